@@ -1,0 +1,163 @@
+//! How a problem is run: threads, limits, the engine, and who hears of its progress.
+
+use super::with_deep_stack;
+use crate::engine::Workers;
+use crate::eval::Evaluator;
+use crate::ir::{GlobalId, Program};
+use crate::kernel::Compiler;
+use crate::query::Monitor;
+use crate::value::Value;
+use crate::watch::Watch;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// What runs the transitions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EngineChoice {
+    /// Native code wherever it can be made and will pay, and the evaluator for the rest.
+    #[default]
+    Auto,
+    /// Native code for every transition. One that has none is an error that says why.
+    Native,
+    /// The plain evaluator alone.
+    Reference,
+}
+
+/// News of a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Sent a few times a second while a question is being answered.
+    Progress(Progress),
+    /// Something that the user should know, written for them.
+    Warning(String),
+    /// The engine has finished a question.
+    Finished(Statistics),
+}
+
+/// How far a question has got.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The model's name.
+    pub model: String,
+    /// The number of steps taken, or of layers searched.
+    pub step: u64,
+    /// How many steps there are, for a sweep.
+    pub steps: Option<u128>,
+    /// States in the latest layer.
+    pub states: usize,
+    /// States in all layers so far.
+    pub states_so_far: u64,
+    /// Time spent on this question.
+    pub elapsed: Duration,
+}
+
+/// What a question took.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// The model's name.
+    pub model: String,
+    /// States in each layer; of a long sweep, the last ten thousand layers.
+    pub layers: Vec<usize>,
+    /// States in all layers.
+    pub states: u64,
+    /// Time spent on this question.
+    pub elapsed: Duration,
+    /// The most bytes that the process has been seen to hold.
+    pub memory: u64,
+    /// Routines compiled to machine code so far.
+    pub compilations: usize,
+}
+
+/// Stops a run from any thread. The run ends with an error of the kind `Limit`.
+#[derive(Clone, Debug, Default)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// Stops the current run, and any later one with the same settings.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+type Listener<'a> = Box<dyn Fn(&Event) + 'a>;
+
+/// The default is every core, most of the available memory, and no time limit.
+#[derive(Default)]
+pub struct Settings<'a> {
+    threads: Option<usize>,
+    memory: Option<u64>,
+    time: Option<(Instant, Duration)>,
+    engine: EngineChoice,
+    canceller: Canceller,
+    listener: Option<Listener<'a>>,
+}
+
+/// What the evaluators of one run share.
+pub(super) struct Runtime<'a> {
+    watch: Arc<Watch>,
+    workers: Workers,
+    compiler: Compiler,
+    monitor: Monitor<'a>,
+}
+
+impl<'a> Settings<'a> {
+    /// The default settings.
+    pub fn new() -> Self {
+        Settings::default()
+    }
+
+    /// Uses this many threads. No answer depends on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Settings { threads: Some(threads), ..self }
+    }
+
+    /// Stops when the whole process holds more than this many bytes.
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Settings { memory: Some(bytes), ..self }
+    }
+
+    /// Stops this long from now.
+    pub fn time_limit(self, time: Duration) -> Self {
+        Settings { time: Some((Instant::now(), time)), ..self }
+    }
+
+    /// Chooses what runs the transitions.
+    pub fn engine(self, engine: EngineChoice) -> Self {
+        Settings { engine, ..self }
+    }
+
+    /// Calls `listener`, on the thread that asks, with progress and warnings.
+    pub fn on_event(self, listener: impl Fn(&Event) + 'a) -> Self {
+        Settings { listener: Some(Box::new(listener)), ..self }
+    }
+
+    /// A handle that stops runs made with these settings.
+    pub fn canceller(&self) -> Canceller {
+        self.canceller.clone()
+    }
+
+    pub(super) fn apply<T>(&self, work: impl FnOnce(&Runtime) -> T) -> T {
+        let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let watch = Arc::new(Watch::new(self.time, self.memory, self.canceller.0.clone()));
+        let runtime = Runtime {
+            watch,
+            workers: Workers::new(threads),
+            compiler: Compiler::new(self.engine),
+            monitor: Monitor::new(self.listener.as_deref()),
+        };
+        runtime.watch.over(|| with_deep_stack(|| work(&runtime)))
+    }
+}
+
+impl Runtime<'_> {
+    pub fn evaluator<'p>(&'p self, program: &'p Program, parameters: &[(GlobalId, Value)]) -> Evaluator<'p> {
+        let evaluator = Evaluator::new(program, self.watch.clone(), &self.workers, &self.compiler, &self.monitor);
+        parameters.iter().for_each(|(id, value)| evaluator.set(*id, value.clone()));
+        evaluator
+    }
+}

@@ -1,0 +1,213 @@
+//! The body being checked: its variables, and what its place allows.
+
+use super::{Checker, Entity, defined_twice};
+use crate::diagnostic::{Fault, Outcome, fault};
+use crate::ir::{BUILTINS, Body, Effects, Expr, ModelId, Pattern, Slot, Type};
+use crate::syntax::{foreign_word, tree};
+use hashbrown::HashMap;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Place {
+    /// Outside any model.
+    #[default]
+    Plain,
+    /// A model's `let`s, domains and start values.
+    Setup,
+    /// The `for` and `if` around steps.
+    Schedule,
+    /// A step, a move or a helper.
+    Transition,
+    Goal,
+    /// `estimate`, `win` and `draw`.
+    Probe,
+    Turn,
+}
+
+#[derive(Clone)]
+pub(super) struct Local {
+    pub slot: Slot,
+    pub ty: Type,
+    pub mutable: bool,
+}
+
+/// What code may do to its surroundings. A comprehension, for one, may do nothing.
+#[derive(Clone, Default)]
+pub(super) struct Reach {
+    pub first_assignable: Slot,
+    pub in_loop: bool,
+    pub result: Option<Type>,
+    /// Names the construct that must have no effects.
+    pub sealed_by: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub(super) struct Context<'a> {
+    pub file: usize,
+    pub model: Option<ModelId>,
+    pub place: Place,
+    pub reach: Reach,
+    pub effects: Effects,
+    pub slots: usize,
+    /// The name and type in each slot.
+    pub variables: Vec<(String, Type)>,
+    locals: HashMap<&'a str, Vec<Local>>,
+    declared: Vec<&'a str>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(file: usize, model: Option<ModelId>, place: Place) -> Self {
+        Context { file, model, place, ..Context::default() }
+    }
+
+    pub fn local(&self, name: &str) -> Option<&Local> {
+        self.locals.get(name)?.last()
+    }
+
+    pub fn new_slot(&mut self) -> Slot {
+        self.slots += 1;
+        self.variables.push(Default::default());
+        self.slots - 1
+    }
+
+    pub fn declare(&mut self, name: &'a str, ty: Type, mutable: bool) -> Slot {
+        let slot = self.new_slot();
+        self.variables[slot] = (name.to_owned(), ty.clone());
+        self.locals.entry(name).or_default().push(Local { slot, ty, mutable });
+        self.declared.push(name);
+        slot
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Checks a body of its own, whatever was being checked when it was needed.
+    pub(super) fn body(&mut self, context: Context<'a>, check: impl FnOnce(&mut Self) -> Expr) -> (Body, Effects) {
+        let outer = std::mem::replace(&mut self.context, context);
+        let expr = if stacker::remaining_stack().is_some_and(|left| left < crate::limits::STACK_RESERVE) {
+            self.recover(
+                Err(fault("too many definitions each need the next").help("define things before they are used")),
+                Default::default(),
+            )
+        } else {
+            check(self)
+        };
+        let inner = std::mem::replace(&mut self.context, outer);
+        (Body { expr, slots: inner.slots }, inner.effects)
+    }
+
+    /// Forgets the variables that `check` declares, and its changes to the reach.
+    pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let (count, reach) = (self.context.declared.len(), self.context.reach.clone());
+        let checked = check(self);
+        for name in self.context.declared.split_off(count) {
+            self.context.locals.entry(name).or_default().pop();
+        }
+        self.context.reach = reach;
+        checked
+    }
+
+    pub(super) fn sealed<T>(&mut self, construct: &'static str, check: impl FnOnce(&mut Self) -> T) -> T {
+        self.scoped(|checker| {
+            checker.context.reach =
+                Reach { first_assignable: checker.context.slots, sealed_by: Some(construct), ..Reach::default() };
+            check(checker)
+        })
+    }
+
+    /// Records effects, if the place allows them. `what` names their cause.
+    pub(super) fn perform(&mut self, effects: Effects, what: &str) -> Outcome<()> {
+        if effects.acts && self.context.place != Place::Transition {
+            return Err(fault(format!("{what} belongs inside a `step` or a `move`")));
+        }
+        if let Some(construct) = self.context.reach.sealed_by.filter(|_| effects.acts) {
+            return Err(fault(format!("{what} can't be used inside {construct}"))
+                .help("give it a line of its own, or use a `for` loop"));
+        }
+        if effects.reads_fields && matches!(self.context.place, Place::Setup | Place::Schedule) {
+            let help = "only constants decide a model's domains, `let`s and steps; move this into a `step` or a `fn`";
+            return Err(fault(format!("{what} depends on the state, which is not known here")).help(help));
+        }
+        self.context.effects.include(effects);
+        Ok(())
+    }
+
+    pub(super) fn entity(&self, name: &str) -> Option<Entity> {
+        let in_model = self.context.model.and_then(|model| self.models[model].names.get(name));
+        let default = || match name {
+            "Player" => Some(Entity::Enum(self.players())),
+            "First" => Some(Entity::EnumConstant(super::DEFAULT_PLAYERS, 0)),
+            "Second" => Some(Entity::EnumConstant(super::DEFAULT_PLAYERS, 1)),
+            _ => None,
+        };
+        in_model.or_else(|| self.scopes[self.context.file].get(name)).copied().or_else(default)
+    }
+
+    pub(super) fn unknown_name(&self, name: &str) -> Fault {
+        let error = fault(format!("`{name}` is not defined"));
+        if let Some(help) = foreign_word(name) {
+            return error.help(help);
+        }
+        // Searching every name for every error would make checking quadratic.
+        if self.errors.len() > 50 {
+            return error;
+        }
+        let in_model = self.context.model.into_iter().flat_map(|model| self.models[model].names.keys());
+        let defined =
+            self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied();
+        error.suggest(
+            name,
+            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::calls::SPECIAL_FORMS),
+        )
+    }
+
+    pub(super) fn bind(&mut self, pattern: &'a tree::Pattern, ty: &Type, mutable: bool) -> Pattern {
+        self.bind_after(self.context.slots, pattern, ty, mutable)
+    }
+
+    fn bind_after(&mut self, first: Slot, pattern: &'a tree::Pattern, ty: &Type, mutable: bool) -> Pattern {
+        match pattern {
+            tree::Pattern::Name(name) if name.text == "_" => Pattern::Slot(self.context.new_slot()),
+            tree::Pattern::Name(name) => {
+                if self.context.local(&name.text).is_some_and(|local| local.slot >= first) {
+                    self.errors.push(defined_twice(name));
+                }
+                if let Some(Entity::Field(_)) = self.entity(&name.text) {
+                    let error = fault(format!("`{}` is a field, which this variable would hide", name.text));
+                    self.errors
+                        .push(error.at(name.span).help("give the variable another name, then assign it to the field"));
+                }
+                Pattern::Slot(self.context.declare(&name.text, ty.clone(), mutable))
+            }
+            tree::Pattern::Tuple(patterns, span) => {
+                let types = self.parts_of(ty, patterns.len()).unwrap_or_else(|error| {
+                    self.errors.push(error.at(*span));
+                    vec![Type::Never; patterns.len()]
+                });
+                Pattern::Tuple(
+                    patterns
+                        .iter()
+                        .zip(&types)
+                        .map(|(pattern, ty)| self.bind_after(first, pattern, ty, mutable))
+                        .collect(),
+                )
+            }
+        }
+    }
+
+    /// The types that a pattern of `count` names takes from a tuple or a list.
+    pub(super) fn parts_of(&mut self, ty: &Type, count: usize) -> Outcome<Vec<Type>> {
+        match self.program.resolve(ty).clone() {
+            Type::Tuple(parts) if parts.len() == count => Ok(parts.to_vec()),
+            Type::List(item) => Ok(vec![Type::clone(&item); count]),
+            Type::Never => Ok(vec![Type::Never; count]),
+            other => {
+                let parts: Vec<Type> = (0..count).map(|_| self.fresh()).collect();
+                let fits = matches!(other, Type::Variable(_)) && self.join(ty, &Type::tuple(parts.clone())).is_some();
+                if fits {
+                    Ok(parts)
+                } else {
+                    Err(fault(format!("{count} names can't be taken from {}", self.name_of(ty))))
+                }
+            }
+        }
+    }
+}

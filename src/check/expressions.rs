@@ -1,0 +1,294 @@
+//! Literals, names, collections and indexing.
+
+use super::context::Place;
+use super::{Checker, Entity, apply, node, number, successor};
+use crate::diagnostic::{Outcome, fault};
+use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Op, Question, Type};
+use crate::source::Span;
+use crate::syntax::tree::{self, Form};
+use crate::value::Value;
+
+impl<'a> Checker<'a> {
+    pub(super) fn expr(&mut self, tree: &'a tree::Expr) -> Expr {
+        let checked = self.try_expr(tree).and_then(|expr| self.limit_size(expr));
+        self.recover(checked, tree.span)
+    }
+
+    /// An expression that must give a value.
+    pub(super) fn value(&mut self, tree: &'a tree::Expr) -> Expr {
+        let expr = self.expr(tree);
+        if self.type_of(&expr) != Type::Unit {
+            return expr;
+        }
+        self.recover(
+            Err(fault("this gives no value")
+                .help("a block's value is its last line, and an `if` needs an `else` to give one")),
+            tree.span,
+        )
+    }
+
+    pub(super) fn expect(&mut self, tree: &'a tree::Expr, ty: &Type) -> Expr {
+        let expr = self.expr(tree);
+        let coerced = self.coerce(expr, ty).map_err(|mut error| {
+            if let tree::Kind::Block(lines) = &tree.kind {
+                error.span = lines.last().map(|last| last.span);
+            }
+            error
+        });
+        self.recover(coerced, tree.span)
+    }
+
+    fn values(&mut self, trees: impl IntoIterator<Item = &'a tree::Expr>) -> Vec<Expr> {
+        trees.into_iter().map(|tree| self.value(tree)).collect()
+    }
+
+    fn try_expr(&mut self, tree: &'a tree::Expr) -> Outcome<Expr> {
+        use tree::Kind::*;
+        let span = tree.span;
+        let literal = |value: Value, ty: Type| node(Kind::Literal(value), ty, span);
+        Ok(match &tree.kind {
+            Bool(truth) => literal((*truth).into(), Type::Bool),
+            Int(value) => literal(value.clone().into(), Type::Int),
+            Float(value) => literal(Value::float(*value)?, Type::Float),
+            Text(text) => literal(Value::text(text), Type::Str),
+            Template(pieces) => {
+                let shown = self
+                    .values(pieces)
+                    .into_iter()
+                    .map(|piece| node(Kind::Show(Box::new(piece)), Type::Str, span))
+                    .collect::<Vec<_>>();
+                apply(Op::Join, [apply(Op::List, shown, Type::list(Type::Str), span)], Type::Str, span)
+            }
+            Name(name) => self.name(name, span)?,
+            Tuple(parts) => self.tuple(parts.iter(), span),
+            List(items) | Set(items)
+                if items.len() == 1
+                    && matches!(items[0].kind, Binary(tree::Operator::Range | tree::Operator::RangeInclusive, ..)) =>
+            {
+                let help = "a range is already a list; write `set(a..b)` for a set, or `[list(a..b)]` for a list that holds it";
+                return Err(fault("this would hold the range as its one item").help(help));
+            }
+            Set(items) if items.is_empty() => {
+                let ty = self.fresh();
+                self.braces.insert(self.program.inferred.len() - 1);
+                node(Kind::Empty, ty, span)
+            }
+            List(items) => self.collection(Op::List, items, span)?,
+            Set(items) => self.collection(Op::Set, items, span)?,
+            Map(entries) => {
+                let pairs = entries
+                    .iter()
+                    .map(|(key, value)| self.tuple([key, value].into_iter(), key.span.to(value.span)))
+                    .collect();
+                let (pairs, pair) = self.common(pairs, "a map's entries")?;
+                let [key, value] = <[Type; 2]>::try_from(self.parts_of(&pair, 2)?).unwrap_or_default();
+                apply(Op::Map, pairs, Type::map(key, value), span)
+            }
+            Copies(item, count) => {
+                let (item, count) = (self.value(item), self.expect(count, &Type::Int));
+                let ty = Type::list(item.ty.clone());
+                apply(Op::Repeat, [apply(Op::List, [item], ty.clone(), span), count], ty, span)
+            }
+            Comprehension { form, item, generators } => {
+                let fold = match form {
+                    Form::List => Fold::List,
+                    Form::Set => Fold::Set,
+                    Form::Map => Fold::Map,
+                };
+                self.gather(fold, generators, span, &mut |checker| Ok(checker.value(item)))?
+            }
+            Not(operand) => apply(Op::Not, [self.expect(operand, &Type::Bool)], Type::Bool, span),
+            Negate(operand) => self.negate(operand, span)?,
+            Binary(operator, left, right) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.binary(*operator, left, right, span)?
+            }
+            Compare(first, links) => self.comparisons(first, links, span)?,
+            Call(callee, arguments) => self.call(callee, arguments, span)?,
+            Index(whole, index) => {
+                let (whole, index) = (self.value(whole), self.value(index));
+                self.index(whole, index, span)?
+            }
+            Slice { whole, from, to, inclusive } => {
+                let whole = self.value(whole);
+                let (from, to) = self.slice_bounds(from.as_deref(), to.as_deref(), *inclusive, span);
+                self.slice(whole, from, to, span)?
+            }
+            Member(owner, name) => self.member(owner, name, span)?,
+            _ => self.statement_form(tree)?,
+        })
+    }
+
+    fn tuple(&mut self, parts: impl Iterator<Item = &'a tree::Expr>, span: Span) -> Expr {
+        let parts = self.values(parts);
+        let ty = Type::tuple(parts.iter().map(|part| part.ty.clone()));
+        apply(Op::Tuple, parts, ty, span)
+    }
+
+    fn collection(&mut self, op: Op, items: &'a [tree::Expr], span: Span) -> Outcome<Expr> {
+        let items = self.values(items);
+        let (items, item) = self.common(items, if op == Op::List { "a list's items" } else { "a set's items" })?;
+        let ty = if op == Op::List { Type::list(item) } else { Type::set(item) };
+        // Building a constant once saves building it for every state.
+        let constant = |item: &Expr| if let Kind::Literal(value) = &item.kind { Some(value.clone()) } else { None };
+        Ok(match items.iter().map(constant).collect::<Option<Vec<_>>>() {
+            Some(values) => node(Kind::Literal(crate::value::apply(op, &values)?), ty, span),
+            None => apply(op, items, ty, span),
+        })
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Outcome<Expr> {
+        if let Some(local) = self.context.local(name) {
+            return Ok(node(Kind::Local(local.slot), local.ty.clone(), span));
+        }
+        let model = self.context.model.unwrap_or_default();
+        let in_game = self.context.model.is_some_and(|model| self.models[model].players.is_some());
+        let own = self.context.model.is_some_and(|model| self.models[model].names.contains_key(name));
+        if in_game && !own && matches!(name, "mover" | "opponent") {
+            return self.player(name == "mover", span);
+        }
+        let must_call = || fault(format!("`{name}` is a function")).help(format!("call it: `{name}(...)`"));
+        Ok(match self.entity(name) {
+            Some(Entity::Global(id)) => node(Kind::Global(id), self.global_type(id)?, span),
+            Some(Entity::Constant(id)) => node(Kind::Constant(id), self.models[model].constants[id].clone(), span),
+            Some(Entity::Field(id)) => self.read_field(id, span)?,
+            Some(Entity::EnumConstant(id, place)) => number(place as i64, Type::Enum(id), span),
+            Some(Entity::Enum(id)) => node(
+                Kind::Literal(Value::list((0..self.program.enums[id].constants.len()).map(Value::from))),
+                Type::list(Type::Enum(id)),
+                span,
+            ),
+            Some(Entity::Model(id)) => self.instance(id, &[], span)?,
+            Some(Entity::Function(_)) => return Err(must_call()),
+            Some(Entity::Ambiguous) => {
+                return Err(fault(format!("`{name}` is defined in two of the files that this one uses")));
+            }
+            None if name == "pi" => node(Kind::Literal(Value::Float(std::f64::consts::PI)), Type::Float, span),
+            None if BUILTINS.iter().any(|builtin| builtin.name == name) => return Err(must_call()),
+            None => return Err(self.unknown_name(name)),
+        })
+    }
+
+    fn player(&mut self, mover: bool, span: Span) -> Outcome<Expr> {
+        if self.context.place == Place::Turn {
+            return Err(fault("`turn` decides who the mover is, so it can't ask"));
+        }
+        self.perform(Effects { reads_fields: true, ..Effects::default() }, "whose turn it is")?;
+        let player = node(Kind::Mover, Type::Enum(self.players()), span);
+        Ok(if mover { player } else { apply(Op::Not, [player], Type::Enum(self.players()), span) })
+    }
+
+    fn read_field(&mut self, id: usize, span: Span) -> Outcome<Expr> {
+        let in_goal = self.context.place == Place::Goal;
+        let field = &mut self.program.models[self.context.model.unwrap_or_default()].fields[id];
+        if field.tally && !in_goal {
+            let help = "add to it with `+=`, or make it a `state` field";
+            return Err(fault(format!("`{}` is a tally, which only `goal` may read", field.name)).help(help));
+        }
+        field.in_goal |= in_goal;
+        let (ty, what) = (field.ty.clone(), format!("`{}`", field.name));
+        self.perform(Effects { reads_fields: true, ..Effects::default() }, &what)?;
+        Ok(node(Kind::Field(id), ty, span))
+    }
+
+    /// The result is an `Index`, `Lookup` or `Part`, unless it takes one of `runs(m)`.
+    pub(super) fn index(&mut self, whole: Expr, index: Expr, span: Span) -> Outcome<Expr> {
+        if let Some(never) = self.diverging([&whole, &index], span) {
+            return Ok(never);
+        }
+        if let Type::Variable(variable) = self.type_of(&whole) {
+            let item = self.fresh();
+            let guess = if self.braces.contains(&variable) { Type::map(self.fresh(), item) } else { Type::list(item) };
+            self.join(&whole.ty, &guess);
+        }
+        let place = |checker: &mut Self, index: Expr| match checker.type_of(&index) {
+            Type::Enum(_) => Ok(index),
+            Type::Tuple(_) => {
+                Err(fault("a list takes one index at a time").at(index.span).help("write `table[row][col]`"))
+            }
+            _ => checker.coerce(index, &Type::Int),
+        };
+        Ok(match (self.type_of(&whole), &index.kind) {
+            (Type::List(item), _) => apply(Op::Index, [whole, place(self, index)?], Type::clone(&item), span),
+            (Type::Str, _) => apply(Op::Index, [whole, place(self, index)?], Type::Str, span),
+            (Type::Map(key, value), _) => {
+                apply(Op::Lookup, [whole, self.coerce(index, &key)?], Type::clone(&value), span)
+            }
+            (Type::Tuple(_), Kind::Literal(Value::Int(place))) => {
+                self.part(whole, usize::try_from(*place).unwrap_or(usize::MAX), span)?
+            }
+            (Type::Tuple(_), _) => {
+                return Err(fault("a tuple's index must be a plain number")
+                    .help("use a list, or take it apart with `let (a, b) = ...`"));
+            }
+            (Type::Of(model, Facet::Runs), _) => node(
+                Kind::Ask(Question::Read(Member::At), vec![whole, place(self, index)?]),
+                Type::Of(model, Facet::Run),
+                span,
+            ),
+            (Type::Set(_), _) => {
+                return Err(fault("a set has no places")
+                    .help("`list(items)` puts them in order; an empty map is written `{:}`"));
+            }
+            (other, _) => return Err(fault(format!("{} can't be indexed", self.name_of(&other)))),
+        })
+    }
+
+    pub(super) fn part(&mut self, whole: Expr, place: usize, span: Span) -> Outcome<Expr> {
+        match self.type_of(&whole) {
+            Type::Tuple(parts) if place < parts.len() => {
+                Ok(apply(Op::Part(place), [whole], parts[place].clone(), span))
+            }
+            other => {
+                Err(fault(format!("{} has no such part", self.name_of(&other))).help("a tuple's parts count from 0"))
+            }
+        }
+    }
+
+    pub(super) fn slice_bounds(
+        &mut self,
+        from: Option<&'a tree::Expr>,
+        to: Option<&'a tree::Expr>,
+        inclusive: bool,
+        span: Span,
+    ) -> (Expr, Option<Expr>) {
+        let from = from.map_or_else(|| number(0, Type::Int, span), |from| self.expect(from, &Type::Int));
+        (from, to.map(|to| self.expect(to, &Type::Int)).map(|to| if inclusive { successor(to) } else { to }))
+    }
+
+    fn slice(&mut self, whole: Expr, from: Expr, to: Option<Expr>, span: Span) -> Outcome<Expr> {
+        match (self.type_of(&whole), to) {
+            (ty @ (Type::List(_) | Type::Str | Type::Never), to) => {
+                Ok(apply(Op::Slice, [whole, from].into_iter().chain(to).collect::<Vec<_>>(), ty, span))
+            }
+            (Type::Of(_, Facet::Runs), Some(to)) => {
+                let places = apply(Op::Range, [from, to], Type::list(Type::Int), span);
+                self.with_value(whole, |checker, runs| {
+                    checker.fold_over(Fold::List, places, span, &mut |checker, place| {
+                        checker.index(runs.clone(), place, span)
+                    })
+                })
+            }
+            (other, _) => Err(fault(format!("{} can't be sliced like this", self.name_of(&other)))),
+        }
+    }
+
+    /// Computes `value` once, for `check` to use as often as it likes.
+    pub(super) fn with_value(
+        &mut self,
+        value: Expr,
+        check: impl FnOnce(&mut Self, Expr) -> Outcome<Expr>,
+    ) -> Outcome<Expr> {
+        let (slot, span) = (self.context.new_slot(), value.span);
+        let body = check(self, node(Kind::Local(slot), value.ty.clone(), span))?;
+        let (ty, whole_span) = (body.ty.clone(), body.span);
+        Ok(node(
+            Kind::Block(vec![
+                node(Kind::Bind(crate::ir::Pattern::Slot(slot), Box::new(value)), Type::Unit, span),
+                body,
+            ]),
+            ty,
+            whole_span,
+        ))
+    }
+}

@@ -1,0 +1,327 @@
+//! The items of a file: declaring their names, then checking values, functions and tests.
+
+use super::context::{Context, Place};
+use super::{Checker, Entity, Progress, Unit, apply, defined_twice, node};
+use crate::diagnostic::{Outcome, fault};
+use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Op, Role, Type};
+use crate::syntax::tree::{self, ItemKind};
+use hashbrown::HashMap;
+
+#[derive(Clone, Copy)]
+pub(super) enum PendingGlobal<'a> {
+    Value {
+        file: usize,
+        annotation: Option<&'a tree::Expr>,
+        value: &'a tree::Expr,
+    },
+    /// One name of a tuple pattern: its place among `count` in another global.
+    Part {
+        whole: GlobalId,
+        place: usize,
+        count: usize,
+        span: crate::source::Span,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PendingFunction<'a> {
+    file: usize,
+    model: Option<ModelId>,
+    tree: &'a tree::Function,
+    signed: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declare(&mut self, unit: &'a Unit) {
+        let file = self.scopes.len();
+        self.scopes.push(HashMap::new());
+        for item in &unit.file.items {
+            match &item.kind {
+                ItemKind::Parameter { name, annotation, default } => {
+                    let id =
+                        self.add_global(PendingGlobal::Value { file, annotation: annotation.as_ref(), value: default });
+                    self.name_global(id, name, Role::Parameter, &item.doc);
+                }
+                ItemKind::Definition { asked, pattern, annotation, value } => {
+                    let id = self.add_global(PendingGlobal::Value { file, annotation: annotation.as_ref(), value });
+                    self.name_pattern(id, pattern, if *asked { Role::Ask } else { Role::Let }, &item.doc);
+                }
+                ItemKind::Function(function) => {
+                    let id = self.add_function(file, None, function);
+                    self.define(&function.name, Entity::Function(id));
+                }
+                ItemKind::Enum { name, constants } => {
+                    let id = self.add_enum(&name.text, constants.iter().collect());
+                    self.define(name, Entity::Enum(id));
+                }
+                ItemKind::Model(model) => self.declare_model(file, model),
+                ItemKind::Use(_) | ItemKind::Requirement(_) | ItemKind::Test { .. } => {}
+            }
+        }
+        self.import(unit);
+    }
+
+    /// A file's own names hide those it uses, except parameters, which `--set` could not tell apart.
+    fn import(&mut self, unit: &'a Unit) {
+        let file = self.scopes.len() - 1;
+        let mut imported = HashMap::new();
+        for (&name, &entity) in unit.uses.iter().flat_map(|&used| &self.scopes[used]) {
+            imported
+                .entry(name)
+                .and_modify(|other| {
+                    if *other != entity {
+                        *other = Entity::Ambiguous
+                    }
+                })
+                .or_insert(entity);
+        }
+        for (name, entity) in imported {
+            self.scopes[file].entry(name).or_insert(entity);
+        }
+    }
+
+    pub(super) fn define(&mut self, name: &'a tree::Name, entity: Entity) {
+        let file = self.scopes.len() - 1;
+        if *self.scopes[file].entry(&name.text).or_insert(entity) != entity {
+            self.errors.push(defined_twice(name));
+        }
+    }
+
+    pub(super) fn add_enum(&mut self, name: &str, constants: Vec<&'a tree::Name>) -> ir::EnumId {
+        let id = self.program.enums.len();
+        self.program.enums.push(ir::Enum {
+            name: name.to_owned(),
+            constants: constants.iter().map(|name| name.text.clone()).collect(),
+        });
+        for (place, constant) in constants.into_iter().enumerate() {
+            self.define(constant, Entity::EnumConstant(id, place));
+        }
+        id
+    }
+
+    fn add_global(&mut self, pending: PendingGlobal<'a>) -> GlobalId {
+        self.globals.push(Progress::Waiting(pending));
+        self.program.globals.push(ir::Global::default());
+        self.globals.len() - 1
+    }
+
+    fn name_global(&mut self, id: GlobalId, name: &'a tree::Name, role: Role, doc: &str) {
+        if name.text != "_" {
+            self.program.globals[id] =
+                ir::Global { name: name.text.clone(), doc: doc.to_owned(), role, ..ir::Global::default() };
+            self.define(name, Entity::Global(id));
+        }
+    }
+
+    fn name_pattern(&mut self, whole: GlobalId, pattern: &'a tree::Pattern, role: Role, doc: &str) {
+        match pattern {
+            tree::Pattern::Name(name) => self.name_global(whole, name, role, doc),
+            tree::Pattern::Tuple(parts, span) => {
+                for (place, part) in parts.iter().enumerate() {
+                    let id = self.add_global(PendingGlobal::Part { whole, place, count: parts.len(), span: *span });
+                    self.name_pattern(id, part, role, doc);
+                }
+            }
+        }
+    }
+
+    pub(super) fn add_function(&mut self, file: usize, model: Option<ModelId>, tree: &'a tree::Function) -> FunctionId {
+        self.functions.push(Progress::Waiting(PendingFunction { file, model, tree, signed: false }));
+        self.program.functions.push(ir::Function {
+            name: tree.name.text.clone(),
+            helper: model.is_some(),
+            ..ir::Function::default()
+        });
+        self.functions.len() - 1
+    }
+
+    pub(super) fn check_items(&mut self, units: &'a [Unit], extras: &'a [tree::Expr]) {
+        let main = units.len() - 1;
+        self.program.doc = units[main].file.doc.clone();
+        (0..self.globals.len()).for_each(|id| _ = self.global_type(id));
+        (0..self.models.len()).for_each(|id| _ = self.need_model(id));
+        (0..self.functions.len()).for_each(|id| self.check_function(id));
+        for (file, unit) in units.iter().enumerate() {
+            for item in &unit.file.items {
+                match &item.kind {
+                    ItemKind::Requirement(requirement) => {
+                        let body = self.plain_body(file, |checker| checker.expr(requirement));
+                        self.program.requirements.push(body);
+                    }
+                    ItemKind::Test { slow, condition, settings } if file == main => {
+                        let condition = self.plain_body(file, |checker| checker.expect(condition, &Type::Bool));
+                        let settings =
+                            settings.iter().filter_map(|(name, value)| self.setting(file, name, value)).collect();
+                        self.program.tests.push(ir::Test { slow: *slow, span: item.span, condition, settings });
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.settle_roles(units);
+        for value in extras {
+            let id = self.add_global(PendingGlobal::Value { file: main, annotation: None, value });
+            self.program.globals[id].name =
+                self.program.sources.locate(value.span).map_or("", |(source, _)| source.text.trim()).to_owned();
+            self.program.globals[id].role = Role::Let;
+            _ = self.global_type(id);
+        }
+    }
+
+    /// Leaves callers the names that the main file sees, and only its own asks.
+    fn settle_roles(&mut self, units: &[Unit]) {
+        let main = units.len() - 1;
+        let main_start = units[main].file.items.first().map(|item| item.span);
+        let main_offset =
+            main_start.and_then(|span| self.program.sources.locate(span)).map(|(source, _)| source.offset);
+        for id in 0..self.program.globals.len() {
+            let global = &self.program.globals[id];
+            let span = global.body.expr.span;
+            let visible = self.scopes[main].get(global.name.as_str()) == Some(&Entity::Global(id));
+            let own = self.program.sources.locate(span).map(|(source, _)| source.offset) == main_offset;
+            if global.role == Role::Parameter && !visible {
+                let error = fault(format!("the parameter `{}` has the name of something in another file", global.name));
+                self.errors.push(error.at(span).help("rename one of them"));
+            } else if global.role == Role::Parameter
+                && self.program.type_contains(&global.ty, &mut |ty| matches!(ty, Type::Variable(_)))
+            {
+                let error = fault(format!("the type of the parameter `{}` is not clear from its default", global.name));
+                self.errors.push(error.at(span).help(format!("write it, as in `param {}: [int] = []`", global.name)));
+            }
+            self.program.globals[id].role = match global.role {
+                _ if !visible => Role::Hidden,
+                Role::Ask if !own => Role::Let,
+                role => role,
+            };
+        }
+    }
+
+    fn plain_body(&mut self, file: usize, check: impl FnOnce(&mut Self) -> ir::Expr) -> Body {
+        self.body(Context::new(file, None, Place::Plain), check).0
+    }
+
+    fn setting(&mut self, file: usize, name: &tree::Name, value: &'a tree::Expr) -> Option<(GlobalId, Body)> {
+        match self.scopes[file].get(name.text.as_str()) {
+            Some(&Entity::Global(id)) if self.program.globals[id].role == Role::Parameter => {
+                let ty = self.program.globals[id].ty.clone();
+                Some((id, self.plain_body(file, |checker| checker.expect(value, &ty))))
+            }
+            _ => {
+                let parameters = self.program.globals.iter().filter(|global| global.role == Role::Parameter);
+                let error = fault(format!("`{}` is not a parameter", name.text)).at(name.span);
+                self.errors.push(error.suggest(&name.text, parameters.map(|global| global.name.as_str())));
+                None
+            }
+        }
+    }
+
+    pub(super) fn global_type(&mut self, id: GlobalId) -> Outcome<Type> {
+        let pending = match self.globals[id] {
+            Progress::Waiting(pending) => pending,
+            Progress::Done => return Ok(self.program.globals[id].ty.clone()),
+            Progress::Running => {
+                let error = fault(format!("`{}` is defined in terms of itself", self.program.globals[id].name));
+                return Err(error.help("for a recurrence, write a `memo fn`"));
+            }
+        };
+        self.globals[id] = Progress::Running;
+        let body = match pending {
+            PendingGlobal::Value { file, annotation, value } => {
+                self.plain_body(file, |checker| checker.annotated(annotation, value))
+            }
+            PendingGlobal::Part { whole, place, count, span } => self.plain_body(0, |checker| {
+                let part = checker
+                    .global_type(whole)
+                    .and_then(|ty| checker.unpack(node(Kind::Global(whole), ty, span), place, count));
+                checker.recover(part, span)
+            }),
+        };
+        self.globals[id] = Progress::Done;
+        let global = &mut self.program.globals[id];
+        (global.ty, global.body) = (body.expr.ty.clone(), body);
+        Ok(global.ty.clone())
+    }
+
+    /// The value for one of the `count` names of a pattern.
+    pub(super) fn unpack(&mut self, whole: ir::Expr, place: usize, count: usize) -> Outcome<ir::Expr> {
+        let (ty, span, first) = (self.parts_of(&whole.ty, count)?.swap_remove(place), whole.span, self.context.slots);
+        let slots = ir::Pattern::Tuple((0..count).map(|_| ir::Pattern::Slot(self.context.new_slot())).collect());
+        let bind = node(Kind::Bind(slots, Box::new(whole)), Type::Unit, span);
+        Ok(node(Kind::Block(vec![bind, node(Kind::Local(first + place), ty.clone(), span)]), ty, span))
+    }
+
+    /// Makes a function ready to be called, checking its body only if its type or effects depend on it.
+    pub(super) fn need_function(&mut self, id: FunctionId) -> Outcome<()> {
+        match self.functions[id] {
+            Progress::Waiting(pending) if pending.model.is_none() && pending.tree.result.is_some() => self.sign(id),
+            Progress::Running if self.program.functions[id].helper => {
+                let help = "move it out of the model, and pass it the fields that it needs";
+                return Err(fault("a model's helper can't call itself").help(help));
+            }
+            _ => self.check_function(id),
+        }
+        Ok(())
+    }
+
+    fn sign(&mut self, id: FunctionId) {
+        let Progress::Waiting(pending @ PendingFunction { signed: false, file, model, tree }) = self.functions[id]
+        else {
+            return;
+        };
+        self.functions[id] = Progress::Waiting(PendingFunction { signed: true, ..pending });
+        let (domain, _) = self.body(Context::new(file, model, Place::Setup), |checker| {
+            // A bound may name a value that calls this function, which must then fail by itself.
+            checker.program.functions[id].result = Type::Never;
+            let mut domains = Vec::new();
+            let mut formals = Vec::new();
+            for (name, annotation) in &tree.formals {
+                let ty = if tree.memo {
+                    let (domain, ty) = checker.domain(annotation);
+                    domains.push(domain);
+                    ty
+                } else {
+                    checker.annotation(annotation)
+                };
+                formals.push((name.text.clone(), ty));
+            }
+            let result = match &tree.result {
+                Some(annotation) => checker.annotation(annotation),
+                None => checker.fresh(),
+            };
+            let function = &mut checker.program.functions[id];
+            (function.formals, function.result) = (formals, result);
+            super::annotations::described(
+                ir::domain_tag::TUPLE,
+                [apply(Op::List, domains, Type::Unit, tree.name.span)],
+                tree.name.span,
+            )
+        });
+        self.program.functions[id].memo = tree.memo.then_some(domain);
+    }
+
+    pub(super) fn check_function(&mut self, id: FunctionId) {
+        self.sign(id);
+        let Progress::Waiting(PendingFunction { file, model, tree, .. }) = self.functions[id] else { return };
+        self.functions[id] = Progress::Running;
+        if tree.memo && model.is_some() {
+            self.errors.push(
+                fault("a `memo fn` can't be inside a model").at(tree.name.span).help("move it to the top of the file"),
+            );
+        }
+        let place = if model.is_some() { Place::Transition } else { Place::Plain };
+        let (body, effects) = self.body(Context::new(file, model, place), |checker| {
+            let result = checker.program.functions[id].result.clone();
+            for ((name, _), (_, ty)) in tree.formals.iter().zip(checker.program.functions[id].formals.clone()) {
+                if checker.context.local(&name.text).is_some() {
+                    checker.errors.push(defined_twice(name));
+                }
+                checker.context.declare(&name.text, ty, false);
+            }
+            checker.context.reach.result = Some(result.clone());
+            checker.expect(&tree.body, &result)
+        });
+        self.functions[id] = Progress::Done;
+        let function = &mut self.program.functions[id];
+        (function.body, function.effects) = (body, effects);
+    }
+}

@@ -1,0 +1,186 @@
+//! What follows a dot: enum constants, moves, fields of states and parts of answers.
+
+use super::calls::Argument;
+use super::{Checker, Entity, apply, node, number};
+use crate::diagnostic::{Fault, Outcome, fault};
+use crate::ir::{Expr, Facet, Kind, Member, ModelId, Op, Question, Type};
+use crate::source::Span;
+use crate::syntax::{foreign_word, tree};
+use crate::value::Value;
+
+impl<'a> Checker<'a> {
+    /// The enum or model that `owner` names, if it does.
+    pub(super) fn namespace(&self, owner: &tree::Expr) -> Option<Entity> {
+        match &owner.kind {
+            tree::Kind::Name(name) if self.context.local(name).is_none() => {
+                self.entity(name).filter(|entity| matches!(entity, Entity::Enum(_) | Entity::Model(_)))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn member(&mut self, owner: &'a tree::Expr, name: &'a tree::Name, span: Span) -> Outcome<Expr> {
+        match self.namespace(owner) {
+            Some(Entity::Model(model)) => return self.move_value(model, name, &[], span),
+            Some(Entity::Enum(id)) => {
+                let constants = &self.program.enums[id].constants;
+                let place = constants.iter().position(|constant| *constant == name.text);
+                let place = place.ok_or_else(|| {
+                    self.no_member(&Type::Enum(id), name, constants.iter().map(String::as_str).collect())
+                })?;
+                return Ok(number(place as i64, Type::Enum(id), span));
+            }
+            _ => {}
+        }
+        let owner = self.value(owner);
+        match (self.type_of(&owner), name.text.parse()) {
+            (Type::Never, _) => Ok(owner),
+            (_, Ok(place)) => self.part(owner, place, span),
+            (Type::Of(model, facet), _) => {
+                self.need_model(model).and_then(|()| self.model_member(owner, model, facet, name, span))
+            }
+            (other, _) => Err(self.no_member(&other, name, Vec::new())),
+        }
+    }
+
+    fn no_member(&self, ty: &Type, name: &tree::Name, known: Vec<&str>) -> Fault {
+        let error = fault(format!("{} has no `.{}`", self.name_of(ty), name.text)).at(name.span);
+        match foreign_word(&name.text) {
+            _ if !known.is_empty() => {
+                error.help(format!("it has `.{}`", known.join("`, `."))).suggest(&name.text, known)
+            }
+            Some(help) => error.help(help),
+            None => error,
+        }
+    }
+
+    /// A move is the tuple of its number and its choices, each a site and a value.
+    pub(super) fn move_value(
+        &mut self,
+        id: ModelId,
+        name: &tree::Name,
+        arguments: &[Argument<'a>],
+        span: Span,
+    ) -> Outcome<Expr> {
+        self.need_model(id)?;
+        let model = &self.program.models[id];
+        let place = model.moves.iter().position(|action| action.name == name.text);
+        let place = place.ok_or_else(|| {
+            self.no_member(
+                &Type::Of(id, Facet::Instance),
+                name,
+                model.moves.iter().map(|action| action.name.as_str()).collect(),
+            )
+        })?;
+        let sites = model.moves[place].arguments.clone();
+        let formals: Vec<_> = sites
+            .iter()
+            .filter_map(|&site| model.sites.get(site))
+            .map(|site| (site.label.clone(), site.ty.clone()))
+            .collect();
+        let values = self.typed_arguments(&name.text, &formals, arguments)?;
+        let choice = |(site, value): (usize, Expr)| {
+            apply(Op::Tuple, [number(site as i64, Type::Int, span), value], Type::Unit, span)
+        };
+        let choices = apply(Op::List, sites.into_iter().zip(values).map(choice).collect::<Vec<_>>(), Type::Unit, span);
+        Ok(apply(Op::Tuple, [number(place as i64, Type::Int, span), choices], Type::Of(id, Facet::Move), span))
+    }
+
+    fn model_member(&mut self, owner: Expr, id: ModelId, facet: Facet, name: &tree::Name, span: Span) -> Outcome<Expr> {
+        let model = &self.program.models[id];
+        if facet == Facet::State {
+            let place = model.fields.iter().position(|field| field.name == name.text);
+            let place = place.ok_or_else(|| {
+                self.no_member(&owner.ty, name, model.fields.iter().map(|field| field.name.as_str()).collect())
+            })?;
+            return Ok(apply(Op::Part(place), [owner], model.fields[place].ty.clone(), span));
+        }
+        if facet == Facet::Move {
+            return self.move_member(owner, id, name, span);
+        }
+        let mut members = self.members(id, facet);
+        let Some(place) = members.iter().position(|(known, ..)| *known == name.text) else {
+            return Err(self.no_member(&owner.ty, name, members.iter().map(|(known, ..)| *known).collect()));
+        };
+        let (_, member, ty) = members.swap_remove(place);
+        if member == Member::Ties && !model.preferences.is_empty() {
+            return Err(
+                fault("`.ties` can't be counted in a model with `prefer`, which drops runs that may tie").at(name.span)
+            );
+        }
+        Ok(node(Kind::Ask(Question::Read(member), vec![owner]), ty, span))
+    }
+
+    fn move_member(&mut self, owner: Expr, id: ModelId, name: &tree::Name, span: Span) -> Outcome<Expr> {
+        let model = &self.program.models[id];
+        let named = || {
+            model.sites.iter().enumerate().flat_map(|(site, known)| known.names.iter().map(move |name| (site, name)))
+        };
+        let (sites, types): (Vec<_>, Vec<_>) = named()
+            .filter(|(_, bound)| bound.0 == name.text)
+            .map(|(site, (_, path, ty))| ((site, path.clone()), ty.clone()))
+            .unzip();
+        let Some(ty) = types.first() else {
+            if name.text != "name" {
+                let known: std::collections::BTreeSet<&str> =
+                    named().map(|(_, bound)| bound.0.as_str()).chain(["name"]).collect();
+                return Err(self.no_member(&owner.ty, name, known.into_iter().collect()));
+            }
+            let names = model.moves.iter().map(|action| action.name.as_str()).chain(model.steps.iter().map(|_| "step"));
+            let names = node(Kind::Literal(Value::list(names.map(Value::text))), Type::list(Type::Str), span);
+            return Ok(apply(Op::Index, [names, apply(Op::Part(0), [owner], Type::Int, span)], Type::Str, span));
+        };
+        if !types.iter().all(|other| self.accepts(ty, other) && self.accepts(other, ty)) {
+            return Err(fault(format!("`{}` is chosen with different types in this model", name.text))
+                .help("give the choices different names"));
+        }
+        Ok(node(Kind::Ask(Question::Read(Member::Chosen(name.text.clone(), sites)), vec![owner]), ty.clone(), span))
+    }
+
+    fn members(&self, id: ModelId, facet: Facet) -> Vec<(&'static str, Member, Type)> {
+        let (model, of) = (&self.program.models[id], |facet| Type::Of(id, facet));
+        let player = Type::Enum(self.models[id].players.unwrap_or_default());
+        let moves = Type::list(of(Facet::Move));
+        let mut members = Vec::new();
+        match facet {
+            Facet::Run => members.extend([
+                ("moves", Member::Moves, moves),
+                ("states", Member::States, Type::list(of(Facet::State))),
+                ("last", Member::Last, of(Facet::State)),
+                ("marks", Member::Marks, Type::list(model.mark_type.clone())),
+                ("score", Member::Score, Type::Int),
+                ("reached_goal", Member::ReachedGoal, Type::Bool),
+            ]),
+            Facet::Best { exact } => {
+                members.extend([
+                    ("found", Member::Found, Type::Bool),
+                    ("value", Member::Value, self.amount_type(id, exact)),
+                ]);
+                if !model.effects.rolls {
+                    members.extend([("run", Member::Run, of(Facet::Run)), ("ties", Member::Ties, Type::Int)]);
+                }
+            }
+            Facet::Solution { exact } => {
+                members.extend([
+                    ("value", Member::Value, self.amount_type(id, exact)),
+                    ("best_moves", Member::BestMoves, moves),
+                    ("positions", Member::Positions, Type::Int),
+                ]);
+                if !model.effects.rolls {
+                    members.extend([("winner", Member::Winner, player), ("drawn", Member::Drawn, Type::Bool)]);
+                }
+                if !model.effects.rolls && !model.effects.scores {
+                    members.push(("plies", Member::Plies, Type::Int));
+                }
+            }
+            Facet::Strategy => members.extend([
+                ("state", Member::Last, of(Facet::State)),
+                ("mover", Member::Mover, player),
+                ("branches", Member::Branches, Type::list(Type::tuple([of(Facet::Move), of(Facet::Strategy)]))),
+                ("lines", Member::Lines, Type::list(of(Facet::Run))),
+            ]),
+            Facet::Instance | Facet::State | Facet::Move | Facet::Runs => {}
+        }
+        members
+    }
+}

@@ -1,0 +1,135 @@
+//! Resolves names, checks types and produces the [`Program`]. It never knows a parameter's value.
+//!
+//! Items are checked when first needed, so they may come in any order. An expression with an error
+//! gets the type `Never`, which fits anywhere, so one mistake gives one message.
+
+mod annotations;
+mod builtins;
+mod calls;
+mod context;
+mod expressions;
+mod folds;
+mod items;
+mod members;
+mod models;
+mod operators;
+mod questions;
+mod statements;
+mod unify;
+
+use crate::diagnostic::{Fault, Outcome, fault};
+use crate::ir::{self, EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Op, Program, Type};
+use crate::source::{Sources, Span};
+use crate::syntax::tree;
+use crate::value::Value;
+use context::Context;
+use hashbrown::{HashMap, HashSet};
+
+/// A parsed file, with the places of the files it uses among those before it.
+pub struct Unit {
+    pub file: tree::File,
+    pub uses: Vec<usize>,
+}
+
+/// Checks `units`, whose last is the main file. Each of `extras` becomes a value named by its text.
+pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result<Program, Vec<Fault>> {
+    let mut checker =
+        Checker { program: Program { sources: sources.clone(), ..Program::default() }, ..Checker::default() };
+    checker.program.enums.push(ir::Enum { name: "Player".into(), constants: vec!["First".into(), "Second".into()] });
+    for unit in units {
+        checker.declare(unit);
+    }
+    checker.check_items(units, extras);
+    checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
+    checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
+}
+
+const DEFAULT_PLAYERS: EnumId = 0;
+
+/// What a name stands for, unless it is a local variable.
+#[derive(Clone, Copy, PartialEq)]
+enum Entity {
+    Global(GlobalId),
+    Function(FunctionId),
+    Model(ModelId),
+    Enum(EnumId),
+    EnumConstant(EnumId, usize),
+    Constant(usize),
+    Field(usize),
+    /// Two used files define it, and this one doesn't.
+    Ambiguous,
+}
+
+/// How far an item has been checked.
+#[derive(Clone, Copy)]
+enum Progress<T> {
+    Waiting(T),
+    Running,
+    Done,
+}
+
+#[derive(Default)]
+struct Checker<'a> {
+    program: Program,
+    errors: Vec<Fault>,
+    /// The names of each file.
+    scopes: Vec<HashMap<&'a str, Entity>>,
+    globals: Vec<Progress<items::PendingGlobal<'a>>>,
+    functions: Vec<Progress<items::PendingFunction<'a>>>,
+    models: Vec<models::Scope<'a>>,
+    /// The type variables of `{}`, which must become sets or maps.
+    braces: HashSet<usize>,
+    /// Type variables in the order they were settled, so that a failed attempt can be undone.
+    settled: Vec<usize>,
+    context: Context<'a>,
+}
+
+impl Checker<'_> {
+    fn recover(&mut self, checked: Outcome<Expr>, span: Span) -> Expr {
+        checked.unwrap_or_else(|error| {
+            self.errors.push(error.at(span));
+            node(Kind::Nothing, Type::Never, span)
+        })
+    }
+
+    fn name_of(&self, ty: &Type) -> String {
+        format!("`{}`", crate::diagnostic::abridge(&self.program.type_name(ty), 100))
+    }
+
+    fn type_of(&self, expr: &Expr) -> Type {
+        self.program.resolve(&expr.ty).clone()
+    }
+
+    /// Stands in for an operation that never happens, because an operand gives no value.
+    fn diverging<'e>(&self, operands: impl IntoIterator<Item = &'e Expr> + Clone, span: Span) -> Option<Expr> {
+        let diverges = operands.clone().into_iter().any(|operand| self.type_of(operand) == Type::Never);
+        diverges.then(|| node(Kind::Block(operands.into_iter().cloned().collect()), Type::Never, span))
+    }
+}
+
+fn node(kind: Kind, ty: Type, span: Span) -> Expr {
+    Expr { kind, span, ty }
+}
+
+fn apply(op: Op, operands: impl Into<Vec<Expr>>, ty: Type, span: Span) -> Expr {
+    node(Kind::Apply(op, operands.into()), ty, span)
+}
+
+fn number(value: i64, ty: Type, span: Span) -> Expr {
+    node(Kind::Literal(Value::Int(value)), ty, span)
+}
+
+fn successor(value: Expr) -> Expr {
+    let span = value.span;
+    apply(Op::Add, [value, number(1, Type::Int, span)], Type::Int, span)
+}
+
+fn only_if(condition: Expr, body: Expr) -> Expr {
+    let span = condition.span;
+    node(Kind::If(Box::new([condition, body, Expr::default()])), Type::Unit, span)
+}
+
+fn defined_twice(name: &tree::Name) -> Fault {
+    fault(format!("`{}` is defined twice", name.text)).at(name.span)
+}

@@ -1,0 +1,381 @@
+//! Models and games.
+
+use super::context::{Context, Place};
+use super::{
+    Checker, DEFAULT_PLAYERS, Entity, Progress, annotations::described, apply, defined_twice, node, number, only_if,
+};
+use crate::diagnostic::{Outcome, fault};
+use crate::engine::Verdict;
+use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Op, Type, domain_tag};
+use crate::source::Span;
+use crate::syntax::tree::{self, Clause};
+use hashbrown::HashMap;
+
+pub(super) struct Scope<'a> {
+    file: usize,
+    progress: Progress<&'a tree::Model>,
+    pub names: HashMap<&'a str, Entity>,
+    /// The types of the arguments and `let`s.
+    pub constants: Vec<Type>,
+    pub players: Option<EnumId>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declare_model(&mut self, file: usize, tree: &'a tree::Model) {
+        let named = tree
+            .clauses
+            .iter()
+            .find_map(|clause| if let Clause::Players(first, second) = clause { Some([first, second]) } else { None });
+        let players = tree.game.then(|| match named {
+            None => DEFAULT_PLAYERS,
+            Some(names) => match names.map(|name| self.scopes[file].get(name.text.as_str()).copied()) {
+                [Some(Entity::EnumConstant(a, 0)), Some(Entity::EnumConstant(b, 1))]
+                    if a == b && self.program.enums[a].constants.len() == 2 =>
+                {
+                    a
+                }
+                _ => self.add_enum("Player", names.to_vec()),
+            },
+        });
+        self.define(&tree.name, Entity::Model(self.models.len()));
+        self.models.push(Scope {
+            file,
+            progress: Progress::Waiting(tree),
+            names: HashMap::new(),
+            constants: Vec::new(),
+            players,
+        });
+        let mark_type = self.fresh();
+        self.program.models.push(ir::Model { name: tree.name.text.clone(), mark_type, ..ir::Model::default() });
+    }
+
+    /// What `Player` means here: the players of this game, or else of the first one.
+    pub(super) fn players(&self) -> EnumId {
+        let own = self.context.model.and_then(|model| self.models[model].players);
+        own.or_else(|| self.models.iter().find_map(|scope| scope.players)).unwrap_or(DEFAULT_PLAYERS)
+    }
+
+    pub(super) fn need_model(&mut self, id: ModelId) -> Outcome<()> {
+        match self.models[id].progress {
+            Progress::Done => {}
+            Progress::Running => {
+                return Err(fault(format!("`{}` is defined in terms of itself", self.program.models[id].name)));
+            }
+            Progress::Waiting(tree) => {
+                self.models[id].progress = Progress::Running;
+                self.declarations(id, tree);
+                self.behaviour(id, tree);
+                self.models[id].progress = Progress::Done;
+            }
+        }
+        Ok(())
+    }
+
+    fn model_body(&mut self, id: ModelId, place: Place, check: impl FnOnce(&mut Self) -> Expr) -> Body {
+        let (body, effects) = self.body(Context::new(self.models[id].file, Some(id), place), check);
+        self.program.models[id].effects.include(effects);
+        body
+    }
+
+    fn name_in(&mut self, id: ModelId, name: &'a tree::Name, entity: Entity) {
+        if self.models[id].names.insert(&name.text, entity).is_some() {
+            self.errors.push(defined_twice(name));
+        }
+    }
+
+    fn add_constant(&mut self, id: ModelId, name: Option<&'a tree::Name>, ty: Type) -> usize {
+        let place = self.models[id].constants.len();
+        self.models[id].constants.push(ty);
+        if let Some(name) = name.filter(|name| name.text != "_") {
+            self.name_in(id, name, Entity::Constant(place));
+        }
+        place
+    }
+
+    /// Arguments, helpers' names, `let`s and fields.
+    fn declarations(&mut self, id: ModelId, tree: &'a tree::Model) {
+        for (name, annotation) in &tree.formals {
+            let ty = self
+                .model_body(id, Place::Setup, |checker| node(Kind::Nothing, checker.annotation(annotation), name.span))
+                .expr
+                .ty;
+            self.program.models[id].formals.push((name.text.clone(), ty.clone()));
+            self.add_constant(id, Some(name), ty);
+        }
+        for clause in &tree.clauses {
+            if let Clause::Helper(helper) = clause {
+                let function = self.add_function(self.models[id].file, Some(id), helper);
+                self.name_in(id, &helper.name, Entity::Function(function));
+            }
+        }
+        for clause in &tree.clauses {
+            match clause {
+                Clause::Field { tally, name, domain, start, .. } => {
+                    self.field(id, *tally, name, domain, start.as_ref())
+                }
+                Clause::Statement(requirement @ tree::Expr { kind: tree::Kind::Require(..), .. }) => {
+                    let body = self.model_body(id, Place::Setup, |checker| checker.expr(requirement));
+                    self.program.models[id].constants.push(body);
+                    self.add_constant(id, None, Type::Unit);
+                }
+                Clause::Statement(tree::Expr {
+                    kind: tree::Kind::Bind { mutable, pattern, annotation, value },
+                    span,
+                    ..
+                }) => {
+                    if *mutable {
+                        self.errors.push(
+                            fault("a model has no `var`")
+                                .at(*span)
+                                .help("write `state` for what changes, or `let` for a constant"),
+                        );
+                    }
+                    let body =
+                        self.model_body(id, Place::Setup, |checker| checker.annotated(annotation.as_deref(), value));
+                    self.constant(id, pattern, body);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn constant(&mut self, id: ModelId, pattern: &'a tree::Pattern, body: Body) {
+        let ty = body.expr.ty.clone();
+        self.program.models[id].constants.push(body);
+        match pattern {
+            tree::Pattern::Name(name) => _ = self.add_constant(id, Some(name), ty),
+            tree::Pattern::Tuple(parts, span) => {
+                let whole = node(Kind::Constant(self.add_constant(id, None, ty.clone())), ty, *span);
+                for (place, part) in parts.iter().enumerate() {
+                    let body = self.model_body(id, Place::Setup, |checker| {
+                        let part = checker.unpack(whole.clone(), place, parts.len());
+                        checker.recover(part, *span)
+                    });
+                    self.constant(id, part, body);
+                }
+            }
+        }
+    }
+
+    fn field(
+        &mut self,
+        id: ModelId,
+        tally: bool,
+        name: &'a tree::Name,
+        domain: &'a tree::Expr,
+        start: Option<&'a tree::Expr>,
+    ) {
+        let mut ty = Type::Never;
+        let domain = self.model_body(id, Place::Setup, |checker| {
+            let described;
+            (described, ty) = checker.domain(domain);
+            described
+        });
+        if tally
+            && (start.is_some()
+                || self
+                    .program
+                    .type_contains(&ty, &mut |part| !matches!(part, Type::Int | Type::List(_) | Type::Never)))
+        {
+            let help = "write `tally name: 0..=top`, or `[0..=top; n]` for several";
+            self.errors.push(fault("a tally is a counter from 0, or a list of them").at(name.span).help(help));
+        }
+        let start = start.map(|start| self.model_body(id, Place::Setup, |checker| checker.expect(start, &ty)));
+        self.name_in(id, name, Entity::Field(self.program.models[id].fields.len()));
+        self.program.models[id].fields.push(ir::Field {
+            name: name.text.clone(),
+            span: name.span,
+            ty,
+            tally,
+            in_goal: false,
+            domain,
+            start,
+        });
+    }
+
+    /// Transitions, and the clauses that judge states.
+    fn behaviour(&mut self, id: ModelId, tree: &'a tree::Model) {
+        let flip = self.models[id].players.and_then(|players| self.game(id, tree, players));
+        let schedule = self.model_body(id, Place::Schedule, |checker| {
+            let lines = tree.clauses.iter().filter_map(|clause| match clause {
+                Clause::Statement(line) if !matches!(line.kind, tree::Kind::Bind { .. } | tree::Kind::Require(..)) => {
+                    Some(line)
+                }
+                _ => None,
+            });
+            node(Kind::Block(lines.map(|line| checker.statement(line)).collect()), Type::Unit, tree.name.span)
+        });
+        self.program.models[id].schedule = schedule;
+        for clause in &tree.clauses {
+            if let Err(error) = self.clause(id, clause, flip.as_ref()) {
+                self.errors.push(error);
+            }
+        }
+        let model = &self.program.models[id];
+        let mistake = match () {
+            _ if !model.steps.is_empty() && !model.moves.is_empty() => "a model has steps or moves, never both",
+            _ if tree.game && model.moves.is_empty() => "a game needs a `move`",
+            _ if model.effects.scores && model.game.as_ref().is_some_and(|game| game.has_endings) => {
+                "a game is decided by `score` or by `win` and `draw`, never both"
+            }
+            _ if tree.game && model.fields.iter().any(|field| field.tally) => "a game can't have a `tally`",
+            _ => return,
+        };
+        self.errors.push(fault(mistake).at(tree.name.span));
+    }
+
+    fn clause(&mut self, id: ModelId, clause: &'a Clause, flip: Option<&Expr>) -> Outcome<()> {
+        let in_game = self.models[id].players.is_some();
+        match clause {
+            Clause::Goal(tree::Expr { span, .. })
+            | Clause::Estimate { bound: tree::Expr { span, .. }, .. }
+            | Clause::Prefer { field: tree::Name { span, .. }, .. }
+                if in_game =>
+            {
+                return Err(fault("a game has no `goal`, `estimate` or `prefer`")
+                    .at(*span)
+                    .help("end it with `win player when condition`"));
+            }
+            Clause::Turn(tree::Expr { span, .. })
+            | Clause::Ending { condition: tree::Expr { span, .. }, .. }
+            | Clause::Players(tree::Name { span, .. }, _)
+                if !in_game =>
+            {
+                return Err(fault("only a game has `players`, `turn`, `win` and `draw`")
+                    .at(*span)
+                    .help("write `game` in place of `model`"));
+            }
+            Clause::Move { name, sources, body } => self.action(id, name, sources, body, flip)?,
+            Clause::Goal(condition) => {
+                let goal = self.model_body(id, Place::Goal, |checker| checker.expect(condition, &Type::Bool));
+                if self.program.models[id].goal.replace(goal).is_some() {
+                    return Err(fault("a model has one `goal`")
+                        .at(condition.span)
+                        .help("join the conditions with `and` or `or`"));
+                }
+            }
+            Clause::Estimate { at_least, bound: tree } => {
+                let bound = self.model_body(id, Place::Probe, |checker| checker.expect(tree, &Type::Int));
+                if self.program.models[id].estimate.replace(ir::Estimate { at_least: *at_least, bound }).is_some() {
+                    return Err(fault("a model has one `estimate`")
+                        .at(tree.span)
+                        .help("join the bounds with `min` or `max`"));
+                }
+            }
+            Clause::Prefer { less, field } => {
+                let model = &mut self.program.models[id];
+                let place = model.fields.iter().position(|other| {
+                    other.name == field.text && !other.tally && matches!(other.ty, Type::Int | Type::Bool | Type::Never)
+                });
+                let unfit = || {
+                    fault(format!(
+                        "`prefer` needs a `state` field that is a number or a bool, which `{}` is not",
+                        field.text
+                    ))
+                    .at(field.span)
+                };
+                model.preferences.push((place.ok_or_else(unfit)?, *less));
+            }
+            Clause::Helper(helper) => {
+                if let Some(&Entity::Function(function)) = self.models[id].names.get(helper.name.text.as_str()) {
+                    self.check_function(function);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn action(
+        &mut self,
+        id: ModelId,
+        name: &'a tree::Name,
+        sources: &'a [(tree::Pattern, tree::Expr)],
+        body: &'a tree::Expr,
+        flip: Option<&Expr>,
+    ) -> Outcome<()> {
+        let mut arguments = Vec::new();
+        let body = self.model_body(id, Place::Transition, |checker| {
+            let mut lines: Vec<Expr> = flip.cloned().into_iter().collect();
+            for (pattern, values) in sources {
+                let choice = checker.choice(false, pattern, values, values.span);
+                lines.push(checker.recover(choice, values.span));
+                arguments.push(checker.program.models[id].sites.len().saturating_sub(1));
+            }
+            checker.context.reach.result = Some(Type::Unit);
+            lines.push(checker.statement(body));
+            node(Kind::Block(lines), Type::Unit, name.span)
+        });
+        let moves = &mut self.program.models[id].moves;
+        let repeated = moves.iter().any(|other| other.name == name.text);
+        moves.push(ir::Move { name: name.text.clone(), arguments, body });
+        if repeated { Err(defined_twice(name)) } else { Ok(()) }
+    }
+
+    /// Builds the game's rules. If the players alternate, gives the statement that passes the turn.
+    fn game(&mut self, id: ModelId, tree: &'a tree::Model, players: EnumId) -> Option<Expr> {
+        let (player, span) = (Type::Enum(players), tree.name.span);
+        let mover = node(Kind::Mover, player.clone(), span);
+        let mut turns =
+            tree.clauses.iter().filter_map(|clause| if let Clause::Turn(turn) = clause { Some(turn) } else { None });
+        let (turn, flip) = match turns.next() {
+            Some(turn) => (self.model_body(id, Place::Turn, |checker| checker.expect(turn, &player)), None),
+            None => {
+                let field = self.add_mover_field(id, &player, span);
+                let value = apply(Op::Not, [mover.clone()], player.clone(), span);
+                let flip = Kind::Assign(Box::new(ir::Assignment {
+                    root: ir::Root::Field(field),
+                    path: Vec::new(),
+                    op: None,
+                    value,
+                }));
+                (
+                    Body { expr: node(Kind::Field(field), player.clone(), span), slots: 0 },
+                    Some(node(flip, Type::Unit, span)),
+                )
+            }
+        };
+        self.errors.extend(turns.map(|extra| fault("a game has one `turn`").at(extra.span)));
+        let mut has_endings = false;
+        let judge = self.model_body(id, Place::Probe, |checker| {
+            let mut lines = Vec::new();
+            for clause in &tree.clauses {
+                let Clause::Ending { winner, condition } = clause else { continue };
+                let verdict = match winner {
+                    Some(winner) => apply(
+                        Op::Add,
+                        [checker.expect(winner, &player), number(Verdict::FirstWon as i64, Type::Int, span)],
+                        Type::Int,
+                        span,
+                    ),
+                    None => number(Verdict::Drawn as i64, Type::Int, span),
+                };
+                lines.push(only_if(
+                    checker.expect(condition, &Type::Bool),
+                    node(Kind::Return(Box::new(verdict)), Type::Never, span),
+                ));
+                has_endings = true;
+            }
+            lines.push(mover);
+            node(Kind::Block(lines), Type::Int, span)
+        });
+        self.program.models[id].game = Some(ir::Game { players, turn, judge, has_endings });
+        flip
+    }
+
+    fn add_mover_field(&mut self, id: ModelId, player: &Type, span: Span) -> usize {
+        let domain =
+            Body { expr: described(domain_tag::RANGE, [0, 2].map(|end| number(end, Type::Int, span)), span), slots: 0 };
+        let fields = &mut self.program.models[id].fields;
+        fields.push(ir::Field {
+            name: "mover".into(),
+            span,
+            ty: player.clone(),
+            tally: false,
+            in_goal: false,
+            domain,
+            start: None,
+        });
+        fields.len() - 1
+    }
+}

@@ -1,0 +1,176 @@
+//! Picks the operation for each operator from the types of its operands.
+
+use super::{Checker, apply, node, number, successor};
+use crate::diagnostic::{Fault, Outcome, fault};
+use crate::ir::{Expr, Kind, Op, Type};
+use crate::source::Span;
+use crate::syntax::tree::{self, Operator};
+
+impl<'a> Checker<'a> {
+    pub(super) fn negate(&mut self, operand: &'a tree::Expr, span: Span) -> Outcome<Expr> {
+        let operand = self.value(operand);
+        match (self.concrete(&operand), &operand.kind) {
+            (ty, Kind::Literal(value)) if ty.is_number() => {
+                Ok(node(Kind::Literal(crate::value::apply(Op::Negate, std::slice::from_ref(value))?), ty, span))
+            }
+            (ty, _) if ty.is_number() || ty == Type::Never => Ok(apply(Op::Negate, [operand], ty, span)),
+            (ty, _) => Err(fault(format!("`-` needs a number, not {}", self.name_of(&ty)))),
+        }
+    }
+
+    pub(super) fn binary(&mut self, operator: Operator, left: Expr, right: Expr, span: Span) -> Outcome<Expr> {
+        use Operator::*;
+        if matches!(operator, And | Or) {
+            let operands = Box::new([self.coerce(left, &Type::Bool)?, self.coerce(right, &Type::Bool)?]);
+            return Ok(node(if operator == And { Kind::And(operands) } else { Kind::Or(operands) }, Type::Bool, span));
+        }
+        if let Some(never) = self.diverging([&left, &right], span) {
+            return Ok(never);
+        }
+        let unsettled = [&left, &right].iter().any(|operand| matches!(self.type_of(operand), Type::Variable(_)));
+        if unsettled && matches!(operator, Plus | Minus | Bar | Ampersand) {
+            self.join(&left.ty, &right.ty);
+        }
+        let (a, b) = (self.concrete(&left), self.concrete(&right));
+        let op = match (operator, &a, &b) {
+            (Range, ..) | (RangeInclusive, ..) => {
+                let (from, to) = (self.coerce(left, &Type::Int)?, self.coerce(right, &Type::Int)?);
+                return Ok(apply(
+                    Op::Range,
+                    [from, if operator == Range { to } else { successor(to) }],
+                    Type::list(Type::Int),
+                    span,
+                ));
+            }
+            (Times, Type::List(_) | Type::Str, Type::Int) => return Ok(apply(Op::Repeat, [left, right], a, span)),
+            (Times, Type::Int, Type::List(_) | Type::Str) => return Ok(apply(Op::Repeat, [right, left], b, span)),
+            (Power, Type::Int | Type::Float, Type::Int) => return Ok(apply(Op::Power, [left, right], a, span)),
+            (Power, Type::Ratio, Type::Int) => {
+                return Ok(apply(Op::Power, [left, right, number(1, Type::Bool, span)], a, span));
+            }
+            (Power, ..) if a.is_number() && b.is_number() => {
+                return Ok(apply(
+                    Op::Power,
+                    [self.coerce(left, &Type::Float)?, self.coerce(right, &Type::Float)?],
+                    Type::Float,
+                    span,
+                ));
+            }
+            (Plus, ..) if a.is_number() => Op::Add,
+            (Minus, ..) if a.is_number() => Op::Subtract,
+            (Times, ..) if a.is_number() => Op::Multiply,
+            (Divide, ..) if a.is_number() => Op::Divide,
+            (FloorDivide, ..) if a.is_number() => Op::FloorDivide,
+            (Modulo, ..) if a.is_number() => Op::Modulo,
+            (Bar, Type::Int, Type::Int) => Op::BitOr,
+            (Ampersand, Type::Int, Type::Int) => Op::BitAnd,
+            (ShiftLeft, Type::Int, Type::Int) => Op::ShiftLeft,
+            (ShiftRight, Type::Int, Type::Int) => Op::ShiftRight,
+            (Plus, Type::List(_) | Type::Str, _) => Op::Concat,
+            (Bar, Type::Set(_), _) | (Plus, Type::Set(_), Type::Set(_)) => Op::Union,
+            (Bar, Type::Map(..), _) => Op::Merge,
+            (Ampersand, Type::Set(_), _) => Op::Intersection,
+            (Minus, Type::Set(_), _) => Op::Difference,
+            _ => return Err(self.misuse(operator, &a, &b)),
+        };
+        let (operands, ty) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
+        let ty = match (op, ty) {
+            (Op::Divide, Type::Int) => Type::Ratio,
+            (Op::FloorDivide, _) => Type::Int,
+            (_, ty) => ty,
+        };
+        Ok(apply(op, operands, ty, span))
+    }
+
+    fn misuse(&self, operator: Operator, a: &Type, b: &Type) -> Fault {
+        let error = fault(format!("`{}` can't take {} and {}", operator.spelling(), self.name_of(a), self.name_of(b)));
+        match (operator, self.program.resolve(a), self.program.resolve(b)) {
+            (Operator::Bar | Operator::Ampersand, Type::Bool, _) => error.help("write `or` and `and` for conditions"),
+            (Operator::Plus, Type::Str, _) | (Operator::Plus, _, Type::Str) => {
+                error.help("put the value in the string: \"text {value}\"")
+            }
+            (Operator::Plus, Type::List(_), _) => error.help("to add one item, write `items + [item]`"),
+            (Operator::Plus | Operator::Minus | Operator::Bar, Type::Set(_), _) => {
+                error.help("for one item, write `items | {item}` or `items - {item}`")
+            }
+            (_, Type::Bool | Type::Enum(_), Type::Int | Type::Bool) | (_, Type::Int, Type::Bool | Type::Enum(_)) => {
+                error.help("`int(x)` gives its number")
+            }
+            _ => error,
+        }
+    }
+
+    /// In `a < b < c`, `b` is computed once and `c` only if needed.
+    pub(super) fn comparisons(
+        &mut self,
+        first: &'a tree::Expr,
+        links: &'a [(Operator, tree::Expr)],
+        span: Span,
+    ) -> Outcome<Expr> {
+        let first = self.value(first);
+        if links.len() == 1 {
+            self.chain(first, links, span)
+        } else {
+            self.with_value(first, |checker, first| checker.chain(first, links, span))
+        }
+    }
+
+    fn chain(&mut self, left: Expr, links: &'a [(Operator, tree::Expr)], span: Span) -> Outcome<Expr> {
+        let [(operator, right), rest @ ..] = links else { return Ok(left) };
+        let right = self.value(right);
+        if rest.is_empty() {
+            return self.compare(*operator, left, right, span);
+        }
+        self.with_value(right, |checker, middle| {
+            let both = [checker.compare(*operator, left, middle.clone(), span)?, checker.chain(middle, rest, span)?];
+            Ok(node(Kind::And(Box::new(both)), Type::Bool, span))
+        })
+    }
+
+    pub(super) fn compare(&mut self, operator: Operator, left: Expr, right: Expr, span: Span) -> Outcome<Expr> {
+        use Operator::*;
+        if let Some(never) = self.diverging([&left, &right], span) {
+            return Ok(never);
+        }
+        let not = |test: Expr| apply(Op::Not, [test], Type::Bool, span);
+        match operator {
+            In => return self.membership(left, right, span),
+            NotIn => return self.membership(left, right, span).map(not),
+            _ => {}
+        }
+        let (a, b) = (left.ty.clone(), right.ty.clone());
+        let (mut operands, _) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
+        if matches!(operator, Equal | NotEqual) {
+            return Ok(apply(if operator == Equal { Op::Equal } else { Op::NotEqual }, operands, Type::Bool, span));
+        }
+        let strict = matches!(operator, Less | Greater);
+        let reversed = matches!(operator, Greater | GreaterEqual);
+        Ok(match self.concrete(&operands[0]) {
+            Type::Set(_) => {
+                operands.rotate_left(reversed.into());
+                apply(if strict { Op::ProperSubset } else { Op::Subset }, operands, Type::Bool, span)
+            }
+            Type::Map(..) | Type::Of(..) => return Err(self.misuse(operator, &a, &b)),
+            _ if reversed => not(apply(if strict { Op::LessEqual } else { Op::Less }, operands, Type::Bool, span)),
+            _ => apply(if strict { Op::Less } else { Op::LessEqual }, operands, Type::Bool, span),
+        })
+    }
+
+    fn membership(&mut self, item: Expr, whole: Expr, span: Span) -> Outcome<Expr> {
+        let element = match self.concrete(&whole) {
+            Type::List(element) | Type::Set(element) | Type::Map(element, _) => Type::clone(&element),
+            Type::Str => Type::Str,
+            other => {
+                return Err(fault(format!("`in` needs a list, set, map or string, not {}", self.name_of(&other)))
+                    .at(whole.span));
+            }
+        };
+        let item = self.coerce(item, &element)?;
+        Ok(match whole.kind {
+            Kind::Apply(Op::Range, bounds) => {
+                apply(Op::InRange, std::iter::once(item).chain(bounds).collect::<Vec<_>>(), Type::Bool, span)
+            }
+            _ => apply(Op::Contains, [whole, item], Type::Bool, span),
+        })
+    }
+}

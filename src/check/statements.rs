@@ -1,0 +1,376 @@
+//! Blocks, variables, loops, and the statements of transitions.
+
+use super::context::{Place, Reach};
+use super::{Checker, Entity, apply, node, only_if};
+use crate::diagnostic::{Outcome, fault};
+use crate::ir::{self, Access, Assignment, Choice, Effects, Expr, Kind, Op, Pattern, Root, Type};
+use crate::source::Span;
+use crate::syntax::tree::{self, Operator};
+use crate::value::Value;
+
+const ACTS: Effects =
+    Effects { acts: true, reads_fields: false, chooses: false, rolls: false, scores: false, marks: false };
+
+impl<'a> Checker<'a> {
+    /// Checks code whose value nobody reads. Computing one anyway is most likely a mistake.
+    pub(super) fn statement(&mut self, tree: &'a tree::Expr) -> Expr {
+        let expr = self.expr(tree);
+        let ty = self.type_of(&expr);
+        let acts = matches!(expr.kind, Kind::Call(id, _) if self.program.functions[id].effects.acts);
+        if matches!(ty, Type::Unit | Type::Never | Type::Variable(_)) {
+            return expr;
+        }
+        if !acts {
+            let mut last = tree;
+            while let tree::Kind::Block(lines) = &last.kind
+                && let Some(line) = lines.last()
+            {
+                last = line;
+            }
+            let help = match ty {
+                Type::Bool if self.context.place == Place::Transition => {
+                    "write `require condition` to drop a branch, or `=` to assign"
+                }
+                _ => "assign it or `return` it; to continue the line above, end that line with the operator",
+            };
+            self.errors.push(fault("this value is computed but not used").at(last.span).help(help));
+        }
+        node(Kind::Block(vec![expr, Expr::default()]), Type::Unit, tree.span)
+    }
+
+    pub(super) fn statement_form(&mut self, tree: &'a tree::Expr) -> Outcome<Expr> {
+        use tree::Kind::*;
+        let span = tree.span;
+        let unit = |kind: Kind| node(kind, Type::Unit, span);
+        Ok(match &tree.kind {
+            If(condition, then, None) => only_if(self.expect(condition, &Type::Bool), self.statement(then)),
+            If(condition, then, Some(otherwise)) => {
+                let (condition, arms) =
+                    (self.expect(condition, &Type::Bool), vec![self.expr(then), self.expr(otherwise)]);
+                let (arms, ty) = self.common(arms, "the branches of an `if`")?;
+                let [then, otherwise] = <[Expr; 2]>::try_from(arms).unwrap_or_default();
+                node(Kind::If(Box::new([condition, then, otherwise])), ty, span)
+            }
+            Block(lines) => self.scoped(|checker| checker.block(lines, span)),
+            Bind { mutable, pattern, annotation, value } => {
+                let value = self.annotated(annotation.as_deref(), value);
+                unit(Kind::Bind(self.bind(pattern, &value.ty, *mutable), Box::new(value)))
+            }
+            Assign(target, operator, value) => {
+                let value = self.value(value);
+                self.assignment(target, *operator, value, span)?
+            }
+            For(pattern, values, body) => self.for_loop(pattern, values, body, span),
+            While(condition, body) => {
+                let condition =
+                    self.sealed("the condition of a `while`", |checker| checker.expect(condition, &Type::Bool));
+                let body = self.loop_body(body);
+                let endless = matches!(condition.kind, Kind::Literal(Value::Int(1)))
+                    && !body.contains(&mut |expr| matches!(expr.kind, Kind::Break));
+                node(Kind::While(Box::new([condition, body])), if endless { Type::Never } else { Type::Unit }, span)
+            }
+            Break | Continue if !self.context.reach.in_loop => return Err(fault("there is no loop here to leave")),
+            Break => node(Kind::Break, Type::Never, span),
+            Continue => node(Kind::Continue, Type::Never, span),
+            Return(value) => {
+                let result =
+                    self.context.reach.result.clone().ok_or_else(|| fault("there is nothing here to return from"))?;
+                let value = match value {
+                    Some(value) => self.expect(value, &result),
+                    None => self.coerce(unit(Kind::Nothing), &result)?,
+                };
+                node(Kind::Return(Box::new(value)), Type::Never, span)
+            }
+            Step(body) => self.step(body, span)?,
+            Choose { roll, pattern, values } => self.choice(*roll, pattern, values, span)?,
+            Require(condition, message) => self.requirement(condition, message.as_deref(), span)?,
+            Score(amount) => {
+                self.perform(Effects { scores: true, ..ACTS }, "`score`")?;
+                let amount = self.value(amount);
+                let whole = self
+                    .coerce(amount, &Type::Int)
+                    .map_err(|error| error.help("scores are whole numbers; scale them, as in `round(1000 * x)`"))?;
+                unit(Kind::Score(Box::new(whole)))
+            }
+            Mark(key) => {
+                self.perform(Effects { marks: true, ..ACTS }, "`mark`")?;
+                let ty = self.program.models[self.context.model.unwrap_or_default()].mark_type.clone();
+                unit(Kind::Mark(Box::new(self.expect(key, &ty))))
+            }
+            _ => return Err(fault("internal error: an expression was taken for a statement")),
+        })
+    }
+
+    fn block(&mut self, lines: &'a [tree::Expr], span: Span) -> Expr {
+        let Some((last, others)) = lines.split_last() else { return node(Kind::Nothing, Type::Unit, span) };
+        let mut checked: Vec<Expr> = others.iter().map(|line| self.statement(line)).collect();
+        let jumps = checked.iter().any(|line| self.type_of(line) == Type::Never);
+        let last = self.expr(last);
+        let ty = if jumps && self.type_of(&last) == Type::Unit { Type::Never } else { last.ty.clone() };
+        if checked.is_empty() && !matches!(last.kind, Kind::Bind(..) | Kind::Choose(_)) {
+            return last;
+        }
+        checked.push(last);
+        node(Kind::Block(checked), ty, span)
+    }
+
+    fn loop_body(&mut self, body: &'a tree::Expr) -> Expr {
+        self.scoped(|checker| {
+            checker.context.reach.in_loop = true;
+            checker.statement(body)
+        })
+    }
+
+    fn for_loop(
+        &mut self,
+        pattern: &'a tree::Pattern,
+        values: &'a tree::Expr,
+        body: &'a tree::Expr,
+        span: Span,
+    ) -> Expr {
+        let values = self.value(values);
+        self.scoped(|checker| {
+            let (pattern, values, _) = checker.source(pattern, values);
+            let body = checker.loop_body(body);
+            let alike = checker.context.place == Place::Schedule
+                && matches!(pattern, Pattern::Slot(slot) if checker.rounds_are_alike(slot, &body));
+            let parts = Box::new([values, body]);
+            node(if alike { Kind::Repeat(parts) } else { Kind::For(pattern, parts) }, Type::Unit, span)
+        })
+    }
+
+    fn rounds_are_alike(&self, variable: ir::Slot, body: &Expr) -> bool {
+        let steps = &self.program.models[self.context.model.unwrap_or_default()].steps;
+        !body.contains(&mut |expr| match expr.kind {
+            Kind::Local(slot) => slot == variable,
+            Kind::Step(step) => steps[step].captures.contains(&variable),
+            Kind::Assign(_) | Kind::Break | Kind::Continue => true,
+            _ => false,
+        })
+    }
+
+    fn step(&mut self, body: &'a tree::Expr, span: Span) -> Outcome<Expr> {
+        let (Place::Schedule, Some(model), None) =
+            (self.context.place, self.context.model, self.context.reach.sealed_by)
+        else {
+            return Err(fault("a `step` belongs directly in a model, or in a `for` or `if` there"));
+        };
+        let outer_slots = self.context.slots;
+        self.context.place = Place::Transition;
+        let expr = self.scoped(|checker| {
+            checker.context.reach =
+                Reach { first_assignable: outer_slots, result: Some(Type::Unit), ..Reach::default() };
+            checker.statement(body)
+        });
+        self.context.place = Place::Schedule;
+        let mut captures = std::collections::BTreeSet::new();
+        expr.contains(&mut |inner| {
+            captures.extend(if let Kind::Local(slot) = inner.kind {
+                Some(slot).filter(|&slot| slot < outer_slots)
+            } else {
+                None
+            });
+            false
+        });
+        let labels = captures.iter().map(|&slot| self.context.variables[slot].clone()).collect();
+        let steps = &mut self.program.models[model].steps;
+        steps.push(ir::Step {
+            body: ir::Body { expr: Expr { span, ..expr }, slots: self.context.slots },
+            captures: captures.into_iter().collect(),
+            labels,
+        });
+        Ok(node(Kind::Step(steps.len() - 1), Type::Unit, span))
+    }
+
+    /// Declares the pattern's names even when the choice is misplaced, to spare follow-on errors.
+    pub(super) fn choice(
+        &mut self,
+        roll: bool,
+        pattern: &'a tree::Pattern,
+        values: &'a tree::Expr,
+        span: Span,
+    ) -> Outcome<Expr> {
+        let values = self.sealed("the values of a choice", |checker| checker.value(values));
+        let (bound, values, ty) = self.source(pattern, values);
+        self.perform(Effects { chooses: !roll, rolls: roll, ..ACTS }, if roll { "`roll`" } else { "`choose`" })?;
+        let (weighted, values) = match self.type_of(&values) {
+            Type::Map(_, chance) if roll && !self.accepts(&Type::Ratio, &chance) => {
+                return Err(fault(format!("chances must be exact, not {}", self.name_of(&chance)))
+                    .at(values.span)
+                    .help("write `3 / 10` for 0.3"));
+            }
+            Type::Map(..) => (roll, values),
+            Type::Of(..) => (false, self.listed(values)?),
+            _ => (false, values),
+        };
+        let mut names = Vec::new();
+        self.site_names(pattern, &ty, Vec::new(), &mut names);
+        let (tree::Pattern::Name(tree::Name { span: place, .. }) | tree::Pattern::Tuple(_, place)) = pattern;
+        let label = self.program.sources.text(*place).trim_matches(['(', ')']);
+        let label = if matches!(bound, Pattern::Tuple(_)) { format!("({label})") } else { label.to_owned() };
+        let sites = &mut self.program.models[self.context.model.unwrap_or_default()].sites;
+        sites.push(ir::Site { label, ty, names });
+        Ok(node(
+            Kind::Choose(Box::new(Choice { site: sites.len() - 1, roll, weighted, pattern: bound, values })),
+            Type::Unit,
+            span,
+        ))
+    }
+
+    fn site_names(
+        &mut self,
+        pattern: &tree::Pattern,
+        ty: &Type,
+        path: Vec<usize>,
+        names: &mut Vec<(String, Vec<usize>, Type)>,
+    ) {
+        match pattern {
+            tree::Pattern::Name(name) => names.push((name.text.clone(), path, ty.clone())),
+            tree::Pattern::Tuple(parts, _) => {
+                for (place, (part, ty)) in
+                    parts.iter().zip(self.parts_of(ty, parts.len()).unwrap_or_default()).enumerate()
+                {
+                    self.site_names(part, &ty, [&path[..], &[place]].concat(), names);
+                }
+            }
+        }
+    }
+
+    /// In a transition a bare `require` drops the branch. Anywhere else it stops the run.
+    fn requirement(&mut self, condition: &'a tree::Expr, message: Option<&'a tree::Expr>, span: Span) -> Outcome<Expr> {
+        let condition = self.expect(condition, &Type::Bool);
+        let message = match (message, self.context.place) {
+            (Some(message), _) => self.expect(message, &Type::Str),
+            (None, Place::Transition) => {
+                return self
+                    .perform(ACTS, "`require`")
+                    .map(|()| node(Kind::Require(Box::new(condition)), Type::Unit, span));
+            }
+            (None, _) => {
+                let text = format!("this must hold: {}", self.program.sources.text(condition.span));
+                node(Kind::Literal(Value::text(text)), Type::Str, span)
+            }
+        };
+        let refusal = node(Kind::Refuse(Box::new(message)), Type::Never, condition.span);
+        Ok(only_if(apply(Op::Not, [condition], Type::Bool, span), refusal))
+    }
+
+    fn assignment(
+        &mut self,
+        target: &'a tree::Expr,
+        operator: Option<Operator>,
+        value: Expr,
+        span: Span,
+    ) -> Outcome<Expr> {
+        if let (tree::Kind::Tuple(targets), None) = (&target.kind, operator) {
+            return self.with_value(value, |checker, whole| {
+                checker.parts_of(&whole.ty, targets.len())?;
+                let each = targets.iter().enumerate().map(|(place, target)| {
+                    let part = checker.part(whole.clone(), place, whole.span)?;
+                    checker.assignment(target, None, part, span)
+                });
+                Ok(node(Kind::Block(each.collect::<Outcome<_>>()?), Type::Unit, span))
+            });
+        }
+        let (root, path, ty) = self.place(target)?;
+        let tally = matches!(root, Root::Field(id) if self.program.models[self.context.model.unwrap_or_default()].fields[id].tally);
+        let (op, value) = match operator {
+            _ if *self.program.resolve(&ty) == Type::Never || self.type_of(&value) == Type::Never => {
+                return Ok(node(Kind::Block(vec![value]), Type::Never, span));
+            }
+            Some(Operator::Plus) if tally && *self.program.resolve(&ty) == Type::Int => {
+                let amount = self.coerce(value, &Type::Int)?;
+                (Some(Op::Add), apply(Op::TallyAmount, [amount], Type::Int, span))
+            }
+            _ if tally => {
+                return Err(fault("a tally can only be added to, one counter at a time")
+                    .help("write `+=`, or make it a `state` field"));
+            }
+            None => (None, self.coerce(value, &ty)?),
+            Some(_) if matches!(path.last(), Some(Access::Slice(..))) => {
+                return Err(fault("a slice can only be replaced, with `=`"));
+            }
+            Some(operator) => {
+                let result = self.binary(operator, node(Kind::Nothing, ty.clone(), target.span), value, span)?;
+                match self.coerce(result, &ty)?.kind {
+                    Kind::Apply(op, mut operands) if matches!(operands[0].kind, Kind::Nothing) => {
+                        (Some(op), operands.swap_remove(1))
+                    }
+                    _ => return Err(fault(format!("`{}=` would change this variable's type", operator.spelling()))),
+                }
+            }
+        };
+        Ok(node(Kind::Assign(Box::new(Assignment { root, path, op, value })), Type::Unit, span))
+    }
+
+    fn place(&mut self, target: &'a tree::Expr) -> Outcome<(Root, Vec<Access>, Type)> {
+        let span = target.span;
+        let whole = match &target.kind {
+            tree::Kind::Name(name) => {
+                return self.root(name).map(|(root, ty)| (root, Vec::new(), ty)).map_err(|error| error.at(span));
+            }
+            tree::Kind::Index(whole, _) | tree::Kind::Slice { whole, .. } | tree::Kind::Member(whole, _) => whole,
+            _ => return Err(fault("this can't be assigned to").at(span).help("write `==` to compare")),
+        };
+        let (root, mut path, ty) = self.place(whole)?;
+        let whole = node(Kind::Nothing, ty, whole.span);
+        let inner = match (&target.kind, self.type_of(&whole)) {
+            (_, Type::Never) => return Ok((root, path, Type::Never)),
+            (_, Type::Str) => {
+                return Err(fault("a string can't be changed in place")
+                    .at(span)
+                    .help("build a new one, or keep a list"));
+            }
+            _ if matches!(path.last(), Some(Access::Slice(..))) => {
+                return Err(fault("part of a slice can't be assigned to").at(span));
+            }
+            (tree::Kind::Slice { from, to, inclusive, .. }, Type::List(_)) => {
+                let (from, to) = self.slice_bounds(from.as_deref(), to.as_deref(), *inclusive, span);
+                path.push(Access::Slice(from, to));
+                return Ok((root, path, whole.ty));
+            }
+            (tree::Kind::Index(_, index), _) => {
+                let index = self.value(index);
+                self.index(whole, index, span)?
+            }
+            (tree::Kind::Member(_, name), _) => self.part(whole, name.text.parse().unwrap_or(usize::MAX), span)?,
+            _ => whole,
+        };
+        path.push(match inner.kind {
+            Kind::Apply(Op::Index, mut operands) => Access::Index(operands.swap_remove(1)),
+            Kind::Apply(Op::Lookup, mut operands) => Access::Key(operands.swap_remove(1)),
+            Kind::Apply(Op::Part(place), _) => Access::Part(place),
+            _ if inner.ty == Type::Never => Access::Index(node(inner.kind, Type::Never, span)),
+            _ => return Err(fault("this can't be assigned to").at(span)),
+        });
+        Ok((root, path, inner.ty))
+    }
+
+    fn root(&mut self, name: &str) -> Outcome<(Root, Type)> {
+        match (self.context.local(name), self.entity(name)) {
+            (Some(local), _) if !local.mutable => {
+                Err(fault(format!("`{name}` can't change")).help(format!("declare it with `var {name} = ...`")))
+            }
+            (Some(local), _) if local.slot < self.context.reach.first_assignable => Err(fault(format!(
+                "`{name}` can't be changed from inside {}",
+                self.context.reach.sealed_by.unwrap_or("a step")
+            ))),
+            (Some(local), _) => Ok((Root::Local(local.slot), local.ty.clone())),
+            (None, Some(Entity::Field(id))) => {
+                self.perform(Effects { reads_fields: true, ..ACTS }, &format!("a change to `{name}`"))?;
+                Ok((Root::Field(id), self.program.models[self.context.model.unwrap_or_default()].fields[id].ty.clone()))
+            }
+            (None, Some(_)) => {
+                Err(fault(format!("`{name}` can't change")).help("only fields and variables declared with `var` can"))
+            }
+            (None, None) => {
+                let error = self.unknown_name(name);
+                Err(if error.help.is_some() {
+                    error
+                } else {
+                    error.help(format!("declare it with `var {name} = ...`"))
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! When one type may stand for another. An `int` is a `ratio`, and either widens to a `float`.
+
+use super::{Checker, node};
+use crate::diagnostic::{Outcome, fault};
+use crate::ir::{Expr, Kind, Type};
+use crate::limits;
+
+impl Checker<'_> {
+    pub(super) fn fresh(&mut self) -> Type {
+        self.program.inferred.push(None);
+        Type::Variable(self.program.inferred.len() - 1)
+    }
+
+    /// Runs `check`, and forgets what it inferred if it fails.
+    pub(super) fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mark = self.settled.len();
+        let checked = check(self);
+        if checked.is_none() {
+            for variable in self.settled.split_off(mark) {
+                self.program.inferred[variable] = None;
+            }
+        }
+        checked
+    }
+
+    /// The narrowest type that holds both.
+    pub(super) fn join(&mut self, a: &Type, b: &Type) -> Option<Type> {
+        use Type::*;
+        Some(match (self.program.resolve(a).clone(), self.program.resolve(b).clone()) {
+            (Never, other) | (other, Never) => other,
+            (Variable(a), Variable(b)) if a == b => Variable(a),
+            (Variable(a), Variable(b)) if self.braces.contains(&a) => self.settle(b, Variable(a))?,
+            (Variable(variable), other) | (other, Variable(variable)) => self.settle(variable, other)?,
+            (Int, Ratio) | (Ratio, Int) => Ratio,
+            (Int | Ratio, Float) | (Float, Int | Ratio) => Float,
+            (Tuple(a), Tuple(b)) if a.len() == b.len() => {
+                Tuple(a.iter().zip(b.iter()).map(|(a, b)| self.join(a, b)).collect::<Option<_>>()?)
+            }
+            (List(a), List(b)) => Type::list(self.join(&a, &b)?),
+            (Set(a), Set(b)) => Type::set(self.join(&a, &b)?),
+            (Map(a, x), Map(b, y)) => Type::map(self.join(&a, &b)?, self.join(&x, &y)?),
+            (a, b) => Some(a).filter(|a| *a == b)?,
+        })
+    }
+
+    fn settle(&mut self, variable: usize, ty: Type) -> Option<Type> {
+        let suits_braces = matches!(ty, Type::Set(_) | Type::Map(..) | Type::Variable(_));
+        let mut size = 0;
+        let unfit = self.program.type_contains(&ty, &mut |part| {
+            size += 1;
+            size > limits::TYPE_SIZE || *part == Type::Variable(variable)
+        });
+        if unfit || (self.braces.contains(&variable) && !suits_braces) {
+            return None;
+        }
+        self.program.inferred[variable] = Some(ty.clone());
+        self.settled.push(variable);
+        Some(ty)
+    }
+
+    /// Whether two types of the same build agree wherever `agree` looks at their plain parts.
+    fn alike(&self, a: &Type, b: &Type, agree: fn(&Type, &Type) -> bool) -> bool {
+        match (self.program.resolve(a), self.program.resolve(b)) {
+            (Type::Tuple(a), Type::Tuple(b)) => a.iter().zip(b.iter()).all(|(a, b)| self.alike(a, b, agree)),
+            (Type::List(a), Type::List(b)) | (Type::Set(a), Type::Set(b)) => self.alike(a, b, agree),
+            (Type::Map(a, x), Type::Map(b, y)) => self.alike(a, b, agree) && self.alike(x, y, agree),
+            (Type::Never, _) | (_, Type::Never) => true,
+            (a, b) => agree(a, b),
+        }
+    }
+
+    pub(super) fn accepts(&mut self, target: &Type, source: &Type) -> bool {
+        self.attempt(|checker| checker.join(target, source).filter(|both| checker.alike(both, target, Type::eq)))
+            .is_some()
+    }
+
+    pub(super) fn coerce(&mut self, expr: Expr, target: &Type) -> Outcome<Expr> {
+        if !self.accepts(target, &expr.ty) {
+            let error = fault(format!("expected {}, but this is {}", self.name_of(target), self.name_of(&expr.ty)))
+                .at(expr.span);
+            return Err(match (self.program.resolve(target), self.type_of(&expr)) {
+                (Type::Int, Type::Ratio) => {
+                    error.help("`/` is exact; use `//` to round down, or declare the type as `ratio`")
+                }
+                (Type::Int, Type::Float) => error.help("use `floor`, `ceil` or `round`"),
+                (Type::Int, Type::Bool) => error.help("`int(condition)` is 1 or 0"),
+                (Type::Bool, Type::Int) => error.help("compare it, as in `x != 0`"),
+                (_, Type::Unit) => {
+                    error.help("a block's value is its last line, and an `if` needs an `else` to give one")
+                }
+                _ => error,
+            });
+        }
+        let same_floats = self.alike(&expr.ty, target, |a, b| (*a == Type::Float) == (*b == Type::Float));
+        Ok(if same_floats { expr } else { widen(expr, target.clone()) })
+    }
+
+    /// Brings `exprs` to one type. `what` names them in the error.
+    pub(super) fn common(&mut self, exprs: Vec<Expr>, what: &str) -> Outcome<(Vec<Expr>, Type)> {
+        let mut ty = if exprs.is_empty() { self.fresh() } else { Type::Never };
+        for expr in &exprs {
+            let Some(both) = self.attempt(|checker| checker.join(&ty, &expr.ty)) else {
+                return Err(fault(format!(
+                    "{what} must have one type, not {} and {}",
+                    self.name_of(&ty),
+                    self.name_of(&expr.ty)
+                ))
+                .at(expr.span));
+            };
+            ty = both;
+        }
+        Ok((exprs.into_iter().map(|expr| self.coerce(expr, &ty)).collect::<Outcome<_>>()?, ty))
+    }
+
+    /// The type of `expr`, where one that nothing has settled yet is taken to be an `int`, or for `{}` a set.
+    pub(super) fn concrete(&mut self, expr: &Expr) -> Type {
+        if let Type::Variable(variable) = self.type_of(expr) {
+            let guess = if self.braces.contains(&variable) { Type::set(self.fresh()) } else { Type::Int };
+            self.settle(variable, guess);
+        }
+        self.type_of(expr)
+    }
+
+    pub(super) fn limit_size(&self, expr: Expr) -> Outcome<Expr> {
+        let mut size = 0;
+        let too_large = self.program.type_contains(&expr.ty, &mut |_| {
+            size += 1;
+            size > limits::TYPE_SIZE
+        });
+        if too_large {
+            Err(fault(format!("this value's type has more than {} parts", limits::TYPE_SIZE)).help("use a list"))
+        } else {
+            Ok(expr)
+        }
+    }
+}
+
+pub(super) fn widen(expr: Expr, ty: Type) -> Expr {
+    let span = expr.span;
+    node(Kind::Widen(Box::new(expr)), ty, span)
+}

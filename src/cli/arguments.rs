@@ -1,0 +1,176 @@
+//! The command line's grammar. These comments are its help text.
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Write a puzzle's rules; get exact counts, best solutions, heat maps, odds and winning strategies.
+#[derive(Parser)]
+#[command(
+    name = "trellis",
+    version,
+    after_help = "To begin:  trellis example battleship > b.problem  and then  trellis run b.problem"
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print every `ask` of a file, or just the named values
+    Run(Run),
+    /// Run the `test` lines of files or folders
+    Test {
+        /// Problem files, or folders to search for them
+        #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+        paths: Vec<PathBuf>,
+        /// Run the `slow test` lines too
+        #[arg(long)]
+        slow: bool,
+        #[command(flatten)]
+        resources: Resources,
+    },
+    /// Parse and type-check files
+    Check {
+        /// Problem files
+        #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        files: Vec<PathBuf>,
+    },
+    /// Show a file's parameters and asks, its key layouts, and what runs natively
+    Explain(Input),
+    /// List the bundled problems, or print one
+    Example {
+        /// The problem to print
+        name: Option<String>,
+    },
+    /// Step through a model by hand, or play a game against perfect play
+    Play(Play),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// The problem file
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// Set a parameter; NAME=@PATH reads it from a file, and NAME=@- from standard input
+    #[arg(long, short, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Set parameters from a JSON or TOML object
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub data: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub input: Input,
+    /// The values to print, in place of the asks
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Print an expression in the file's scope
+    #[arg(long, short, value_name = "EXPR", allow_hyphen_values = true)]
+    pub eval: Vec<String>,
+    /// Print one row of answers for each value of a parameter, as in n=1..=12 or n=2,4,8
+    #[arg(long, value_name = "NAME=RANGE", value_parser = assignment, conflicts_with_all = ["svg", "html"])]
+    pub each: Option<(String, String)>,
+    /// Print one JSON object, from names to values
+    #[arg(long, group = "format")]
+    pub json: bool,
+    /// With --each, print CSV
+    #[arg(long, group = "format", requires = "each")]
+    pub csv: bool,
+    /// With --each, print an OEIS b-file of one integer value
+    #[arg(long, group = "format", requires = "each")]
+    pub bfile: bool,
+    /// Draw the first value that has a picture
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub svg: Option<PathBuf>,
+    /// Write all the answers as one self-contained page
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub html: Option<PathBuf>,
+    /// Never shorten or round an answer to fit the terminal
+    #[arg(long)]
+    pub full: bool,
+    /// Report states per layer, time and memory
+    #[arg(long)]
+    pub stats: bool,
+    #[command(flatten)]
+    pub resources: Resources,
+}
+
+#[derive(Args)]
+pub struct Play {
+    #[command(flatten)]
+    pub input: Input,
+    /// The model or game to play, as an expression [default: the file's last game or model]
+    #[arg(long, value_name = "EXPR")]
+    pub model: Option<String>,
+    /// The player whose moves you make, or "both" [default: the first]
+    #[arg(long = "as", value_name = "PLAYER")]
+    pub side: Option<String>,
+    /// Make the dice fall the same way each time
+    #[arg(long)]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub resources: Resources,
+}
+
+#[derive(Args)]
+pub struct Resources {
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Stop at this much memory, as in 500M or 4G [default: most of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time: Option<Duration>,
+    /// What runs the transitions
+    #[arg(long, value_enum, default_value_t = Engine::Auto)]
+    pub engine: Engine,
+    /// Show no progress
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    /// Native code where it pays, and the evaluator for the rest
+    Auto,
+    /// Refuse to fall back on the evaluator, and say why
+    Native,
+    /// The plain evaluator alone
+    Reference,
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, with no spaces around the `=`")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_lowercase();
+    let (prefix, base) = unit
+        .trim_end_matches('b')
+        .strip_suffix('i')
+        .map_or((unit.trim_end_matches('b'), 1000f64), |prefix| (prefix, 1024f64));
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix);
+    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * base.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= 1e6)
+        .map(|bytes| bytes as u64)
+        .ok_or("write a size of a megabyte or more, such as 500M or 4G".into())
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let time = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above zero, such as 90 or 0.5".into())
+}

@@ -1,0 +1,141 @@
+//! Arguments, files, printing and exit statuses.
+
+mod arguments;
+mod console;
+mod each;
+mod play;
+mod progress;
+mod run;
+mod test;
+
+use arguments::{Arguments, Command, Input};
+use clap::{CommandFactory, Parser};
+use console::Console;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use trellis::{ErrorKind, Problem, Settings};
+
+/// Why a command ends early. The message may be empty, if all has been said.
+pub struct Failure {
+    status: u8,
+    message: String,
+}
+
+type Ending<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    fn usage(message: impl std::fmt::Display) -> Failure {
+        Failure { status: 2, message: format!("error: {message}") }
+    }
+}
+
+impl From<trellis::Error> for Failure {
+    fn from(error: trellis::Error) -> Failure {
+        let status = match error.kind() {
+            ErrorKind::Input => 2,
+            ErrorKind::Limit => 3,
+            _ => 1,
+        };
+        Failure { status, message: error.to_string() }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let console = Console::new();
+    let ending = match Arguments::parse().command {
+        Command::Run(options) => run::run(&options, &console),
+        Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
+        Command::Check { files } => check(&files, &console),
+        Command::Explain(input) => {
+            load(&input).and_then(|problem| console.say(&problem.solve(&Settings::new(), |solver| solver.explain())??))
+        }
+        Command::Example { name } => example(name.as_deref(), &console),
+        Command::Play(options) => play::play(&options, &console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "trellis", &mut script);
+            console.say(String::from_utf8_lossy(&script).trim_end())
+        }
+    };
+    let Err(failure) = ending else { return ExitCode::SUCCESS };
+    console.complain(&failure.message);
+    failure.status.into()
+}
+
+fn load(input: &Input) -> Ending<Problem> {
+    let mut problem = Problem::load(&input.file)?;
+    if input.set.iter().filter(|(_, value)| value == "@-").count()
+        + input.data.iter().filter(|path| path.as_os_str() == "-").count()
+        > 1
+    {
+        return Err(Failure::usage("standard input can be read only once"));
+    }
+    for path in &input.data {
+        let (name, bytes) = read(path)?;
+        problem.set_from_data(&name, &bytes)?;
+    }
+    for (parameter, value) in &input.set {
+        match value.strip_prefix('@') {
+            Some(path) => {
+                read(Path::new(path)).and_then(|(name, bytes)| Ok(problem.set_from_file(parameter, &name, &bytes)?))?
+            }
+            None => problem.set(parameter, value)?,
+        }
+    }
+    Ok(problem)
+}
+
+/// A file's name for messages, and its bytes. `-` is standard input.
+fn read(path: &Path) -> Ending<(String, Vec<u8>)> {
+    let mut bytes = Vec::new();
+    let (name, result) = match path.to_str() {
+        Some("-") => ("standard input".to_owned(), std::io::stdin().read_to_end(&mut bytes)),
+        _ => (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))),
+    };
+    result.map_err(|error| Failure::usage(format!("can't read {name}: {error}"))).map(|_| (name, bytes))
+}
+
+fn check(files: &[PathBuf], console: &Console) -> Ending {
+    let mut status = 0;
+    for file in test::problem_files(files)? {
+        match Problem::load(&file).map_err(Failure::from) {
+            Ok(_) => console.say(&format!("{}: ok", file.display()))?,
+            Err(failure) => {
+                console.complain(&failure.message);
+                status = status.max(failure.status);
+            }
+        }
+    }
+    if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
+}
+
+fn example(name: Option<&str>, console: &Console) -> Ending {
+    let examples = trellis::examples();
+    let Some(name) = name.map(|name| name.trim_end_matches(".problem")) else {
+        let width = examples.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+        return examples
+            .iter()
+            .try_for_each(|(name, text)| console.say(&format!("{name:width$}  {}", first_sentence(text))));
+    };
+    match examples.iter().min_by_key(|(known, _)| strsim::damerau_levenshtein(known, name)) {
+        Some((known, text)) if *known == name => console.say(text.trim_end()),
+        nearest => {
+            let nearest = nearest.map_or("", |(known, _)| known);
+            Err(Failure::usage(format!(
+                "there is no example `{name}`\n  = help: the nearest is `{nearest}`; `trellis example` lists them all"
+            )))
+        }
+    }
+}
+
+fn first_sentence(text: &str) -> String {
+    let description: Vec<&str> = text.lines().map_while(|line| line.strip_prefix("## ")).collect();
+    let description = description.join(" ") + " ";
+    description[..[". ", "? "]
+        .iter()
+        .filter_map(|end| description.find(end))
+        .min()
+        .map_or(description.len() - 1, |end| end + 1)]
+        .to_owned()
+}

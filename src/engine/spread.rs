@@ -1,0 +1,270 @@
+//! The one loop under every algorithm: expand states, scatter the edges into shards, merge each.
+
+use super::algebra::{Algebra, Arrival};
+use super::graph::{Links, NOWHERE, too_large};
+use super::table::{Shard, Table, shard_of};
+use super::workers::with_best_instructions;
+use super::{Edges, Engine, Keys, OPENS_ROLL, Task};
+use crate::diagnostic::Outcome;
+use smallvec::SmallVec;
+
+/// States expanded at a time, so that their edges stay in the cache.
+const BATCH: usize = 256;
+/// Words scattered before they are merged, unless the table itself is larger.
+const ROUND_WORDS: usize = 1 << 22;
+const NO_SHARD: u16 = u16::MAX;
+
+/// Buffers that live from step to step.
+#[derive(Default)]
+pub struct Workspace {
+    stretches: Vec<Stretch<Scatter>>,
+    /// Edges for each source in the last round.
+    fan_out: usize,
+}
+
+/// A thread's share of the states, and what it has made of them.
+#[derive(Default)]
+pub struct Stretch<S> {
+    edges: Edges,
+    pub output: S,
+}
+
+#[derive(Default)]
+struct Scatter {
+    buckets: Vec<Vec<u64>>,
+    clipped: bool,
+    /// When edges are kept: their columns, and the shard that each went to.
+    links: Links,
+    routes: Vec<u16>,
+}
+
+pub fn batches<'a>(sources: &[Keys<'a>]) -> Vec<Keys<'a>> {
+    sources
+        .iter()
+        .flat_map(|keys| keys.words.chunks(BATCH * keys.stride).map(|words| Keys { words, stride: keys.stride }))
+        .collect()
+}
+
+/// Evaluates `$body` with the constant `$name` set to the key's width, or to zero for a wide key.
+macro_rules! with_width {
+    ($width:expr, $name:ident => $body:expr) => {
+        match $width {
+            1 => {
+                const $name: usize = 1;
+                $body
+            }
+            2 => {
+                const $name: usize = 2;
+                $body
+            }
+            _ => {
+                const $name: usize = 0;
+                $body
+            }
+        }
+    };
+}
+
+impl Engine<'_> {
+    /// Expands `batches` and hands their edges to `consume`, in order within each stretch.
+    /// Returns how many stretches were used.
+    pub(super) fn drive<S: Send + Default>(
+        &self,
+        task: Task,
+        batches: &[Keys],
+        stretches: &mut Vec<Stretch<S>>,
+        consume: impl Fn(&mut S, Keys, &Edges) + Sync,
+    ) -> Outcome<usize> {
+        let states = batches.iter().map(|batch| batch.len()).sum();
+        let kernel = if states == 0 { None } else { self.machine.kernel(task, states)? };
+        let count = if kernel.is_some() { self.workers.stretches(states) } else { 1 };
+        if stretches.len() < count {
+            stretches.resize_with(count, Stretch::default);
+        }
+        let mut shares: SmallVec<[_; 4]> =
+            stretches.iter_mut().zip(batches.chunks(batches.len().div_ceil(count).max(1))).collect();
+        let watch = self.watch;
+        let run_natively = |(stretch, rest): &mut (&mut Stretch<S>, &[Keys])| {
+            while let (Some(kernel), [batch, later @ ..]) = (&kernel, *rest)
+                && !watch.stopped()
+                && kernel.expand(*batch, &mut stretch.edges)
+            {
+                consume(&mut stretch.output, *batch, &stretch.edges);
+                *rest = later;
+            }
+        };
+        self.workers.each(states, &mut shares, |_, share| run_natively(share));
+        for share in &mut shares {
+            while let [batch, later @ ..] = share.1 {
+                watch.check()?;
+                self.machine.expand(task, *batch, &mut share.0.edges)?;
+                consume(&mut share.0.output, *batch, &share.0.edges);
+                share.1 = later;
+                run_natively(share);
+            }
+        }
+        Ok(shares.len())
+    }
+
+    /// The value of a probe at each of the keys.
+    pub(super) fn probe(&self, task: Task, sources: &[Keys]) -> Outcome<Vec<i64>> {
+        let mut stretches = Vec::new();
+        self.drive(task, &batches(sources), &mut stretches, |values: &mut Vec<i64>, _, edges| {
+            values.extend(&edges.scores)
+        })?;
+        Ok(stretches.into_iter().flat_map(|stretch| stretch.output).collect())
+    }
+
+    /// Merges the successors of `sources` into `table`, and into `links` the edges that lead there.
+    /// Returns whether a weight overflowed or was clipped.
+    pub(super) fn spread(
+        &self,
+        task: Task,
+        sources: &[Keys],
+        table: &mut Table,
+        algebra: &impl Algebra,
+        space: &mut Workspace,
+        mut links: Option<&mut Links>,
+    ) -> Outcome<bool> {
+        let batches = batches(sources);
+        let (mut rest, mut clipped) = (&batches[..], false);
+        while !rest.is_empty() {
+            // A scratch index is rebuilt each round, which only a round as large as the table repays.
+            let edges = (ROUND_WORDS / table.stride()).max(if table.lasting { table.len() / 4 } else { table.len() });
+            let round;
+            (round, rest) = rest.split_at((edges / (space.fan_out + 1) / BATCH).clamp(1, rest.len()));
+            table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
+            clipped |= with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links.as_deref_mut()))?;
+        }
+        Ok(clipped)
+    }
+
+    fn round<const WIDTH: usize>(
+        &self,
+        task: Task,
+        batches: &[Keys],
+        table: &mut Table,
+        algebra: &impl Algebra,
+        space: &mut Workspace,
+        links: Option<&mut Links>,
+    ) -> Outcome<bool> {
+        let (width, stride, shards, lasting, linked) =
+            (table.width, table.stride(), table.shards.len(), table.lasting, links.is_some());
+        let used = self.drive(task, batches, &mut space.stretches, |scatter, batch, edges| {
+            scatter.buckets.resize_with(shards, Vec::new);
+            with_best_instructions(
+                #[inline(always)]
+                || match linked {
+                    true => scatter.take::<WIDTH, true>(width, algebra, batch, edges),
+                    false => scatter.take::<WIDTH, false>(width, algebra, batch, edges),
+                },
+            );
+        })?;
+        let stretches = &mut space.stretches[..used];
+        let arriving =
+            stretches.iter().flat_map(|stretch| &stretch.output.buckets).map(Vec::len).sum::<usize>() / stride;
+        space.fan_out = arriving / batches.iter().map(|batch| batch.len()).sum::<usize>().max(1);
+        let mut merges: Vec<(&mut Shard, Vec<u32>, bool)> =
+            table.shards.iter_mut().map(|shard| (shard, Vec::new(), false)).collect();
+        let scattered = &*stretches;
+        self.workers.each(arriving, &mut merges, |number, (shard, places, overflowed)| {
+            let buckets = scattered.iter().map(|stretch| &stretch.output.buckets[number][..]);
+            *overflowed = with_best_instructions(
+                #[inline(always)]
+                || match linked {
+                    true => shard.absorb::<WIDTH>(width, lasting, algebra, buckets, |place| places.push(place)),
+                    false => shard.absorb::<WIDTH>(width, lasting, algebra, buckets, |_| {}),
+                },
+            );
+        });
+        let mut clipped = merges.iter().any(|merge| merge.2);
+        if let Some(links) = links {
+            self.link(stretches, &mut merges, stride, links)?;
+        }
+        for stretch in stretches {
+            stretch.output.buckets.iter_mut().for_each(Vec::clear);
+            clipped |= std::mem::take(&mut stretch.output.clipped);
+        }
+        self.watch.check().map(|()| clipped)
+    }
+
+    /// Numbers the new states, and gives each edge its target's number.
+    fn link(
+        &self,
+        stretches: &mut [Stretch<Scatter>],
+        merges: &mut [(&mut Shard, Vec<u32>, bool)],
+        stride: usize,
+        links: &mut Links,
+    ) -> Outcome<()> {
+        for (shard, ..) in merges.iter_mut() {
+            let new = &shard.records[shard.nodes.len() * stride..];
+            let end = u32::try_from(links.nodes as usize + new.len() / stride)
+                .ok()
+                .filter(|&end| end < NOWHERE)
+                .ok_or_else(too_large)?;
+            links.new_records.extend(new);
+            shard.nodes.extend(links.nodes..end);
+            links.nodes = end;
+        }
+        let edges = stretches.iter().map(|stretch| stretch.output.routes.len()).sum();
+        self.workers.each(edges, merges, |_, (shard, places, _)| {
+            places.iter_mut().for_each(|place| *place = shard.nodes[*place as usize])
+        });
+        let mut unread: Vec<&[u32]> = merges.iter().map(|merge| &merge.1[..]).collect();
+        let mut shares: Vec<_> = stretches
+            .iter_mut()
+            .map(|stretch| {
+                let own = unread
+                    .iter_mut()
+                    .zip(&stretch.output.buckets)
+                    .map(|(unread, bucket)| unread.split_off(..bucket.len() / stride).unwrap_or_default().iter());
+                (own.collect::<Vec<_>>(), &mut stretch.output)
+            })
+            .collect();
+        self.workers.each(edges, &mut shares, |_, (nodes, scatter)| {
+            let target =
+                |shard: u16| nodes.get_mut(usize::from(shard)).and_then(Iterator::next).copied().unwrap_or(NOWHERE);
+            scatter.links.targets.extend(scatter.routes.drain(..).map(target));
+        });
+        shares.into_iter().try_for_each(|(_, scatter)| links.take_edges(&mut scatter.links))
+    }
+}
+
+impl Scatter {
+    #[inline(always)]
+    fn take<const WIDTH: usize, const LINKED: bool>(
+        &mut self,
+        width: usize,
+        algebra: &impl Algebra,
+        batch: Keys,
+        edges: &Edges,
+    ) {
+        let (width, limbs) = (if WIDTH == 0 { width } else { WIDTH }, algebra.limbs());
+        let mut spacious = Vec::new();
+        let mut compact = [0; 8];
+        let record = if width + limbs <= compact.len() {
+            &mut compact[..width + limbs]
+        } else {
+            spacious.resize(width + limbs, 0);
+            &mut spacious[..]
+        };
+        if LINKED {
+            self.links.add_columns(batch.len(), edges);
+        }
+        let buckets = &mut self.buckets[..];
+        for (edge, (&source, key)) in edges.sources.iter().zip(edges.keys.chunks_exact(width)).enumerate() {
+            let from = &batch.words[source as usize * batch.stride + width..][..limbs];
+            let arrival = algebra.carry(from, edges, edge, &mut record[width..]);
+            self.clipped |= arrival != Arrival::Whole;
+            let shard = shard_of(key, buckets.len());
+            let arrives = arrival != Arrival::Nothing && !(LINKED && edges.chances.get(edge) == Some(&OPENS_ROLL));
+            if arrives {
+                record[..width].copy_from_slice(key);
+                buckets[shard].extend_from_slice(record);
+            }
+            if LINKED {
+                self.routes.push(if arrives { shard as u16 } else { NO_SHARD });
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Questions that need only the current layer: how many states, and how many runs.
+
+use super::algebra::{Algebra, Count, Presence, Residue};
+use super::spread::Workspace;
+use super::table::Table;
+use super::{Engine, Keys, Plan, Task, Verdict, steps};
+use crate::diagnostic::{Outcome, limit};
+use crate::limits;
+use dashu_int::UBig;
+
+/// The current layer of a sweep, and the buffers for the next.
+pub(super) struct Sweep {
+    pub layer: Table,
+    /// After a step, the layer before it.
+    pub spare: Table,
+    space: Workspace,
+    previous_size: usize,
+}
+
+impl Sweep {
+    pub fn new(layer: Table) -> Sweep {
+        Sweep { layer, spare: Table::default(), space: Workspace::default(), previous_size: 1 }
+    }
+
+    /// Takes one step, unless a weight overflows, and tells whether it did.
+    pub fn try_step(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Outcome<bool> {
+        let size = self.layer.len();
+        self.spare.reset(
+            self.layer.width,
+            self.layer.limbs,
+            size.max(size * size.min(4 * self.previous_size) / self.previous_size),
+        );
+        if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, &mut self.space, None)? {
+            return Ok(false);
+        }
+        self.previous_size = size.max(1);
+        std::mem::swap(&mut self.layer, &mut self.spare);
+        Ok(true)
+    }
+
+    pub fn note(&self, engine: &Engine) {
+        engine.machine.note_layer(self.layer.len(), self.layer.sample());
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn begin(&self, weight: &[u64]) -> Sweep {
+        let sweep = Sweep::new(Table::of_one(&self.machine.start(), weight));
+        self.machine.note_start();
+        sweep.note(self);
+        sweep
+    }
+
+    pub(super) fn plan(&self) -> &[Plan] {
+        self.machine.plan().unwrap_or_default()
+    }
+
+    /// Which states of a sweep's last layer meet the goal.
+    pub(super) fn accepted(&self, layer: &Table) -> Outcome<Vec<bool>> {
+        if !self.machine.has(Task::Goal) {
+            return Ok(vec![true; layer.len()]);
+        }
+        Ok(self.probe(Task::Goal, &layer.slices())?.into_iter().map(|met| met != 0).collect())
+    }
+
+    /// Tells `ending` each final state of a sweep that meets the goal, with its number of runs.
+    pub fn count_endings(&self, mut ending: impl FnMut(&[u64], UBig)) -> Outcome<()> {
+        let mut sweep = self.begin(&[1]);
+        for task in steps(self.plan()) {
+            while !match sweep.layer.limbs {
+                1 => sweep.try_step(self, task, &Count::<1>(1))?,
+                2 => sweep.try_step(self, task, &Count::<2>(2))?,
+                3 => sweep.try_step(self, task, &Count::<3>(3))?,
+                4 => sweep.try_step(self, task, &Count::<4>(4))?,
+                limbs => sweep.try_step(self, task, &Count::<0>(limbs))?,
+            } {
+                sweep.layer.widen(sweep.layer.limbs + 1 + sweep.layer.limbs / 16);
+            }
+            sweep.note(self);
+            if sweep.layer.len() == 0 {
+                break;
+            }
+        }
+        for (record, _) in sweep.layer.records().zip(self.accepted(&sweep.layer)?).filter(|(_, accepted)| *accepted) {
+            let (key, count) = record.split_at(sweep.layer.width);
+            ending(key, UBig::from_le_bytes(&count.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>()));
+        }
+        Ok(())
+    }
+
+    /// The number of runs of a sweep, modulo a number below 2^63.
+    pub fn count_modulo(&self, modulus: u64) -> Outcome<u64> {
+        let mut sweep = self.begin(&[1 % modulus]);
+        self.follow_modulo(self.plan(), &mut sweep, &Residue(modulus), true)?;
+        let counts = sweep.layer.records().zip(self.accepted(&sweep.layer)?).filter(|(_, accepted)| *accepted);
+        Ok(counts.fold(0, |sum, (record, _)| (sum + record[sweep.layer.width]) % modulus))
+    }
+
+    pub(super) fn follow_modulo(
+        &self,
+        plan: &[Plan],
+        sweep: &mut Sweep,
+        residue: &Residue,
+        noted: bool,
+    ) -> Outcome<()> {
+        for item in plan {
+            match item {
+                _ if sweep.layer.len() == 0 => break,
+                Plan::Step(step) => {
+                    sweep.try_step(self, Task::Step(*step), residue)?;
+                    if noted {
+                        sweep.note(self);
+                    }
+                }
+                Plan::Repeat { times, body } => {
+                    if !self.repeat_by_squaring(*times, body, &mut sweep.layer, residue)? {
+                        for _ in 0..*times {
+                            self.follow_modulo(body, sweep, residue, noted)?;
+                            if sweep.layer.len() == 0 {
+                                break;
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The number of states after each step of a sweep, or at each distance in a graph.
+    pub fn layer_sizes(&self) -> Outcome<Vec<usize>> {
+        let Some(plan) = self.machine.plan() else { return self.distances() };
+        if Plan::length(plan) > limits::ITEMS as u128 {
+            return Err(limit(format!("this sweep has more than {} layers", limits::ITEMS)));
+        }
+        let (mut sweep, mut sizes) = (self.begin(&[]), vec![1]);
+        for task in steps(plan) {
+            sweep.try_step(self, task, &Presence)?;
+            sweep.note(self);
+            sizes.push(sweep.layer.len());
+        }
+        Ok(sizes)
+    }
+
+    fn distances(&self) -> Outcome<Vec<usize>> {
+        let mut seen = Table { lasting: true, ..Table::of_one(&self.machine.start(), &[]) };
+        let (width, mut space, mut sizes, mut layer) = (seen.width, Workspace::default(), Vec::new(), Vec::new());
+        loop {
+            layer.clear();
+            seen.take_new(&mut layer);
+            if layer.is_empty() {
+                return Ok(sizes);
+            }
+            sizes.push(layer.len() / width);
+            self.machine.note_layer(layer.len() / width, Keys { words: &layer, stride: width });
+            if self.machine.has(Task::Judge) {
+                let verdicts = self.verdicts(Keys { words: &layer, stride: width })?;
+                layer = unfinished(&layer, width, &verdicts);
+            }
+            self.spread(Task::Moves, &[Keys { words: &layer, stride: width }], &mut seen, &Presence, &mut space, None)?;
+        }
+    }
+
+    pub(super) fn verdicts(&self, keys: Keys) -> Outcome<Vec<Verdict>> {
+        if self.machine.has(Task::Judge) {
+            return Ok(self.probe(Task::Judge, &[keys])?.into_iter().map(Verdict::from_code).collect());
+        }
+        if !self.machine.has(Task::Goal) {
+            return Ok(vec![
+                if self.machine.plan().is_some() { Verdict::FirstWon } else { Verdict::FirstToMove };
+                keys.len()
+            ]);
+        }
+        Ok(self
+            .probe(Task::Goal, &[keys])?
+            .into_iter()
+            .map(|met| if met != 0 { Verdict::FirstWon } else { Verdict::FirstToMove })
+            .collect())
+    }
+}
+
+pub(super) fn unfinished(keys: &[u64], width: usize, verdicts: &[Verdict]) -> Vec<u64> {
+    let mut open = Vec::with_capacity(keys.len());
+    keys.chunks_exact(width)
+        .zip(verdicts)
+        .filter(|(_, verdict)| !verdict.is_final())
+        .for_each(|(key, _)| open.extend(key));
+    open
+}

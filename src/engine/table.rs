@@ -1,0 +1,213 @@
+//! States with their weights, in shards small enough to be merged within the cache.
+
+use super::Keys;
+use super::algebra::Algebra;
+use std::cell::RefCell;
+
+/// The states that a shard is meant to hold.
+const SHARD_STATES: usize = 6000;
+const MOST_SHARDS: usize = 2048;
+
+#[derive(Default)]
+pub struct Table {
+    pub width: usize,
+    pub limbs: usize,
+    pub shards: Vec<Shard>,
+    /// Whether states go on being looked up, as in a graph. If not, shards share a scratch index.
+    pub lasting: bool,
+}
+
+/// Holds no pointers, only positions within itself.
+#[derive(Clone, Default)]
+pub struct Shard {
+    /// Each state's key and then its weight, in order of arrival.
+    pub records: Vec<u64>,
+    /// Each state's node, where a graph is being built.
+    pub nodes: Vec<u32>,
+    /// Open addressing; holds a record's place plus one.
+    index: Vec<u32>,
+    /// How many words of `records` were there before the current layer.
+    pub seen: usize,
+}
+
+thread_local! {
+    static SCRATCH_INDEX: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+}
+
+#[inline(always)]
+pub fn hash(key: &[u64]) -> u64 {
+    key.iter().fold(0x243F_6A88_85A3_08D3, |state: u64, word| {
+        let product = u128::from(state ^ word) * 0x9E37_79B9_7F4A_7C15;
+        (product >> 64) as u64 ^ product as u64
+    })
+}
+
+#[inline(always)]
+pub fn shard_of(key: &[u64], shards: usize) -> usize {
+    (((hash(key) >> 32) * shards as u64) >> 32) as usize
+}
+
+/// Where to start probing. Multiplying again makes it independent of the shard.
+#[inline(always)]
+fn home(key: &[u64]) -> usize {
+    (hash(key).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as usize
+}
+
+impl Table {
+    pub fn of_one(key: &[u64], weight: &[u64]) -> Table {
+        let shard = Shard { records: [key, weight].concat(), ..Shard::default() };
+        Table { width: key.len(), limbs: weight.len(), shards: vec![shard], lasting: false }
+    }
+
+    /// Empties the table but keeps its buffers, ready for about `expected` states.
+    pub fn reset(&mut self, width: usize, limbs: usize, expected: usize) {
+        (self.width, self.limbs) = (width, limbs);
+        self.shards.resize_with(expected.div_ceil(SHARD_STATES).clamp(1, MOST_SHARDS), Shard::default);
+        for shard in &mut self.shards {
+            shard.records.clear();
+            shard.nodes.clear();
+            shard.seen = 0;
+        }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.width + self.limbs
+    }
+
+    pub fn len(&self) -> usize {
+        self.shards.iter().map(|shard| shard.records.len()).sum::<usize>() / self.stride()
+    }
+
+    pub fn slices(&self) -> Vec<Keys<'_>> {
+        self.shards.iter().map(|shard| Keys { words: &shard.records, stride: self.stride() }).collect()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &[u64]> {
+        self.shards.iter().flat_map(|shard| shard.records.chunks_exact(self.stride()))
+    }
+
+    pub fn sample(&self) -> Keys<'_> {
+        Keys {
+            words: self.shards.iter().find(|shard| !shard.records.is_empty()).map_or(&[], |shard| &shard.records),
+            stride: self.stride(),
+        }
+    }
+
+    /// Moves the records that have arrived since the last call to the end of `layer`.
+    pub fn take_new(&mut self, layer: &mut Vec<u64>) {
+        for shard in &mut self.shards {
+            layer.extend(&shard.records[shard.seen..]);
+            shard.seen = shard.records.len();
+        }
+    }
+
+    /// Keeps the records whose entry in `kept` is true. The table can then only be read.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let (stride, mut kept) = (self.stride(), kept.iter());
+        for shard in &mut self.shards {
+            shard.records =
+                shard.records.chunks_exact(stride).filter(|_| kept.next() == Some(&true)).flatten().copied().collect();
+        }
+    }
+
+    /// Gives every weight `limbs` words.
+    pub fn widen(&mut self, limbs: usize) {
+        let (stride, padding) = (self.stride(), vec![0; limbs - self.limbs]);
+        for shard in &mut self.shards {
+            shard.records =
+                shard.records.chunks_exact(stride).flat_map(|record| record.iter().chain(&padding)).copied().collect();
+        }
+        self.limbs = limbs;
+    }
+
+    /// Splits the shards if `coming` more states would make them outgrow the cache.
+    pub fn make_room(&mut self, coming: usize) {
+        let (stride, old_count) = (self.stride(), self.shards.len());
+        let factor = ((self.len() + coming) / SHARD_STATES).min(MOST_SHARDS) / old_count;
+        if factor < 4 {
+            return;
+        }
+        // With a multiple of the old count, each new shard draws on one old one and keeps its order.
+        let mut shards = vec![Shard::default(); old_count * factor];
+        for old in self.shards.drain(..) {
+            for (place, record) in old.records.chunks_exact(stride).enumerate() {
+                let shard = &mut shards[shard_of(&record[..self.width], old_count * factor)];
+                shard.records.extend(record);
+                shard.nodes.extend(old.nodes.get(place));
+                shard.seen += if place * stride < old.seen { stride } else { 0 };
+            }
+        }
+        self.shards = shards;
+    }
+}
+
+impl Shard {
+    /// Merges batches of records in, and tells `placed` where each went. Returns whether a weight
+    /// overflowed. `WIDTH` is the key's width, or zero for any.
+    #[inline(always)]
+    pub fn absorb<'a, const WIDTH: usize>(
+        &mut self,
+        width: usize,
+        lasting: bool,
+        algebra: &impl Algebra,
+        batches: impl Iterator<Item = &'a [u64]> + Clone,
+        mut placed: impl FnMut(u32),
+    ) -> bool {
+        let width = if WIDTH == 0 { width } else { WIDTH };
+        let stride = width + algebra.limbs();
+        let arriving = batches.clone().map(<[u64]>::len).sum::<usize>() / stride;
+        if arriving == 0 {
+            return false;
+        }
+        let mut count = self.records.len() / stride;
+        let mut index = if lasting { std::mem::take(&mut self.index) } else { SCRATCH_INDEX.take() };
+        if !lasting || index.is_empty() {
+            self.reindex(&mut index, width, stride, (count + arriving.min(SHARD_STATES)) * if lasting { 2 } else { 4 });
+        }
+        let mut overflowed = false;
+        for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {
+            let (key, weight) = record.split_at(width);
+            let mask = index.len() - 1;
+            let mut slot = home(key) & mask;
+            loop {
+                let Some(place) = index[slot].checked_sub(1) else {
+                    placed(count as u32);
+                    count += 1;
+                    index[slot] = count as u32;
+                    self.records.extend_from_slice(&record[..stride]);
+                    if count * 2 > mask {
+                        self.reindex(&mut index, width, stride, mask * 2);
+                    }
+                    break;
+                };
+                let (known, total) = self.records[place as usize * stride..][..stride].split_at_mut(width);
+                if known.iter().zip(key).all(|(a, b)| a == b) {
+                    overflowed |= algebra.gather(total, weight);
+                    placed(place);
+                    break;
+                }
+                slot = (slot + 1) & mask;
+            }
+        }
+        if lasting {
+            self.index = index
+        } else {
+            SCRATCH_INDEX.set(index)
+        }
+        overflowed
+    }
+
+    #[inline(never)]
+    fn reindex(&self, index: &mut Vec<u32>, width: usize, stride: usize, slots: usize) {
+        index.clear();
+        index.resize(slots.max(8).next_power_of_two(), 0);
+        let mask = index.len() - 1;
+        for (record, place) in self.records.chunks_exact(stride).zip(1..) {
+            let mut slot = home(&record[..width]) & mask;
+            while index[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            index[slot] = place;
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Assignment, which changes a value in place when nothing else shares it.
+
+use super::{Evaluator, Flow, Frame};
+use crate::diagnostic::{Outcome, fault, plural};
+use crate::ir::{Access, Assignment, Op, Root};
+use crate::value::{self, Value, allow_items, bad_index, missing_key, slice_bounds};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// An [`Access`] with its operands computed.
+enum Reached {
+    Item(Value),
+    Slice(Value, Option<Value>),
+}
+
+impl Evaluator<'_> {
+    pub(super) fn assign(&self, assignment: &Assignment, frame: &mut Frame) -> Flow<()> {
+        let mut path = SmallVec::<[Reached; 2]>::new();
+        for access in &assignment.path {
+            path.push(match access {
+                Access::Index(index) | Access::Key(index) => Reached::Item(self.eval(index, frame)?),
+                Access::Part(place) => Reached::Item((*place).into()),
+                Access::Slice(from, to) => {
+                    Reached::Slice(self.eval(from, frame)?, to.as_ref().map(|to| self.eval(to, frame)).transpose()?)
+                }
+            });
+        }
+        let value = self.eval(&assignment.value, frame)?;
+        let root = match assignment.root {
+            Root::Local(slot) => &mut frame.locals[slot],
+            Root::Field(field) => &mut frame.branch()?.fields[field],
+        };
+        Ok(store(root, &path, assignment.op, value)?)
+    }
+}
+
+fn store(target: &mut Value, path: &[Reached], op: Option<Op>, value: Value) -> Outcome<()> {
+    let Some((first, rest)) = path.split_first() else { return update(target, op, value) };
+    match (target, first) {
+        (Value::List(items) | Value::Tuple(items), Reached::Item(index)) => {
+            let place = index
+                .position()
+                .filter(|&place| place < items.len())
+                .ok_or_else(|| bad_index(index, items.len(), "item"))?;
+            store(&mut Rc::make_mut(items)[place], rest, op, value)?;
+        }
+        (Value::List(items), Reached::Slice(from, to)) => {
+            let range = slice_bounds(from, to.as_ref(), items.len())?;
+            if range.len() != value.length() {
+                return Err(fault(format!(
+                    "a slice of {} can't be replaced by {}",
+                    plural(range.len(), "item"),
+                    value.length()
+                )));
+            }
+            Rc::make_mut(items)[range].clone_from_slice(value.parts());
+        }
+        (Value::Map(entries), Reached::Item(key)) if rest.is_empty() && op.is_none() => {
+            _ = Rc::make_mut(entries).insert(key.clone(), value)
+        }
+        (Value::Map(entries), Reached::Item(key)) => {
+            store(Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, op, value)?
+        }
+        _ => return Err(fault("internal error: this value has no parts to assign")),
+    }
+    Ok(())
+}
+
+/// Growing a collection in place keeps a loop that builds one linear.
+fn update(target: &mut Value, op: Option<Op>, value: Value) -> Outcome<()> {
+    if op == Some(Op::Concat) {
+        allow_items(target.length() + value.length())?;
+    }
+    match (op, &mut *target, &value) {
+        (None, ..) => *target = value,
+        (Some(Op::Add), ..) => *target = value::add(target, &value)?,
+        (Some(Op::Concat), Value::List(items), _) => Rc::make_mut(items).extend_from_slice(value.parts()),
+        (Some(Op::Concat), Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
+        (Some(Op::Union), Value::Set(items), Value::Set(more)) => Rc::make_mut(items).extend(more.iter().cloned()),
+        (Some(Op::Difference), Value::Set(items), Value::Set(gone)) => {
+            gone.iter().for_each(|item| _ = Rc::make_mut(items).remove(item))
+        }
+        (Some(op), ..) => *target = value::apply(op, &[target.clone(), value])?,
+    }
+    Ok(())
+}

@@ -1,0 +1,416 @@
+//! Walks expressions.
+
+use super::{Activity, Evaluator, Exit, Flow, Frame, Locals};
+use crate::diagnostic::{Fault, Outcome, fault, limit, plural};
+use crate::ir::{Expr, Fold, Kind, Member, Op, Pattern, Question, Slot, Type};
+use crate::value::{self, NOTHING, Value};
+use crate::{limits, query};
+use std::rc::Rc;
+
+impl Evaluator<'_> {
+    /// Settles the commonest operands without a call.
+    #[inline(always)]
+    pub(super) fn eval(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
+        match &expr.kind {
+            Kind::Local(slot) => Ok(frame.locals[*slot].clone()),
+            Kind::Literal(value) => Ok(value.clone()),
+            Kind::Apply(op, operands) if operands.len() == 2 => {
+                self.binary(expr, *op, &operands[0], &operands[1], frame)
+            }
+            _ => self.compound(expr, frame),
+        }
+    }
+
+    #[inline(never)]
+    fn binary(&self, expr: &Expr, op: Op, left: &Expr, right: &Expr, frame: &mut Frame) -> Flow<Value> {
+        let operands = [self.eval(left, frame)?, self.eval(right, frame)?];
+        match &operands {
+            [Value::Int(a), Value::Int(b)] if let Some(result) = small_arithmetic(op, *a, *b) => {
+                std::mem::forget(operands);
+                Ok(Value::Int(result))
+            }
+            [Value::List(items), Value::Int(index)] if op == Op::Index && (*index as usize) < items.len() => {
+                Ok(items[*index as usize].clone())
+            }
+            _ => self.apply(expr, op, &operands),
+        }
+    }
+
+    #[inline(never)]
+    fn apply(&self, expr: &Expr, op: Op, operands: &[Value]) -> Flow<Value> {
+        self.watch.check()?;
+        value::apply(op, operands).map_err(|error| match (&expr.kind, op) {
+            (Kind::Apply(_, sources), Op::Lookup | Op::IndexOf) => error
+                .note(format!("it was asked for {}", self.brief(&sources[1].ty, &operands[1])))
+                .at(expr.span)
+                .into(),
+            _ => error.at(expr.span).into(),
+        })
+    }
+
+    /// Holds only what recursion passes through, to keep its stack frame small.
+    #[inline(never)]
+    fn compound(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
+        match &expr.kind {
+            Kind::Nothing => Ok(NOTHING),
+            Kind::Global(id) => self.global(*id).map_err(|error| error.at(expr.span).into()),
+            Kind::Constant(place) => Ok(frame.constants[*place].clone()),
+            Kind::Field(field) => Ok(frame.branch()?.fields[*field].clone()),
+            Kind::And(both) => {
+                if self.eval(&both[0], frame)?.is_true() {
+                    self.eval(&both[1], frame)
+                } else {
+                    Ok(false.into())
+                }
+            }
+            Kind::Or(both) => {
+                if self.eval(&both[0], frame)?.is_true() {
+                    Ok(true.into())
+                } else {
+                    self.eval(&both[1], frame)
+                }
+            }
+            Kind::If(parts) => {
+                let taken = if self.eval(&parts[0], frame)?.is_true() { 1 } else { 2 };
+                self.eval(&parts[taken], frame)
+            }
+            Kind::Block(lines) => {
+                let Some((last, others)) = lines.split_last() else { return Ok(NOTHING) };
+                for line in others {
+                    self.eval(line, frame)?;
+                }
+                self.eval(last, frame)
+            }
+            Kind::Bind(pattern, value) => {
+                let value = self.eval(value, frame)?;
+                bind(pattern, value, frame).map_err(|error| error.at(expr.span).into()).map(|()| NOTHING)
+            }
+            Kind::Return(value) => {
+                frame.returned = self.eval(value, frame)?;
+                Err(Exit::Return)
+            }
+            Kind::Call(id, arguments) => self.call_site(expr, *id, arguments, frame),
+            Kind::For(pattern, parts) => self.for_loop(pattern, &parts[0], &parts[1], frame),
+            Kind::Gather(fold, slot, loops) => self.gather(expr, *fold, *slot, loops, frame),
+            Kind::Yield(fold, slot, item) => {
+                let item = self.eval(item, frame)?;
+                accumulate(*fold, &mut frame.locals[*slot], item).map_err(|exit| exit.at(expr)).map(|()| NOTHING)
+            }
+            _ => self.other(expr, frame).map_err(|exit| exit.at(expr)),
+        }
+    }
+
+    #[inline(never)]
+    fn call_site(&self, expr: &Expr, id: usize, arguments: &[Expr], frame: &mut Frame) -> Flow<Value> {
+        let arguments = self.all(arguments, frame)?;
+        self.invoke(id, arguments, frame).map_err(|exit| exit.at(expr))
+    }
+
+    #[inline(always)]
+    fn all(&self, exprs: &[Expr], frame: &mut Frame) -> Flow<Locals> {
+        let mut values = Locals::new();
+        for expr in exprs {
+            values.push(self.eval(expr, frame)?);
+        }
+        Ok(values)
+    }
+
+    #[inline(never)]
+    fn other(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
+        match &expr.kind {
+            Kind::Apply(op, operands) => {
+                return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
+            }
+            Kind::Empty => return Ok(self.empty(&expr.ty)),
+            Kind::Mover => return self.mover(frame),
+            Kind::Show(inner) => {
+                let value = self.eval(inner, frame)?;
+                return Ok(self.show(&inner.ty, &value)?);
+            }
+            Kind::Widen(inner) => return Ok(self.widen(&self.eval(inner, frame)?, &expr.ty)?),
+            Kind::Instance(model, arguments) => {
+                return Ok(self.instantiate(*model, self.all(arguments, frame)?.into_vec())?);
+            }
+            Kind::Ask(question, operands) => {
+                let operands = self.all(operands, frame)?;
+                return Ok(self.deeper(|| query::ask(self, question, &operands))?);
+            }
+            Kind::Break => return Err(Exit::Break),
+            Kind::Continue => return Err(Exit::Continue),
+            Kind::Refuse(message) => return Err(Self::refusal(&self.eval(message, frame)?, frame).into()),
+            Kind::Assign(assignment) => self.assign(assignment, frame)?,
+            Kind::While(parts) => self.while_loop(&parts[0], &parts[1], frame)?,
+            Kind::Choose(choice) => self.choose(choice, expr.span, frame)?,
+            Kind::Require(condition) => {
+                if !self.eval(condition, frame)?.is_true() {
+                    frame.branch()?.dropped_at = Some(expr.span);
+                    return Err(Exit::Dropped);
+                }
+            }
+            Kind::Score(amount) => {
+                let (amount, branch) = (self.eval(amount, frame)?, frame.branch()?);
+                branch.score = value::add(&branch.score, &amount)?;
+            }
+            Kind::Mark(key) => {
+                let key = self.eval(key, frame)?;
+                frame.branch()?.marks.push(key);
+            }
+            Kind::Step(step) => self.plan_step(*step, frame)?,
+            Kind::Repeat(parts) => self.plan_repeat(&parts[0], &parts[1], frame)?,
+            _ => return self.eval(expr, frame),
+        }
+        Ok(NOTHING)
+    }
+
+    pub fn empty(&self, ty: &Type) -> Value {
+        if matches!(self.program.resolve(ty), Type::Map(..)) { Value::map([]) } else { Value::set([]) }
+    }
+
+    pub fn show(&self, ty: &Type, value: &Value) -> Outcome<Value> {
+        if matches!(value, Value::Str(_)) {
+            Ok(value.clone())
+        } else {
+            Ok(Value::text(query::shown(self, ty, value)?.inline()))
+        }
+    }
+
+    pub fn widen(&self, value: &Value, ty: &Type) -> Outcome<Value> {
+        let all = |ty: &Type| value.items().iter().map(|item| self.widen(item, ty)).collect::<Outcome<Vec<_>>>();
+        Ok(match (self.program.resolve(ty), value) {
+            (Type::Float, _) => value.to_float()?,
+            (Type::List(item), _) => Value::list(all(item)?),
+            (Type::Set(item), _) => Value::set(all(item)?),
+            (Type::Tuple(types), _) => Value::tuple(
+                value
+                    .parts()
+                    .iter()
+                    .zip(types.iter())
+                    .map(|(part, ty)| self.widen(part, ty))
+                    .collect::<Outcome<Vec<_>>>()?,
+            ),
+            (Type::Map(key, item), Value::Map(entries)) => Value::map(
+                all(key)?
+                    .into_iter()
+                    .zip(entries.values().map(|value| self.widen(value, item)).collect::<Outcome<Vec<_>>>()?),
+            ),
+            _ => value.clone(),
+        })
+    }
+
+    /// The bounds of `values` if it is written as a range, which then needn't be built.
+    pub(super) fn bounds(&self, values: &Expr, frame: &mut Frame) -> Flow<Option<[Value; 2]>> {
+        match &values.kind {
+            Kind::Apply(Op::Range, bounds) => Ok(Some([self.eval(&bounds[0], frame)?, self.eval(&bounds[1], frame)?])),
+            _ => Ok(None),
+        }
+    }
+
+    /// Runs a loop's body, and tells whether to go on.
+    #[inline(always)]
+    fn round(&self, body: &Expr, frame: &mut Frame) -> Flow<bool> {
+        self.watch.check()?;
+        match self.eval(body, frame) {
+            Ok(_) | Err(Exit::Continue) => Ok(true),
+            Err(Exit::Break) => Ok(false),
+            Err(exit) => Err(exit),
+        }
+    }
+
+    #[inline(never)]
+    fn for_loop(&self, pattern: &Pattern, values: &Expr, body: &Expr, frame: &mut Frame) -> Flow<Value> {
+        let mut walk = self.walk(values, frame)?;
+        while let Some(item) = walk.next(self).map_err(|error| error.at(values.span))? {
+            bind(pattern, item, frame).map_err(|error| error.at(values.span))?;
+            if !self.round(body, frame).map_err(|exit| exit.at(values))? {
+                break;
+            }
+        }
+        Ok(NOTHING)
+    }
+
+    #[inline(never)]
+    fn walk(&self, values: &Expr, frame: &mut Frame) -> Flow<Walk> {
+        if let Some([next, end]) = self.bounds(values, frame)? {
+            return Ok(Walk::Count { next, end, runs: None, rounds: 0 });
+        }
+        Ok(match self.eval(values, frame)? {
+            runs @ Value::Object(_) => {
+                let end = query::ask(self, &Question::Read(Member::Length), std::slice::from_ref(&runs))?;
+                Walk::Count { next: Value::Int(0), end, runs: Some(runs), rounds: 0 }
+            }
+            other => Walk::Items(other.items(), 0),
+        })
+    }
+
+    fn while_loop(&self, condition: &Expr, body: &Expr, frame: &mut Frame) -> Flow<()> {
+        for _ in 0..limits::WHILE_ROUNDS {
+            if !self.eval(condition, frame)?.is_true() || !self.round(body, frame)? {
+                return Ok(());
+            }
+        }
+        Err(endless_loop().into())
+    }
+
+    #[inline(never)]
+    fn gather(&self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr, frame: &mut Frame) -> Flow<Value> {
+        frame.locals[slot] = match fold {
+            Fold::Sum | Fold::Any => Value::Int(0),
+            Fold::Product | Fold::All => Value::Int(1),
+            // The least or greatest so far is kept in a list, which is empty until there is one.
+            Fold::List | Fold::Set | Fold::Map | Fold::Min | Fold::Max => Value::list([]),
+        };
+        match self.eval(loops, frame) {
+            Ok(_) | Err(Exit::Decided) => conclude(fold, std::mem::replace(&mut frame.locals[slot], NOTHING))
+                .map_err(|error| error.at(expr.span).into()),
+            Err(exit) => Err(exit),
+        }
+    }
+}
+
+/// A `for` loop's place among its values.
+enum Walk {
+    /// Counts, and gives the numbers or the runs at those places.
+    Count {
+        next: Value,
+        end: Value,
+        runs: Option<Value>,
+        rounds: u64,
+    },
+    Items(Rc<Vec<Value>>, usize),
+}
+
+impl Walk {
+    #[inline(always)]
+    fn next(&mut self, evaluator: &Evaluator) -> Outcome<Option<Value>> {
+        match self {
+            Walk::Items(items, place) => {
+                *place += 1;
+                Ok(items.get(*place - 1).cloned())
+            }
+            Walk::Count { next: Value::Int(next), end: Value::Int(end), runs: None, .. }
+                if i64::abs_diff(*end, *next) <= limits::LONG_RANGE =>
+            {
+                let item = (*next < *end).then_some(Value::Int(*next));
+                *next = next.wrapping_add(1);
+                Ok(item)
+            }
+            Walk::Count { next, end, .. } if *next >= *end => Ok(None),
+            Walk::Count { rounds: limits::WHILE_ROUNDS.., .. } => Err(endless_loop()),
+            Walk::Count { next, runs, rounds, .. } => {
+                *rounds += 1;
+                let following = value::add(next, &Value::Int(1))?;
+                let place = std::mem::replace(next, following);
+                match runs {
+                    Some(runs) => query::ask(evaluator, &Question::Read(Member::At), &[runs.clone(), place]).map(Some),
+                    None => Ok(Some(place)),
+                }
+            }
+        }
+    }
+}
+
+fn endless_loop() -> Fault {
+    limit(format!("this loop has gone round {} times with no end in sight", limits::WHILE_ROUNDS))
+}
+
+#[inline(always)]
+fn small_arithmetic(op: Op, a: i64, b: i64) -> Option<i64> {
+    match op {
+        Op::Add => a.checked_add(b),
+        Op::Subtract => a.checked_sub(b),
+        Op::Multiply => a.checked_mul(b),
+        Op::FloorDivide if b > 0 => Some(a.div_euclid(b)),
+        Op::Modulo if b > 0 => Some(a.rem_euclid(b)),
+        Op::Equal => Some((a == b).into()),
+        Op::NotEqual => Some((a != b).into()),
+        Op::Less => Some((a < b).into()),
+        Op::LessEqual => Some((a <= b).into()),
+        Op::Min => Some(a.min(b)),
+        Op::Max => Some(a.max(b)),
+        Op::BitAnd => Some(a & b),
+        Op::BitOr => Some(a | b),
+        Op::Xor => Some(a ^ b),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcome<()> {
+    match pattern {
+        Pattern::Slot(slot) => frame.locals[*slot] = value,
+        Pattern::Tuple(patterns) => bind_parts(patterns, value.parts(), frame)?,
+    }
+    Ok(())
+}
+
+fn bind_parts(patterns: &[Pattern], parts: &[Value], frame: &mut Frame) -> Outcome<()> {
+    if patterns.len() != parts.len() {
+        return Err(fault(format!(
+            "{} names can't be taken from a list of {}",
+            patterns.len(),
+            plural(parts.len(), "item")
+        )));
+    }
+    patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.clone(), frame))
+}
+
+#[inline(never)]
+fn accumulate(fold: Fold, so_far: &mut Value, item: Value) -> Flow<()> {
+    match (fold, &mut *so_far) {
+        (Fold::Sum, _) => *so_far = value::add(so_far, &item)?,
+        (Fold::Product, _) => *so_far = value::multiply(so_far, &item)?,
+        (Fold::Any | Fold::All, truth) if item == *truth => {}
+        (Fold::Any | Fold::All, _) => {
+            *so_far = item;
+            return Err(Exit::Decided);
+        }
+        (_, Value::List(items)) => match (fold, &mut Rc::make_mut(items)[..]) {
+            (Fold::Min, [best]) if item < *best => *best = item,
+            (Fold::Max, [best]) if item > *best => *best = item,
+            (Fold::Min | Fold::Max, [_]) => {}
+            (_, earlier) => {
+                value::allow_items(earlier.len() + 1)?;
+                Rc::make_mut(items).push(item);
+            }
+        },
+        _ => {}
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn conclude(fold: Fold, gathered: Value) -> Outcome<Value> {
+    match fold {
+        Fold::Set => value::apply(Op::ToSet, &[gathered]),
+        Fold::Map => value::apply(Op::ToMap, &[gathered]),
+        Fold::Min | Fold::Max => {
+            let name = if fold == Fold::Min { "min" } else { "max" };
+            let empty = || {
+                fault(format!("`{name}` needs at least one item"))
+                    .help(format!("write `{name}(items, default = value)` to allow for none"))
+            };
+            gathered.parts().first().cloned().ok_or_else(empty)
+        }
+        _ => Ok(gathered),
+    }
+}
+
+impl Exit {
+    #[inline]
+    fn at(self, expr: &Expr) -> Exit {
+        match self {
+            Exit::Failed(fault) => Exit::Failed(fault.at(expr.span)),
+            other => other,
+        }
+    }
+}
+
+impl<'b> Frame<'_, 'b> {
+    #[inline]
+    pub(super) fn branch(&mut self) -> Outcome<&mut super::branch::Branch<'b>> {
+        match &mut self.activity {
+            Activity::Transition(branch) => Ok(branch),
+            _ => Err(fault("internal error: a field was used outside a transition")),
+        }
+    }
+}

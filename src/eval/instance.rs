@@ -1,0 +1,189 @@
+//! A model with its arguments: its key layout, start state and order of steps.
+
+use super::{Activity, Evaluator, Flow, Frame, Transition};
+use crate::diagnostic::{Outcome, fault, limit};
+use crate::engine::Plan;
+use crate::ir::{Body, Expr, Field, Model, ModelId, Slot};
+use crate::kernel::Kernels;
+use crate::layout::{Domain, Interner, Layout, Place};
+use crate::limits;
+use crate::value::Value;
+use hashbrown::HashMap;
+use std::rc::Rc;
+
+pub struct Instance {
+    pub model: ModelId,
+    /// The arguments, and then the model's `let`s.
+    pub constants: Vec<Value>,
+    pub layout: Layout,
+    pub start: Vec<Value>,
+    pub start_key: Vec<u64>,
+    pub plan: Vec<Plan>,
+    /// Each distinct step: its number as written, and the values that it captures.
+    pub steps: Vec<(usize, Value)>,
+    pub marks: Interner,
+    pub long_chances: Interner,
+    pub kernels: Kernels,
+}
+
+impl Instance {
+    /// A transition's number as written, and its body.
+    pub fn body<'m>(&self, model: &'m Model, transition: Transition) -> (usize, &'m Body) {
+        match transition {
+            Transition::Move(number) => (number, &model.moves[number].body),
+            Transition::Step(step) => (self.steps[step].0, &model.steps[self.steps[step].0].body),
+        }
+    }
+
+    pub fn captured<'a>(&'a self, model: &'a Model, transition: Transition) -> impl Iterator<Item = (Slot, &'a Value)> {
+        let step = if let Transition::Step(step) = transition { Some(&self.steps[step]) } else { None };
+        step.into_iter().flat_map(|(number, values)| model.steps[*number].captures.iter().copied().zip(values.parts()))
+    }
+
+    /// The places of all the tallies' counters, each with its number of values.
+    pub fn counters<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (crate::layout::Bits, u64)> {
+        let tallies = self.layout.places.iter().zip(&model.fields).filter(|(_, field)| field.tally);
+        tallies.flat_map(|(place, _)| place.leaves()).filter_map(|leaf| match leaf {
+            Place::Number { bits, high, .. } => Some((*bits, *high as u64 + 1)),
+            _ => None,
+        })
+    }
+}
+
+pub(super) struct Planner {
+    model: ModelId,
+    plan: Vec<Plan>,
+    steps: Vec<(usize, Value)>,
+    numbers: HashMap<(usize, Value), usize, ahash::RandomState>,
+}
+
+impl Evaluator<'_> {
+    pub fn instantiate(&self, id: ModelId, arguments: Vec<Value>) -> Outcome<Value> {
+        Ok(Value::object(Value::tuple(arguments.clone()), Rc::new(self.build_instance(id, arguments, None)?)))
+    }
+
+    fn build_instance(&self, id: ModelId, mut constants: Vec<Value>, start: Option<Vec<Value>>) -> Outcome<Instance> {
+        let model = &self.program.models[id];
+        for constant in &model.constants {
+            constants.push(self.run(constant, &constants)?);
+        }
+        let domain = |field: &Field| {
+            Domain::described(&self.run(&field.domain, &constants)?).map_err(|error| error.at(field.domain.expr.span))
+        };
+        let layout =
+            Layout::new(model.fields.iter().map(domain).collect::<Outcome<_>>()?, |field| model.fields[field].tally);
+        let written_start = || {
+            model
+                .fields
+                .iter()
+                .enumerate()
+                .map(|(place, field)| self.start_value(field, place, &layout, &constants))
+                .collect()
+        };
+        let start = start.map_or_else(written_start, Ok)?;
+        let mut planner = Planner { model: id, plan: Vec::new(), steps: Vec::new(), numbers: HashMap::default() };
+        self.finish(
+            &model.schedule.expr,
+            &mut Frame::new(model.schedule.slots, &constants, Activity::Planning(&mut planner)),
+        )?;
+        let Planner { plan, steps, .. } = planner;
+        let (marks, long_chances, kernels) = Default::default();
+        let mut instance = Instance {
+            model: id,
+            constants,
+            start_key: Vec::new(),
+            layout,
+            start,
+            plan,
+            steps,
+            marks,
+            long_chances,
+            kernels,
+        };
+        let mut key = vec![0; instance.layout.width];
+        self.pack(&instance, &instance.start, &mut key)
+            .map_err(|error| error.note("at the start").help("give the field a start value inside its domain"))?;
+        instance.start_key = key;
+        Ok(instance)
+    }
+
+    /// The same instance, started from `state` with its first `taken` steps behind it.
+    pub fn restarted(&self, instance: &Instance, state: Vec<Value>, taken: usize) -> Outcome<Value> {
+        let arguments = instance.constants[..self.program.models[instance.model].formals.len()].to_vec();
+        let mut restarted = self.build_instance(instance.model, arguments, Some(state))?;
+        restarted.plan = Plan::after(&restarted.plan, taken as u128);
+        Ok(Value::object(Value::tuple(restarted.start.clone()), Rc::new(restarted)))
+    }
+
+    fn start_value(&self, field: &Field, place: usize, layout: &Layout, constants: &[Value]) -> Outcome<Value> {
+        if field.tally
+            && !layout.places[place].leaves().iter().all(|leaf| matches!(leaf, Place::Number { low: 0, high: 0.., .. }))
+        {
+            return Err(fault("a tally's counters run from 0 to a top")
+                .at(field.domain.expr.span)
+                .help("write `0..=top`"));
+        }
+        let needed = || {
+            fault(format!("`{}` needs a start value, as its domain doesn't begin at 0", field.name))
+                .at(field.span)
+                .help("add `= value` after the domain")
+        };
+        match &field.start {
+            Some(start) => self.run(start, constants),
+            None => layout.domains[place].default_value().ok_or_else(needed),
+        }
+    }
+
+    pub(super) fn plan_step(&self, number: usize, frame: &mut Frame) -> Outcome<()> {
+        let Activity::Planning(planner) = &mut frame.activity else { return Ok(()) };
+        if planner.plan.len().max(planner.steps.len()) >= limits::DISTINCT_STEPS {
+            let help = "a loop whose steps don't use its variable may be of any length";
+            return Err(limit(format!("a sweep can list at most {} steps", limits::DISTINCT_STEPS)).help(help));
+        }
+        let step = (
+            number,
+            Value::tuple(
+                self.program.models[planner.model].steps[number]
+                    .captures
+                    .iter()
+                    .map(|&slot| frame.locals[slot].clone()),
+            ),
+        );
+        let place = *planner.numbers.entry(step.clone()).or_insert_with(|| {
+            planner.steps.push(step);
+            planner.steps.len() - 1
+        });
+        planner.plan.push(Plan::Step(place));
+        Ok(())
+    }
+
+    pub(super) fn plan_repeat(&self, values: &Expr, body: &Expr, frame: &mut Frame) -> Flow<()> {
+        let times = match self.bounds(values, frame)? {
+            Some([from, to]) => u128::try_from((&*to.to_big() - &*from.to_big()).max(0.into()))
+                .map_err(|_| limit("a loop of steps can go round at most 2 ** 128 - 1 times"))?,
+            None => self.eval(values, frame).and_then(|values| self.length(&values))?,
+        };
+        let (Activity::Planning(planner), 1..) = (&mut frame.activity, times) else { return Ok(()) };
+        let before = planner.plan.len();
+        self.eval(body, frame)?;
+        if let Activity::Planning(planner) = &mut frame.activity
+            && planner.plan.len() > before
+        {
+            let body = planner.plan.split_off(before);
+            planner.plan.push(Plan::Repeat { times, body });
+        }
+        Ok(())
+    }
+
+    fn length(&self, values: &Value) -> Flow<u128> {
+        if !matches!(values, Value::Object(_)) {
+            return Ok(values.length() as u128);
+        }
+        let count = crate::query::ask(
+            self,
+            &crate::ir::Question::Read(crate::ir::Member::Length),
+            std::slice::from_ref(values),
+        )?;
+        Ok(u128::try_from(&*count.to_big()).map_err(|_| limit("there are too many runs to take a step for each"))?)
+    }
+}

@@ -1,0 +1,189 @@
+//! The tables of `memo` functions, which the evaluator and native code fill together.
+
+use super::{Activity, Depth, Evaluator, Flow, Frame, Lazy, Locals};
+use crate::diagnostic::{Fault, Outcome, fault, limit};
+use crate::ir::FunctionId;
+use crate::kernel::NativeFunction;
+use crate::layout::{Bits, Domain, Layout, Place};
+use crate::value::Value;
+use crate::watch::Watch;
+use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+const EMPTY: u64 = 0;
+const BUSY: u64 = 1;
+/// From here up a cell is an integer with its sign bit flipped. Below, it points into `others`.
+pub const PLAIN_CELLS: u64 = 1 << 30;
+/// The largest flat table. Its pages take memory only once they are written.
+const FLAT_CELLS: u64 = 1 << 27;
+
+type Key = SmallVec<[u64; 3]>;
+
+pub struct Memo {
+    pub layout: Layout,
+    /// When the domains are small: each number of the key with its count of values, and a cell for every key.
+    pub digits: Vec<(Bits, u64)>,
+    flat: Option<RefCell<Vec<u64>>>,
+    hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
+    others: RefCell<Vec<Value>>,
+    /// `None` inside if the function can't be compiled.
+    pub native: OnceCell<Option<NativeFunction>>,
+    /// Set once native code has given up, as it would most likely do so again.
+    abandoned: Cell<bool>,
+    misses: Cell<usize>,
+    depth: Rc<Depth>,
+    watch: Arc<Watch>,
+}
+
+impl Memo {
+    /// Where the flat table starts, for generated code. The table never moves.
+    pub fn cells_address(&self) -> Option<i64> {
+        self.flat.as_ref().map(|cells| cells.borrow_mut().as_mut_ptr() as i64)
+    }
+
+    #[inline]
+    fn index(&self, key: &[u64]) -> usize {
+        self.digits.iter().fold(0, |index, (bits, size)| index * size + bits.read(key)) as usize
+    }
+
+    #[inline]
+    fn get(&self, key: &[u64]) -> u64 {
+        match &self.flat {
+            Some(cells) => cells.borrow()[self.index(key)],
+            None => self.hashed.borrow().get(key).copied().unwrap_or(EMPTY),
+        }
+    }
+
+    #[inline]
+    fn put(&self, key: &[u64], cell: u64) {
+        match &self.flat {
+            Some(cells) => cells.borrow_mut()[self.index(key)] = cell,
+            None => _ = self.hashed.borrow_mut().insert(Key::from_slice(key), cell),
+        }
+    }
+
+    /// The cell for `key`, filled by native code if need be. It is not plain if that gave up.
+    pub fn fill_natively(&self, key: &[u64]) -> u64 {
+        let cell = self.get(key);
+        let (EMPTY, Some(Some(native)), false) = (cell, self.native.get(), self.abandoned.get()) else { return cell };
+        if self.watch.stopped() || !self.depth.enter() {
+            return EMPTY;
+        }
+        self.put(key, BUSY);
+        let cell = Some(native.call(key)).filter(|&cell| cell >= PLAIN_CELLS).unwrap_or(EMPTY);
+        self.put(key, cell);
+        self.depth.leave();
+        cell
+    }
+
+    #[inline]
+    fn value(&self, cell: u64) -> Value {
+        if cell >= PLAIN_CELLS {
+            Value::Int(cell as i64 ^ i64::MIN)
+        } else {
+            self.others.borrow()[(cell - BUSY - 1) as usize].clone()
+        }
+    }
+
+    fn cell(&self, value: &Value) -> Outcome<u64> {
+        if let Some(plain) = value.small().map(|number| (number ^ i64::MIN) as u64).filter(|&cell| cell >= PLAIN_CELLS)
+        {
+            return Ok(plain);
+        }
+        let mut others = self.others.borrow_mut();
+        others.push(value.clone());
+        Some(others.len() as u64 + BUSY)
+            .filter(|&cell| cell < PLAIN_CELLS)
+            .ok_or_else(|| limit("a `memo fn` can keep at most a billion large results"))
+    }
+}
+
+impl Evaluator<'_> {
+    #[inline]
+    pub fn memo(&self, id: FunctionId) -> Outcome<Rc<Memo>> {
+        if let Lazy::Ready(memo) = &*self.memos[id].borrow() {
+            return Ok(memo.clone());
+        }
+        self.force(&self.memos[id], &self.program.functions[id].name, || self.new_memo(id).map(Rc::new))
+    }
+
+    fn new_memo(&self, id: FunctionId) -> Outcome<Memo> {
+        let described = self.program.functions[id]
+            .memo
+            .iter()
+            .map(|body| Domain::described(&self.run(body, &[])?).map_err(|error| error.at(body.expr.span)));
+        let whole = described.last().transpose()?.unwrap_or(Domain::Tuple(Vec::new()));
+        let size =
+            whole.size().filter(|size| (1..=FLAT_CELLS).contains(size) && self.watch.has_room(*size as usize * 8));
+        let layout = Layout::new(if let Domain::Tuple(domains) = whole { domains } else { Vec::new() }, |_| false);
+        let digit = |leaf: &Place| match leaf {
+            Place::Number { bits, low, high } => Some((*bits, high.abs_diff(*low) + 1)),
+            other => other.stretches().first().map(|bits| (*bits, bits.mask() + 1)),
+        };
+        Ok(Memo {
+            digits: layout.places.iter().filter(|_| size.is_some()).flat_map(Place::leaves).filter_map(digit).collect(),
+            flat: size.map(|size| RefCell::new(vec![EMPTY; size as usize])),
+            layout,
+            hashed: RefCell::default(),
+            others: RefCell::default(),
+            native: OnceCell::new(),
+            abandoned: Cell::new(false),
+            misses: Cell::new(0),
+            depth: self.depth.clone(),
+            watch: self.watch.clone(),
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn recall(&self, id: FunctionId, arguments: Locals) -> Flow<Value> {
+        let memo = self.memo(id)?;
+        let mut key: Key = smallvec![0; memo.layout.width];
+        for (place, argument) in arguments.iter().enumerate() {
+            if memo.layout.write(place, argument, &mut key).is_none() {
+                return Err(self.outside_domain(id, &memo, place, &arguments).into());
+            }
+        }
+        match memo.get(&key) {
+            EMPTY => {}
+            BUSY => return Err(self.needs_itself(id, &arguments).into()),
+            cell => return Ok(memo.value(cell)),
+        }
+        if let Some(value) = self.try_natively(id, &memo, &key)? {
+            return Ok(value);
+        }
+        memo.put(&key, BUSY);
+        let value = self.enter(id, arguments, &mut Frame::new(0, &[], Activity::None));
+        memo.put(&key, value.as_ref().map_or(Ok(EMPTY), |value| memo.cell(value))?);
+        value
+    }
+
+    #[inline(never)]
+    fn try_natively(&self, id: FunctionId, memo: &Memo, key: &[u64]) -> Outcome<Option<Value>> {
+        memo.misses.set(memo.misses.get() + 1);
+        if memo.abandoned.get() || !self.compiler.prepare_memo(self, id, memo, memo.misses.get())? {
+            return Ok(None);
+        }
+        let cell = memo.fill_natively(key);
+        memo.abandoned.set(cell < PLAIN_CELLS);
+        Ok((cell >= PLAIN_CELLS).then(|| memo.value(cell)))
+    }
+
+    #[cold]
+    fn needs_itself(&self, id: FunctionId, arguments: &[Value]) -> Fault {
+        fault(format!("`{}` needs its own result", self.show_call(id, arguments)))
+            .help("for states that can come round again, write a `model` or a `game`")
+    }
+
+    #[cold]
+    fn outside_domain(&self, id: FunctionId, memo: &Memo, place: usize, arguments: &[Value]) -> Fault {
+        let name = &self.program.functions[id].formals[place].0;
+        fault(format!(
+            "in `{}`, `{name}` is outside its domain {}",
+            self.show_call(id, arguments),
+            memo.layout.domains[place]
+        ))
+    }
+}

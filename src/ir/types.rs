@@ -1,0 +1,117 @@
+//! Types, and their names as users write them.
+
+use super::{EnumId, ModelId, Program};
+use std::rc::Rc;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Type {
+    /// The type of a statement.
+    #[default]
+    Unit,
+    /// The type of code that gives no value, as it jumps away or has an error. It fits anywhere.
+    Never,
+    Bool,
+    Int,
+    Ratio,
+    Float,
+    Str,
+    Enum(EnumId),
+    Tuple(Rc<[Type]>),
+    List(Rc<Type>),
+    Set(Rc<Type>),
+    Map(Rc<Type>, Rc<Type>),
+    /// A type that later code settles, such as that of the items of `[]`.
+    Variable(usize),
+    Of(ModelId, Facet),
+}
+
+/// The kinds of value that belong to a model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Facet {
+    Instance,
+    State,
+    Move,
+    Run,
+    Runs,
+    Best { exact: bool },
+    Solution { exact: bool },
+    Strategy,
+}
+
+impl Type {
+    pub fn list(item: Type) -> Type {
+        Type::List(Rc::new(item))
+    }
+
+    pub fn set(item: Type) -> Type {
+        Type::Set(Rc::new(item))
+    }
+
+    pub fn map(key: Type, value: Type) -> Type {
+        Type::Map(Rc::new(key), Rc::new(value))
+    }
+
+    pub fn tuple(parts: impl IntoIterator<Item = Type>) -> Type {
+        Type::Tuple(parts.into_iter().collect())
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Type::Int | Type::Ratio | Type::Float)
+    }
+}
+
+impl Program {
+    /// Follows variables until the outermost part of the type is known.
+    pub fn resolve<'a>(&'a self, mut ty: &'a Type) -> &'a Type {
+        while let Type::Variable(variable) = ty
+            && let Some(known) = &self.inferred[*variable]
+        {
+            ty = known;
+        }
+        ty
+    }
+
+    /// Whether `test` holds for the type or any part of it.
+    pub fn type_contains(&self, ty: &Type, test: &mut dyn FnMut(&Type) -> bool) -> bool {
+        let ty = self.resolve(ty);
+        test(ty)
+            || match ty {
+                Type::Tuple(parts) => parts.iter().any(|part| self.type_contains(part, test)),
+                Type::List(item) | Type::Set(item) => self.type_contains(item, test),
+                Type::Map(key, value) => self.type_contains(key, test) || self.type_contains(value, test),
+                _ => false,
+            }
+    }
+
+    pub fn type_name(&self, ty: &Type) -> String {
+        match self.resolve(ty) {
+            Type::Unit => "nothing".into(),
+            Type::Never | Type::Variable(_) => "_".into(),
+            Type::Bool => "bool".into(),
+            Type::Int => "int".into(),
+            Type::Ratio => "ratio".into(),
+            Type::Float => "float".into(),
+            Type::Str => "str".into(),
+            Type::Enum(id) => self.enums[*id].name.clone(),
+            Type::Tuple(parts) => {
+                format!("({})", parts.iter().map(|part| self.type_name(part)).collect::<Vec<_>>().join(", "))
+            }
+            Type::List(item) => format!("[{}]", self.type_name(item)),
+            Type::Set(item) => format!("{{{}}}", self.type_name(item)),
+            Type::Map(key, value) => format!("{{{}: {}}}", self.type_name(key), self.type_name(value)),
+            Type::Of(model, facet) => {
+                let suffix = match facet {
+                    Facet::Instance => "",
+                    Facet::State => ".State",
+                    Facet::Move => ".Move",
+                    Facet::Run => ".Run",
+                    Facet::Runs => ".Runs",
+                    Facet::Best { .. } => ".Best",
+                    Facet::Solution { .. } => ".Solution",
+                    Facet::Strategy => ".Strategy",
+                };
+                format!("{}{suffix}", self.models[*model].name)
+            }
+        }
+    }
+}

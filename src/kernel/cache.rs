@@ -1,0 +1,86 @@
+//! Shares machine code between routines that differ only in their constants.
+//!
+//! The steps of a sweep, and the instances of a model, mostly do. The first gets code with every
+//! constant built in. When another differs, the code is made again with those constants passed in.
+
+use super::form::{Operand, Register, Routine, ZERO};
+use super::native::MachineCode;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use hashbrown::HashMap;
+use std::sync::Arc;
+
+/// After this many remakes of one routine, all its constants are passed in.
+const REMAKES: usize = 6;
+
+struct Entry {
+    code: Arc<MachineCode>,
+    /// For each constant, its value if it is built in.
+    built_in: Vec<Option<i64>>,
+    remakes: usize,
+}
+
+#[derive(Default)]
+pub struct CodeCache {
+    entries: HashMap<Routine, Entry, ahash::RandomState>,
+    pub compilations: usize,
+}
+
+impl CodeCache {
+    /// The code for `routine`, and the constants to pass to it.
+    pub fn code(&mut self, isa: &OwnedTargetIsa, mut routine: Routine) -> Option<(Arc<MachineCode>, Vec<i64>)> {
+        let mut constants = Vec::new();
+        routine.each_operand(&mut |operand| {
+            if let Some(value) = operand.constant() {
+                constants.push(value);
+                *operand = ZERO;
+            }
+        });
+        let fits = |entry: &&Entry| {
+            entry
+                .built_in
+                .iter()
+                .zip(&constants)
+                .all(|(built_in, value)| built_in.is_none_or(|built_in| built_in == *value))
+        };
+        if self.entries.get(&routine).filter(fits).is_none() {
+            let (built_in, remakes) = match self.entries.get(&routine) {
+                None => (constants.iter().copied().map(Some).collect::<Vec<_>>(), 0),
+                Some(old) => (
+                    old.built_in
+                        .iter()
+                        .zip(&constants)
+                        .map(|(old_value, value)| old_value.filter(|kept| kept == value && old.remakes < REMAKES))
+                        .collect(),
+                    old.remakes + 1,
+                ),
+            };
+            let code = Arc::new(MachineCode::compile(isa.clone(), &filled_in(routine.clone(), &built_in))?);
+            self.compilations += 1;
+            self.entries.insert(routine.clone(), Entry { code, built_in, remakes });
+        }
+        let entry = self.entries.get(&routine)?;
+        Some((
+            entry.code.clone(),
+            constants
+                .into_iter()
+                .zip(&entry.built_in)
+                .filter(|(_, built_in)| built_in.is_none())
+                .map(|(value, _)| value)
+                .collect(),
+        ))
+    }
+}
+
+fn filled_in(mut routine: Routine, built_in: &[Option<i64>]) -> Routine {
+    let (mut built_in, mut passed) = (built_in.iter(), routine.registers as Register..);
+    routine.each_operand(&mut |operand| {
+        if operand.constant().is_some() {
+            *operand = built_in
+                .next()
+                .copied()
+                .flatten()
+                .map_or_else(|| Operand::Register(passed.next().unwrap_or(0)), Operand::Constant);
+        }
+    });
+    routine
+}

@@ -1,0 +1,366 @@
+//! From the integer form to Cranelift's.
+
+use super::form::{Code, Edge, Exit, Operand, Routine, Statement};
+use super::native::{Batch, Status, fill_cell};
+use crate::limits;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{
+    AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind, Value,
+};
+use cranelift_frontend::{FunctionBuilder, Variable};
+use std::mem::offset_of;
+
+/// Every routine takes one pointer and gives one word: a transition takes a [`Batch`] and gives a
+/// [`Status`], and a function takes a key and gives a cell.
+///
+/// The registers from `routine.registers` on stand for the words of the batch's constants.
+pub fn translate(routine: &Routine, builder: &mut FunctionBuilder) {
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    let blocks = routine.blocks.iter().map(|_| builder.create_block()).collect();
+    let [give_up, full, done] = [(); 3].map(|()| builder.create_block());
+    let registers = (0..routine.registers).map(|_| builder.declare_var(I64)).collect();
+    let [key, source, edges, marks, fuel] = [(); 5].map(|()| builder.declare_var(I64));
+    builder.switch_to_block(entry);
+    let argument = builder.block_params(entry)[0];
+    let mut translator = Translator {
+        builder,
+        routine,
+        blocks,
+        registers,
+        argument,
+        key,
+        source,
+        edges,
+        marks,
+        fuel,
+        give_up,
+        full,
+        done,
+    };
+    translator.frame();
+    for (number, block) in routine.blocks.iter().enumerate() {
+        translator.builder.switch_to_block(translator.blocks[number]);
+        if block.cold {
+            translator.builder.set_cold_block(translator.blocks[number]);
+        }
+        block.statements.iter().for_each(|statement| translator.statement(statement, block.cold));
+        translator.exit(&block.exit);
+    }
+    builder.seal_all_blocks();
+}
+
+struct Translator<'t, 'f> {
+    builder: &'t mut FunctionBuilder<'f>,
+    routine: &'t Routine,
+    blocks: Vec<Block>,
+    registers: Vec<Variable>,
+    argument: Value,
+    key: Variable,
+    source: Variable,
+    edges: Variable,
+    marks: Variable,
+    fuel: Variable,
+    give_up: Block,
+    full: Block,
+    done: Block,
+}
+
+fn unchanging() -> MemFlagsData {
+    MemFlagsData::trusted().with_readonly()
+}
+
+impl Translator<'_, '_> {
+    fn constant(&mut self, value: i64) -> Value {
+        self.builder.ins().iconst(I64, value)
+    }
+
+    fn set(&mut self, variable: Variable, value: i64) {
+        let value = self.constant(value);
+        self.builder.def_var(variable, value);
+    }
+
+    fn increase(&mut self, variable: Variable, amount: Value) -> Value {
+        let old = self.builder.use_var(variable);
+        let new = self.builder.ins().iadd(old, amount);
+        self.builder.def_var(variable, new);
+        new
+    }
+
+    fn field(&mut self, offset: usize) -> Value {
+        self.builder.ins().load(I64, MemFlagsData::trusted(), self.argument, offset as i32)
+    }
+
+    fn finish_with(&mut self, block: Block, status: Status) {
+        self.builder.switch_to_block(block);
+        self.builder.set_cold_block(block);
+        let status = self.constant(status as i64);
+        self.builder.ins().return_(&[status]);
+    }
+
+    /// The code around the routine: for a transition, the loop over the batch's keys.
+    fn frame(&mut self) {
+        if self.routine.is_function {
+            self.builder.def_var(self.key, self.argument);
+            self.set(self.fuel, limits::WHILE_ROUNDS as i64);
+            self.builder.ins().jump(self.blocks[0], &[]);
+            return self.finish_with(self.give_up, Status::GaveUp);
+        }
+        let (head, end) = (self.builder.create_block(), self.builder.create_block());
+        let keys = self.field(offset_of!(Batch, keys));
+        self.builder.def_var(self.key, keys);
+        [self.source, self.edges, self.marks].into_iter().for_each(|counter| self.set(counter, 0));
+        self.builder.ins().jump(head, &[]);
+
+        self.builder.switch_to_block(head);
+        self.set(self.fuel, limits::WHILE_ROUNDS as i64);
+        let (source, count) = (self.builder.use_var(self.source), self.field(offset_of!(Batch, count)));
+        let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);
+        self.builder.ins().brif(more, self.blocks[0], &[], end, &[]);
+
+        self.builder.switch_to_block(self.done);
+        let (stride, one) = (self.field(offset_of!(Batch, stride_bytes)), self.constant(1));
+        self.increase(self.key, stride);
+        self.increase(self.source, one);
+        self.builder.ins().jump(head, &[]);
+
+        self.builder.switch_to_block(end);
+        for (counter, offset) in
+            [(self.edges, offset_of!(Batch, edge_count)), (self.marks, offset_of!(Batch, mark_count))]
+        {
+            let count = self.builder.use_var(counter);
+            self.builder.ins().store(MemFlagsData::trusted(), count, self.argument, offset as i32);
+        }
+        let status = self.constant(Status::Finished as i64);
+        self.builder.ins().return_(&[status]);
+        self.finish_with(self.give_up, Status::GaveUp);
+        self.finish_with(self.full, Status::Full);
+    }
+
+    fn value(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Constant(value) => self.constant(value),
+            Operand::Register(register) => match self.registers.get(register as usize) {
+                Some(&variable) => self.builder.use_var(variable),
+                None => {
+                    let constants =
+                        self.builder.ins().load(I64, unchanging(), self.argument, offset_of!(Batch, constants) as i32);
+                    self.builder.ins().load(
+                        I64,
+                        unchanging(),
+                        constants,
+                        8 * (register as usize - self.registers.len()) as i32,
+                    )
+                }
+            },
+        }
+    }
+
+    /// Goes to `exit` if `condition` is `truth`, and otherwise on.
+    fn leave_if(&mut self, condition: Value, truth: bool, exit: Block, cold: bool) {
+        let onward = self.builder.create_block();
+        let (then, otherwise) = if truth { (exit, onward) } else { (onward, exit) };
+        self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+        self.builder.switch_to_block(onward);
+        if cold {
+            self.builder.set_cold_block(onward);
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, cold: bool) {
+        match statement {
+            Statement::Compute { result, code, operands } => {
+                let operands = operands.map(|operand| self.value(operand));
+                let value = self.compute(*code, operands, cold);
+                self.builder.def_var(self.registers[*result as usize], value);
+            }
+            Statement::Guard(condition) => {
+                let condition = self.value(*condition);
+                self.leave_if(condition, false, self.give_up, cold);
+            }
+            Statement::Emit(edge) => self.emit(edge),
+            Statement::Poll(address) => {
+                let address = self.value(*address);
+                let stopped = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), address);
+                self.leave_if(stopped, true, self.give_up, cold);
+            }
+            Statement::Tick => {
+                let spent = self.constant(-1);
+                let left = self.increase(self.fuel, spent);
+                self.leave_if(left, false, self.give_up, cold);
+            }
+            Statement::Flag(address) => {
+                let (address, set) = (self.value(*address), self.builder.ins().iconst(I8, 1));
+                self.builder.ins().atomic_store(MemFlagsData::trusted(), set, address);
+            }
+            Statement::Recall { result, memo, key } => {
+                let cell = self.recall(*memo, key);
+                self.builder.def_var(self.registers[*result as usize], cell);
+            }
+        }
+    }
+
+    fn compute(&mut self, code: Code, [a, b, c]: [Value; 3], cold: bool) -> Value {
+        let compare = |this: &mut Self, relation: IntCC, a: Value, b: Value| {
+            let truth = this.builder.ins().icmp(relation, a, b);
+            this.builder.ins().uextend(I64, truth)
+        };
+        let ins = self.builder.ins();
+        let (result, overflowed) = match code {
+            Code::Add => return ins.iadd(a, b),
+            Code::Subtract => return ins.isub(a, b),
+            Code::Multiply => return ins.imul(a, b),
+            Code::Quotient => return ins.udiv(a, b),
+            Code::Remainder => return ins.urem(a, b),
+            Code::And => return ins.band(a, b),
+            Code::Or => return ins.bor(a, b),
+            Code::Xor => return ins.bxor(a, b),
+            Code::ShiftLeft => return ins.ishl(a, b),
+            Code::ShiftRight => return ins.sshr(a, b),
+            Code::Min => return ins.smin(a, b),
+            Code::Max => return ins.smax(a, b),
+            Code::Popcount => return ins.popcnt(a),
+            Code::TrailingZeros => return ins.ctz(a),
+            Code::LeadingZeros => return ins.clz(a),
+            Code::Select => return ins.select(a, b, c),
+            Code::Equal => return compare(self, IntCC::Equal, a, b),
+            Code::NotEqual => return compare(self, IntCC::NotEqual, a, b),
+            Code::Less => return compare(self, IntCC::SignedLessThan, a, b),
+            Code::LessEqual => return compare(self, IntCC::SignedLessThanOrEqual, a, b),
+            Code::AtLeastUnsigned => return compare(self, IntCC::UnsignedGreaterThanOrEqual, a, b),
+            Code::Extract => {
+                let shifted = ins.ushr(a, b);
+                return self.builder.ins().band(shifted, c);
+            }
+            Code::Matches | Code::Differs => {
+                let masked = ins.band(a, b);
+                return compare(self, if code == Code::Matches { IntCC::Equal } else { IntCC::NotEqual }, masked, c);
+            }
+            Code::FloorQuotient | Code::FloorRemainder => return self.floor_divide(code, a, b),
+            Code::Key | Code::Load | Code::LoadCell => {
+                let (base, index) = if code == Code::Key { (self.builder.use_var(self.key), a) } else { (a, b) };
+                let address = self.element(base, index, 8);
+                return self.builder.ins().load(
+                    I64,
+                    if code == Code::LoadCell { MemFlagsData::trusted() } else { unchanging() },
+                    address,
+                    0,
+                );
+            }
+            Code::CheckedAdd => ins.sadd_overflow(a, b),
+            Code::CheckedSubtract => ins.ssub_overflow(a, b),
+            Code::CheckedMultiply => ins.smul_overflow(a, b),
+        };
+        self.leave_if(overflowed, true, self.give_up, cold);
+        result
+    }
+
+    /// The processor rounds towards zero, which is one too high when the signs differ.
+    fn floor_divide(&mut self, code: Code, a: Value, b: Value) -> Value {
+        let (quotient, zero) = (self.builder.ins().sdiv(a, b), self.constant(0));
+        let whole = self.builder.ins().imul(quotient, b);
+        let remainder = self.builder.ins().isub(a, whole);
+        let (signs, top) = (self.builder.ins().bxor(remainder, b), self.constant(63));
+        let differ = self.builder.ins().sshr(signs, top);
+        let correction = self.builder.ins().select(remainder, differ, zero);
+        if code == Code::FloorQuotient {
+            return self.builder.ins().iadd(quotient, correction);
+        }
+        let divisor = self.builder.ins().band(b, correction);
+        self.builder.ins().iadd(remainder, divisor)
+    }
+
+    fn element(&mut self, base: Value, index: Value, bytes: usize) -> Value {
+        let size = self.constant(bytes as i64);
+        let offset = self.builder.ins().imul(index, size);
+        self.builder.ins().iadd(base, offset)
+    }
+
+    /// Writes `values`, of `bytes` each, as row `row` of the column at `offset` in the batch.
+    fn write(&mut self, offset: usize, row: Value, bytes: usize, values: &[Value]) {
+        let column = self.field(offset);
+        let address = self.element(column, row, bytes * values.len());
+        for (place, &value) in values.iter().enumerate() {
+            match bytes {
+                4 => self.builder.ins().istore32(MemFlagsData::trusted(), value, address, 4 * place as i32),
+                _ => self.builder.ins().store(MemFlagsData::trusted(), value, address, 8 * place as i32),
+            };
+        }
+    }
+
+    fn need_room(&mut self, used: Value, capacity_offset: usize) {
+        let capacity = self.field(capacity_offset);
+        let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, used, capacity);
+        self.leave_if(is_full, true, self.full, false);
+    }
+
+    fn emit(&mut self, edge: &Edge) {
+        let (row, source) = (self.builder.use_var(self.edges), self.builder.use_var(self.source));
+        self.need_room(row, offset_of!(Batch, edge_capacity));
+        self.write(offset_of!(Batch, sources), row, 4, &[source]);
+        let columns = [
+            (offset_of!(Batch, targets), 8, &edge.key[..]),
+            (offset_of!(Batch, scores), 8, edge.score.as_slice()),
+            (offset_of!(Batch, shifts), 4, edge.shift.as_slice()),
+            (offset_of!(Batch, chances), 8, edge.chance.as_slice().as_flattened()),
+        ];
+        for (offset, bytes, operands) in columns.into_iter().filter(|column| !column.2.is_empty()) {
+            let values: Vec<Value> = operands.iter().map(|&operand| self.value(operand)).collect();
+            self.write(offset, row, bytes, &values);
+        }
+        let one = self.constant(1);
+        for &mark in &edge.marks {
+            let (place, mark) = (self.builder.use_var(self.marks), self.value(mark));
+            self.need_room(place, offset_of!(Batch, mark_capacity));
+            let (number, made) = (self.builder.ins().isub(mark, one), self.builder.ins().umin(mark, one));
+            self.write(offset_of!(Batch, marks), place, 4, &[row, number]);
+            self.increase(self.marks, made);
+        }
+        self.increase(self.edges, one);
+    }
+
+    fn recall(&mut self, memo: Operand, key: &[Operand]) -> Value {
+        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            8 * key.len() as u32,
+            3,
+        ));
+        let address = self.builder.ins().stack_addr(I64, slot, 0);
+        for (place, &word) in key.iter().enumerate() {
+            let word = self.value(word);
+            self.builder.ins().store(MemFlagsData::trusted(), word, address, 8 * place as i32);
+        }
+        let call_conv = self.builder.func.signature.call_conv;
+        let signature = self.builder.import_signature(Signature {
+            params: vec![AbiParam::new(I64); 2],
+            returns: vec![AbiParam::new(I64)],
+            call_conv,
+        });
+        let (callee, memo) = (self.constant(fill_cell as *const () as i64), self.value(memo));
+        let call = self.builder.ins().call_indirect(signature, callee, &[memo, address]);
+        self.builder.inst_results(call)[0]
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        match exit {
+            Exit::Jump(target, arguments) => {
+                let values: Vec<Value> = arguments.iter().map(|&argument| self.value(argument)).collect();
+                for (&parameter, value) in self.routine.blocks[*target].parameters.iter().zip(values) {
+                    self.builder.def_var(self.registers[parameter as usize], value);
+                }
+                self.builder.ins().jump(self.blocks[*target], &[])
+            }
+            Exit::Branch(condition, then, otherwise) => {
+                let condition = self.value(*condition);
+                self.builder.ins().brif(condition, self.blocks[*then], &[], self.blocks[*otherwise], &[])
+            }
+            Exit::Return(cell) => {
+                let cell = self.value(*cell);
+                self.builder.ins().return_(&[cell])
+            }
+            Exit::Done => self.builder.ins().jump(self.done, &[]),
+            Exit::GiveUp => self.builder.ins().jump(self.give_up, &[]),
+        };
+    }
+}

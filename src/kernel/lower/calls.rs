@@ -1,0 +1,122 @@
+//! Calls are inlined, or worked out as tables, or between `memo` functions really made.
+
+use super::state::FIRST_FIELD;
+use super::symbol::Symbol;
+use super::tables::Recipe;
+use super::{Flow, Lowering, Stop};
+use crate::eval::PLAIN_CELLS;
+use crate::ir::{Effects, FunctionId, Type};
+use crate::kernel::build::Range;
+use crate::kernel::form::{Code, Exit, Operand, Statement, ZERO};
+use std::rc::Rc;
+
+impl Lowering<'_> {
+    pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Symbol>) -> Flow<Symbol> {
+        let (evaluator, constants) = (self.evaluator, self.constants());
+        let function = &evaluator.program.functions[id];
+        // While a `memo fn` is being compiled, it may be in the middle of the very call at hand.
+        if function.memo.is_some() && self.instance.is_none() && self.result_range(id).is_some() {
+            return self.recall(id, &arguments);
+        }
+        let by_table = |this: &mut Self| {
+            this.tabulate((!function.helper).then_some(Recipe::Call(id)), &arguments, &|values| {
+                evaluator.call(id, values, constants)
+            })
+        };
+        let is_pure = function.effects == Effects::default();
+        if function.memo.is_some()
+            || self.inlining.contains(&id)
+            || (is_pure && arguments.iter().all(|argument| argument.known().is_some()))
+        {
+            return match by_table(self) {
+                Err(Stop::Unsupported(_)) => {
+                    self.unsupported("it calls a recursive or `memo` function with too many possible arguments")
+                }
+                other => other,
+            };
+        }
+        let (path, block, span) = (self.path.clone(), self.code.current(), self.span);
+        self.inlining.push(id);
+        let result = self.inline(&function.body, arguments.clone());
+        self.inlining.pop();
+        let (Err(Stop::Unsupported(obstacle)), true) = (&result, is_pure) else { return result };
+        self.code.switch_to(block);
+        (self.path, self.span) = (path, span);
+        by_table(self).map_err(|stop| {
+            if matches!(stop, Stop::Unsupported(_)) { Stop::Unsupported(obstacle.clone()) } else { stop }
+        })
+    }
+
+    /// The range of a function's results, if they are plain numbers.
+    fn result_range(&self, id: FunctionId) -> Option<Range> {
+        let program = self.evaluator.program;
+        match program.resolve(&program.functions[id].result) {
+            Type::Int => Some(Range::ANY),
+            Type::Bool => Some(Range::BOOL),
+            Type::Enum(id) => Some(Range::below(program.enums[*id].constants.len())),
+            _ => None,
+        }
+    }
+
+    pub(super) fn memo_body(&mut self, id: FunctionId) -> Flow<()> {
+        let (function, memo) = (&self.evaluator.program.functions[id], self.evaluator.memo(id).map_err(Stop::Failed)?);
+        self.span = function.body.expr.span;
+        if self.result_range(id).is_none() {
+            return self.unsupported("its result is not an integer, a bool or an enum");
+        }
+        self.path.variables = vec![Symbol::Unset; FIRST_FIELD];
+        let arguments = memo.layout.places.iter().map(|place| self.unpack(place)).collect::<Flow<Vec<_>>>()?;
+        if arguments.iter().any(|argument| matches!(argument, Symbol::Unset)) {
+            return self.unsupported("an argument's domain has no bounds");
+        }
+        let result = self.inline(&function.body, arguments).and_then(|result| self.number(&result))?;
+        let cell = self.code.xor(result, i64::MIN.into());
+        self.code.exit(Exit::Return(cell));
+        Ok(())
+    }
+
+    /// Reads a flat table in line, and calls out only for a cell that is not filled yet.
+    fn recall(&mut self, id: FunctionId, arguments: &[Symbol]) -> Flow<Symbol> {
+        let Ok(memo) = self.evaluator.memo(id) else { return self.give_up() };
+        self.callees.push(id);
+        let mut stored = Vec::new();
+        memo.layout
+            .places
+            .iter()
+            .zip(arguments)
+            .try_for_each(|(place, argument)| self.store(place, argument, &mut stored, &mut None))?;
+        let fill = |this: &mut Self| {
+            let (key, result) = (this.key_of(&stored, memo.layout.width), this.code.register(Range::ANY));
+            this.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key });
+            let (value, is_plain) = this.cell_value(Operand::Register(result));
+            this.insist(is_plain).map(|()| value.into())
+        };
+        let value = match memo.cells_address() {
+            None => fill(self)?,
+            Some(address) => {
+                let index = stored.iter().zip(&memo.digits).fold(ZERO, |index, (&(digit, _), &(_, size))| {
+                    let scaled = self.code.multiply(index, (size as i64).into());
+                    self.code.add(scaled, digit)
+                });
+                let cell = self.code.compute(Code::LoadCell, &[address.into(), index], Range::ANY);
+                let (value, is_plain) = self.cell_value(cell);
+                self.branch(
+                    is_plain,
+                    |_| Ok(value.into()),
+                    |this| {
+                        this.code.mark_cold(this.code.current());
+                        fill(this)
+                    },
+                )?
+            }
+        };
+        let value = self.number(&value)?;
+        Ok(self.code.assume(value, self.result_range(id).unwrap_or(Range::ANY)).into())
+    }
+
+    /// A cell's integer, and whether it holds one.
+    fn cell_value(&mut self, cell: Operand) -> (Operand, Operand) {
+        let value = self.code.xor(cell, i64::MIN.into());
+        (value, self.code.compute(Code::AtLeastUnsigned, &[cell, (PLAIN_CELLS as i64).into()], Range::BOOL))
+    }
+}

@@ -1,0 +1,237 @@
+//! `choose`, `roll` and `require`. A choice is a loop around all the code that follows it.
+
+use super::loops::Sequence;
+use super::state::Special;
+use super::symbol::{Symbol, UNIT};
+use super::{Boldness, Flow, Lowering, Stop};
+use crate::diagnostic::fault;
+use crate::ir::{Choice, Expr, Kind};
+use crate::kernel::build::Range;
+use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
+use crate::value::Value;
+
+/// The most copies of a transition's code that are made so that each knows what was chosen.
+const CHOICE_COPIES: usize = 32;
+
+/// The lines that are left to run, innermost block first.
+pub struct Rest<'r> {
+    lines: &'r [Expr],
+    outer: Option<&'r Rest<'r>>,
+}
+
+/// The values of a choice. For a map of chances each is a tuple: value, numerator, denominator.
+struct Offer {
+    sequence: Sequence,
+    count: Operand,
+}
+
+impl Lowering<'_> {
+    /// Lowers `lines` and all that follows them, to the end of the transition.
+    pub(super) fn complete(&mut self, lines: &[Expr], outer: Option<&Rest>) -> Flow<()> {
+        for (place, line) in lines.iter().enumerate() {
+            let rest = Rest { lines: &lines[place + 1..], outer };
+            let unrolls = self.boldness == Boldness::UnrollChoices && self.copies * 2 <= CHOICE_COPIES;
+            match &line.kind {
+                Kind::Block(inner) if unrolls && has_choice(line) => return self.complete(inner, Some(&rest)),
+                Kind::If(parts) if unrolls && has_choice(line) => {
+                    let condition = self.integer(&parts[0])?;
+                    let factor = if self.code.simplify(condition).constant().is_some() { 1 } else { 2 };
+                    let arm =
+                        |this: &mut Self, arm: usize| this.complete(&parts[arm..=arm], Some(&rest)).map(|()| UNIT);
+                    return self.copied(factor, |this| {
+                        this.branch(condition, |this| arm(this, 1), |this| arm(this, 2)).map(drop)
+                    });
+                }
+                Kind::Choose(choice) if unrolls => {
+                    self.span = line.span;
+                    let offer = self.offer(choice)?;
+                    match offer.sequence.count().filter(|count| count.saturating_mul(self.copies) <= CHOICE_COPIES) {
+                        Some(count) => {
+                            return self.copied(count.max(1), |this| this.each_value(choice, &offer, count, &rest));
+                        }
+                        None => self.choice_loop(choice, &offer)?,
+                    }
+                }
+                _ => _ = self.expr(line)?,
+            }
+        }
+        match outer {
+            Some(rest) => self.complete(rest.lines, rest.outer),
+            None => self.emit(),
+        }
+    }
+
+    fn copied(&mut self, factor: usize, work: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        let outer = self.copies;
+        self.copies *= factor;
+        let result = work(self);
+        self.copies = outer;
+        result
+    }
+
+    fn each_value(&mut self, choice: &Choice, offer: &Offer, count: usize, rest: &Rest) -> Flow<()> {
+        for place in 0..count {
+            self.alternative(|this| {
+                let cursor = this.code.add(offer.sequence.from, (place as i64).into());
+                let (item, _) = this.item_at(&offer.sequence, cursor)?;
+                this.take(choice, offer, item)?;
+                this.complete(rest.lines, rest.outer)
+            })?;
+        }
+        self.backtrack()
+    }
+
+    /// Lowers `work` to its end, and goes on from where it began once its branches are done.
+    pub(super) fn alternative(&mut self, work: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        let (path, next, own) = (self.path.clone(), self.code.new_block(), self.code.new_block());
+        self.code.step_into(own, Vec::new());
+        self.fork_at(next);
+        match work(self) {
+            Ok(()) | Err(Stop::Ended) => {}
+            Err(other) => return Err(other),
+        }
+        self.code.switch_to(next);
+        self.path = path;
+        Ok(())
+    }
+
+    /// Makes `next` the block that this path goes to when its branch is over.
+    pub(super) fn fork_at(&mut self, next: BlockId) {
+        self.path.forks = vec![self.forks.len()];
+        self.set_special(Special::Fork, (self.forks.len() as i64).into());
+        self.forks.push(next);
+    }
+
+    /// Ends this branch, and goes on with the next value of the latest choice.
+    pub(super) fn backtrack<T>(&mut self) -> Flow<T> {
+        let (latest, forks) = (self.special(Special::Fork)?, self.path.forks.clone());
+        for (place, &fork) in forks.iter().enumerate() {
+            let is_latest = if place + 1 == forks.len() { ONE } else { self.code.equal(latest, (fork as i64).into()) };
+            let otherwise = self.code.new_block();
+            self.code.exit(if is_latest == ONE {
+                Exit::Jump(self.forks[fork], Vec::new())
+            } else {
+                Exit::Branch(is_latest, self.forks[fork], otherwise)
+            });
+            self.code.switch_to(otherwise);
+        }
+        Err(Stop::Ended)
+    }
+
+    pub(super) fn require(&mut self, condition: Operand) -> Flow<()> {
+        self.branch(condition, |_| Ok(UNIT), |this| this.backtrack()).map(drop)
+    }
+
+    pub(super) fn choose(&mut self, choice: &Choice) -> Flow<()> {
+        let offer = self.offer(choice)?;
+        self.choice_loop(choice, &offer)
+    }
+
+    fn choice_loop(&mut self, choice: &Choice, offer: &Offer) -> Flow<()> {
+        if self.loop_depth > 0 {
+            return self.unsupported("it chooses inside a loop that has no small bound");
+        }
+        self.poll();
+        let (sequence, head) = (&offer.sequence, self.code.new_block());
+        let (first, cursors) = self.first_cursor(sequence);
+        let cursor = self.code.parameter(head, cursors);
+        self.code.step_into(head, vec![first]);
+        let more = self.has_more(sequence, cursor);
+        self.require(more)?;
+        let (next, body) = (self.code.new_block(), self.code.new_block());
+        self.code.exit(Exit::Jump(body, Vec::new()));
+        self.code.switch_to(next);
+        let following = self.next_cursor(sequence, cursor);
+        self.code.exit(Exit::Jump(head, vec![following]));
+        self.code.switch_to(body);
+        self.fork_at(next);
+        let (item, present) = self.current_item(sequence, cursor)?;
+        self.require(present)?;
+        self.take(choice, offer, item)
+    }
+
+    /// Lowers the values, with the checks that the evaluator makes of them.
+    fn offer(&mut self, choice: &Choice) -> Flow<Offer> {
+        let rolled = self.special(Special::Denominator)?;
+        let is_first_roll = self.code.equal(rolled, ZERO);
+        if !choice.roll {
+            self.insist(is_first_roll)?;
+        }
+        let sequence = if choice.weighted {
+            let map = self.expr(&choice.values)?;
+            self.map_options("chances", &map, &fractions).and_then(|outcomes| self.sequence_of_symbol(outcomes))?
+        } else {
+            self.sequence(&choice.values)?
+        };
+        if let Some(items) = self.items_of(&sequence).filter(|_| !choice.weighted) {
+            self.insist_distinct(items)?;
+        }
+        let count = self.count_of(&sequence)?;
+        let count = self.code.guard_within(count, Range::new(choice.roll.into(), crate::limits::ITEMS as i64));
+        if choice.roll && self.wants.chances {
+            self.branch(is_first_roll, |this| this.emit_roll_marker().map(|()| UNIT), |_| Ok(UNIT))?;
+        }
+        Ok(Offer { sequence, count })
+    }
+
+    fn insist_distinct(&mut self, items: &Symbol) -> Flow<()> {
+        let Symbol::List(list) = items else {
+            let distinct = self.map_options("distinct", items, &|list| {
+                Ok((Value::set(list.parts().iter().cloned()).length() == list.length()).into())
+            })?;
+            return self.number(&distinct).and_then(|distinct| self.insist(distinct));
+        };
+        let mut repeats = ZERO;
+        for (place, item) in list.items.iter().enumerate() {
+            self.check_budget()?;
+            let present = self.code.less((place as i64).into(), list.length);
+            for earlier in &list.items[..place] {
+                let same = self.equal(earlier, item)?;
+                let is_repeat = self.code.both(present, same);
+                repeats = self.code.either(repeats, is_repeat);
+            }
+        }
+        let distinct = self.code.not(repeats);
+        self.insist(distinct)
+    }
+
+    fn take(&mut self, choice: &Choice, offer: &Offer, mut item: Symbol) -> Flow<()> {
+        let (mut numerator, mut denominator) = (ONE, offer.count);
+        if choice.weighted {
+            let parts = self.as_tuple(&item)?;
+            (item, numerator, denominator) = (parts[0].clone(), self.number(&parts[1])?, self.number(&parts[2])?);
+        }
+        if choice.roll && self.wants.chances {
+            let (above, below) = (self.special(Special::Numerator)?, self.special(Special::Denominator)?);
+            let below = self.code.max(below, ONE);
+            (numerator, denominator) = (self.code.multiply(above, numerator), self.code.multiply(below, denominator));
+            self.set_special(Special::Numerator, numerator);
+        }
+        if choice.roll {
+            self.set_special(Special::Denominator, if self.wants.chances { denominator } else { ONE });
+        }
+        self.bind(&choice.pattern, item)
+    }
+}
+
+/// Whether a choice stands in `expr` outside any loop or call.
+fn has_choice(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Choose(_) => true,
+        Kind::Block(lines) => lines.iter().any(has_choice),
+        Kind::If(parts) => parts[1..].iter().any(has_choice),
+        _ => false,
+    }
+}
+
+fn fractions(map: &Value) -> crate::diagnostic::Outcome<Value> {
+    let outcome = |(value, chance): (Value, dashu_ratio::RBig)| {
+        let (numerator, denominator) = chance.into_parts();
+        let denominator = Value::from(denominator);
+        denominator
+            .small()
+            .map(|_| Value::tuple([value, numerator.into(), denominator]))
+            .ok_or_else(|| fault("a chance is too long for native code"))
+    };
+    Ok(Value::list(crate::eval::chances(map)?.into_iter().map(outcome).collect::<Result<Vec<_>, _>>()?))
+}

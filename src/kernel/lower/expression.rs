@@ -1,0 +1,209 @@
+//! Expressions, variables and assignment.
+
+use super::state::FIRST_FIELD;
+use super::symbol::{Symbol, UNIT};
+use super::{Flow, Lowering, TargetKind};
+use crate::ir::{Access, Assignment, Expr, Kind, Op, Pattern, Root};
+use crate::kernel::form::{ONE, Operand, ZERO};
+use crate::value::Value;
+use std::rc::Rc;
+
+/// An [`Access`] with its operands lowered.
+enum Reached {
+    Index(Symbol),
+    Part(usize),
+    Slice(Symbol, Option<Symbol>),
+}
+
+impl Lowering<'_> {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Symbol> {
+        let outer = self.span;
+        if expr.span != Default::default() {
+            self.span = expr.span;
+        }
+        let symbol = self.lower(expr)?;
+        self.span = outer;
+        Ok(symbol)
+    }
+
+    pub(super) fn integer(&mut self, expr: &Expr) -> Flow<Operand> {
+        let symbol = self.expr(expr)?;
+        self.number(&symbol)
+    }
+
+    pub(super) fn all(&mut self, exprs: &[Expr]) -> Flow<Vec<Symbol>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn lower(&mut self, expr: &Expr) -> Flow<Symbol> {
+        let evaluator = self.evaluator;
+        match &expr.kind {
+            Kind::Nothing => Ok(UNIT),
+            Kind::Literal(value) => Ok(Symbol::Known(value.clone())),
+            Kind::Empty => Ok(Symbol::Known(evaluator.empty(&expr.ty))),
+            Kind::Global(id) => self.settled(evaluator.global(*id)),
+            Kind::Constant(place) => Ok(Symbol::Known(self.constants()[*place].clone())),
+            Kind::Local(slot) => self.read(self.base + slot),
+            Kind::Field(field) => self.read(FIRST_FIELD + field),
+            Kind::Mover => self.mover(),
+            Kind::Apply(op, operands) => self.all(operands).and_then(|operands| self.operation(*op, &operands)),
+            Kind::Show(inner) => self
+                .expr(inner)
+                .and_then(|value| self.tabulate(None, &[value], &|values| evaluator.show(&inner.ty, &values[0]))),
+            Kind::Widen(inner) => self
+                .expr(inner)
+                .and_then(|value| self.tabulate(None, &[value], &|values| evaluator.widen(&values[0], &expr.ty))),
+            Kind::And(both) => self
+                .integer(&both[0])
+                .and_then(|first| self.branch(first, |this| this.expr(&both[1]), |_| Ok(ZERO.into()))),
+            Kind::Or(both) => self
+                .integer(&both[0])
+                .and_then(|first| self.branch(first, |_| Ok(ONE.into()), |this| this.expr(&both[1]))),
+            Kind::If(parts) => self
+                .integer(&parts[0])
+                .and_then(|test| self.branch(test, |this| this.expr(&parts[1]), |this| this.expr(&parts[2]))),
+            Kind::Block(lines) => self.block(lines),
+            Kind::Bind(pattern, value) => self.expr(value).and_then(|value| self.bind(pattern, value)).map(|()| UNIT),
+            Kind::Assign(assignment) => self.assign(assignment).map(|()| UNIT),
+            Kind::For(pattern, parts) => self.for_loop(pattern, &parts[0], &parts[1]),
+            Kind::While(parts) => self.while_loop(&parts[0], &parts[1]),
+            Kind::Break => self.jump(TargetKind::Break, UNIT),
+            Kind::Continue => self.jump(TargetKind::Continue, UNIT),
+            Kind::Return(value) => self.expr(value).and_then(|value| self.leave(value)),
+            Kind::Gather(fold, slot, loops) => self.gather(expr, *fold, *slot, loops),
+            Kind::Yield(fold, slot, item) => self.feed(*fold, *slot, item).map(|()| UNIT),
+            Kind::Call(id, arguments) => self.all(arguments).and_then(|arguments| self.call(*id, arguments)),
+            Kind::Refuse(_) => self.give_up(),
+            Kind::Choose(choice) => self.choose(choice).map(|()| UNIT),
+            Kind::Require(condition) => {
+                self.integer(condition).and_then(|condition| self.require(condition)).map(|()| UNIT)
+            }
+            Kind::Score(amount) => self.expr(amount).and_then(|amount| self.score(&amount)).map(|()| UNIT),
+            Kind::Mark(key) => self.expr(key).and_then(|key| self.mark(key)).map(|()| UNIT),
+            Kind::Instance(model, arguments) => {
+                self.when_known(arguments, &|values| evaluator.instantiate(*model, values))
+            }
+            Kind::Ask(question, operands) => {
+                self.when_known(operands, &|values| crate::query::ask(evaluator, question, &values))
+            }
+            Kind::Step(_) | Kind::Repeat(_) => self.unsupported("it lists steps"),
+        }
+    }
+
+    fn when_known(
+        &mut self,
+        operands: &[Expr],
+        compute: &dyn Fn(Vec<Value>) -> crate::diagnostic::Outcome<Value>,
+    ) -> Flow<Symbol> {
+        match self.all(operands)?.iter().map(Symbol::known).collect() {
+            Some(values) => self.settled(compute(values)),
+            None => self.unsupported("it asks a question that depends on the state"),
+        }
+    }
+
+    fn read(&mut self, variable: usize) -> Flow<Symbol> {
+        match &self.path.variables[variable] {
+            Symbol::Unset => self.unsupported("it uses a field whose domain has no bounds"),
+            Symbol::Unusable => self.unsupported("it mixes values that native code can't hold in one form"),
+            Symbol::Number(operand) => Ok(self.code.simplify(*operand).into()),
+            symbol => Ok(symbol.clone()),
+        }
+    }
+
+    fn block(&mut self, lines: &[Expr]) -> Flow<Symbol> {
+        let mut value = UNIT;
+        for line in lines {
+            value = self.expr(line)?;
+        }
+        for line in lines {
+            match &line.kind {
+                Kind::Bind(pattern, _) => self.unbind(pattern),
+                Kind::Choose(choice) => self.unbind(&choice.pattern),
+                _ => {}
+            }
+        }
+        Ok(value)
+    }
+
+    pub(super) fn bind(&mut self, pattern: &Pattern, value: Symbol) -> Flow<()> {
+        let patterns = match pattern {
+            Pattern::Slot(slot) => {
+                self.path.variables[self.base + slot] = value;
+                return Ok(());
+            }
+            Pattern::Tuple(patterns) => patterns,
+        };
+        let parts = if self.is_tuple(&value) {
+            self.as_tuple(&value)?
+        } else {
+            let list = self.as_list(&value)?;
+            let fits = self.code.equal(list.length, (patterns.len() as i64).into());
+            self.insist(fits)?;
+            list.items
+        };
+        patterns.iter().zip(parts.iter()).try_for_each(|(pattern, part)| self.bind(pattern, part.clone()))
+    }
+
+    /// Forgets variables that are out of scope, so that no join or loop carries them.
+    pub(super) fn unbind(&mut self, pattern: &Pattern) {
+        match pattern {
+            Pattern::Slot(slot) => self.path.variables[self.base + slot] = Symbol::Unset,
+            Pattern::Tuple(patterns) => patterns.iter().for_each(|pattern| self.unbind(pattern)),
+        }
+    }
+
+    /// Gives up unless the condition holds.
+    pub(super) fn insist(&mut self, condition: Operand) -> Flow<()> {
+        if self.code.simplify(condition) == ZERO {
+            return self.give_up();
+        }
+        self.code.guard(condition);
+        Ok(())
+    }
+
+    fn assign(&mut self, assignment: &Assignment) -> Flow<()> {
+        let mut path = Vec::new();
+        for access in &assignment.path {
+            path.push(match access {
+                Access::Index(index) => Reached::Index(self.expr(index)?),
+                Access::Part(place) => Reached::Part(*place),
+                Access::Slice(from, to) => {
+                    Reached::Slice(self.expr(from)?, to.as_ref().map(|to| self.expr(to)).transpose()?)
+                }
+                Access::Key(_) => return self.unsupported("it changes a map"),
+            });
+        }
+        let value = self.expr(&assignment.value)?;
+        let variable = match assignment.root {
+            Root::Local(slot) => self.base + slot,
+            Root::Field(field) => FIRST_FIELD + field,
+        };
+        let whole = self.read(variable)?;
+        self.path.variables[variable] = self.stored(whole, &path, assignment.op, value)?;
+        Ok(())
+    }
+
+    /// `whole` with the part at `path` changed.
+    fn stored(&mut self, whole: Symbol, path: &[Reached], op: Option<Op>, value: Symbol) -> Flow<Symbol> {
+        match (path, op) {
+            ([], None) => Ok(value),
+            ([], Some(op)) => self.operation(op, &[whole, value]),
+            ([Reached::Part(place), rest @ ..], _) => {
+                let mut parts = self.as_tuple(&whole)?;
+                Rc::make_mut(&mut parts)[*place] = self.stored(parts[*place].clone(), rest, op, value)?;
+                Ok(Symbol::Tuple(parts))
+            }
+            ([Reached::Index(index), rest @ ..], _) => {
+                let (list, index) = (self.as_list(&whole)?, self.number(index)?);
+                let index = self.checked_index(&list, index)?;
+                let old = if rest.is_empty() && op.is_none() { UNIT } else { self.item(&list.items, index)? };
+                let new = self.stored(old, rest, op, value)?;
+                self.with_item(list, index, new).map(Symbol::List)
+            }
+            ([Reached::Slice(from, to), ..], _) => {
+                let (list, middle) = (self.as_list(&whole)?, self.as_list(&value)?);
+                self.with_slice(list, from, to.as_ref(), middle).map(Symbol::List)
+            }
+        }
+    }
+}

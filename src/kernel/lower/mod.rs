@@ -1,0 +1,238 @@
+//! From the typed program to the integer form, by running it on symbols.
+//!
+//! Whatever doesn't depend on the state is computed now, by the evaluator: loops unroll, slices get
+//! fixed bounds, and look-ups become tables. What is left is code on registers.
+
+mod calls;
+mod choices;
+mod expression;
+mod folds;
+mod join;
+mod lists;
+mod loops;
+mod operations;
+mod sets;
+mod shape;
+mod state;
+mod symbol;
+mod tables;
+
+pub use tables::TableCache;
+
+use super::Job;
+use super::build::Builder;
+use super::form::{BlockId, Exit, Routine};
+use crate::diagnostic::{Fault, Outcome};
+use crate::engine::Wants;
+use crate::eval::{Evaluator, Instance};
+use crate::ir::FunctionId;
+use crate::source::Span;
+use crate::value::Value;
+use join::Arrival;
+use std::sync::Arc;
+use symbol::Symbol;
+
+/// The most registers and blocks that one attempt may make.
+const BUDGET: usize = 60_000;
+
+pub struct Lowered {
+    pub routine: Routine,
+    /// The tables whose addresses it holds.
+    pub tables: Vec<Arc<[i64]>>,
+    /// The `memo` functions that it calls.
+    pub callees: Vec<FunctionId>,
+    /// The range of the scores that it can give.
+    pub scores: super::build::Range,
+    /// Whether it may give up where the evaluator has no error, other than on an overflow.
+    pub is_partial: bool,
+}
+
+/// Why something stays with the evaluator.
+#[derive(Clone)]
+pub struct Obstacle {
+    pub span: Span,
+    pub reason: &'static str,
+}
+
+enum Stop {
+    /// This path goes no further. Others may.
+    Ended,
+    Unsupported(Obstacle),
+    /// The code is too long; less unrolling may help.
+    TooLong,
+    Failed(Fault),
+}
+
+type Flow<T> = Result<T, Stop>;
+
+/// How freely code is copied to make it faster. Each is tried in turn.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Boldness {
+    Compact,
+    UnrollLoops,
+    UnrollChoices,
+}
+
+/// What is known at one point of one path through the code.
+#[derive(Clone, Default)]
+struct Path {
+    /// The [`state::Special`]s, the fields, and then the locals of each call in progress.
+    variables: Vec<Symbol>,
+    marks: Vec<Symbol>,
+    /// The choices, as places in `Lowering::forks`, that this path may have to go back to first.
+    forks: Vec<usize>,
+}
+
+/// A place that `break`, `continue`, `return` or a decided `any` jumps to.
+struct Target {
+    kind: TargetKind,
+    arrivals: Vec<Arrival>,
+    /// How many real loops were open when it was made.
+    loop_depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum TargetKind {
+    Break,
+    Continue,
+    Return,
+    Decided,
+}
+
+struct Lowering<'a> {
+    evaluator: &'a Evaluator<'a>,
+    instance: Option<&'a Instance>,
+    wants: Wants,
+    boldness: Boldness,
+    code: Builder,
+    path: Path,
+    /// Where the current call's locals start among the variables.
+    base: usize,
+    /// The fields as they were when the transition began.
+    source: Vec<Symbol>,
+    targets: Vec<Target>,
+    /// For each choice, the block that tries its next value. The first ends the source state.
+    forks: Vec<BlockId>,
+    inlining: Vec<FunctionId>,
+    /// Open loops that are not unrolled.
+    loop_depth: usize,
+    /// How many times unrolling is copying the current code.
+    copies: usize,
+    span: Span,
+    tables: Vec<Arc<[i64]>>,
+    callees: Vec<FunctionId>,
+    scores: super::build::Range,
+    is_partial: bool,
+}
+
+pub fn transition(
+    evaluator: &Evaluator,
+    instance: &Instance,
+    job: &Job,
+    wants: Wants,
+) -> Outcome<Result<Lowered, Obstacle>> {
+    attempts(evaluator, Some(instance), wants, &|lowering| lowering.job(job))
+}
+
+pub fn function(evaluator: &Evaluator, id: FunctionId) -> Outcome<Result<Lowered, Obstacle>> {
+    attempts(evaluator, None, Wants::default(), &|lowering| lowering.memo_body(id))
+}
+
+fn attempts(
+    evaluator: &Evaluator,
+    instance: Option<&Instance>,
+    wants: Wants,
+    work: &dyn Fn(&mut Lowering) -> Flow<()>,
+) -> Outcome<Result<Lowered, Obstacle>> {
+    let mut span = Span::default();
+    for boldness in [Boldness::UnrollChoices, Boldness::UnrollLoops, Boldness::Compact] {
+        let mut lowering = Lowering {
+            evaluator,
+            instance,
+            wants,
+            boldness,
+            span,
+            code: Builder::new(),
+            path: Path::default(),
+            base: 0,
+            source: Vec::new(),
+            targets: Vec::new(),
+            forks: Vec::new(),
+            inlining: Vec::new(),
+            loop_depth: 0,
+            copies: 1,
+            tables: Vec::new(),
+            callees: Vec::new(),
+            scores: super::build::Range::only(0),
+            is_partial: false,
+        };
+        match work(&mut lowering) {
+            Ok(()) | Err(Stop::Ended) => {
+                let Lowering { code, tables, callees, scores, is_partial, .. } = lowering;
+                return Ok(Ok(Lowered {
+                    routine: code.finish(instance.is_none()),
+                    tables,
+                    callees,
+                    scores,
+                    is_partial,
+                }));
+            }
+            Err(Stop::Unsupported(obstacle)) => return Ok(Err(obstacle)),
+            Err(Stop::Failed(fault)) => return Err(fault),
+            Err(Stop::TooLong) => span = lowering.span,
+        }
+    }
+    Ok(Err(Obstacle { span, reason: "its native code would be too long" }))
+}
+
+impl<'a> Lowering<'a> {
+    fn unsupported<T>(&self, reason: &'static str) -> Flow<T> {
+        Err(Stop::Unsupported(Obstacle { span: self.span, reason }))
+    }
+
+    /// Ends a path on which the evaluator has an error to report, or a large number to give.
+    fn give_up<T>(&mut self) -> Flow<T> {
+        self.code.exit(Exit::GiveUp);
+        Err(Stop::Ended)
+    }
+
+    /// Takes a result that the evaluator has worked out. An error counts only if a run comes here.
+    fn settled(&mut self, result: Outcome<Value>) -> Flow<Symbol> {
+        self.evaluator.watch.check().map_err(Stop::Failed)?;
+        result.map(Symbol::Known).or_else(|_| self.give_up())
+    }
+
+    fn check_budget(&self) -> Flow<()> {
+        self.evaluator.watch.check().map_err(Stop::Failed)?;
+        if self.code.size() > BUDGET { Err(Stop::TooLong) } else { Ok(()) }
+    }
+
+    fn constants(&self) -> &'a [Value] {
+        self.instance.map_or(&[], |instance| &instance.constants)
+    }
+
+    /// Runs `work` with a new target, and joins the paths that jump to it with the one that ends.
+    fn with_target(&mut self, kind: TargetKind, work: impl FnOnce(&mut Self) -> Flow<Symbol>) -> Flow<Symbol> {
+        self.targets.push(Target { kind, arrivals: Vec::new(), loop_depth: self.loop_depth });
+        let mut ending = Vec::new();
+        let result = self.collect(&mut ending, work);
+        let mut arrivals = self.targets.pop().map(|target| target.arrivals).unwrap_or_default();
+        result?;
+        arrivals.append(&mut ending);
+        self.join(arrivals)
+    }
+
+    fn send(&mut self, kind: TargetKind, arrival: Arrival) {
+        self.targets
+            .iter_mut()
+            .rfind(|target| target.kind == kind)
+            .into_iter()
+            .zip([arrival])
+            .for_each(|(target, arrival)| target.arrivals.push(arrival));
+    }
+
+    fn jump<T>(&mut self, kind: TargetKind, value: Symbol) -> Flow<T> {
+        self.send(kind, self.arrival(value));
+        Err(Stop::Ended)
+    }
+}

@@ -1,0 +1,208 @@
+//! Sends each operation to the code for its operands, or failing that to a table.
+
+use super::symbol::{List, Symbol};
+use super::tables::Recipe;
+use super::{Flow, Lowering, Stop};
+use crate::ir::Op;
+use crate::kernel::build::Range;
+use crate::kernel::form::{Code, ONE, Operand, ZERO};
+use crate::value::{self, Value};
+
+impl Lowering<'_> {
+    pub(super) fn operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+        self.check_budget()?;
+        if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
+            return self.settled(value::apply(op, &values));
+        }
+        let by_table =
+            |this: &mut Self| this.tabulate(Some(Recipe::Op(op)), operands, &|values| value::apply(op, values));
+        let is_table = |symbol: &Symbol| {
+            matches!(symbol, Symbol::Pick(..)) || matches!(symbol, Symbol::Known(value) if value.small().is_none())
+        };
+        if op == Op::Index && is_table(&operands[0]) {
+            let index = self.number(&operands[1])?;
+            return self.table_item(&operands[0], index);
+        }
+        let builds = matches!(op, Op::Tuple | Op::List | Op::Set | Op::Same);
+        let plain = operands.iter().all(|operand| !matches!(operand, Symbol::List(_) | Symbol::Set(_)));
+        let tables_first = !builds
+            && plain
+            && operands.iter().any(is_table)
+            && (op == Op::Contains
+                || op == Op::Lookup
+                || op == Op::Get
+                || !operands.iter().any(|operand| matches!(operand, Symbol::Tuple(_))));
+        let first = if tables_first { by_table(self) } else { self.directly(op, operands) };
+        let Err(Stop::Unsupported(obstacle)) = first else { return first };
+        match if tables_first { self.directly(op, operands) } else { by_table(self) } {
+            Err(Stop::Unsupported(_)) if !tables_first => Err(Stop::Unsupported(obstacle)),
+            second => second,
+        }
+    }
+
+    fn directly(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+        Ok(match (op, operands) {
+            (Op::Same, [value]) => value.clone(),
+            (Op::Tuple, parts) => Symbol::tuple(parts.to_vec()),
+            (Op::List, items) => Symbol::List(List::of(items.to_vec())),
+            (Op::Part(place), [Symbol::Tuple(parts)]) => parts[place].clone(),
+            (Op::Equal, [a, b]) => self.equal(a, b)?.into(),
+            (Op::Less, [a, b]) => self.less(a, b)?.into(),
+            (Op::NotEqual, [a, b]) => self.equal(a, b).map(|same| self.code.not(same))?.into(),
+            (Op::LessEqual, [a, b]) => self.less(b, a).map(|greater| self.code.not(greater))?.into(),
+            (Op::Min | Op::Max, [a, b]) if !is_number(a) => {
+                let less = self.less(a, b)?;
+                if op == Op::Min { self.select(less, a, b)? } else { self.select(less, b, a)? }
+            }
+            (Op::Set | Op::ToSet, _) => self.set_operation(op, operands)?,
+            (_, [first, ..]) if self.is_set(first) => self.set_operation(op, operands)?,
+            (_, [first, ..]) if op == Op::Range || !is_number(first) => self.list_operation(op, operands)?,
+            _ => {
+                let numbers = operands.iter().map(|operand| self.number(operand)).collect::<Flow<Vec<_>>>()?;
+                self.arithmetic(op, &numbers)?.into()
+            }
+        })
+    }
+
+    fn arithmetic(&mut self, op: Op, operands: &[Operand]) -> Flow<Operand> {
+        let code = &mut self.code;
+        Ok(match (op, operands) {
+            (Op::Add, &[a, b]) => code.add(a, b),
+            (Op::Subtract, &[a, b]) => code.subtract(a, b),
+            (Op::Multiply, &[a, b]) => code.multiply(a, b),
+            (Op::FloorDivide | Op::Modulo, &[_, ZERO]) => return self.give_up(),
+            (Op::FloorDivide, &[a, b]) => code.divide(a, b).0,
+            (Op::Modulo, &[a, b]) => code.divide(a, b).1,
+            (Op::Power, &[base, Operand::Constant(times @ 0..=8)]) => {
+                (0..times).fold(ONE, |power, _| code.multiply(power, base))
+            }
+            (Op::Power, &[Operand::Constant(2), exponent]) => self.shifted_left(ONE, exponent),
+            (Op::Negate, &[x]) => code.subtract(ZERO, x),
+            (Op::Abs, &[x]) => code.abs(x),
+            (Op::Sign, &[x]) => code.clamp(x, Range::new(-1, 1)),
+            (Op::Min, &[a, b]) => code.min(a, b),
+            (Op::Max, &[a, b]) => code.max(a, b),
+            (Op::Not, &[x]) => code.not(x),
+            (Op::BitAnd, &[a, b]) => code.and(a, b),
+            (Op::BitOr, &[a, b]) => code.or(a, b),
+            (Op::Xor, &[a, b]) => code.xor(a, b),
+            (Op::ShiftLeft, &[x, by]) => self.shifted_left(x, by),
+            (Op::ShiftRight, &[x, by]) => {
+                let by = code.guard_within(by, Range::NATURAL);
+                let by = code.min(by, 63.into());
+                code.shift_down(x, by)
+            }
+            (Op::TallyAmount, &[x]) => code.guard_within(x, Range::NATURAL),
+            (Op::Popcount, &[x]) => {
+                let x = code.guard_within(x, Range::NATURAL);
+                code.count_bits(Code::Popcount, x)
+            }
+            (Op::BitLength, &[x]) => {
+                let x = code.guard_within(x, Range::NATURAL);
+                let zeros = code.count_bits(Code::LeadingZeros, x);
+                code.subtract(64.into(), zeros)
+            }
+            (Op::InRange, &[x, from, to]) => {
+                let (above, below) = (code.less_equal(from, x), code.less(x, to));
+                code.both(above, below)
+            }
+            (Op::Floor | Op::Ceil | Op::Round | Op::Truncate | Op::Numerator, &[x]) => x,
+            (Op::Gcd, &[a, b]) => self.gcd(a, b),
+            _ => return self.unsupported("this operation has no native form, and too many cases for a table"),
+        })
+    }
+
+    fn shifted_left(&mut self, value: Operand, by: Operand) -> Operand {
+        self.is_partial |= self.code.range(by).high > 62;
+        let by = self.code.guard_within(by, Range::new(0, 62));
+        let factor = self.code.shift_up(ONE, by);
+        self.code.multiply(value, factor)
+    }
+
+    fn gcd(&mut self, a: Operand, b: Operand) -> Operand {
+        let code = &mut self.code;
+        let (a, b) = (code.abs(a), code.abs(b));
+        let (head, range) = (code.new_block(), Range::new(0, code.range(a).high.max(code.range(b).high)));
+        let (larger, smaller) = (code.parameter(head, range), code.parameter(head, range));
+        code.step_into(head, vec![a, b]);
+        let goes_on = code.less(ZERO, smaller);
+        let [_, done] = code.branch(goes_on);
+        let (_, remainder) = code.divide(larger, smaller);
+        code.exit(crate::kernel::form::Exit::Jump(head, vec![smaller, remainder]));
+        code.switch_to(done);
+        larger
+    }
+
+    pub(super) fn is_tuple(&self, symbol: &Symbol) -> bool {
+        matches!(symbol, Symbol::Tuple(_)) || matches!(example(symbol), Some(Value::Tuple(_)))
+    }
+
+    pub(super) fn is_set(&self, symbol: &Symbol) -> bool {
+        matches!(symbol, Symbol::Set(_)) || matches!(example(symbol), Some(Value::Set(_)))
+    }
+
+    /// The parts of a tuple or the items of a list.
+    fn sequence_of(&mut self, symbol: &Symbol) -> Flow<List> {
+        if self.is_tuple(symbol) {
+            self.as_tuple(symbol).map(|parts| List::of(parts.to_vec()))
+        } else {
+            self.as_list(symbol)
+        }
+    }
+
+    pub(super) fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
+        if is_number(a) && is_number(b) {
+            let (a, b) = (self.number(a)?, self.number(b)?);
+            return Ok(self.code.equal(a, b));
+        }
+        if self.is_set(a) {
+            return self.set_operation(Op::Equal, &[a.clone(), b.clone()]).and_then(|same| self.number(&same));
+        }
+        if example(a).is_some() && example(b).is_some() {
+            let same = self.tabulate(Some(Recipe::Op(Op::Equal)), &[a.clone(), b.clone()], &|values| {
+                value::apply(Op::Equal, values)
+            });
+            if !matches!(same, Err(Stop::Unsupported(_))) {
+                return self.number(&same?);
+            }
+        }
+        let (a, b) = (self.sequence_of(a)?, self.sequence_of(b)?);
+        let mut same = self.code.equal(a.length, b.length);
+        for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate() {
+            let (past, alike) = (self.code.less_equal(a.length, (place as i64).into()), self.equal(x, y)?);
+            let fine = self.code.either(past, alike);
+            same = self.code.both(same, fine);
+        }
+        Ok(same)
+    }
+
+    pub(super) fn less(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
+        if is_number(a) && is_number(b) {
+            let (a, b) = (self.number(a)?, self.number(b)?);
+            return Ok(self.code.less(a, b));
+        }
+        let (a, b) = (self.sequence_of(a)?, self.sequence_of(b)?);
+        let shorter = self.code.less(a.length, b.length);
+        let (shared, mut less) = (self.code.min(a.length, b.length), shorter);
+        for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate().rev() {
+            let (tie, here, present) =
+                (self.equal(x, y)?, self.less(x, y)?, self.code.less((place as i64).into(), shared));
+            let decided = self.code.select(tie, less, here);
+            less = self.code.select(present, decided, shorter);
+        }
+        Ok(less)
+    }
+}
+
+/// A value that a known or picked symbol may have, which shows what kind it is.
+fn example(symbol: &Symbol) -> Option<&Value> {
+    match symbol {
+        Symbol::Known(value) => Some(value),
+        Symbol::Pick(_, options) => options.first(),
+        _ => None,
+    }
+}
+
+pub(super) fn is_number(symbol: &Symbol) -> bool {
+    matches!(symbol, Symbol::Number(_) | Symbol::Known(Value::Int(_)))
+}

@@ -1,0 +1,160 @@
+//! Sets of integers, as bits.
+
+use super::operations::is_number;
+use super::symbol::{List, SET_BITS, Set, Symbol};
+use super::{Flow, Lowering, Stop};
+use crate::ir::Op;
+use crate::kernel::build::{Builder, Range, low_bits};
+use crate::kernel::form::{Code, ONE, Operand, ZERO};
+
+/// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
+const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
+
+impl Lowering<'_> {
+    pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+        match (op, operands) {
+            (Op::Set, members) => return self.set_of(&List::of(members.to_vec())),
+            (Op::ToSet, [list]) => return self.as_list(list).and_then(|list| self.set_of(&list)),
+            (Op::Contains, [Symbol::Known(set), sought])
+                if !is_number(sought) || matches!(self.as_set(&operands[0]), Err(Stop::Unsupported(_))) =>
+            {
+                return self
+                    .list_operation(op, &[Symbol::Known(crate::value::Value::List(set.items())), sought.clone()]);
+            }
+            _ => {}
+        }
+        let set = self.as_set(&operands[0])?;
+        match (op, &operands[1..]) {
+            (Op::Contains, [sought]) => self.number(sought).map(|sought| self.has(&set, sought).into()),
+            (Op::Length, []) => {
+                let counts: Vec<Operand> =
+                    set.words.iter().map(|&word| self.code.count_bits(Code::Popcount, word)).collect();
+                Ok(counts.into_iter().fold(ZERO, |sum, count| self.code.add(sum, count)).into())
+            }
+            (Op::Mex, []) => Ok(self.least_missing(&set)?.into()),
+            (Op::ToList, []) => {
+                (set.window.low..=set.window.high).try_fold(Symbol::List(List::of(Vec::new())), |so_far, member| {
+                    let (present, longer) = (
+                        self.has(&set, member.into()),
+                        [so_far.clone(), Symbol::List(List::of(vec![Operand::from(member).into()]))],
+                    );
+                    let longer = self.list_operation(Op::Concat, &longer)?;
+                    self.select(present, &longer, &so_far)
+                })
+            }
+            (_, [other]) => self.as_set(other).and_then(|other| self.combine(op, &set, &other)),
+            _ => self.unsupported("this operation on a set has no native form"),
+        }
+    }
+
+    fn combine(&mut self, op: Op, a: &Set, b: &Set) -> Flow<Symbol> {
+        let window = if matches!(op, Op::Difference | Op::Intersection | Op::Subset) {
+            a.window
+        } else {
+            a.window.hull(b.window)
+        };
+        if window.count() > SET_BITS {
+            return self.unsupported("it uses a set of integers that are far apart");
+        }
+        let (a, b) = (self.seen_through(a, window), self.seen_through(b, window));
+        let mut each = |join: fn(&mut Builder, Operand, Operand) -> Operand| {
+            a.words.iter().zip(&b.words).map(|(&a, &b)| join(&mut self.code, a, b)).collect::<Vec<_>>()
+        };
+        let (extra, different) = match op {
+            Op::Union => return Ok(Symbol::Set(Set { window, words: each(Builder::or) })),
+            Op::Intersection => return Ok(Symbol::Set(Set { window, words: each(Builder::and) })),
+            Op::Difference => return Ok(Symbol::Set(Set { window, words: each(Builder::without) })),
+            Op::Equal => (each(Builder::xor), vec![ONE]),
+            Op::Subset => (each(Builder::without), vec![ONE]),
+            Op::ProperSubset => (each(Builder::without), each(Builder::xor)),
+            _ => return self.unsupported("this operation on a set has no native form"),
+        };
+        let [extra, different] =
+            [extra, different].map(|words| words.into_iter().fold(ZERO, |all, word| self.code.or(all, word)));
+        let (none_extra, differs) = (self.code.equal(extra, ZERO), self.code.not_equal(different, ZERO));
+        Ok(self.code.both(none_extra, differs).into())
+    }
+
+    /// The members of `set` that lie in `window`.
+    pub(super) fn seen_through(&mut self, set: &Set, window: Range) -> Set {
+        if set.window == window {
+            return set.clone();
+        }
+        let word = |first: u128| {
+            let (offset, count) = (
+                i128::from(window.low) - i128::from(set.window.low) + first as i128,
+                (window.count() - first).min(64) as u32,
+            );
+            let source = |place: i128| {
+                usize::try_from(place).ok().and_then(|place| set.words.get(place)).copied().unwrap_or(ZERO)
+            };
+            let (place, shift) = (offset.div_euclid(64), offset.rem_euclid(64) as u32);
+            let low = self.code.extract(source(place), i64::from(shift).into(), 64 - shift);
+            let high =
+                if shift == 0 { ZERO } else { self.code.shift_up(source(place + 1), i64::from(64 - shift).into()) };
+            let joined = self.code.or(low, high);
+            self.code.and(joined, low_bits(count).into())
+        };
+        Set { window, words: (0..window.count()).step_by(64).map(word).collect() }
+    }
+
+    pub(super) fn has(&mut self, set: &Set, member: Operand) -> Operand {
+        let inside = self.code.is_within(member, set.window);
+        if set.words.is_empty() || inside == ZERO {
+            return ZERO;
+        }
+        let member = self.code.clamp(member, set.window);
+        let distance = self.distance(member, set.window.low);
+        let (place, shift) = self.code.divide(distance, 64.into());
+        let word = self.one_of(&set.words, place);
+        let bit = self.code.extract(word, shift, 1);
+        self.code.both(inside, bit)
+    }
+
+    /// `set` with `member`, if that is `present`.
+    pub(super) fn with_member(&mut self, set: &Set, member: &Symbol, present: Operand) -> Flow<Set> {
+        if !is_number(member) {
+            return self.unsupported("it builds a set of something other than integers");
+        }
+        let mut member = self.number(member)?;
+        if self.code.range(member).count() > SET_BITS / 4 {
+            self.is_partial = true;
+            let stand_in = self.code.select(present, member, ZERO);
+            member = self.code.guard_within(stand_in, LIKELY_MEMBERS);
+        }
+        let window = set.window.hull(self.code.range(member));
+        if window.count() > SET_BITS {
+            return self.unsupported("it uses a set of integers that are far apart");
+        }
+        let (mut set, distance) = (self.seen_through(set, window), self.distance(member, window.low));
+        let (target, shift) = self.code.divide(distance, 64.into());
+        for (place, word) in set.words.iter_mut().enumerate() {
+            let is_here = self.code.equal(target, (place as i64).into());
+            let wanted = self.code.both(present, is_here);
+            let bit = self.code.shift_up(wanted, shift);
+            *word = self.code.or(*word, bit);
+        }
+        Ok(set)
+    }
+
+    fn set_of(&mut self, list: &List) -> Flow<Symbol> {
+        let mut set = Set { window: Range::below(0), words: Vec::new() };
+        for (place, member) in list.items.iter().enumerate() {
+            let present = self.code.less((place as i64).into(), list.length);
+            set = self.with_member(&set, member, present)?;
+        }
+        Ok(Symbol::Set(set))
+    }
+
+    fn least_missing(&mut self, set: &Set) -> Flow<Operand> {
+        let most = set.window.high.max(-1).saturating_add(1).min(set.window.count() as i64);
+        let words = self.seen_through(set, Range::new(0, most)).words;
+        let least = words.into_iter().enumerate().rev().fold(ZERO, |later, (place, word)| {
+            let gaps = self.code.xor(word, (-1).into());
+            let (is_full, first_gap) = (self.code.equal(gaps, ZERO), self.code.count_bits(Code::TrailingZeros, gaps));
+            let here = self.code.add(first_gap, (64 * place as i64).into());
+            self.code.select(is_full, later, here)
+        });
+        Ok(self.code.assume(least, Range::new(0, most)))
+    }
+}

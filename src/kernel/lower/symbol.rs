@@ -1,0 +1,176 @@
+//! Values as the lowering sees them: known outright, or spread over registers.
+
+use super::{Flow, Lowering};
+use crate::kernel::build::Range;
+use crate::kernel::form::Operand;
+use crate::value::{NOTHING, Value};
+use std::rc::Rc;
+
+/// The longest list that native code keeps in registers.
+pub const LIST_ITEMS: usize = 4096;
+/// The widest stretch of numbers that a set in native code may span.
+pub const SET_BITS: u128 = 4096;
+
+#[derive(Clone)]
+pub enum Symbol {
+    Unset,
+    /// Paths met with values that no one form can hold. It matters only if this is read.
+    Unusable,
+    Known(Value),
+    Number(Operand),
+    Tuple(Rc<Vec<Symbol>>),
+    List(List),
+    Set(Set),
+    /// One of some known values, by its index. Strings, floats and tables take this form.
+    Pick(Operand, Rc<Vec<Value>>),
+}
+
+pub const UNIT: Symbol = Symbol::Known(NOTHING);
+
+/// The items past `length` mean nothing.
+#[derive(Clone)]
+pub struct List {
+    pub items: Rc<Vec<Symbol>>,
+    pub length: Operand,
+}
+
+/// Bit `i` stands for `window.low + i`, and no bit past the window is set.
+#[derive(Clone, PartialEq)]
+pub struct Set {
+    pub window: Range,
+    pub words: Vec<Operand>,
+}
+
+impl From<Operand> for Symbol {
+    fn from(operand: Operand) -> Symbol {
+        operand.constant().map_or(Symbol::Number(operand), |value| Symbol::Known(Value::Int(value)))
+    }
+}
+
+impl List {
+    pub fn of(items: Vec<Symbol>) -> List {
+        List { length: (items.len() as i64).into(), items: Rc::new(items) }
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.length.constant() == Some(self.items.len() as i64)
+    }
+}
+
+impl Symbol {
+    pub fn tuple(parts: Vec<Symbol>) -> Symbol {
+        Symbol::Tuple(Rc::new(parts))
+    }
+
+    pub fn known(&self) -> Option<Value> {
+        let all = |parts: &[Symbol]| parts.iter().map(Symbol::known).collect::<Option<Vec<_>>>();
+        match self {
+            Symbol::Known(value) => Some(value.clone()),
+            Symbol::Tuple(parts) => all(parts).map(Value::tuple),
+            Symbol::List(list) => all(list.items.get(..list.length.constant()? as usize)?).map(Value::list),
+            _ => None,
+        }
+    }
+
+    /// Whether both are surely the same value.
+    pub fn is(&self, other: &Symbol) -> bool {
+        let all = |a: &Rc<Vec<Symbol>>, b: &Rc<Vec<Symbol>>| {
+            Rc::ptr_eq(a, b) || (a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.is(b)))
+        };
+        match (self, other) {
+            (Symbol::Unset, Symbol::Unset) | (Symbol::Unusable, Symbol::Unusable) => true,
+            (Symbol::Known(a), Symbol::Known(b)) => a == b,
+            (Symbol::Number(a), Symbol::Number(b)) => a == b,
+            (Symbol::Tuple(a), Symbol::Tuple(b)) => all(a, b),
+            (Symbol::List(a), Symbol::List(b)) => a.length == b.length && all(&a.items, &b.items),
+            (Symbol::Set(a), Symbol::Set(b)) => a == b,
+            (Symbol::Pick(a, x), Symbol::Pick(b, y)) => a == b && Rc::ptr_eq(x, y),
+            _ => false,
+        }
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn number(&mut self, symbol: &Symbol) -> Flow<Operand> {
+        match symbol {
+            Symbol::Known(Value::Int(value)) => Ok((*value).into()),
+            Symbol::Number(operand) => Ok(self.code.simplify(*operand)),
+            Symbol::Pick(_, options) if options.iter().all(|option| option.small().is_some()) => {
+                let number = self.map_options("number", symbol, &|value| Ok(value.clone()))?;
+                self.number(&number)
+            }
+            _ => self.unsupported("it computes with something other than a 64-bit integer"),
+        }
+    }
+
+    pub(super) fn as_tuple(&mut self, symbol: &Symbol) -> Flow<Rc<Vec<Symbol>>> {
+        match symbol {
+            Symbol::Tuple(parts) => Ok(parts.clone()),
+            Symbol::Known(Value::Tuple(parts)) => Ok(Rc::new(parts.iter().cloned().map(Symbol::Known).collect())),
+            Symbol::Pick(_, options) if matches!(options[0], Value::Tuple(_)) => {
+                let part = |place| self.operation(crate::ir::Op::Part(place), std::slice::from_ref(symbol));
+                Ok(Rc::new((0..options[0].length()).map(part).collect::<Flow<_>>()?))
+            }
+            _ => self.unsupported("it uses a tuple that native code can't hold"),
+        }
+    }
+
+    pub(super) fn as_list(&mut self, symbol: &Symbol) -> Flow<List> {
+        match symbol {
+            Symbol::List(list) => Ok(List { items: list.items.clone(), length: self.code.simplify(list.length) }),
+            Symbol::Known(Value::List(items)) if items.len() <= LIST_ITEMS => {
+                Ok(List::of(items.iter().cloned().map(Symbol::Known).collect()))
+            }
+            Symbol::Pick(index, options)
+                if options.iter().all(|option| matches!(option, Value::List(items) if items.len() <= LIST_ITEMS)) =>
+            {
+                let length = self.operation(crate::ir::Op::Length, std::slice::from_ref(symbol))?;
+                let longest = options.iter().max_by_key(|option| option.length()).map_or(&[][..], Value::parts);
+                let column = |(place, filler): (usize, &Value)| {
+                    let column =
+                        options.iter().map(|option| option.parts().get(place).unwrap_or(filler).clone()).collect();
+                    self.pick(*index, Rc::new(column))
+                };
+                let items = longest.iter().enumerate().map(column).collect();
+                Ok(List { items: Rc::new(items), length: self.number(&length)? })
+            }
+            _ => self.unsupported("it uses a list or string that native code can't hold"),
+        }
+    }
+
+    pub(super) fn as_set(&mut self, symbol: &Symbol) -> Flow<Set> {
+        let (index, options) = match symbol {
+            Symbol::Set(set) => return Ok(set.clone()),
+            Symbol::Known(value @ Value::Set(_)) => (0.into(), std::slice::from_ref(value)),
+            Symbol::Pick(index, options) if matches!(options[0], Value::Set(_)) => (*index, &options[..]),
+            _ => return self.unsupported("it uses a set that native code can't hold"),
+        };
+        let Some(window) = options
+            .iter()
+            .try_fold(Range::below(0), |window, option| Some(window.hull(window_of(option)?)))
+            .filter(|window| window.count() <= SET_BITS)
+        else {
+            return self.unsupported("it uses a set of something other than nearby integers");
+        };
+        let mut columns = vec![vec![0i64; options.len()]; window.count().div_ceil(64) as usize];
+        for (row, option) in options.iter().enumerate() {
+            for bit in option.items().iter().filter_map(Value::small).map(|member| member.abs_diff(window.low) as usize)
+            {
+                columns[bit / 64][row] |= 1 << (bit % 64);
+            }
+        }
+        Ok(Set { window, words: columns.into_iter().map(|column| self.look_up(&column.into(), index)).collect() })
+    }
+}
+
+/// The stretch of numbers that a known set spans, if its members are plain integers.
+pub fn window_of(set: &Value) -> Option<Range> {
+    let Value::Set(members) = set else { return None };
+    match (members.first(), members.last()) {
+        (Some(first), Some(last)) if members.iter().all(|member| member.small().is_some()) => {
+            Some(Range::new(first.small()?, last.small()?))
+        }
+        (None, _) => Some(Range::below(0)),
+        _ => None,
+    }
+}

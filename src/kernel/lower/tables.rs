@@ -1,0 +1,291 @@
+//! Tables: any pure operation on operands with few possible values is worked out for all of them.
+//!
+//! This is how native code indexes constant lists, looks up maps, and handles strings and floats.
+
+use super::symbol::Symbol;
+use super::{Flow, Lowering, Stop};
+use crate::ErrorKind;
+use crate::diagnostic::Outcome;
+use crate::ir::{FunctionId, Op};
+use crate::kernel::build::Range;
+use crate::kernel::form::{Code, Operand, ZERO};
+use crate::value::{self, Value};
+use hashbrown::HashMap;
+use std::cell::{Cell, RefCell};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The most cases worked out for an operation, and for indexing, which costs little for each.
+const CASES: usize = 1 << 14;
+const INDEX_CASES: usize = 1 << 24;
+/// When the cache holds more cases than this, it starts afresh.
+const CACHED_CASES: usize = 1 << 25;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Recipe {
+    Op(Op),
+    Call(FunctionId),
+    Named(&'static str),
+}
+
+/// A value that is compared by where it lives, so that finding a large table again is quick.
+#[derive(Clone)]
+struct Same(Value);
+
+impl PartialEq for Same {
+    fn eq(&self, other: &Same) -> bool {
+        self.0.address() == other.0.address() && !matches!(self.0, Value::Object(_)) && self.0 == other.0
+    }
+}
+
+impl Eq for Same {}
+
+impl Hash for Same {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.address().map_or_else(|| self.0.small().unwrap_or(0) as usize, |address| address).hash(state);
+    }
+}
+
+/// The values that an operand may have, in the order of its index.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Axis {
+    Fixed(Same),
+    Span(Range),
+    Options(Same),
+    Subsets(Range),
+    Parts(Vec<Axis>, bool),
+}
+
+impl Axis {
+    fn size(&self) -> usize {
+        match self {
+            Axis::Fixed(_) => 1,
+            Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
+            Axis::Options(options) => options.0.length(),
+            Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
+            Axis::Parts(parts, _) => parts.iter().map(Axis::size).fold(1, usize::saturating_mul),
+        }
+    }
+
+    fn value(&self, mut index: usize) -> Value {
+        match self {
+            Axis::Fixed(value) => value.0.clone(),
+            Axis::Span(range) => Value::Int(range.low + index as i64),
+            Axis::Options(options) => options.0.parts()[index].clone(),
+            Axis::Subsets(window) => Value::set(
+                (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
+            ),
+            Axis::Parts(parts, is_list) => {
+                let mut values = vec![value::NOTHING; parts.len()];
+                for (value, part) in values.iter_mut().zip(parts).rev() {
+                    *value = part.value(index % part.size());
+                    index /= part.size();
+                }
+                if *is_list { Value::list(values) } else { Value::tuple(values) }
+            }
+        }
+    }
+}
+
+pub struct Numbers {
+    cells: Arc<[i64]>,
+    range: Range,
+}
+
+impl From<Vec<i64>> for Numbers {
+    fn from(cells: Vec<i64>) -> Numbers {
+        Numbers {
+            range: cells.iter().fold(Range::below(0), |range, &cell| range.hull(Range::only(cell))),
+            cells: cells.into(),
+        }
+    }
+}
+
+enum Results {
+    Numbers(Numbers),
+    Values(Rc<Vec<Value>>),
+    /// Every case is an error.
+    None,
+}
+
+struct Table {
+    results: Results,
+    /// Which cases have a result, if some don't.
+    valid: Option<Numbers>,
+}
+
+/// Tables by what they were made from, shared between steps and instances.
+#[derive(Default)]
+pub struct TableCache {
+    tables: RefCell<HashMap<(Recipe, Axis), Rc<Table>, ahash::RandomState>>,
+    cases: Cell<usize>,
+}
+
+type Compute<'c> = &'c dyn Fn(&[Value]) -> Outcome<Value>;
+
+impl Lowering<'_> {
+    /// A `recipe` names `compute`, so that its table can be used again.
+    pub(super) fn tabulate(&mut self, recipe: Option<Recipe>, operands: &[Symbol], compute: Compute) -> Flow<Symbol> {
+        if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
+            return self.settled(compute(&values));
+        }
+        let operands = Symbol::tuple(operands.to_vec());
+        let most = if matches!(recipe, Some(Recipe::Op(Op::Index | Op::Length | Op::Part(_)) | Recipe::Named(_))) {
+            INDEX_CASES
+        } else {
+            CASES
+        };
+        let axis = self.axis(&operands, most)?;
+        let (cache, index) = (&self.evaluator.tables, self.index_on(&operands, &axis));
+        let key = recipe.map(|recipe| (recipe, axis.clone()));
+        let cached = key.as_ref().and_then(|key| cache.tables.borrow().get(key).cloned());
+        let table = match cached {
+            Some(table) => table,
+            None => {
+                let table = Rc::new(self.work_out(&axis, compute)?);
+                cache.cases.set(cache.cases.get() + axis.size() + 1024);
+                if cache.cases.get() > CACHED_CASES {
+                    cache.cases.set(0);
+                    cache.tables.take();
+                }
+                cache.tables.borrow_mut().extend(key.map(|key| (key, table.clone())));
+                table
+            }
+        };
+        if let Some(valid) = &table.valid {
+            let valid = self.look_up(valid, index);
+            self.insist(valid)?;
+        }
+        match &table.results {
+            Results::Numbers(numbers) => Ok(self.look_up(numbers, index).into()),
+            Results::Values(values) => Ok(self.pick(index, values.clone())),
+            Results::None => self.give_up(),
+        }
+    }
+
+    fn work_out(&self, axis: &Axis, compute: Compute) -> Flow<Table> {
+        let mut results = Vec::with_capacity(axis.size());
+        let mut weight = 0;
+        for index in 0..axis.size() {
+            self.evaluator.watch.check().map_err(Stop::Failed)?;
+            let result = compute(axis.value(index).parts());
+            // Most of these cases may never come up, so one that is costly is not worth the table.
+            weight += result.as_ref().map_or(0, |value| {
+                if let Value::Big(_) = value { dashu_base::BitTest::bit_len(&*value.to_big()) / 8 } else { 0 }
+            });
+            if weight > CASES * 16 || result.as_ref().is_err_and(|error| error.kind == ErrorKind::Limit) {
+                return self.unsupported("a table for it would be too costly");
+            }
+            results.push(result.ok());
+        }
+        let valid = results
+            .iter()
+            .any(Option::is_none)
+            .then(|| results.iter().map(|result| i64::from(result.is_some())).collect::<Vec<_>>().into());
+        let Some(filler) = results.iter().flatten().next().cloned() else {
+            return Ok(Table { results: Results::None, valid });
+        };
+        let values: Vec<Value> = results.into_iter().map(|result| result.unwrap_or_else(|| filler.clone())).collect();
+        let numbers = values.iter().map(Value::small).collect::<Option<Vec<_>>>();
+        Ok(Table {
+            results: numbers
+                .map_or_else(|| Results::Values(Rc::new(values)), |numbers| Results::Numbers(numbers.into())),
+            valid,
+        })
+    }
+
+    fn axis(&self, symbol: &Symbol, most: usize) -> Flow<Axis> {
+        let all = |parts: &[Symbol]| parts.iter().map(|part| self.axis(part, most)).collect::<Flow<Vec<_>>>();
+        let axis = match symbol {
+            Symbol::Known(value) => Some(Axis::Fixed(Same(value.clone()))),
+            Symbol::Number(operand) => Some(Axis::Span(self.code.range(*operand))),
+            Symbol::Pick(_, options) => Some(Axis::Options(Same(Value::List(options.clone())))),
+            Symbol::Set(set) => Some(Axis::Subsets(set.window)),
+            Symbol::Tuple(parts) => Some(Axis::Parts(all(parts)?, false)),
+            Symbol::List(list) if list.is_fixed() => Some(Axis::Parts(all(&list.items)?, true)),
+            _ => None,
+        };
+        axis.filter(|axis| axis.size() <= most)
+            .map_or_else(|| self.unsupported("it has no native form, and too many cases for a table"), Ok)
+    }
+
+    fn index_on(&mut self, symbol: &Symbol, axis: &Axis) -> Operand {
+        let index = match (symbol, axis) {
+            (Symbol::Number(operand), Axis::Span(range)) => self.distance(*operand, range.low),
+            (Symbol::Pick(index, _), _) => *index,
+            (Symbol::Set(set), _) => set.words.first().copied().unwrap_or(ZERO),
+            (Symbol::Tuple(parts) | Symbol::List(super::symbol::List { items: parts, .. }), Axis::Parts(axes, _)) => {
+                parts.iter().zip(axes).fold(ZERO, |index, (part, axis)| {
+                    let (scaled, own) =
+                        (self.code.multiply(index, (axis.size() as i64).into()), self.index_on(part, axis));
+                    self.code.add(scaled, own)
+                })
+            }
+            _ => ZERO,
+        };
+        self.code.assume(index, Range::below(axis.size()))
+    }
+
+    /// The values that a symbol may have, and its index among them.
+    pub(super) fn options(&mut self, symbol: &Symbol, most: usize) -> Flow<(Operand, Vec<Value>)> {
+        let axis = self.axis(symbol, most)?;
+        Ok((self.index_on(symbol, &axis), (0..axis.size()).map(|index| axis.value(index)).collect()))
+    }
+
+    pub(super) fn map_options(
+        &mut self,
+        name: &'static str,
+        symbol: &Symbol,
+        compute: &dyn Fn(&Value) -> Outcome<Value>,
+    ) -> Flow<Symbol> {
+        self.tabulate(Some(Recipe::Named(name)), std::slice::from_ref(symbol), &|values| compute(&values[0]))
+    }
+
+    pub(super) fn pick(&mut self, index: Operand, options: Rc<Vec<Value>>) -> Symbol {
+        if let Some(place) = self.code.simplify(index).constant() {
+            return Symbol::Known(options[place.clamp(0, options.len() as i64 - 1) as usize].clone());
+        }
+        match options.iter().map(Value::small).collect::<Option<Vec<_>>>() {
+            Some(numbers) => self.look_up(&numbers.into(), index).into(),
+            None => Symbol::Pick(index, options),
+        }
+    }
+
+    /// An item of a known or picked list or string.
+    pub(super) fn table_item(&mut self, whole: &Symbol, index: Operand) -> Flow<Symbol> {
+        let longest = match whole {
+            Symbol::Pick(_, options) => options.iter().map(Value::length).max().unwrap_or(0),
+            other => other.known().map_or(0, |value| value.length()),
+        };
+        if self.code.range(index).meet(Range::below(longest)).is_empty() {
+            return self.give_up();
+        }
+        let index = self.code.guard_within(index, Range::below(longest));
+        self.tabulate(Some(Recipe::Op(Op::Index)), &[whole.clone(), index.into()], &|values| {
+            value::apply(Op::Index, values)
+        })
+    }
+
+    /// A table that fits in a word needs no memory.
+    pub(super) fn look_up(&mut self, numbers: &Numbers, index: Operand) -> Operand {
+        let (Numbers { cells, range }, reach) = (numbers, self.code.range(index));
+        // Loads rely on this rather than on the caller, as a stray one would read other memory.
+        let index = if reach.within(Range::below(cells.len())) {
+            self.code.simplify(index)
+        } else {
+            self.code.guard_within(index, Range::below(cells.len()))
+        };
+        if let Some(place) = index.constant() {
+            return cells[place as usize].into();
+        }
+        if range.bits() < 32 && cells.len() * range.bits() as usize <= 64 {
+            let word = cells.iter().rev().fold(0, |word, cell| word << range.bits() | (cell - range.low));
+            let shift = self.code.multiply(index, i64::from(range.bits()).into());
+            let bits = self.code.extract(word.into(), shift, range.bits());
+            return self.code.unpack(bits, 0, *range);
+        }
+        self.tables.push(cells.clone());
+        self.code.compute(Code::Load, &[(cells.as_ptr() as i64).into(), index], *range)
+    }
+}

@@ -1,0 +1,159 @@
+//! Native code for transitions and `memo` functions. It knows nothing of the engine's algorithms.
+//!
+//! Native code works on 64-bit integers and never reports an error. On an overflow, a bad index or
+//! anything else out of the ordinary it gives up, and the evaluator does that batch again.
+
+mod build;
+mod cache;
+mod codegen;
+mod form;
+mod lower;
+mod native;
+mod tidy;
+
+pub use lower::{Obstacle, TableCache};
+pub use native::NativeFunction;
+
+use crate::EngineChoice;
+use crate::diagnostic::Outcome;
+use crate::engine::{Kernel, Task, Wants};
+use crate::eval::{Evaluator, Instance, Memo};
+use crate::ir::FunctionId;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use hashbrown::HashMap;
+use native::{MachineCode, NativeKernel};
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Calls of a `memo fn` that the evaluator makes before compiling it is likely to pay.
+const CALLS_WORTH_COMPILING: usize = 200;
+
+/// What one kernel does for each state.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Job {
+    Step(usize),
+    Moves(std::ops::Range<usize>),
+    Probe(Task),
+}
+
+pub type Compiled = Result<Arc<dyn Kernel>, Obstacle>;
+
+/// The kernels of one instance.
+#[derive(Default)]
+pub struct Kernels {
+    compiled: RefCell<HashMap<(Job, Wants), Compiled, ahash::RandomState>>,
+    /// Set when a run passes the top of a tally that the goal doesn't mention.
+    tally_flag: Arc<AtomicBool>,
+}
+
+impl Kernels {
+    pub fn ready(&self, job: &Job, wants: Wants) -> Option<Compiled> {
+        self.compiled.borrow().get(&(job.clone(), wants)).cloned()
+    }
+
+    pub fn raise_tally_flag(&self) {
+        self.tally_flag.store(true, Relaxed);
+    }
+
+    pub fn take_tally_flag(&self) -> bool {
+        self.tally_flag.swap(false, Relaxed)
+    }
+
+    fn tally_flag_address(&self) -> i64 {
+        self.tally_flag.as_ptr() as i64
+    }
+}
+
+pub struct Compiler {
+    pub choice: EngineChoice,
+    host: OnceCell<Result<OwnedTargetIsa, String>>,
+    code: RefCell<cache::CodeCache>,
+}
+
+impl Compiler {
+    pub fn new(choice: EngineChoice) -> Compiler {
+        Compiler { choice, host: OnceCell::new(), code: RefCell::default() }
+    }
+
+    pub fn compilations(&self) -> usize {
+        self.code.borrow().compilations
+    }
+
+    fn host(&self, evaluator: &Evaluator) -> Option<&OwnedTargetIsa> {
+        let describe = || native::host().inspect_err(|reason| evaluator.monitor.no_native_code(reason));
+        self.host.get_or_init(describe).as_ref().ok()
+    }
+
+    pub fn kernel(&self, evaluator: &Evaluator, instance: &Instance, job: &Job, wants: Wants) -> Outcome<Compiled> {
+        if let Some(compiled) = instance.kernels.ready(job, wants) {
+            return Ok(compiled);
+        }
+        let compiled = lower::transition(evaluator, instance, job, wants)?.and_then(|lowered| {
+            let code = self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine));
+            let (code, constants) = code
+                .ok_or(Obstacle { span: Default::default(), reason: "no machine code can be made on this system" })?;
+            let width = if wants.shifts && *job != Job::Probe(Task::Goal) {
+                instance.layout.leading_width
+            } else {
+                instance.layout.width
+            };
+            let (target_width, columns) =
+                if let Job::Probe(_) = job { (0, Wants { scores: true, ..Wants::default() }) } else { (width, wants) };
+            let (watch, _tally_flag) = (evaluator.watch.clone(), instance.kernels.tally_flag.clone());
+            Ok(Arc::new(NativeKernel {
+                code,
+                constants,
+                source_width: width,
+                target_width,
+                columns,
+                watch,
+                _tables: lowered.tables,
+                _tally_flag,
+            }) as Arc<dyn Kernel>)
+        });
+        instance.kernels.compiled.borrow_mut().insert((job.clone(), wants), compiled.clone());
+        Ok(compiled)
+    }
+
+    /// The least and greatest score that a job can give, if its native form shows them.
+    pub fn score_bounds(evaluator: &Evaluator, instance: &Instance, job: &Job) -> Outcome<Option<(i64, i64)>> {
+        let lowered = lower::transition(evaluator, instance, job, Wants { scores: true, ..Wants::default() })?;
+        let overflows = |statement: &form::Statement| matches!(statement, form::Statement::Compute { code, .. } if code.can_fault());
+        let covers_all = |lowered: &lower::Lowered| {
+            !lowered.is_partial && !lowered.routine.blocks.iter().flat_map(|block| &block.statements).any(overflows)
+        };
+        Ok(lowered.ok().filter(covers_all).map(|lowered| (lowered.scores.low, lowered.scores.high)))
+    }
+
+    /// Whether a `memo fn` can be compiled, without doing so.
+    pub fn memo_obstacle(evaluator: &Evaluator, id: FunctionId) -> Outcome<Option<Obstacle>> {
+        Ok(lower::function(evaluator, id)?.err())
+    }
+
+    /// Compiles a `memo fn` and those it calls, once its `misses` make that worthwhile.
+    /// Tells whether it has native code.
+    pub fn prepare_memo(&self, evaluator: &Evaluator, id: FunctionId, memo: &Memo, misses: usize) -> Outcome<bool> {
+        let due = match self.choice {
+            EngineChoice::Reference => return Ok(false),
+            EngineChoice::Native => 1,
+            EngineChoice::Auto => CALLS_WORTH_COMPILING,
+        };
+        let mut waiting = if misses == due { vec![id] } else { Vec::new() };
+        while let Some(id) = waiting.pop() {
+            let memo = evaluator.memo(id)?;
+            if memo.native.get().is_none() {
+                let native = lower::function(evaluator, id)?.ok().and_then(|lowered| {
+                    waiting.extend(lowered.callees);
+                    Some(NativeFunction {
+                        code: MachineCode::compile(self.host(evaluator)?.clone(), &lowered.routine)?,
+                        width: memo.layout.width,
+                        _tables: lowered.tables,
+                    })
+                });
+                _ = memo.native.set(native);
+            }
+        }
+        Ok(matches!(memo.native.get(), Some(Some(_))))
+    }
+}

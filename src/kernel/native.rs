@@ -1,0 +1,187 @@
+//! Owns machine code and calls it. The `unsafe` of the compiler is all here.
+
+use super::form::Routine;
+use crate::engine::{Edges, Kernel, Keys, Wants};
+use crate::eval::Memo;
+use crate::watch::Watch;
+use cranelift_codegen::ir::{AbiParam, types::I64};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::Module;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+/// What a transition's code works on. Columns that it doesn't write may be null.
+#[repr(C)]
+pub struct Batch {
+    pub keys: *const u64,
+    pub stride_bytes: usize,
+    pub count: usize,
+    pub constants: *const i64,
+    pub edge_capacity: usize,
+    pub mark_capacity: usize,
+    pub sources: *mut u32,
+    pub targets: *mut u64,
+    pub scores: *mut i64,
+    pub shifts: *mut u32,
+    pub chances: *mut [i64; 2],
+    pub marks: *mut [u32; 2],
+    pub edge_count: usize,
+    pub mark_count: usize,
+}
+
+/// A function that gives up returns zero too, which is an empty cell.
+pub enum Status {
+    GaveUp,
+    Finished,
+    Full,
+}
+
+/// The description of this processor, or why Cranelift can't make code for it.
+pub fn host() -> Result<OwnedTargetIsa, String> {
+    let mut flags = settings::builder();
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+    for (name, value) in [
+        ("opt_level", "speed"),
+        ("enable_verifier", verify),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value).map_err(|error| error.to_string())?;
+    }
+    let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
+    if isa.pointer_bits() == 64 { Ok(isa) } else { Err("it is not a 64-bit processor".into()) }
+}
+
+/// One routine as machine code. It has a module of its own and no relocations: every address that
+/// it uses is a constant, so it may lie anywhere in memory.
+pub struct MachineCode {
+    module: Mutex<Option<JITModule>>,
+    entry: unsafe extern "C" fn(*mut u8) -> u64,
+}
+
+impl MachineCode {
+    pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Option<MachineCode> {
+        let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
+        let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+        context.func.signature.params.push(AbiParam::new(I64));
+        context.func.signature.returns.push(AbiParam::new(I64));
+        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        super::codegen::translate(routine, &mut builder);
+        builder.finalize(module.target_config());
+        let function = module.declare_anonymous_function(&context.func.signature).ok()?;
+        let defined = module.define_function(function, &mut context);
+        debug_assert!(defined.is_ok(), "{defined:?}");
+        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        // SAFETY: the function has just been made with this signature and the host's C calling convention.
+        let entry = unsafe {
+            std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(
+                module.get_finalized_function(function),
+            )
+        };
+        Some(MachineCode { module: Mutex::new(Some(module)), entry })
+    }
+}
+
+impl Drop for MachineCode {
+    fn drop(&mut self) {
+        if let Ok(Some(module)) = self.module.get_mut().map(Option::take) {
+            // SAFETY: `entry` never leaves this file, and is called only through a borrow of `self`.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+/// A transition's code with the constants for one step, and everything whose address it holds.
+pub struct NativeKernel {
+    pub code: Arc<MachineCode>,
+    pub constants: Vec<i64>,
+    pub source_width: usize,
+    /// Zero for a probe.
+    pub target_width: usize,
+    pub columns: Wants,
+    pub watch: Arc<Watch>,
+    pub _tables: Vec<Arc<[i64]>>,
+    pub _tally_flag: Arc<AtomicBool>,
+}
+
+impl Kernel for NativeKernel {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        let mut capacity = edges.sources.capacity().max(keys.len() * 2).max(16);
+        while keys.stride >= self.source_width && capacity < u32::MAX as usize {
+            let rows = |wanted: bool| if wanted { capacity } else { 0 };
+            edges.clear();
+            let mut batch = Batch {
+                keys: keys.words.as_ptr(),
+                stride_bytes: keys.stride * 8,
+                count: keys.len(),
+                constants: self.constants.as_ptr(),
+                edge_capacity: capacity,
+                mark_capacity: rows(self.columns.marks),
+                sources: room(&mut edges.sources, capacity),
+                targets: room(&mut edges.keys, capacity * self.target_width),
+                scores: room(&mut edges.scores, rows(self.columns.scores)),
+                shifts: room(&mut edges.shifts, rows(self.columns.shifts)),
+                chances: room(&mut edges.chances, rows(self.columns.chances)),
+                marks: room(&mut edges.marks, rows(self.columns.marks)),
+                edge_count: 0,
+                mark_count: 0,
+            };
+            // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
+            // flags that `self` keeps alive, at indices that the lowering has bounded. It writes
+            // only the columns that it was made for, and checks the capacities before each row.
+            let status = unsafe { (self.code.entry)((&raw mut batch).cast()) };
+            if status == Status::Finished as u64 {
+                let rows = |wanted: bool| if wanted { batch.edge_count } else { 0 };
+                // SAFETY: the code has written every one of these rows, within the room made above.
+                unsafe {
+                    edges.sources.set_len(batch.edge_count);
+                    edges.keys.set_len(batch.edge_count * self.target_width);
+                    edges.scores.set_len(rows(self.columns.scores));
+                    edges.shifts.set_len(rows(self.columns.shifts));
+                    edges.chances.set_len(rows(self.columns.chances));
+                    edges.marks.set_len(batch.mark_count);
+                }
+                return true;
+            }
+            capacity *= 2;
+            if status != Status::Full as u64 || self.watch.reserve(capacity * (self.target_width + 1) * 8).is_err() {
+                break;
+            }
+        }
+        false
+    }
+}
+
+fn room<T>(column: &mut Vec<T>, rows: usize) -> *mut T {
+    column.reserve_exact(rows);
+    column.as_mut_ptr()
+}
+
+/// The code of a `memo fn`. It holds the addresses of other `Memo`s of its evaluator, which keeps
+/// them all for as long as any can be called.
+pub struct NativeFunction {
+    pub code: MachineCode,
+    pub width: usize,
+    pub _tables: Vec<Arc<[i64]>>,
+}
+
+impl NativeFunction {
+    pub fn call(&self, key: &[u64]) -> u64 {
+        // SAFETY: the code only reads the key, whose length the slicing checks, its own tables, and
+        // `memo` tables at indices made of digits that it has checked against their domains.
+        unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }
+    }
+}
+
+/// Called by generated code for a cell that it didn't find filled.
+///
+/// # Safety
+/// `memo` must be alive, and `key` must have as many words as its layout.
+pub unsafe extern "C" fn fill_cell(memo: *const Memo, key: *const u64) -> u64 {
+    // SAFETY: the caller's promise.
+    let (memo, key) = unsafe { (&*memo, std::slice::from_raw_parts(key, (*memo).layout.width)) };
+    memo.fill_natively(key)
+}

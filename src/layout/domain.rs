@@ -1,0 +1,151 @@
+//! Domains: the values that a field or a `memo` argument may take.
+
+use crate::diagnostic::{Outcome, fault, limit};
+use crate::ir::domain_tag;
+use crate::limits;
+use crate::value::Value;
+
+/// Bounds stay within this, so that differences of them fit in a word.
+pub const LARGEST_BOUND: i64 = 1 << 62;
+
+#[derive(Clone)]
+pub enum Domain {
+    /// Both ends are included. It is empty if `high` is below `low`.
+    Range {
+        low: i64,
+        high: i64,
+    },
+    List(Vec<Domain>),
+    Tuple(Vec<Domain>),
+    Subset(Box<Domain>),
+    AnyInt,
+    /// Any value of some other type, with the type's empty value if it has one.
+    Any(Option<Value>),
+}
+
+impl Domain {
+    /// Reads the value that the checker's code for a domain gives.
+    pub fn described(description: &Value) -> Outcome<Domain> {
+        Domain::read(description, &mut 0)
+    }
+
+    fn read(description: &Value, parts: &mut usize) -> Outcome<Domain> {
+        let too_large = || limit(format!("a state can have at most {} parts", limits::STATE_PARTS));
+        *parts += 1;
+        if *parts > limits::STATE_PARTS {
+            return Err(too_large());
+        }
+        let mut all =
+            |items: &Value| items.parts().iter().map(|item| Domain::read(item, parts)).collect::<Outcome<Vec<_>>>();
+        let bound = |value: &Value| {
+            let error = || {
+                fault("a domain's bounds must lie within 2 ** 62 of zero").help("write `int` for a number of any size")
+            };
+            value.small().filter(|bound| bound.unsigned_abs() <= LARGEST_BOUND as u64).ok_or_else(error)
+        };
+        Ok(match description.parts() {
+            [Value::Int(domain_tag::RANGE), from, to] => Domain::Range { low: bound(from)?, high: bound(to)? - 1 },
+            [Value::Int(domain_tag::NAMED), values] => {
+                let low = values.parts().first().map_or(Ok(0), bound)?;
+                if !values.parts().iter().zip(low..).all(|(value, expected)| value.small() == Some(expected)) {
+                    return Err(fault("a list used as a domain must be a range, such as `1..=9`"));
+                }
+                Domain::Range { low, high: low + values.length() as i64 - 1 }
+            }
+            [Value::Int(domain_tag::LIST), items] => Domain::List(all(items)?),
+            [Value::Int(domain_tag::TUPLE), items] => Domain::Tuple(all(items)?),
+            [Value::Int(domain_tag::SUBSET), item] => match Domain::read(item, parts)? {
+                item if item.size().is_some_and(|size| size <= limits::STATE_PARTS as u64) => {
+                    Domain::Subset(Box::new(item))
+                }
+                Domain::Range { .. } => return Err(too_large()),
+                _ => Domain::Any(Some(Value::set([]))),
+            },
+            [Value::Int(domain_tag::ANY_INT)] => Domain::AnyInt,
+            other => Domain::Any(other.get(1).cloned()),
+        })
+    }
+
+    /// The number of values, if it is finite and fits.
+    pub fn size(&self) -> Option<u64> {
+        match self {
+            Domain::Range { low, high } => Some(if high < low { 0 } else { high.abs_diff(*low) + 1 }),
+            Domain::List(parts) | Domain::Tuple(parts) => {
+                parts.iter().try_fold(1u64, |size, part| size.checked_mul(part.size()?))
+            }
+            Domain::Subset(item) => 1u64.checked_shl(item.size()?.try_into().ok()?),
+            Domain::AnyInt | Domain::Any(_) => None,
+        }
+    }
+
+    /// A value's number among the [`size`](Self::size) of them, or `None` if it is outside.
+    #[inline]
+    pub fn rank(&self, value: &Value) -> Option<u64> {
+        match self {
+            Domain::Range { low, high } => {
+                value.small().filter(|number| (low..=high).contains(&number)).map(|number| number.abs_diff(*low))
+            }
+            Domain::List(parts) | Domain::Tuple(parts) if parts.len() == value.length() => parts
+                .iter()
+                .zip(value.parts())
+                .try_fold(0, |rank, (part, value)| Some(rank * part.size()? + part.rank(value)?)),
+            Domain::Subset(item) => {
+                value.items().iter().try_fold(0, |rank, member| Some(rank | 1 << item.rank(member)?))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn unrank(&self, mut rank: u64) -> Value {
+        match self {
+            Domain::Range { low, .. } => Value::Int(low.wrapping_add_unsigned(rank)),
+            Domain::List(parts) | Domain::Tuple(parts) => {
+                let mut values = Vec::new();
+                for part in parts.iter().rev() {
+                    let size = part.size().unwrap_or(1).max(1);
+                    values.push(part.unrank(rank % size));
+                    rank /= size;
+                }
+                self.assemble(values.into_iter().rev())
+            }
+            Domain::Subset(item) => Value::set((0..64).filter(|bit| rank >> bit & 1 == 1).map(|bit| item.unrank(bit))),
+            Domain::AnyInt | Domain::Any(_) => Value::Int(0),
+        }
+    }
+
+    fn assemble(&self, parts: impl IntoIterator<Item = Value>) -> Value {
+        if matches!(self, Domain::List(_)) { Value::list(parts) } else { Value::tuple(parts) }
+    }
+
+    /// Zero, false, empty or the first constant. A range that doesn't begin at 0 has no such value.
+    pub fn default_value(&self) -> Option<Value> {
+        match self {
+            Domain::Range { low: 0, .. } | Domain::AnyInt => Some(Value::Int(0)),
+            Domain::Range { .. } => None,
+            Domain::List(parts) | Domain::Tuple(parts) => {
+                Some(self.assemble(parts.iter().map(Domain::default_value).collect::<Option<Vec<_>>>()?))
+            }
+            Domain::Subset(_) => Some(Value::set([])),
+            Domain::Any(empty) => empty.clone(),
+        }
+    }
+}
+
+impl std::fmt::Display for Domain {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let all = |parts: &[Domain]| parts.iter().map(Domain::to_string).collect::<Vec<_>>();
+        match self {
+            Domain::Range { low, high } => write!(formatter, "{low}..={high}"),
+            Domain::List(parts) => match &all(parts)[..] {
+                same @ [first, ..] if same.iter().all(|other| other == first) => {
+                    write!(formatter, "[{first}; {}]", parts.len())
+                }
+                different => write!(formatter, "[{}]", different.join(", ")),
+            },
+            Domain::Tuple(parts) => write!(formatter, "({})", all(parts).join(", ")),
+            Domain::Subset(item) => write!(formatter, "{{{item}}}"),
+            Domain::AnyInt => formatter.write_str("int"),
+            Domain::Any(_) => formatter.write_str("any"),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Trellis answers questions about a puzzle from its rules: exact counts, best solutions, heat
+//! maps, odds and winning strategies. The rules are a `.problem` file.
+//!
+//! ```
+//! use std::time::Duration;
+//! use trellis::{Problem, Settings};
+//!
+//! let mut problem = Problem::parse(
+//!     "stairs.problem",
+//!     "param steps = 10
+//!      model Climb {
+//!        state height: 0..=steps
+//!        move up(by in [1, 2]) { require height + by <= steps; height += by }
+//!        goal height == steps
+//!      }
+//!      ask ways = count(Climb)",
+//! )?;
+//! problem.set("steps", "100")?;
+//!
+//! let settings = Settings::new().time_limit(Duration::from_secs(10)).on_event(|event| eprintln!("{event:?}"));
+//! let canceller = settings.canceller(); // Another thread may call `canceller.cancel()`.
+//! let ways = problem.ask("ways", &settings)?;
+//! assert_eq!(ways.to_string(), "573147844013817084101");
+//! # Ok::<(), trellis::Error>(())
+//! ```
+//!
+//! The library never prints or exits. Progress and warnings arrive as [`Event`]s.
+
+#![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod api;
+mod check;
+mod diagnostic;
+mod engine;
+mod eval;
+mod ir;
+mod kernel;
+mod layout;
+mod limits;
+mod query;
+mod report;
+mod source;
+mod syntax;
+mod value;
+mod watch;
+
+pub use api::{
+    Answer, Canceller, EngineChoice, Error, Event, Play, Problem, Progress, Settings, Solver, Statistics, TestResult,
+    examples,
+};
+pub use diagnostic::ErrorKind;
+pub use report::Style;

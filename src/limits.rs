@@ -1,0 +1,26 @@
+//! The fixed limits. `docs/command-line.md` lists them for users.
+
+/// Brackets and blocks within each other.
+pub const NESTING: usize = 200;
+/// Operators applied to each other's results in one expression.
+pub const EXPRESSION_DEPTH: usize = 5_000;
+/// Parts of one type, which can double with each definition.
+pub const TYPE_SIZE: usize = 10_000;
+/// Items in one list, set, map or string.
+pub const ITEMS: usize = 100_000_000;
+/// Bits in one integer.
+pub const INTEGER_BITS: usize = 1 << 27;
+/// Rounds of one `while` loop.
+pub const WHILE_ROUNDS: u64 = 100_000_000;
+/// A `for` over a longer range than this is held to the same number of rounds.
+pub const LONG_RANGE: u64 = 100_000_000_000;
+/// Calls in progress at once.
+pub const CALL_DEPTH: usize = 2_000_000;
+/// Steps that differ from each other in one sweep.
+pub const DISTINCT_STEPS: usize = 20_000_000;
+/// Numbers in one state.
+pub const STATE_PARTS: usize = 1 << 20;
+/// Address space for the stack. Only the part in use takes memory.
+pub const STACK_BYTES: usize = if usize::BITS >= 64 { 4096 << 20 } else { 256 << 20 };
+/// Stack kept free for the work between two checks of its depth.
+pub const STACK_RESERVE: usize = 64 << 20;

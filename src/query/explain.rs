@@ -1,0 +1,151 @@
+//! Describes a problem: its parameters and asks, its models' keys, and what runs natively.
+
+use super::machine::dense_lanes;
+use super::{Subject, probe_body};
+use crate::diagnostic::{Outcome, abridge, plural};
+use crate::engine::{Plan, Task, Wants};
+use crate::eval::Evaluator;
+use crate::ir::{Expr, Kind, ModelId, Role};
+use crate::kernel::{Compiler, Job, Obstacle};
+use crate::value::Value;
+
+/// How many of a loop's steps are tried, as each may be lowered differently.
+const STEPS_TRIED: usize = 400;
+
+pub fn explain(evaluator: &Evaluator) -> Outcome<String> {
+    let program = evaluator.program;
+    let mut sections = vec![
+        program.doc.clone(),
+        values(evaluator, Role::Parameter, "Parameters"),
+        values(evaluator, Role::Ask, "Asks"),
+    ];
+    for (id, model) in program.models.iter().enumerate() {
+        sections.push(match example_instance(evaluator, id)? {
+            Some(instance) => describe_model(evaluator, &Subject::of(&instance)?)?,
+            None => {
+                format!("Model {}\n  its layout depends on arguments that are known only while running", model.name)
+            }
+        });
+    }
+    for (id, function) in program.functions.iter().enumerate().filter(|(_, function)| function.memo.is_some()) {
+        let table = if evaluator.memo(id)?.cells_address().is_some() { "a flat table" } else { "a hash table" };
+        sections.push(format!(
+            "Memo fn {}: {table}, {}",
+            function.name,
+            engine(evaluator, Compiler::memo_obstacle(evaluator, id)?)
+        ));
+    }
+    sections.retain(|section| !section.is_empty());
+    evaluator.watch.check().map(|()| sections.join("\n\n"))
+}
+
+fn values(evaluator: &Evaluator, role: Role, title: &str) -> String {
+    let mut lines = Vec::new();
+    for (id, global) in evaluator.program.globals.iter().enumerate().filter(|(_, global)| global.role == role) {
+        let value = (role == Role::Parameter).then(|| evaluator.global(id).ok()).flatten();
+        let value =
+            value.map(|value| format!(" = {}", abridge(&evaluator.brief(&global.ty, &value), 60))).unwrap_or_default();
+        lines.push(format!("  {}: {}{value}", global.name, evaluator.program.type_name(&global.ty)));
+        lines.extend(global.doc.lines().map(|line| format!("      {line}")));
+    }
+    if lines.is_empty() { String::new() } else { format!("{title}\n{}", lines.join("\n")) }
+}
+
+/// The first instance of a model in the file's values whose arguments need no variable.
+pub fn example_instance(evaluator: &Evaluator, model: ModelId) -> Outcome<Option<Value>> {
+    fn search<'e>(expr: &'e Expr, model: ModelId, found: &mut Vec<&'e Expr>) {
+        let mut bound = Vec::new();
+        let mut is_free = |inner: &Expr| match &inner.kind {
+            Kind::Gather(_, slot, _) => {
+                bound.push(*slot);
+                false
+            }
+            Kind::Local(slot) => bound.first().is_none_or(|first| slot < first),
+            _ => false,
+        };
+        if matches!(expr.kind, Kind::Instance(id, _) if id == model) && !expr.contains(&mut is_free) {
+            found.push(expr);
+        }
+        expr.each_child(&mut |child| search(child, model, found));
+    }
+    let program = evaluator.program;
+    if program.models[model].formals.is_empty() {
+        return evaluator.instantiate(model, Vec::new()).map(Some);
+    }
+    for body in
+        program.globals.iter().map(|global| &global.body).chain(program.tests.iter().map(|test| &test.condition))
+    {
+        let mut found = Vec::new();
+        search(&body.expr, model, &mut found);
+        if let Some(expr) = found.first() {
+            return evaluator.run_with(expr, std::iter::repeat_n(crate::value::NOTHING, body.slots), &[]).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
+    let sources = &evaluator.program.sources;
+    obstacle.map_or("native".into(), |Obstacle { span, reason }| {
+        match sources.text(span).lines().next().filter(|_| span != Default::default()) {
+            Some(text) => format!("evaluator, as {reason} (line {}: {})", sources.line(span), abridge(text, 50)),
+            None => format!("evaluator, as {reason}"),
+        }
+    })
+}
+
+fn describe_model(evaluator: &Evaluator, subject: &Subject) -> Outcome<String> {
+    let (instance, model) = (&*subject.instance, subject.model(evaluator));
+    let lanes = dense_lanes(instance, model);
+    let kind = match () {
+        _ if model.game.is_some() => "a game".into(),
+        _ if model.is_sweep() => format!("a sweep of {} steps", Plan::length(&instance.plan)),
+        _ => "a graph".into(),
+    };
+    let mut lines =
+        vec![format!("Model {}: {kind}, with keys of {}", model.name, plural(instance.layout.width, "word"))];
+    let name_width = model.fields.iter().map(|field| field.name.chars().count()).max().unwrap_or(0);
+    for ((field, place), domain) in model.fields.iter().zip(&instance.layout.places).zip(&instance.layout.domains) {
+        let stretches: Vec<_> = place.stretches().into_iter().filter(|bits| bits.count > 0).collect();
+        let position = |bits: &crate::layout::Bits| bits.word * 64 + bits.shift as usize;
+        let span = stretches.first().zip(stretches.last()).map_or(String::new(), |(first, last)| {
+            format!(" at {}..{}", position(first), position(last) + last.count as usize)
+        });
+        let note = match &lanes {
+            Some(lanes) if field.tally => format!(" (counted outside the key, in {} lanes)", lanes.count),
+            _ if place.is_interned() => " (interned)".into(),
+            _ => String::new(),
+        };
+        let bits = plural(stretches.iter().map(|bits| bits.count as usize).sum(), "bit");
+        lines.push(format!(
+            "  {:name_width$}  {bits}{span}, for {}{note}",
+            field.name,
+            abridge(&domain.to_string(), 50)
+        ));
+    }
+    let wants = Wants {
+        scores: model.effects.scores,
+        shifts: lanes.is_some() && !model.effects.rolls,
+        chances: model.effects.rolls,
+        marks: model.effects.marks,
+    };
+    let obstacle = |job: Job| evaluator.compiler.kernel(evaluator, instance, &job, wants).map(Result::err);
+    for (number, step) in model.steps.iter().enumerate() {
+        let own = (0..instance.steps.len()).filter(|&step| instance.steps[step].0 == number).take(STEPS_TRIED);
+        let first = own.map(|step| obstacle(Job::Step(step))).find_map(Result::transpose).transpose()?;
+        lines.push(format!(
+            "  step on line {}: {}",
+            evaluator.program.sources.line(step.body.expr.span),
+            engine(evaluator, first)
+        ));
+    }
+    for (number, action) in model.moves.iter().enumerate() {
+        lines.push(format!("  move {}: {}", action.name, engine(evaluator, obstacle(Job::Moves(number..number + 1))?)));
+    }
+    for (task, name) in [(Task::Goal, "goal"), (Task::Estimate, "estimate"), (Task::Judge, "turn, win and draw")] {
+        if probe_body(model, task).is_some() {
+            lines.push(format!("  {name}: {}", engine(evaluator, obstacle(Job::Probe(task))?)));
+        }
+    }
+    Ok(lines.join("\n"))
+}

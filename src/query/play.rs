@@ -1,0 +1,228 @@
+//! Stepping through a model by hand, with the engine to advise and to play the other side.
+
+use super::games::Analysis;
+use super::runs::{Advance, Run, each_branch, tasks};
+use super::{Subject, cached, explain, mismatch};
+use crate::diagnostic::{Outcome, bad_input};
+use crate::engine::Verdict;
+use crate::eval::{Evaluator, Successor};
+use crate::ir::{Facet, Member, Question, Type};
+use crate::report::Shown;
+use crate::value::{self, Value};
+use dashu_ratio::RBig;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use std::cell::OnceCell;
+use std::ops::ControlFlow;
+
+pub struct Table<'a> {
+    evaluator: &'a Evaluator<'a>,
+    subject: Subject,
+    /// The run at the start and after each move so far.
+    history: Vec<Run>,
+    analysis: OnceCell<Analysis>,
+    dice: ChaCha8Rng,
+}
+
+/// One set of choices, and the ways that its dice may fall.
+struct Decision {
+    as_move: Value,
+    outcomes: Vec<(RBig, Advance)>,
+}
+
+impl<'a> Table<'a> {
+    /// Without an `instance`, takes the file's last game, or else its last model.
+    pub fn new(evaluator: &'a Evaluator<'a>, instance: Option<Value>, seed: u64) -> Outcome<Table<'a>> {
+        let models = &evaluator.program.models;
+        let instance =
+            match (instance, models.iter().rposition(|model| model.game.is_some()).or(models.len().checked_sub(1))) {
+                (Some(instance), _) => instance,
+                (None, None) => return Err(bad_input("this file has no model or game to play")),
+                (None, Some(id)) => explain::example_instance(evaluator, id)?.ok_or_else(|| {
+                    bad_input(format!("`{}` needs arguments", models[id].name))
+                        .help(format!("give them with `--model '{}(...)'`", models[id].name))
+                })?,
+            };
+        let subject = Subject::of(&instance).map_err(|_| bad_input("this is not a model or a game"))?;
+        Ok(Table {
+            evaluator,
+            history: vec![Run::start(&subject)],
+            subject,
+            analysis: OnceCell::new(),
+            dice: ChaCha8Rng::seed_from_u64(seed),
+        })
+    }
+
+    fn run(&self) -> &Run {
+        &self.history[self.history.len() - 1]
+    }
+
+    fn view(&self, facet: Facet, value: &Value) -> Outcome<Shown> {
+        super::shown(self.evaluator, &Type::Of(self.subject.instance.model, facet), value)
+    }
+
+    pub fn state(&self) -> Outcome<Shown> {
+        self.view(Facet::State, &Value::tuple(self.run().state.clone()))
+    }
+
+    /// What the file's `fn picture(state)` makes of the state, if it has one for this model.
+    pub fn picture(&self) -> Outcome<Option<Shown>> {
+        let (state, mut functions) =
+            (Type::Of(self.subject.instance.model, Facet::State), self.evaluator.program.functions.iter().enumerate());
+        let found = functions.find(|(_, function)| {
+            function.name == "picture" && !function.helper && matches!(&function.formals[..], [(_, ty)] if *ty == state)
+        });
+        found
+            .map(|(id, function)| {
+                super::shown(
+                    self.evaluator,
+                    &function.result,
+                    &self.evaluator.call(id, &[Value::tuple(self.run().state.clone())], &[])?,
+                )
+            })
+            .transpose()
+    }
+
+    pub fn players(&self) -> &[String] {
+        self.subject
+            .model(self.evaluator)
+            .game
+            .as_ref()
+            .map_or(&[], |game| &self.evaluator.program.enums[game.players].constants)
+    }
+
+    pub fn mover(&self) -> Outcome<Option<usize>> {
+        Ok(self.run().verdict(self.evaluator)?.filter(|verdict| !verdict.is_final()).map(|verdict| verdict as usize))
+    }
+
+    fn decisions(&self) -> Outcome<Vec<Decision>> {
+        let (mut decisions, task) =
+            (Vec::<Decision>::new(), tasks(self.evaluator, &self.subject).nth(self.history.len() - 1));
+        let Some(task) = task.filter(|_| {
+            self.run().verdict(self.evaluator).is_ok_and(|verdict| verdict.is_none_or(|verdict| !verdict.is_final()))
+        }) else {
+            return Ok(decisions);
+        };
+        each_branch(self.evaluator, &self.subject, task, &self.run().state, &mut |successor| {
+            match successor {
+                Successor::Rolls(branch) => {
+                    decisions.push(Decision { as_move: branch.as_decision(), outcomes: Vec::new() })
+                }
+                Successor::Reaches(branch, _) => match (&branch.chance, decisions.last_mut()) {
+                    (Some(chance), Some(open)) => open.outcomes.push((chance.clone(), Advance::of(branch))),
+                    _ => decisions
+                        .push(Decision { as_move: branch.as_move(), outcomes: vec![(RBig::ONE, Advance::of(branch))] }),
+                },
+                _ => {}
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(decisions)
+    }
+
+    pub fn moves(&self) -> Outcome<Vec<String>> {
+        self.decisions()?.iter().map(|decision| Ok(self.view(Facet::Move, &decision.as_move)?.inline())).collect()
+    }
+
+    /// Makes a move, rolling its dice, and gives it as it turned out; `None` if the roll was lost.
+    pub fn make(&mut self, number: usize) -> Outcome<Option<String>> {
+        let decision = self.decisions()?.into_iter().nth(number).ok_or_else(|| bad_input("there is no such move"))?;
+        let mut left = RBig::from_parts(self.dice.next_u64().into(), dashu_int::UBig::ONE << 64);
+        let falls = |(chance, _): &(RBig, Advance)| {
+            left -= chance;
+            left < RBig::ZERO
+        };
+        let Some((_, advance)) = decision.outcomes.into_iter().find(falls) else { return Ok(None) };
+        let (shown, mut run) = (self.view(Facet::Move, &advance.as_move)?.inline(), self.run().clone());
+        let before = run.score.clone();
+        let for_second = self.mover()? == Some(1);
+        run.take(self.evaluator, advance)?;
+        // In a game the score kept is the first player's lead.
+        if for_second {
+            run.score = value::apply(crate::ir::Op::Subtract, &[value::add(&before, &before)?, run.score])?;
+        }
+        self.history.push(run);
+        Ok(Some(shown))
+    }
+
+    pub fn undo(&mut self) -> bool {
+        self.history.len() > 1 && self.history.pop().is_some()
+    }
+
+    /// A line on how things stand, if there is anything to say.
+    pub fn status(&self) -> Outcome<Option<String>> {
+        let (model, run, stuck) = (self.subject.model(self.evaluator), self.run(), self.decisions()?.is_empty());
+        let score = model.effects.scores.then(|| match self.players() {
+            [first, _] => format!("{first} leads by {}.", run.score.to_big()),
+            _ => format!("The score is {}.", run.score.to_big()),
+        });
+        let ending = match run.verdict(self.evaluator)? {
+            Some(Verdict::Drawn) => Some("The game is drawn.".into()),
+            Some(verdict) if verdict.is_final() => Some(format!("{} wins.", self.players()[verdict as usize % 2])),
+            Some(_) if stuck && (model.effects.scores || model.game.as_ref().is_some_and(|game| game.has_endings)) => {
+                Some("No move is left.".into())
+            }
+            Some(verdict) if stuck => Some(format!("{} wins.", self.players()[1 - verdict as usize])),
+            None if (model.goal.is_some() || model.is_sweep()) && run.reached_goal(self.evaluator)? => {
+                Some("The goal is met.".to_owned())
+            }
+            None if stuck => Some("No move is left, and the goal is not met.".into()),
+            _ => None,
+        };
+        Ok(ending.into_iter().chain(score).reduce(|a, b| format!("{a} {b}")))
+    }
+
+    /// The numbers of the best moves, the very best first, and what they lead to.
+    pub fn advice(&self) -> Outcome<(Vec<usize>, String)> {
+        if self.players().is_empty() {
+            return self.way_to_goal();
+        }
+        let analysis = cached(&self.analysis, || Analysis::of(self.evaluator, &self.subject, false))?;
+        let mut key = vec![0; self.subject.instance.layout.width];
+        self.evaluator.pack(&self.subject.instance, &self.run().state, &mut key)?;
+        let node = (0..analysis.graph().len()).find(|&node| analysis.graph().key(node) == key).ok_or_else(mismatch)?;
+        let (mut best, value, [first, second]) = (analysis.best_decisions(node), analysis.value(node)?, self.players())
+        else {
+            return Err(mismatch());
+        };
+        if let Analysis::Certain(solved) = analysis {
+            best.sort_by_key(|&number| Some(number) != solved.perfect_move(node));
+        }
+        let outlook = match analysis {
+            _ if self.subject.model(self.evaluator).effects.scores => {
+                format!("{first} gains {} more on {second}", value.to_f64())
+            }
+            Analysis::Certain(_) if !value.is_true() => "the game is drawn".into(),
+            Analysis::Certain(solved) => format!(
+                "{} wins in {}",
+                if value.is_negative() { second } else { first },
+                crate::diagnostic::plural(solved.plies[node] as usize, "more move")
+            ),
+            _ => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
+        };
+        Ok((best, format!("With perfect play {outlook}.")))
+    }
+
+    /// Asks `shortest` of the same model, started from here.
+    fn way_to_goal(&self) -> Outcome<(Vec<usize>, String)> {
+        let model = self.subject.model(self.evaluator);
+        if model.effects.rolls || (model.goal.is_none() && !model.is_sweep()) {
+            return Ok((
+                Vec::new(),
+                "There are hints only for games, and for models that have a goal and no dice.".into(),
+            ));
+        }
+        let onward =
+            self.evaluator.restarted(&self.subject.instance, self.run().state.clone(), self.history.len() - 1)?;
+        let best = super::ask(self.evaluator, &Question::Shortest { exact: true }, &[onward])?;
+        if !super::read(self.evaluator, &Member::Found, &best, &[])?.is_true() {
+            return Ok((Vec::new(), "The goal can't be reached from here.".into()));
+        }
+        let run = super::read(self.evaluator, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
+        let first = self.decisions()?.iter().position(|decision| Some(&decision.as_move) == run.moves.first());
+        Ok((
+            first.into_iter().collect(),
+            format!("The goal is {} away.", crate::diagnostic::plural(run.moves.len(), "move")),
+        ))
+    }
+}

@@ -1,0 +1,305 @@
+//! Single runs: following a path, replaying moves, listing and sampling.
+
+use super::machine::{Needs, consult};
+use super::{Subject, counts, mismatch};
+use crate::diagnostic::{Outcome, abridge, fault};
+use crate::engine::{Plan, Task, Verdict, Ways, steps};
+use crate::eval::{Evaluator, Successor, Transition};
+use crate::ir::{Facet, Member, Type};
+use crate::value::{self, NOTHING, Value, allow_items};
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+/// A run so far. Its earlier states are found again by replaying it, if they are read.
+#[derive(Clone)]
+pub struct Run {
+    subject: Subject,
+    pub moves: Vec<Value>,
+    pub state: Vec<Value>,
+    pub score: Value,
+    marks: Vec<Value>,
+}
+
+/// One way to go on from a state.
+#[derive(Clone)]
+pub struct Advance {
+    pub as_move: Value,
+    pub state: Vec<Value>,
+    score: Value,
+    marks: Vec<Value>,
+}
+
+impl Advance {
+    pub fn of(branch: &crate::eval::Branch) -> Advance {
+        Advance {
+            as_move: branch.as_move(),
+            state: branch.fields.clone(),
+            score: branch.score.clone(),
+            marks: branch.marks.clone(),
+        }
+    }
+}
+
+impl Run {
+    pub(super) fn start(subject: &Subject) -> Run {
+        Run {
+            subject: subject.clone(),
+            moves: Vec::new(),
+            state: subject.instance.start.clone(),
+            score: NOTHING,
+            marks: Vec::new(),
+        }
+    }
+
+    pub fn into_value(self) -> Value {
+        Value::object(Value::tuple([self.subject.value.clone(), Value::list(self.moves.clone())]), Rc::new(self))
+    }
+
+    /// In a model without `score`, each move scores one, as `shortest` has it.
+    pub fn take(&mut self, evaluator: &Evaluator, advance: Advance) -> Outcome<()> {
+        self.score = value::add(
+            &self.score,
+            if self.subject.model(evaluator).effects.scores { &advance.score } else { &Value::Int(1) },
+        )?;
+        self.moves.push(advance.as_move);
+        self.marks.extend(advance.marks);
+        self.state = advance.state;
+        Ok(())
+    }
+
+    pub fn verdict(&self, evaluator: &Evaluator) -> Outcome<Option<Verdict>> {
+        let judge = self
+            .subject
+            .model(evaluator)
+            .game
+            .as_ref()
+            .map(|game| evaluator.probe(&self.subject.instance, &game.judge, &self.state));
+        Ok(judge.transpose()?.map(|code| Verdict::from_code(code.small().unwrap_or(0))))
+    }
+
+    pub fn reached_goal(&self, evaluator: &Evaluator) -> Outcome<bool> {
+        let (instance, model) = (&self.subject.instance, self.subject.model(evaluator));
+        match (self.verdict(evaluator)?, &model.goal) {
+            (Some(verdict), _) => Ok(verdict.is_final()
+                || nth_advance(evaluator, &self.subject, Task::Moves, &self.state, 0, false)?.is_none()),
+            _ if model.is_sweep() && (self.moves.len() as u128) < Plan::length(&instance.plan) => Ok(false),
+            (_, Some(goal)) => Ok(evaluator.probe(instance, goal, &self.state)?.is_true()),
+            (_, None) if model.is_sweep() => Ok(true),
+            (_, None) => Err(fault(format!("`{}` has no `goal` to reach", model.name))),
+        }
+    }
+
+    pub fn states(&self, evaluator: &Evaluator) -> Outcome<Vec<Value>> {
+        let mut states = Vec::new();
+        replay(evaluator, &self.subject, &self.moves, &mut |run| states.push(Value::tuple(run.state.clone())))?;
+        Ok(states)
+    }
+
+    pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
+        Ok(match member {
+            Member::Moves => Value::list(self.moves.clone()),
+            Member::States => Value::list(self.states(evaluator)?),
+            Member::Last => Value::tuple(self.state.clone()),
+            Member::Marks => Value::list(self.marks.clone()),
+            Member::Score => self.score.clone(),
+            Member::ReachedGoal => self.reached_goal(evaluator)?.into(),
+            _ => return Err(mismatch()),
+        })
+    }
+}
+
+/// What each transition of a run is: the steps of a sweep, or in a graph always the moves.
+pub(super) fn tasks<'s>(evaluator: &Evaluator, subject: &'s Subject) -> Box<dyn Iterator<Item = Task> + 's> {
+    if subject.model(evaluator).is_sweep() {
+        steps(&subject.instance.plan)
+    } else {
+        Box::new(std::iter::repeat(Task::Moves))
+    }
+}
+
+/// Tells `visit` of each branch of a task from `state`, until it says to stop.
+pub(super) fn each_branch(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    task: Task,
+    state: &[Value],
+    visit: &mut dyn FnMut(Successor) -> ControlFlow<()>,
+) -> Outcome<()> {
+    let moves = (0..subject.model(evaluator).moves.len()).map(Transition::Move);
+    for transition in moves.chain(if let Task::Step(step) = task { Some(Transition::Step(step)) } else { None }) {
+        if evaluator
+            .branches(&subject.instance, transition, state, &[], &mut |successor| Ok(visit(successor)))?
+            .is_break()
+        {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The edge with this number. With `markers`, the start of each roll has a number too.
+pub(super) fn nth_advance(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    task: Task,
+    state: &[Value],
+    mut number: usize,
+    markers: bool,
+) -> Outcome<Option<Advance>> {
+    let mut found = None;
+    each_branch(evaluator, subject, task, state, &mut |successor| {
+        match successor {
+            Successor::Reaches(branch, _) if number == 0 => found = Some(Advance::of(branch)),
+            Successor::Reaches(..) => number -= 1,
+            Successor::Rolls(_) if markers => number = number.saturating_sub(1),
+            _ => {}
+        }
+        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(found)
+}
+
+pub(super) fn follow(evaluator: &Evaluator, subject: &Subject, path: &[u32], markers: bool) -> Outcome<Run> {
+    let mut run = Run::start(subject);
+    for (&number, task) in path.iter().zip(tasks(evaluator, subject)) {
+        let advance = nth_advance(evaluator, subject, task, &run.state, number as usize, markers)?;
+        run.take(
+            evaluator,
+            advance.ok_or_else(|| fault("internal error: native code and the evaluator disagree about a run"))?,
+        )?;
+    }
+    Ok(run)
+}
+
+/// Moves for a message, with the middle of a long list left out.
+pub(super) fn describe(evaluator: &Evaluator, subject: &Subject, moves: &[Value]) -> String {
+    let ty = Type::Of(subject.instance.model, Facet::Move);
+    let all = |moves: &[Value]| {
+        moves.iter().map(|value| abridge(&evaluator.brief(&ty, value), 60)).collect::<Vec<_>>().join("; ")
+    };
+    match moves.len() {
+        0 => "none".into(),
+        1..=24 => all(moves),
+        count => format!("{}; ({} more); {}", all(&moves[..8]), count - 20, all(&moves[count - 12..])),
+    }
+}
+
+/// Tells `visit` of the run at its start and after each move.
+pub(super) fn replay(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    moves: &[Value],
+    visit: &mut dyn FnMut(&Run),
+) -> Outcome<Value> {
+    let (mut run, mut tasks, model) = (Run::start(subject), tasks(evaluator, subject), subject.model(evaluator));
+    visit(&run);
+    for (place, dictated) in moves.iter().enumerate() {
+        let refuse = |reason: &str| {
+            fault(format!(
+                "move {} of the list, {}, {reason}",
+                place + 1,
+                describe(evaluator, subject, std::slice::from_ref(dictated))
+            ))
+        };
+        let (number, choices) = (dictated.parts()[0].position().unwrap_or(0), dictated.parts()[1].parts());
+        let transition = match tasks.next() {
+            Some(Task::Step(step)) if subject.instance.steps[step].0 == number => Transition::Step(step),
+            Some(Task::Moves) if run.verdict(evaluator)?.is_none_or(|verdict| !verdict.is_final()) => {
+                Transition::Move(number)
+            }
+            Some(Task::Step(_)) => return Err(refuse("belongs to another step")),
+            _ => return Err(refuse("comes after the end")),
+        };
+        let (mut advances, mut obstacle) = (Vec::new(), None);
+        _ = evaluator.branches(&subject.instance, transition, &run.state, choices, &mut |successor| {
+            match successor {
+                Successor::Reaches(branch, _) => advances.push(Advance::of(branch)),
+                Successor::Dropped(span) => obstacle = Some(span),
+                Successor::Passes(field) => obstacle = Some(model.fields[field].span),
+                Successor::Rolls(_) => {}
+            }
+            Ok(if advances.len() > 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        match advances.pop() {
+            Some(only) if advances.is_empty() => run.take(evaluator, only)?,
+            Some(_) => {
+                return Err(
+                    refuse("leaves a choice or a roll open").help("make what it chooses an argument of the move")
+                );
+            }
+            None => {
+                return Err(evaluator.within_state(
+                    refuse("is not allowed").at(obstacle.unwrap_or_default()),
+                    &subject.instance,
+                    &run.state,
+                ));
+            }
+        }
+        visit(&run);
+    }
+    Ok(run.into_value())
+}
+
+/// All the runs that meet the goal, each made when it is read.
+pub struct Runs {
+    subject: Subject,
+    ways: Ways,
+}
+
+impl Runs {
+    fn of(evaluator: &Evaluator, subject: Subject) -> Outcome<Runs> {
+        let (ways, _) = consult(evaluator, &subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
+            counts::ways(engine, machine, true)
+        })?;
+        Ok(Runs { subject, ways })
+    }
+
+    fn ranked(&self, evaluator: &Evaluator, rank: UBig) -> Outcome<Value> {
+        follow(evaluator, &self.subject, &self.ways.unrank(rank), false).map(Run::into_value)
+    }
+
+    /// The run at `place`, or without one the number of runs.
+    pub(super) fn read(&self, evaluator: &Evaluator, place: Option<&Value>) -> Outcome<Value> {
+        let (total, Some(place)) = (self.ways.total(), place) else { return Ok(self.ways.total().into()) };
+        let rank = UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < total);
+        self.ranked(
+            evaluator,
+            rank.ok_or_else(|| fault(format!("index {} is out of range for {total} runs", place.to_big())))?,
+        )
+    }
+}
+
+pub(super) fn all(evaluator: &Evaluator, subject: Subject) -> Outcome<Value> {
+    Ok(Value::object(subject.value.clone(), Rc::new(Runs::of(evaluator, subject)?)))
+}
+
+pub(super) fn sample(evaluator: &Evaluator, subject: &Subject, size: &Value, seed: &Value) -> Outcome<Value> {
+    if size.is_negative() {
+        return Err(fault("a sample's size can't be negative"));
+    }
+    let (size, seed) = (
+        allow_items(&*size.to_big())?,
+        i128::try_from(&*seed.to_big()).map_err(|_| fault("a seed must fit in 128 bits"))?,
+    );
+    let mut key = [0; 32];
+    key[..16].copy_from_slice(&seed.to_le_bytes());
+    let (runs, mut random) = (Runs::of(evaluator, subject.clone())?, ChaCha8Rng::from_seed(key));
+    let total = runs.ways.total();
+    if total.is_zero() && size > 0 {
+        return Err(fault("there is nothing to sample, as no run meets the goal"));
+    }
+    // Drawing just enough bits, and again if they are too many, makes every rank equally likely.
+    let mut draw = || loop {
+        let mut bytes = vec![0; total.bit_len().div_ceil(8)];
+        random.fill_bytes(&mut bytes);
+        let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
+        if rank < total {
+            return rank;
+        }
+    };
+    Ok(Value::list((0..size).map(|_| runs.ranked(evaluator, draw())).collect::<Outcome<Vec<_>>>()?))
+}

@@ -1,0 +1,208 @@
+//! Turns a value and its type into the plain tree that reports are made from.
+
+use super::games::{Strategy, TREE_POSITIONS, too_large};
+use super::runs::Run;
+use super::{mismatch, read};
+use crate::diagnostic::Outcome;
+use crate::engine::Verdict;
+use crate::eval::Evaluator;
+use crate::ir::{Facet, Member, Model, ModelId, Type};
+use crate::report::{Move, Position, Shown};
+use crate::value::Value;
+
+/// How many of `runs(m)` are listed when it is shown whole.
+const LISTED_RUNS: usize = 10;
+/// Items of each collection that a message has room for.
+const GLIMPSED_ITEMS: usize = 80;
+
+pub fn shown(evaluator: &Evaluator, ty: &Type, value: &Value) -> Outcome<Shown> {
+    Viewer { evaluator, whole: true }.view(ty, value)
+}
+
+/// The start of a value, without computing any part of an answer.
+pub fn glimpse(evaluator: &Evaluator, ty: &Type, value: &Value) -> Outcome<Shown> {
+    Viewer { evaluator, whole: false }.view(ty, value)
+}
+
+struct Viewer<'a> {
+    evaluator: &'a Evaluator<'a>,
+    whole: bool,
+}
+
+impl Viewer<'_> {
+    fn view(&self, ty: &Type, value: &Value) -> Outcome<Shown> {
+        self.evaluator.watch.check()?;
+        let (program, most) = (self.evaluator.program, if self.whole { usize::MAX } else { GLIMPSED_ITEMS });
+        let all =
+            |ty: &Type| value.items().iter().take(most).map(|item| self.view(ty, item)).collect::<Outcome<Vec<_>>>();
+        Ok(match (program.resolve(ty), value) {
+            (Type::Bool, _) => Shown::Bool(value.is_true()),
+            (Type::Int, _) => Shown::Int(value.to_big().into_owned()),
+            (Type::Ratio, _) => Shown::Ratio(value.to_ratio()),
+            (Type::Float, _) => Shown::Float(value.to_f64()),
+            (Type::Str, _) => Shown::Text(value.as_str().to_owned()),
+            (Type::Enum(id), _) => Shown::Name(program.enums[*id].constants[value.position().unwrap_or(0)].clone()),
+            (Type::Tuple(types), _) => Shown::Tuple(
+                types.iter().zip(value.parts()).map(|(ty, part)| self.view(ty, part)).collect::<Outcome<_>>()?,
+            ),
+            (Type::List(item), _) => Shown::List(all(item)?),
+            (Type::Set(item), _) => Shown::Set(all(item)?),
+            (Type::Variable(_), Value::Set(_)) => Shown::Set(Vec::new()),
+            (Type::Map(key, item), Value::Map(entries)) => Shown::Map {
+                entries: entries
+                    .iter()
+                    .take(most)
+                    .map(|(name, value)| Ok((self.view(key, name)?, self.view(item, value)?)))
+                    .collect::<Outcome<_>>()?,
+                plain_keys: matches!(
+                    program.resolve(key),
+                    Type::Str | Type::Int | Type::Ratio | Type::Float | Type::Bool | Type::Enum(_) | Type::Variable(_)
+                ),
+            },
+            (Type::Of(model, facet), _) => self.facet(*model, *facet, value)?,
+            _ => Shown::Tuple(Vec::new()),
+        })
+    }
+
+    fn facet(&self, id: ModelId, facet: Facet, value: &Value) -> Outcome<Shown> {
+        let (model, of) = (&self.evaluator.program.models[id], |facet| Type::Of(id, facet));
+        let part = |member: Member| read(self.evaluator, &member, value, &[]);
+        let entry = |name: &str, member: Member, ty: Type| Ok((name.to_owned(), self.view(&ty, &part(member)?)?));
+        let amount = |exact: bool| {
+            if !model.effects.rolls {
+                Type::Int
+            } else if exact {
+                Type::Ratio
+            } else {
+                Type::Float
+            }
+        };
+        let entries: Vec<Outcome<(String, Shown)>> = match (facet, value) {
+            (Facet::State, _) => model
+                .fields
+                .iter()
+                .zip(value.parts())
+                .map(|(field, value)| Ok((field.name.clone(), self.view(&field.ty, value)?)))
+                .collect(),
+            (Facet::Move, _) => return self.action(model, value).map(Shown::Move),
+            (Facet::Instance, Value::Object(object)) => {
+                let arguments = model
+                    .formals
+                    .iter()
+                    .zip(object.identity.parts())
+                    .map(|((_, ty), value)| self.view(ty, value))
+                    .collect::<Outcome<_>>()?;
+                return Ok(Shown::Name(Move { name: model.name.clone(), arguments, chosen: Vec::new() }.to_string()));
+            }
+            _ if !self.whole => return Ok(Shown::Name(self.evaluator.program.type_name(&of(facet)))),
+            (Facet::Run, _) => return self.run(id, &*value.content::<Run>().ok_or_else(mismatch)?),
+            (Facet::Strategy, _) => {
+                return self
+                    .position(id, &*value.content::<Strategy>().ok_or_else(mismatch)?, &mut Vec::new(), &mut 0)
+                    .map(Shown::Strategy);
+            }
+            (Facet::Runs, _) => {
+                let count = part(Member::Length)?;
+                let first = (0..count.position().unwrap_or(usize::MAX).min(LISTED_RUNS))
+                    .map(|place| read(self.evaluator, &Member::At, value, &[place.into()]));
+                vec![
+                    entry("count", Member::Length, Type::Int),
+                    self.view(&Type::list(of(Facet::Run)), &Value::list(first.collect::<Outcome<Vec<_>>>()?))
+                        .map(|runs| ("first".into(), runs)),
+                ]
+            }
+            (Facet::Best { exact }, _) => {
+                // Asking for the run first saves a second pass.
+                let run = (!model.effects.rolls).then(|| entry("run", Member::Run, of(Facet::Run)));
+                let found = part(Member::Found)?.is_true();
+                let details = found
+                    .then(|| entry("value", Member::Value, amount(exact)))
+                    .into_iter()
+                    .chain(run.filter(|_| found));
+                std::iter::once(Ok(("found".into(), Shown::Bool(found)))).chain(details).collect()
+            }
+            (Facet::Solution { exact }, _) => {
+                let decided = part(Member::Value)?.is_true() && !model.effects.rolls;
+                let players = Type::Enum(model.game.as_ref().map_or(0, |game| game.players));
+                let winner = decided.then(|| entry("winner", Member::Winner, players));
+                let plies = (decided && !model.effects.scores).then(|| entry("plies", Member::Plies, Type::Int));
+                let rest = [
+                    entry("best_moves", Member::BestMoves, Type::list(of(Facet::Move))),
+                    entry("positions", Member::Positions, Type::Int),
+                ];
+                std::iter::once(entry("value", Member::Value, amount(exact)))
+                    .chain(winner)
+                    .chain(plies)
+                    .chain(rest)
+                    .collect()
+            }
+            (Facet::Instance, _) => return Err(mismatch()),
+        };
+        Ok(Shown::Record(entries.into_iter().collect::<Outcome<_>>()?))
+    }
+
+    fn action(&self, model: &Model, value: &Value) -> Outcome<Move> {
+        let written = model.moves.get(value.parts()[0].position().unwrap_or(0));
+        let mut chosen = Vec::new();
+        for choice in value.parts()[1].parts() {
+            let site = &model.sites[choice.parts()[0].position().unwrap_or(0)];
+            chosen.push((site.label.clone(), self.view(&site.ty, &choice.parts()[1])?));
+        }
+        let arguments = chosen
+            .drain(..written.map_or(0, |action| action.arguments.len()).min(chosen.len()))
+            .map(|(_, value)| value)
+            .collect();
+        Ok(Move { name: written.map_or("step", |action| &action.name).to_owned(), arguments, chosen })
+    }
+
+    fn run(&self, id: ModelId, run: &Run) -> Outcome<Shown> {
+        let model = &self.evaluator.program.models[id];
+        Ok(Shown::Run {
+            moves: run.moves.iter().map(|value| self.action(model, value)).collect::<Outcome<_>>()?,
+            states: run
+                .states(self.evaluator)?
+                .iter()
+                .map(|state| self.facet(id, Facet::State, state))
+                .collect::<Outcome<_>>()?,
+            marks: Box::new(
+                self.view(&Type::list(model.mark_type.clone()), &run.read(self.evaluator, &Member::Marks)?)?,
+            ),
+            score: run.score.to_big().into_owned(),
+            is_scored: model.effects.scores,
+        })
+    }
+
+    fn position(
+        &self,
+        id: ModelId,
+        strategy: &Strategy,
+        ancestors: &mut Vec<usize>,
+        size: &mut usize,
+    ) -> Outcome<Position> {
+        *size += 1;
+        if *size > TREE_POSITIONS || ancestors.len() > crate::limits::EXPRESSION_DEPTH {
+            return Err(too_large());
+        }
+        let model = &self.evaluator.program.models[id];
+        let names = &self.evaluator.program.enums[model.game.as_ref().map_or(0, |game| game.players)].constants;
+        let (verdict, repeats, mut branches) = (strategy.verdict(), ancestors.contains(&strategy.node), Vec::new());
+        ancestors.push(strategy.node);
+        for (advance, next) in if repeats { Vec::new() } else { strategy.branches(self.evaluator)? } {
+            branches.push((self.action(model, &advance.as_move)?, self.position(id, &next, ancestors, size)?));
+        }
+        ancestors.pop();
+        let (player, result) = match verdict {
+            Verdict::FirstWon | Verdict::SecondWon => (None, format!("{} wins", names[verdict as usize % 2])),
+            Verdict::Drawn => (None, "draw".into()),
+            _ if branches.is_empty() => (None, if repeats { "repeats" } else { "end" }.into()),
+            _ => (Some(verdict as usize), String::new()),
+        };
+        let state = Box::new(self.facet(id, Facet::State, &strategy.state())?);
+        Ok(Position {
+            label: player.map_or(result, |player| names[player].clone()),
+            second_moves: player == Some(1),
+            state,
+            branches,
+        })
+    }
+}

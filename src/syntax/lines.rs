@@ -1,0 +1,201 @@
+//! The pass before the grammar: decides which line breaks end a statement.
+//!
+//! Comments and continued line breaks become spaces of the same length, so positions hold. It also
+//! reports what is clearest here: unbalanced brackets, open strings and foreign characters.
+
+use super::slips;
+use crate::diagnostic::{Fault, Outcome, fault};
+use crate::limits;
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    Bracket(char),
+    Block,
+    Quote,
+    Hole,
+}
+
+struct Scanner<'a> {
+    source: &'a Source,
+    output: String,
+    open: Vec<(Opening, usize)>,
+    /// The last token calls for an operand, as an operator or a comma does.
+    wants_operand: bool,
+    /// Line breaks since the last token, as positions in `output`.
+    breaks: Vec<usize>,
+}
+
+pub fn join(source: &Source) -> Outcome<String> {
+    let mut scanner =
+        Scanner { source, output: String::new(), open: Vec::new(), wants_operand: false, breaks: Vec::new() };
+    while scanner.output.len() < source.text.len() {
+        match scanner.open.last() {
+            Some(&(Opening::Quote, start)) => scanner.string_piece(start)?,
+            _ => scanner.token()?,
+        }
+    }
+    match scanner.open.last() {
+        Some(&(Opening::Quote, start)) => Err(scanner.open_string(start)),
+        Some(&(_, start)) => {
+            Err(scanner.error(start, 1, format!("this `{}` is never closed", &source.text[start..=start])))
+        }
+        None => Ok(scanner.output),
+    }
+}
+
+impl<'a> Scanner<'a> {
+    fn rest(&self) -> &'a str {
+        &self.source.text[self.output.len()..]
+    }
+
+    fn keep(&mut self, length: usize) {
+        self.output.push_str(&self.rest()[..length]);
+    }
+
+    fn blank(&mut self, length: usize) {
+        self.output.extend(std::iter::repeat_n(' ', length));
+    }
+
+    fn error(&self, start: usize, length: usize, message: impl Into<String>) -> Fault {
+        let start = self.source.offset + start as u32;
+        fault(message).at(Span { start, end: start + length as u32 })
+    }
+
+    fn open_string(&self, start: usize) -> Fault {
+        self.error(start, 1, "this string is never closed")
+            .help("end it with `\"` on the same line; write a line break as `\\n`")
+    }
+
+    fn enter(&mut self, opening: Opening) -> Outcome<()> {
+        if self.open.len() >= limits::NESTING {
+            let message = format!("brackets are nested more than {} deep", limits::NESTING);
+            return Err(self.error(self.output.len(), 1, message).help("name the inner parts with `let`"));
+        }
+        self.open.push((opening, self.output.len()));
+        self.keep(1);
+        Ok(())
+    }
+
+    fn string_piece(&mut self, start: usize) -> Outcome<()> {
+        let mut characters = self.rest().chars();
+        match characters.next().unwrap_or('\n') {
+            '\n' => return Err(self.open_string(start)),
+            '{' => {
+                self.wants_operand = true;
+                return self.enter(Opening::Hole);
+            }
+            '"' => {
+                self.open.pop();
+                self.wants_operand = false;
+                self.keep(1);
+            }
+            '\\' => match characters.next() {
+                Some('n' | 't' | '\\' | '"' | '{' | '}') => self.keep(2),
+                _ => {
+                    let error = self.error(self.output.len(), 2, "this is not an escape");
+                    return Err(error.help("the escapes are `\\n`, `\\t`, `\\\\`, `\\\"`, `\\{` and `\\}`"));
+                }
+            },
+            other => self.keep(other.len_utf8()),
+        }
+        Ok(())
+    }
+
+    fn token(&mut self) -> Outcome<()> {
+        let rest = self.rest();
+        let first = rest.chars().next().unwrap_or(' ');
+        match (first, self.open.last()) {
+            ('\n' | '#', Some(&(Opening::Hole, start))) => {
+                return Err(self
+                    .error(start, 1, "this `{` is never closed")
+                    .help("write `\\{` for a brace inside a string"));
+            }
+            ('#', _) => self.blank(rest.find('\n').unwrap_or(rest.len())),
+            ('\n', Some((Opening::Bracket(_), _))) => self.blank(1),
+            ('\n', _) if self.wants_operand => self.blank(1),
+            ('\n', _) => {
+                self.breaks.push(self.output.len());
+                self.keep(1);
+            }
+            _ if first.is_whitespace() => self.blank(first.len_utf8()),
+            _ => {
+                self.visible_token(first)?;
+                self.breaks.clear();
+            }
+        }
+        Ok(())
+    }
+
+    fn visible_token(&mut self, first: char) -> Outcome<()> {
+        let rest = self.rest();
+        let starts_line = !self.breaks.is_empty() || self.output.is_empty();
+        if let Some((length, message, help)) = slips::foreign_symbol(rest, starts_line, self.wants_operand) {
+            return Err(self.error(self.output.len(), length, message).help(help));
+        }
+        let wanted_operand = std::mem::replace(&mut self.wants_operand, false);
+        match first {
+            '"' => self.enter(Opening::Quote)?,
+            '{' if !wanted_operand => {
+                self.join_brace_to_header();
+                self.enter(Opening::Block)?;
+            }
+            '(' | '[' | '{' => {
+                self.wants_operand = true;
+                self.enter(Opening::Bracket(first))?;
+            }
+            ')' | ']' | '}' => self.close(first)?,
+            _ if first.is_ascii_punctuation() && first != '_' => {
+                // A colon that ends a line is a Python header, whose error should point at it.
+                self.wants_operand = !matches!(first, ';' | ':');
+                self.keep(1);
+            }
+            _ => {
+                let length = rest
+                    .find(|c: char| c.is_whitespace() || (c.is_ascii_punctuation() && c != '_'))
+                    .unwrap_or(rest.len());
+                let word = &rest[..length];
+                if matches!(word, "else" | "and" | "or") || (word == "with" && starts_setting(&rest[length..])) {
+                    self.continue_line();
+                }
+                self.wants_operand = matches!(word, "and" | "or" | "not" | "in");
+                self.keep(length);
+            }
+        }
+        Ok(())
+    }
+
+    fn continue_line(&mut self) {
+        for position in std::mem::take(&mut self.breaks) {
+            self.output.replace_range(position..=position, " ");
+        }
+    }
+
+    /// A `{` alone on its line, as C programmers place it, belongs to the line above.
+    fn join_brace_to_header(&mut self) {
+        if self.rest()[1..].trim_start_matches([' ', '\t']).starts_with('\n') {
+            self.continue_line();
+        }
+    }
+
+    fn close(&mut self, closer: char) -> Outcome<()> {
+        let here = self.output.len();
+        match (self.open.pop(), closer) {
+            (Some((Opening::Bracket('('), _)), ')')
+            | (Some((Opening::Bracket('['), _)), ']')
+            | (Some((Opening::Bracket('{') | Opening::Block | Opening::Hole, _)), '}') => self.keep(1),
+            (Some((_, start)), _) => {
+                let line = self.source.text[..here].matches('\n').count() + 1;
+                let message = format!("this `{}` is never closed", &self.source.text[start..=start]);
+                return Err(self.error(start, 1, message).note(format!("a `{closer}` comes first, on line {line}")));
+            }
+            (None, _) => return Err(self.error(here, 1, format!("this `{closer}` closes nothing"))),
+        }
+        Ok(())
+    }
+}
+
+/// Tells `with n = 3` from a variable that is called `with`.
+fn starts_setting(after_with: &str) -> bool {
+    after_with.trim_start_matches([' ', '\t']).starts_with(|c: char| c.is_alphabetic() || c == '_')
+}

@@ -1,0 +1,218 @@
+//! Arithmetic on integers, ratios and floats.
+
+use super::Value;
+use crate::diagnostic::{Fault, Outcome, fault, limit};
+use crate::ir::Op;
+use crate::limits;
+use dashu_base::{BitTest, DivRem, Signed, UnsignedAbs};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use std::borrow::Cow;
+
+impl Value {
+    pub fn to_big(&self) -> Cow<'_, IBig> {
+        match self {
+            Value::Big(number) => Cow::Borrowed(number),
+            other => Cow::Owned(other.small().unwrap_or(0).into()),
+        }
+    }
+
+    pub fn to_ratio(&self) -> RBig {
+        match self {
+            Value::Ratio(number) => RBig::clone(number),
+            Value::Float(number) => RBig::try_from(*number).unwrap_or_default(),
+            other => other.to_big().into_owned().into(),
+        }
+    }
+
+    pub fn to_f64(&self) -> f64 {
+        match self {
+            Value::Int(number) => *number as f64,
+            Value::Float(number) => *number,
+            other => other.to_ratio().to_f64().value(),
+        }
+    }
+
+    pub fn to_float(&self) -> Outcome<Value> {
+        Value::float(self.to_f64()).map_err(|_| fault("this number is too large for a float"))
+    }
+
+    pub fn is_negative(&self) -> bool {
+        match self {
+            Value::Big(number) => number.is_negative(),
+            Value::Ratio(number) => number.numerator().is_negative(),
+            other => other.to_f64() < 0.0,
+        }
+    }
+
+    fn is_zero(&self) -> bool {
+        matches!(self, Value::Int(0) | Value::Float(0.0))
+    }
+
+    fn bits(&self) -> usize {
+        match self {
+            Value::Ratio(number) => number.numerator().bit_len().max(number.denominator().bit_len()),
+            other => other.to_big().bit_len(),
+        }
+    }
+}
+
+pub(super) fn allow_bits(bits: Option<usize>) -> Outcome<()> {
+    match bits {
+        Some(bits) if bits <= limits::INTEGER_BITS => Ok(()),
+        _ => Err(limit(format!("this number would have more than {} bits", limits::INTEGER_BITS))),
+    }
+}
+
+/// Applies whichever function suits the wider operand.
+fn combine(
+    a: &Value,
+    b: &Value,
+    whole: fn(&IBig, &IBig) -> IBig,
+    exact: fn(RBig, RBig) -> RBig,
+    float: fn(f64, f64) -> f64,
+) -> Outcome<Value> {
+    match (a, b) {
+        (Value::Float(_), _) | (_, Value::Float(_)) => Value::float(float(a.to_f64(), b.to_f64())),
+        (Value::Ratio(_), _) | (_, Value::Ratio(_)) => Ok(exact(a.to_ratio(), b.to_ratio()).into()),
+        _ => Ok(whole(&a.to_big(), &b.to_big()).into()),
+    }
+}
+
+pub fn add(a: &Value, b: &Value) -> Outcome<Value> {
+    match a.small().zip(b.small()).and_then(|(a, b)| a.checked_add(b)) {
+        Some(sum) => Ok(Value::Int(sum)),
+        None => combine(a, b, |a, b| a + b, |a, b| a + b, |a, b| a + b),
+    }
+}
+
+fn subtract(a: &Value, b: &Value) -> Outcome<Value> {
+    combine(a, b, |a, b| a - b, |a, b| a - b, |a, b| a - b)
+}
+
+pub fn multiply(a: &Value, b: &Value) -> Outcome<Value> {
+    allow_bits(a.bits().checked_add(b.bits()))?;
+    combine(a, b, |a, b| a * b, |a, b| a * b, |a, b| a * b)
+}
+
+fn zero_divisor() -> Fault {
+    fault("division by zero")
+}
+
+fn divide(a: &Value, b: &Value) -> Outcome<Value> {
+    match (a, b) {
+        _ if b.is_zero() => Err(zero_divisor()),
+        (Value::Float(_), _) | (_, Value::Float(_)) => Value::float(a.to_f64() / b.to_f64()),
+        _ => Ok((a.to_ratio() / b.to_ratio()).into()),
+    }
+}
+
+/// The quotient rounded down, and the remainder, which has the divisor's sign.
+fn floor_divide(a: &Value, b: &Value) -> Outcome<(Value, Value)> {
+    if b.is_zero() {
+        return Err(zero_divisor());
+    }
+    if let (Value::Int(_) | Value::Big(_), Value::Int(_) | Value::Big(_)) = (a, b) {
+        let divisor = b.to_big();
+        let (quotient, remainder) = (&*a.to_big()).div_rem(&*divisor);
+        let rounded_up = !remainder.is_zero() && remainder.is_negative() != divisor.is_negative();
+        return Ok(if rounded_up {
+            ((quotient - IBig::ONE).into(), (remainder + &*divisor).into())
+        } else {
+            (quotient.into(), remainder.into())
+        });
+    }
+    let quotient = (a.to_ratio() / b.to_ratio()).floor();
+    let remainder = Value::from(a.to_ratio() - b.to_ratio() * &quotient);
+    let inexact = matches!(a, Value::Float(_)) || matches!(b, Value::Float(_));
+    Ok((quotient.into(), if inexact { remainder.to_float()? } else { remainder }))
+}
+
+/// A third operand marks a base of type `ratio`, which may have a negative exponent.
+fn power(base: &Value, exponent: &Value, invertible: bool) -> Outcome<Value> {
+    if let Value::Float(base) = base {
+        return Value::float(base.powf(exponent.to_f64()));
+    }
+    if exponent.is_negative() && !invertible {
+        return Err(
+            fault("an int can't be raised to a negative power").help("write `1 / base ** n`, or `ratio(base) ** -n`")
+        );
+    }
+    let times = (&*exponent.to_big()).unsigned_abs();
+    let magnitude = match base {
+        Value::Int(-1..=1) if !times.is_zero() => {
+            if times.bit(0) {
+                base.clone()
+            } else {
+                multiply(base, base)?
+            }
+        }
+        _ => {
+            let times = usize::try_from(times).unwrap_or(usize::MAX);
+            allow_bits(base.bits().saturating_sub(1).max(1).checked_mul(times))?;
+            let (numerator, denominator) = base.to_ratio().into_parts();
+            RBig::from_parts(numerator.pow(times), denominator.pow(times)).into()
+        }
+    };
+    if exponent.is_negative() { divide(&Value::Int(1), &magnitude) } else { Ok(magnitude) }
+}
+
+/// Works on integers too large for a float, such as counts.
+fn logarithm(value: &Value) -> Outcome<Value> {
+    let of_integer = |number: &IBig| {
+        let dropped = number.bit_len().saturating_sub(1000);
+        (number >> dropped).to_f64().value().ln() + dropped as f64 * std::f64::consts::LN_2
+    };
+    Value::float(match value {
+        Value::Big(number) => of_integer(number),
+        Value::Ratio(number) if !value.to_f64().is_normal() => {
+            of_integer(number.numerator()) - of_integer(number.denominator().as_ibig())
+        }
+        other => other.to_f64().ln(),
+    })
+}
+
+fn round_to_places(value: &Value, places: &Value) -> Outcome<Value> {
+    let scale = power(&Value::Int(10), places, true)?.to_ratio();
+    Value::from(RBig::from((value.to_ratio() * &scale).round()) / scale).to_float()
+}
+
+pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
+    use Op::*;
+    let real = |function: fn(f64) -> f64| Value::float(function(operands[0].to_f64()));
+    Some(match (op, operands) {
+        (Add, [a, b]) => add(a, b),
+        (Subtract, [a, b]) => subtract(a, b),
+        (Multiply, [a, b]) => multiply(a, b),
+        (Divide, [a, b]) => divide(a, b),
+        (FloorDivide, [a, b]) => floor_divide(a, b).map(|(quotient, _)| quotient),
+        (Modulo, [a, b]) => floor_divide(a, b).map(|(_, remainder)| remainder),
+        (Power, [base, exponent, rest @ ..]) => power(base, exponent, !rest.is_empty()),
+        (Negate, [x]) => subtract(&Value::Int(0), x),
+        (Abs, [x]) if x.is_negative() => subtract(&Value::Int(0), x),
+        (TallyAmount, [x]) if x.is_negative() => {
+            Err(fault(format!("a tally can only grow, but this adds {}", x.to_big())).help("make it a `state` field"))
+        }
+        (Abs | TallyAmount, [x]) => Ok(x.clone()),
+        (Sign, [x]) => Ok(Value::Int(if x.is_negative() { -1 } else { (!x.is_zero()).into() })),
+        (Numerator, [x]) => Ok(x.to_ratio().into_parts().0.into()),
+        (Denominator, [x]) => Ok(x.to_ratio().into_parts().1.into()),
+        (Floor, [x]) => Ok(x.to_ratio().floor().into()),
+        (Ceil, [x]) => Ok(x.to_ratio().ceil().into()),
+        (Round, [x]) => Ok(x.to_ratio().round().into()),
+        (Round, [x, places]) => round_to_places(x, places),
+        (Truncate, [x]) => Ok(x.to_ratio().trunc().into()),
+        (ToFloat, [x]) => x.to_float(),
+        (Log, [x]) => logarithm(x),
+        (Sqrt, [_]) => real(f64::sqrt),
+        (Exp, [_]) => real(f64::exp),
+        (Sin, [_]) => real(f64::sin),
+        (Cos, [_]) => real(f64::cos),
+        (Tan, [_]) => real(f64::tan),
+        (Asin, [_]) => real(f64::asin),
+        (Acos, [_]) => real(f64::acos),
+        (Atan, [_]) => real(f64::atan),
+        (Atan2, [y, x]) => Value::float(y.to_f64().atan2(x.to_f64())),
+        _ => return None,
+    })
+}
