@@ -6,7 +6,7 @@ use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Op, Questi
 use crate::source::Span;
 use crate::syntax::tree::{self, Operator};
 
-pub(super) const SPECIAL_FORMS: [&str; 27] = [
+pub(super) const SPECIAL_FORMS: [&str; 28] = ["record", 
     "sum",
     "product",
     "min",
@@ -144,6 +144,7 @@ impl<'a> Checker<'a> {
         let fold = match name {
             "min" | "max" if arguments.len() > 1 => return self.extreme(name, arguments, span),
             "count" => return self.count(arguments, span),
+            "record" => return self.record(arguments, span),
             "sum" => Some(Fold::Sum),
             "product" => Some(Fold::Product),
             "min" => Some(Fold::Min),
@@ -171,6 +172,13 @@ impl<'a> Checker<'a> {
             (_, Type::Variable(_)) => Ok(apply(Op::Length, [argument], Type::Int, span)),
             _ => self.item_type(&argument).map(|_| apply(Op::Length, [argument], Type::Int, span)),
         }
+    }
+
+    fn record(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
+        let names = part_names(arguments.iter().map(|(name, _)| *name))?;
+        let parts: Vec<Expr> = arguments.into_iter().map(|(_, given)| self.given(given)).collect();
+        let ty = Type::Record(names, parts.iter().map(|part| part.ty.clone()).collect());
+        Ok(apply(Op::Tuple, parts, ty, span))
     }
 
     fn extreme(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
@@ -244,6 +252,15 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+pub(super) fn part_names<'n>(labels: impl Iterator<Item = Option<&'n tree::Name>>) -> Outcome<std::rc::Rc<[String]>> {
+    let mut seen = hashbrown::HashSet::new();
+    let name = |label: Option<&'n tree::Name>| {
+        let label = label.ok_or_else(|| fault("each part of a record needs a name").help("write `record(width = 3, height = 4)`"))?;
+        if seen.insert(&label.text) { Ok(label.text.clone()) } else { Err(super::defined_twice(label)) }
+    };
+    labels.map(name).collect()
 }
 
 /// Puts arguments in the order of `names`, of which the first `required` must be given.

@@ -36,6 +36,11 @@ impl<'a> Checker<'a> {
         match (self.type_of(&owner), name.text.parse()) {
             (Type::Never, _) => Ok(owner),
             (_, Ok(place)) => self.part(owner, place, span),
+            (Type::Record(names, parts), _) => {
+                let place = names.iter().position(|known| *known == name.text);
+                let place = place.ok_or_else(|| self.no_member(&owner.ty, name, names.iter().map(String::as_str).collect()))?;
+                Ok(apply(Op::Part(place), [owner], parts[place].clone(), span))
+            }
             (Type::Of(model, facet), _) => {
                 self.need_model(model).and_then(|()| self.model_member(owner, model, facet, name, span))
             }

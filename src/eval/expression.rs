@@ -180,7 +180,7 @@ impl Evaluator<'_> {
             (Type::Float, _) => value.to_float()?,
             (Type::List(item), _) => Value::list(all(item)?),
             (Type::Set(item), _) => Value::set(all(item)?),
-            (Type::Tuple(types), _) => Value::tuple(
+            (Type::Tuple(types) | Type::Record(_, types), _) => Value::tuple(
                 value
                     .parts()
                     .iter()

@@ -17,6 +17,8 @@ pub enum Type {
     Str,
     Enum(EnumId),
     Tuple(Rc<[Type]>),
+    /// A tuple whose parts have names.
+    Record(Rc<[String]>, Rc<[Type]>),
     List(Rc<Type>),
     Set(Rc<Type>),
     Map(Rc<Type>, Rc<Type>),
@@ -76,7 +78,7 @@ impl Program {
         let ty = self.resolve(ty);
         test(ty)
             || match ty {
-                Type::Tuple(parts) => parts.iter().any(|part| self.type_contains(part, test)),
+                Type::Tuple(parts) | Type::Record(_, parts) => parts.iter().any(|part| self.type_contains(part, test)),
                 Type::List(item) | Type::Set(item) => self.type_contains(item, test),
                 Type::Map(key, value) => self.type_contains(key, test) || self.type_contains(value, test),
                 _ => false,
@@ -95,6 +97,10 @@ impl Program {
             Type::Enum(id) => self.enums[*id].name.clone(),
             Type::Tuple(parts) => {
                 format!("({})", parts.iter().map(|part| self.type_name(part)).collect::<Vec<_>>().join(", "))
+            }
+            Type::Record(names, parts) => {
+                let parts: Vec<String> = names.iter().zip(parts.iter()).map(|(name, part)| format!("{name} = {}", self.type_name(part))).collect();
+                format!("record({})", parts.join(", "))
             }
             Type::List(item) => format!("[{}]", self.type_name(item)),
             Type::Set(item) => format!("{{{}}}", self.type_name(item)),

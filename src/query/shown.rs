@@ -45,6 +45,10 @@ impl Viewer<'_> {
             (Type::Tuple(types), _) => Shown::Tuple(
                 types.iter().zip(value.parts()).map(|(ty, part)| self.view(ty, part)).collect::<Outcome<_>>()?,
             ),
+            (Type::Record(names, types), _) => {
+                let part = |((name, ty), part): ((&String, &Type), &Value)| Ok((name.clone(), self.view(ty, part)?));
+                Shown::Record(names.iter().zip(types.iter()).zip(value.parts()).map(part).collect::<Outcome<_>>()?)
+            }
             (Type::List(item), _) => Shown::List(all(item)?),
             (Type::Set(item), _) => Shown::Set(all(item)?),
             (Type::Variable(_), Value::Set(_)) => Shown::Set(Vec::new()),
