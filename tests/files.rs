@@ -1,0 +1,92 @@
+//! One named test for each file: the problems in every mode, the bad programs, and the manual's snippets.
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use trellis::{EngineChoice, Event, Problem, Settings};
+
+const MODES: [(&str, EngineChoice, usize); 5] = [
+    ("reference_1", EngineChoice::Reference, 1),
+    ("reference_2", EngineChoice::Reference, 2),
+    ("native_1", EngineChoice::Native, 1),
+    ("native_2", EngineChoice::Native, 2),
+    ("auto", EngineChoice::Auto, 2),
+];
+
+fn main() {
+    let mut trials = Vec::new();
+    for path in [files("problems", "problem"), files("tests/language", "problem")].concat() {
+        for (mode, engine, threads) in MODES {
+            let (name, path) = (format!("problem::{}::{mode}", stem(&path)), path.clone());
+            trials.push(Trial::test(name, move || passes(&Problem::load(path)?, &Settings::new().engine(engine).threads(threads))));
+        }
+    }
+    for path in files("tests/errors", "problem") {
+        trials.push(Trial::test(format!("error::{}", stem(&path)), move || complains(&path)));
+    }
+    for path in [files("docs", "md"), files(".", "md")].concat() {
+        let page = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+        for (block, number) in page.split("```problem\n").skip(1).zip(1..) {
+            let block = block.to_owned();
+            trials.push(Trial::test(format!("manual::{}::{number}", stem(&path)), move || snippet(&block)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<PathBuf> = paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect();
+    paths.sort();
+    paths
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap().to_string_lossy().into_owned()
+}
+
+fn passes(problem: &Problem, settings: &Settings) -> Result<(), Failed> {
+    let mut outcomes = Vec::new();
+    problem.test(settings, false, |result| outcomes.extend(result.outcome));
+    if outcomes.is_empty() {
+        return Err("it has no quick test".into());
+    }
+    Ok(outcomes.into_iter().collect::<Result<(), _>>()?)
+}
+
+/// What the user sees on standard error, which must not depend on the engine.
+fn complains(path: &Path) -> Result<(), Failed> {
+    let [reference, native] = [EngineChoice::Reference, EngineChoice::Native].map(|engine| {
+        let messages = RefCell::new(Vec::new());
+        let listen = |event: &Event| {
+            if let Event::Warning(warning) = event {
+                messages.borrow_mut().push(warning.clone());
+            }
+        };
+        let settings = Settings::new().engine(engine).on_event(listen);
+        let run = |problem: Problem| problem.solve(&settings, |solver| problem.asks().iter().try_for_each(|name| solver.ask(name).map(drop)))?;
+        let error = Problem::parse(path.file_name().unwrap(), &std::fs::read_to_string(path).unwrap()).and_then(run).err();
+        messages.take().into_iter().chain(error.map(|error| format!("{error}\n\n({:?})", error.kind()))).collect::<Vec<_>>().join("\n\n")
+    });
+    assert!(!reference.is_empty(), "it gives no message");
+    assert_eq!(native, reference);
+    insta::with_settings!({snapshot_path => "errors", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(stem(path), reference);
+    });
+    Ok(())
+}
+
+/// A snippet's tests must pass, and a `text` block right after it must be what it prints.
+fn snippet(block: &str) -> Result<(), Failed> {
+    let (text, after) = block.split_once("```\n").unwrap();
+    let (problem, settings) = (Problem::parse("snippet.problem", text)?, Settings::new());
+    let answers = problem.solve(&settings, |solver| problem.asks().iter().map(|name| solver.ask(name)).collect::<Result<Vec<_>, _>>())??;
+    match after.trim_start().strip_prefix("```text\n") {
+        Some(shown) => {
+            let printed: String = answers.iter().map(|answer| answer.to_text(Default::default()) + "\n").collect();
+            assert_eq!(printed, shown.split("```").next().unwrap());
+            Ok(())
+        }
+        None => passes(&problem, &settings),
+    }
+}

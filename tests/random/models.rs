@@ -1,0 +1,224 @@
+//! Random models, and the answers that listing every run with no merging gives.
+
+use crate::expressions::{Datum, Expr, Generator};
+use crate::statements::{Allowed, Field, Statement, World};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Models with more branches than this are too slow to list.
+const MOST_BRANCHES: usize = 1500;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Sweep,
+    Graph,
+    /// A sweep that only rolls.
+    Dice,
+    /// A sweep whose steps choose and roll by turns.
+    Decisions,
+    Game,
+    ScoredGame,
+}
+
+pub struct Model {
+    pub text: String,
+    kind: Kind,
+    fields: Vec<Field>,
+    transitions: Vec<Statement>,
+    depth: usize,
+    goal: Expr<bool>,
+    tops: Option<[usize; 2]>,
+    /// Steps that change nothing make this many copies of every run.
+    copies: IBig,
+    branches: Cell<usize>,
+}
+
+/// An expression and its value as Trellis writes it; without one, an error.
+pub type Expectation = (String, Option<String>);
+
+impl Model {
+    pub fn random(generator: &mut Generator) -> Model {
+        use Kind::*;
+        let kind = generator.pick(&[Sweep, Sweep, Sweep, Sweep, Graph, Graph, Dice, Decisions, Game, ScoredGame]);
+        let (is_game, depth) = (matches!(kind, Game | ScoredGame), 2 + generator.below(2));
+        let fields: Vec<Field> = (0..=generator.below(3)).map(|place| generator.field(format!("f{place}"))).collect();
+        // The largest top has too many values for lanes, and keeps the tallies in the key.
+        let tops = (!is_game && generator.below(2) == 0).then(|| generator.pick(&[[1, 2], [0, 1], [2, 2], [9, 9], [20, 14], [3000, 1]]));
+        let goal = generator.bool(1);
+        generator.scope.push(("clock".into(), Datum::Int(0.into())));
+        let transitions: Vec<Statement> = (0..2).map(|place| {
+            let fork = if kind == Dice || (kind == Decisions && place == 1) { "roll" } else { "choose" };
+            let allowed = Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), requires: true };
+            let (size, field) = (generator.scope.len(), generator.pick(&fields));
+            let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
+            generator.scope.truncate(size);
+            let text = lines.iter().map(|line| format!("{}\n", line.text)).collect::<String>() + "if false { mark 0 }\n" + if kind == Game { "" } else { "score 0\n" };
+            let run = move |world| lines.iter().try_fold(vec![world], |worlds: Vec<World>, line| Some(worlds.into_iter().map(&*line.run).collect::<Option<Vec<_>>>()?.concat()));
+            Statement { text, run: std::rc::Rc::new(run) }
+        }).collect();
+        let mut lines: Vec<String> = fields.iter().map(|field| field.declaration.clone()).collect();
+        lines.extend(tops.map(|[a, b]| format!("tally tallies: [0..=top for top in [{a}, {b}]]")));
+        let mut copies = IBig::ONE;
+        if kind == Sweep && generator.below(4) == 0 {
+            let rounds = generator.pick(&[15, 16, 31, 32, 40]);
+            lines.push(format!("for _ in 0..{rounds} {{ step {{ choose _ in 0..16 }} }}"));
+            copies <<= 4 * rounds;
+        }
+        // Layers this wide are cut into shards and shared between threads.
+        let is_wide = kind == Sweep && generator.below(150) == 0;
+        if is_wide {
+            lines.push("state ballast: 0..7000\nstep { choose any in 0..7000; ballast = any }".into());
+            copies *= 7000;
+        }
+        let (first, second) = (&transitions[0].text, &transitions[1].text);
+        lines.push(match kind {
+            Graph | Game | ScoredGame => {
+                let guard = format!("require clock < {depth}");
+                format!("state clock: 0..={depth}\nmove a {{\n{guard}\n{first}clock += 1 }}\nmove b {{\n{guard}\n{second}clock += 1 }}")
+            }
+            _ => format!("for clock in 0..{depth} {{ if clock % 2 == 0 {{ step {{\n{first}}} }} else {{ step {{\n{second}}} }} }}"),
+        });
+        lines.extend(is_wide.then(|| "step { ballast = 0 }".to_owned()));
+        let tallied = if tops.is_some() { " or tallies[0] == 1" } else { "" };
+        lines.extend((!is_game).then(|| format!("goal {}({}{tallied})", if kind == Graph { "clock > 1 and " } else { "" }, goal.text)));
+        let text = format!("{} M {{\n{}\n}}\n", if is_game { "game" } else { "model" }, lines.join("\n"));
+        Model { text, kind, fields, transitions, depth, goal, tops, copies, branches: Cell::new(if is_wide { MOST_BRANCHES - 40 } else { 0 }) }
+    }
+
+    /// The branches of the transitions at time `clock`, or `None` for an error.
+    fn successors(&self, world: &World, clock: usize) -> Option<Vec<World>> {
+        let has_moves = matches!(self.kind, Kind::Graph | Kind::Game | Kind::ScoredGame);
+        let mut world = world.clone();
+        world.variables.insert("clock".into(), Datum::Int(clock.into()));
+        let mut all = Vec::new();
+        for (place, transition) in self.transitions.iter().enumerate() {
+            if clock < self.depth && (has_moves || place == clock % 2) && self.branches.get() <= MOST_BRANCHES {
+                all.extend((transition.run)(world.clone())?);
+            }
+        }
+        self.branches.set(self.branches.get() + all.len());
+        all.iter().all(|world| self.fields.iter().all(|field| field.holds(&world.variables[&field.name]))).then_some(())?;
+        all.retain(|world| self.tops.is_none_or(|tops| world.tallies.iter().zip(tops).all(|(tally, top)| *tally <= top.into())));
+        Some(all)
+    }
+
+    fn meets_goal(&self, world: &World, clock: usize) -> Option<bool> {
+        let may_end = if self.kind == Kind::Graph { clock > 1 } else { clock == self.depth };
+        Some(may_end && ((self.goal.run)(&world.variables)? || (self.tops.is_some() && world.tallies[0] == IBig::ONE)))
+    }
+
+    /// Adds the runs that meet the goal, in order, each with its length.
+    fn list(&self, world: World, clock: usize, runs: &mut Vec<(World, usize)>) -> Option<()> {
+        if self.meets_goal(&world, clock)? {
+            runs.push((world, clock));
+            return Some(());
+        }
+        self.successors(&world, clock)?.into_iter().try_for_each(|next| self.list(next, clock + 1, runs))
+    }
+
+    fn state(&self, world: &World) -> (Vec<Datum>, [IBig; 2]) {
+        (self.fields.iter().map(|field| world.variables[&field.name].clone()).collect(), world.tallies.clone())
+    }
+
+    fn layers(&self, start: &World) -> Option<Vec<usize>> {
+        let (mut worlds, mut sizes) = (vec![start.clone()], vec![1]);
+        for clock in 0..self.depth {
+            worlds = worlds.iter().map(|world| self.successors(world, clock)).collect::<Option<Vec<_>>>()?.concat();
+            sizes.push(worlds.iter().map(|world| self.state(world)).collect::<BTreeSet<_>>().len());
+        }
+        sizes.retain(|&size| size > 0 || self.kind != Kind::Graph && self.kind != Kind::Game && self.kind != Kind::ScoredGame);
+        Some(sizes)
+    }
+
+    /// The value for the first player, and the plies that perfect play takes.
+    fn minimax(&self, world: &World, clock: usize) -> Option<(IBig, i64)> {
+        let side = if clock.is_multiple_of(2) { 1 } else { -1 };
+        let outcome = |next: &World| self.minimax(next, clock + 1).map(|(value, plies)| (value + (&next.score - &world.score) * side, plies + 1));
+        let outcomes = self.successors(world, clock)?.iter().map(outcome).collect::<Option<Vec<_>>>()?;
+        let best = outcomes.into_iter().max_by_key(|(value, plies)| (value * side, if value * side > IBig::ZERO { -plies } else { *plies }));
+        Some(best.unwrap_or((if self.kind == Kind::Game { -side } else { 0 }.into(), 0)))
+    }
+
+    /// The best expected score among the ways to be sure of the goal.
+    fn expectimax(&self, world: &World, clock: usize) -> Option<Option<RBig>> {
+        if clock == self.depth {
+            return Some(self.meets_goal(world, clock)?.then(|| world.score.clone().into()));
+        }
+        let next = self.successors(world, clock)?;
+        let values = next.iter().map(|next| self.expectimax(next, clock + 1)).collect::<Option<Vec<_>>>()?;
+        if clock.is_multiple_of(2) {
+            return Some(values.into_iter().max().flatten());
+        }
+        let is_whole = next.iter().fold(RBig::ZERO, |sum, next| sum + &next.chance) == world.chance;
+        Some(next.iter().zip(values).try_fold(RBig::ZERO, |sum, (next, value)| Some(sum + value? * &next.chance / &world.chance)).filter(|_| is_whole))
+    }
+
+    /// Every question with its answer, unless the model is too large to list.
+    pub fn expectations(&self) -> Option<Vec<Expectation>> {
+        let variables = self.fields.iter().map(|field| (field.name.clone(), field.start.clone())).collect();
+        let start = World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE };
+        let (mut runs, budget) = (Vec::new(), self.branches.get());
+        let mut expected: Vec<Expectation> = match self.kind {
+            Kind::Game => vec![("(solve(M).value, solve(M).plies)".into(), self.minimax(&start, 0).map(|(value, plies)| format!("({value}, {plies})")))],
+            Kind::ScoredGame => vec![("solve(M).value".into(), self.minimax(&start, 0).map(|(value, _)| value.to_string()))],
+            Kind::Decisions => vec![("[best.value for best in [maximize(M)] if best.found]".into(), self.expectimax(&start, 0).map(|value| list(value.iter())))],
+            _ if self.list(start.clone(), 0, &mut runs).is_none() => vec![("count(M)".into(), None)],
+            Kind::Dice => self.weighed(&runs),
+            _ => [self.weighed(&runs), self.ordered(&runs)].concat(),
+        };
+        let fits = self.branches.replace(budget) <= MOST_BRANCHES;
+        if self.copies == IBig::ONE && expected[0].1.is_some() {
+            expected.push(("layers(M)".into(), self.layers(&start).map(|sizes| list(sizes.iter()))));
+        }
+        (fits && self.branches.get() <= MOST_BRANCHES).then_some(expected)
+    }
+
+    fn weighed(&self, runs: &[(World, usize)]) -> Vec<Expectation> {
+        let weight = |world: &World| &world.chance * &self.copies;
+        let total = |amount: &dyn Fn(&World) -> IBig| runs.iter().fold(RBig::ZERO, |sum, (world, _)| sum + weight(world) * amount(world));
+        let table = |keys: &dyn Fn(&World) -> Vec<IBig>| {
+            let mut sums = BTreeMap::<IBig, RBig>::new();
+            runs.iter().for_each(|(world, _)| keys(world).into_iter().for_each(|key| *sums.entry(key).or_default() += weight(world)));
+            format!("{{{}}}", sums.iter().map(|(key, sum)| format!("{key}: {sum}")).collect::<Vec<_>>().join(", "))
+        };
+        let mut endings = BTreeMap::<_, RBig>::new();
+        runs.iter().for_each(|(world, length)| *endings.entry((self.state(world), length)).or_default() += weight(world));
+        let (all, score) = (total(&|_| IBig::ONE), total(&|world| world.score.clone()));
+        let mut expected = vec![
+            ("total_score(M)", Some(score.to_string())),
+            ("scores(M)", Some(table(&|world| vec![world.score.clone()]))),
+            ("marginals(M)", Some(table(&|world| world.marks.clone()))),
+            ("values(endings(M))", Some(list(endings.values())).filter(|_| self.kind != Kind::Graph)),
+        ];
+        expected.retain(|(_, value)| value.is_some());
+        expected.extend(match self.kind {
+            Kind::Dice => [("probability(M)", Some(all.to_string())), ("expected(M)", all.is_one().then(|| score.to_string()))],
+            _ => [("count(M)", Some(all.to_string())), ("count(M, mod = 7)", Some((all.numerator() % 7i32).to_string()))],
+        });
+        expected.into_iter().map(|(question, value)| (question.to_owned(), value)).collect()
+    }
+
+    /// The questions whose answers depend on the order of the runs.
+    fn ordered(&self, runs: &[(World, usize)]) -> Vec<Expectation> {
+        let shown = |(world, _): &(World, usize)| format!("({}, {})", world.score, list(world.marks.iter()));
+        let best = |question: &str, cost: &dyn Fn(&(World, usize)) -> IBig| {
+            let first = runs.iter().min_by_key(|run| cost(run));
+            let row = first.map(|first| format!("({}, {})", runs.iter().filter(|run| cost(run) == cost(first)).count() * &self.copies, shown(first)));
+            let replayed = "replay(M, best.run.moves)";
+            (format!("[(best.ties, ({replayed}.score, best.run.marks)) for best in [{question}(M)] if best.found and {replayed}.reached_goal]"), Some(list(row.iter())))
+        };
+        let mut expected = vec![best("minimize", &|run| run.0.score.clone()), best("maximize", &|run| -&run.0.score), best("shortest", &|run| run.1.into())];
+        let sought: Vec<usize> = (0..runs.len()).step_by(runs.len() / 5 + 1).collect();
+        if !self.text.contains("ballast") {
+            let question = format!("[(all[k].score, all[k].marks) for all in [runs(M)] for k in step_by(0..{}, {})]", runs.len(), runs.len() / 5 + 1);
+            expected.push((question, Some(list(sought.iter().map(|&place| shown(&runs[place]))))));
+        }
+        expected
+    }
+}
+
+fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
+    format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+}
