@@ -18,7 +18,9 @@ fn main() {
     for path in [files("problems", "problem"), files("tests/language", "problem")].concat() {
         for (mode, engine, threads) in MODES {
             let (name, path) = (format!("problem::{}::{mode}", stem(&path)), path.clone());
-            trials.push(Trial::test(name, move || passes(&Problem::load(path)?, &Settings::new().engine(engine).threads(threads))));
+            trials.push(Trial::test(name, move || {
+                passes(&Problem::load(path)?, &Settings::new().engine(engine).threads(threads))
+            }));
         }
     }
     for path in files("tests/errors", "problem") {
@@ -64,9 +66,17 @@ fn complains(path: &Path) -> Result<(), Failed> {
             }
         };
         let settings = Settings::new().engine(engine).on_event(listen);
-        let run = |problem: Problem| problem.solve(&settings, |solver| problem.asks().iter().try_for_each(|name| solver.ask(name).map(drop)))?;
-        let error = Problem::parse(path.file_name().unwrap(), &std::fs::read_to_string(path).unwrap()).and_then(run).err();
-        messages.take().into_iter().chain(error.map(|error| format!("{error}\n\n({:?})", error.kind()))).collect::<Vec<_>>().join("\n\n")
+        let run = |problem: Problem| {
+            problem.solve(&settings, |solver| problem.asks().iter().try_for_each(|name| solver.ask(name).map(drop)))?
+        };
+        let error =
+            Problem::parse(path.file_name().unwrap(), &std::fs::read_to_string(path).unwrap()).and_then(run).err();
+        messages
+            .take()
+            .into_iter()
+            .chain(error.map(|error| format!("{error}\n\n({:?})", error.kind())))
+            .collect::<Vec<_>>()
+            .join("\n\n")
     });
     assert!(!reference.is_empty(), "it gives no message");
     assert_eq!(native, reference);
@@ -80,7 +90,9 @@ fn complains(path: &Path) -> Result<(), Failed> {
 fn snippet(block: &str) -> Result<(), Failed> {
     let (text, after) = block.split_once("```\n").unwrap();
     let (problem, settings) = (Problem::parse("snippet.problem", text)?, Settings::new());
-    let answers = problem.solve(&settings, |solver| problem.asks().iter().map(|name| solver.ask(name)).collect::<Result<Vec<_>, _>>())??;
+    let answers = problem.solve(&settings, |solver| {
+        problem.asks().iter().map(|name| solver.ask(name)).collect::<Result<Vec<_>, _>>()
+    })??;
     match after.trim_start().strip_prefix("```text\n") {
         Some(shown) => {
             let printed: String = answers.iter().map(|answer| answer.to_text(Default::default()) + "\n").collect();

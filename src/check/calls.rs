@@ -6,7 +6,8 @@ use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Op, Questi
 use crate::source::Span;
 use crate::syntax::tree::{self, Operator};
 
-pub(super) const SPECIAL_FORMS: [&str; 28] = ["record", 
+pub(super) const SPECIAL_FORMS: [&str; 29] = ["best_chance",
+    "record",
     "sum",
     "product",
     "min",
@@ -257,7 +258,8 @@ impl<'a> Checker<'a> {
 pub(super) fn part_names<'n>(labels: impl Iterator<Item = Option<&'n tree::Name>>) -> Outcome<std::rc::Rc<[String]>> {
     let mut seen = hashbrown::HashSet::new();
     let name = |label: Option<&'n tree::Name>| {
-        let label = label.ok_or_else(|| fault("each part of a record needs a name").help("write `record(width = 3, height = 4)`"))?;
+        let label = label
+            .ok_or_else(|| fault("each part of a record needs a name").help("write `record(width = 3, height = 4)`"))?;
         if seen.insert(&label.text) { Ok(label.text.clone()) } else { Err(super::defined_twice(label)) }
     };
     labels.map(name).collect()

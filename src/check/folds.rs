@@ -33,7 +33,12 @@ impl<'a> Checker<'a> {
             self.errors.push(error);
             Type::Never
         });
-        (self.bind(pattern, &item, false), values, item)
+        let errors = self.errors.len();
+        let pattern = self.bind(pattern, &item, false);
+        if let (Type::Map(..), Some(error)) = (self.type_of(&values), self.errors.get_mut(errors)) {
+            error.help.get_or_insert("walking a map gives its keys; `items(...)` gives `(key, value)` pairs".into());
+        }
+        (pattern, values, item)
     }
 
     pub(super) fn listed(&mut self, values: Expr) -> Outcome<Expr> {

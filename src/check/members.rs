@@ -38,7 +38,8 @@ impl<'a> Checker<'a> {
             (_, Ok(place)) => self.part(owner, place, span),
             (Type::Record(names, parts), _) => {
                 let place = names.iter().position(|known| *known == name.text);
-                let place = place.ok_or_else(|| self.no_member(&owner.ty, name, names.iter().map(String::as_str).collect()))?;
+                let place =
+                    place.ok_or_else(|| self.no_member(&owner.ty, name, names.iter().map(String::as_str).collect()))?;
                 Ok(apply(Op::Part(place), [owner], parts[place].clone(), span))
             }
             (Type::Of(model, facet), _) => {
@@ -163,13 +164,15 @@ impl<'a> Checker<'a> {
                 ]);
                 if !model.effects.rolls {
                     members.extend([("run", Member::Run, of(Facet::Run)), ("ties", Member::Ties, Type::Int)]);
+                } else {
+                    members.push(("best_moves", Member::BestMoves, moves));
                 }
             }
             Facet::Solution { exact } => {
                 members.extend([
                     ("value", Member::Value, self.amount_type(id, exact)),
                     ("best_moves", Member::BestMoves, moves),
-                    ("positions", Member::Positions, Type::Int),
+                    ("positions", Member::Positions, Type::Int), ("values", Member::Values, Type::map(of(Facet::State), self.amount_type(id, exact))),
                 ]);
                 if !model.effects.rolls {
                     members.extend([("winner", Member::Winner, player), ("drawn", Member::Drawn, Type::Bool)]);

@@ -77,6 +77,7 @@ impl<'a> Checker<'a> {
             "minimize" => (Question::Minimize { exact }, of(Facet::Best { exact })),
             "maximize" => (Question::Maximize { exact }, of(Facet::Best { exact })),
             "shortest" => (Question::Shortest { exact }, of(Facet::Best { exact })),
+            "best_chance" => (Question::BestChance { exact }, of(Facet::Best { exact })),
             "probability" => (Question::Probability { exact }, amount),
             "expected" => (Question::Expected { exact }, amount),
             "solve" => (Question::Solve { exact }, of(Facet::Solution { exact })),
@@ -101,20 +102,21 @@ fn suits(question: &str, model: &Model) -> Outcome<()> {
             ("has dice", "give the game a start position as arguments, and read `solve(...).best_moves`")
         }
         "solve" | "strategy" => return Ok(()),
-        "minimize" | "maximize" if game => ("is a game", "ask `solve`"),
+        "minimize" | "maximize" | "best_chance" | "probability" | "expected" if game => ("is a game", "ask `solve`"),
         _ if !game && !model.is_sweep() && model.goal.is_none() => {
             ("has no `goal`, so its runs never end", "add one, or explore it with `layers`")
         }
-        "probability" | "expected" if !effects.rolls => {
+        "probability" | "expected" | "best_chance" if !effects.rolls => {
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
         _ if weighs && effects.rolls && effects.chooses => {
-            ("makes choices as well as rolling", "ask `maximize` or `minimize` for the best expected score")
+            ("makes choices as well as rolling", "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score")
         }
         "minimize" | "maximize" | "expected" | "scores" | "total_score" if !effects.scores => {
             ("has no `score`", "add `score amount` to its transitions; `shortest` counts the moves by itself")
         }
         "marginals" if !effects.marks => ("has no `mark`", "add `mark key` where a run does what you want counted"),
+        "shortest" if game && effects.rolls => ("is a game", "ask `solve`"),
         "sample" if effects.rolls => (
             "has a `roll`, whose runs are not equally likely",
             "write `choose` for it, or ask `endings` or `scores` for the odds",

@@ -36,7 +36,9 @@ impl Checker<'_> {
             (Tuple(a), Tuple(b)) if a.len() == b.len() => {
                 Tuple(a.iter().zip(b.iter()).map(|(a, b)| self.join(a, b)).collect::<Option<_>>()?)
             }
-            (Record(names, a), Record(others, b)) if names == others => Record(names, a.iter().zip(b.iter()).map(|(a, b)| self.join(a, b)).collect::<Option<_>>()?),
+            (Record(names, a), Record(others, b)) if names == others => {
+                Record(names, a.iter().zip(b.iter()).map(|(a, b)| self.join(a, b)).collect::<Option<_>>()?)
+            }
             (List(a), List(b)) => Type::list(self.join(&a, &b)?),
             (Set(a), Set(b)) => Type::set(self.join(&a, &b)?),
             (Map(a, x), Map(b, y)) => Type::map(self.join(&a, &b)?, self.join(&x, &y)?),
@@ -62,7 +64,9 @@ impl Checker<'_> {
     /// Whether two types of the same build agree wherever `agree` looks at their plain parts.
     fn alike(&self, a: &Type, b: &Type, agree: fn(&Type, &Type) -> bool) -> bool {
         match (self.program.resolve(a), self.program.resolve(b)) {
-            (Type::Tuple(a), Type::Tuple(b)) | (Type::Record(_, a), Type::Record(_, b)) => a.iter().zip(b.iter()).all(|(a, b)| self.alike(a, b, agree)),
+            (Type::Tuple(a), Type::Tuple(b)) | (Type::Record(_, a), Type::Record(_, b)) => {
+                a.iter().zip(b.iter()).all(|(a, b)| self.alike(a, b, agree))
+            }
             (Type::List(a), Type::List(b)) | (Type::Set(a), Type::Set(b)) => self.alike(a, b, agree),
             (Type::Map(a, x), Type::Map(b, y)) => self.alike(a, b, agree) && self.alike(x, y, agree),
             (Type::Never, _) | (_, Type::Never) => true,

@@ -173,6 +173,28 @@ impl Graph {
         Some(path)
     }
 
+    /// Leads edges past the nodes of a sweep that have one edge, which does nothing. Runs can then
+    /// be counted with far fewer numbers, but no longer followed.
+    pub fn skip_idle_nodes(&mut self, lanes: Option<&Lanes>) {
+        let words = lanes.map_or(1, |lanes| lanes.words);
+        self.lanes.resize(self.len() * words, 1);
+        let mut onward: Vec<u32> = (0..self.len() as u32).collect();
+        let (mut marks, links): (Vec<u32>, _) = (self.links.marks.iter().map(|mark| mark[0]).collect(), &mut self.links);
+        for node in (0..onward.len()).rev() {
+            let edges = links.of(node);
+            links.targets[edges.clone()].iter_mut().filter(|target| **target != NOWHERE).for_each(|target| *target = onward[*target as usize]);
+            let mut marked = false;
+            while marks.pop_if(|edge| *edge as usize >= edges.start).is_some() {
+                marked = true;
+            }
+            if node > 0 && edges.len() == 1 && !marked && links.shift(edges.start) == 0 && links.scores.get(edges.start).is_none_or(|&score| score == 0) {
+                onward[node] = std::mem::replace(&mut links.targets[edges.start], NOWHERE);
+                self.lanes[node * words..][..words].fill(0);
+            }
+        }
+        self.layered = false;
+    }
+
     fn finish_sources(&mut self) {
         self.links.ends.resize(self.links.nodes as usize, self.links.targets.len() as u32);
     }

@@ -28,6 +28,9 @@ pub trait Machine {
     fn key_with_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>);
     /// Tells that a run was dropped for passing the top of a tally.
     fn tally_passed(&self);
+    /// A few bits of the key's first word that transitions tend to overwrite. States that differ only
+    /// there often have the same successors, so it pays to expand them together.
+    fn loose_bits(&self) -> u64;
     fn preferences(&self) -> Vec<Preference>;
     /// A chance too long for [`Edges::chances`], which then holds `[index + 1, -1]`.
     fn long_chance(&self, index: usize) -> RBig;

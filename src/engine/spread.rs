@@ -2,7 +2,7 @@
 
 use super::algebra::{Algebra, Arrival};
 use super::graph::{Links, NOWHERE, too_large};
-use super::table::{Shard, Table, shard_of};
+use super::table::{Indexing, Shard, Table, shard_of};
 use super::workers::with_best_instructions;
 use super::{Edges, Engine, Keys, OPENS_ROLL, Task};
 use crate::diagnostic::Outcome;
@@ -12,6 +12,10 @@ use smallvec::SmallVec;
 const BATCH: usize = 256;
 /// Words scattered before they are merged, unless the table itself is larger.
 const ROUND_WORDS: usize = 1 << 22;
+/// The same when edges are combined before they are scattered: a whole shard.
+const COMBINED_BATCH: usize = 16_384;
+/// Edges made into records at a time for combining.
+const STAGED_EDGES: usize = 512;
 const NO_SHARD: u16 = u16::MAX;
 
 /// Buffers that live from step to step.
@@ -20,6 +24,11 @@ pub struct Workspace {
     stretches: Vec<Stretch<Scatter>>,
     /// Edges for each source in the last round.
     fan_out: usize,
+    /// Whether to merge each source shard's edges among themselves before scattering them.
+    pub combining: bool,
+    /// Edges made, and records scattered, since these were last reset.
+    pub edges: usize,
+    pub scattered: usize,
 }
 
 /// A thread's share of the states, and what it has made of them.
@@ -33,15 +42,22 @@ pub struct Stretch<S> {
 struct Scatter {
     buckets: Vec<Vec<u64>>,
     clipped: bool,
+    edges: usize,
+    staged: Vec<u64>,
+    combined: Shard,
     /// When edges are kept: their columns, and the shard that each went to.
     links: Links,
     routes: Vec<u16>,
 }
 
 pub fn batches<'a>(sources: &[Keys<'a>]) -> Vec<Keys<'a>> {
+    batches_of(sources, BATCH)
+}
+
+fn batches_of<'a>(sources: &[Keys<'a>], size: usize) -> Vec<Keys<'a>> {
     sources
         .iter()
-        .flat_map(|keys| keys.words.chunks(BATCH * keys.stride).map(|words| Keys { words, stride: keys.stride }))
+        .flat_map(|keys| keys.words.chunks(size * keys.stride).map(|words| Keys { words, stride: keys.stride }))
         .collect()
 }
 
@@ -126,13 +142,13 @@ impl Engine<'_> {
         space: &mut Workspace,
         mut links: Option<&mut Links>,
     ) -> Outcome<bool> {
-        let batches = batches(sources);
+        let batches = batches_of(sources, if space.combining { COMBINED_BATCH } else { BATCH });
         let (mut rest, mut clipped) = (&batches[..], false);
         while !rest.is_empty() {
             // A scratch index is rebuilt each round, which only a round as large as the table repays.
             let edges = (ROUND_WORDS / table.stride()).max(if table.lasting { table.len() / 4 } else { table.len() });
             let round;
-            (round, rest) = rest.split_at((edges / (space.fan_out + 1) / BATCH).clamp(1, rest.len()));
+            (round, rest) = rest.split_at((edges / (space.fan_out + 1) / rest[0].len().max(BATCH)).clamp(1, rest.len()));
             table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
             clipped |= with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links.as_deref_mut()))?;
         }
@@ -150,13 +166,16 @@ impl Engine<'_> {
     ) -> Outcome<bool> {
         let (width, stride, shards, lasting, linked) =
             (table.width, table.stride(), table.shards.len(), table.lasting, links.is_some());
+        let (combining, loose_bits, indexing) = (space.combining, table.loose_bits, Indexing { lasting, sparseness: 2 });
         let used = self.drive(task, batches, &mut space.stretches, |scatter, batch, edges| {
             scatter.buckets.resize_with(shards, Vec::new);
+            scatter.edges += edges.sources.len();
             with_best_instructions(
                 #[inline(always)]
                 || match linked {
-                    true => scatter.take::<WIDTH, true>(width, algebra, batch, edges),
-                    false => scatter.take::<WIDTH, false>(width, algebra, batch, edges),
+                    true => scatter.take::<WIDTH, true>(width, loose_bits, algebra, batch, edges),
+                    false if combining => scatter.combine::<WIDTH>(width, loose_bits, algebra, batch, edges),
+ false => scatter.take::<WIDTH, false>(width, loose_bits, algebra, batch, edges),
                 },
             );
         })?;
@@ -164,6 +183,7 @@ impl Engine<'_> {
         let arriving =
             stretches.iter().flat_map(|stretch| &stretch.output.buckets).map(Vec::len).sum::<usize>() / stride;
         space.fan_out = arriving / batches.iter().map(|batch| batch.len()).sum::<usize>().max(1);
+        space.scattered += arriving;
         let mut merges: Vec<(&mut Shard, Vec<u32>, bool)> =
             table.shards.iter_mut().map(|shard| (shard, Vec::new(), false)).collect();
         let scattered = &*stretches;
@@ -172,8 +192,8 @@ impl Engine<'_> {
             *overflowed = with_best_instructions(
                 #[inline(always)]
                 || match linked {
-                    true => shard.absorb::<WIDTH>(width, lasting, algebra, buckets, |place| places.push(place)),
-                    false => shard.absorb::<WIDTH>(width, lasting, algebra, buckets, |_| {}),
+                    true => shard.absorb::<WIDTH>(width, indexing, algebra, buckets, |place| places.push(place)),
+                    false => shard.absorb::<WIDTH>(width, indexing, algebra, buckets, |_| {}),
                 },
             );
         });
@@ -183,6 +203,7 @@ impl Engine<'_> {
         }
         for stretch in stretches {
             stretch.output.buckets.iter_mut().for_each(Vec::clear);
+            space.edges += std::mem::take(&mut stretch.output.edges);
             clipped |= std::mem::take(&mut stretch.output.clipped);
         }
         self.watch.check().map(|()| clipped)
@@ -232,9 +253,27 @@ impl Engine<'_> {
 
 impl Scatter {
     #[inline(always)]
-    fn take<const WIDTH: usize, const LINKED: bool>(
-        &mut self,
-        width: usize,
+    fn combine<const WIDTH: usize>(&mut self, width: usize, loose_bits: u64, algebra: &impl Algebra, batch: Keys, edges: &Edges) {
+        let (width, limbs) = (if WIDTH == 0 { width } else { WIDTH }, algebra.limbs());
+        for first in (0..edges.sources.len()).step_by(STAGED_EDGES) {
+            self.staged.resize((edges.sources.len() - first).min(STAGED_EDGES) * (width + limbs), 0);
+            for (record, edge) in self.staged.chunks_exact_mut(width + limbs).zip(first..) {
+                let from = &batch.words[edges.sources[edge] as usize * batch.stride + width..][..limbs];
+                record[..width].copy_from_slice(&edges.keys[edge * width..][..width]);
+                self.clipped |= algebra.carry(from, edges, edge, &mut record[width..]) != Arrival::Whole;
+            }
+            let indexing = Indexing { lasting: true, sparseness: 8 };
+            self.clipped |= self.combined.absorb::<WIDTH>(width, indexing, algebra, std::iter::once(&self.staged[..]), |_| {});
+        }
+        let shards = self.buckets.len();
+        for record in self.combined.records.chunks_exact(width + limbs) {
+            self.buckets[shard_of(&record[..width], loose_bits, shards)].extend_from_slice(record);
+        }
+        self.combined.clear();
+    }
+
+    #[inline(always)]
+    fn take<const WIDTH: usize, const LINKED: bool>(&mut self, width: usize, loose_bits: u64,
         algebra: &impl Algebra,
         batch: Keys,
         edges: &Edges,
@@ -256,7 +295,7 @@ impl Scatter {
             let from = &batch.words[source as usize * batch.stride + width..][..limbs];
             let arrival = algebra.carry(from, edges, edge, &mut record[width..]);
             self.clipped |= arrival != Arrival::Whole;
-            let shard = shard_of(key, buckets.len());
+            let shard = shard_of(key, loose_bits, buckets.len());
             let arrives = arrival != Arrival::Nothing && !(LINKED && edges.chances.get(edge) == Some(&OPENS_ROLL));
             if arrives {
                 record[..width].copy_from_slice(key);

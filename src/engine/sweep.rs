@@ -15,11 +15,13 @@ pub(super) struct Sweep {
     pub spare: Table,
     space: Workspace,
     previous_size: usize,
+    /// Zero once combining has been tried in vain.
+    loose_bits: u64,
 }
 
 impl Sweep {
     pub fn new(layer: Table) -> Sweep {
-        Sweep { layer, spare: Table::default(), space: Workspace::default(), previous_size: 1 }
+        Sweep { layer, spare: Table::default(), space: Workspace::default(), previous_size: 1, loose_bits: 0 }
     }
 
     /// Takes one step, unless a weight overflows, and tells whether it did.
@@ -30,9 +32,15 @@ impl Sweep {
             self.layer.limbs,
             size.max(size * size.min(4 * self.previous_size) / self.previous_size),
         );
+        (self.spare.loose_bits, self.space.edges, self.space.scattered) = (self.loose_bits, 0, 0);
         if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, &mut self.space, None)? {
             return Ok(false);
         }
+        // Combining pays where many edges meet in each state, and most of them within a shard.
+        if self.space.combining && self.space.scattered * 2 > self.space.edges {
+            self.loose_bits = 0;
+        }
+        self.space.combining = self.loose_bits != 0 && self.spare.shards.len() > 1 && self.space.edges >= 3 * self.spare.len();
         self.previous_size = size.max(1);
         std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
@@ -45,7 +53,7 @@ impl Sweep {
 
 impl Engine<'_> {
     pub(super) fn begin(&self, weight: &[u64]) -> Sweep {
-        let sweep = Sweep::new(Table::of_one(&self.machine.start(), weight));
+        let sweep = Sweep { loose_bits: self.machine.loose_bits(), ..Sweep::new(Table::of_one(&self.machine.start(), weight)) };
         self.machine.note_start();
         sweep.note(self);
         sweep

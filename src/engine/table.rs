@@ -15,6 +15,8 @@ pub struct Table {
     pub shards: Vec<Shard>,
     /// Whether states go on being looked up, as in a graph. If not, shards share a scratch index.
     pub lasting: bool,
+    /// Bits of a key's first word that have no say in its shard.
+    pub loose_bits: u64,
 }
 
 /// Holds no pointers, only positions within itself.
@@ -30,33 +32,41 @@ pub struct Shard {
     pub seen: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    /// Whether the shard keeps its index.
+    pub lasting: bool,
+    /// The least number of slots for each record. More make fewer collisions, and take more memory.
+    pub sparseness: usize,
+}
+
 thread_local! {
     static SCRATCH_INDEX: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
 #[inline(always)]
-pub fn hash(key: &[u64]) -> u64 {
-    key.iter().fold(0x243F_6A88_85A3_08D3, |state: u64, word| {
+fn hash(key: &[u64], loose_bits: u64) -> u64 {
+    key.iter().fold(0x243F_6A88_85A3_08D3 ^ (key[0] & loose_bits), |state: u64, word| {
         let product = u128::from(state ^ word) * 0x9E37_79B9_7F4A_7C15;
         (product >> 64) as u64 ^ product as u64
     })
 }
 
 #[inline(always)]
-pub fn shard_of(key: &[u64], shards: usize) -> usize {
-    (((hash(key) >> 32) * shards as u64) >> 32) as usize
+pub fn shard_of(key: &[u64], loose_bits: u64, shards: usize) -> usize {
+    (((hash(key, loose_bits) >> 32) * shards as u64) >> 32) as usize
 }
 
 /// Where to start probing. Multiplying again makes it independent of the shard.
 #[inline(always)]
 fn home(key: &[u64]) -> usize {
-    (hash(key).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as usize
+    (hash(key, 0).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as usize
 }
 
 impl Table {
     pub fn of_one(key: &[u64], weight: &[u64]) -> Table {
         let shard = Shard { records: [key, weight].concat(), ..Shard::default() };
-        Table { width: key.len(), limbs: weight.len(), shards: vec![shard], lasting: false }
+        Table { width: key.len(), limbs: weight.len(), shards: vec![shard], ..Table::default() }
     }
 
     /// Empties the table but keeps its buffers, ready for about `expected` states.
@@ -131,7 +141,7 @@ impl Table {
         let mut shards = vec![Shard::default(); old_count * factor];
         for old in self.shards.drain(..) {
             for (place, record) in old.records.chunks_exact(stride).enumerate() {
-                let shard = &mut shards[shard_of(&record[..self.width], old_count * factor)];
+                let shard = &mut shards[shard_of(&record[..self.width], self.loose_bits, old_count * factor)];
                 shard.records.extend(record);
                 shard.nodes.extend(old.nodes.get(place));
                 shard.seen += if place * stride < old.seen { stride } else { 0 };
@@ -142,13 +152,19 @@ impl Table {
 }
 
 impl Shard {
+    /// Empties a shard whose index is its own.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.index.fill(0);
+    }
+
     /// Merges batches of records in, and tells `placed` where each went. Returns whether a weight
     /// overflowed. `WIDTH` is the key's width, or zero for any.
     #[inline(always)]
     pub fn absorb<'a, const WIDTH: usize>(
         &mut self,
         width: usize,
-        lasting: bool,
+        Indexing { lasting, sparseness }: Indexing,
         algebra: &impl Algebra,
         batches: impl Iterator<Item = &'a [u64]> + Clone,
         mut placed: impl FnMut(u32),
@@ -162,7 +178,7 @@ impl Shard {
         let mut count = self.records.len() / stride;
         let mut index = if lasting { std::mem::take(&mut self.index) } else { SCRATCH_INDEX.take() };
         if !lasting || index.is_empty() {
-            self.reindex(&mut index, width, stride, (count + arriving.min(SHARD_STATES)) * if lasting { 2 } else { 4 });
+            self.reindex(&mut index, width, stride, (count + arriving.min(SHARD_STATES)) * if lasting { sparseness } else { 2 * sparseness });
         }
         let mut overflowed = false;
         for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {
@@ -175,7 +191,7 @@ impl Shard {
                     count += 1;
                     index[slot] = count as u32;
                     self.records.extend_from_slice(&record[..stride]);
-                    if count * 2 > mask {
+                    if count * sparseness > mask {
                         self.reindex(&mut index, width, stride, mask * 2);
                     }
                     break;

@@ -1,7 +1,7 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
 use super::{Activity, Depth, Evaluator, Flow, Frame, Lazy, Locals};
-use crate::diagnostic::{Fault, Outcome, fault, limit};
+use crate::diagnostic::{Fault, Outcome, fault};
 use crate::ir::FunctionId;
 use crate::kernel::NativeFunction;
 use crate::layout::{Bits, Domain, Layout, Place};
@@ -14,9 +14,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 const EMPTY: u64 = 0;
-const BUSY: u64 = 1;
-/// From here up a cell is an integer with its sign bit flipped. Below, it points into `others`.
-pub const PLAIN_CELLS: u64 = 1 << 30;
+const BUSY: u64 = 2;
+/// An odd cell is twice an integer plus one, and an even one points into `others`. Plain integers
+/// stay below this size, so that native code can add a few of them unchecked.
+pub const PLAIN_RESULTS: i64 = 1 << 60;
 /// The largest flat table. Its pages take memory only once they are written.
 const FLAT_CELLS: u64 = 1 << 27;
 
@@ -73,7 +74,7 @@ impl Memo {
             return EMPTY;
         }
         self.put(key, BUSY);
-        let cell = Some(native.call(key)).filter(|&cell| cell >= PLAIN_CELLS).unwrap_or(EMPTY);
+        let cell = native.call(key);
         self.put(key, cell);
         self.depth.leave();
         cell
@@ -81,24 +82,21 @@ impl Memo {
 
     #[inline]
     fn value(&self, cell: u64) -> Value {
-        if cell >= PLAIN_CELLS {
-            Value::Int(cell as i64 ^ i64::MIN)
-        } else {
-            self.others.borrow()[(cell - BUSY - 1) as usize].clone()
-        }
+        if is_plain(cell) { Value::Int(cell as i64 >> 1) } else { self.others.borrow()[(cell - BUSY) as usize / 2 - 1].clone() }
     }
 
-    fn cell(&self, value: &Value) -> Outcome<u64> {
-        if let Some(plain) = value.small().map(|number| (number ^ i64::MIN) as u64).filter(|&cell| cell >= PLAIN_CELLS)
-        {
-            return Ok(plain);
+    fn cell(&self, value: &Value) -> u64 {
+        if let Some(plain) = value.small().filter(|number| number.unsigned_abs() <= PLAIN_RESULTS as u64) {
+            return (2 * plain + 1) as u64;
         }
         let mut others = self.others.borrow_mut();
         others.push(value.clone());
-        Some(others.len() as u64 + BUSY)
-            .filter(|&cell| cell < PLAIN_CELLS)
-            .ok_or_else(|| limit("a `memo fn` can keep at most a billion large results"))
+        BUSY + 2 * others.len() as u64
     }
+}
+
+fn is_plain(cell: u64) -> bool {
+    cell & 1 == 1
 }
 
 impl Evaluator<'_> {
@@ -156,7 +154,7 @@ impl Evaluator<'_> {
         }
         memo.put(&key, BUSY);
         let value = self.enter(id, arguments, &mut Frame::new(0, &[], Activity::None));
-        memo.put(&key, value.as_ref().map_or(Ok(EMPTY), |value| memo.cell(value))?);
+        memo.put(&key, value.as_ref().map_or(EMPTY, |value| memo.cell(value)));
         value
     }
 
@@ -167,8 +165,8 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let cell = memo.fill_natively(key);
-        memo.abandoned.set(cell < PLAIN_CELLS);
-        Ok((cell >= PLAIN_CELLS).then(|| memo.value(cell)))
+        memo.abandoned.set(!is_plain(cell));
+        Ok(is_plain(cell).then(|| memo.value(cell)))
     }
 
     #[cold]

@@ -10,7 +10,7 @@ mod memo;
 
 pub use branch::{Branch, Successor, Transition, chances};
 pub use instance::Instance;
-pub use memo::{Memo, PLAIN_CELLS};
+pub use memo::{Memo, PLAIN_RESULTS};
 
 use crate::diagnostic::{Fault, Outcome, abridge, bad_input, fault, limit};
 use crate::engine::Workers;

@@ -99,7 +99,11 @@ impl Program {
                 format!("({})", parts.iter().map(|part| self.type_name(part)).collect::<Vec<_>>().join(", "))
             }
             Type::Record(names, parts) => {
-                let parts: Vec<String> = names.iter().zip(parts.iter()).map(|(name, part)| format!("{name} = {}", self.type_name(part))).collect();
+                let parts: Vec<String> = names
+                    .iter()
+                    .zip(parts.iter())
+                    .map(|(name, part)| format!("{name} = {}", self.type_name(part)))
+                    .collect();
                 format!("record({})", parts.join(", "))
             }
             Type::List(item) => format!("[{}]", self.type_name(item)),

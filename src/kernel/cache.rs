@@ -1,16 +1,16 @@
 //! Shares machine code between routines that differ only in their constants.
 //!
-//! The steps of a sweep, and the instances of a model, mostly do. The first gets code with every
-//! constant built in. When another differs, the code is made again with those constants passed in.
+//! The steps of a sweep, and the instances of a model, mostly do. Constants are built in until
+//! another routine differs in them; then the code is made again with those passed in.
 
-use super::form::{Operand, Register, Routine, ZERO};
+use super::form::{Operand, Register, Routine, Statement, ZERO};
 use super::native::MachineCode;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use hashbrown::HashMap;
 use std::sync::Arc;
 
-/// After this many remakes of one routine, all its constants are passed in.
-const REMAKES: usize = 6;
+/// After this many remakes of one routine, its other constants are passed in too.
+const REMAKES: usize = 3;
 
 struct Entry {
     code: Arc<MachineCode>,
@@ -26,9 +26,10 @@ pub struct CodeCache {
 }
 
 impl CodeCache {
-    /// The code for `routine`, and the constants to pass to it.
-    pub fn code(&mut self, isa: &OwnedTargetIsa, mut routine: Routine) -> Option<(Arc<MachineCode>, Vec<i64>)> {
-        let mut constants = Vec::new();
+    /// The code for `routine`, and the constants to pass to it. If `many_alike` routines are to come,
+    /// only the constants that are unlikely to differ start out built in.
+    pub fn code(&mut self, isa: &OwnedTargetIsa, mut routine: Routine, many_alike: bool) -> Option<(Arc<MachineCode>, Vec<i64>)> {
+        let (mut constants, divisors) = (Vec::new(), divisors(&routine));
         routine.each_operand(&mut |operand| {
             if let Some(value) = operand.constant() {
                 constants.push(value);
@@ -44,12 +45,15 @@ impl CodeCache {
         };
         if self.entries.get(&routine).filter(fits).is_none() {
             let (built_in, remakes) = match self.entries.get(&routine) {
-                None => (constants.iter().copied().map(Some).collect::<Vec<_>>(), 0),
+                None => {
+                    let lasts = |value: &i64| !many_alike || *value == 0 || divisors.contains(value);
+                    (constants.iter().map(|&value| Some(value).filter(lasts)).collect::<Vec<_>>(), 0)
+                },
                 Some(old) => (
                     old.built_in
                         .iter()
                         .zip(&constants)
-                        .map(|(old_value, value)| old_value.filter(|kept| kept == value && old.remakes < REMAKES))
+                        .map(|(old_value, value)| old_value.filter(|kept| kept == value && (old.remakes < REMAKES || *kept == 0)))
                         .collect(),
                     old.remakes + 1,
                 ),
@@ -69,6 +73,15 @@ impl CodeCache {
                 .collect(),
         ))
     }
+}
+
+/// Dividing by a built-in constant is many times faster.
+fn divisors(routine: &Routine) -> Vec<i64> {
+    let divisor = |statement: &Statement| match statement {
+        Statement::Compute { code, operands, .. } if code.divides() => operands[1].constant(),
+        _ => None,
+    };
+    routine.blocks.iter().flat_map(|block| &block.statements).filter_map(divisor).collect()
 }
 
 fn filled_in(mut routine: Routine, built_in: &[Option<i64>]) -> Routine {

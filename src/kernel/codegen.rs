@@ -228,7 +228,6 @@ impl Translator<'_, '_> {
             Code::NotEqual => return compare(self, IntCC::NotEqual, a, b),
             Code::Less => return compare(self, IntCC::SignedLessThan, a, b),
             Code::LessEqual => return compare(self, IntCC::SignedLessThanOrEqual, a, b),
-            Code::AtLeastUnsigned => return compare(self, IntCC::UnsignedGreaterThanOrEqual, a, b),
             Code::Extract => {
                 let shifted = ins.ushr(a, b);
                 return self.builder.ins().band(shifted, c);

@@ -37,7 +37,7 @@ pub enum Code {
     // The divisor is not zero, and the quotient fits. The first two take no negative operand.
     Quotient, Remainder, FloorQuotient, FloorRemainder,
     And, Or, Xor, ShiftLeft, ShiftRight, Min, Max, Popcount, TrailingZeros, LeadingZeros,
-    Equal, NotEqual, Less, LessEqual, AtLeastUnsigned,
+    Equal, NotEqual, Less, LessEqual,
     /// `(word >> shift) & mask`, without the sign.
     Extract,
     /// `word & mask == bits`, and its opposite.
@@ -59,8 +59,11 @@ impl Code {
 
     /// Whether it may run on any operands, and so ahead of the branch that guards it.
     pub fn is_harmless(self) -> bool {
-        use Code::*;
-        !self.can_fault() && !matches!(self, Quotient | Remainder | FloorQuotient | FloorRemainder | Load | LoadCell)
+        !self.can_fault() && !self.divides() && !matches!(self, Code::Load | Code::LoadCell)
+    }
+
+    pub fn divides(self) -> bool {
+        matches!(self, Code::Quotient | Code::Remainder | Code::FloorQuotient | Code::FloorRemainder)
     }
 }
 

@@ -89,8 +89,9 @@ impl Compiler {
         if let Some(compiled) = instance.kernels.ready(job, wants) {
             return Ok(compiled);
         }
+        let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > 8;
         let compiled = lower::transition(evaluator, instance, job, wants)?.and_then(|lowered| {
-            let code = self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine));
+            let code = self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
             let (code, constants) = code
                 .ok_or(Obstacle { span: Default::default(), reason: "no machine code can be made on this system" })?;
             let width = if wants.shifts && *job != Job::Probe(Task::Goal) {

@@ -3,7 +3,7 @@
 use super::machine::{Needs, consult};
 use super::{Subject, cached, mismatch, odds, runs};
 use crate::diagnostic::{Outcome, fault};
-use crate::engine::{Aim, Optimum};
+use crate::engine::{Aim, Objective, Optimum};
 use crate::eval::Evaluator;
 use crate::ir::{Expr, Kind, Member, Op, Question};
 use crate::kernel::{Compiler, Job};
@@ -18,12 +18,14 @@ pub struct Best {
     value: OnceCell<Option<Value>>,
     /// The first best run, and the number of them.
     witness: OnceCell<(Value, Outcome<Value>)>,
+    /// With dice: the numbers of the best opening decisions.
+    decisions: OnceCell<Vec<usize>>,
 }
 
 impl Best {
     pub(super) fn pending(subject: Subject, question: Question) -> Value {
         let identity = Value::tuple([subject.value.clone(), Value::text(format!("{question:?}"))]);
-        Value::object(identity, Rc::new(Best { subject, question, value: OnceCell::new(), witness: OnceCell::new() }))
+        Value::object(identity, Rc::new(Best { subject, question, value: OnceCell::new(), witness: OnceCell::new(), decisions: OnceCell::new() }))
     }
 
     pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
@@ -32,13 +34,10 @@ impl Best {
         match (member, value) {
             (Member::Found, _) => Ok(value.is_some().into()),
             (Member::Ties, None) => Ok(Value::Int(0)),
-            (_, None) => Err(fault(if rolls {
-                "there is no best value, as no way of playing is sure to meet the goal"
-            } else {
-                "there is no best run, as no run meets the goal"
-            })
-            .help("look at `.found` first")),
+            (_, None) if rolls => Err(fault("there is no best value, as no way of playing is sure to meet the goal").help("`best_chance` gives the best chance of meeting it")),
+            (_, None) => Err(fault("there is no best run, as no run meets the goal").help("look at `.found` first")),
             (Member::Value, Some(value)) => Ok(value.clone()),
+            (Member::BestMoves, _) => runs::opening_decisions(evaluator, &self.subject, self.decisions.get().ok_or_else(mismatch)?),
             _ => {
                 if self.witness.get().is_none() {
                     self.solve(evaluator, true)?;
@@ -54,14 +53,16 @@ impl Best {
         let (sign, scores, exact) = match self.question {
             Question::Minimize { exact } => (1, true, exact),
             Question::Maximize { exact } => (-1, true, exact),
-            _ => (1, false, self.question != Question::Shortest { exact: false }),
+            Question::Shortest { exact } | Question::BestChance { exact } => (1, false, exact),
+            _ => return Err(mismatch()),
         };
         if model.effects.rolls {
-            return if exact {
-                odds::best_expected::<RBig>(evaluator, subject, sign, scores)
-            } else {
-                odds::best_expected::<f64>(evaluator, subject, sign, scores)
-            };
+            let objective = if let Question::BestChance { .. } = self.question { Objective::Success } else { Objective::Score(-sign) };
+            let best_play = if exact { odds::best_play::<RBig> } else { odds::best_play::<f64> };
+            return Ok(best_play(evaluator, subject, objective, scores)?.map(|(value, decisions)| {
+                _ = self.decisions.set(decisions);
+                value
+            }));
         }
         // An estimate or a preference is about the score, so it says nothing of moves if there is one.
         let advised = scores || !model.effects.scores;

@@ -15,17 +15,27 @@ const ENDLESS: &str = "there are infinitely many runs, as they can go round a cy
 /// Beyond this many steps an exact count is far longer than its residue is worth.
 const EXACT_STEPS: u128 = 2000;
 
+/// What the ways through a graph are wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Count,
+    Totals,
+    Runs,
+}
+
 /// The ways through the stored graph, and for a graph of moves each node's key.
-pub(super) fn ways(engine: &Engine, machine: &Bound, keep: bool) -> Outcome<(Ways, Vec<Vec<u64>>)> {
+pub(super) fn ways(engine: &Engine, machine: &Bound, purpose: Purpose) -> Outcome<(Ways, Vec<Vec<u64>>)> {
     let (mut graph, mut final_keys) = (engine.graph()?, Vec::new());
     if !graph.layered {
         let (sorted, order) = engine.in_levels(&graph, ENDLESS)?;
         let key = |&node: &u32| {
-            if keep && graph.is_goal(node as usize) { graph.key(node as usize).to_vec() } else { Vec::new() }
+            if purpose == Purpose::Totals && graph.is_goal(node as usize) { graph.key(node as usize).to_vec() } else { Vec::new() }
         };
         (final_keys, graph) = (order.iter().map(key).collect(), sorted);
+    } else if purpose == Purpose::Totals {
+        graph.skip_idle_nodes(machine.lanes());
     }
-    let ways = engine.ways(graph, keep)?;
+    let ways = engine.ways(graph, purpose != Purpose::Count)?;
     if ways.total().is_zero() {
         machine.note_no_runs()?;
     }
@@ -39,7 +49,7 @@ fn streams(machine: &Bound) -> bool {
 pub fn count(evaluator: &Evaluator, subject: &Subject) -> Outcome<UBig> {
     consult(evaluator, subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
         if !streams(machine) {
-            return Ok(ways(engine, machine, false)?.0.total());
+            return Ok(ways(engine, machine, Purpose::Count)?.0.total());
         }
         let mut total = UBig::ZERO;
         engine.count_endings(|_, count| total += count)?;
@@ -74,11 +84,11 @@ pub fn weighed(evaluator: &Evaluator, subject: &Subject, question: &Question) ->
         Question::Endings { .. } => consult(evaluator, subject, dense, endings),
         Question::TotalScore { .. } => {
             consult(evaluator, subject, Needs { scores: true, ..dense }, |engine, machine| {
-                Ok(ways(engine, machine, true)?.0.totals(engine, false)?.score.into())
+                Ok(ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.score.into())
             })
         }
         Question::Marginals { .. } => consult(evaluator, subject, Needs { marks: true, ..dense }, |engine, machine| {
-            let counts = ways(engine, machine, true)?.0.totals(engine, false)?.marks.into_iter().enumerate();
+            let counts = ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.marks.into_iter().enumerate();
             Ok(Value::map(
                 counts
                     .filter(|(_, count)| !count.is_zero())
@@ -95,7 +105,7 @@ fn endings(engine: &Engine, machine: &Bound) -> Outcome<Value> {
         engine.count_endings(|key, count| found.push((machine.subject.state(key), count.into())))?;
         return Ok(Value::map(found));
     }
-    let (ways, final_keys) = ways(engine, machine, true)?;
+    let (ways, final_keys) = ways(engine, machine, Purpose::Totals)?;
     for (node, lane, count) in ways.totals(engine, true)?.endings {
         let mut key = final_keys.get(node).cloned().unwrap_or_default();
         if final_keys.is_empty() {

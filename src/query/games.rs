@@ -2,16 +2,15 @@
 
 use super::machine::{Needs, consult};
 use super::odds::Amount;
-use super::runs::{Run, each_branch, nth_advance};
+use super::runs::{Run, nth_advance, opening_decisions};
 use super::{Subject, cached, counts, mismatch};
 use crate::diagnostic::{Outcome, fault, limit};
 use crate::engine::{Graph, Objective, Odds, Solved, Task, Verdict};
-use crate::eval::{Evaluator, Successor};
+use crate::eval::Evaluator;
 use crate::ir::Member;
 use crate::value::Value;
 use dashu_ratio::RBig;
 use std::cell::OnceCell;
-use std::ops::ControlFlow;
 use std::rc::Rc;
 
 /// The most positions in a strategy that is shown or listed whole.
@@ -88,8 +87,12 @@ impl Solution {
         match (member, analysis) {
             (Member::Positions, _) => Ok(analysis.graph().len().into()),
             (Member::Value, _) => Ok(value),
+            (Member::Values, _) => {
+                let entry = |node: usize| evaluator.watch.check().and_then(|()| Ok((self.subject.state(analysis.graph().key(node)), analysis.value(node)?)));
+                Ok(Value::map((0..analysis.graph().len()).map(entry).collect::<Outcome<Vec<_>>>()?))
+            }
             (Member::Drawn, _) => Ok((!value.is_true()).into()),
-            (Member::BestMoves, _) => self.decisions(evaluator, &analysis.best_decisions(0)),
+            (Member::BestMoves, _) => opening_decisions(evaluator, &self.subject, &analysis.best_decisions(0)),
             _ if !value.is_true() => {
                 Err(fault("the game is drawn, so it has no winner and no length").help("look at `.drawn` first"))
             }
@@ -97,22 +100,6 @@ impl Solution {
             (Member::Plies, Analysis::Certain(solved)) => Ok(Value::Int(solved.plies[0].into())),
             _ => Err(mismatch()),
         }
-    }
-
-    /// The opening decisions with these numbers, as moves.
-    fn decisions(&self, evaluator: &Evaluator, numbers: &[usize]) -> Outcome<Value> {
-        let mut all = Vec::new();
-        if !numbers.is_empty() {
-            each_branch(evaluator, &self.subject, Task::Moves, &self.subject.instance.start, &mut |successor| {
-                match successor {
-                    Successor::Rolls(branch) => all.push(branch.as_decision()),
-                    Successor::Reaches(branch, _) if branch.chance.is_none() => all.push(branch.as_move()),
-                    _ => {}
-                }
-                ControlFlow::Continue(())
-            })?;
-        }
-        Ok(Value::list(numbers.iter().filter_map(|&number| all.get(number).cloned())))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::engine::{
     CERTAIN, Edges, Engine, Kernel, Keys, Lanes, Machine, OPENS_ROLL, Plan, Preference, Task, Wants, score_overflow,
 };
 use crate::eval::{Evaluator, Instance, Successor, Transition};
-use crate::ir::Model;
+use crate::ir::{Expr, Kind, Model, Root};
 use crate::kernel::Job;
 use crate::layout::{LARGEST_BOUND, Place};
 use crate::value::Value;
@@ -24,6 +24,9 @@ const WORTH_COMPILING: usize = 1000;
 const WORTH_LOWERING: usize = 24;
 /// A dense tally stores every layer, which a sweep this long can't afford.
 const DENSE_STEPS: u128 = 1 << 20;
+
+/// More would put too many states in one shard.
+const LOOSE_BITS: u32 = 7;
 
 /// What a question needs of the machine.
 #[derive(Clone, Copy, Default)]
@@ -402,6 +405,15 @@ impl Machine for Bound<'_> {
         if !self.model.fields.iter().any(|field| field.tally && field.in_goal) {
             self.instance.kernels.raise_tally_flag();
         }
+    }
+
+    fn loose_bits(&self) -> u64 {
+        let overwrites = |field: usize, line: &Expr| matches!(&line.kind, Kind::Assign(change) if change.op.is_none() && change.path.is_empty() && matches!(change.root, Root::Field(own) if own == field));
+        let bodies = || self.model.steps.iter().map(|step| &step.body).chain(self.evaluator.program.functions.iter().filter(|function| function.helper).map(|function| &function.body));
+        self.instance.layout.places.iter().enumerate().fold(0, |loose: u64, (field, place)| match place {
+            Place::Number { bits, .. } if bits.word == 0 && loose.count_ones() + bits.count <= LOOSE_BITS && bodies().any(|body| body.expr.contains(&mut |line| overwrites(field, line))) => loose | bits.mask() << bits.shift,
+            _ => loose,
+        })
     }
 
     fn preferences(&self) -> Vec<Preference> {

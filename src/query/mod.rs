@@ -62,7 +62,7 @@ pub fn ask(evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Ou
         (Question::Runs, []) => runs::all(evaluator, subject),
         (Question::Sample, [size, seed]) => runs::sample(evaluator, &subject, size, seed),
         (Question::Replay, [moves]) => runs::replay(evaluator, &subject, moves.parts(), &mut |_| {}),
-        (Question::Minimize { .. } | Question::Maximize { .. } | Question::Shortest { .. }, []) => {
+        (Question::Minimize { .. } | Question::Maximize { .. } | Question::Shortest { .. } | Question::BestChance { .. }, []) => {
             Ok(best::Best::pending(subject, question.clone()))
         }
         (Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, *exact)),

@@ -51,8 +51,7 @@ fn answer<N: Amount>(evaluator: &Evaluator, subject: &Subject, question: &Questi
     let needs =
         Needs { chances: true, scores, marks: matches!(question, Question::Marginals { .. }), ..Needs::default() };
     consult(evaluator, subject, needs, |engine, machine| {
-        let is_game = machine.model.game.is_some();
-        if is_game {
+        if machine.model.game.is_some() {
             return Err(fault("the odds of a game depend on how it is played").help("ask `solve`"));
         }
         let objective = if let Question::Expected { .. } = question { Objective::Score(1) } else { Objective::Success };
@@ -93,15 +92,11 @@ fn answer<N: Amount>(evaluator: &Evaluator, subject: &Subject, question: &Questi
     })
 }
 
-/// The best expected score, where `sign` is 1 for the least and -1 for the greatest.
-pub fn best_expected<N: Amount>(
-    evaluator: &Evaluator,
-    subject: &Subject,
-    sign: i64,
-    scores: bool,
-) -> Outcome<Option<Value>> {
+/// The value of the best play, and the numbers of the opening decisions that keep it.
+pub fn best_play<N: Amount>(evaluator: &Evaluator, subject: &Subject, objective: Objective, scores: bool) -> Outcome<Option<(Value, Vec<usize>)>> {
     consult(evaluator, subject, Needs { chances: true, scores, ..Needs::default() }, |engine, _| {
-        let best = engine.odds::<N>(engine.graph()?, Objective::Score(-sign), true)?.values.swap_remove(0);
-        best.map(|value| (value * N::whole(-sign)).to_value()).transpose()
+        let odds = engine.odds::<N>(engine.graph()?, objective, true)?;
+        let sign = if let Objective::Score(sign) = objective { sign } else { 1 };
+        odds.values[0].clone().map(|value| Ok(((value * N::whole(sign)).to_value()?, odds.best_actions(0)))).transpose()
     })
 }

@@ -163,6 +163,22 @@ pub(super) fn nth_advance(
     Ok(found)
 }
 
+/// The sets of choices at the start that have these numbers, as moves.
+pub(super) fn opening_decisions(evaluator: &Evaluator, subject: &Subject, numbers: &[usize]) -> Outcome<Value> {
+    let mut all = Vec::new();
+    if let Some(task) = tasks(evaluator, subject).next().filter(|_| !numbers.is_empty()) {
+        each_branch(evaluator, subject, task, &subject.instance.start, &mut |successor| {
+            match successor {
+                Successor::Rolls(branch) => all.push(branch.as_decision()),
+                Successor::Reaches(branch, _) if branch.chance.is_none() => all.push(branch.as_move()),
+                _ => {}
+            }
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(Value::list(numbers.iter().filter_map(|&number| all.get(number).cloned())))
+}
+
 pub(super) fn follow(evaluator: &Evaluator, subject: &Subject, path: &[u32], markers: bool) -> Outcome<Run> {
     let mut run = Run::start(subject);
     for (&number, task) in path.iter().zip(tasks(evaluator, subject)) {
@@ -253,7 +269,7 @@ pub struct Runs {
 impl Runs {
     fn of(evaluator: &Evaluator, subject: Subject) -> Outcome<Runs> {
         let (ways, _) = consult(evaluator, &subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
-            counts::ways(engine, machine, true)
+            counts::ways(engine, machine, counts::Purpose::Runs)
         })?;
         Ok(Runs { subject, ways })
     }

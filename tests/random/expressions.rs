@@ -35,7 +35,12 @@ fn one<A: 'static, T>(template: &str, a: Expr<A>, run: impl Fn(A) -> Option<T> +
     expr(template.replacen('@', &a.text, 1), move |at| run((a.run)(at)?))
 }
 
-fn two<A: 'static, B: 'static, T>(template: &str, a: Expr<A>, b: Expr<B>, run: impl Fn(A, B) -> Option<T> + 'static) -> Expr<T> {
+fn two<A: 'static, B: 'static, T>(
+    template: &str,
+    a: Expr<A>,
+    b: Expr<B>,
+    run: impl Fn(A, B) -> Option<T> + 'static,
+) -> Expr<T> {
     expr(template.replacen('@', &a.text, 1).replacen('@', &b.text, 1), move |at| run((a.run)(at)?, (b.run)(at)?))
 }
 
@@ -106,9 +111,13 @@ impl Generator {
     pub fn int(&mut self, depth: usize) -> Expr<IBig> {
         let inner = depth.saturating_sub(1);
         match if depth == 0 { self.below(5) } else { self.below(28) } {
-            0 if self.below(12) == 0 => constant(self.pick(&[1 << 31, 1 << 62, -(1 << 62), i64::MAX.into(), i64::MIN.into(), 63, 64])),
+            0 if self.below(12) == 0 => {
+                constant(self.pick(&[1 << 31, 1 << 62, -(1 << 62), i64::MAX.into(), i64::MIN.into(), 63, 64]))
+            }
             0 => constant(self.below(9) as i128 - 3),
-            1..=5 => self.variable(|datum| if let Datum::Int(value) = datum { Some(value.clone()) } else { None }).map_or(constant(1), |found| found.0),
+            1..=5 => self
+                .variable(|datum| if let Datum::Int(value) = datum { Some(value.clone()) } else { None })
+                .map_or(constant(1), |found| found.0),
             6 | 7 => two("(@ + @)", self.int(inner), self.int(inner), |a, b| Some(a + b)),
             8 => two("(@ - @)", self.int(inner), self.int(inner), |a, b| Some(a - b)),
             9 => two("(@ * @)", self.int(inner), self.int(inner), |a, b| Some(a * b)),
@@ -116,7 +125,11 @@ impl Generator {
                 let low = self.pick(&[1, 2, -4]);
                 let (size, top) = (self.pick(&[1, 4]), self.int(inner));
                 let bottom = self.within(low, size, inner);
-                if self.below(2) == 0 { two("(@ // @)", top, bottom, floor_divide) } else { two("(@ % @)", top, bottom, modulo) }
+                if self.below(2) == 0 {
+                    two("(@ // @)", top, bottom, floor_divide)
+                } else {
+                    two("(@ % @)", top, bottom, modulo)
+                }
             }
             12 => two("min(@, @)", self.int(inner), self.int(inner), |a, b| Some(a.min(b))),
             13 => two("max(@, abs(@))", self.int(inner), self.int(inner), |a, b| Some(a.max(b.abs()))),
@@ -125,7 +138,9 @@ impl Generator {
                 1 => two("(@ | @)", self.int(inner), self.int(inner), |a, b| Some(a | b)),
                 2 => two("xor(@, @)", self.int(inner), self.int(inner), |a, b| Some(a ^ b)),
                 3 => two("(@ << @)", self.int(inner), wrapped(self.int(0), 0, 5), |a, by| Some(a << place(&by)?)),
-                _ => two("(@ >> @)", self.int(inner), wrapped(self.int(0), 0, 70), |a, by| floor_divide(a, IBig::ONE << place(&by)?)),
+                _ => two("(@ >> @)", self.int(inner), wrapped(self.int(0), 0, 70), |a, by| {
+                    floor_divide(a, IBig::ONE << place(&by)?)
+                }),
             },
             15 => one("int(@)", self.bool(inner), |truth| Some(u8::from(truth).into())),
             16 | 17 => {
@@ -134,7 +149,9 @@ impl Generator {
             }
             18..=20 => {
                 let (list, length) = self.sized_list(inner);
-                two("@[@]", list, self.within(0, length as i128, inner), |list, index| list.get(place(&index)?).cloned())
+                two("@[@]", list, self.within(0, length as i128, inner), |list, index| {
+                    list.get(place(&index)?).cloned()
+                })
             }
             21 => one("sum(@)", self.list(inner), |list| Some(list.into_iter().sum())),
             22 => one("len(@)", self.set(inner), |set| Some(set.len().into())),
@@ -172,10 +189,14 @@ impl Generator {
             _ => {
                 let (name, items, any) = (self.fresh(), self.items(inner), self.below(2) == 0);
                 let test = self.with(&name, |generator| generator.bool(inner));
-                expr(format!("{}({} for {name} in {})", if any { "any" } else { "all" }, test.text, items.text), move |at| {
-                    let mut truths = (items.run)(at)?.into_iter().map(|item| (test.run)(&extended(at, &name, item)));
-                    truths.find(|truth| *truth != Some(!any)).unwrap_or(Some(!any))
-                })
+                expr(
+                    format!("{}({} for {name} in {})", if any { "any" } else { "all" }, test.text, items.text),
+                    move |at| {
+                        let mut truths =
+                            (items.run)(at)?.into_iter().map(|item| (test.run)(&extended(at, &name, item)));
+                        truths.find(|truth| *truth != Some(!any)).unwrap_or(Some(!any))
+                    },
+                )
             }
         }
     }
@@ -190,11 +211,14 @@ impl Generator {
 
     /// A few different values, as a range or a set.
     pub fn distinct(&mut self, depth: usize) -> Expr<Vec<IBig>> {
-        let range = |from: IBig, to: IBig| Some((i64::try_from(from).ok()?..i64::try_from(to).ok()?).map(IBig::from).collect());
+        let range =
+            |from: IBig, to: IBig| Some((i64::try_from(from).ok()?..i64::try_from(to).ok()?).map(IBig::from).collect());
         match self.below(4) {
             0 => two("(@..@)", constant(self.pick(&[0, -1])), constant(2), range),
             1 => two("(@..@)", wrapped(self.int(depth), -1, 2), wrapped(self.int(depth), 0, 3), range),
-            2 => one("(@ & {-1, 0, 2, 65})", self.set(depth), |set| Some([-1, 0, 2, 65].map(IBig::from).into_iter().filter(|member| set.contains(member)).collect())),
+            2 => one("(@ & {-1, 0, 2, 65})", self.set(depth), |set| {
+                Some([-1, 0, 2, 65].map(IBig::from).into_iter().filter(|member| set.contains(member)).collect())
+            }),
             _ => expr("[3, 0]".into(), |_| Some(vec![3.into(), 0.into()])),
         }
     }
@@ -214,7 +238,9 @@ impl Generator {
 
     /// A list that is not empty, with its length.
     pub fn sized_list(&mut self, depth: usize) -> (Expr<Vec<IBig>>, usize) {
-        let field = self.variable(|datum| if let Datum::List(items) = datum { Some(items.clone()).filter(|items| !items.is_empty()) } else { None });
+        let field = self.variable(|datum| {
+            if let Datum::List(items) = datum { Some(items.clone()).filter(|items| !items.is_empty()) } else { None }
+        });
         match (self.below(6), field) {
             (0..=3, Some((list, example))) => (list, example.len()),
             (4, _) => (expr("[5, -2, 0, 900, 1]".into(), |_| Some([5, -2, 0, 900, 1].map(IBig::from).to_vec())), 5),
@@ -227,8 +253,15 @@ impl Generator {
         let (list, length) = self.sized_list(inner);
         match if depth == 0 { 0 } else { self.below(9) } {
             0 | 1 => list,
-            2 => two("@[..@]", list, self.within(0, length.min(5) as i128 + 1, inner), |list, to| Some(list.get(..place(&to)?)?.to_vec())),
-            3 => two("@[@..]", list, self.within(length.saturating_sub(4) as i128, length.min(4) as i128 + 1, inner), |list, from| Some(list.get(place(&from)?..)?.to_vec())),
+            2 => two("@[..@]", list, self.within(0, length.min(5) as i128 + 1, inner), |list, to| {
+                Some(list.get(..place(&to)?)?.to_vec())
+            }),
+            3 => two(
+                "@[@..]",
+                list,
+                self.within(length.saturating_sub(4) as i128, length.min(4) as i128 + 1, inner),
+                |list, from| Some(list.get(place(&from)?..)?.to_vec()),
+            ),
             4 => one("reversed(@)", self.list(inner), |list| Some(list.into_iter().rev().collect())),
             5 => two("(@ + @)", self.list(inner), self.list(inner), |a, b| Some([a, b].concat())),
             6 => one("sorted(@)", self.comprehension(inner, Self::int), |mut list| {
@@ -250,12 +283,18 @@ impl Generator {
             (0 | 1, Some((set, _))) => set,
             (0..=2, _) => {
                 let (low, size) = self.pick(&[(0, 4), (-2, 5), (60, 8), (0, 70)]);
-                two("{@, @}", wrapped(self.int(inner), low, size), wrapped(self.int(0), 0, 3), |a, b| Some([a, b].into()))
+                two("{@, @}", wrapped(self.int(inner), low, size), wrapped(self.int(0), 0, 3), |a, b| {
+                    Some([a, b].into())
+                })
             }
             (3, _) => two("(@ | @)", self.set(inner), self.set(inner), |a, b| Some(&a | &b)),
             (4, _) => two("(@ & @)", self.set(inner), self.set(inner), |a, b| Some(&a & &b)),
             (5, _) => two("(@ - @)", self.set(inner), self.set(inner), |a, b| Some(&a - &b)),
-            (6, _) => one("set(@)", self.comprehension(inner, |generator, depth| wrapped(generator.int(depth), -1, 6)), |list| Some(list.into_iter().collect())),
+            (6, _) => one(
+                "set(@)",
+                self.comprehension(inner, |generator, depth| wrapped(generator.int(depth), -1, 6)),
+                |list| Some(list.into_iter().collect()),
+            ),
             _ => {
                 let arms = (self.set(inner), self.set(inner));
                 self.branches(arms.0, arms.1, inner)

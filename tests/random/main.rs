@@ -35,7 +35,8 @@ fn compare(random: TestRng, tally: &Tally) -> Result<(), TestCaseError> {
     for _ in 0..QUESTIONS.min(expectations.len()) {
         let (question, expected) = expectations.swap_remove(generator.below(expectations.len()));
         let text = format!("{}ask answer = {question}", model.text);
-        let problem = Problem::parse("random.problem", &text).map_err(|error| TestCaseError::fail(format!("{text}\n{error}")))?;
+        let problem =
+            Problem::parse("random.problem", &text).map_err(|error| TestCaseError::fail(format!("{text}\n{error}")))?;
         let mut ask = |engine| {
             let settings = Settings::new().engine(engine).threads(1 + generator.below(3));
             problem.ask("answer", &settings).map(|answer| answer.to_string()).map_err(|error| error.to_string())
@@ -56,12 +57,23 @@ fn compare(random: TestRng, tally: &Tally) -> Result<(), TestCaseError> {
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
     let (cases, seed) = (number("TRELLIS_MODELS", 1000) as u32, number("TRELLIS_SEED", 1));
-    let config = Config { cases, rng_seed: RngSeed::Fixed(seed), max_global_rejects: u32::MAX, failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        max_global_rejects: u32::MAX,
+        failure_persistence: None,
+        ..Config::default()
+    };
     let tally = Tally::default();
-    if let Err(failure) = TestRunner::new(config).run(&Just(()).prop_perturb(|(), random| random), |random| compare(random, &tally)) {
+    if let Err(failure) =
+        TestRunner::new(config).run(&Just(()).prop_perturb(|(), random| random), |random| compare(random, &tally))
+    {
         panic!("{}", failure.to_string().split("; minimal failing input").next().unwrap());
     }
     let (answers, errors, fallbacks) = (tally.answers.get(), tally.errors.get(), tally.fallbacks.get());
     println!("{cases} models: {answers} answers and {errors} errors agree; {fallbacks} questions had no native code");
-    assert!(cases < 100 || (errors > 0 && fallbacks * 5 < answers), "the generator no longer reaches both errors and native code");
+    assert!(
+        cases < 100 || (errors > 0 && fallbacks * 5 < answers),
+        "the generator no longer reaches both errors and native code"
+    );
 }

@@ -45,19 +45,29 @@ impl Model {
         let (is_game, depth) = (matches!(kind, Game | ScoredGame), 2 + generator.below(2));
         let fields: Vec<Field> = (0..=generator.below(3)).map(|place| generator.field(format!("f{place}"))).collect();
         // The largest top has too many values for lanes, and keeps the tallies in the key.
-        let tops = (!is_game && generator.below(2) == 0).then(|| generator.pick(&[[1, 2], [0, 1], [2, 2], [9, 9], [20, 14], [3000, 1]]));
+        let tops = (!is_game && generator.below(2) == 0)
+            .then(|| generator.pick(&[[1, 2], [0, 1], [2, 2], [9, 9], [20, 14], [3000, 1]]));
         let goal = generator.bool(1);
         generator.scope.push(("clock".into(), Datum::Int(0.into())));
-        let transitions: Vec<Statement> = (0..2).map(|place| {
-            let fork = if kind == Dice || (kind == Decisions && place == 1) { "roll" } else { "choose" };
-            let allowed = Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), requires: true };
-            let (size, field) = (generator.scope.len(), generator.pick(&fields));
-            let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
-            generator.scope.truncate(size);
-            let text = lines.iter().map(|line| format!("{}\n", line.text)).collect::<String>() + "if false { mark 0 }\n" + if kind == Game { "" } else { "score 0\n" };
-            let run = move |world| lines.iter().try_fold(vec![world], |worlds: Vec<World>, line| Some(worlds.into_iter().map(&*line.run).collect::<Option<Vec<_>>>()?.concat()));
-            Statement { text, run: std::rc::Rc::new(run) }
-        }).collect();
+        let transitions: Vec<Statement> = (0..2)
+            .map(|place| {
+                let fork = if kind == Dice || (kind == Decisions && place == 1) { "roll" } else { "choose" };
+                let allowed =
+                    Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), requires: true };
+                let (size, field) = (generator.scope.len(), generator.pick(&fields));
+                let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
+                generator.scope.truncate(size);
+                let text = lines.iter().map(|line| format!("{}\n", line.text)).collect::<String>()
+                    + "if false { mark 0 }\n"
+                    + if kind == Game { "" } else { "score 0\n" };
+                let run = move |world| {
+                    lines.iter().try_fold(vec![world], |worlds: Vec<World>, line| {
+                        Some(worlds.into_iter().map(&*line.run).collect::<Option<Vec<_>>>()?.concat())
+                    })
+                };
+                Statement { text, run: std::rc::Rc::new(run) }
+            })
+            .collect();
         let mut lines: Vec<String> = fields.iter().map(|field| field.declaration.clone()).collect();
         lines.extend(tops.map(|[a, b]| format!("tally tallies: [0..=top for top in [{a}, {b}]]")));
         let mut copies = IBig::ONE;
@@ -82,9 +92,22 @@ impl Model {
         });
         lines.extend(is_wide.then(|| "step { ballast = 0 }".to_owned()));
         let tallied = if tops.is_some() { " or tallies[0] == 1" } else { "" };
-        lines.extend((!is_game).then(|| format!("goal {}({}{tallied})", if kind == Graph { "clock > 1 and " } else { "" }, goal.text)));
+        lines
+            .extend((!is_game).then(|| {
+                format!("goal {}({}{tallied})", if kind == Graph { "clock > 1 and " } else { "" }, goal.text)
+            }));
         let text = format!("{} M {{\n{}\n}}\n", if is_game { "game" } else { "model" }, lines.join("\n"));
-        Model { text, kind, fields, transitions, depth, goal, tops, copies, branches: Cell::new(if is_wide { MOST_BRANCHES - 40 } else { 0 }) }
+        Model {
+            text,
+            kind,
+            fields,
+            transitions,
+            depth,
+            goal,
+            tops,
+            copies,
+            branches: Cell::new(if is_wide { MOST_BRANCHES - 40 } else { 0 }),
+        }
     }
 
     /// The branches of the transitions at time `clock`, or `None` for an error.
@@ -99,8 +122,12 @@ impl Model {
             }
         }
         self.branches.set(self.branches.get() + all.len());
-        all.iter().all(|world| self.fields.iter().all(|field| field.holds(&world.variables[&field.name]))).then_some(())?;
-        all.retain(|world| self.tops.is_none_or(|tops| world.tallies.iter().zip(tops).all(|(tally, top)| *tally <= top.into())));
+        all.iter()
+            .all(|world| self.fields.iter().all(|field| field.holds(&world.variables[&field.name])))
+            .then_some(())?;
+        all.retain(|world| {
+            self.tops.is_none_or(|tops| world.tallies.iter().zip(tops).all(|(tally, top)| *tally <= top.into()))
+        });
         Some(all)
     }
 
@@ -128,16 +155,22 @@ impl Model {
             worlds = worlds.iter().map(|world| self.successors(world, clock)).collect::<Option<Vec<_>>>()?.concat();
             sizes.push(worlds.iter().map(|world| self.state(world)).collect::<BTreeSet<_>>().len());
         }
-        sizes.retain(|&size| size > 0 || self.kind != Kind::Graph && self.kind != Kind::Game && self.kind != Kind::ScoredGame);
+        sizes.retain(|&size| {
+            size > 0 || self.kind != Kind::Graph && self.kind != Kind::Game && self.kind != Kind::ScoredGame
+        });
         Some(sizes)
     }
 
     /// The value for the first player, and the plies that perfect play takes.
     fn minimax(&self, world: &World, clock: usize) -> Option<(IBig, i64)> {
         let side = if clock.is_multiple_of(2) { 1 } else { -1 };
-        let outcome = |next: &World| self.minimax(next, clock + 1).map(|(value, plies)| (value + (&next.score - &world.score) * side, plies + 1));
+        let outcome = |next: &World| {
+            self.minimax(next, clock + 1).map(|(value, plies)| (value + (&next.score - &world.score) * side, plies + 1))
+        };
         let outcomes = self.successors(world, clock)?.iter().map(outcome).collect::<Option<Vec<_>>>()?;
-        let best = outcomes.into_iter().max_by_key(|(value, plies)| (value * side, if value * side > IBig::ZERO { -plies } else { *plies }));
+        let best = outcomes
+            .into_iter()
+            .max_by_key(|(value, plies)| (value * side, if value * side > IBig::ZERO { -plies } else { *plies }));
         Some(best.unwrap_or((if self.kind == Kind::Game { -side } else { 0 }.into(), 0)))
     }
 
@@ -152,18 +185,32 @@ impl Model {
             return Some(values.into_iter().max().flatten());
         }
         let is_whole = next.iter().fold(RBig::ZERO, |sum, next| sum + &next.chance) == world.chance;
-        Some(next.iter().zip(values).try_fold(RBig::ZERO, |sum, (next, value)| Some(sum + value? * &next.chance / &world.chance)).filter(|_| is_whole))
+        Some(
+            next.iter()
+                .zip(values)
+                .try_fold(RBig::ZERO, |sum, (next, value)| Some(sum + value? * &next.chance / &world.chance))
+                .filter(|_| is_whole),
+        )
     }
 
     /// Every question with its answer, unless the model is too large to list.
     pub fn expectations(&self) -> Option<Vec<Expectation>> {
         let variables = self.fields.iter().map(|field| (field.name.clone(), field.start.clone())).collect();
-        let start = World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE };
+        let start =
+            World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE };
         let (mut runs, budget) = (Vec::new(), self.branches.get());
         let mut expected: Vec<Expectation> = match self.kind {
-            Kind::Game => vec![("(solve(M).value, solve(M).plies)".into(), self.minimax(&start, 0).map(|(value, plies)| format!("({value}, {plies})")))],
-            Kind::ScoredGame => vec![("solve(M).value".into(), self.minimax(&start, 0).map(|(value, _)| value.to_string()))],
-            Kind::Decisions => vec![("[best.value for best in [maximize(M)] if best.found]".into(), self.expectimax(&start, 0).map(|value| list(value.iter())))],
+            Kind::Game => vec![(
+                "(solve(M).value, solve(M).plies)".into(),
+                self.minimax(&start, 0).map(|(value, plies)| format!("({value}, {plies})")),
+            )],
+            Kind::ScoredGame => {
+                vec![("solve(M).value".into(), self.minimax(&start, 0).map(|(value, _)| value.to_string()))]
+            }
+            Kind::Decisions => vec![(
+                "[best.value for best in [maximize(M)] if best.found]".into(),
+                self.expectimax(&start, 0).map(|value| list(value.iter())),
+            )],
             _ if self.list(start.clone(), 0, &mut runs).is_none() => vec![("count(M)".into(), None)],
             Kind::Dice => self.weighed(&runs),
             _ => [self.weighed(&runs), self.ordered(&runs)].concat(),
@@ -177,14 +224,19 @@ impl Model {
 
     fn weighed(&self, runs: &[(World, usize)]) -> Vec<Expectation> {
         let weight = |world: &World| &world.chance * &self.copies;
-        let total = |amount: &dyn Fn(&World) -> IBig| runs.iter().fold(RBig::ZERO, |sum, (world, _)| sum + weight(world) * amount(world));
+        let total = |amount: &dyn Fn(&World) -> IBig| {
+            runs.iter().fold(RBig::ZERO, |sum, (world, _)| sum + weight(world) * amount(world))
+        };
         let table = |keys: &dyn Fn(&World) -> Vec<IBig>| {
             let mut sums = BTreeMap::<IBig, RBig>::new();
-            runs.iter().for_each(|(world, _)| keys(world).into_iter().for_each(|key| *sums.entry(key).or_default() += weight(world)));
+            runs.iter().for_each(|(world, _)| {
+                keys(world).into_iter().for_each(|key| *sums.entry(key).or_default() += weight(world))
+            });
             format!("{{{}}}", sums.iter().map(|(key, sum)| format!("{key}: {sum}")).collect::<Vec<_>>().join(", "))
         };
         let mut endings = BTreeMap::<_, RBig>::new();
-        runs.iter().for_each(|(world, length)| *endings.entry((self.state(world), length)).or_default() += weight(world));
+        runs.iter()
+            .for_each(|(world, length)| *endings.entry((self.state(world), length)).or_default() += weight(world));
         let (all, score) = (total(&|_| IBig::ONE), total(&|world| world.score.clone()));
         let mut expected = vec![
             ("total_score(M)", Some(score.to_string())),
@@ -194,8 +246,12 @@ impl Model {
         ];
         expected.retain(|(_, value)| value.is_some());
         expected.extend(match self.kind {
-            Kind::Dice => [("probability(M)", Some(all.to_string())), ("expected(M)", all.is_one().then(|| score.to_string()))],
-            _ => [("count(M)", Some(all.to_string())), ("count(M, mod = 7)", Some((all.numerator() % 7i32).to_string()))],
+            Kind::Dice => {
+                [("probability(M)", Some(all.to_string())), ("expected(M)", all.is_one().then(|| score.to_string()))]
+            }
+            _ => {
+                [("count(M)", Some(all.to_string())), ("count(M, mod = 7)", Some((all.numerator() % 7i32).to_string()))]
+            }
         });
         expected.into_iter().map(|(question, value)| (question.to_owned(), value)).collect()
     }
@@ -205,14 +261,33 @@ impl Model {
         let shown = |(world, _): &(World, usize)| format!("({}, {})", world.score, list(world.marks.iter()));
         let best = |question: &str, cost: &dyn Fn(&(World, usize)) -> IBig| {
             let first = runs.iter().min_by_key(|run| cost(run));
-            let row = first.map(|first| format!("({}, {})", runs.iter().filter(|run| cost(run) == cost(first)).count() * &self.copies, shown(first)));
+            let row = first.map(|first| {
+                format!(
+                    "({}, {})",
+                    runs.iter().filter(|run| cost(run) == cost(first)).count() * &self.copies,
+                    shown(first)
+                )
+            });
             let replayed = "replay(M, best.run.moves)";
-            (format!("[(best.ties, ({replayed}.score, best.run.marks)) for best in [{question}(M)] if best.found and {replayed}.reached_goal]"), Some(list(row.iter())))
+            (
+                format!(
+                    "[(best.ties, ({replayed}.score, best.run.marks)) for best in [{question}(M)] if best.found and {replayed}.reached_goal]"
+                ),
+                Some(list(row.iter())),
+            )
         };
-        let mut expected = vec![best("minimize", &|run| run.0.score.clone()), best("maximize", &|run| -&run.0.score), best("shortest", &|run| run.1.into())];
+        let mut expected = vec![
+            best("minimize", &|run| run.0.score.clone()),
+            best("maximize", &|run| -&run.0.score),
+            best("shortest", &|run| run.1.into()),
+        ];
         let sought: Vec<usize> = (0..runs.len()).step_by(runs.len() / 5 + 1).collect();
         if !self.text.contains("ballast") {
-            let question = format!("[(all[k].score, all[k].marks) for all in [runs(M)] for k in step_by(0..{}, {})]", runs.len(), runs.len() / 5 + 1);
+            let question = format!(
+                "[(all[k].score, all[k].marks) for all in [runs(M)] for k in step_by(0..{}, {})]",
+                runs.len(),
+                runs.len() / 5 + 1
+            );
             expected.push((question, Some(list(sought.iter().map(|&place| shown(&runs[place]))))));
         }
         expected

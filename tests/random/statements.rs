@@ -52,7 +52,9 @@ pub struct Field {
 
 impl Field {
     pub fn holds(&self, datum: &Datum) -> bool {
-        let fits = |value: &IBig| self.range.is_none_or(|(low, size)| (IBig::from(low)..IBig::from(low + size)).contains(value));
+        let fits = |value: &IBig| {
+            self.range.is_none_or(|(low, size)| (IBig::from(low)..IBig::from(low + size)).contains(value))
+        };
         match datum {
             Datum::Int(value) => fits(value),
             Datum::Bool(_) => true,
@@ -79,14 +81,32 @@ impl Generator {
             0 => ("bool".to_owned(), Datum::Bool(false), None),
             1 if self.below(2) == 0 => ("int".to_owned(), Datum::Int(0.into()), None),
             1..=3 => {
-                let (low, size) = self.pick(&[(0, 3), (0, 4), (-3, 7), (5, 1), (1, 6), (0, 1 << 31), (-(1 << 62), 1 << 63), (-9, 3)]);
+                let (low, size) =
+                    self.pick(&[(0, 3), (0, 4), (-3, 7), (5, 1), (1, 6), (0, 1 << 31), (-(1 << 62), 1 << 63), (-9, 3)]);
                 (format!("{low}..{} = {low}", low + size), Datum::Int(low.into()), Some((low, size)))
             }
             4..=6 => {
-                let shapes = [(0, 2, 3), (0, 3, 4), (-1, 3, 3), (1, 5, 5), (2, 1, 3), (0, 4, 0), (0, 4, 1), (0, 8, 21), (0, 4, 32), (0, 2, 65), (0, 8, 43), (0, 1 << 40, 3)];
+                let shapes = [
+                    (0, 2, 3),
+                    (0, 3, 4),
+                    (-1, 3, 3),
+                    (1, 5, 5),
+                    (2, 1, 3),
+                    (0, 4, 0),
+                    (0, 4, 1),
+                    (0, 8, 21),
+                    (0, 4, 32),
+                    (0, 2, 65),
+                    (0, 8, 43),
+                    (0, 1 << 40, 3),
+                ];
                 let (low, size, length) = self.pick(&shapes);
                 let start = Datum::List((0..length).map(|place| (low + place % size).into()).collect());
-                (format!("[{low}..{}; {length}] = [{low} + k % {size} for k in 0..{length}]", low + size), start, Some((low, size)))
+                (
+                    format!("[{low}..{}; {length}] = [{low} + k % {size} for k in 0..{length}]", low + size),
+                    start,
+                    Some((low, size)),
+                )
             }
             _ => {
                 let (low, size) = self.pick(&[(0, 4), (-2, 6), (1, 0), (0, 63), (0, 64), (1, 65), (-1, 129)]);
@@ -99,7 +119,8 @@ impl Generator {
 
     pub fn block(&mut self, fields: &[Field], allowed: Allowed, depth: usize) -> Statement {
         let size = self.scope.len();
-        let lines: Vec<Statement> = (0..=self.below(2 + depth)).map(|_| self.statement(fields, allowed, depth)).collect();
+        let lines: Vec<Statement> =
+            (0..=self.below(2 + depth)).map(|_| self.statement(fields, allowed, depth)).collect();
         self.scope.truncate(size);
         let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
         branching(text, move |world| lines.iter().try_fold(vec![world], |worlds, line| then(worlds, &*line.run)))
@@ -107,7 +128,11 @@ impl Generator {
 
     pub fn fork(&mut self, keyword: &'static str) -> Statement {
         let name = self.fresh();
-        let values = if keyword == "roll" && !self.slips() { expr("(0..3)".into(), |_| Some([0, 1, 2].map(IBig::from).to_vec())) } else { self.distinct(1) };
+        let values = if keyword == "roll" && !self.slips() {
+            expr("(0..3)".into(), |_| Some([0, 1, 2].map(IBig::from).to_vec()))
+        } else {
+            self.distinct(1)
+        };
         self.scope.push((name.clone(), Datum::Int(0.into())));
         branching(format!("{keyword} {name} in {}", values.text), move |mut world| {
             let values = (values.run)(&world.variables).filter(|values| keyword != "roll" || !values.is_empty())?;
@@ -122,35 +147,52 @@ impl Generator {
             (2, _) if allowed.requires => {
                 let (a, b) = (self.bool(1), self.bool(1));
                 branching(format!("require {} or {}", a.text, b.text), move |world| {
-                    Some(if (a.run)(&world.variables)? || (b.run)(&world.variables)? { vec![world] } else { Vec::new() })
+                    Some(if (a.run)(&world.variables)? || (b.run)(&world.variables)? {
+                        vec![world]
+                    } else {
+                        Vec::new()
+                    })
                 })
             }
             (3, _) if allowed.scores => {
                 let amount = wrapped(self.int(2), -3, 9);
-                plain(format!("score {}", amount.text), move |world| (amount.run)(&world.variables).map(|amount| world.score += amount))
+                plain(format!("score {}", amount.text), move |world| {
+                    (amount.run)(&world.variables).map(|amount| world.score += amount)
+                })
             }
             (4, _) => {
                 let key = wrapped(self.int(1), 0, 4);
-                plain(format!("mark {}", key.text), move |world| (key.run)(&world.variables).map(|key| world.marks.push(key)))
+                plain(format!("mark {}", key.text), move |world| {
+                    (key.run)(&world.variables).map(|key| world.marks.push(key))
+                })
             }
             (5 | 6, _) if allowed.tallies => {
                 let (index, amount) = (self.within(0, 2, 1), self.within(0, 2, 1));
                 plain(format!("tallies[{}] += {}", index.text, amount.text), move |world| {
-                    let (index, amount) = ((index.run)(&world.variables)?, (amount.run)(&world.variables).filter(|amount| *amount >= IBig::ZERO)?);
+                    let (index, amount) = (
+                        (index.run)(&world.variables)?,
+                        (amount.run)(&world.variables).filter(|amount| *amount >= IBig::ZERO)?,
+                    );
                     world.tallies.get_mut(place(&index)?).map(|tally| *tally += amount)
                 })
             }
             (7 | 8, _) if depth > 0 => {
-                let (test, yes, no) = (self.bool(2), self.block(fields, allowed, depth - 1), self.block(fields, allowed, depth - 1));
+                let (test, yes, no) =
+                    (self.bool(2), self.block(fields, allowed, depth - 1), self.block(fields, allowed, depth - 1));
                 let text = format!("if {} {{\n{}\n}} else {{\n{}\n}}", test.text, yes.text, no.text);
-                branching(text, move |world| if (test.run)(&world.variables)? { (yes.run)(world) } else { (no.run)(world) })
+                branching(
+                    text,
+                    move |world| if (test.run)(&world.variables)? { (yes.run)(world) } else { (no.run)(world) },
+                )
             }
             (9, _) if depth > 0 => self.for_loop(fields, allowed),
             (10, _) if depth > 0 => self.while_loop(fields, allowed),
             (11, _) => {
                 let (name, value) = (self.fresh(), self.int(3));
                 self.scope.push((name.clone(), Datum::Int(0.into())));
-                branching(format!("let {name} = {}", value.text), move |world| (value.run)(&world.variables).map(|value| vec![bound(world, &name, value)]))
+                branching(format!("let {name} = {}", value.text), move |world| {
+                    (value.run)(&world.variables).map(|value| vec![bound(world, &name, value)])
+                })
             }
             _ => {
                 let field = self.pick(fields);
@@ -163,8 +205,21 @@ impl Generator {
         let (name, items) = (self.fresh(), self.distinct(1));
         let (stop, body) = self.with(&name, |generator| (generator.bool(1), generator.block(fields, allowed, 0)));
         let leaves = self.below(2) == 0;
-        let text = format!("for {name} in {} {{\nif {} {{ {} }}\n{}\n}}", items.text, stop.text, if leaves { "break" } else { "continue" }, body.text);
-        fn rounds(world: World, items: &[IBig], name: &str, stop: &Expr<bool>, leaves: bool, body: &Statement) -> Option<Vec<World>> {
+        let text = format!(
+            "for {name} in {} {{\nif {} {{ {} }}\n{}\n}}",
+            items.text,
+            stop.text,
+            if leaves { "break" } else { "continue" },
+            body.text
+        );
+        fn rounds(
+            world: World,
+            items: &[IBig],
+            name: &str,
+            stop: &Expr<bool>,
+            leaves: bool,
+            body: &Statement,
+        ) -> Option<Vec<World>> {
             let Some((item, rest)) = items.split_first() else { return Some(vec![world]) };
             let world = bound(world, name, item.clone());
             match (stop.run)(&world.variables)? {
@@ -172,19 +227,30 @@ impl Generator {
                 false => then((body.run)(world)?, |world| rounds(world, rest, name, stop, leaves, body)),
             }
         }
-        branching(text, move |world| rounds(world.clone(), &(items.run)(&world.variables)?, &name, &stop, leaves, &body))
+        branching(text, move |world| {
+            rounds(world.clone(), &(items.run)(&world.variables)?, &name, &stop, leaves, &body)
+        })
     }
 
     fn while_loop(&mut self, fields: &[Field], allowed: Allowed) -> Statement {
         let (name, rounds) = (self.fresh(), wrapped(self.int(1), 0, 4));
         let body = self.with(&name, |generator| {
             let field = generator.pick(fields);
-            if generator.below(4) == 0 { generator.block(fields, Allowed { fork: None, ..allowed }, 0) } else { generator.assignment(field) }
+            if generator.below(4) == 0 {
+                generator.block(fields, Allowed { fork: None, ..allowed }, 0)
+            } else {
+                generator.assignment(field)
+            }
         });
-        branching(format!("var {name} = {}\nwhile {name} > 0 {{\n{}\n{name} -= 1\n}}", rounds.text, body.text), move |world| {
-            let rounds = place(&(rounds.run)(&world.variables)?)?;
-            (1..=rounds).rev().try_fold(vec![world], |worlds, left| then(worlds, |world| (body.run)(bound(world, &name, left.into()))))
-        })
+        branching(
+            format!("var {name} = {}\nwhile {name} > 0 {{\n{}\n{name} -= 1\n}}", rounds.text, body.text),
+            move |world| {
+                let rounds = place(&(rounds.run)(&world.variables)?)?;
+                (1..=rounds).rev().try_fold(vec![world], |worlds, left| {
+                    then(worlds, |world| (body.run)(bound(world, &name, left.into())))
+                })
+            },
+        )
     }
 
     pub fn assignment(&mut self, field: Field) -> Statement {
@@ -214,7 +280,11 @@ impl Generator {
             _ => format!("{name}[{at}] = {item}"),
         };
         plain(text, move |world| {
-            let index = if kind == 2 { 0 } else { place(&(index.run)(&world.variables)?).filter(|&index| index < length + usize::from(kind < 2))? };
+            let index = if kind == 2 {
+                0
+            } else {
+                place(&(index.run)(&world.variables)?).filter(|&index| index < length + usize::from(kind < 2))?
+            };
             let value = if kind < 2 { IBig::ZERO } else { (value.run)(&world.variables)? };
             let Some(Datum::List(items)) = world.variables.get_mut(&name) else { return None };
             match kind {
@@ -229,5 +299,7 @@ impl Generator {
 }
 
 fn whole<T: 'static>(name: String, value: Expr<T>, wrap: fn(T) -> Datum) -> Statement {
-    plain(format!("{name} = {}", value.text), move |world| (value.run)(&world.variables).map(|value| _ = world.variables.insert(name.clone(), wrap(value))))
+    plain(format!("{name} = {}", value.text), move |world| {
+        (value.run)(&world.variables).map(|value| _ = world.variables.insert(name.clone(), wrap(value)))
+    })
 }

@@ -53,7 +53,7 @@ impl Engine<'_> {
         for node in 0..odds.graph.len() {
             let error = if !may_choose && odds.actions(node).nth(1).is_some() {
                 fault("more than one move is possible here, and chance doesn't say which")
-                    .help("ask `maximize` or `minimize`, or let a `roll` decide")
+                    .help("ask `best_chance`, `maximize` or `minimize`, or let a `roll` decide")
             } else if odds.graph.is_game && !odds.actions(node).all(|action| odds.is_complete(&action)) {
                 fault("in a game, a `require` after a `roll` would leave no position to play on from")
                     .help("use `if` for what the dice decide")

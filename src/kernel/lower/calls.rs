@@ -4,11 +4,13 @@ use super::state::FIRST_FIELD;
 use super::symbol::Symbol;
 use super::tables::Recipe;
 use super::{Flow, Lowering, Stop};
-use crate::eval::PLAIN_CELLS;
+use crate::eval::PLAIN_RESULTS;
 use crate::ir::{Effects, FunctionId, Type};
 use crate::kernel::build::Range;
-use crate::kernel::form::{Code, Exit, Operand, Statement, ZERO};
+use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
 use std::rc::Rc;
+
+const PLAIN: Range = Range { low: -PLAIN_RESULTS, high: PLAIN_RESULTS };
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Symbol>) -> Flow<Symbol> {
@@ -51,7 +53,7 @@ impl Lowering<'_> {
     fn result_range(&self, id: FunctionId) -> Option<Range> {
         let program = self.evaluator.program;
         match program.resolve(&program.functions[id].result) {
-            Type::Int => Some(Range::ANY),
+            Type::Int => Some(PLAIN),
             Type::Bool => Some(Range::BOOL),
             Type::Enum(id) => Some(Range::below(program.enums[*id].constants.len())),
             _ => None,
@@ -70,7 +72,9 @@ impl Lowering<'_> {
             return self.unsupported("an argument's domain has no bounds");
         }
         let result = self.inline(&function.body, arguments).and_then(|result| self.number(&result))?;
-        let cell = self.code.xor(result, i64::MIN.into());
+        let result = self.code.guard_within(result, PLAIN);
+        let doubled = self.code.add(result, result);
+        let cell = self.code.add(doubled, ONE);
         self.code.exit(Exit::Return(cell));
         Ok(())
     }
@@ -116,7 +120,6 @@ impl Lowering<'_> {
 
     /// A cell's integer, and whether it holds one.
     fn cell_value(&mut self, cell: Operand) -> (Operand, Operand) {
-        let value = self.code.xor(cell, i64::MIN.into());
-        (value, self.code.compute(Code::AtLeastUnsigned, &[cell, (PLAIN_CELLS as i64).into()], Range::BOOL))
+        (self.code.shift_down(cell, ONE), self.code.and(cell, ONE))
     }
 }

@@ -103,7 +103,7 @@ impl Lowering<'_> {
 
     fn read(&mut self, variable: usize) -> Flow<Symbol> {
         match &self.path.variables[variable] {
-            Symbol::Unset => self.unsupported("it uses a field whose domain has no bounds"),
+            Symbol::Unset => self.unsupported("it uses a field that is interned, or is a set of tuples or lists"),
             Symbol::Unusable => self.unsupported("it mixes values that native code can't hold in one form"),
             Symbol::Number(operand) => Ok(self.code.simplify(*operand).into()),
             symbol => Ok(symbol.clone()),

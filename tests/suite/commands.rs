@@ -1,0 +1,102 @@
+use crate::Folder;
+
+const SQUARES: &str = "## Squares.\n\n## Which one.\nparam n = 3\nlet half = n / 2\nask square = n * n\nask word = \"n, {n}\"\n";
+
+#[test]
+fn run_prints_asks_names_and_expressions() {
+    let folder = Folder::with(SQUARES);
+    folder.run(&[]).prints("square = 9\nword = n, 3");
+    folder.run(&["half", "--eval", "-square", "--set", "n=5"]).prints("half = 5/2 ≈ 2.5\n-square = -25");
+    folder.run(&["sqare"]).fails(2, &["did you mean `square`?"]);
+    folder.run(&["--set", "m=1"]).fails(2, &["did you mean `n`?"]);
+    folder.run(&["--eval", "1 +"]).fails(2, &["expected a value"]);
+    folder.trellis(&["run", "missing.problem"]).fails(2, &["can't read missing.problem"]);
+}
+
+#[test]
+fn json_is_exact() {
+    let folder = Folder::with("enum E { A }\nask a = (10 ** 30, 4 / 2, {2, 1}, {1: A}, {(1, 2): 0.5}, record(x = \"\\\"\"))");
+    folder.run(&["--json"]).prints(r#"{"a":[1000000000000000000000000000000,"2/1",[1,2],{"1":"A"},[[[1,2],0.5]],{"x":"\""}]}"#);
+}
+
+#[test]
+fn grids_trees_and_runs_are_drawn() {
+    Folder::with("ask table = [[1, 20], [3, 4]]").run(&[]).prints("table =\n      A   B\n  1   1  20\n  2   3   4");
+    let tree = "plan =\n  Alice: write(0)\n  Alice: write(0)\n  ├─ Bob: write(0)\n  │  Alice: write(1)  => Alice wins\n  └─ Bob: write(1)\n     Alice: write(0)  => Alice wins";
+    Folder::with_example("word_game").run(&["plan"]).prints(tree);
+    let run = "quickest.run =\n  start    syrup = [true, false]\n  flip(1)  syrup = [false, true]\n  flip(1)  syrup = [true, true]";
+    Folder::with_example("pancake_syrup").run(&["--eval", "quickest.run", "--set", "n=1"]).prints(run);
+}
+
+#[test]
+fn each_gives_tables_csv_and_b_files() {
+    let folder = Folder::with(SQUARES);
+    folder.run(&["square", "--each", "n=1..3"]).prints("n     square\n1     1\n2     4");
+    folder.run(&["--each", "n=2,4", "--csv"]).prints("n,square,word\n2,4,\"n, 2\"\n4,16,\"n, 4\"");
+    folder.run(&["square", "--each", "n=1..=3", "--bfile"]).prints("1 1\n2 4\n3 9");
+    folder.run(&["square", "--each", "n=1..=2", "--json"]).prints(r#"{"n":[1,2],"square":[1,4]}"#);
+    folder.run(&["word", "--each", "n=1..=2", "--bfile"]).fails(2, &["only integers"]);
+}
+
+#[test]
+fn test_shows_both_sides_and_check_all_errors() {
+    let folder = Folder::with("param n = 1\ntest n == 2 with n = 2\ntest [n] == [3]\nslow test false");
+    let ended = folder.trellis(&["test", "."]);
+    ended.fails(1, &["left: [1]", "right: [3]"]);
+    assert!(ended.output.contains("1 passed, 1 failed, 1 slow left out"));
+    assert!(folder.trellis(&["test", "p.problem", "--slow"]).output.contains("2 failed"));
+    folder.trellis(&["check", "p.problem"]).prints("p.problem: ok");
+    Folder::with("let a = b\nlet c = 1 + true").trellis(&["check", "p.problem"]).fails(1, &["`b` is not defined", "`+` can't take"]);
+}
+
+#[test]
+fn use_shares_definitions_and_parameters_but_not_asks() {
+    let folder = Folder::with("use \"other.problem\"\nask cube = square * n");
+    folder.save("other.problem", SQUARES);
+    folder.run(&["--set", "n=4"]).prints("cube = 64");
+    folder.save("other.problem", "use \"p.problem\"");
+    folder.run(&[]).fails(1, &["uses itself"]);
+}
+
+#[test]
+fn every_example_works_outside_the_checkout() {
+    let folder = Folder::with("");
+    for line in folder.trellis(&["example"]).output.lines() {
+        folder.save("p.problem", folder.trellis(&["example", line.split(' ').next().unwrap()]).output);
+        folder.trellis(&["check", "p.problem"]).prints("p.problem: ok");
+    }
+    folder.trellis(&["example", "batleship"]).fails(2, &["`battleship`"]);
+}
+
+#[test]
+fn explain_gives_the_key_and_what_is_native() {
+    let text = Folder::with_example("battleship").trellis(&["explain", "p.problem"]).output;
+    assert!(text.contains("How many ships of length") && text.contains("keys of 1 word") && text.contains("10 bits at 0..10"), "{text}");
+    assert!(text.contains("in 120 lanes") && !text.contains("evaluator"), "{text}");
+}
+
+#[test]
+fn pictures_keep_text_as_text() {
+    let folder = Folder::with("## <b>&</b>\n\nparam p = \"<i>\"\n## <u>\nask odds = {\"<script>\": 1 / 4, \"]]>\": 3 / 4}\nask plain = 1");
+    assert_eq!(folder.run(&["--svg", "a.svg", "--html", "a.html"]).status, 0);
+    for file in [folder.read("a.svg"), folder.read("a.html")] {
+        assert!(file.contains("&lt;script&gt;") && ["<script", "<b>", "<i>", "<u>", "]]>"].iter().all(|tag| !file.contains(tag)));
+    }
+    folder.run(&["plain", "--svg", "b.svg"]).fails(2, &["has a picture"]);
+}
+
+#[test]
+fn play_gives_hints_and_undoes() {
+    let played = Folder::with_example("pancake_syrup").typing(&["play", "p.problem"], "2\nundo\nhint\n1\nflip 1\n#2\nflip(1)\n").output;
+    assert!(played.contains("The goal is 4 moves away. Best: flip(1).") && played.contains("The goal is met."), "{played}");
+    let played = Folder::with_example("word_game").typing(&["play", "p.problem", "--as", "bob"], "1\n").output;
+    assert!(played.contains("Bob plays write(1).\nAlice plays write(0).") && played.contains("Alice wins."), "{played}");
+    let played = Folder::with_example("queens").typing(&["play", "p.problem", "--set", "n=4"], "0\nhint\nundo\n1\nhint\n").output;
+    assert!(played.contains("can't be reached from here") && played.contains("3 moves away. Best: col = 3."), "{played}");
+}
+
+#[test]
+fn stats_and_completions() {
+    Folder::with_example("hanoi").run(&["--stats", "--set", "discs=1"]).fails(0, &["states per layer: 1", "peak memory"]);
+    assert!(Folder::with("").trellis(&["completions", "bash"]).output.contains("--threads"));
+}

@@ -1,0 +1,52 @@
+use crate::Folder;
+
+const MIXED: &str = "model M {
+  state word: str
+  state at: 0..=400
+  move write(letter in \"ab\") { require len(word) < 3; word += letter }
+  move walk(by in 1..=2) { require at + by <= 400; at += by }
+  goal at == 400 and len(word) == 3
+}
+ask sizes = sum(layers(M))
+ask first = [move.name for move in shortest(M).run.moves[2..5]]";
+
+#[test]
+fn a_transition_without_native_code_falls_back_alone() {
+    let folder = Folder::with(MIXED);
+    for engine in ["auto", "reference"] {
+        folder.run(&["--engine", engine]).prints("sizes = 6015\nfirst = [\"write\", \"walk\", \"walk\"]");
+    }
+    folder.run(&["--engine", "native"]).fails(1, &["can't run natively", "interned"]);
+    let text = folder.trellis(&["explain", "p.problem"]).output;
+    assert!(text.contains("move write: evaluator") && text.contains("(line 4: word)") && text.contains("move walk: native"), "{text}");
+}
+
+#[test]
+fn large_layers_give_the_same_output_on_any_number_of_threads() {
+    for (name, options) in [
+        ("tsp", &["--set", "n=15"][..]),
+        ("battleship_ships", &["--eval", "(heat, sample(Board(cells), 2))"]),
+        ("hanoi", &["--set", "discs=8", "--eval", "(best.ties, best.run)"]),
+        ("connect_four", &["--eval", "solution"]),
+    ] {
+        let folder = Folder::with_example(name);
+        let [one, two, five] = ["1", "2", "5"].map(|threads| folder.run(&[options, &["--json", "--threads", threads]].concat()));
+        two.prints(one.output.trim_end());
+        five.prints(one.output.trim_end());
+    }
+}
+
+#[test]
+fn steps_and_instances_share_machine_code() {
+    let folder = Folder::with(
+        "model M(offset: int) {
+           state sum: 0..7
+           for k in 0..500 { step { choose take in [0, 1]; sum = (sum + take * (k + offset)) % 7 } }
+         }
+         ask right = all(count(M(offset)) == 2 ** 500 for offset in 10..14)",
+    );
+    let ended = folder.run(&["--engine", "native", "--stats"]);
+    ended.prints("right = true");
+    let compiled: usize = ended.errors.rsplit(" routines").nth(1).unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+    assert!((1..=4).contains(&compiled), "{compiled} routines for 2000 steps");
+}

@@ -1,0 +1,106 @@
+use crate::Folder;
+use trellis::{Problem, Settings};
+
+/// The ways in which editors and spreadsheets save one text.
+fn savings(text: &str) -> Vec<Vec<u8>> {
+    let windows = text.replace('\n', "\r\n");
+    let marked = format!("\u{FEFF}{windows}");
+    let texts = [text.to_owned(), windows.clone(), marked.clone(), text.replace('\n', "\r"), format!("{text}\n\n \n"), text.replace(' ', "\t"), text.replace(' ', "\u{A0}")];
+    let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    texts.into_iter().map(String::into_bytes).chain([little(&marked), little(&windows), marked.encode_utf16().flat_map(u16::to_be_bytes).collect()]).collect()
+}
+
+fn read(ty: &str, text: &str, from_file: bool) -> Result<String, String> {
+    let mut problem = Problem::parse("p.problem", &format!("enum E {{ Red }}\nparam p: {ty} = error(\"unset\")")).unwrap();
+    let set = if from_file { problem.set_from_file("p", "data.txt", text.as_bytes()) } else { problem.set("p", text) };
+    set.map(|()| problem.ask("p", &Settings::new()).unwrap().to_string()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn every_kind_of_file_reads_the_same_however_it_was_saved() {
+    let problem = "# Größe 大小\nparam größe = [[0]]\nfn sum_of(rows: [[int]]) -> int {\n  sum(flatten(rows))\n}\nask total = sum_of(größe) +\n  1\n";
+    for (name, text, options) in [
+        ("p.problem", problem, &["--set", "größe=1 2; 3 4"][..]),
+        ("m.csv", "1,2\n3,4\n", &["--set", "größe=@m.csv"]),
+        ("m.txt", "1 2\n3 4\n", &["--set", "größe=@m.txt"]),
+        ("d.json", "{\n \"größe\": [[1, 2], [3, 4]]\n}\n", &["--data", "d.json"]),
+        ("d.toml", "# rows\n\"größe\" = [[1, 2],\n [3, 4]]\n", &["--data", "d.toml"]),
+    ] {
+        for bytes in savings(text) {
+            let folder = Folder::with(problem);
+            folder.save(name, bytes);
+            folder.run(options).prints("total = 11");
+        }
+    }
+}
+
+#[test]
+fn lists_take_any_separator() {
+    for text in ["1 1 2 2", "1,1,2,2", "1;1;2;2", "[1 1 2 2]", "[1, 1, 2, 2,]", "[1,1,2,2]", "1\n1\n2\n2\n", "(1, 1, 2, 2)", "1,\u{A0}1, 2, 2"] {
+        assert_eq!([read("[int]", text, false), read("[int]", text, true)], [Ok("[1, 1, 2, 2]".into()), Ok("[1, 1, 2, 2]".into())], "{text}");
+    }
+}
+
+#[test]
+fn the_type_guides_the_reading() {
+    for (ty, text, value) in [
+        ("{str}", "[0001,1011]", r#"{"0001", "1011"}"#),
+        ("{str}", "1011,0001", r#"{"0001", "1011"}"#),
+        ("{str}", r#"["a b", ""]"#, r#"{"", "a b"}"#),
+        ("{str}", "", "{}"),
+        ("[int]", "[]", "[]"),
+        ("int", "10**18", "1000000000000000000"),
+        ("int", "1e3", "1000"),
+        ("ratio", "0.1", "1/10"),
+        ("[ratio]", "1/3 25%", "[1/3, 1/4]"),
+        ("(bool, E)", "true Red", "(true, Red)"),
+        ("{int: int}", "1: 38, 4: 14", "{1: 38, 4: 14}"),
+        ("{int: int}", r#"{"1": 38}"#, "{1: 38}"),
+        ("[(int, int)]", "(1, 2), (3, 4)", "[(1, 2), (3, 4)]"),
+        ("[[int]]", "[[1], [2, 3]]", "[[1], [2, 3]]"),
+    ] {
+        assert_eq!(read(ty, text, false).as_deref(), Ok(value), "{text}");
+    }
+    assert_eq!(read("[[float]]", "sep=;\n\"1.5\";2\n3;4\n;\n", true).as_deref(), Ok("[[1.5, 2.0], [3.0, 4.0]]"));
+}
+
+#[test]
+fn what_is_ambiguous_is_refused_with_its_cause_file_and_line() {
+    for (ty, text, cause) in [
+        ("[[float]]", "1;2\n1,5;2\n", "line 2: `1,5` could be two numbers"),
+        ("[[float]]", "1,2\n\"1,5\",2\n", "line 2: `1,5` has a decimal comma"),
+        ("[float]", "1,5\n2,5\n", "line 1: `1,5` could be two numbers"),
+        ("[int]", "1,000", "thousands separator"),
+        ("int", "1.000", "thousands separator"),
+        ("[[int]]", "1,2\n3\n", "line 2: the rows are ragged"),
+        ("[[int]]", "from,to\n1,2\n", "line 1: this looks like a header row"),
+        ("[[int]]", "1,2,3\n4,,6\n", "line 2: an item is missing"),
+        ("[int]", "[1, 2", "cut short"),
+        ("int", "2.5", "not a whole number"),
+    ] {
+        let message = read(ty, text, true).unwrap_err();
+        assert!(message.contains(cause) && message.contains("data.txt"), "{message}");
+    }
+    let folder = Folder::with("param n = 1\nask a = n");
+    folder.save("d.json", r#"{"n": 1, "n": 2}"#);
+    folder.run(&["--data", "d.json"]).fails(2, &["given twice"]);
+    folder.save("n.txt", b"caf\xE9");
+    folder.run(&["--set", "n=@n.txt"]).fails(2, &["line 1 is not UTF-8"]);
+}
+
+#[test]
+fn a_million_flips_come_from_standard_input() {
+    let folder = Folder::with_example("pancake_syrup");
+    folder.typing(&["run", "p.problem", "--set", "flips=@-"], &("2 ".repeat(1_000_000) + "1 1 2 1")).prints("coated = true");
+}
+
+#[test]
+fn an_instance_that_is_cut_short_says_so() {
+    for name in ["tsplib", "tsp_windows", "knapsack", "nonogram", "solitaire_battleships"] {
+        let folder = Folder::with_example(name);
+        let answer: serde_json::Value = serde_json::from_str(&folder.run(&["instance", "--json"]).output).unwrap();
+        let whole = answer["instance"].as_str().unwrap();
+        folder.save("cut.txt", &whole[..whole.len() - 8]);
+        folder.run(&["--set", "instance=@cut.txt"]).fails(2, &["cut short"]);
+    }
+}

@@ -1,0 +1,91 @@
+use crate::{Folder, ended};
+use std::io::{BufRead, BufReader};
+use trellis::{ErrorKind, Event, Problem, Settings};
+
+const GROWING: &str = "model M {
+  state bits: [bool; 60]
+  state parity: bool
+  for k in 0..60 { step { choose bit in [false, true]; bits[k] = bit; parity = parity != bit } }
+}
+ask first = 1
+ask second = count(M)";
+
+#[test]
+fn the_memory_limit_reports_the_growth_and_keeps_earlier_answers() {
+    let ended = Folder::with(GROWING).run(&["--memory", "150M", "--json"]);
+    ended.fails(3, &["memory limit of 150 MB", "of its 60 steps", "latest layers had", "`bits` has"]);
+    assert_eq!(ended.output, "{\"first\":1}\n");
+}
+
+#[test]
+fn the_time_limit_stops_every_kind_of_loop() {
+    for problem in [
+        "ask a = sum(k for k in 0..10 ** 11)",
+        "model M { step { for _ in 0..40 { choose a in 0..9 }; require false } }\nask a = count(M)",
+        "memo fn f(k: 0..2) -> int { sum(a * b % 7 for a in 0..10 ** 6 for b in 0..10 ** 6 if k == 0) }\nask a = f(0)",
+    ] {
+        for engine in ["reference", "native"] {
+            Folder::with(problem).run(&["--time", "0.2", "--engine", engine]).fails(3, &["time limit of 0.2 s"]);
+        }
+    }
+}
+
+#[test]
+fn an_endless_loop_is_refused() {
+    Folder::with("model M { state x: 0..2\nstep { while x == 0 { } } }\nask a = count(M)").run(&[]).fails(3, &["no end in sight"]);
+}
+
+#[test]
+fn a_run_can_be_cancelled() {
+    let settings = Settings::new();
+    let canceller = settings.canceller();
+    let settings = settings.on_event(move |event| {
+        if let Event::Progress(_) = event {
+            canceller.cancel();
+        }
+    });
+    assert_eq!(Problem::parse("p.problem", GROWING).unwrap().ask("second", &settings).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_keeps_earlier_answers() {
+    let folder = Folder::with("ask first = 1\nask second = sum(k for k in 0..10 ** 11)");
+    let (mut child, mut line) = (folder.command(&["run", "p.problem"]).spawn().unwrap(), String::new());
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(line, "first = 1\n");
+    ended(child).fails(3, &["interrupted"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = Folder::with("param n = 1\nask a = n");
+    let mut child = folder.command(&["run", "p.problem", "--each", "n=1.."]).spawn().unwrap();
+    drop(child.stdout.take());
+    let ended = ended(child);
+    assert_eq!((ended.status, ended.errors.as_str()), (0, ""));
+}
+
+#[test]
+fn deep_or_doubling_programs_are_refused() {
+    let doubling: String = (1..60).map(|k| format!("let a{k} = (a{0}, a{0})\n", k - 1)).collect();
+    for (text, cause) in [
+        (format!("ask a = {}1{}", "(".repeat(50_000), ")".repeat(50_000)), "nested more than"),
+        (format!("ask a = 1{}", " + 1".repeat(50_000)), "chains more than"),
+        (format!("ask a = {}1", "- ".repeat(50_000)), "chains more than"),
+        (format!("ask a = {}{{ 1 }}", "if true { 1 } else ".repeat(50_000)), "chains more than"),
+        (format!("let a0 = 1\n{doubling}"), "type has more than"),
+    ] {
+        let message = Problem::parse("p.problem", &text).err().unwrap().to_string();
+        assert!(message.contains(cause), "{message:.300}");
+    }
+}
+
+#[test]
+fn long_and_nested_programs_are_read() {
+    let chain: String = (0..20_000).map(|k| format!("let a{k} = a{} + 1\n", k + 1)).collect();
+    let nested = (0..60).fold("0".to_owned(), |inner, _| format!("max(k for k in [if true {{ {inner} }} else {{ 1 }}])"));
+    let problem = Problem::parse("p.problem", &format!("{chain}let a20000 = {nested}")).unwrap();
+    assert_eq!(problem.ask("a0", &Settings::new()).unwrap().to_string(), "20000");
+}
