@@ -11,10 +11,16 @@ type Letters = Vec<(char, Type)>;
 
 impl<'a> Checker<'a> {
     pub(super) fn builtin(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
-        let is_known = |label: &str| BUILTINS.iter().any(|form| form.name == name && form.signature.contains(&format!("{label}: ")));
+        let is_known = |label: &str| {
+            BUILTINS.iter().any(|form| form.name == name && form.signature.contains(&format!("{label}: ")))
+        };
         if let Some(label) = arguments.iter().filter_map(|(label, _)| *label).find(|label| !is_known(&label.text)) {
             let error = fault(format!("`{name}` has no argument `{}`", label.text)).at(label.span);
-            return Err(if name == "sorted" { error.help("sort `(key, item)` tuples, and use `reversed` for the other way") } else { error });
+            return Err(if name == "sorted" {
+                error.help("sort `(key, item)` tuples, and use `reversed` for the other way")
+            } else {
+                error
+            });
         }
         let checked: Vec<Expr> = arguments.iter().map(|(_, given)| self.given(given.clone())).collect();
         if let Some(never) = self.diverging(&checked, span) {

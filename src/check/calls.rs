@@ -6,7 +6,8 @@ use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Op, Questi
 use crate::source::Span;
 use crate::syntax::tree::{self, Operator};
 
-pub(super) const SPECIAL_FORMS: [&str; 29] = ["best_chance",
+pub(super) const SPECIAL_FORMS: [&str; 29] = [
+    "best_chance",
     "record",
     "sum",
     "product",

@@ -172,7 +172,8 @@ impl<'a> Checker<'a> {
                 members.extend([
                     ("value", Member::Value, self.amount_type(id, exact)),
                     ("best_moves", Member::BestMoves, moves),
-                    ("positions", Member::Positions, Type::Int), ("values", Member::Values, Type::map(of(Facet::State), self.amount_type(id, exact))),
+                    ("positions", Member::Positions, Type::Int),
+                    ("values", Member::Values, Type::map(of(Facet::State), self.amount_type(id, exact))),
                 ]);
                 if !model.effects.rolls {
                     members.extend([("winner", Member::Winner, player), ("drawn", Member::Drawn, Type::Bool)]);

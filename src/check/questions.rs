@@ -109,9 +109,10 @@ fn suits(question: &str, model: &Model) -> Outcome<()> {
         "probability" | "expected" | "best_chance" if !effects.rolls => {
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
-        _ if weighs && effects.rolls && effects.chooses => {
-            ("makes choices as well as rolling", "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score")
-        }
+        _ if weighs && effects.rolls && effects.chooses => (
+            "makes choices as well as rolling",
+            "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score",
+        ),
         "minimize" | "maximize" | "expected" | "scores" | "total_score" if !effects.scores => {
             ("has no `score`", "add `score amount` to its transitions; `shortest` counts the moves by itself")
         }

@@ -86,7 +86,12 @@ impl Console {
         settings.on_event(move |event| match event {
             Event::Progress(progress) => self.meter.update(Some(progress.clone())),
             // A table's rows would each repeat a warning.
-            Event::Warning(warning) if listen != Listen::ProgressOnly && warned.borrow_mut().insert(warning.lines().next().map(str::to_owned)) => self.complain(warning),
+            Event::Warning(warning)
+                if listen != Listen::ProgressOnly
+                    && warned.borrow_mut().insert(warning.lines().next().map(str::to_owned)) =>
+            {
+                self.complain(warning)
+            }
             Event::Finished(statistics) if listen == Listen::Everything => self.complain(&describe(statistics)),
             _ => self.meter.update(None),
         })

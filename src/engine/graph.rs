@@ -179,15 +179,24 @@ impl Graph {
         let words = lanes.map_or(1, |lanes| lanes.words);
         self.lanes.resize(self.len() * words, 1);
         let mut onward: Vec<u32> = (0..self.len() as u32).collect();
-        let (mut marks, links): (Vec<u32>, _) = (self.links.marks.iter().map(|mark| mark[0]).collect(), &mut self.links);
+        let (mut marks, links): (Vec<u32>, _) =
+            (self.links.marks.iter().map(|mark| mark[0]).collect(), &mut self.links);
         for node in (0..onward.len()).rev() {
             let edges = links.of(node);
-            links.targets[edges.clone()].iter_mut().filter(|target| **target != NOWHERE).for_each(|target| *target = onward[*target as usize]);
+            links.targets[edges.clone()]
+                .iter_mut()
+                .filter(|target| **target != NOWHERE)
+                .for_each(|target| *target = onward[*target as usize]);
             let mut marked = false;
             while marks.pop_if(|edge| *edge as usize >= edges.start).is_some() {
                 marked = true;
             }
-            if node > 0 && edges.len() == 1 && !marked && links.shift(edges.start) == 0 && links.scores.get(edges.start).is_none_or(|&score| score == 0) {
+            if node > 0
+                && edges.len() == 1
+                && !marked
+                && links.shift(edges.start) == 0
+                && links.scores.get(edges.start).is_none_or(|&score| score == 0)
+            {
                 onward[node] = std::mem::replace(&mut links.targets[edges.start], NOWHERE);
                 self.lanes[node * words..][..words].fill(0);
             }
@@ -282,7 +291,7 @@ impl Engine<'_> {
             graph.links.new_records.clear();
             // A state numbered in one round may gain lanes in a later one.
             let first = graph.links.nodes as usize - layer.len() / stride;
-            for shard in table.shards.iter().filter(|_| stride > width) {
+            for shard in table.shards.iter().filter(|_| stride > width && space.rounds > 1) {
                 for (record, &node) in shard.records.chunks_exact(stride).zip(&shard.nodes) {
                     layer[(node as usize - first) * stride..][..stride].copy_from_slice(record);
                 }

@@ -29,6 +29,8 @@ pub struct Workspace {
     /// Edges made, and records scattered, since these were last reset.
     pub edges: usize,
     pub scattered: usize,
+    /// How many rounds the last spread took.
+    pub rounds: usize,
 }
 
 /// A thread's share of the states, and what it has made of them.
@@ -144,11 +146,14 @@ impl Engine<'_> {
     ) -> Outcome<bool> {
         let batches = batches_of(sources, if space.combining { COMBINED_BATCH } else { BATCH });
         let (mut rest, mut clipped) = (&batches[..], false);
+        space.rounds = 0;
         while !rest.is_empty() {
+            space.rounds += 1;
             // A scratch index is rebuilt each round, which only a round as large as the table repays.
             let edges = (ROUND_WORDS / table.stride()).max(if table.lasting { table.len() / 4 } else { table.len() });
             let round;
-            (round, rest) = rest.split_at((edges / (space.fan_out + 1) / rest[0].len().max(BATCH)).clamp(1, rest.len()));
+            (round, rest) =
+                rest.split_at((edges / (space.fan_out + 1) / rest[0].len().max(BATCH)).clamp(1, rest.len()));
             table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
             clipped |= with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links.as_deref_mut()))?;
         }
@@ -166,7 +171,8 @@ impl Engine<'_> {
     ) -> Outcome<bool> {
         let (width, stride, shards, lasting, linked) =
             (table.width, table.stride(), table.shards.len(), table.lasting, links.is_some());
-        let (combining, loose_bits, indexing) = (space.combining, table.loose_bits, Indexing { lasting, sparseness: 2 });
+        let (combining, loose_bits, indexing) =
+            (space.combining, table.loose_bits, Indexing { lasting, sparseness: 2 });
         let used = self.drive(task, batches, &mut space.stretches, |scatter, batch, edges| {
             scatter.buckets.resize_with(shards, Vec::new);
             scatter.edges += edges.sources.len();
@@ -175,7 +181,7 @@ impl Engine<'_> {
                 || match linked {
                     true => scatter.take::<WIDTH, true>(width, loose_bits, algebra, batch, edges),
                     false if combining => scatter.combine::<WIDTH>(width, loose_bits, algebra, batch, edges),
- false => scatter.take::<WIDTH, false>(width, loose_bits, algebra, batch, edges),
+                    false => scatter.take::<WIDTH, false>(width, loose_bits, algebra, batch, edges),
                 },
             );
         })?;
@@ -253,7 +259,14 @@ impl Engine<'_> {
 
 impl Scatter {
     #[inline(always)]
-    fn combine<const WIDTH: usize>(&mut self, width: usize, loose_bits: u64, algebra: &impl Algebra, batch: Keys, edges: &Edges) {
+    fn combine<const WIDTH: usize>(
+        &mut self,
+        width: usize,
+        loose_bits: u64,
+        algebra: &impl Algebra,
+        batch: Keys,
+        edges: &Edges,
+    ) {
         let (width, limbs) = (if WIDTH == 0 { width } else { WIDTH }, algebra.limbs());
         for first in (0..edges.sources.len()).step_by(STAGED_EDGES) {
             self.staged.resize((edges.sources.len() - first).min(STAGED_EDGES) * (width + limbs), 0);
@@ -263,7 +276,8 @@ impl Scatter {
                 self.clipped |= algebra.carry(from, edges, edge, &mut record[width..]) != Arrival::Whole;
             }
             let indexing = Indexing { lasting: true, sparseness: 8 };
-            self.clipped |= self.combined.absorb::<WIDTH>(width, indexing, algebra, std::iter::once(&self.staged[..]), |_| {});
+            self.clipped |=
+                self.combined.absorb::<WIDTH>(width, indexing, algebra, std::iter::once(&self.staged[..]), |_| {});
         }
         let shards = self.buckets.len();
         for record in self.combined.records.chunks_exact(width + limbs) {
@@ -273,7 +287,10 @@ impl Scatter {
     }
 
     #[inline(always)]
-    fn take<const WIDTH: usize, const LINKED: bool>(&mut self, width: usize, loose_bits: u64,
+    fn take<const WIDTH: usize, const LINKED: bool>(
+        &mut self,
+        width: usize,
+        loose_bits: u64,
         algebra: &impl Algebra,
         batch: Keys,
         edges: &Edges,

@@ -40,7 +40,8 @@ impl Sweep {
         if self.space.combining && self.space.scattered * 2 > self.space.edges {
             self.loose_bits = 0;
         }
-        self.space.combining = self.loose_bits != 0 && self.spare.shards.len() > 1 && self.space.edges >= 3 * self.spare.len();
+        self.space.combining =
+            self.loose_bits != 0 && self.spare.shards.len() > 1 && self.space.edges >= 3 * self.spare.len();
         self.previous_size = size.max(1);
         std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
@@ -53,7 +54,8 @@ impl Sweep {
 
 impl Engine<'_> {
     pub(super) fn begin(&self, weight: &[u64]) -> Sweep {
-        let sweep = Sweep { loose_bits: self.machine.loose_bits(), ..Sweep::new(Table::of_one(&self.machine.start(), weight)) };
+        let sweep =
+            Sweep { loose_bits: self.machine.loose_bits(), ..Sweep::new(Table::of_one(&self.machine.start(), weight)) };
         self.machine.note_start();
         sweep.note(self);
         sweep

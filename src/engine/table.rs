@@ -178,7 +178,12 @@ impl Shard {
         let mut count = self.records.len() / stride;
         let mut index = if lasting { std::mem::take(&mut self.index) } else { SCRATCH_INDEX.take() };
         if !lasting || index.is_empty() {
-            self.reindex(&mut index, width, stride, (count + arriving.min(SHARD_STATES)) * if lasting { sparseness } else { 2 * sparseness });
+            self.reindex(
+                &mut index,
+                width,
+                stride,
+                (count + arriving.min(SHARD_STATES)) * if lasting { sparseness } else { 2 * sparseness },
+            );
         }
         let mut overflowed = false;
         for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {

@@ -223,7 +223,13 @@ impl Shape {
     #[inline(always)]
     fn level_after(&self, level: usize, target: usize) -> usize {
         let ends = &self.graph.levels[level + 2..];
-        level + 1 + ends.iter().take(8).position(|&end| target < end).unwrap_or_else(|| ends.partition_point(|&end| end <= target))
+        level
+            + 1
+            + ends
+                .iter()
+                .take(8)
+                .position(|&end| target < end)
+                .unwrap_or_else(|| ends.partition_point(|&end| end <= target))
     }
 
     /// Cuts a level's numbers into one piece for each stretch of its nodes.

@@ -1,7 +1,9 @@
 //! Threads, and the choice of instructions by the processor at hand.
 
-use rayon::prelude::*;
 use std::cell::OnceCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// The threads start only when there is work enough for them.
 pub struct Workers {
@@ -11,6 +13,8 @@ pub struct Workers {
 
 /// Below this many states or edges, waking a thread costs more than it saves.
 const WORTH_SHARING: usize = 4096;
+/// A shorter wait for the other threads is spent awake.
+const WORTH_SLEEPING: Duration = Duration::from_millis(1);
 
 impl Workers {
     pub fn new(threads: usize) -> Workers {
@@ -19,19 +23,33 @@ impl Workers {
 
     /// Into how many stretches to cut `work`, so that uneven ones even out.
     pub fn stretches(&self, work: usize) -> usize {
-        if self.threads == 1 || work < WORTH_SHARING { 1 } else { (self.threads * 2).min(work / 1024) }
+        if self.threads == 1 || work < WORTH_SHARING { 1 } else { (self.threads * 4).min(work / 1024) }
     }
 
+    /// The calling thread takes its share too, as waking it again would cost as much as a small task.
     pub fn each<T: Send>(&self, work: usize, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
-        if items.len() > 1
-            && self.stretches(work) > 1
-            && let Some(pool) = self.pool.get_or_init(start)
-        {
-            pool.install(|| items.par_iter_mut().enumerate().for_each(|(place, item)| task(place, item)));
-        } else {
-            items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
-        }
+        let helpers = self.threads.min(items.len()).min(self.stretches(work)).saturating_sub(1);
+        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
+        let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start).as_ref()).flatten() else {
+            return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
+        };
+        let (queue, busy) = (Mutex::new(items.iter_mut().enumerate()), AtomicUsize::new(0));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work_off = || std::iter::from_fn(next).for_each(|(place, item)| task(place, item));
+        pool.in_place_scope(|scope| {
+            for _ in 0..helpers {
+                scope.spawn(|_| {
+                    busy.fetch_add(1, Ordering::Relaxed);
+                    work_off();
+                    busy.fetch_sub(1, Ordering::Relaxed);
+                });
+            }
+            work_off();
+            let finished = Instant::now();
+            while busy.load(Ordering::Relaxed) > 0 && finished.elapsed() < WORTH_SLEEPING {
+                std::thread::yield_now();
+            }
+        });
     }
 }
 

@@ -82,7 +82,11 @@ impl Memo {
 
     #[inline]
     fn value(&self, cell: u64) -> Value {
-        if is_plain(cell) { Value::Int(cell as i64 >> 1) } else { self.others.borrow()[(cell - BUSY) as usize / 2 - 1].clone() }
+        if is_plain(cell) {
+            Value::Int(cell as i64 >> 1)
+        } else {
+            self.others.borrow()[(cell - BUSY) as usize / 2 - 1].clone()
+        }
     }
 
     fn cell(&self, value: &Value) -> u64 {

@@ -28,7 +28,12 @@ pub struct CodeCache {
 impl CodeCache {
     /// The code for `routine`, and the constants to pass to it. If `many_alike` routines are to come,
     /// only the constants that are unlikely to differ start out built in.
-    pub fn code(&mut self, isa: &OwnedTargetIsa, mut routine: Routine, many_alike: bool) -> Option<(Arc<MachineCode>, Vec<i64>)> {
+    pub fn code(
+        &mut self,
+        isa: &OwnedTargetIsa,
+        mut routine: Routine,
+        many_alike: bool,
+    ) -> Option<(Arc<MachineCode>, Vec<i64>)> {
         let (mut constants, divisors) = (Vec::new(), divisors(&routine));
         routine.each_operand(&mut |operand| {
             if let Some(value) = operand.constant() {
@@ -48,12 +53,14 @@ impl CodeCache {
                 None => {
                     let lasts = |value: &i64| !many_alike || *value == 0 || divisors.contains(value);
                     (constants.iter().map(|&value| Some(value).filter(lasts)).collect::<Vec<_>>(), 0)
-                },
+                }
                 Some(old) => (
                     old.built_in
                         .iter()
                         .zip(&constants)
-                        .map(|(old_value, value)| old_value.filter(|kept| kept == value && (old.remakes < REMAKES || *kept == 0)))
+                        .map(|(old_value, value)| {
+                            old_value.filter(|kept| kept == value && (old.remakes < REMAKES || *kept == 0))
+                        })
                         .collect(),
                     old.remakes + 1,
                 ),

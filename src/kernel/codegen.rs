@@ -271,8 +271,12 @@ impl Translator<'_, '_> {
     }
 
     fn element(&mut self, base: Value, index: Value, bytes: usize) -> Value {
-        let size = self.constant(bytes as i64);
-        let offset = self.builder.ins().imul(index, size);
+        let size = self.constant(if bytes.is_power_of_two() { bytes.ilog2().into() } else { bytes as i64 });
+        let offset = if bytes.is_power_of_two() {
+            self.builder.ins().ishl(index, size)
+        } else {
+            self.builder.ins().imul(index, size)
+        };
         self.builder.ins().iadd(base, offset)
     }
 

@@ -178,6 +178,11 @@ impl Exit {
 }
 
 impl Routine {
+    pub fn computes(&self, test: fn(Code) -> bool) -> bool {
+        let mut statements = self.blocks.iter().flat_map(|block| &block.statements);
+        statements.any(|statement| matches!(statement, Statement::Compute { code, .. } if test(*code)))
+    }
+
     pub fn each_operand(&mut self, visit: &mut impl FnMut(&mut Operand)) {
         for block in &mut self.blocks {
             block.statements.iter_mut().for_each(|statement| statement.each_operand(visit));

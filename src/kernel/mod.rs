@@ -81,7 +81,7 @@ impl Compiler {
     }
 
     fn host(&self, evaluator: &Evaluator) -> Option<&OwnedTargetIsa> {
-        let describe = || native::host().inspect_err(|reason| evaluator.monitor.no_native_code(reason));
+        let describe = || native::host(true).inspect_err(|reason| evaluator.monitor.no_native_code(reason));
         self.host.get_or_init(describe).as_ref().ok()
     }
 
@@ -91,7 +91,8 @@ impl Compiler {
         }
         let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > 8;
         let compiled = lower::transition(evaluator, instance, job, wants)?.and_then(|lowered| {
-            let code = self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
+            let code =
+                self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
             let (code, constants) = code
                 .ok_or(Obstacle { span: Default::default(), reason: "no machine code can be made on this system" })?;
             let width = if wants.shifts && *job != Job::Probe(Task::Goal) {
@@ -120,10 +121,8 @@ impl Compiler {
     /// The least and greatest score that a job can give, if its native form shows them.
     pub fn score_bounds(evaluator: &Evaluator, instance: &Instance, job: &Job) -> Outcome<Option<(i64, i64)>> {
         let lowered = lower::transition(evaluator, instance, job, Wants { scores: true, ..Wants::default() })?;
-        let overflows = |statement: &form::Statement| matches!(statement, form::Statement::Compute { code, .. } if code.can_fault());
-        let covers_all = |lowered: &lower::Lowered| {
-            !lowered.is_partial && !lowered.routine.blocks.iter().flat_map(|block| &block.statements).any(overflows)
-        };
+        let covers_all =
+            |lowered: &lower::Lowered| !lowered.is_partial && !lowered.routine.computes(form::Code::can_fault);
         Ok(lowered.ok().filter(covers_all).map(|lowered| (lowered.scores.low, lowered.scores.high)))
     }
 
@@ -146,8 +145,14 @@ impl Compiler {
             if memo.native.get().is_none() {
                 let native = lower::function(evaluator, id)?.ok().and_then(|lowered| {
                     waiting.extend(lowered.callees);
+                    // The optimiser repeats cheap operations inside loops, which costs a recurrence a
+                    // quarter of its time. It earns that back only by its faster division.
+                    let divides = lowered.routine.computes(form::Code::divides);
+                    let isa = self
+                        .host(evaluator)
+                        .and_then(|isa| if divides { Some(isa.clone()) } else { native::host(false).ok() });
                     Some(NativeFunction {
-                        code: MachineCode::compile(self.host(evaluator)?.clone(), &lowered.routine)?,
+                        code: MachineCode::compile(isa?, &lowered.routine)?,
                         width: memo.layout.width,
                         _tables: lowered.tables,
                     })

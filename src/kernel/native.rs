@@ -40,11 +40,11 @@ pub enum Status {
 }
 
 /// The description of this processor, or why Cranelift can't make code for it.
-pub fn host() -> Result<OwnedTargetIsa, String> {
+pub fn host(optimised: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", if optimised { "speed" } else { "none" }),
         ("enable_verifier", verify),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),

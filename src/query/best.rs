@@ -25,7 +25,16 @@ pub struct Best {
 impl Best {
     pub(super) fn pending(subject: Subject, question: Question) -> Value {
         let identity = Value::tuple([subject.value.clone(), Value::text(format!("{question:?}"))]);
-        Value::object(identity, Rc::new(Best { subject, question, value: OnceCell::new(), witness: OnceCell::new(), decisions: OnceCell::new() }))
+        Value::object(
+            identity,
+            Rc::new(Best {
+                subject,
+                question,
+                value: OnceCell::new(),
+                witness: OnceCell::new(),
+                decisions: OnceCell::new(),
+            }),
+        )
     }
 
     pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
@@ -34,10 +43,13 @@ impl Best {
         match (member, value) {
             (Member::Found, _) => Ok(value.is_some().into()),
             (Member::Ties, None) => Ok(Value::Int(0)),
-            (_, None) if rolls => Err(fault("there is no best value, as no way of playing is sure to meet the goal").help("`best_chance` gives the best chance of meeting it")),
+            (_, None) if rolls => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
+                .help("`best_chance` gives the best chance of meeting it")),
             (_, None) => Err(fault("there is no best run, as no run meets the goal").help("look at `.found` first")),
             (Member::Value, Some(value)) => Ok(value.clone()),
-            (Member::BestMoves, _) => runs::opening_decisions(evaluator, &self.subject, self.decisions.get().ok_or_else(mismatch)?),
+            (Member::BestMoves, _) => {
+                runs::opening_decisions(evaluator, &self.subject, self.decisions.get().ok_or_else(mismatch)?)
+            }
             _ => {
                 if self.witness.get().is_none() {
                     self.solve(evaluator, true)?;
@@ -57,7 +69,11 @@ impl Best {
             _ => return Err(mismatch()),
         };
         if model.effects.rolls {
-            let objective = if let Question::BestChance { .. } = self.question { Objective::Success } else { Objective::Score(-sign) };
+            let objective = if let Question::BestChance { .. } = self.question {
+                Objective::Success
+            } else {
+                Objective::Score(-sign)
+            };
             let best_play = if exact { odds::best_play::<RBig> } else { odds::best_play::<f64> };
             return Ok(best_play(evaluator, subject, objective, scores)?.map(|(value, decisions)| {
                 _ = self.decisions.set(decisions);

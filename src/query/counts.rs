@@ -29,7 +29,11 @@ pub(super) fn ways(engine: &Engine, machine: &Bound, purpose: Purpose) -> Outcom
     if !graph.layered {
         let (sorted, order) = engine.in_levels(&graph, ENDLESS)?;
         let key = |&node: &u32| {
-            if purpose == Purpose::Totals && graph.is_goal(node as usize) { graph.key(node as usize).to_vec() } else { Vec::new() }
+            if purpose == Purpose::Totals && graph.is_goal(node as usize) {
+                graph.key(node as usize).to_vec()
+            } else {
+                Vec::new()
+            }
         };
         (final_keys, graph) = (order.iter().map(key).collect(), sorted);
     } else if purpose == Purpose::Totals {

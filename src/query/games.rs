@@ -88,7 +88,12 @@ impl Solution {
             (Member::Positions, _) => Ok(analysis.graph().len().into()),
             (Member::Value, _) => Ok(value),
             (Member::Values, _) => {
-                let entry = |node: usize| evaluator.watch.check().and_then(|()| Ok((self.subject.state(analysis.graph().key(node)), analysis.value(node)?)));
+                let entry = |node: usize| {
+                    evaluator
+                        .watch
+                        .check()
+                        .and_then(|()| Ok((self.subject.state(analysis.graph().key(node)), analysis.value(node)?)))
+                };
                 Ok(Value::map((0..analysis.graph().len()).map(entry).collect::<Outcome<Vec<_>>>()?))
             }
             (Member::Drawn, _) => Ok((!value.is_true()).into()),

@@ -409,9 +409,24 @@ impl Machine for Bound<'_> {
 
     fn loose_bits(&self) -> u64 {
         let overwrites = |field: usize, line: &Expr| matches!(&line.kind, Kind::Assign(change) if change.op.is_none() && change.path.is_empty() && matches!(change.root, Root::Field(own) if own == field));
-        let bodies = || self.model.steps.iter().map(|step| &step.body).chain(self.evaluator.program.functions.iter().filter(|function| function.helper).map(|function| &function.body));
+        let bodies = || {
+            self.model.steps.iter().map(|step| &step.body).chain(
+                self.evaluator
+                    .program
+                    .functions
+                    .iter()
+                    .filter(|function| function.helper)
+                    .map(|function| &function.body),
+            )
+        };
         self.instance.layout.places.iter().enumerate().fold(0, |loose: u64, (field, place)| match place {
-            Place::Number { bits, .. } if bits.word == 0 && loose.count_ones() + bits.count <= LOOSE_BITS && bodies().any(|body| body.expr.contains(&mut |line| overwrites(field, line))) => loose | bits.mask() << bits.shift,
+            Place::Number { bits, .. }
+                if bits.word == 0
+                    && loose.count_ones() + bits.count <= LOOSE_BITS
+                    && bodies().any(|body| body.expr.contains(&mut |line| overwrites(field, line))) =>
+            {
+                loose | bits.mask() << bits.shift
+            }
             _ => loose,
         })
     }

@@ -62,9 +62,13 @@ pub fn ask(evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Ou
         (Question::Runs, []) => runs::all(evaluator, subject),
         (Question::Sample, [size, seed]) => runs::sample(evaluator, &subject, size, seed),
         (Question::Replay, [moves]) => runs::replay(evaluator, &subject, moves.parts(), &mut |_| {}),
-        (Question::Minimize { .. } | Question::Maximize { .. } | Question::Shortest { .. } | Question::BestChance { .. }, []) => {
-            Ok(best::Best::pending(subject, question.clone()))
-        }
+        (
+            Question::Minimize { .. }
+            | Question::Maximize { .. }
+            | Question::Shortest { .. }
+            | Question::BestChance { .. },
+            [],
+        ) => Ok(best::Best::pending(subject, question.clone())),
         (Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, *exact)),
         (Question::Strategy, [player]) => games::Strategy::start(evaluator, subject, player.is_true()),
         _ if subject.model(evaluator).effects.rolls => odds::weighed(evaluator, &subject, question),

@@ -93,7 +93,12 @@ fn answer<N: Amount>(evaluator: &Evaluator, subject: &Subject, question: &Questi
 }
 
 /// The value of the best play, and the numbers of the opening decisions that keep it.
-pub fn best_play<N: Amount>(evaluator: &Evaluator, subject: &Subject, objective: Objective, scores: bool) -> Outcome<Option<(Value, Vec<usize>)>> {
+pub fn best_play<N: Amount>(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    objective: Objective,
+    scores: bool,
+) -> Outcome<Option<(Value, Vec<usize>)>> {
     consult(evaluator, subject, Needs { chances: true, scores, ..Needs::default() }, |engine, _| {
         let odds = engine.odds::<N>(engine.graph()?, objective, true)?;
         let sign = if let Objective::Score(sign) = objective { sign } else { 1 };

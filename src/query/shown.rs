@@ -123,7 +123,10 @@ impl Viewer<'_> {
                     .then(|| entry("value", Member::Value, amount(exact)))
                     .into_iter()
                     .chain(run.filter(|_| found));
-                let details = details.chain((found && model.effects.rolls).then(|| entry("best_moves", Member::BestMoves, Type::list(of(Facet::Move)))));
+                let details = details.chain(
+                    (found && model.effects.rolls)
+                        .then(|| entry("best_moves", Member::BestMoves, Type::list(of(Facet::Move)))),
+                );
                 std::iter::once(Ok(("found".into(), Shown::Bool(found)))).chain(details).collect()
             }
             (Facet::Solution { exact }, _) => {

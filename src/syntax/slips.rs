@@ -154,16 +154,13 @@ fn advice(found: &str, line: &str, expected: &[Rule]) -> Option<&'static str> {
             "put the body in braces, `{ ... }`, with no colon"
         }
         ":" if line.contains('[') => "write a slice as `items[a..b]`",
-        "=" if after_value && opening == "for" => "write `for i in 0..n { ... }`",
         "=" if after_value => "write `==` to compare",
         "if" if after_value => "write `if condition { a } else { b }`",
         "for" if after_value => "put a comprehension in square brackets, unless it is a call's only argument",
         "," if after_value && line.contains('[') && !line.contains(']') => "index one level at a time: `table[i][j]`",
         "," if after_value => "put a tuple in round brackets: `(a, b)`",
         "\"" if previous == "f" => "drop the `f`: every string fills in its `{holes}`",
-        _ if opening == "for" && line[3..].trim_start().starts_with('(') && expected.contains(&Rule::name) => {
-            "write `for i in 0..n { ... }`"
-        }
+        "(" if previous == "for" => "write `for i in 0..n { ... }`",
         _ if opening == "param" && expected.contains(&Rule::equals) => "a parameter needs a default: `param n = 10`",
         _ if line.is_empty() && found == "var" => "outside a function, name a value with `let`",
         _ if after_value && matches!(previous, "int" | "bool" | "float") => {

@@ -13,27 +13,47 @@ type Ship = Vec<(usize, usize)>;
 fn fleets() -> Vec<Vec<Ship>> {
     let places = |length: usize| {
         let corners = (0..ROWS).flat_map(|row| (0..COLS).map(move |col| (row, col)));
-        let ships = corners.flat_map(move |(row, col)| [(0, 1), (1, 0)].into_iter().take(length).map(move |(down, across)| (0..length).map(|k| (row + k * down, col + k * across)).collect::<Ship>()));
+        let ships = corners.flat_map(move |(row, col)| {
+            [(0, 1), (1, 0)]
+                .into_iter()
+                .take(length)
+                .map(move |(down, across)| (0..length).map(|k| (row + k * down, col + k * across)).collect::<Ship>())
+        });
         ships.filter(|ship| ship.iter().all(|&(row, col)| row < ROWS && col < COLS))
     };
     let apart = |a: &Ship, b: &Ship| a.iter().all(|p| b.iter().all(|q| p.0.abs_diff(q.0) > 1 || p.1.abs_diff(q.1) > 1));
     LENGTHS.into_iter().fold(vec![Vec::new()], |fleets, length| {
-        let extended = |fleet: Vec<Ship>| places(length).filter(|ship| fleet.iter().all(|other| apart(ship, other))).map(|ship| [fleet.clone(), vec![ship]].concat()).collect::<Vec<_>>();
+        let extended = |fleet: Vec<Ship>| {
+            places(length)
+                .filter(|ship| fleet.iter().all(|other| apart(ship, other)))
+                .map(|ship| [fleet.clone(), vec![ship]].concat())
+                .collect::<Vec<_>>()
+        };
         fleets.into_iter().flat_map(extended).collect()
     })
 }
 
 fn fits(fleet: &[Ship], known: &[Vec<char>]) -> bool {
-    (0..ROWS).all(|row| (0..COLS).all(|col| {
-        let sunk = fleet.iter().find(|ship| ship.contains(&(row, col))).map(|ship| ship.iter().all(|&(row, col)| known[row][col] != '.'));
-        matches!((known[row][col], sunk), ('.', _) | ('o', None) | ('x', Some(_)) | ('s', Some(true)) | ('w', Some(false)))
-    }))
+    (0..ROWS).all(|row| {
+        (0..COLS).all(|col| {
+            let sunk = fleet
+                .iter()
+                .find(|ship| ship.contains(&(row, col)))
+                .map(|ship| ship.iter().all(|&(row, col)| known[row][col] != '.'));
+            matches!(
+                (known[row][col], sunk),
+                ('.', _) | ('o', None) | ('x', Some(_)) | ('s', Some(true)) | ('w', Some(false))
+            )
+        })
+    })
 }
 
 fn answers(model: &str, known: Option<&[Vec<char>]>, names: &[&str]) -> Vec<String> {
     let mut problem = Problem::load(format!("problems/{model}.problem")).unwrap();
     let known = known.map(|known| ("known", known.iter().map(String::from_iter).collect::<Vec<_>>().join(",")));
-    for (name, value) in [("rows", ROWS.to_string()), ("cols", COLS.to_string()), ("fleet", "1 1 1".into())].into_iter().chain(known) {
+    for (name, value) in
+        [("rows", ROWS.to_string()), ("cols", COLS.to_string()), ("fleet", "1 1 1".into())].into_iter().chain(known)
+    {
         problem.set(name, &value).unwrap();
     }
     names.iter().map(|name| problem.ask(name, &Settings::new()).unwrap().to_string()).collect()
@@ -78,7 +98,18 @@ fn a_grid_may_be_in_either_case_and_spaced() {
     for grid in ["O..\n.W.\n...\n", "o . .\n. w .\n. . .\n\n", "o,.,.\r\n.,w,.\r\n.,.,."] {
         let folder = Folder::with_example("battleship_ships");
         folder.save("grid.txt", grid);
-        let options = ["total", "best_shot", "--set", "rows=3", "--set", "cols=3", "--set", "fleet=0,1", "--set", "known=@grid.txt"];
+        let options = [
+            "total",
+            "best_shot",
+            "--set",
+            "rows=3",
+            "--set",
+            "cols=3",
+            "--set",
+            "fleet=0,1",
+            "--set",
+            "known=@grid.txt",
+        ];
         folder.run(&options).prints("total = 4\nbest_shot = B1");
     }
 }
@@ -87,7 +118,21 @@ fn a_grid_may_be_in_either_case_and_spaced() {
 fn a_tournament_depends_only_on_its_seed() {
     let folder = Folder::with_example("battleship_players");
     let play = |seed: &str, threads: &str| {
-        folder.run(&["tournament", "--set", "rows=5", "--set", "cols=5", "--set", "fleet=1,1,1", "--set", "games=8", "--set", seed, "--threads", threads])
+        folder.run(&[
+            "tournament",
+            "--set",
+            "rows=5",
+            "--set",
+            "cols=5",
+            "--set",
+            "fleet=1,1,1",
+            "--set",
+            "games=8",
+            "--set",
+            seed,
+            "--threads",
+            threads,
+        ])
     };
     let first = play("seed=1", "1").output;
     play("seed=1", "2").prints(first.trim_end());

@@ -1,6 +1,7 @@
 use crate::Folder;
 
-const SQUARES: &str = "## Squares.\n\n## Which one.\nparam n = 3\nlet half = n / 2\nask square = n * n\nask word = \"n, {n}\"\n";
+const SQUARES: &str =
+    "## Squares.\n\n## Which one.\nparam n = 3\nlet half = n / 2\nask square = n * n\nask word = \"n, {n}\"\n";
 
 #[test]
 fn run_prints_asks_names_and_expressions() {
@@ -15,8 +16,11 @@ fn run_prints_asks_names_and_expressions() {
 
 #[test]
 fn json_is_exact() {
-    let folder = Folder::with("enum E { A }\nask a = (10 ** 30, 4 / 2, {2, 1}, {1: A}, {(1, 2): 0.5}, record(x = \"\\\"\"))");
-    folder.run(&["--json"]).prints(r#"{"a":[1000000000000000000000000000000,"2/1",[1,2],{"1":"A"},[[[1,2],0.5]],{"x":"\""}]}"#);
+    let folder =
+        Folder::with("enum E { A }\nask a = (10 ** 30, 4 / 2, {2, 1}, {1: A}, {(1, 2): 0.5}, record(x = \"\\\"\"))");
+    folder
+        .run(&["--json"])
+        .prints(r#"{"a":[1000000000000000000000000000000,"2/1",[1,2],{"1":"A"},[[[1,2],0.5]],{"x":"\""}]}"#);
 }
 
 #[test]
@@ -46,7 +50,9 @@ fn test_shows_both_sides_and_check_all_errors() {
     assert!(ended.output.contains("1 passed, 1 failed, 1 slow left out"));
     assert!(folder.trellis(&["test", "p.problem", "--slow"]).output.contains("2 failed"));
     folder.trellis(&["check", "p.problem"]).prints("p.problem: ok");
-    Folder::with("let a = b\nlet c = 1 + true").trellis(&["check", "p.problem"]).fails(1, &["`b` is not defined", "`+` can't take"]);
+    Folder::with("let a = b\nlet c = 1 + true")
+        .trellis(&["check", "p.problem"])
+        .fails(1, &["`b` is not defined", "`+` can't take"]);
 }
 
 #[test]
@@ -71,32 +77,57 @@ fn every_example_works_outside_the_checkout() {
 #[test]
 fn explain_gives_the_key_and_what_is_native() {
     let text = Folder::with_example("battleship").trellis(&["explain", "p.problem"]).output;
-    assert!(text.contains("How many ships of length") && text.contains("keys of 1 word") && text.contains("10 bits at 0..10"), "{text}");
+    assert!(
+        text.contains("How many ships of length")
+            && text.contains("keys of 1 word")
+            && text.contains("10 bits at 0..10"),
+        "{text}"
+    );
     assert!(text.contains("in 120 lanes") && !text.contains("evaluator"), "{text}");
 }
 
 #[test]
 fn pictures_keep_text_as_text() {
-    let folder = Folder::with("## <b>&</b>\n\nparam p = \"<i>\"\n## <u>\nask odds = {\"<script>\": 1 / 4, \"]]>\": 3 / 4}\nask plain = 1");
+    let folder = Folder::with(
+        "## <b>&</b>\n\nparam p = \"<i>\"\n## <u>\nask odds = {\"<script>\": 1 / 4, \"]]>\": 3 / 4}\nask plain = 1",
+    );
     assert_eq!(folder.run(&["--svg", "a.svg", "--html", "a.html"]).status, 0);
     for file in [folder.read("a.svg"), folder.read("a.html")] {
-        assert!(file.contains("&lt;script&gt;") && ["<script", "<b>", "<i>", "<u>", "]]>"].iter().all(|tag| !file.contains(tag)));
+        assert!(
+            file.contains("&lt;script&gt;")
+                && ["<script", "<b>", "<i>", "<u>", "]]>"].iter().all(|tag| !file.contains(tag))
+        );
     }
     folder.run(&["plain", "--svg", "b.svg"]).fails(2, &["has a picture"]);
 }
 
 #[test]
 fn play_gives_hints_and_undoes() {
-    let played = Folder::with_example("pancake_syrup").typing(&["play", "p.problem"], "2\nundo\nhint\n1\nflip 1\n#2\nflip(1)\n").output;
-    assert!(played.contains("The goal is 4 moves away. Best: flip(1).") && played.contains("The goal is met."), "{played}");
+    let played = Folder::with_example("pancake_syrup")
+        .typing(&["play", "p.problem"], "2\nundo\nhint\n1\nflip 1\n#2\nflip(1)\n")
+        .output;
+    assert!(
+        played.contains("The goal is 4 moves away. Best: flip(1).") && played.contains("The goal is met."),
+        "{played}"
+    );
     let played = Folder::with_example("word_game").typing(&["play", "p.problem", "--as", "bob"], "1\n").output;
-    assert!(played.contains("Bob plays write(1).\nAlice plays write(0).") && played.contains("Alice wins."), "{played}");
-    let played = Folder::with_example("queens").typing(&["play", "p.problem", "--set", "n=4"], "0\nhint\nundo\n1\nhint\n").output;
-    assert!(played.contains("can't be reached from here") && played.contains("3 moves away. Best: col = 3."), "{played}");
+    assert!(
+        played.contains("Bob plays write(1).\nAlice plays write(0).") && played.contains("Alice wins."),
+        "{played}"
+    );
+    let played = Folder::with_example("queens")
+        .typing(&["play", "p.problem", "--set", "n=4"], "0\nhint\nundo\n1\nhint\n")
+        .output;
+    assert!(
+        played.contains("can't be reached from here") && played.contains("3 moves away. Best: col = 3."),
+        "{played}"
+    );
 }
 
 #[test]
 fn stats_and_completions() {
-    Folder::with_example("hanoi").run(&["--stats", "--set", "discs=1"]).fails(0, &["states per layer: 1", "peak memory"]);
+    Folder::with_example("hanoi")
+        .run(&["--stats", "--set", "discs=1"])
+        .fails(0, &["states per layer: 1", "peak memory"]);
     assert!(Folder::with("").trellis(&["completions", "bash"]).output.contains("--threads"));
 }

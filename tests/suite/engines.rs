@@ -18,7 +18,10 @@ fn a_transition_without_native_code_falls_back_alone() {
     }
     folder.run(&["--engine", "native"]).fails(1, &["can't run natively", "interned"]);
     let text = folder.trellis(&["explain", "p.problem"]).output;
-    assert!(text.contains("move write: evaluator") && text.contains("(line 4: word)") && text.contains("move walk: native"), "{text}");
+    assert!(
+        text.contains("move write: evaluator") && text.contains("(line 4: word)") && text.contains("move walk: native"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -30,7 +33,8 @@ fn large_layers_give_the_same_output_on_any_number_of_threads() {
         ("connect_four", &["--eval", "solution"]),
     ] {
         let folder = Folder::with_example(name);
-        let [one, two, five] = ["1", "2", "5"].map(|threads| folder.run(&[options, &["--json", "--threads", threads]].concat()));
+        let [one, two, five] =
+            ["1", "2", "5"].map(|threads| folder.run(&[options, &["--json", "--threads", threads]].concat()));
         two.prints(one.output.trim_end());
         five.prints(one.output.trim_end());
     }

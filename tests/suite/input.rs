@@ -5,13 +5,26 @@ use trellis::{Problem, Settings};
 fn savings(text: &str) -> Vec<Vec<u8>> {
     let windows = text.replace('\n', "\r\n");
     let marked = format!("\u{FEFF}{windows}");
-    let texts = [text.to_owned(), windows.clone(), marked.clone(), text.replace('\n', "\r"), format!("{text}\n\n \n"), text.replace(' ', "\t"), text.replace(' ', "\u{A0}")];
+    let texts = [
+        text.to_owned(),
+        windows.clone(),
+        marked.clone(),
+        text.replace('\n', "\r"),
+        format!("{text}\n\n \n"),
+        text.replace(' ', "\t"),
+        text.replace(' ', "\u{A0}"),
+    ];
     let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    texts.into_iter().map(String::into_bytes).chain([little(&marked), little(&windows), marked.encode_utf16().flat_map(u16::to_be_bytes).collect()]).collect()
+    texts
+        .into_iter()
+        .map(String::into_bytes)
+        .chain([little(&marked), little(&windows), marked.encode_utf16().flat_map(u16::to_be_bytes).collect()])
+        .collect()
 }
 
 fn read(ty: &str, text: &str, from_file: bool) -> Result<String, String> {
-    let mut problem = Problem::parse("p.problem", &format!("enum E {{ Red }}\nparam p: {ty} = error(\"unset\")")).unwrap();
+    let mut problem =
+        Problem::parse("p.problem", &format!("enum E {{ Red }}\nparam p: {ty} = error(\"unset\")")).unwrap();
     let set = if from_file { problem.set_from_file("p", "data.txt", text.as_bytes()) } else { problem.set("p", text) };
     set.map(|()| problem.ask("p", &Settings::new()).unwrap().to_string()).map_err(|error| error.to_string())
 }
@@ -36,8 +49,22 @@ fn every_kind_of_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn lists_take_any_separator() {
-    for text in ["1 1 2 2", "1,1,2,2", "1;1;2;2", "[1 1 2 2]", "[1, 1, 2, 2,]", "[1,1,2,2]", "1\n1\n2\n2\n", "(1, 1, 2, 2)", "1,\u{A0}1, 2, 2"] {
-        assert_eq!([read("[int]", text, false), read("[int]", text, true)], [Ok("[1, 1, 2, 2]".into()), Ok("[1, 1, 2, 2]".into())], "{text}");
+    for text in [
+        "1 1 2 2",
+        "1,1,2,2",
+        "1;1;2;2",
+        "[1 1 2 2]",
+        "[1, 1, 2, 2,]",
+        "[1,1,2,2]",
+        "1\n1\n2\n2\n",
+        "(1, 1, 2, 2)",
+        "1,\u{A0}1, 2, 2",
+    ] {
+        assert_eq!(
+            [read("[int]", text, false), read("[int]", text, true)],
+            [Ok("[1, 1, 2, 2]".into()), Ok("[1, 1, 2, 2]".into())],
+            "{text}"
+        );
     }
 }
 
@@ -77,6 +104,7 @@ fn what_is_ambiguous_is_refused_with_its_cause_file_and_line() {
         ("[[int]]", "1,2,3\n4,,6\n", "line 2: an item is missing"),
         ("[int]", "[1, 2", "cut short"),
         ("int", "2.5", "not a whole number"),
+        ("[ratio]", "33/.5111111111111111111111111111111111111111111111111^66633", "is not a number"),
     ] {
         let message = read(ty, text, true).unwrap_err();
         assert!(message.contains(cause) && message.contains("data.txt"), "{message}");
@@ -91,7 +119,9 @@ fn what_is_ambiguous_is_refused_with_its_cause_file_and_line() {
 #[test]
 fn a_million_flips_come_from_standard_input() {
     let folder = Folder::with_example("pancake_syrup");
-    folder.typing(&["run", "p.problem", "--set", "flips=@-"], &("2 ".repeat(1_000_000) + "1 1 2 1")).prints("coated = true");
+    folder
+        .typing(&["run", "p.problem", "--set", "flips=@-"], &("2 ".repeat(1_000_000) + "1 1 2 1"))
+        .prints("coated = true");
 }
 
 #[test]

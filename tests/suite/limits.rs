@@ -32,7 +32,9 @@ fn the_time_limit_stops_every_kind_of_loop() {
 
 #[test]
 fn an_endless_loop_is_refused() {
-    Folder::with("model M { state x: 0..2\nstep { while x == 0 { } } }\nask a = count(M)").run(&[]).fails(3, &["no end in sight"]);
+    Folder::with("model M { state x: 0..2\nstep { while x == 0 { } } }\nask a = count(M)")
+        .run(&[])
+        .fails(3, &["no end in sight"]);
 }
 
 #[test]
@@ -44,7 +46,10 @@ fn a_run_can_be_cancelled() {
             canceller.cancel();
         }
     });
-    assert_eq!(Problem::parse("p.problem", GROWING).unwrap().ask("second", &settings).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(
+        Problem::parse("p.problem", GROWING).unwrap().ask("second", &settings).unwrap_err().kind(),
+        ErrorKind::Limit
+    );
 }
 
 #[test]
@@ -85,7 +90,8 @@ fn deep_or_doubling_programs_are_refused() {
 #[test]
 fn long_and_nested_programs_are_read() {
     let chain: String = (0..20_000).map(|k| format!("let a{k} = a{} + 1\n", k + 1)).collect();
-    let nested = (0..60).fold("0".to_owned(), |inner, _| format!("max(k for k in [if true {{ {inner} }} else {{ 1 }}])"));
+    let nested =
+        (0..60).fold("0".to_owned(), |inner, _| format!("max(k for k in [if true {{ {inner} }} else {{ 1 }}])"));
     let problem = Problem::parse("p.problem", &format!("{chain}let a20000 = {nested}")).unwrap();
     assert_eq!(problem.ask("a0", &Settings::new()).unwrap().to_string(), "20000");
 }

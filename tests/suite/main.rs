@@ -77,5 +77,9 @@ impl Folder {
 fn ended(child: std::process::Child) -> Ended {
     let output = child.wait_with_output().unwrap();
     let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-    Ended { status: output.status.code().expect("it was killed"), output: text(output.stdout), errors: text(output.stderr) }
+    Ended {
+        status: output.status.code().expect("it was killed"),
+        output: text(output.stdout),
+        errors: text(output.stderr),
+    }
 }

@@ -13,5 +13,7 @@ fn every_built_in_is_documented() {
 #[test]
 fn every_problem_is_in_the_index() {
     let index = read_to_string("problems/README.md").unwrap();
-    trellis::examples().iter().for_each(|(name, _)| assert!(index.contains(&format!("({name}.problem)")), "{name} is missing"));
+    trellis::examples()
+        .iter()
+        .for_each(|(name, _)| assert!(index.contains(&format!("({name}.problem)")), "{name} is missing"));
 }

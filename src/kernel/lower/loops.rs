@@ -186,6 +186,8 @@ impl Lowering<'_> {
             self.copies = outer_copies;
             return result;
         }
+        // Short loops within each other can be as long as any.
+        self.poll();
         self.real_loop(Some(&sequence), most_rounds > u128::from(crate::limits::LONG_RANGE), &|this, cursor| {
             let more = this.has_more(&sequence, cursor);
             this.go_on_if(more)?;

@@ -47,14 +47,15 @@ pub fn float(text: &str) -> Result<Value, String> {
 
 fn power(text: &str) -> Option<Value> {
     match text.split_once("**").or_else(|| text.split_once('^')) {
-        Some((base, exponent)) if !base.starts_with('-') => raise(decimal(base)?, exponent.parse().ok()?),
+        Some((base, exponent)) => raise(base.parse::<u32>().ok()?.into(), exponent.parse().ok()?),
         _ => decimal(text),
     }
 }
 
-fn raise(base: Value, exponent: i32) -> Option<Value> {
-    (exponent.unsigned_abs() <= 100_000)
-        .then(|| apply(Op::Power, &[base, Value::Int(exponent.into()), true.into()]).ok())?
+/// The exponent is bounded, so that a few characters can't ask for minutes of arithmetic.
+fn raise(base: i64, exponent: i32) -> Option<Value> {
+    (exponent.unsigned_abs() <= 10_000)
+        .then(|| apply(Op::Power, &[Value::Int(base), Value::Int(exponent.into()), true.into()]).ok())?
 }
 
 fn decimal(text: &str) -> Option<Value> {
@@ -66,5 +67,5 @@ fn decimal(text: &str) -> Option<Value> {
     }
     let digits = IBig::from_str_radix(&format!("{whole}{fraction}"), 10).ok()?;
     let exponent = exponent.parse::<i32>().ok()?.checked_sub(fraction.len().try_into().ok()?)?;
-    multiply(&digits.into(), &raise(Value::Int(10), exponent)?).ok()
+    multiply(&digits.into(), &raise(10, exponent)?).ok()
 }
