@@ -2,7 +2,7 @@
 
 use super::files::{self, Files};
 use super::{Answer, Error, Settings, Solver, with_deep_stack};
-use crate::diagnostic::{Diagnostic, ErrorKind, Fault, Outcome, bad_input};
+use crate::diagnostic::{ErrorKind, Fault, Outcome, bad_input};
 use crate::ir::{GlobalId, Program, Role, Type};
 use crate::value::{Value, read};
 use crate::{check, source, syntax};
@@ -157,6 +157,8 @@ impl Drop for Problem {
     }
 }
 
-fn prefixed(fault: Fault, prefix: &str) -> Fault {
-    Box::new(Diagnostic { kind: ErrorKind::Input, message: format!("{prefix}: {}", fault.message), ..*fault })
+fn prefixed(mut fault: Fault, prefix: &str) -> Fault {
+    fault.message = format!("{prefix}: {}", fault.message);
+    fault.kind = ErrorKind::Input;
+    fault
 }

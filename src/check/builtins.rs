@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
             let operand = self.given(given);
             let operand = match pattern.chars().next()? {
                 '[' => self.listed(operand).ok()?,
-                '{' if split(inside(pattern), ':').len() == 1 => self.to_set(operand).ok()?,
+                '{' if split(inside(pattern), ':').len() == 1 => self.collected_in_set(operand).ok()?,
                 _ => operand,
             };
             self.learn(pattern, &operand.ty, &mut letters)?;

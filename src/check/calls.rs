@@ -165,7 +165,7 @@ impl<'a> Checker<'a> {
         let argument = self.given(argument);
         match (name, self.type_of(&argument)) {
             ("list", _) => self.listed(argument),
-            ("set", _) => self.to_set(argument),
+            ("set", _) => self.collected_in_set(argument),
             ("str", _) => Ok(node(Kind::Show(Box::new(argument)), Type::Str, span)),
             ("error", _) => Ok(node(Kind::Refuse(Box::new(self.coerce(argument, &Type::Str)?)), Type::Never, span)),
             (_, Type::Of(_, Facet::Runs)) => {

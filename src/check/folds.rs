@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn to_set(&mut self, values: Expr) -> Outcome<Expr> {
+    pub(super) fn collected_in_set(&mut self, values: Expr) -> Outcome<Expr> {
         let (item, span) = (self.item_type(&values)?, values.span);
         match (self.type_of(&values), values.kind) {
             (_, Kind::Gather(Fold::List, slot, mut loops)) => {

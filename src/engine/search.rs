@@ -40,9 +40,8 @@ impl Engine<'_> {
         nodes[0].cost = 0;
         let mut open = BTreeMap::from([(i128::from(nodes[0].estimate), vec![(0u32, 0i64)])]);
         let mut best: Option<i64> = None;
-        while let Some((bound, mut batch)) = open.pop_first()
-            && best.is_none_or(|best| bound <= best.into())
-        {
+        while let Some(least) = open.first_entry().filter(|least| best.is_none_or(|best| *least.key() <= best.into())) {
+            let (bound, mut batch) = least.remove_entry();
             batch.retain(|&(node, cost)| nodes[node as usize].cost == cost);
             best =
                 batch.iter().filter(|(node, _)| nodes[*node as usize].is_goal).map(|&(_, cost)| cost).chain(best).min();
@@ -93,6 +92,15 @@ impl Engine<'_> {
         }
         let Some(cost) = best else { return Ok(None) };
         let mut graph = explored(&links, &nodes, false);
+        // A wrong estimate can leave improvements that were never passed on to the goal.
+        if aim.estimated
+            && open
+                .values()
+                .flatten()
+                .any(|&(node, cost)| nodes[node as usize].expansion != NOWHERE && nodes[node as usize].cost == cost)
+        {
+            return self.best_of(aim, graph);
+        }
         for (node, state) in nodes.iter().enumerate() {
             if state.cost != cost {
                 graph.verdicts[node] = Verdict::FirstToMove;

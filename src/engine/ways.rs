@@ -17,6 +17,10 @@ trait Weight: Clone + Default + From<u8> + Into<UBig> + Send + Sync + 'static {
     fn add(&mut self, other: &Self) -> bool;
     /// Only for products that are part of the total, and so fit.
     fn times(&self, other: &Self) -> Self;
+
+    fn to_big(&self) -> UBig {
+        self.clone().into()
+    }
 }
 
 macro_rules! machine_weight {
@@ -128,7 +132,7 @@ impl Ways {
             .chain([live[lane / 64] & ((1 << (lane % 64)) - 1)])
             .map(|word| word.count_ones() as usize);
         let place = self.shape.offsets[node] as usize + before.sum::<usize>();
-        with_counts!(&self.counts, counts => Weight::times(&counts[level][place], &1u8.into()).into())
+        with_counts!(&self.counts, counts => counts[level][place].to_big())
     }
 
     /// The run that has `rank` runs before it in written choice order.

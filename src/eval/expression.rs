@@ -38,7 +38,7 @@ impl Evaluator<'_> {
 
     #[inline(never)]
     fn apply(&self, expr: &Expr, op: Op, operands: &[Value]) -> Flow<Value> {
-        self.watch.check()?;
+        self.watch.reserve(value::result_bytes(op, operands))?;
         value::apply(op, operands).map_err(|error| match (&expr.kind, op) {
             (Kind::Apply(_, sources), Op::Lookup | Op::IndexOf) => error
                 .note(format!("it was asked for {}", self.brief(&sources[1].ty, &operands[1])))

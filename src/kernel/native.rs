@@ -74,7 +74,8 @@ impl MachineCode {
         let function = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(function, &mut context);
         debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
         // SAFETY: the function has just been made with this signature and the host's C calling convention.
         let entry = unsafe {
             std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(

@@ -109,6 +109,9 @@ impl Best {
         let value = value::multiply(&Value::Int(cost), &Value::Int(sign))?;
         if let Some((path, ties)) = witness {
             let run = runs::follow(evaluator, subject, &path, false)?;
+            if !run.reached_goal(evaluator)? || (scores && run.score != value) {
+                return Err(fault("internal error: the best run doesn't have the best score"));
+            }
             if estimated {
                 self.check_estimate(evaluator, &run, sign)?;
             }

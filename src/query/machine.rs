@@ -300,9 +300,8 @@ impl Bound<'_> {
             }
             // A few states may have a great many branches, which only trying shows.
             None if self.evaluator.compiler.choice == EngineChoice::Auto => {
-                if self.interpret(task, &transitions, keys, edges, 2 * WORTH_COMPILING)?
-                    || self.native(&job, 2 * WORTH_COMPILING)?.is_some_and(|kernel| kernel.expand(keys, edges))
-                {
+                let few = self.interpret(task, &transitions, keys, edges, 2 * WORTH_COMPILING)?;
+                if few || self.native(&job, 2 * WORTH_COMPILING)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
                     return Ok(());
                 }
             }

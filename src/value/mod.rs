@@ -12,7 +12,7 @@ mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use numbers::{add, multiply};
-pub use operations::apply;
+pub use operations::{apply, result_bytes};
 pub use text::Text;
 
 use crate::diagnostic::{Outcome, fault, limit};

@@ -18,6 +18,11 @@ fn the_memory_limit_reports_the_growth_and_keeps_earlier_answers() {
 }
 
 #[test]
+fn one_large_list_is_refused_before_it_is_built() {
+    Folder::with("ask a = len([0; 90_000_000])").run(&["--memory", "200M"]).fails(3, &["memory limit"]);
+}
+
+#[test]
 fn the_time_limit_stops_every_kind_of_loop() {
     for problem in [
         "ask a = sum(k for k in 0..10 ** 11)",

@@ -43,7 +43,7 @@ impl Eq for Same {}
 
 impl Hash for Same {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.address().map_or_else(|| self.0.small().unwrap_or(0) as usize, |address| address).hash(state);
+        self.0.address().unwrap_or_else(|| self.0.small().unwrap_or(0) as usize).hash(state);
     }
 }
 
