@@ -16,6 +16,8 @@ const ROUND_WORDS: usize = 1 << 22;
 const COMBINED_BATCH: usize = 16_384;
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
+/// About as many shards as the last level of cache holds.
+const CACHED_SHARDS: usize = 128;
 const NO_SHARD: u16 = u16::MAX;
 
 /// Buffers that live from step to step.
@@ -171,8 +173,11 @@ impl Engine<'_> {
     ) -> Outcome<bool> {
         let (width, stride, shards, lasting, linked) =
             (table.width, table.stride(), table.shards.len(), table.lasting, links.is_some());
-        let (combining, loose_bits, indexing) =
-            (space.combining, table.loose_bits, Indexing { lasting, sparseness: 2 });
+        let (combining, loose_bits, indexing) = (
+            space.combining,
+            table.loose_bits,
+            Indexing { lasting, sparseness: 2, cold: lasting && shards > CACHED_SHARDS },
+        );
         let used = self.drive(task, batches, &mut space.stretches, |scatter, batch, edges| {
             scatter.buckets.resize_with(shards, Vec::new);
             scatter.edges += edges.sources.len();
@@ -275,7 +280,7 @@ impl Scatter {
                 record[..width].copy_from_slice(&edges.keys[edge * width..][..width]);
                 self.clipped |= algebra.carry(from, edges, edge, &mut record[width..]) != Arrival::Whole;
             }
-            let indexing = Indexing { lasting: true, sparseness: 8 };
+            let indexing = Indexing { lasting: true, sparseness: 8, cold: false };
             self.clipped |=
                 self.combined.absorb::<WIDTH>(width, indexing, algebra, std::iter::once(&self.staged[..]), |_| {});
         }

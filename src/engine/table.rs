@@ -38,6 +38,8 @@ pub struct Indexing {
     pub lasting: bool,
     /// The least number of slots for each record. More make fewer collisions, and take more memory.
     pub sparseness: usize,
+    /// Whether the shard has most likely left the cache since it was last used.
+    pub cold: bool,
 }
 
 thread_local! {
@@ -57,10 +59,12 @@ pub fn shard_of(key: &[u64], loose_bits: u64, shards: usize) -> usize {
     (((hash(key, loose_bits) >> 32) * shards as u64) >> 32) as usize
 }
 
-/// Where to start probing. Multiplying again makes it independent of the shard.
+/// Where to start probing, up to `mask`. Another multiplier makes it independent of the shard.
 #[inline(always)]
-fn home(key: &[u64]) -> usize {
-    (hash(key, 0).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as usize
+fn home(key: &[u64], mask: usize) -> usize {
+    let mixed =
+        key.iter().fold(0, |state: u64, word| (state.rotate_left(26) ^ word).wrapping_mul(0xF135_7AEA_2E62_A9C5));
+    (mixed >> (mask as u64).leading_zeros()) as usize & mask
 }
 
 impl Table {
@@ -164,7 +168,7 @@ impl Shard {
     pub fn absorb<'a, const WIDTH: usize>(
         &mut self,
         width: usize,
-        Indexing { lasting, sparseness }: Indexing,
+        Indexing { lasting, sparseness, cold }: Indexing,
         algebra: &impl Algebra,
         batches: impl Iterator<Item = &'a [u64]> + Clone,
         mut placed: impl FnMut(u32),
@@ -185,11 +189,20 @@ impl Shard {
                 (count + arriving.min(SHARD_STATES)) * if lasting { sparseness } else { 2 * sparseness },
             );
         }
+        if cold {
+            // These reads don't wait for each other, as those of the probing below must.
+            let first_met =
+                |record: &[u64]| index[home(&record[..width], index.len() - 1)].saturating_sub(1) as usize * stride;
+            let records = batches.clone().flat_map(|batch| batch.chunks_exact(stride));
+            std::hint::black_box(
+                records.fold(0, |sum, record| sum ^ self.records.get(first_met(record)).copied().unwrap_or(0)),
+            );
+        }
         let mut overflowed = false;
         for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {
             let (key, weight) = record.split_at(width);
             let mask = index.len() - 1;
-            let mut slot = home(key) & mask;
+            let mut slot = home(key, mask);
             loop {
                 let Some(place) = index[slot].checked_sub(1) else {
                     placed(count as u32);
@@ -224,7 +237,7 @@ impl Shard {
         index.resize(slots.max(8).next_power_of_two(), 0);
         let mask = index.len() - 1;
         for (record, place) in self.records.chunks_exact(stride).zip(1..) {
-            let mut slot = home(&record[..width]) & mask;
+            let mut slot = home(&record[..width], mask);
             while index[slot] != 0 {
                 slot = (slot + 1) & mask;
             }

@@ -8,6 +8,7 @@ use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
 use crate::watch::Watch;
 use hashbrown::HashMap;
+use memmap2::MmapMut;
 use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -27,7 +28,7 @@ pub struct Memo {
     pub layout: Layout,
     /// When the domains are small: each number of the key with its count of values, and a cell for every key.
     pub digits: Vec<(Bits, u64)>,
-    flat: Option<RefCell<Vec<u64>>>,
+    flat: Option<RefCell<MmapMut>>,
     hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
     others: RefCell<Vec<Value>>,
     /// `None` inside if the function can't be compiled.
@@ -53,7 +54,7 @@ impl Memo {
     #[inline]
     fn get(&self, key: &[u64]) -> u64 {
         match &self.flat {
-            Some(cells) => cells.borrow()[self.index(key)],
+            Some(cells) => u64::from_ne_bytes(cells.borrow().as_chunks().0[self.index(key)]),
             None => self.hashed.borrow().get(key).copied().unwrap_or(EMPTY),
         }
     }
@@ -61,7 +62,7 @@ impl Memo {
     #[inline]
     fn put(&self, key: &[u64], cell: u64) {
         match &self.flat {
-            Some(cells) => cells.borrow_mut()[self.index(key)] = cell,
+            Some(cells) => cells.borrow_mut().as_chunks_mut().0[self.index(key)] = cell.to_ne_bytes(),
             None => _ = self.hashed.borrow_mut().insert(Key::from_slice(key), cell),
         }
     }
@@ -99,6 +100,17 @@ impl Memo {
     }
 }
 
+/// A recurrence walks its table by columns too, which huge pages make much faster. They are not
+/// asked for where a table is so large that it may be used only here and there.
+fn empty_cells(count: u64) -> Option<MmapMut> {
+    let cells = MmapMut::map_anon(count as usize * 8).ok()?;
+    #[cfg(target_os = "linux")]
+    if cells.len() <= 1 << 26 {
+        _ = cells.advise(memmap2::Advice::HugePage);
+    }
+    Some(cells)
+}
+
 fn is_plain(cell: u64) -> bool {
     cell & 1 == 1
 }
@@ -127,7 +139,7 @@ impl Evaluator<'_> {
         };
         Ok(Memo {
             digits: layout.places.iter().filter(|_| size.is_some()).flat_map(Place::leaves).filter_map(digit).collect(),
-            flat: size.map(|size| RefCell::new(vec![EMPTY; size as usize])),
+            flat: size.and_then(empty_cells).map(RefCell::new),
             layout,
             hashed: RefCell::default(),
             others: RefCell::default(),

@@ -67,7 +67,7 @@ impl Kernels {
 
 pub struct Compiler {
     pub choice: EngineChoice,
-    host: OnceCell<Result<OwnedTargetIsa, String>>,
+    host: OnceCell<Result<[OwnedTargetIsa; 2], String>>,
     code: RefCell<cache::CodeCache>,
 }
 
@@ -80,9 +80,14 @@ impl Compiler {
         self.code.borrow().compilations
     }
 
-    fn host(&self, evaluator: &Evaluator) -> Option<&OwnedTargetIsa> {
-        let describe = || native::host(true).inspect_err(|reason| evaluator.monitor.no_native_code(reason));
-        self.host.get_or_init(describe).as_ref().ok()
+    /// A routine that divides is optimised in any case, for its much faster division by constants.
+    fn host(&self, evaluator: &Evaluator, routine: &form::Routine, optimised: bool) -> Option<&OwnedTargetIsa> {
+        let describe = || {
+            let both = native::host(false).and_then(|plain| Ok([plain, native::host(true)?]));
+            both.inspect_err(|reason| evaluator.monitor.no_native_code(reason))
+        };
+        let optimised = optimised || routine.computes(form::Code::divides);
+        self.host.get_or_init(describe).as_ref().ok().map(|hosts| &hosts[usize::from(optimised)])
     }
 
     pub fn kernel(&self, evaluator: &Evaluator, instance: &Instance, job: &Job, wants: Wants) -> Outcome<Compiled> {
@@ -91,8 +96,10 @@ impl Compiler {
         }
         let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > 8;
         let compiled = lower::transition(evaluator, instance, job, wants)?.and_then(|lowered| {
-            let code =
-                self.host(evaluator).and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
+            // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
+            let code = self
+                .host(evaluator, &lowered.routine, !wants.shifts)
+                .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
             let (code, constants) = code
                 .ok_or(Obstacle { span: Default::default(), reason: "no machine code can be made on this system" })?;
             let width = if wants.shifts && *job != Job::Probe(Task::Goal) {
@@ -145,12 +152,8 @@ impl Compiler {
             if memo.native.get().is_none() {
                 let native = lower::function(evaluator, id)?.ok().and_then(|lowered| {
                     waiting.extend(lowered.callees);
-                    // The optimiser repeats cheap operations inside loops, which costs a recurrence a
-                    // quarter of its time. It earns that back only by its faster division.
-                    let divides = lowered.routine.computes(form::Code::divides);
-                    let isa = self
-                        .host(evaluator)
-                        .and_then(|isa| if divides { Some(isa.clone()) } else { native::host(false).ok() });
+                    // The optimiser repeats cheap operations inside loops, which slows a recurrence.
+                    let isa = self.host(evaluator, &lowered.routine, false).cloned();
                     Some(NativeFunction {
                         code: MachineCode::compile(isa?, &lowered.routine)?,
                         width: memo.layout.width,

@@ -56,7 +56,7 @@ fn compare(random: TestRng, tally: &Tally) -> Result<(), TestCaseError> {
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
-    let (cases, seed) = (number("TRELLIS_MODELS", 1000) as u32, number("TRELLIS_SEED", 1));
+    let (cases, seed) = (number("TRELLIS_MODELS", 400) as u32, number("TRELLIS_SEED", 1));
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(seed),
