@@ -16,8 +16,8 @@ const ROUND_WORDS: usize = 1 << 22;
 const COMBINED_BATCH: usize = 16_384;
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
-/// About as many shards as the last level of cache holds.
-const CACHED_SHARDS: usize = 128;
+/// With more shards than this, a graph is far larger than any cache.
+const CACHED_SHARDS: usize = 1024;
 const NO_SHARD: u16 = u16::MAX;
 
 /// Buffers that live from step to step.

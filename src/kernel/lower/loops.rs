@@ -188,14 +188,32 @@ impl Lowering<'_> {
         }
         // Short loops within each other can be as long as any.
         self.poll();
-        self.real_loop(Some(&sequence), most_rounds > u128::from(crate::limits::LONG_RANGE), &|this, cursor| {
+        let at_cursor = |this: &mut Self, cursor: Operand| {
             let more = this.has_more(&sequence, cursor);
             this.go_on_if(more)?;
             if most_rounds > u128::from(crate::limits::WHILE_ROUNDS) {
                 this.poll();
             }
             this.current_item(&sequence, cursor).and_then(|item| round(this, item))
+        };
+        let endless = most_rounds > u128::from(crate::limits::LONG_RANGE);
+        if !self.peels(&sequence, body) {
+            return self.real_loop(Some(&sequence), endless, &at_cursor);
+        }
+        self.with_target(TargetKind::Break, |this| {
+            at_cursor(this, sequence.from)?;
+            let rest = Sequence { from: this.code.add(sequence.from, ONE), to: sequence.to, source: Source::Numbers };
+            this.real_loop(Some(&rest), endless, &at_cursor)
         })
+    }
+
+    /// A recurrence spends its time in its innermost loop. With the first round done ahead of that
+    /// loop, the others reuse whatever doesn't change.
+    fn peels(&self, sequence: &Sequence, body: &Expr) -> bool {
+        self.instance.is_none()
+            && self.boldness > Boldness::Compact
+            && matches!(sequence.source, Source::Numbers)
+            && !body.contains(&mut |inner| matches!(inner.kind, Kind::For(..) | Kind::While(_)))
     }
 
     pub(super) fn while_loop(&mut self, condition: &Expr, body: &Expr) -> Flow<Symbol> {
