@@ -9,7 +9,7 @@ use std::time::Duration;
 #[command(
     name = "trellis",
     version,
-    after_help = "To begin:  trellis example battleship > b.problem  and then  trellis run b.problem"
+    after_help = "To begin, pick a problem from `trellis example`, save it with `trellis example NAME > my.problem`, and run it."
 )]
 pub struct Arguments {
     #[command(subcommand)]
