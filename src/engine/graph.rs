@@ -268,10 +268,9 @@ impl Engine<'_> {
             let sources = Keys { words: &layer, stride };
             self.machine.note_layer(sources.len(), sources);
             graph.levels.push(graph.links.nodes as usize);
-            if stride > width {
-                sources.records().for_each(|record| graph.lanes.extend(&record[width..]));
-            }
+            let mut keep_lanes = || sources.records().for_each(|record| graph.lanes.extend(&record[width..]));
             let Some(task) = tasks.next().filter(|_| !layer.is_empty()) else {
+                keep_lanes();
                 graph.first_keyed = graph.links.nodes as usize - sources.len();
                 graph.keys = sources.records().flat_map(|record| &record[..width]).copied().collect();
                 return Ok(graph);
@@ -280,9 +279,11 @@ impl Engine<'_> {
             let links = Some(&mut graph.links);
             let clipped = match lanes {
                 None => self.spread(task, &[sources], &mut table, &Presence, &mut space, links)?,
-                Some(lanes) => {
-                    with_lane_words!(lanes.words, WORDS => self.spread(task, &[sources], &mut table, &Reach::<WORDS>(lanes), &mut space, links))?
-                }
+                Some(lanes) => self.workers.beside(sources.len(), keep_lanes, || {
+                    with_lane_words!(lanes.words, WORDS => {
+                        self.spread(task, &[sources], &mut table, &Reach::<WORDS>(lanes), &mut space, links)
+                    })
+                })?,
             };
             if clipped {
                 self.machine.tally_passed();

@@ -16,8 +16,8 @@ const ROUND_WORDS: usize = 1 << 22;
 const COMBINED_BATCH: usize = 16_384;
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
-/// With more shards than this, a graph is far larger than any cache.
-const CACHED_SHARDS: usize = 1024;
+/// More shards than this don't stay in a core's own cache.
+const CACHED_SHARDS: usize = 4;
 const NO_SHARD: u16 = u16::MAX;
 
 /// Buffers that live from step to step.
@@ -63,6 +63,16 @@ fn batches_of<'a>(sources: &[Keys<'a>], size: usize) -> Vec<Keys<'a>> {
         .iter()
         .flat_map(|keys| keys.words.chunks(size * keys.stride).map(|words| Keys { words, stride: keys.stride }))
         .collect()
+}
+
+/// How many of the first batches it takes to hold `states`.
+fn batches_holding(batches: &[Keys], states: usize) -> usize {
+    let mut held = 0;
+    let is_enough = |batch: &Keys| {
+        held += batch.len();
+        held >= states
+    };
+    batches.iter().position(is_enough).map_or(batches.len(), |last| last + 1)
 }
 
 /// Evaluates `$body` with the constant `$name` set to the key's width, or to zero for a wide key.
@@ -148,14 +158,15 @@ impl Engine<'_> {
     ) -> Outcome<bool> {
         let batches = batches_of(sources, if space.combining { COMBINED_BATCH } else { BATCH });
         let (mut rest, mut clipped) = (&batches[..], false);
+        let states: usize = sources.iter().map(|keys| keys.len()).sum();
         space.rounds = 0;
         while !rest.is_empty() {
             space.rounds += 1;
-            // A scratch index is rebuilt each round, which only a round as large as the table repays.
-            let edges = (ROUND_WORDS / table.stride()).max(if table.lasting { table.len() / 4 } else { table.len() });
+            // Each round reads the whole table, and may index it again, which only a large round repays.
+            let repaying = if table.lasting { table.len() / 2 } else { table.len().max(2 * states) };
+            let edges = repaying.max(ROUND_WORDS / table.stride());
             let round;
-            (round, rest) =
-                rest.split_at((edges / (space.fan_out + 1) / rest[0].len().max(BATCH)).clamp(1, rest.len()));
+            (round, rest) = rest.split_at(batches_holding(rest, edges / (space.fan_out + 1)));
             table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
             clipped |= with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links.as_deref_mut()))?;
         }

@@ -1,7 +1,7 @@
 //! Questions that need only the current layer: how many states, and how many runs.
 
 use super::algebra::{Algebra, Count, Presence, Residue};
-use super::spread::Workspace;
+use super::spread::{Stretch, Workspace, batches};
 use super::table::Table;
 use super::{Engine, Keys, Plan, Task, Verdict, steps};
 use crate::diagnostic::{Outcome, limit};
@@ -154,20 +154,26 @@ impl Engine<'_> {
 
     fn distances(&self) -> Outcome<Vec<usize>> {
         let mut seen = Table { lasting: true, ..Table::of_one(&self.machine.start(), &[]) };
-        let (width, mut space, mut sizes, mut layer) = (seen.width, Workspace::default(), Vec::new(), Vec::new());
+        let (stride, mut space, mut sizes) = (seen.width, Workspace::default(), Vec::new());
+        let mut open: Vec<Stretch<Vec<u64>>> = Vec::new();
         loop {
-            layer.clear();
-            seen.take_new(&mut layer);
-            if layer.is_empty() {
-                return Ok(sizes);
-            }
-            sizes.push(layer.len() / width);
-            self.machine.note_layer(layer.len() / width, Keys { words: &layer, stride: width });
+            let layer = seen.newcomers();
+            let Some(&sample) = layer.first() else { return Ok(sizes) };
+            let size = layer.iter().map(|keys| keys.len()).sum();
+            sizes.push(size);
+            self.machine.note_layer(size, sample);
+            open.resize_with(open.len().max(1), Stretch::default);
+            open.iter_mut().for_each(|stretch| stretch.output.clear());
             if self.machine.has(Task::Judge) {
-                let verdicts = self.verdicts(Keys { words: &layer, stride: width })?;
-                layer = unfinished(&layer, width, &verdicts);
+                self.drive(Task::Judge, &batches(&layer), &mut open, |open, batch, edges| {
+                    let verdicts: Vec<Verdict> = edges.scores.iter().copied().map(Verdict::from_code).collect();
+                    open.extend(unfinished(batch.words, stride, &verdicts));
+                })?;
+            } else {
+                layer.iter().for_each(|keys| open[0].output.extend(keys.words));
             }
-            self.spread(Task::Moves, &[Keys { words: &layer, stride: width }], &mut seen, &Presence, &mut space, None)?;
+            let sources: Vec<Keys> = open.iter().map(|stretch| Keys { words: &stretch.output, stride }).collect();
+            self.spread(Task::Moves, &sources, &mut seen, &Presence, &mut space, None)?;
         }
     }
 

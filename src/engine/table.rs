@@ -7,6 +7,9 @@ use std::cell::RefCell;
 /// The states that a shard is meant to hold.
 const SHARD_STATES: usize = 6000;
 const MOST_SHARDS: usize = 2048;
+const CACHE_LINE: usize = 64;
+/// Lines that can be read in order in the time of one read that misses the cache.
+const LINES_FOR_A_MISS: usize = 8;
 
 #[derive(Default)]
 pub struct Table {
@@ -67,6 +70,14 @@ fn home(key: &[u64], mask: usize) -> usize {
     (mixed >> (mask as u64).leading_zeros()) as usize & mask
 }
 
+/// Reads `items` into the cache in order, if that is faster than missing it on each of `reads`.
+fn warm_up<T: Copy + Into<u64>>(items: &[T], reads: usize) {
+    let lines = items.iter().step_by(CACHE_LINE / size_of::<T>());
+    if reads * LINES_FOR_A_MISS >= lines.len() {
+        std::hint::black_box(lines.fold(0, |sum, &item| sum ^ item.into()));
+    }
+}
+
 impl Table {
     pub fn of_one(key: &[u64], weight: &[u64]) -> Table {
         let shard = Shard { records: [key, weight].concat(), ..Shard::default() };
@@ -107,12 +118,14 @@ impl Table {
         }
     }
 
-    /// Moves the records that have arrived since the last call to the end of `layer`.
-    pub fn take_new(&mut self, layer: &mut Vec<u64>) {
-        for shard in &mut self.shards {
-            layer.extend(&shard.records[shard.seen..]);
-            shard.seen = shard.records.len();
-        }
+    /// The records that have arrived since the last call.
+    pub fn newcomers(&mut self) -> Vec<Keys<'_>> {
+        let stride = self.stride();
+        let unseen = self.shards.iter_mut().map(|shard| {
+            let first = std::mem::replace(&mut shard.seen, shard.records.len());
+            Keys { words: &shard.records[first..], stride }
+        });
+        unseen.filter(|keys| !keys.words.is_empty()).collect()
     }
 
     /// Keeps the records whose entry in `kept` is true. The table can then only be read.
@@ -137,8 +150,10 @@ impl Table {
     /// Splits the shards if `coming` more states would make them outgrow the cache.
     pub fn make_room(&mut self, coming: usize) {
         let (stride, old_count) = (self.stride(), self.shards.len());
-        let factor = ((self.len() + coming) / SHARD_STATES).min(MOST_SHARDS) / old_count;
-        if factor < 4 {
+        let wanted = ((self.len() + coming) / SHARD_STATES).clamp(old_count, MOST_SHARDS);
+        // Powers of two let a table that keeps growing reach the most shards.
+        let factor = 1 << (wanted / old_count).ilog2();
+        if factor < 4 && !(self.lasting && factor > 1 && wanted == MOST_SHARDS) {
             return;
         }
         // With a multiple of the old count, each new shard draws on one old one and keeps its order.
@@ -190,13 +205,8 @@ impl Shard {
             );
         }
         if cold {
-            // These reads don't wait for each other, as those of the probing below must.
-            let first_met =
-                |record: &[u64]| index[home(&record[..width], index.len() - 1)].saturating_sub(1) as usize * stride;
-            let records = batches.clone().flat_map(|batch| batch.chunks_exact(stride));
-            std::hint::black_box(
-                records.fold(0, |sum, record| sum ^ self.records.get(first_met(record)).copied().unwrap_or(0)),
-            );
+            warm_up(&index, arriving);
+            warm_up(&self.records, arriving);
         }
         let mut overflowed = false;
         for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {

@@ -314,7 +314,6 @@ impl Shape {
         for level in (0..self.sizes.len()).rev() {
             engine.watch.reserve(self.sizes[level] * size_of::<T>())?;
             let mut numbers = std::mem::take(&mut spare);
-            numbers.clear();
             numbers.resize(self.sizes[level], T::default());
             let mut pieces = self.pieces(engine, level, &mut numbers);
             engine.workers.each(self.sizes[level], &mut pieces, |_, (nodes, numbers, overflowed)| {
@@ -350,9 +349,7 @@ impl Shape {
             }
             let own;
             (own, numbers) = numbers.split_at_mut(live.len());
-            if self.graph.is_goal(node) {
-                own.fill(1.into());
-            }
+            own.fill(u8::from(self.graph.is_goal(node)).into());
             for (edge, target) in self.graph.successors(node) {
                 let shift = self.graph.links.shift(edge);
                 let (target_live, carried) = self.carried(live, shift, target);

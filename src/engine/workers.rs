@@ -26,11 +26,26 @@ impl Workers {
         if self.threads == 1 || work < WORTH_SHARING { 1 } else { (self.threads * 4).min(work / 1024) }
     }
 
+    fn pool(&self) -> Option<&rayon::ThreadPool> {
+        self.pool.get_or_init(|| rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok()).as_ref()
+    }
+
+    /// Runs `main` on this thread, and a `chore` of the size `work` on another meanwhile.
+    pub fn beside<R>(&self, work: usize, chore: impl FnOnce() + Send, main: impl FnOnce() -> R) -> R {
+        let Some(pool) = (self.stretches(work) > 1).then(|| self.pool()).flatten() else {
+            chore();
+            return main();
+        };
+        pool.in_place_scope(|scope| {
+            scope.spawn(|_| chore());
+            main()
+        })
+    }
+
     /// The calling thread takes its share too, as waking it again would cost as much as a small task.
     pub fn each<T: Send>(&self, work: usize, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
         let helpers = self.threads.min(items.len()).min(self.stretches(work)).saturating_sub(1);
-        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
-        let Some(pool) = (helpers > 0).then(|| self.pool.get_or_init(start).as_ref()).flatten() else {
+        let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else {
             return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
         };
         let (queue, busy) = (Mutex::new(items.iter_mut().enumerate()), AtomicUsize::new(0));

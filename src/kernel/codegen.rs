@@ -1,6 +1,6 @@
 //! From the integer form to Cranelift's.
 
-use super::form::{Code, Edge, Exit, Operand, Routine, Statement};
+use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
 use super::native::{Batch, Status, fill_cell};
 use crate::limits;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -8,6 +8,7 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{
     AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind, Value,
 };
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Variable};
 use std::mem::offset_of;
 
@@ -15,7 +16,7 @@ use std::mem::offset_of;
 /// [`Status`], and a function takes a key and gives a cell.
 ///
 /// The registers from `routine.registers` on stand for the words of the batch's constants.
-pub fn translate(routine: &Routine, builder: &mut FunctionBuilder) {
+pub fn translate(routine: &Routine, relay: Option<i64>, builder: &mut FunctionBuilder) {
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     let blocks = routine.blocks.iter().map(|_| builder.create_block()).collect();
@@ -27,6 +28,7 @@ pub fn translate(routine: &Routine, builder: &mut FunctionBuilder) {
     let mut translator = Translator {
         builder,
         routine,
+        relay,
         blocks,
         registers,
         argument,
@@ -45,15 +47,39 @@ pub fn translate(routine: &Routine, builder: &mut FunctionBuilder) {
         if block.cold {
             translator.builder.set_cold_block(translator.blocks[number]);
         }
-        block.statements.iter().for_each(|statement| translator.statement(statement, block.cold));
-        translator.exit(&block.exit);
+        translator.block(number, block.cold);
     }
     builder.seal_all_blocks();
+}
+
+/// The relay calls [`fill_cell`] with every register saved, and leaves the cell in the key's first word.
+pub fn translate_relay(builder: &mut FunctionBuilder, c_convention: CallConv) {
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let [memo, key] = [0, 1].map(|place| builder.block_params(entry)[place]);
+    let cell = call_fill_cell(builder, c_convention, [memo, key]);
+    builder.ins().store(MemFlagsData::trusted(), cell, key, 0);
+    builder.ins().return_(&[]);
+    builder.seal_all_blocks();
+}
+
+pub fn relay_signature() -> Signature {
+    Signature { params: vec![AbiParam::new(I64); 2], returns: Vec::new(), call_conv: CallConv::PreserveAll }
+}
+
+fn call_fill_cell(builder: &mut FunctionBuilder, call_conv: CallConv, arguments: [Value; 2]) -> Value {
+    let signature = Signature { returns: vec![AbiParam::new(I64)], call_conv, ..relay_signature() };
+    let (signature, callee) =
+        (builder.import_signature(signature), builder.ins().iconst(I64, fill_cell as *const () as i64));
+    let call = builder.ins().call_indirect(signature, callee, &arguments);
+    builder.inst_results(call)[0]
 }
 
 struct Translator<'t, 'f> {
     builder: &'t mut FunctionBuilder<'f>,
     routine: &'t Routine,
+    relay: Option<i64>,
     blocks: Vec<Block>,
     registers: Vec<Variable>,
     argument: Value,
@@ -194,8 +220,8 @@ impl Translator<'_, '_> {
                 let (address, set) = (self.value(*address), self.builder.ins().iconst(I8, 1));
                 self.builder.ins().atomic_store(MemFlagsData::trusted(), set, address);
             }
-            Statement::Recall { result, memo, key } => {
-                let cell = self.recall(*memo, key);
+            Statement::Recall { result, memo, key, seldom } => {
+                let cell = self.recall(*memo, key, *seldom);
                 self.builder.def_var(self.registers[*result as usize], cell);
             }
         }
@@ -323,7 +349,7 @@ impl Translator<'_, '_> {
         self.increase(self.edges, one);
     }
 
-    fn recall(&mut self, memo: Operand, key: &[Operand]) -> Value {
+    fn recall(&mut self, memo: Operand, key: &[Operand], seldom: bool) -> Value {
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
             8 * key.len() as u32,
@@ -334,23 +360,29 @@ impl Translator<'_, '_> {
             let word = self.value(word);
             self.builder.ins().store(MemFlagsData::trusted(), word, address, 8 * place as i32);
         }
-        let call_conv = self.builder.func.signature.call_conv;
-        let signature = self.builder.import_signature(Signature {
-            params: vec![AbiParam::new(I64); 2],
-            returns: vec![AbiParam::new(I64)],
-            call_conv,
-        });
-        let (callee, memo) = (self.constant(fill_cell as *const () as i64), self.value(memo));
-        let call = self.builder.ins().call_indirect(signature, callee, &[memo, address]);
-        self.builder.inst_results(call)[0]
+        let arguments = [self.value(memo), address];
+        let Some(relay) = self.relay.filter(|_| seldom) else {
+            let convention = self.builder.func.signature.call_conv;
+            return call_fill_cell(self.builder, convention, arguments);
+        };
+        let (signature, relay) = (self.builder.import_signature(relay_signature()), self.constant(relay));
+        self.builder.ins().call_indirect(signature, relay, &arguments);
+        self.builder.ins().load(I64, MemFlagsData::trusted(), address, 0)
     }
 
-    fn exit(&mut self, exit: &Exit) {
-        match exit {
+    fn block(&mut self, number: BlockId, cold: bool) {
+        let block = &self.routine.blocks[number];
+        block.statements.iter().for_each(|statement| self.statement(statement, cold));
+        match &block.exit {
             Exit::Jump(target, arguments) => {
                 let values: Vec<Value> = arguments.iter().map(|&argument| self.value(argument)).collect();
                 for (&parameter, value) in self.routine.blocks[*target].parameters.iter().zip(values) {
                     self.builder.def_var(self.registers[parameter as usize], value);
+                }
+                // A loop's test is repeated at its end, which saves a jump in each round.
+                let head = &self.routine.blocks[*target];
+                if *target < number && head.statements.len() == 1 && matches!(head.exit, Exit::Branch(..)) {
+                    return self.block(*target, cold);
                 }
                 self.builder.ins().jump(self.blocks[*target], &[])
             }

@@ -88,6 +88,8 @@ pub enum Statement {
         result: Register,
         memo: Operand,
         key: Vec<Operand>,
+        /// Whether the call is seldom made in a loop, whose registers it should then leave alone.
+        seldom: bool,
     },
 }
 

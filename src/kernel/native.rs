@@ -1,10 +1,11 @@
 //! Owns machine code and calls it. The `unsafe` of the compiler is all here.
 
+use super::codegen::{relay_signature, translate, translate_relay};
 use super::form::Routine;
 use crate::engine::{Edges, Kernel, Keys, Wants};
 use crate::eval::Memo;
 use crate::watch::Watch;
-use cranelift_codegen::ir::{AbiParam, types::I64};
+use cranelift_codegen::ir::{AbiParam, Signature, types::I64};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -65,25 +66,33 @@ pub struct MachineCode {
 impl MachineCode {
     pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Option<MachineCode> {
         let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
-        let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
-        context.func.signature.params.push(AbiParam::new(I64));
-        context.func.signature.returns.push(AbiParam::new(I64));
-        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        super::codegen::translate(routine, &mut builder);
-        builder.finalize(module.target_config());
-        let function = module.declare_anonymous_function(&context.func.signature).ok()?;
-        let defined = module.define_function(function, &mut context);
-        debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.ok()?;
-        module.finalize_definitions().ok()?;
+        let (word, call_conv) = (vec![AbiParam::new(I64)], module.isa().default_call_conv());
+        let relay = routine
+            .is_function
+            .then(|| define(&mut module, relay_signature(), |builder| translate_relay(builder, call_conv)))
+            .flatten();
+        let signature = Signature { params: word.clone(), returns: word, call_conv };
+        let code =
+            define(&mut module, signature, |builder| translate(routine, relay.map(|code| code as i64), builder))?;
         // SAFETY: the function has just been made with this signature and the host's C calling convention.
-        let entry = unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(
-                module.get_finalized_function(function),
-            )
-        };
+        let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(code) };
         Some(MachineCode { module: Mutex::new(Some(module)), entry })
     }
+}
+
+/// Adds a function to the module, and gives its address.
+fn define(module: &mut JITModule, signature: Signature, body: impl FnOnce(&mut FunctionBuilder)) -> Option<*const u8> {
+    let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+    context.func.signature = signature;
+    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+    body(&mut builder);
+    builder.finalize(module.target_config());
+    let function = module.declare_anonymous_function(&context.func.signature).ok()?;
+    let defined = module.define_function(function, &mut context);
+    debug_assert!(defined.is_ok(), "{defined:?}");
+    defined.ok()?;
+    module.finalize_definitions().ok()?;
+    Some(module.get_finalized_function(function))
 }
 
 impl Drop for MachineCode {

@@ -1,10 +1,10 @@
 //! Calls are inlined, or worked out as tables, or between `memo` functions really made.
 
-use super::state::FIRST_FIELD;
+use super::state::{FIRST_FIELD, Stored};
 use super::symbol::Symbol;
 use super::tables::Recipe;
 use super::{Flow, Lowering, Stop};
-use crate::eval::PLAIN_RESULTS;
+use crate::eval::{Memo, PLAIN_RESULTS};
 use crate::ir::{Effects, FunctionId, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
@@ -91,18 +91,15 @@ impl Lowering<'_> {
             .try_for_each(|(place, argument)| self.store(place, argument, &mut stored, &mut None))?;
         let fill = |this: &mut Self| {
             let (key, result) = (this.key_of(&stored, memo.layout.width), this.code.register(Range::ANY));
-            this.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key });
+            let seldom = this.loop_depth > 0 && memo.cells_address().is_some();
+            this.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key, seldom });
             let (value, is_plain) = this.cell_value(Operand::Register(result));
             this.insist(is_plain).map(|()| value.into())
         };
         let value = match memo.cells_address() {
             None => fill(self)?,
             Some(address) => {
-                let index = stored.iter().zip(&memo.digits).fold(ZERO, |index, (&(digit, _), &(_, size))| {
-                    let scaled = self.code.multiply(index, (size as i64).into());
-                    self.code.add(scaled, digit)
-                });
-                let cell = self.code.compute(Code::LoadCell, &[address.into(), index], Range::ANY);
+                let cell = self.flat_cell(address, &stored, &memo);
                 let (value, is_plain) = self.cell_value(cell);
                 self.branch(
                     is_plain,
@@ -116,6 +113,23 @@ impl Lowering<'_> {
         };
         let value = self.number(&value)?;
         Ok(self.code.assume(value, self.result_range(id).unwrap_or(Range::ANY)).into())
+    }
+
+    /// The digits known longest go into the address first, so that a loop does that part only once.
+    fn flat_cell(&mut self, address: i64, stored: &[Stored], memo: &Memo) -> Operand {
+        let (mut terms, mut cells) = (Vec::new(), 1);
+        for (&(digit, _), &(_, size)) in stored.iter().zip(&memo.digits).rev() {
+            terms.push((digit, cells));
+            cells *= size as i64;
+        }
+        terms.sort_by_key(|&(digit, _)| (digit.constant().is_none(), digit));
+        let (newest, stride) = terms.pop().unwrap_or((ZERO, 1));
+        let row = terms.into_iter().fold(address.into(), |row, (digit, stride)| {
+            let bytes = self.code.multiply(digit, (8 * stride).into());
+            self.code.add(row, bytes)
+        });
+        let index = self.code.multiply(newest, stride.into());
+        self.code.compute(Code::LoadCell, &[row, index], Range::ANY)
     }
 
     /// A cell's integer, and whether it holds one.

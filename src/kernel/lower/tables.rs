@@ -137,7 +137,11 @@ impl Lowering<'_> {
             CASES
         };
         let axis = self.axis(&operands, most)?;
-        let (cache, index) = (&self.evaluator.tables, self.index_on(&operands, &axis));
+        self.tabulate_on(axis, recipe, &operands, compute)
+    }
+
+    fn tabulate_on(&mut self, axis: Axis, recipe: Option<Recipe>, operands: &Symbol, compute: Compute) -> Flow<Symbol> {
+        let (cache, index) = (&self.evaluator.tables, self.index_on(operands, &axis));
         let key = recipe.map(|recipe| (recipe, axis.clone()));
         let cached = key.as_ref().and_then(|key| cache.tables.borrow().get(key).cloned());
         let table = match cached {
@@ -262,9 +266,18 @@ impl Lowering<'_> {
             return self.give_up();
         }
         let index = self.code.guard_within(index, Range::below(longest));
-        self.tabulate(Some(Recipe::Op(Op::Index)), &[whole.clone(), index.into()], &|values| {
-            value::apply(Op::Index, values)
-        })
+        let (recipe, operands) = (Some(Recipe::Op(Op::Index)), [whole.clone(), index.into()]);
+        let compute = |values: &[Value]| value::apply(Op::Index, values);
+        match whole {
+            // Reads that may reach most of a long list share one table, and so can share their results.
+            Symbol::Known(list)
+                if (65..=INDEX_CASES).contains(&longest) && 2 * self.code.range(index).count() > longest as u128 =>
+            {
+                let axes = vec![Axis::Fixed(Same(list.clone())), Axis::Span(Range::below(longest))];
+                self.tabulate_on(Axis::Parts(axes, false), recipe, &Symbol::tuple(operands.to_vec()), &compute)
+            }
+            _ => self.tabulate(recipe, &operands, &compute),
+        }
     }
 
     /// A table that fits in a word needs no memory.
