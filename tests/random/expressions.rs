@@ -13,8 +13,10 @@ pub enum Datum {
     Bool(bool),
     List(Vec<IBig>),
     Set(BTreeSet<IBig>),
+    Cells(Cells),
 }
 
+pub type Cells = BTreeSet<(IBig, IBig)>;
 pub type Variables = BTreeMap<String, Datum>;
 
 /// `None` is an error.
@@ -31,11 +33,11 @@ pub fn expr<T>(text: String, run: impl Fn(&Variables) -> Option<T> + 'static) ->
 }
 
 /// Fills each `@` of `template` with an operand's text.
-fn one<A: 'static, T>(template: &str, a: Expr<A>, run: impl Fn(A) -> Option<T> + 'static) -> Expr<T> {
+pub fn one<A: 'static, T>(template: &str, a: Expr<A>, run: impl Fn(A) -> Option<T> + 'static) -> Expr<T> {
     expr(template.replacen('@', &a.text, 1), move |at| run((a.run)(at)?))
 }
 
-fn two<A: 'static, B: 'static, T>(
+pub fn two<A: 'static, B: 'static, T>(
     template: &str,
     a: Expr<A>,
     b: Expr<B>,
@@ -91,7 +93,7 @@ impl Generator {
         format!("v{}", self.names)
     }
 
-    fn variable<T: 'static>(&mut self, read: fn(&Datum) -> Option<T>) -> Option<(Expr<T>, T)> {
+    pub fn variable<T: 'static>(&mut self, read: fn(&Datum) -> Option<T>) -> Option<(Expr<T>, T)> {
         let names: Vec<_> = self.scope.iter().filter(|(_, datum)| read(datum).is_some()).cloned().collect();
         let (name, example) = (!names.is_empty()).then(|| self.pick(&names))?;
         Some((expr(name.clone(), move |at| read(&at[&name])), read(&example)?))
@@ -102,7 +104,7 @@ impl Generator {
         if self.slips() { value } else { wrapped(value, low, size) }
     }
 
-    fn branches<T: 'static>(&mut self, then: Expr<T>, otherwise: Expr<T>, depth: usize) -> Expr<T> {
+    pub fn branches<T: 'static>(&mut self, then: Expr<T>, otherwise: Expr<T>, depth: usize) -> Expr<T> {
         let test = self.bool(depth);
         let text = format!("(if {} {{ {} }} else {{ {} }})", test.text, then.text, otherwise.text);
         expr(text, move |at| if (test.run)(at)? { (then.run)(at) } else { (otherwise.run)(at) })
@@ -154,6 +156,7 @@ impl Generator {
                 })
             }
             21 => one("sum(@)", self.list(inner), |list| Some(list.into_iter().sum())),
+            22 if self.has_cells() => self.int_of_cells(inner),
             22 => one("len(@)", self.set(inner), |set| Some(set.len().into())),
             23 => one("len(@)", self.list(inner), |list| Some(list.len().into())),
             24 => one("mex(@)", self.set(inner), |set| (0..).map(IBig::from).find(|number| !set.contains(number))),
@@ -180,6 +183,7 @@ impl Generator {
                 let text = format!("({} {} {})", a.text, if either { "or" } else { "and" }, b.text);
                 expr(text, move |at| if (a.run)(at)? == either { Some(either) } else { (b.run)(at) })
             }
+            10..=12 if self.has_cells() && self.below(2) == 0 => self.bool_of_cells(inner),
             10 => two("(@ in @)", self.int(inner), self.set(inner), |member, set| Some(set.contains(&member))),
             11 => two("(@ in @)", self.int(inner), self.list(inner), |item, list| Some(list.contains(&item))),
             12 if self.below(2) == 0 => two("(@ == @)", self.list(inner), self.list(inner), |a, b| Some(a == b)),

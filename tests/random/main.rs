@@ -2,7 +2,9 @@
 //!
 //! `TRELLIS_MODELS` sets how many models are tried, and `TRELLIS_SEED` which.
 
+mod cells;
 mod expressions;
+mod graphs;
 mod models;
 mod statements;
 
@@ -30,11 +32,16 @@ struct Tally {
 fn compare(random: TestRng, tally: &Tally) -> Result<(), TestCaseError> {
     let mut generator = Generator { random, scope: Vec::new(), careless: false, names: 0 };
     generator.careless = generator.below(4) == 0;
-    let model = Model::random(&mut generator);
-    let mut expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
+    let (model, mut expectations) = if generator.below(4) == 0 {
+        graphs::random(&mut generator)
+    } else {
+        let model = Model::random(&mut generator);
+        let expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
+        (model.text, expectations)
+    };
     for _ in 0..QUESTIONS.min(expectations.len()) {
         let (question, expected) = expectations.swap_remove(generator.below(expectations.len()));
-        let text = format!("{}ask answer = {question}", model.text);
+        let text = format!("{model}ask answer = {question}");
         let problem =
             Problem::parse("random.problem", &text).map_err(|error| TestCaseError::fail(format!("{text}\n{error}")))?;
         let mut ask = |engine| {

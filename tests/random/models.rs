@@ -294,6 +294,6 @@ impl Model {
     }
 }
 
-fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
+pub fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
     format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
 }

@@ -60,6 +60,7 @@ impl Field {
             Datum::Bool(_) => true,
             Datum::List(items) => items.iter().all(fits),
             Datum::Set(members) => members.iter().all(fits),
+            Datum::Cells(cells) => cells.iter().all(|(row, column)| fits(row) && fits(column)),
         }
     }
 }
@@ -77,7 +78,11 @@ pub struct Allowed {
 impl Generator {
     /// The long lists make keys of 63, 64, 65 and 129 bits, alone or with their neighbours.
     pub fn field(&mut self, name: String) -> Field {
-        let (domain, start, range) = match self.below(8) {
+        let (domain, start, range) = match self.below(9) {
+            8 => {
+                let (low, size) = self.pick(&[(0, 2), (0, 3), (-1, 4), (0, 8), (-1, 9), (2, 1)]);
+                (format!("{{({low}..{0}, {low}..{0})}}", low + size), Datum::Cells([].into()), Some((low, size)))
+            }
             0 => ("bool".to_owned(), Datum::Bool(false), None),
             1 if self.below(2) == 0 => ("int".to_owned(), Datum::Int(0.into()), None),
             1..=3 => {
@@ -265,6 +270,7 @@ impl Generator {
                 let fits = move |member: &IBig| slips || (IBig::from(low)..IBig::from(low + size)).contains(member);
                 whole(name, expr(text, move |at| Some((set.run)(at)?.into_iter().filter(fits).collect())), Datum::Set)
             }
+            Datum::Cells(_) => whole(name, self.cells_within(low, size), Datum::Cells),
             Datum::List(items) => self.list_assignment(name, items.len(), low, size),
         }
     }

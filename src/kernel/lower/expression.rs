@@ -103,7 +103,9 @@ impl Lowering<'_> {
 
     fn read(&mut self, variable: usize) -> Flow<Symbol> {
         match &self.path.variables[variable] {
-            Symbol::Unset => self.unsupported("it uses a field that is interned, or is a set of tuples or lists"),
+            Symbol::Unset => {
+                self.unsupported("it uses a field that is interned, or is a set of lists or of nested tuples")
+            }
             Symbol::Unusable => self.unsupported("it mixes values that native code can't hold in one form"),
             Symbol::Number(operand) => Ok(self.code.simplify(*operand).into()),
             symbol => Ok(symbol.clone()),

@@ -72,7 +72,7 @@ impl Lowering<'_> {
             Fold::Sum => self.operation(Op::Add, &[so_far, item])?,
             Fold::Product => self.operation(Op::Multiply, &[so_far, item])?,
             Fold::List => self.list_operation(Op::Concat, &[so_far, alone(item)])?,
-            Fold::Set => self.as_set(&so_far).and_then(|set| self.with_member(&set, &item, ONE)).map(Symbol::Set)?,
+            Fold::Set => self.with_member(&so_far, &item, ONE)?,
             // An item too large for a register must not lose to the stand-in for none.
             _ if is_number(&so_far) => {
                 self.number(&item).and_then(|item| self.operation(extreme, &[so_far, item.into()]))?

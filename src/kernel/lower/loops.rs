@@ -2,6 +2,7 @@
 
 use super::shape::Shape;
 use super::symbol::{LIST_ITEMS, Set, Symbol, UNIT};
+use super::tuple_sets::{Axes, TupleSet};
 use super::{Boldness, Flow, Lowering, Stop, TargetKind};
 use crate::ir::{Expr, Fold, Kind, Op, Pattern};
 use crate::kernel::build::Range;
@@ -25,20 +26,20 @@ enum Source {
     /// The cursor is the item.
     Numbers,
     Items(Symbol),
-    /// The cursor is the item, if the set has it.
-    Members(Set),
+    /// The cursor is the item, or with axes its rank, if the set has it.
+    Members(Set, Option<Axes>),
 }
 
 impl Sequence {
     pub fn count(&self) -> Option<usize> {
         let count = self.to.constant()?.checked_sub(self.from.constant()?)?;
-        (!matches!(self.source, Source::Members(_))).then_some(count.max(0) as usize)
+        (!matches!(self.source, Source::Members(..))).then_some(count.max(0) as usize)
     }
 
     /// A set in one word is walked by taking out its lowest bit.
     fn single_word(&self) -> Option<(Operand, Range)> {
         match &self.source {
-            Source::Members(Set { window, words }) if words.len() == 1 => Some((words[0], *window)),
+            Source::Members(Set { window, words }, _) if words.len() == 1 => Some((words[0], *window)),
             _ => None,
         }
     }
@@ -58,14 +59,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn sequence_of_symbol(&mut self, values: Symbol) -> Flow<Sequence> {
+        let members = |set: Set, axes: Option<Axes>| Sequence {
+            from: set.window.low.into(),
+            to: set.window.high.saturating_add(1).into(),
+            source: Source::Members(set, axes),
+        };
         let list = match values {
-            Symbol::Set(set) => {
-                return Ok(Sequence {
-                    from: set.window.low.into(),
-                    to: set.window.high.saturating_add(1).into(),
-                    source: Source::Members(set),
-                });
-            }
+            Symbol::Set(set) => return Ok(members(set, None)),
+            Symbol::TupleSet(TupleSet { axes, ranks }) => return Ok(members(ranks, Some(axes))),
             Symbol::Known(Value::Object(_)) => return self.unsupported("it walks the runs of a model"),
             Symbol::List(_) => values,
             other => self.operation(Op::ToList, &[other])?,
@@ -79,7 +80,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn count_of(&mut self, sequence: &Sequence) -> Flow<Operand> {
-        if let Source::Members(set) = &sequence.source {
+        if let Source::Members(set, _) = &sequence.source {
             return self.operation(Op::Length, &[Symbol::Set(set.clone())]).and_then(|count| self.number(&count));
         }
         let span = self.code.subtract(sequence.to, sequence.from);
@@ -90,7 +91,7 @@ impl Lowering<'_> {
     pub(super) fn item_at(&mut self, sequence: &Sequence, cursor: Operand) -> Flow<(Symbol, Operand)> {
         Ok(match &sequence.source {
             Source::Numbers => (cursor.into(), ONE),
-            Source::Members(set) => (cursor.into(), self.has(set, cursor)),
+            Source::Members(set, _) => (self.member(sequence, cursor), self.has(set, cursor)),
             Source::Items(list) => (self.operation(Op::Index, &[list.clone(), cursor.into()])?, ONE),
         })
     }
@@ -128,7 +129,12 @@ impl Lowering<'_> {
         let Some((_, window)) = sequence.single_word() else { return self.item_at(sequence, cursor) };
         let bit = self.code.count_bits(Code::TrailingZeros, cursor);
         let bit = self.code.assume(bit, Range::below(window.count() as usize));
-        Ok((self.code.add(bit, window.low.into()).into(), ONE))
+        let number = self.code.add(bit, window.low.into());
+        Ok((self.member(sequence, number), ONE))
+    }
+
+    fn member(&mut self, sequence: &Sequence, number: Operand) -> Symbol {
+        if let Source::Members(_, Some(axes)) = &sequence.source { self.unranked(axes, number) } else { number.into() }
     }
 
     /// Choices, marks and growing lists have their own registers for each round.

@@ -16,6 +16,7 @@ mod shape;
 mod state;
 mod symbol;
 mod tables;
+mod tuple_sets;
 
 pub use tables::TableCache;
 

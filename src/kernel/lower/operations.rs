@@ -14,8 +14,6 @@ impl Lowering<'_> {
         if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
             return self.settled(value::apply(op, &values));
         }
-        let by_table =
-            |this: &mut Self| this.tabulate(Some(Recipe::Op(op)), operands, &|values| value::apply(op, values));
         let is_table = |symbol: &Symbol| {
             matches!(symbol, Symbol::Pick(..)) || matches!(symbol, Symbol::Known(value) if value.small().is_none())
         };
@@ -24,7 +22,8 @@ impl Lowering<'_> {
             return self.table_item(&operands[0], index);
         }
         let builds = matches!(op, Op::Tuple | Op::List | Op::Set | Op::Same);
-        let plain = operands.iter().all(|operand| !matches!(operand, Symbol::List(_) | Symbol::Set(_)));
+        let plain =
+            operands.iter().all(|operand| !matches!(operand, Symbol::List(_) | Symbol::Set(_) | Symbol::TupleSet(_)));
         let tables_first = !builds
             && plain
             && operands.iter().any(is_table)
@@ -32,12 +31,16 @@ impl Lowering<'_> {
                 || op == Op::Lookup
                 || op == Op::Get
                 || !operands.iter().any(|operand| matches!(operand, Symbol::Tuple(_))));
-        let first = if tables_first { by_table(self) } else { self.directly(op, operands) };
+        let first = if tables_first { self.by_table(op, operands) } else { self.directly(op, operands) };
         let Err(Stop::Unsupported(obstacle)) = first else { return first };
-        match if tables_first { self.directly(op, operands) } else { by_table(self) } {
+        match if tables_first { self.directly(op, operands) } else { self.by_table(op, operands) } {
             Err(Stop::Unsupported(_)) if !tables_first => Err(Stop::Unsupported(obstacle)),
             second => second,
         }
+    }
+
+    pub(super) fn by_table(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+        self.tabulate(Some(Recipe::Op(op)), operands, &|values| value::apply(op, values))
     }
 
     fn directly(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
@@ -138,7 +141,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_set(&self, symbol: &Symbol) -> bool {
-        matches!(symbol, Symbol::Set(_)) || matches!(example(symbol), Some(Value::Set(_)))
+        matches!(symbol, Symbol::Set(_) | Symbol::TupleSet(_)) || matches!(example(symbol), Some(Value::Set(_)))
     }
 
     /// The parts of a tuple or the items of a list.
@@ -159,9 +162,7 @@ impl Lowering<'_> {
             return self.set_operation(Op::Equal, &[a.clone(), b.clone()]).and_then(|same| self.number(&same));
         }
         if example(a).is_some() && example(b).is_some() {
-            let same = self.tabulate(Some(Recipe::Op(Op::Equal)), &[a.clone(), b.clone()], &|values| {
-                value::apply(Op::Equal, values)
-            });
+            let same = self.by_table(Op::Equal, &[a.clone(), b.clone()]);
             if !matches!(same, Err(Stop::Unsupported(_))) {
                 return self.number(&same?);
             }

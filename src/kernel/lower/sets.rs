@@ -13,6 +13,13 @@ const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
 impl Lowering<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         match (op, operands) {
+            // As a table, a set of tuples can go into any operation that has few cases.
+            (Op::Set, [member, ..]) if self.is_tuple(member) => {
+                return match self.by_table(op, operands) {
+                    Err(Stop::Unsupported(_)) => self.set_of(&List::of(operands.to_vec())),
+                    result => result,
+                };
+            }
             (Op::Set, members) => return self.set_of(&List::of(members.to_vec())),
             (Op::ToSet, [list]) => return self.as_list(list).and_then(|list| self.set_of(&list)),
             (Op::Contains, [Symbol::Known(set), sought])
@@ -20,6 +27,9 @@ impl Lowering<'_> {
             {
                 return self
                     .list_operation(op, &[Symbol::Known(crate::value::Value::List(set.items())), sought.clone()]);
+            }
+            _ if operands.iter().any(|operand| matches!(operand, Symbol::TupleSet(_))) => {
+                return self.tuple_set_operation(op, operands);
             }
             _ => {}
         }
@@ -32,22 +42,22 @@ impl Lowering<'_> {
                 Ok(counts.into_iter().fold(ZERO, |sum, count| self.code.add(sum, count)).into())
             }
             (Op::Mex, []) => Ok(self.least_missing(&set)?.into()),
-            (Op::ToList, []) => {
-                (set.window.low..=set.window.high).try_fold(Symbol::List(List::of(Vec::new())), |so_far, member| {
-                    let (present, longer) = (
-                        self.has(&set, member.into()),
-                        [so_far.clone(), Symbol::List(List::of(vec![Operand::from(member).into()]))],
-                    );
-                    let longer = self.list_operation(Op::Concat, &longer)?;
-                    self.select(present, &longer, &so_far)
-                })
-            }
+            (Op::ToList, []) => self.members_listed(&set, |_, member| member.into()),
             (_, [other]) => self.as_set(other).and_then(|other| self.combine(op, &set, &other)),
             _ => self.unsupported("this operation on a set has no native form"),
         }
     }
 
-    fn combine(&mut self, op: Op, a: &Set, b: &Set) -> Flow<Symbol> {
+    /// The list of what `item` makes of each member.
+    pub(super) fn members_listed(&mut self, set: &Set, item: impl Fn(&mut Self, Operand) -> Symbol) -> Flow<Symbol> {
+        (set.window.low..=set.window.high).try_fold(Symbol::List(List::of(Vec::new())), |so_far, member| {
+            let (present, item) = (self.has(set, member.into()), item(self, member.into()));
+            let longer = self.list_operation(Op::Concat, &[so_far.clone(), Symbol::List(List::of(vec![item]))])?;
+            self.select(present, &longer, &so_far)
+        })
+    }
+
+    pub(super) fn combine(&mut self, op: Op, a: &Set, b: &Set) -> Flow<Symbol> {
         let window = if matches!(op, Op::Difference | Op::Intersection | Op::Subset) {
             a.window
         } else {
@@ -112,11 +122,14 @@ impl Lowering<'_> {
     }
 
     /// `set` with `member`, if that is `present`.
-    pub(super) fn with_member(&mut self, set: &Set, member: &Symbol, present: Operand) -> Flow<Set> {
-        if !is_number(member) {
-            return self.unsupported("it builds a set of something other than integers");
+    pub(super) fn with_member(&mut self, set: &Symbol, member: &Symbol, present: Operand) -> Flow<Symbol> {
+        if self.is_tuple(member) {
+            return self.with_tuple(set, member, present);
         }
-        let mut member = self.number(member)?;
+        if !is_number(member) {
+            return self.unsupported("it builds a set of something other than integers or tuples");
+        }
+        let (set, mut member) = (self.as_set(set)?, self.number(member)?);
         if self.code.range(member).count() > SET_BITS / 4 {
             self.is_partial = true;
             let stand_in = self.code.select(present, member, ZERO);
@@ -126,7 +139,11 @@ impl Lowering<'_> {
         if window.count() > SET_BITS {
             return self.unsupported("it uses a set of integers that are far apart");
         }
-        let (mut set, distance) = (self.seen_through(set, window), self.distance(member, window.low));
+        let (set, distance) = (self.seen_through(&set, window), self.distance(member, window.low));
+        Ok(Symbol::Set(self.with_bit(set, distance, present)))
+    }
+
+    pub(super) fn with_bit(&mut self, mut set: Set, distance: Operand, present: Operand) -> Set {
         let (target, shift) = self.code.divide(distance, 64.into());
         for (place, word) in set.words.iter_mut().enumerate() {
             let is_here = self.code.equal(target, (place as i64).into());
@@ -134,16 +151,16 @@ impl Lowering<'_> {
             let bit = self.code.shift_up(wanted, shift);
             *word = self.code.or(*word, bit);
         }
-        Ok(set)
+        set
     }
 
     fn set_of(&mut self, list: &List) -> Flow<Symbol> {
-        let mut set = Set { window: Range::below(0), words: Vec::new() };
+        let mut set = Symbol::Set(Set { window: Range::below(0), words: Vec::new() });
         for (place, member) in list.items.iter().enumerate() {
             let present = self.code.less((place as i64).into(), list.length);
             set = self.with_member(&set, member, present)?;
         }
-        Ok(Symbol::Set(set))
+        Ok(set)
     }
 
     fn least_missing(&mut self, set: &Set) -> Flow<Operand> {

@@ -3,6 +3,7 @@
 //! A list of small items is packed into words, as in a key.
 
 use super::symbol::{LIST_ITEMS, List, SET_BITS, Set, Symbol, window_of};
+use super::tuple_sets::{Axes, TupleSet};
 use super::{Flow, Lowering};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;
@@ -23,6 +24,7 @@ pub enum Shape {
         length: Range,
     },
     Set(Range),
+    TupleSet(Axes),
     Pick(Rc<Vec<Value>>),
 }
 
@@ -79,6 +81,15 @@ impl Shape {
                 Shape::List { item: Box::new(a.join(*b)), length: x.hull(y) }
             }
             (Shape::Set(a), Shape::Set(b)) => Shape::Set(a.hull(b)),
+            (Shape::TupleSet(own), other) | (other, Shape::TupleSet(own)) => {
+                let axes = match other {
+                    Shape::TupleSet(axes) => Some(axes),
+                    Shape::Pick(sets) => Axes::of_values(&sets),
+                    Shape::Set(window) => window.is_empty().then(Axes::default),
+                    _ => None,
+                };
+                axes.and_then(|axes| axes.hull(&own)).map_or(Shape::Unusable, Shape::TupleSet)
+            }
             (Shape::Pick(a), Shape::Pick(b)) if a == b => Shape::Pick(a),
             (Shape::Pick(a), Shape::Pick(b)) => match Shape::opened(&a).join(Shape::opened(&b)) {
                 opened if opened != Shape::Unusable && opened.leaves().len() <= 16 => opened,
@@ -123,6 +134,7 @@ impl Shape {
             Shape::Pick(options) => vec![Range::below(options.len())],
             Shape::Tuple(parts) => parts.iter().flat_map(Shape::leaves).collect(),
             Shape::Set(window) => word_ranges(window.count() as usize, 64, 1).collect(),
+            Shape::TupleSet(axes) => Shape::Set(axes.window()).leaves(),
             Shape::List { item, length } => {
                 let count = length.high as usize;
                 let items = match Packing::of(item, count) {
@@ -154,6 +166,7 @@ impl Lowering<'_> {
                 }
             }
             Symbol::Set(set) => Shape::Set(set.window),
+            Symbol::TupleSet(set) => Shape::TupleSet(set.axes.clone()),
             Symbol::Pick(_, options) => Shape::Pick(options.clone()),
         };
         match &shape {
@@ -187,6 +200,7 @@ impl Lowering<'_> {
                 let set = self.as_set(symbol)?;
                 leaves.extend(self.seen_through(&set, *window).words);
             }
+            (Shape::TupleSet(axes), _) => leaves.extend(self.ranks_in(symbol, axes)?.words),
             (Shape::Pick(options), Symbol::Pick(index, own)) if own == options => leaves.push(*index),
             (Shape::Pick(options), _) => {
                 let (index, own) = self.options(symbol, PICK_OPTIONS)?;
@@ -280,6 +294,10 @@ impl Lowering<'_> {
                 window: *window,
                 words: shape.leaves().into_iter().map(|range| leaf(self, range)).collect(),
             }),
+            Shape::TupleSet(axes) => {
+                let words = shape.leaves().into_iter().map(|range| leaf(self, range)).collect();
+                Symbol::TupleSet(TupleSet { axes: axes.clone(), ranks: Set { window: axes.window(), words } })
+            }
             Shape::Pick(options) => {
                 let index = leaf(self, Range::below(options.len()));
                 self.pick(index, options.clone())

@@ -1,6 +1,7 @@
 //! The start and end of a transition: fields out of the key, and an edge into the columns.
 
 use super::symbol::{List, Set, Symbol, UNIT};
+use super::tuple_sets::{Axes, TupleSet};
 use super::{Flow, Lowering, TargetKind};
 use crate::engine::{OPENS_ROLL, Task};
 use crate::eval::{Instance, Transition};
@@ -143,6 +144,10 @@ impl<'a> Lowering<'a> {
                 window: Range::new(*low, *high),
                 words: pieces.iter().map(|&piece| self.key_bits(piece)).collect(),
             }),
+            Place::Subset { item, pieces } if let Some(axes) = Axes::of_domain(item) => {
+                let words = pieces.iter().map(|&piece| self.key_bits(piece)).collect();
+                Symbol::TupleSet(TupleSet { ranks: Set { window: axes.window(), words }, axes })
+            }
             Place::AnyInt(bits) => {
                 self.is_partial = true;
                 let word = self.key_word(bits.word);
@@ -199,6 +204,9 @@ impl<'a> Lowering<'a> {
                     self.number(&nothing_lost).and_then(|nothing_lost| self.insist(nothing_lost))?;
                 }
                 stored.extend(inside.words.into_iter().zip(pieces.iter().copied()));
+            }
+            Place::Subset { item, pieces } if let Some(axes) = Axes::of_domain(item) => {
+                stored.extend(self.all_ranks_in(symbol, &axes)?.words.into_iter().zip(pieces.iter().copied()));
             }
             Place::AnyInt(bits) => {
                 let value = self.number(symbol)?;

@@ -1,5 +1,6 @@
 //! Values as the lowering sees them: known outright, or spread over registers.
 
+use super::tuple_sets::TupleSet;
 use super::{Flow, Lowering};
 use crate::kernel::build::Range;
 use crate::kernel::form::Operand;
@@ -21,6 +22,7 @@ pub enum Symbol {
     Tuple(Rc<Vec<Symbol>>),
     List(List),
     Set(Set),
+    TupleSet(TupleSet),
     /// One of some known values, by its index. Strings, floats and tables take this form.
     Pick(Operand, Rc<Vec<Value>>),
 }
@@ -84,6 +86,7 @@ impl Symbol {
             (Symbol::Tuple(a), Symbol::Tuple(b)) => all(a, b),
             (Symbol::List(a), Symbol::List(b)) => a.length == b.length && all(&a.items, &b.items),
             (Symbol::Set(a), Symbol::Set(b)) => a == b,
+            (Symbol::TupleSet(a), Symbol::TupleSet(b)) => a == b,
             (Symbol::Pick(a, x), Symbol::Pick(b, y)) => a == b && Rc::ptr_eq(x, y),
             _ => false,
         }
