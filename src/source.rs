@@ -18,6 +18,8 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub offset: u32,
+    /// Where each line ends.
+    breaks: Vec<usize>,
 }
 
 /// Every text that a problem was built from.
@@ -31,7 +33,8 @@ impl Sources {
     pub fn add(&mut self, name: &str, text: String) -> Option<&Source> {
         let offset = self.texts.last().map_or(0, |last| last.offset as usize + last.text.len() + 1);
         u32::try_from(offset + text.len() + 1).ok()?;
-        self.texts.push(Source { name: name.to_owned(), text, offset: offset as u32 });
+        let breaks = text.match_indices('\n').map(|(place, _)| place).collect();
+        self.texts.push(Source { name: name.to_owned(), text, offset: offset as u32, breaks });
         self.texts.last()
     }
 
@@ -48,7 +51,7 @@ impl Sources {
     }
 
     pub fn line(&self, span: Span) -> usize {
-        self.locate(span).map_or(0, |(source, range)| source.text[..range.start].matches('\n').count() + 1)
+        self.locate(span).map_or(0, |(source, range)| source.breaks.partition_point(|&end| end < range.start) + 1)
     }
 }
 

@@ -100,19 +100,10 @@ impl<'a> Checker<'a> {
         }
         let arguments = self.typed_arguments(&name, &formals, arguments)?;
         self.perform(effects, &format!("`{name}`"))?;
-        if self.context.place == super::context::Place::Turn && self.uses_mover(id) {
+        if self.context.place == super::context::Place::Turn && effects.asks_mover {
             return Err(fault(format!("`turn` decides who the mover is, so it can't call `{name}`, which asks")));
         }
         Ok(node(Kind::Call(id, arguments), result, span))
-    }
-
-    fn uses_mover(&self, id: FunctionId) -> bool {
-        let function = &self.program.functions[id];
-        function.helper
-            && function.body.expr.contains(&mut |expr| match expr.kind {
-                Kind::Call(callee, _) => self.uses_mover(callee),
-                _ => matches!(expr.kind, Kind::Mover),
-            })
     }
 
     pub(super) fn instance(&mut self, id: ModelId, arguments: &[Argument<'a>], span: Span) -> Outcome<Expr> {

@@ -153,11 +153,9 @@ impl<'a> Checker<'a> {
             Some(Entity::Constant(id)) => node(Kind::Constant(id), self.models[model].constants[id].clone(), span),
             Some(Entity::Field(id)) => self.read_field(id, span)?,
             Some(Entity::EnumConstant(id, place)) => number(place as i64, Type::Enum(id), span),
-            Some(Entity::Enum(id)) => node(
-                Kind::Literal(Value::list((0..self.program.enums[id].constants.len()).map(Value::from))),
-                Type::list(Type::Enum(id)),
-                span,
-            ),
+            Some(Entity::Enum(id)) => {
+                node(Kind::Literal(self.enum_lists[id].clone()), Type::list(Type::Enum(id)), span)
+            }
             Some(Entity::Model(id)) => self.instance(id, &[], span)?,
             Some(Entity::Function(_)) => return Err(must_call()),
             Some(Entity::Ambiguous) => {
@@ -173,7 +171,7 @@ impl<'a> Checker<'a> {
         if self.context.place == Place::Turn {
             return Err(fault("`turn` decides who the mover is, so it can't ask"));
         }
-        self.perform(Effects { reads_fields: true, ..Effects::default() }, "whose turn it is")?;
+        self.perform(Effects { reads_fields: true, asks_mover: true, ..Effects::default() }, "whose turn it is")?;
         let player = node(Kind::Mover, Type::Enum(self.players()), span);
         Ok(if mover { player } else { apply(Op::Not, [player], Type::Enum(self.players()), span) })
     }

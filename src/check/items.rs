@@ -5,6 +5,7 @@ use super::{Checker, Entity, Progress, Unit, apply, defined_twice, node};
 use crate::diagnostic::{Outcome, fault};
 use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Op, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
+use crate::value::Value;
 use hashbrown::HashMap;
 
 #[derive(Clone, Copy)]
@@ -88,14 +89,19 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn add_enum(&mut self, name: &str, constants: Vec<&'a tree::Name>) -> ir::EnumId {
-        let id = self.program.enums.len();
-        self.program.enums.push(ir::Enum {
-            name: name.to_owned(),
-            constants: constants.iter().map(|name| name.text.clone()).collect(),
-        });
+        let id = self.new_enum(name, &constants.iter().map(|name| name.text.as_str()).collect::<Vec<_>>());
         for (place, constant) in constants.into_iter().enumerate() {
             self.define(constant, Entity::EnumConstant(id, place));
         }
+        id
+    }
+
+    pub(super) fn new_enum(&mut self, name: &str, constants: &[&'a str]) -> ir::EnumId {
+        let id = self.program.enums.len();
+        self.places.extend(constants.iter().map(|&constant| (Entity::Enum(id), constant)).zip(0..));
+        self.enum_lists.push(Value::list((0..constants.len()).map(Value::from)));
+        let constants = constants.iter().map(|&constant| constant.to_owned()).collect();
+        self.program.enums.push(ir::Enum { name: name.to_owned(), constants });
         id
     }
 

@@ -2,7 +2,7 @@
 
 use super::calls::Argument;
 use super::{Checker, Entity, apply, node, number};
-use crate::diagnostic::{Fault, Outcome, fault};
+use crate::diagnostic::{Fault, Outcome, abridge, fault};
 use crate::ir::{Expr, Facet, Kind, Member, ModelId, Op, Question, Type};
 use crate::source::Span;
 use crate::syntax::{foreign_word, tree};
@@ -24,7 +24,7 @@ impl<'a> Checker<'a> {
             Some(Entity::Model(model)) => return self.move_value(model, name, &[], span),
             Some(Entity::Enum(id)) => {
                 let constants = &self.program.enums[id].constants;
-                let place = constants.iter().position(|constant| *constant == name.text);
+                let place = self.places.get(&(Entity::Enum(id), name.text.as_str())).copied();
                 let place = place.ok_or_else(|| {
                     self.no_member(&Type::Enum(id), name, constants.iter().map(String::as_str).collect())
                 })?;
@@ -53,7 +53,8 @@ impl<'a> Checker<'a> {
         let error = fault(format!("{} has no `.{}`", self.name_of(ty), name.text)).at(name.span);
         match foreign_word(&name.text) {
             _ if !known.is_empty() => {
-                error.help(format!("it has `.{}`", known.join("`, `."))).suggest(&name.text, known)
+                let listed = abridge(&format!("`.{}`", known.join("`, `.")), 300);
+                error.help(format!("it has {listed}")).suggest(&name.text, known)
             }
             Some(help) => error.help(help),
             None => error,
@@ -70,7 +71,7 @@ impl<'a> Checker<'a> {
     ) -> Outcome<Expr> {
         self.need_model(id)?;
         let model = &self.program.models[id];
-        let place = model.moves.iter().position(|action| action.name == name.text);
+        let place = self.places.get(&(Entity::Model(id), name.text.as_str())).copied();
         let place = place.ok_or_else(|| {
             self.no_member(
                 &Type::Of(id, Facet::Instance),
@@ -95,7 +96,10 @@ impl<'a> Checker<'a> {
     fn model_member(&mut self, owner: Expr, id: ModelId, facet: Facet, name: &tree::Name, span: Span) -> Outcome<Expr> {
         let model = &self.program.models[id];
         if facet == Facet::State {
-            let place = model.fields.iter().position(|field| field.name == name.text);
+            let place = match self.models[id].names.get(name.text.as_str()) {
+                Some(&Entity::Field(place)) => Some(place),
+                _ => model.fields.iter().position(|field| field.name == name.text),
+            };
             let place = place.ok_or_else(|| {
                 self.no_member(&owner.ty, name, model.fields.iter().map(|field| field.name.as_str()).collect())
             })?;

@@ -18,7 +18,7 @@ mod statements;
 mod unify;
 
 use crate::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{self, EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Op, Program, Type};
+use crate::ir::{EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Op, Program, Type};
 use crate::source::{Sources, Span};
 use crate::syntax::tree;
 use crate::value::Value;
@@ -35,7 +35,7 @@ pub struct Unit {
 pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result<Program, Vec<Fault>> {
     let mut checker =
         Checker { program: Program { sources: sources.clone(), ..Program::default() }, ..Checker::default() };
-    checker.program.enums.push(ir::Enum { name: "Player".into(), constants: vec!["First".into(), "Second".into()] });
+    checker.new_enum("Player", &["First", "Second"]);
     for unit in units {
         checker.declare(unit);
     }
@@ -48,7 +48,7 @@ pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result
 const DEFAULT_PLAYERS: EnumId = 0;
 
 /// What a name stands for, unless it is a local variable.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Entity {
     Global(GlobalId),
     Function(FunctionId),
@@ -78,6 +78,10 @@ struct Checker<'a> {
     globals: Vec<Progress<items::PendingGlobal<'a>>>,
     functions: Vec<Progress<items::PendingFunction<'a>>>,
     models: Vec<models::Scope<'a>>,
+    /// The place of each constant of an enum, and of each move of a model.
+    places: HashMap<(Entity, &'a str), usize>,
+    /// Each enum as a list.
+    enum_lists: Vec<Value>,
     /// The type variables of `{}`, which must become sets or maps.
     braces: HashSet<usize>,
     /// Type variables in the order they were settled, so that a failed attempt can be undone.

@@ -307,7 +307,7 @@ impl<'a> Checker<'a> {
             node(Kind::Block(lines), Type::Unit, name.span)
         });
         let moves = &mut self.program.models[id].moves;
-        let repeated = moves.iter().any(|other| other.name == name.text);
+        let repeated = self.places.insert((Entity::Model(id), &name.text), moves.len()).is_some();
         moves.push(ir::Move { name: name.text.clone(), arguments, body });
         if repeated { Err(defined_twice(name)) } else { Ok(()) }
     }

@@ -8,8 +8,15 @@ use crate::source::Span;
 use crate::syntax::tree::{self, Operator};
 use crate::value::Value;
 
-const ACTS: Effects =
-    Effects { acts: true, reads_fields: false, chooses: false, rolls: false, scores: false, marks: false };
+const ACTS: Effects = Effects {
+    acts: true,
+    reads_fields: false,
+    asks_mover: false,
+    chooses: false,
+    rolls: false,
+    scores: false,
+    marks: false,
+};
 
 impl<'a> Checker<'a> {
     /// Checks code whose value nobody reads. Computing one anyway is most likely a mistake.

@@ -29,7 +29,12 @@ impl Checker<'_> {
         Some(match (self.program.resolve(a).clone(), self.program.resolve(b).clone()) {
             (Never, other) | (other, Never) => other,
             (Variable(a), Variable(b)) if a == b => Variable(a),
-            (Variable(a), Variable(b)) if self.braces.contains(&a) => self.settle(b, Variable(a))?,
+            // The variable of a `{}` has to stay. Otherwise the older does, which keeps chains short.
+            (Variable(a), Variable(b)) => {
+                let rank = |variable: usize| (!self.braces.contains(&variable), variable);
+                let (kept, other) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
+                self.settle(other, Variable(kept))?
+            }
             (Variable(variable), other) | (other, Variable(variable)) => self.settle(variable, other)?,
             (Int, Ratio) | (Ratio, Int) => Ratio,
             (Int | Ratio, Float) | (Float, Int | Ratio) => Float,

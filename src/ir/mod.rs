@@ -77,6 +77,7 @@ pub struct Function {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Effects {
     pub reads_fields: bool,
+    pub asks_mover: bool,
     pub acts: bool,
     pub chooses: bool,
     pub rolls: bool,
@@ -87,6 +88,7 @@ pub struct Effects {
 impl Effects {
     pub fn include(&mut self, other: Effects) {
         self.reads_fields |= other.reads_fields;
+        self.asks_mover |= other.asks_mover;
         self.acts |= other.acts;
         self.chooses |= other.chooses;
         self.rolls |= other.rolls;
