@@ -137,7 +137,7 @@ impl<const WORDS: usize> Bits<WORDS> {
 
     /// Calls `visit` with the place among `self` of each lane of `part`, in order.
     #[inline(always)]
-    pub fn places_of(self, part: Self, mut visit: impl FnMut(usize)) {
+    fn places_of(self, part: Self, mut visit: impl FnMut(usize)) {
         let mut before = 0;
         for (all, mut rest) in self.0.into_iter().zip(part.0) {
             while rest != 0 {
@@ -145,6 +145,58 @@ impl<const WORDS: usize> Bits<WORDS> {
                 rest &= rest - 1;
             }
             before += all.count_ones() as usize;
+        }
+    }
+}
+
+/// Calls `visit` with the places, at the source and at the target, of each lane that an edge carries.
+#[inline(always)]
+pub(super) fn each_pair<const WORDS: usize>(
+    source: Bits<WORDS>,
+    target: Bits<WORDS>,
+    carried: Bits<WORDS>,
+    shift: usize,
+    scratch: &mut [u16; Lanes::MOST],
+    mut visit: impl FnMut(usize, usize),
+) {
+    let count = carried.len();
+    let mut next = 0;
+    match (count == source.len(), count == target.len()) {
+        (true, true) => (0..count).for_each(|place| visit(place, place)),
+        (true, false) => target.places_of(
+            carried.up(shift),
+            #[inline(always)]
+            |place| {
+                visit(next, place);
+                next += 1;
+            },
+        ),
+        (false, true) => source.places_of(
+            carried,
+            #[inline(always)]
+            |place| {
+                visit(place, next);
+                next += 1;
+            },
+        ),
+        (false, false) => {
+            source.places_of(
+                carried,
+                #[inline(always)]
+                |place| {
+                    scratch[next % Lanes::MOST] = place as u16;
+                    next += 1;
+                },
+            );
+            next = 0;
+            target.places_of(
+                carried.up(shift),
+                #[inline(always)]
+                |place| {
+                    visit(scratch[next % Lanes::MOST].into(), place);
+                    next += 1;
+                },
+            );
         }
     }
 }

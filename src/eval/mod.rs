@@ -6,6 +6,7 @@ mod assign;
 mod branch;
 mod expression;
 mod instance;
+mod loops;
 mod memo;
 
 pub use branch::{Branch, Successor, Transition, chances};

@@ -2,6 +2,7 @@
 
 mod best;
 mod counts;
+mod expand;
 pub mod explain;
 mod games;
 mod machine;
