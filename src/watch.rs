@@ -22,7 +22,7 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(time: Option<(Instant, Duration)>, memory: Option<u64>, cancel: Arc<AtomicBool>) -> Watch {
-        let memory = memory.unwrap_or_else(|| available_memory() / 10 * 8);
+        let memory = memory.unwrap_or_else(|| (available_memory() / 10 * 8).min(address_space_share()));
         Watch { state: AtomicU8::new(RUNNING), peak_memory: AtomicU64::new(0), time, memory, cancel }
     }
 
@@ -108,8 +108,26 @@ fn available_memory() -> u64 {
     let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
     system.refresh_memory();
     let machine = system.available_memory().saturating_add(resident_memory());
-    let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+    let own = sysinfo::get_current_pid().ok().and_then(|id| {
+        let nothing = sysinfo::ProcessRefreshKind::nothing().without_tasks();
+        _ = system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, nothing);
+        system.process(id)?.cgroup_limits()
+    });
+    let container = own.or_else(|| system.cgroup_limits()).map_or(u64::MAX, |limits| limits.total_memory);
     if system.total_memory() == 0 { u64::MAX } else { machine.min(container) }
+}
+
+/// What the stack, and what the data, may each take under `ulimit -v` or `ulimit -d`. The rest is
+/// left for the room that buffers keep to grow into.
+pub fn address_space_share() -> u64 {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, getrlimit};
+        let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+        limits.into_iter().flatten().min().map_or(u64::MAX, |bytes| bytes / 5)
+    }
+    #[cfg(not(unix))]
+    u64::MAX
 }
 
 fn show_bytes(bytes: u64) -> String {

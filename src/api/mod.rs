@@ -64,8 +64,11 @@ fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     if stacker::remaining_stack().is_some_and(|left| left > limits::STACK_RESERVE * 3 / 2) {
         return work();
     }
-    // Asking for twice the size first leaves room for the heap where address space is limited.
-    let granted = |bytes: &usize| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes * 2).is_ok();
+    // Asking for twice the size first leaves room for the heap.
+    let granted = |&bytes: &usize| {
+        bytes as u64 <= crate::watch::address_space_share()
+            && std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes * 2).is_ok()
+    };
     let mut sizes = std::iter::successors(Some(limits::STACK_BYTES), |bytes| Some(bytes / 2))
         .take_while(|&bytes| bytes >= limits::STACK_RESERVE * 2);
     stacker::grow(sizes.find(granted).unwrap_or(limits::STACK_RESERVE * 2), work)

@@ -142,22 +142,57 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn apply<T>(&self, work: impl FnOnce(&Runtime) -> T) -> T {
+        self.runtime().run(work)
+    }
+
+    fn runtime(&self) -> Runtime<'_> {
         let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let watch = Arc::new(Watch::new(self.time, self.memory, self.canceller.0.clone()));
-        let runtime = Runtime {
+        Runtime {
             watch,
             workers: Workers::new(threads),
             compiler: Compiler::new(self.engine),
             monitor: Monitor::new(self.listener.as_deref()),
-        };
-        runtime.watch.over(|| with_deep_stack(|| work(&runtime)))
+        }
     }
 }
 
 impl Runtime<'_> {
+    fn run<T>(&self, work: impl FnOnce(&Runtime) -> T) -> T {
+        self.watch.over(|| with_deep_stack(|| work(self)))
+    }
+
     pub fn evaluator<'p>(&'p self, program: &'p Program, parameters: &[(GlobalId, Value)]) -> Evaluator<'p> {
         let evaluator = Evaluator::new(program, self.watch.clone(), &self.workers, &self.compiler, &self.monitor);
         parameters.iter().for_each(|(id, value)| evaluator.set(*id, value.clone()));
         evaluator
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Problem, Solver};
+    use std::cell::RefCell;
+
+    #[test]
+    fn the_evaluator_takes_over_on_a_processor_without_a_back_end() {
+        let text = "model M { state x: 0..5000\nfor _ in 0..2 { step { choose by in 0..70; x += by } } }
+                    memo fn sum_to(k: 0..=1000) -> int { if k == 0 { 0 } else { k + sum_to(k - 1) } }
+                    ask both = (count(M), sum_to(1000))";
+        let (problem, warnings) = (Problem::parse("p.problem", text).unwrap(), RefCell::new(Vec::new()));
+        let settings = Settings::new().on_event(|event| match event {
+            Event::Warning(warning) => warnings.borrow_mut().push(warning.clone()),
+            Event::Finished(statistics) => assert_eq!(statistics.compilations, 0),
+            Event::Progress(_) => {}
+        });
+        let mut runtime = settings.runtime();
+        runtime.compiler.describe_host = |_| Err("unsupported architecture".into());
+        let both = runtime.run(|runtime| {
+            Solver { problem: &problem, evaluator: &runtime.evaluator(&problem.program, &[]) }.ask("both")
+        });
+        assert_eq!(both.unwrap().to_string(), "(4900, 500500)");
+        let [warning] = &warnings.take()[..] else { panic!("it should warn once") };
+        assert!(warning.contains("no native code for this processor (unsupported architecture)"), "{warning}");
     }
 }

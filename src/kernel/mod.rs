@@ -67,13 +67,15 @@ impl Kernels {
 
 pub struct Compiler {
     pub choice: EngineChoice,
+    /// Describes the processor, for plain or for optimised code.
+    pub describe_host: fn(bool) -> Result<OwnedTargetIsa, String>,
     host: OnceCell<Result<[OwnedTargetIsa; 2], String>>,
     code: RefCell<cache::CodeCache>,
 }
 
 impl Compiler {
     pub fn new(choice: EngineChoice) -> Compiler {
-        Compiler { choice, host: OnceCell::new(), code: RefCell::default() }
+        Compiler { choice, describe_host: native::host, host: OnceCell::new(), code: RefCell::default() }
     }
 
     pub fn compilations(&self) -> usize {
@@ -83,7 +85,7 @@ impl Compiler {
     /// A routine that divides is optimised in any case, for its much faster division by constants.
     fn host(&self, evaluator: &Evaluator, routine: &form::Routine, optimised: bool) -> Option<&OwnedTargetIsa> {
         let describe = || {
-            let both = native::host(false).and_then(|plain| Ok([plain, native::host(true)?]));
+            let both = (self.describe_host)(false).and_then(|plain| Ok([plain, (self.describe_host)(true)?]));
             both.inspect_err(|reason| evaluator.monitor.no_native_code(reason))
         };
         let optimised = optimised || routine.computes(form::Code::divides);

@@ -18,6 +18,15 @@ fn the_memory_limit_reports_the_growth_and_keeps_earlier_answers() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_limit_on_address_space_is_a_memory_limit() {
+    let (folder, script) = (Folder::with(GROWING), "ulimit -v 1000000 && exec \"$0\" run p.problem --threads 2");
+    let mut shell = folder.command_of("sh");
+    ended(shell.args(["-c", script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap())
+        .fails(3, &["memory limit of 204 MB", "of its 60 steps"]);
+}
+
+#[test]
 fn one_large_list_is_refused_before_it_is_built() {
     Folder::with("ask a = len([0; 90_000_000])").run(&["--memory", "200M"]).fails(3, &["memory limit"]);
 }
@@ -90,6 +99,20 @@ fn deep_or_doubling_programs_are_refused() {
         let message = Problem::parse("p.problem", &text).err().unwrap().to_string();
         assert!(message.contains(cause), "{message:.300}");
     }
+}
+
+#[test]
+fn helpers_that_each_call_the_last_twice_are_checked_once() {
+    let helpers: String = (1..80).map(|k| format!("fn h{k}() -> int {{ h{0}() + h{0}() }}\n", k - 1)).collect();
+    let game = |first: &str| {
+        let turn = "turn if h79() == 0 { First } else { Second }";
+        Problem::parse(
+            "p.problem",
+            &format!("game G {{ fn h0() -> int {{ {first} }}\n{helpers}{turn}\nmove m {{ }} }}"),
+        )
+    };
+    assert!(game("0").is_ok());
+    assert!(game("int(mover == First)").err().unwrap().to_string().contains("can't call `h79`"));
 }
 
 #[test]

@@ -53,8 +53,14 @@ impl Folder {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_trellis"));
-        command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        let mut command = self.command_of(env!("CARGO_BIN_EXE_trellis"));
+        command.args(arguments);
+        command
+    }
+
+    fn command_of(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
