@@ -168,7 +168,9 @@ impl Engine<'_> {
             let round;
             (round, rest) = rest.split_at(batches_holding(rest, edges / (space.fan_out + 1)));
             table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
-            clipped |= with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links.as_deref_mut()))?;
+            let links = links.as_deref_mut();
+            clipped |=
+                with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links))?;
         }
         Ok(clipped)
     }

@@ -44,6 +44,7 @@ impl<'a> Monitor<'a> {
     }
 
     pub fn no_native_code(&self, reason: &str) {
-        self.tell(|| Event::Warning(format!("warning: there is no native code for this processor ({reason}), so the slower evaluator runs everything")));
+        let cause = format!("there is no native code for this processor ({reason})");
+        self.tell(|| Event::Warning(format!("warning: {cause}, so the slower evaluator runs everything")));
     }
 }

@@ -54,3 +54,19 @@ fn steps_and_instances_share_machine_code() {
     let compiled: usize = ended.errors.rsplit(" routines").nth(1).unwrap().rsplit(' ').next().unwrap().parse().unwrap();
     assert!((1..=4).contains(&compiled), "{compiled} routines for 2000 steps");
 }
+
+#[test]
+fn a_layer_too_large_for_one_round_is_merged_whole() {
+    // Each state is reached from both ends of the layer, by edges that move its tally differently.
+    let folder = Folder::with(
+        "model M {
+           state x: 0..600_000
+           tally far: 0..=1
+           step { choose k in 0..600_000; x = k }
+           step { choose by in 0..2; x = (x + 300_000 * by) % 600_000; far += by; choose _ in 0..4 }
+           goal far == 1
+         }
+         ask both = (count(M), layers(M))",
+    );
+    folder.run(&[]).prints("both = (2400000, [1, 600000, 1200000])");
+}

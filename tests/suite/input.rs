@@ -134,3 +134,14 @@ fn an_instance_that_is_cut_short_says_so() {
         folder.run(&["--set", "instance=@cut.txt"]).fails(2, &["cut short"]);
     }
 }
+
+#[test]
+fn a_record_is_read_from_an_object() {
+    let folder =
+        Folder::with("param items = [record(size = 1, name = \"a\")]\nask first = items[0].size + len(items[0].name)");
+    folder.save("d.toml", "[[items]]\nname = \"abc\"\nsize = 40\n");
+    folder.run(&["--data", "d.toml"]).prints("first = 43");
+    folder
+        .run(&["--set", r#"items=[{"size": 2, "nane": "x"}]"#])
+        .fails(2, &["expected `record(size = int, name = str)`"]);
+}

@@ -125,7 +125,9 @@ impl Ways {
 
     /// One pass forward. Lists the endings only if asked, as they may be many.
     pub fn totals(&self, engine: &Engine, endings: bool) -> Outcome<Totals> {
-        with_lane_words!(self.shape.lanes.words, WORDS => with_counts!(&self.counts, counts => self.shape.count_forward::<WORDS, _>(engine, counts, endings)))
+        with_lane_words!(self.shape.lanes.words, WORDS => {
+            with_counts!(&self.counts, counts => self.shape.count_forward::<WORDS, _>(engine, counts, endings))
+        })
     }
 }
 

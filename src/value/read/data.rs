@@ -61,6 +61,12 @@ pub fn from_json(program: &Program, ty: &Type, json: &Json) -> Outcome<Value> {
         (Type::Tuple(parts), Json::Array(items)) if parts.len() == items.len() => Ok(Value::tuple(
             parts.iter().zip(items).map(|(part, item)| from_json(program, part, item)).collect::<Outcome<Vec<_>>>()?,
         )),
+        (Type::Record(names, parts), Json::Object(entries))
+            if entries.len() == names.len() && names.iter().all(|name| entries.contains_key(name)) =>
+        {
+            let part = |(name, ty): (&String, &Type)| from_json(program, ty, &entries[name]);
+            Ok(Value::tuple(names.iter().zip(parts.iter()).map(part).collect::<Outcome<Vec<_>>>()?))
+        }
         (Type::Map(key, value), Json::Array(pairs)) => {
             map(all(&Type::tuple([Type::clone(key), Type::clone(value)]), pairs)?)
         }
