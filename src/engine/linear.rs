@@ -10,6 +10,9 @@ use std::ops::{Add, Div, Mul};
 pub trait Number:
     Clone + Default + PartialOrd + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> + 'static
 {
+    /// The relative difference that rounding could explain.
+    const ROUNDING: f64;
+
     fn fraction(numerator: i64, denominator: i64) -> Self;
     fn from_ratio(ratio: RBig) -> Self;
     fn approximately(&self) -> f64;
@@ -26,6 +29,8 @@ pub trait Number:
 }
 
 impl Number for RBig {
+    const ROUNDING: f64 = 0.0;
+
     fn fraction(numerator: i64, denominator: i64) -> RBig {
         RBig::from_parts_signed(numerator.into(), denominator.into())
     }
@@ -44,6 +49,8 @@ impl Number for RBig {
 }
 
 impl Number for f64 {
+    const ROUNDING: f64 = 1e-13;
+
     fn fraction(numerator: i64, denominator: i64) -> f64 {
         numerator as f64 / denominator as f64
     }
@@ -57,7 +64,7 @@ impl Number for f64 {
     }
 
     fn exceeds(&self, other: &f64) -> bool {
-        self - other > 1e-13 * self.abs().max(other.abs())
+        self - other > Self::ROUNDING * self.abs().max(other.abs())
     }
 }
 

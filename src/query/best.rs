@@ -1,14 +1,14 @@
 //! `minimize`, `maximize` and `shortest`. The run is found only if it is read.
 
 use super::machine::{Needs, consult};
-use super::{Subject, cached, mismatch, odds, runs};
+use super::odds::BestPlay;
+use super::{Subject, cached, mismatch, runs};
 use crate::diagnostic::{Outcome, fault};
 use crate::engine::{Aim, Objective, Optimum};
 use crate::eval::Evaluator;
 use crate::ir::{Expr, Kind, Member, Op, Question};
 use crate::kernel::{Compiler, Job};
 use crate::value::{self, Value};
-use dashu_ratio::RBig;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -74,11 +74,13 @@ impl Best {
             } else {
                 Objective::Score(-sign)
             };
-            let best_play = if exact { odds::best_play::<RBig> } else { odds::best_play::<f64> };
-            return Ok(best_play(evaluator, subject, objective, scores)?.map(|(value, decisions)| {
-                _ = self.decisions.set(decisions);
-                value
-            }));
+            let play =
+                consult(evaluator, subject, Needs { chances: true, scores, ..Needs::default() }, |engine, _| {
+                    BestPlay::of(engine, engine.graph()?, objective, exact)
+                })?;
+            _ = self.decisions.set(play.best_decisions(0));
+            let sign = if let Objective::Score(sign) = objective { sign } else { 1 };
+            return play.value(0)?.map(|value| value::multiply(&value, &Value::Int(sign))).transpose();
         }
         // An estimate or a preference is about the score, so it says nothing of moves if there is one.
         let advised = scores || !model.effects.scores;

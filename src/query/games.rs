@@ -1,15 +1,14 @@
 //! `solve` and `strategy`.
 
 use super::machine::{Needs, consult};
-use super::odds::Amount;
+use super::odds::BestPlay;
 use super::runs::{Run, nth_advance, opening_decisions};
 use super::{Subject, cached, counts, mismatch};
 use crate::diagnostic::{Outcome, fault, limit};
-use crate::engine::{Graph, Objective, Odds, Solved, Task, Verdict};
+use crate::engine::{Graph, Objective, Solved, Task, Verdict};
 use crate::eval::Evaluator;
 use crate::ir::Member;
 use crate::value::Value;
-use dashu_ratio::RBig;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -19,8 +18,7 @@ pub const TREE_POSITIONS: usize = 200_000;
 /// The value of every position of a game.
 pub enum Analysis {
     Certain(Solved),
-    Exact(Odds<RBig>),
-    Rounded(Odds<f64>),
+    WithDice(BestPlay),
 }
 
 impl Analysis {
@@ -32,10 +30,9 @@ impl Analysis {
             evaluator,
             subject,
             Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() },
-            |engine, _| match (effects.rolls, exact) {
-                (false, _) => engine.solve(has_endings).map(Analysis::Certain),
-                (true, true) => engine.odds(engine.positions(has_endings)?, objective, true).map(Analysis::Exact),
-                (true, false) => engine.odds(engine.positions(has_endings)?, objective, true).map(Analysis::Rounded),
+            |engine, _| match effects.rolls {
+                false => engine.solve(has_endings).map(Analysis::Certain),
+                true => BestPlay::of(engine, engine.positions(has_endings)?, objective, exact).map(Analysis::WithDice),
             },
         )
     }
@@ -43,16 +40,14 @@ impl Analysis {
     pub fn graph(&self) -> &Graph {
         match self {
             Analysis::Certain(solved) => &solved.graph,
-            Analysis::Exact(odds) => &odds.graph,
-            Analysis::Rounded(odds) => &odds.graph,
+            Analysis::WithDice(play) => play.graph(),
         }
     }
 
     pub fn value(&self, node: usize) -> Outcome<Value> {
         match self {
             Analysis::Certain(solved) => Ok(Value::Int(solved.values[node])),
-            Analysis::Exact(odds) => odds.values[node].clone().ok_or_else(mismatch)?.to_value(),
-            Analysis::Rounded(odds) => odds.values[node].ok_or_else(mismatch)?.to_value(),
+            Analysis::WithDice(play) => play.value(node)?.ok_or_else(mismatch),
         }
     }
 
@@ -60,8 +55,7 @@ impl Analysis {
     pub fn best_decisions(&self, node: usize) -> Vec<usize> {
         match self {
             Analysis::Certain(solved) => solved.best_moves(node).collect(),
-            Analysis::Exact(odds) => odds.best_actions(node),
-            Analysis::Rounded(odds) => odds.best_actions(node),
+            Analysis::WithDice(play) => play.best_decisions(node),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::machine::{Needs, consult};
 use super::{Subject, mismatch};
 use crate::diagnostic::{Outcome, fault};
-use crate::engine::{Number, Objective};
+use crate::engine::{Engine, Graph, Number, Objective, Odds};
 use crate::eval::Evaluator;
 use crate::ir::Question;
 use crate::value::Value;
@@ -11,7 +11,7 @@ use dashu_ratio::RBig;
 use std::collections::BTreeMap;
 
 /// A number of the engine that the language has too.
-pub trait Amount: Number {
+trait Amount: Number {
     fn to_value(self) -> Outcome<Value>;
 }
 
@@ -92,16 +92,46 @@ fn answer<N: Amount>(evaluator: &Evaluator, subject: &Subject, question: &Questi
     })
 }
 
-/// The value of the best play, and the numbers of the opening decisions that keep it.
-pub fn best_play<N: Amount>(
-    evaluator: &Evaluator,
-    subject: &Subject,
-    objective: Objective,
-    scores: bool,
-) -> Outcome<Option<(Value, Vec<usize>)>> {
-    consult(evaluator, subject, Needs { chances: true, scores, ..Needs::default() }, |engine, _| {
-        let odds = engine.odds::<N>(engine.graph()?, objective, true)?;
-        let sign = if let Objective::Score(sign) = objective { sign } else { 1 };
-        odds.values[0].clone().map(|value| Ok(((value * N::whole(sign)).to_value()?, odds.best_actions(0)))).transpose()
-    })
+/// Best play with dice.
+pub enum BestPlay {
+    Exact(Odds<RBig>),
+    Rounded(Odds<f64>),
+    /// Floats were asked for, but could not be trusted to find it.
+    RoundedLast(Odds<RBig>),
+}
+
+impl BestPlay {
+    pub(super) fn of(engine: &Engine, graph: Graph, objective: Objective, exact: bool) -> Outcome<BestPlay> {
+        if exact {
+            return engine.odds(graph, objective, true).map(BestPlay::Exact);
+        }
+        match engine.odds(graph, objective, true)? {
+            odds if odds.doubtful => engine.odds(odds.graph, objective, true).map(BestPlay::RoundedLast),
+            odds => Ok(BestPlay::Rounded(odds)),
+        }
+    }
+
+    pub fn graph(&self) -> &Graph {
+        match self {
+            BestPlay::Exact(odds) | BestPlay::RoundedLast(odds) => &odds.graph,
+            BestPlay::Rounded(odds) => &odds.graph,
+        }
+    }
+
+    pub fn value(&self, node: usize) -> Outcome<Option<Value>> {
+        match self {
+            BestPlay::Exact(odds) => odds.values[node].clone().map(Amount::to_value),
+            BestPlay::Rounded(odds) => odds.values[node].map(Amount::to_value),
+            BestPlay::RoundedLast(odds) => odds.values[node].clone().map(|value| Value::from(value).to_float()),
+        }
+        .transpose()
+    }
+
+    /// The numbers of the decisions that keep the state's value.
+    pub fn best_decisions(&self, node: usize) -> Vec<usize> {
+        match self {
+            BestPlay::Exact(odds) | BestPlay::RoundedLast(odds) => odds.best_actions(node),
+            BestPlay::Rounded(odds) => odds.best_actions(node),
+        }
+    }
 }

@@ -213,7 +213,9 @@ fn dice(generator: &mut Generator) -> (String, Vec<Expectation>) {
         table("actions", "[(int, [int])]", &actions),
         if kind == 2 { "game" } else { "model" }
     );
-    (text, expected.into_iter().map(|(question, value)| (question.to_owned(), value)).collect())
+    let rounded = format!("abs({0}(M, exact = false).value - {0}(M).value) < 1e-9", ["", "best_chance", "solve"][kind]);
+    let expected = expected.into_iter().chain((kind > 0).then(|| (rounded.as_str(), Some("true".into()))));
+    (text, expected.map(|(question, value)| (question.to_owned(), value)).collect())
 }
 
 /// The chance of the goal from the first place, and the expected score if that is certain.

@@ -11,12 +11,19 @@ pub(super) type Policy = Vec<Option<Action>>;
 
 impl<N: Number> Odds<N> {
     pub(super) fn solve_cycle(&mut self, engine: &Engine, component: &[u32]) -> Outcome<()> {
+        let policy = self.best_policy(engine, component)?;
+        self.doubtful |= N::ROUNDING > 0.0 && self.is_in_doubt(engine, component, &policy)?;
+        Ok(())
+    }
+
+    /// Leaves the policy's values in place.
+    fn best_policy(&mut self, engine: &Engine, component: &[u32]) -> Outcome<Policy> {
         if self.objective != Objective::Success {
             let mut policy = self.sure_policy(component);
             loop {
                 self.evaluate(engine, component, &policy)?;
                 if !self.improve(component, &mut policy, 1) {
-                    return Ok(());
+                    return Ok(policy);
                 }
             }
         }
@@ -32,7 +39,7 @@ impl<N: Number> Odds<N> {
             }
             policy.iter_mut().zip(reply).for_each(|(action, reply)| *action = reply.or(action.take()));
             if !self.improve(component, &mut policy, 1) {
-                return Ok(());
+                return Ok(policy);
             }
         }
     }
@@ -119,13 +126,12 @@ impl<N: Number> Odds<N> {
         }
     }
 
-    /// The chain that `policy` makes of the component.
-    pub(super) fn chain(&self, engine: &Engine, component: &[u32], policy: &Policy) -> Outcome<Eliminated<N>> {
+    pub(super) fn rows<M: Number>(&self, policy: &Policy) -> Vec<Row<M>> {
         let row = |action: &Option<Action>| {
-            let Some(action) = action else { return Row { exit: N::whole(1), ..Row::default() } };
-            let mut row = Row::<N>::default();
+            let Some(action) = action else { return Row { exit: M::whole(1), ..Row::default() } };
+            let mut row = Row::<M>::default();
             if !self.is_complete(action) {
-                row.exit = N::from_ratio(action.clone().fold(RBig::ONE, |rest, edge| rest - self.chance::<RBig>(edge)));
+                row.exit = M::from_ratio(action.clone().fold(RBig::ONE, |rest, edge| rest - self.chance::<RBig>(edge)));
             }
             for edge in action.clone() {
                 let entry = match self.inner(edge) {
@@ -136,7 +142,12 @@ impl<N: Number> Odds<N> {
             }
             row
         };
-        Eliminated::new(policy.iter().map(row).collect(), engine.watch)?.map_err(|trapped| match self.objective {
+        policy.iter().map(row).collect()
+    }
+
+    /// The chain that `policy` makes of the component.
+    pub(super) fn chain(&self, engine: &Engine, component: &[u32], policy: &Policy) -> Outcome<Eliminated<N>> {
+        Eliminated::new(self.rows(policy), engine.watch)?.map_err(|trapped| match self.objective {
             Objective::Success => fault("these chances are too small for floats").help("drop `exact = false`"),
             Objective::Score(_) => {
                 let edge_of =

@@ -3,6 +3,7 @@
 //! An action is a stretch of a node's edges: one set of choices, with every way that its dice fall.
 
 mod cycles;
+mod doubt;
 mod flow;
 
 use super::components::Components;
@@ -26,6 +27,8 @@ pub struct Odds<N> {
     pub graph: Graph,
     /// `None` where no way to play is sure of the goal, or the objective needs that.
     pub values: Vec<Option<N>>,
+    /// Whether rounding may have hidden better play. The values are then unfinished.
+    pub doubtful: bool,
     objective: Objective,
     components: Components,
     long_chances: Vec<RBig>,
@@ -45,6 +48,7 @@ impl Engine<'_> {
         let mut odds = Odds {
             values: vec![None; graph.len()],
             graph,
+            doubtful: false,
             objective,
             components: Components::default(),
             long_chances,
@@ -71,6 +75,9 @@ impl Engine<'_> {
                 return Err(self.component_error(Self::SCORED_CYCLE, &odds.graph, component));
             } else {
                 odds.within(component, |odds| odds.solve_cycle(self, component))?;
+            }
+            if odds.doubtful {
+                break;
             }
         }
         Ok(Odds { components, ..odds })
