@@ -145,3 +145,17 @@ fn a_record_is_read_from_an_object() {
         .run(&["--set", r#"items=[{"size": 2, "nane": "x"}]"#])
         .fails(2, &["expected `record(size = int, name = str)`"]);
 }
+
+#[test]
+fn no_digit_or_entry_is_lost() {
+    let folder = Folder::with("param n = 1\nparam prices = {\"a\": 1}\nask a = n");
+    for (text, value) in [("1.2345678901234567891e19", "12345678901234567891"), ("-1_000", "-1000"), ("0xff", "255")] {
+        folder.save("d.toml", format!("n = {text}"));
+        folder.run(&["--data", "d.toml"]).prints(&format!("a = {value}"));
+    }
+    for (text, value) in [("10**9+7", "1000000007"), ("1e9 + 7", "1000000007"), ("2^61-1", "2305843009213693951")] {
+        folder.run(&["--set", &format!("n={text}")]).prints(&format!("a = {value}"));
+    }
+    folder.run(&["--set", "n=3-5"]).fails(2, &["not a number"]);
+    folder.run(&["--set", r#"prices={"a": 1, "a": 2}"#]).fails(2, &["`a` is given twice"]);
+}

@@ -4,49 +4,96 @@ use super::{Reader, from_argument};
 use crate::diagnostic::{Outcome, abridge, bad_input};
 use crate::ir::{Op, Program, Type};
 use crate::value::{Value, apply};
-use serde::de::{Deserializer, MapAccess, Visitor};
+use dashu_int::IBig;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Json;
+use toml::de::{DeTable, DeValue};
+
+type Object = Vec<(String, Json)>;
 
 /// The entries of a JSON object or a TOML table, told apart by the first character.
-pub fn data_file(text: &str) -> Outcome<Vec<(String, Json)>> {
+pub fn data_file(text: &str) -> Outcome<Object> {
     if !text.trim_start().starts_with('{') {
         if serde_json::from_str::<Json>(text).is_ok() {
             return Err(bad_input("the data must be an object of parameters, such as {\"n\": 3}"));
         }
-        let table = text.parse::<toml::Table>().map_err(|error| {
+        let table = DeTable::parse(text).map_err(|error| {
             let line = error.span().map_or(1, |span| {
                 text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1
             });
             bad_input(format!("line {line}: this is not valid TOML: {}", error.message().trim()))
         })?;
-        return table
-            .into_iter()
-            .map(|(name, value)| Ok((name, serde_json::to_value(value).map_err(|error| bad_input(error.to_string()))?)))
-            .collect();
+        return Ok(toml_entries(table.get_ref()));
     }
-    let mut parser = serde_json::Deserializer::from_str(text);
-    let entries = parser.deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries));
-    entries.map_err(|error| bad_input(format!("this is not valid JSON: {error}")))
+    let entries: serde_json::Map<_, _> =
+        serde_json::from_str(text).map_err(|error| bad_input(format!("this is not valid JSON: {error}")))?;
+    refuse_repeated_names(text).map(|()| entries.into_iter().collect())
 }
 
-/// Collects an object's entries and refuses a repeated name, which a plain map would let win unseen.
-struct Entries;
+/// Numbers keep all their digits, for the parameter's type to read.
+fn toml_entries(table: &DeTable) -> Object {
+    fn convert(value: &DeValue) -> Json {
+        let number = |text: String| text.trim_start_matches('+').parse().map_or(Json::String(text), Json::Number);
+        match value {
+            DeValue::String(text) => text.as_ref().into(),
+            DeValue::Integer(whole) => number(
+                IBig::from_str_radix(whole.as_str(), whole.radix())
+                    .map_or(whole.to_string(), |whole| whole.to_string()),
+            ),
+            DeValue::Float(float) => number(float.as_str().to_owned()),
+            DeValue::Boolean(truth) => (*truth).into(),
+            DeValue::Datetime(time) => time.to_string().into(),
+            DeValue::Array(items) => items.iter().map(|item| convert(item.get_ref())).collect(),
+            DeValue::Table(table) => toml_entries(table).into_iter().collect(),
+        }
+    }
+    table.iter().map(|(name, value)| (name.get_ref().to_string(), convert(value.get_ref()))).collect()
+}
 
-impl<'de> Visitor<'de> for Entries {
-    type Value = Vec<(String, Json)>;
+/// In a parsed object, the last value of a name would win unseen.
+pub fn refuse_repeated_names(json: &str) -> Outcome<()> {
+    serde_json::from_str(json).map(|Distinct| ()).map_err(|error| bad_input(error.to_string()))
+}
+
+/// Any JSON whose objects repeat no name.
+struct Distinct;
+
+impl<'de> Deserialize<'de> for Distinct {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Distinct, D::Error> {
+        deserializer.deserialize_any(Distinct)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($($kind:ty)?)),*) => {$(
+        fn $method<E>(self $(, _: $kind)?) -> Result<Distinct, E> {
+            Ok(Distinct)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Distinct {
+    type Value = Distinct;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("an object of parameters")
+        formatter.write_str("JSON")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut entries = serde_json::Map::new();
-        while let Some((name, value)) = map.next_entry::<String, Json>()? {
-            if entries.insert(name.clone(), value).is_some() {
+    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Distinct, A::Error> {
+        while let Some(Distinct) = items.next_element()? {}
+        Ok(Distinct)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Distinct, A::Error> {
+        let mut names = hashbrown::HashSet::new();
+        while let Some((name, Distinct)) = entries.next_entry::<String, _>()? {
+            if let Some(name) = names.replace(name) {
                 return Err(serde::de::Error::custom(format!("`{name}` is given twice")));
             }
         }
-        Ok(entries.into_iter().collect())
+        Ok(Distinct)
     }
 }
 

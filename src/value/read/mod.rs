@@ -40,7 +40,7 @@ impl Reader<'_> {
     fn whole(&self, ty: &Type, text: &str) -> Outcome<Value> {
         let bracketed = text.trim_start().starts_with(['[', '{']);
         if bracketed && let Ok(json) = serde_json::from_str(text) {
-            return from_json(self.program, ty, &json);
+            return data::refuse_repeated_names(text).and_then(|()| from_json(self.program, ty, &json));
         }
         let item = match self.program.resolve(ty) {
             Type::List(item) | Type::Set(item) => Some(self.program.resolve(item)),

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::abridge;
 use crate::ir::Op;
-use crate::value::{Value, apply, multiply};
+use crate::value::{Value, add, apply, multiply};
 use dashu_int::IBig;
 
 /// Digits, or anything that [`ratio`] reads and that is whole: `1_000`, `1e9`, `10**18`, `3.0`.
@@ -27,7 +27,7 @@ pub fn ratio(text: &str) -> Result<Value, String> {
     let read = match (plain.split_once('/'), plain.strip_suffix('%')) {
         (Some((top, bottom)), _) => divided(power(top.trim()), power(bottom.trim())),
         (_, Some(percent)) => divided(power(percent.trim()), Some(Value::Int(100))),
-        _ => power(&plain),
+        _ => power(&plain).or_else(|| near_power(&plain)),
     };
     read.ok_or_else(|| match text {
         "" => "a number is missing".to_owned(),
@@ -50,6 +50,13 @@ fn power(text: &str) -> Option<Value> {
         Some((base, exponent)) => raise(base.parse::<u32>().ok()?.into(), exponent.parse().ok()?),
         _ => decimal(text),
     }
+}
+
+/// `10**9+7`, `1e9+7` or `2^61-1`.
+fn near_power(text: &str) -> Option<Value> {
+    let (large, small) = text.split_at(text.rfind(['+', '-'])?);
+    let small = Value::Int(small.replace(' ', "").parse().ok()?);
+    add(&power(large.trim()).filter(|_| large.contains(['*', '^', 'e', 'E']))?, &small).ok()
 }
 
 /// The exponent is bounded, so that a few characters can't ask for minutes of arithmetic.
