@@ -4,6 +4,7 @@ use super::operations::is_number;
 use super::symbol::{List, Symbol, UNIT};
 use super::{Flow, Lowering, TargetKind};
 use crate::ir::{Expr, Fold, Kind, Op, Slot, Type};
+use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{NOTHING, Value};
 
@@ -27,6 +28,7 @@ impl Lowering<'_> {
             Fold::Set => Symbol::Known(Value::set([])),
             Fold::Map => return self.unsupported("it builds a map"),
         };
+        self.fed.insert(variable, Range::below(0));
         self.with_target(TargetKind::Decided, |this| this.expr(loops))?;
         let result = std::mem::replace(&mut self.path.variables[variable], Symbol::Unset);
         match fold {
@@ -36,7 +38,7 @@ impl Lowering<'_> {
             Fold::Min | Fold::Max if of_numbers => {
                 let best = self.number(&result)?;
                 let found = self.code.not_equal(best, none_yet(fold));
-                self.insist(found).map(|()| result)
+                self.insist(found).map(|()| self.code.assume(best, self.fed[&variable]).into())
             }
             Fold::Min | Fold::Max => self.operation(Op::Last, &[result]),
             _ => Ok(result),
@@ -75,7 +77,9 @@ impl Lowering<'_> {
             Fold::Set => self.with_member(&so_far, &item, ONE)?,
             // An item too large for a register must not lose to the stand-in for none.
             _ if is_number(&so_far) => {
-                self.number(&item).and_then(|item| self.operation(extreme, &[so_far, item.into()]))?
+                let item = self.number(&item)?;
+                self.fed.entry(variable).and_modify(|range| *range = range.hull(self.code.range(item)));
+                self.operation(extreme, &[so_far, item.into()])?
             }
             _ => match self.as_list(&so_far)? {
                 List { items, length } if !items.is_empty() => {

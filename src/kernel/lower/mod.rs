@@ -21,7 +21,7 @@ mod tuple_sets;
 pub use tables::TableCache;
 
 use super::Job;
-use super::build::Builder;
+use super::build::{Builder, Range};
 use super::form::{BlockId, Exit, Routine};
 use crate::diagnostic::{Fault, Outcome};
 use crate::engine::Wants;
@@ -29,6 +29,7 @@ use crate::eval::{Evaluator, Instance};
 use crate::ir::FunctionId;
 use crate::source::Span;
 use crate::value::Value;
+use hashbrown::HashMap;
 use join::Arrival;
 use std::sync::Arc;
 use symbol::Symbol;
@@ -43,7 +44,7 @@ pub struct Lowered {
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
     /// The range of the scores that it can give.
-    pub scores: super::build::Range,
+    pub scores: Range,
     /// Whether it may give up where the evaluator has no error, other than on an overflow.
     pub is_partial: bool,
 }
@@ -119,10 +120,12 @@ struct Lowering<'a> {
     loop_depth: usize,
     /// How many times unrolling is copying the current code.
     copies: usize,
+    /// For the variable of each `min` or `max`, the range of its items.
+    fed: HashMap<usize, Range>,
     span: Span,
     tables: Vec<Arc<[i64]>>,
     callees: Vec<FunctionId>,
-    scores: super::build::Range,
+    scores: Range,
     is_partial: bool,
 }
 
@@ -162,9 +165,10 @@ fn attempts(
             inlining: Vec::new(),
             loop_depth: 0,
             copies: 1,
+            fed: HashMap::new(),
             tables: Vec::new(),
             callees: Vec::new(),
-            scores: super::build::Range::only(0),
+            scores: Range::only(0),
             is_partial: false,
         };
         match work(&mut lowering) {
