@@ -235,6 +235,12 @@ impl<'a> Checker<'a> {
         }
         match arrange("count", &["items", "item"], 1, &arguments)?.pop().flatten() {
             None => self.fold_over(Fold::Sum, subject, span, &mut |checker, item| checker.coerce(item, &Type::Bool)),
+            Some(piece) if self.type_of(&subject) == Type::Str => {
+                let piece = self.given(piece);
+                let parts = apply(Op::Split, [subject, self.coerce(piece, &Type::Str)?], Type::list(Type::Str), span);
+                let operands = [apply(Op::Length, [parts], Type::Int, span), super::number(1, Type::Int, span)];
+                Ok(apply(Op::Subtract, operands, Type::Int, span))
+            }
             Some(sought) => {
                 let sought = self.given(sought);
                 self.with_value(sought, |checker, sought| {

@@ -2,7 +2,7 @@
 
 use super::{Evaluator, Flow, Frame};
 use crate::diagnostic::{Outcome, fault, plural};
-use crate::ir::{Access, Assignment, Op, Root};
+use crate::ir::{Access, Assignment, Expr, Kind, Op, Root, Slot};
 use crate::value::{self, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -15,6 +15,14 @@ enum Reached {
 
 impl Evaluator<'_> {
     pub(super) fn assign(&self, assignment: &Assignment, frame: &mut Frame) -> Flow<()> {
+        if let (Root::Local(slot), [], None) = (assignment.root, &assignment.path[..], assignment.op)
+            && let Kind::Apply(Op::Slice, operands) = &assignment.value.kind
+            && matches!(operands[0].kind, Kind::Local(own) if own == slot)
+            && matches!(frame.locals[slot], Value::List(_))
+            && !assignment.value.contains(&mut |inner| matches!(inner.kind, Kind::Assign(_)))
+        {
+            return self.shorten(slot, &operands[1..], frame).map_err(|exit| exit.at(&assignment.value));
+        }
         let mut path = SmallVec::<[Reached; 2]>::new();
         for access in &assignment.path {
             path.push(match access {
@@ -31,6 +39,17 @@ impl Evaluator<'_> {
             Root::Field(field) => &mut frame.branch()?.fields[field],
         };
         Ok(store(root, &path, assignment.op, value)?)
+    }
+
+    /// `items = items[..end]` in place, so that a list can serve as a stack.
+    fn shorten(&self, slot: Slot, bounds: &[Expr], frame: &mut Frame) -> Flow<()> {
+        let (from, to) = (self.eval(&bounds[0], frame)?, bounds.get(1).map(|to| self.eval(to, frame)).transpose()?);
+        if let Value::List(items) = &mut frame.locals[slot] {
+            let (kept, items) = (slice_bounds(&from, to.as_ref(), items.len())?, Rc::make_mut(items));
+            items.truncate(kept.end);
+            items.drain(..kept.start);
+        }
+        Ok(())
     }
 }
 

@@ -90,6 +90,7 @@ pub const BUILTINS: &[Builtin] = &[
     form("zip", "(a: [T], b: [U]) -> [(T, U)]", Op::Zip),
     form("zip", "(a: [T], b: [U], c: [V]) -> [(T, U, V)]", Op::Zip),
     form("last", "(items: [T]) -> T", Op::Last),
+    form("index", "(items: str, item: str) -> int", Op::IndexOf),
     form("index", "(items: [T], item: T) -> int", Op::IndexOf),
     form("flatten", "(lists: [[T]]) -> [T]", Op::Flatten),
     form("transpose", "(rows: [[T]]) -> [[T]]", Op::Transpose),

@@ -224,7 +224,7 @@ fn selections(items: &[Value], size: usize, any_order: bool) -> Outcome<Value> {
 fn place(cells: &Value, rows: &Value, cols: &Value, blank: Value) -> Outcome<Vec<Vec<Value>>> {
     let width = copies(cols, 1)?;
     let mut table = vec![vec![blank; width]; copies(rows, width.max(1))?];
-    let filled = Value::text("#");
+    let (filled, mut placed) = (Value::text("#"), BTreeMap::new());
     for (key, value) in keyed(cells) {
         let (cell, content) = if key.length() == 2 {
             (key.parts(), value)
@@ -241,6 +241,14 @@ fn place(cells: &Value, rows: &Value, cols: &Value, blank: Value) -> Outcome<Vec
             ))
         };
         *target.ok_or_else(outside)? = content.clone();
+        if placed.insert((cell[0].small(), cell[1].small()), content.clone()).is_some_and(|earlier| earlier != *content)
+        {
+            return Err(fault(format!(
+                "cell ({}, {}) is given two different contents",
+                cell[0].to_big(),
+                cell[1].to_big()
+            )));
+        }
     }
     Ok(table)
 }

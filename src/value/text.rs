@@ -61,6 +61,10 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         },
         (Slice, [from, to @ ..]) => whole.slice(slice_bounds(from, to.first(), whole.length())?),
         (Contains, [piece]) => text.contains(piece.as_str()).into(),
+        (IndexOf, [piece]) => {
+            let start = text.find(piece.as_str()).ok_or_else(|| fault("the piece is not in the text"))?;
+            text[..start].chars().count().into()
+        }
         (Concat, [other]) => join(&[Value::text(text), other.clone()], "")?,
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
         (Reversed, []) => Value::text(text.chars().rev().collect::<String>()),
