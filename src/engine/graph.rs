@@ -5,7 +5,7 @@ use super::lanes::{has_lane, with_lane_words};
 use super::spread::Workspace;
 use super::sweep::unfinished;
 use super::table::Table;
-use super::{Edges, Engine, Keys, Lanes, Path, Task, Verdict, steps};
+use super::{Edges, Engine, Keys, Lanes, Path, Task, Verdict, Workers, steps};
 use crate::diagnostic::{Fault, Outcome, limit};
 use std::ops::Range;
 
@@ -51,17 +51,32 @@ impl Links {
         self.chances.extend(&edges.chances);
     }
 
-    /// Moves the edges of `other` here. This is where edge numbers are checked for overflow.
-    pub(super) fn take_edges(&mut self, other: &mut Links) -> Outcome<()> {
-        u32::try_from(self.targets.len() + other.targets.len()).map_err(|_| too_large())?;
-        let before = self.targets.len() as u32;
-        self.ends.extend(other.ends.drain(..).map(|end| end + before));
-        self.marks.extend(other.marks.drain(..).map(|[edge, mark]| [edge + before, mark]));
-        self.targets.append(&mut other.targets);
-        self.scores.append(&mut other.scores);
-        self.shifts.append(&mut other.shifts);
-        self.chances.append(&mut other.chances);
+    /// Moves the edges of `others` here. This is where edge numbers are checked for overflow.
+    pub(super) fn take_edges(&mut self, workers: &Workers, mut others: Vec<&mut Links>) -> Outcome<()> {
+        let (mut before, coming) = (self.targets.len(), others.iter().map(|other| other.targets.len()).sum::<usize>());
+        u32::try_from(before + coming).map_err(|_| too_large())?;
+        let targets = || others.iter().for_each(|other| self.targets.extend(&other.targets));
+        workers.beside(coming, targets, || {
+            for other in &others {
+                self.ends.extend(other.ends.iter().map(|end| end + before as u32));
+                self.marks.extend(other.marks.iter().map(|&[edge, mark]| [edge + before as u32, mark]));
+                self.scores.extend(&other.scores);
+                self.shifts.extend(&other.shifts);
+                self.chances.extend(&other.chances);
+                before += other.targets.len();
+            }
+        });
+        others.iter_mut().for_each(|other| other.clear_edges());
         Ok(())
+    }
+
+    fn clear_edges(&mut self) {
+        self.ends.clear();
+        self.targets.clear();
+        self.scores.clear();
+        self.shifts.clear();
+        self.chances.clear();
+        self.marks.clear();
     }
 
     #[inline(always)]

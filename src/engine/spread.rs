@@ -167,7 +167,7 @@ impl Engine<'_> {
             let edges = repaying.max(ROUND_WORDS / table.stride());
             let round;
             (round, rest) = rest.split_at(batches_holding(rest, edges / (space.fan_out + 1)));
-            table.make_room(if table.lasting { round.len() * BATCH } else { 0 });
+            table.make_room(self.workers, if table.lasting { round.len() * BATCH } else { 0 });
             let links = links.as_deref_mut();
             clipped |=
                 with_width!(table.width, WIDTH => self.round::<WIDTH>(task, round, table, algebra, space, links))?;
@@ -271,7 +271,7 @@ impl Engine<'_> {
                 |shard: u16| nodes.get_mut(usize::from(shard)).and_then(Iterator::next).copied().unwrap_or(NOWHERE);
             scatter.links.targets.extend(scatter.routes.drain(..).map(target));
         });
-        shares.into_iter().try_for_each(|(_, scatter)| links.take_edges(&mut scatter.links))
+        links.take_edges(self.workers, shares.into_iter().map(|(_, scatter)| &mut scatter.links).collect())
     }
 }
 

@@ -162,7 +162,7 @@ impl Engine<'_> {
             let size = layer.iter().map(|keys| keys.len()).sum();
             sizes.push(size);
             self.machine.note_layer(size, sample);
-            open.resize_with(open.len().max(1), Stretch::default);
+            open.resize_with(open.len().max(self.workers.stretches(size)), Stretch::default);
             open.iter_mut().for_each(|stretch| stretch.output.clear());
             if self.machine.has(Task::Judge) {
                 self.drive(Task::Judge, &batches(&layer), &mut open, |open, batch, edges| {
@@ -170,7 +170,10 @@ impl Engine<'_> {
                     open.extend(unfinished(batch.words, stride, &verdicts));
                 })?;
             } else {
-                layer.iter().for_each(|keys| open[0].output.extend(keys.words));
+                let parts = layer.chunks(layer.len().div_ceil(open.len()));
+                self.workers.each(size, &mut open.iter_mut().zip(parts).collect::<Vec<_>>(), |_, (open, part)| {
+                    part.iter().for_each(|keys| open.output.extend(keys.words))
+                });
             }
             let sources: Vec<Keys> = open.iter().map(|stretch| Keys { words: &stretch.output, stride }).collect();
             self.spread(Task::Moves, &sources, &mut seen, &Presence, &mut space, None)?;

@@ -1,7 +1,7 @@
 //! States with their weights, in shards small enough to be merged within the cache.
 
-use super::Keys;
 use super::algebra::Algebra;
+use super::{Keys, Workers};
 use std::cell::RefCell;
 
 /// The states that a shard is meant to hold.
@@ -148,7 +148,7 @@ impl Table {
     }
 
     /// Splits the shards if `coming` more states would make them outgrow the cache.
-    pub fn make_room(&mut self, coming: usize) {
+    pub fn make_room(&mut self, workers: &Workers, coming: usize) {
         let (stride, old_count) = (self.stride(), self.shards.len());
         let wanted = ((self.len() + coming) / SHARD_STATES).clamp(old_count, MOST_SHARDS);
         // Powers of two let a table that keeps growing reach the most shards.
@@ -157,15 +157,17 @@ impl Table {
             return;
         }
         // With a multiple of the old count, each new shard draws on one old one and keeps its order.
-        let mut shards = vec![Shard::default(); old_count * factor];
-        for old in self.shards.drain(..) {
+        let (mut shards, size) = (vec![Shard::default(); old_count * factor], self.len());
+        let mut splits: Vec<_> = self.shards.drain(..).zip(shards.chunks_mut(factor)).collect();
+        workers.each(size, &mut splits, |_, (old, parts)| {
+            let old = std::mem::take(old);
             for (place, record) in old.records.chunks_exact(stride).enumerate() {
-                let shard = &mut shards[shard_of(&record[..self.width], self.loose_bits, old_count * factor)];
+                let shard = &mut parts[shard_of(&record[..self.width], self.loose_bits, old_count * factor) % factor];
                 shard.records.extend(record);
                 shard.nodes.extend(old.nodes.get(place));
                 shard.seen += if place * stride < old.seen { stride } else { 0 };
             }
-        }
+        });
         self.shards = shards;
     }
 }

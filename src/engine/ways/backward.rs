@@ -76,11 +76,15 @@ impl Shape {
         keep: bool,
     ) -> Outcome<Option<Vec<Vec<T>>>> {
         let (mut counts, mut spare) = (vec![Vec::<T>::new(); self.sizes.len()], Vec::new());
+        let reuses = !keep && self.graph.layered;
         for level in (0..self.sizes.len()).rev() {
             engine.watch.reserve(self.sizes[level] * size_of::<T>())?;
-            let mut numbers = std::mem::take(&mut spare);
-            numbers.resize(self.sizes[level], T::default());
-            let mut pieces = self.pieces(engine, level, &mut numbers);
+            // Fresh zeros take no memory until the threads write them.
+            let (size, mut numbers) = (self.sizes[level], std::mem::take(&mut spare));
+            if numbers.len() < size {
+                numbers = vec![T::default(); if reuses { size + size / 2 } else { size }];
+            }
+            let mut pieces = self.pieces(engine, level, &mut numbers[..size]);
             engine.workers.each(self.sizes[level], &mut pieces, |_, (nodes, numbers, overflowed)| {
                 *overflowed = with_best_instructions(
                     #[inline(always)]
@@ -91,7 +95,7 @@ impl Shape {
                 return Ok(None);
             }
             counts[level] = numbers;
-            if !keep && self.graph.layered && level + 1 < counts.len() {
+            if reuses && level + 1 < counts.len() {
                 spare = std::mem::take(&mut counts[level + 1]);
             }
         }
