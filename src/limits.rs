@@ -24,3 +24,7 @@ pub const STATE_PARTS: usize = 1 << 20;
 pub const STACK_BYTES: usize = if usize::BITS >= 64 { 4096 << 20 } else { 256 << 20 };
 /// Stack kept free for the work between two checks of its depth.
 pub const STACK_RESERVE: usize = 64 << 20;
+/// The least `ulimit` that holds the program, its smallest stack and a second thread.
+pub const LEAST_ADDRESS_SPACE: u64 = 500_000_000;
+/// Address space that the allocator sets aside for each further thread.
+pub const THREAD_BYTES: u64 = 64 << 20;

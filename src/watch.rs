@@ -1,6 +1,7 @@
 //! Ends a run when its time or memory is used up, or when it is cancelled.
 
 use crate::diagnostic::{Fault, Outcome, limit};
+use crate::limits;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -117,17 +118,37 @@ fn available_memory() -> u64 {
     if system.total_memory() == 0 { u64::MAX } else { machine.min(container) }
 }
 
-/// What the stack, and what the data, may each take under `ulimit -v` or `ulimit -d`. The rest is
-/// left for the room that buffers keep to grow into.
-pub fn address_space_share() -> u64 {
+/// The lesser of `ulimit -v` and `ulimit -d`.
+fn address_space() -> u64 {
     #[cfg(unix)]
     {
         use rustix::process::{Resource, getrlimit};
         let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
-        limits.into_iter().flatten().min().map_or(u64::MAX, |bytes| bytes / 5)
+        limits.into_iter().flatten().min().unwrap_or(u64::MAX)
     }
     #[cfg(not(unix))]
     u64::MAX
+}
+
+/// What the stack, the data and the threads may each take of the address space. The rest is left for
+/// the room that buffers keep to grow into.
+pub fn address_space_share() -> u64 {
+    address_space() / 5
+}
+
+/// Refuses an address space so small that an allocation would fail before a limit could be reported.
+pub fn check_address_space() -> Outcome<()> {
+    let (allowed, least) = (address_space(), limits::LEAST_ADDRESS_SPACE);
+    if allowed >= least {
+        return Ok(());
+    }
+    let message = format!("`ulimit` allows {}, and Trellis needs {}", show_bytes(allowed), show_bytes(least));
+    Err(limit(message).help("raise `ulimit -v` and `ulimit -d`; `--memory` limits the memory really in use"))
+}
+
+/// As many of the `wanted` threads as the address space has room for.
+pub fn affordable_threads(wanted: usize) -> usize {
+    usize::try_from(1 + address_space_share() / limits::THREAD_BYTES).map_or(wanted, |most| wanted.min(most))
 }
 
 fn show_bytes(bytes: u64) -> String {

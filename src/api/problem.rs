@@ -5,7 +5,7 @@ use super::{Answer, Error, Settings, Solver, with_deep_stack};
 use crate::diagnostic::{ErrorKind, Fault, Outcome, bad_input};
 use crate::ir::{GlobalId, Program, Role, Type};
 use crate::value::{Value, read};
-use crate::{check, source, syntax};
+use crate::{check, source, syntax, watch};
 use std::path::Path;
 
 /// A problem file that has been parsed and checked, with any parameters that have been set.
@@ -25,6 +25,7 @@ impl Problem {
 
     /// Takes a problem from text. Messages call it `path`, and `use` looks beside that.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Problem, Error> {
+        watch::check_address_space().map_err(|fault| Error::new(fault, &source::Sources::default()))?;
         with_deep_stack(|| {
             let mut files = Files::default();
             files.add(path.as_ref(), source::normalize(text)).map_err(|fault| Error::new(fault, &files.sources))?;

@@ -7,7 +7,7 @@ use crate::ir::{GlobalId, Program};
 use crate::kernel::Compiler;
 use crate::query::Monitor;
 use crate::value::Value;
-use crate::watch::Watch;
+use crate::watch::{Watch, affordable_threads};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -150,7 +150,7 @@ impl<'a> Settings<'a> {
         let watch = Arc::new(Watch::new(self.time, self.memory, self.canceller.0.clone()));
         Runtime {
             watch,
-            workers: Workers::new(threads),
+            workers: Workers::new(affordable_threads(threads)),
             compiler: Compiler::new(self.engine),
             monitor: Monitor::new(self.listener.as_deref()),
         }

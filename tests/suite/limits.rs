@@ -20,10 +20,15 @@ fn the_memory_limit_reports_the_growth_and_keeps_earlier_answers() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_limit_on_address_space_is_a_memory_limit() {
-    let (folder, script) = (Folder::with(GROWING), "ulimit -v 1000000 && exec \"$0\" run p.problem --threads 2");
-    let mut shell = folder.command_of("sh");
-    ended(shell.args(["-c", script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap())
-        .fails(3, &["memory limit of 204 MB", "of its 60 steps"]);
+    let under = |kilobytes: u32, threads: u32| {
+        let folder = Folder::with(GROWING);
+        let script = format!("ulimit -v {kilobytes} && exec \"$0\" run p.problem --threads {threads}");
+        ended(folder.command_of("sh").args(["-c", &script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap())
+    };
+    for threads in [2, 32] {
+        under(1_000_000, threads).fails(3, &["memory limit of 204 MB", "of its 60 steps"]);
+    }
+    under(150_000, 1).fails(3, &["allows 153 MB", "needs 500 MB"]);
 }
 
 #[test]
