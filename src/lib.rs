@@ -29,24 +29,22 @@
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod api;
+mod base;
 mod check;
-mod diagnostic;
+mod contract;
 mod engine;
 mod eval;
+mod input;
 mod ir;
 mod kernel;
 mod layout;
-mod limits;
 mod query;
 mod report;
-mod source;
 mod syntax;
 mod value;
-mod watch;
 
-pub use api::{
-    Answer, Canceller, EngineChoice, Error, Event, Play, Problem, Progress, Settings, Solver, Statistics, TestResult,
-    examples,
-};
-pub use diagnostic::ErrorKind;
+pub use api::{Answer, Canceller, Error, Play, Problem, Settings, Solver, TestResult, examples};
+pub use base::choice::EngineChoice;
+pub use base::diagnostic::ErrorKind;
+pub use base::events::{Event, Progress, Statistics};
 pub use report::Style;

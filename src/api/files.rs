@@ -1,8 +1,8 @@
 //! Reads a problem file and the files that it uses. These are the only files that the library opens.
 
+use crate::base::diagnostic::{Fault, Outcome, bad_input, fault};
+use crate::base::source::{self, Sources};
 use crate::check::Unit;
-use crate::diagnostic::{Fault, Outcome, bad_input, fault};
-use crate::source::{self, Sources};
 use crate::syntax::{self, tree::ItemKind};
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,7 @@ impl Files {
     pub fn add_text(&mut self, name: &str, text: String) -> Outcome<&source::Source> {
         self.sources
             .add(name, text)
-            .ok_or_else(|| crate::diagnostic::limit("a problem's files can't be larger than 4 GB"))
+            .ok_or_else(|| crate::base::diagnostic::limit("a problem's files can't be larger than 4 GB"))
     }
 
     /// Parses a file and those that it uses, and gives its place among the units.
@@ -41,8 +41,11 @@ impl Files {
         for item in &file.items {
             if let ItemKind::Use(name) = &item.kind {
                 uses.push(self.used(path, name).map_err(|error| {
-                    Fault::new(crate::diagnostic::Diagnostic { kind: crate::ErrorKind::Problem, ..*error })
-                        .at(item.span)
+                    Fault::new(crate::base::diagnostic::Diagnostic {
+                        kind: crate::base::diagnostic::ErrorKind::Problem,
+                        ..*error
+                    })
+                    .at(item.span)
                 })?);
             }
         }

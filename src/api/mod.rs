@@ -12,13 +12,13 @@ pub use answer::Answer;
 pub use files::examples;
 pub use play::Play;
 pub use problem::Problem;
-pub use settings::{Canceller, EngineChoice, Event, Progress, Settings, Statistics};
+pub use settings::{Canceller, Settings};
 pub use solver::Solver;
 pub use testing::TestResult;
 
-use crate::diagnostic::{ErrorKind, Fault, plural};
-use crate::limits;
-use crate::source::Sources;
+use crate::base::diagnostic::{ErrorKind, Fault, plural};
+use crate::base::limits;
+use crate::base::source::Sources;
 
 /// The most errors of one file that are written out.
 const LISTED_ERRORS: usize = 100;
@@ -66,7 +66,7 @@ fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     }
     // Asking for twice the size first leaves room for the heap.
     let granted = |&bytes: &usize| {
-        bytes as u64 <= crate::watch::address_space_share()
+        bytes as u64 <= crate::base::watch::address_space_share()
             && std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes * 2).is_ok()
     };
     let mut sizes = std::iter::successors(Some(limits::STACK_BYTES), |bytes| Some(bytes / 2))

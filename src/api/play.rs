@@ -1,7 +1,7 @@
 //! Playing a model or a game one move at a time.
 
 use super::{Error, Problem};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::query::play::Table;
 use crate::report::Style;
 

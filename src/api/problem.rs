@@ -2,10 +2,11 @@
 
 use super::files::{self, Files};
 use super::{Answer, Error, Settings, Solver, with_deep_stack};
-use crate::diagnostic::{ErrorKind, Fault, Outcome, bad_input};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input};
+use crate::base::{source, watch};
 use crate::ir::{GlobalId, Program, Role, Type};
-use crate::value::{Value, read};
-use crate::{check, source, syntax, watch};
+use crate::value::Value;
+use crate::{check, input, syntax};
 use std::path::Path;
 
 /// A problem file that has been parsed and checked, with any parameters that have been set.
@@ -63,22 +64,22 @@ impl Problem {
 
     /// Sets a parameter from text as it would be typed on a command line, or from JSON.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        self.assign(name, None, |program, ty| read::from_argument(program, ty, &source::normalize(text)))
+        self.assign(name, None, |program, ty| input::from_argument(program, ty, &source::normalize(text)))
     }
 
     /// Sets a parameter from the bytes of a file, which messages call `file`.
     pub fn set_from_file(&mut self, name: &str, file: &str, bytes: &[u8]) -> Result<(), Error> {
         self.assign(name, Some(file), |program, ty| {
-            read::from_file(program, ty, &source::decode(bytes).map_err(bad_input)?)
+            input::from_file(program, ty, &source::decode(bytes).map_err(bad_input)?)
         })
     }
 
     /// Sets parameters from the bytes of a JSON or TOML file, which messages call `file`.
     pub fn set_from_data(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        let entries = source::decode(bytes).map_err(bad_input).and_then(|text| read::data_file(&text));
+        let entries = source::decode(bytes).map_err(bad_input).and_then(|text| input::data_file(&text));
         let entries = entries.map_err(|fault| self.error(prefixed(fault, &format!("can't read {file}"))))?;
         entries.iter().try_for_each(|(name, json)| {
-            self.assign(name, Some(file), |program, ty| read::from_json(program, ty, json))
+            self.assign(name, Some(file), |program, ty| input::from_json(program, ty, json))
         })
     }
 
@@ -119,7 +120,7 @@ impl Problem {
             let known = if names.is_empty() {
                 format!("it has no {noun}s")
             } else {
-                format!("its {noun}s are {}", crate::diagnostic::abridge(&names.join(", "), 300))
+                format!("its {noun}s are {}", crate::base::diagnostic::abridge(&names.join(", "), 300))
             };
             bad_input(format!("this problem has no {noun} `{name}`")).help(known).suggest(name, names)
         })

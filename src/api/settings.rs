@@ -1,77 +1,18 @@
 //! How a problem is run: threads, limits, the engine, and who hears of its progress.
 
 use super::with_deep_stack;
+use crate::base::choice::EngineChoice;
+use crate::base::events::Event;
+use crate::base::watch::{Watch, affordable_threads};
 use crate::engine::Workers;
 use crate::eval::Evaluator;
 use crate::ir::{GlobalId, Program};
 use crate::kernel::Compiler;
 use crate::query::Monitor;
 use crate::value::Value;
-use crate::watch::{Watch, affordable_threads};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-
-/// What runs the transitions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum EngineChoice {
-    /// Native code wherever it can be made and will pay, and the evaluator for the rest.
-    #[default]
-    Auto,
-    /// Native code for every transition. One that has none is an error that says why.
-    Native,
-    /// The plain evaluator alone.
-    Reference,
-}
-
-/// News of a run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Event {
-    /// Sent a few times a second while a question is being answered.
-    Progress(Progress),
-    /// Something that the user should know, written for them.
-    Warning(String),
-    /// The engine has finished a question.
-    Finished(Statistics),
-}
-
-/// How far a question has got.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The model's name.
-    pub model: String,
-    /// The number of steps taken, or of layers searched.
-    pub step: u64,
-    /// How many steps there are, for a sweep.
-    pub steps: Option<u128>,
-    /// States in the latest layer.
-    pub states: usize,
-    /// States in all layers so far.
-    pub states_so_far: u64,
-    /// Time spent on this question.
-    pub elapsed: Duration,
-}
-
-/// What a question took.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Statistics {
-    /// The model's name.
-    pub model: String,
-    /// States in each layer; of a long sweep, the last ten thousand layers.
-    pub layers: Vec<usize>,
-    /// States in all layers.
-    pub states: u64,
-    /// Time spent on this question.
-    pub elapsed: Duration,
-    /// The most bytes that the process has been seen to hold.
-    pub memory: u64,
-    /// Routines compiled to machine code so far.
-    pub compilations: usize,
-}
 
 /// Stops a run from any thread. The run ends with an error of the kind `Limit`.
 #[derive(Clone, Debug, Default)]

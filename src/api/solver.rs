@@ -1,7 +1,7 @@
 //! Asking for values.
 
 use super::{Answer, Error, Play, Problem};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::eval::Evaluator;
 use crate::ir::{GlobalId, Role};
 use crate::{query, report};

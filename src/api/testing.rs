@@ -2,10 +2,11 @@
 
 use super::settings::Runtime;
 use super::{Error, Problem, Settings};
-use crate::diagnostic::{Outcome, abridge, fault};
+use crate::base::diagnostic::{Outcome, abridge, fault};
 use crate::eval::Evaluator;
-use crate::ir::{Body, Expr, Kind, Op, Test};
+use crate::ir::{Body, Expr, Kind, Test};
 use crate::query;
+use crate::value::Op;
 
 /// What became of one `test` line.
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl Problem {
 }
 
 /// The failure of a condition, with both sides of the comparison that failed.
-fn judge(evaluator: &Evaluator, body: &Body, condition: &Expr) -> Outcome<Option<crate::diagnostic::Fault>> {
+fn judge(evaluator: &Evaluator, body: &Body, condition: &Expr) -> Outcome<Option<crate::base::diagnostic::Fault>> {
     let value = |expr: &Expr| evaluator.run_with(expr, std::iter::repeat_n(crate::value::NOTHING, body.slots), &[]);
     let failure = || fault("this test fails").at(condition.span);
     match &condition.kind {

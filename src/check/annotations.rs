@@ -1,11 +1,11 @@
 //! Reads expressions as types, and as domains: types with bounds.
 
 use super::{Checker, Entity, apply, node, number, successor};
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{Expr, Facet, Fold, Kind, Op, Type, domain_tag};
-use crate::source::Span;
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{Expr, Facet, Fold, Kind, Type, domain_tag};
 use crate::syntax::tree::{self, Form, Operator};
-use crate::value::Value;
+use crate::value::{Op, Value};
 
 impl<'a> Checker<'a> {
     /// A value with the type written for it, if one was.

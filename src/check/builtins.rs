@@ -2,9 +2,10 @@
 
 use super::calls::{Argument, Given, arrange};
 use super::{Checker, apply, unify::widen};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::{BUILTINS, Builtin, Expr, Op, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{BUILTINS, Builtin, Expr, Type};
+use crate::value::Op;
 
 /// What each capital letter of a signature stands for in one call.
 type Letters = Vec<(char, Type)>;

@@ -1,42 +1,12 @@
 //! Calls: of functions, models, and the built-ins that no signature describes.
 
+use super::special_forms::SPECIAL_FORMS;
 use super::{Checker, Entity, apply, node};
-use crate::diagnostic::{Outcome, fault, plural};
-use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Op, Question, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::base::source::Span;
+use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Question, Type};
 use crate::syntax::tree::{self, Operator};
-
-pub(super) const SPECIAL_FORMS: [&str; 29] = [
-    "best_chance",
-    "record",
-    "sum",
-    "product",
-    "min",
-    "max",
-    "any",
-    "all",
-    "count",
-    "len",
-    "list",
-    "set",
-    "str",
-    "error",
-    "scores",
-    "endings",
-    "total_score",
-    "marginals",
-    "minimize",
-    "maximize",
-    "shortest",
-    "runs",
-    "sample",
-    "probability",
-    "expected",
-    "replay",
-    "layers",
-    "solve",
-    "strategy",
-];
+use crate::value::Op;
 
 /// An argument, which may have been checked already to tell which function is meant.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! The body being checked: its variables, and what its place allows.
 
 use super::{Checker, Entity, defined_twice};
-use crate::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::ir::{BUILTINS, Body, Effects, Expr, ModelId, Pattern, Slot, Type};
 use crate::syntax::{foreign_word, tree};
 use hashbrown::HashMap;
@@ -82,7 +82,7 @@ impl<'a> Checker<'a> {
     /// Checks a body of its own, whatever was being checked when it was needed.
     pub(super) fn body(&mut self, context: Context<'a>, check: impl FnOnce(&mut Self) -> Expr) -> (Body, Effects) {
         let outer = std::mem::replace(&mut self.context, context);
-        let expr = if stacker::remaining_stack().is_some_and(|left| left < crate::limits::STACK_RESERVE) {
+        let expr = if stacker::remaining_stack().is_some_and(|left| left < crate::base::limits::STACK_RESERVE) {
             self.recover(
                 Err(fault("too many definitions each need the next").help("define things before they are used")),
                 Default::default(),
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
             self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied();
         error.suggest(
             name,
-            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::calls::SPECIAL_FORMS),
+            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::special_forms::SPECIAL_FORMS),
         )
     }
 

@@ -2,11 +2,11 @@
 
 use super::context::Place;
 use super::{Checker, Entity, apply, node, number, successor};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Op, Question, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Question, Type};
 use crate::syntax::tree::{self, Form};
-use crate::value::Value;
+use crate::value::{Op, Value};
 
 impl<'a> Checker<'a> {
     pub(super) fn expr(&mut self, tree: &'a tree::Expr) -> Expr {

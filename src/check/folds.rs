@@ -1,10 +1,11 @@
 //! Comprehensions, and the functions that fold them, written out as loops.
 
 use super::{Checker, apply, node, only_if, unify::widen};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::{Expr, Facet, Fold, Kind, Op, Pattern, Slot, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{Expr, Facet, Fold, Kind, Pattern, Slot, Type};
 use crate::syntax::tree::{self, Form, Generator};
+use crate::value::Op;
 
 type MakeItem<'m, C> = &'m mut dyn FnMut(&mut C) -> Outcome<Expr>;
 

@@ -2,10 +2,10 @@
 
 use super::context::{Context, Place};
 use super::{Checker, Entity, Progress, Unit, apply, defined_twice, node};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Op, Role, Type};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
-use crate::value::Value;
+use crate::value::{Op, Value};
 use hashbrown::HashMap;
 
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) enum PendingGlobal<'a> {
         whole: GlobalId,
         place: usize,
         count: usize,
-        span: crate::source::Span,
+        span: crate::base::source::Span,
     },
 }
 

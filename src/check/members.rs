@@ -2,11 +2,11 @@
 
 use super::calls::Argument;
 use super::{Checker, Entity, apply, node, number};
-use crate::diagnostic::{Fault, Outcome, abridge, fault};
-use crate::ir::{Expr, Facet, Kind, Member, ModelId, Op, Question, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
+use crate::base::source::Span;
+use crate::ir::{Expr, Facet, Kind, Member, ModelId, Question, Type};
 use crate::syntax::{foreign_word, tree};
-use crate::value::Value;
+use crate::value::{Op, Value};
 
 impl<'a> Checker<'a> {
     /// The enum or model that `owner` names, if it does.

@@ -14,14 +14,15 @@ mod members;
 mod models;
 mod operators;
 mod questions;
+mod special_forms;
 mod statements;
 mod unify;
 
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Op, Program, Type};
-use crate::source::{Sources, Span};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::source::{Sources, Span};
+use crate::ir::{EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Program, Type};
 use crate::syntax::tree;
-use crate::value::Value;
+use crate::value::{Op, Value};
 use context::Context;
 use hashbrown::{HashMap, HashSet};
 
@@ -98,7 +99,7 @@ impl Checker<'_> {
     }
 
     fn name_of(&self, ty: &Type) -> String {
-        format!("`{}`", crate::diagnostic::abridge(&self.program.type_name(ty), 100))
+        format!("`{}`", crate::base::diagnostic::abridge(&self.program.type_name(ty), 100))
     }
 
     fn type_of(&self, expr: &Expr) -> Type {

@@ -4,11 +4,12 @@ use super::context::{Context, Place};
 use super::{
     Checker, DEFAULT_PLAYERS, Entity, Progress, annotations::described, apply, defined_twice, node, number, only_if,
 };
-use crate::diagnostic::{Outcome, fault};
-use crate::engine::Verdict;
-use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Op, Type, domain_tag};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::contract::Verdict;
+use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Type, domain_tag};
 use crate::syntax::tree::{self, Clause};
+use crate::value::Op;
 use hashbrown::HashMap;
 
 pub(super) struct Scope<'a> {

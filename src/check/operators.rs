@@ -1,10 +1,11 @@
 //! Picks the operation for each operator from the types of its operands.
 
 use super::{Checker, apply, node, number, successor};
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{Expr, Kind, Op, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{Expr, Kind, Type};
 use crate::syntax::tree::{self, Operator};
+use crate::value::Op;
 
 impl<'a> Checker<'a> {
     pub(super) fn negate(&mut self, operand: &'a tree::Expr, span: Span) -> Outcome<Expr> {

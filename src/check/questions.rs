@@ -2,9 +2,9 @@
 
 use super::calls::{Argument, Given, arrange};
 use super::{Checker, node, number};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Kind, Model, ModelId, Question, Type};
-use crate::source::Span;
 
 impl<'a> Checker<'a> {
     pub(super) fn question(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {

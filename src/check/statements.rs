@@ -2,11 +2,11 @@
 
 use super::context::{Place, Reach};
 use super::{Checker, Entity, apply, node, only_if};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::{self, Access, Assignment, Choice, Effects, Expr, Kind, Op, Pattern, Root, Type};
-use crate::source::Span;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{self, Access, Assignment, Choice, Effects, Expr, Kind, Pattern, Root, Type};
 use crate::syntax::tree::{self, Operator};
-use crate::value::Value;
+use crate::value::{Op, Value};
 
 const ACTS: Effects = Effects {
     acts: true,

@@ -1,9 +1,9 @@
 //! When one type may stand for another. An `int` is a `ratio`, and either widens to a `float`.
 
 use super::{Checker, node};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::limits;
 use crate::ir::{Expr, Kind, Type};
-use crate::limits;
 
 impl Checker<'_> {
     pub(super) fn fresh(&mut self) -> Type {

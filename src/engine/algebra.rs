@@ -1,7 +1,7 @@
 //! The weights that states carry, and how they travel along edges and meet.
 
-use super::Edges;
 use super::lanes::{Bits, Lanes};
+use crate::contract::Edges;
 
 pub trait Algebra: Sync {
     /// Words in a weight. A constant here lets the compiler unroll the loops over records.

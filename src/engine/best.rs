@@ -4,8 +4,9 @@ use super::algebra::Cheapest;
 use super::dominance::Fronts;
 use super::spread::batches;
 use super::table::Table;
-use super::{Engine, Path, Task, score_overflow, steps};
-use crate::diagnostic::Outcome;
+use super::{Engine, Path, score_overflow};
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Task, steps};
 use dashu_int::UBig;
 use hashbrown::HashMap;
 

@@ -1,8 +1,9 @@
 //! Cycles in a stored graph: its strongly connected components, and what follows from them.
 
+use super::Engine;
 use super::graph::{Graph, Links, NOWHERE};
-use super::{Engine, Verdict};
-use crate::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::contract::Verdict;
 use hashbrown::HashMap;
 
 /// Each component comes after those it leads to, and lists its nodes in depth-first finishing order.

@@ -1,7 +1,7 @@
 //! Dropping states that another beats in every way that matters.
 
 use super::table::Table;
-use crate::diagnostic::{Outcome, limit};
+use crate::base::diagnostic::{Outcome, limit};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 

@@ -1,7 +1,8 @@
 //! Games without chance.
 
-use super::{Engine, Graph, Verdict, score_overflow};
-use crate::diagnostic::{Outcome, fault};
+use super::{Engine, Graph, score_overflow};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::Verdict;
 use std::collections::VecDeque;
 
 pub struct Solved {

@@ -5,8 +5,9 @@ use super::lanes::{has_lane, with_lane_words};
 use super::spread::Workspace;
 use super::sweep::unfinished;
 use super::table::Table;
-use super::{Edges, Engine, Keys, Lanes, Path, Task, Verdict, Workers, steps};
-use crate::diagnostic::{Fault, Outcome, limit};
+use super::{Engine, Lanes, Path, Workers};
+use crate::base::diagnostic::{Fault, Outcome, limit};
+use crate::contract::{Edges, Keys, Task, Verdict, steps};
 use std::ops::Range;
 
 /// The target of an edge that no run takes. It keeps its place, so that edge numbers hold.

@@ -1,7 +1,7 @@
 //! The linear equations of a cyclic Markov chain, solved by sparse elimination.
 
-use crate::diagnostic::Outcome;
-use crate::watch::Watch;
+use crate::base::diagnostic::Outcome;
+use crate::base::watch::Watch;
 use dashu_ratio::RBig;
 use std::collections::BTreeMap;
 use std::ops::{Add, Div, Mul};

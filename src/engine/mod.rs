@@ -29,12 +29,12 @@ pub use games::Solved;
 pub use graph::{Graph, NOWHERE};
 pub use lanes::Lanes;
 pub use linear::Number;
-pub use machine::{CERTAIN, Edges, Kernel, Keys, Machine, OPENS_ROLL, Plan, Task, Verdict, Wants, steps};
+pub use machine::Machine;
 pub use ways::Ways;
 pub use workers::Workers;
 
-use crate::diagnostic::{Fault, limit};
-use crate::watch::Watch;
+use crate::base::diagnostic::{Fault, limit};
+use crate::base::watch::Watch;
 
 /// For each transition of a run, which of its source's edges it takes.
 pub type Path = Vec<u32>;

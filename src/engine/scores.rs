@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Links, NOWHERE, too_large};
 use super::{Engine, score_overflow};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use hashbrown::HashMap;
 
 impl Engine<'_> {

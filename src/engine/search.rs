@@ -4,8 +4,9 @@ use super::algebra::Presence;
 use super::dominance::Fronts;
 use super::graph::{Graph, Links, NOWHERE};
 use super::spread::Workspace;
-use super::{Aim, Engine, Keys, Optimum, Path, Task, Verdict, score_overflow};
-use crate::diagnostic::Outcome;
+use super::{Aim, Engine, Optimum, Path, score_overflow};
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Keys, Task, Verdict};
 use std::collections::BTreeMap;
 
 const IMPROVING: &str = "there is no best run: going round a cycle improves the score each time";

@@ -1,11 +1,12 @@
 //! The one loop under every algorithm: expand states, scatter the edges into shards, merge each.
 
+use super::Engine;
 use super::algebra::{Algebra, Arrival};
 use super::graph::{Links, NOWHERE, too_large};
 use super::table::{Indexing, Shard, Table, shard_of};
 use super::workers::with_best_instructions;
-use super::{Edges, Engine, Keys, OPENS_ROLL, Task};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Edges, Keys, OPENS_ROLL, Task};
 use smallvec::SmallVec;
 
 /// States expanded at a time, so that their edges stay in the cache.

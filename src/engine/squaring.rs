@@ -1,10 +1,11 @@
 //! A long loop of identical steps over few states, as a power of its transfer matrix.
 
+use super::Engine;
 use super::algebra::Residue;
 use super::sweep::Sweep;
 use super::table::Table;
-use super::{Engine, Plan};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
+use crate::contract::Plan;
 use hashbrown::HashMap;
 
 /// One squaring of a matrix this wide takes several seconds.

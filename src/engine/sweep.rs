@@ -1,11 +1,12 @@
 //! Questions that need only the current layer: how many states, and how many runs.
 
+use super::Engine;
 use super::algebra::{Algebra, Count, Presence, Residue};
 use super::spread::{Stretch, Workspace, batches};
 use super::table::Table;
-use super::{Engine, Keys, Plan, Task, Verdict, steps};
-use crate::diagnostic::{Outcome, limit};
-use crate::limits;
+use crate::base::diagnostic::{Outcome, limit};
+use crate::base::limits;
+use crate::contract::{Keys, Plan, Task, Verdict, steps};
 use dashu_int::UBig;
 
 /// The current layer of a sweep, and the buffers for the next.

@@ -1,7 +1,8 @@
 //! States with their weights, in shards small enough to be merged within the cache.
 
+use super::Workers;
 use super::algebra::Algebra;
-use super::{Keys, Workers};
+use crate::contract::Keys;
 use std::cell::RefCell;
 
 /// The states that a shard is meant to hold.

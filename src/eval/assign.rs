@@ -1,9 +1,9 @@
 //! Assignment, which changes a value in place when nothing else shares it.
 
 use super::{Evaluator, Flow, Frame};
-use crate::diagnostic::{Outcome, fault, plural};
-use crate::ir::{Access, Assignment, Expr, Kind, Op, Root, Slot};
-use crate::value::{self, Value, allow_items, bad_index, missing_key, slice_bounds};
+use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::ir::{Access, Assignment, Expr, Kind, Root, Slot};
+use crate::value::{self, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
 use std::rc::Rc;
 

@@ -2,10 +2,10 @@
 
 use super::expression::bind;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Instance};
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{Body, Choice, Op, SiteId};
-use crate::source::Span;
-use crate::value::{self, NOTHING, Value, allow_items};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{Body, Choice, SiteId};
+use crate::value::{self, NOTHING, Op, Value, allow_items};
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -184,7 +184,7 @@ impl Evaluator<'_> {
                 // A tally that the goal doesn't mention is the one to warn about.
                 None if field.tally => passed = passed.filter(|_| field.in_goal).or(Some(place)),
                 None => {
-                    let domain = crate::diagnostic::abridge(&instance.layout.domains[place].to_string(), 100);
+                    let domain = crate::base::diagnostic::abridge(&instance.layout.domains[place].to_string(), 100);
                     let error = fault(format!(
                         "`{}` would be {}, outside its domain {domain}",
                         field.name,
@@ -301,7 +301,7 @@ impl Evaluator<'_> {
         if choices.is_empty() {
             error
         } else {
-            error.note(format!("after choosing {}", crate::diagnostic::abridge(&choices.join(", "), 400)))
+            error.note(format!("after choosing {}", crate::base::diagnostic::abridge(&choices.join(", "), 400)))
         }
     }
 

@@ -2,10 +2,10 @@
 
 use super::loops::accumulate;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Locals};
-use crate::diagnostic::{Outcome, fault, plural};
-use crate::ir::{Expr, Kind, Op, Pattern, Type};
+use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::ir::{Expr, Kind, Pattern, Type};
 use crate::query;
-use crate::value::{self, NOTHING, Value};
+use crate::value::{self, NOTHING, Op, Value};
 
 impl Evaluator<'_> {
     /// Settles the commonest operands without a call.

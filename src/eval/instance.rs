@@ -1,12 +1,12 @@
 //! A model with its arguments: its key layout, start state and order of steps.
 
 use super::{Activity, Evaluator, Flow, Frame, Transition};
-use crate::diagnostic::{Outcome, fault, limit};
-use crate::engine::Plan;
+use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::limits;
+use crate::contract::Plan;
 use crate::ir::{Body, Expr, Field, Model, ModelId, Slot};
 use crate::kernel::Kernels;
 use crate::layout::{Domain, Interner, Layout, Place};
-use crate::limits;
 use crate::value::Value;
 use hashbrown::HashMap;
 use std::rc::Rc;

@@ -2,10 +2,11 @@
 
 use super::expression::bind;
 use super::{Evaluator, Exit, Flow, Frame};
-use crate::diagnostic::{Fault, Outcome, fault, limit};
-use crate::ir::{Expr, Fold, Kind, Member, Op, Pattern, Question, Slot};
-use crate::value::{self, NOTHING, Value};
-use crate::{limits, query};
+use crate::base::diagnostic::{Fault, Outcome, fault, limit};
+use crate::base::limits;
+use crate::ir::{Expr, Fold, Kind, Member, Pattern, Question, Slot};
+use crate::query;
+use crate::value::{self, NOTHING, Op, Value};
 use std::rc::Rc;
 
 impl Evaluator<'_> {

@@ -1,12 +1,12 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
 use super::{Activity, Depth, Evaluator, Flow, Frame, Lazy, Locals};
-use crate::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::watch::Watch;
 use crate::ir::FunctionId;
 use crate::kernel::NativeFunction;
 use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
-use crate::watch::Watch;
 use hashbrown::HashMap;
 use memmap2::MmapMut;
 use smallvec::{SmallVec, smallvec};

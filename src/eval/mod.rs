@@ -13,14 +13,14 @@ pub use branch::{Branch, Successor, Transition, chances};
 pub use instance::Instance;
 pub use memo::{Memo, PLAIN_RESULTS};
 
-use crate::diagnostic::{Fault, Outcome, abridge, bad_input, fault, limit};
+use crate::base::diagnostic::{Fault, Outcome, abridge, bad_input, fault, limit};
+use crate::base::limits;
+use crate::base::watch::Watch;
 use crate::engine::Workers;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Type};
 use crate::kernel::{Compiler, TableCache};
-use crate::limits;
 use crate::query::Monitor;
 use crate::value::{NOTHING, Value};
-use crate::watch::Watch;
 use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -225,7 +225,7 @@ impl<'p> Evaluator<'p> {
     /// Notes the innermost calls, which for a `memo fn` that needs itself are the cycle.
     #[cold]
     fn within_call(&self, fault: Fault, id: FunctionId, arguments: &[Value]) -> Fault {
-        if fault.notes.len() >= 6 || fault.kind == crate::ErrorKind::Input || self.watch.stopped() {
+        if fault.notes.len() >= 6 || fault.kind == crate::base::diagnostic::ErrorKind::Input || self.watch.stopped() {
             return fault;
         }
         fault.note(format!("in the call {}", self.show_call(id, arguments)))

@@ -1,29 +1,6 @@
-//! The pure operations on values, and the built-in functions that name them.
+//! The built-in functions, and the operations that they name.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[rustfmt::skip]
-pub enum Op {
-    // Numbers
-    Add, Subtract, Multiply, Divide, FloorDivide, Modulo, Power, Negate, Min, Max, Abs, Sign,
-    BitAnd, BitOr, Xor, ShiftLeft, ShiftRight, Popcount, BitLength,
-    Gcd, Lcm, Factorial, Binomial, Powmod, Isqrt, IsPrime, Digits, Numerator, Denominator,
-    Floor, Ceil, Round, Truncate, ToFloat,
-    Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
-    /// Gives its operand, whose type alone changes.
-    Same,
-    /// Gives its operand, which must not be negative.
-    TallyAmount,
-    // Any type
-    Not, Equal, NotEqual, Less, LessEqual, Tuple, Part(usize),
-    // Collections
-    List, Set, Map, Range, InRange, Length, Index, Lookup, Get, Slice, Contains, Concat, Repeat,
-    Union, Intersection, Difference, Subset, ProperSubset, Merge, ToList, ToSet, ToMap,
-    Sorted, Reversed, Enumerate, Zip, Values, Items, ArgMin, ArgMax, IndexOf, Flatten, Transpose,
-    Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
-    // Text
-    Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
-    ParseInt, ParseRatio, ParseFloat, Ints, Floats,
-}
+use crate::value::Op;
 
 /// One form of a built-in function.
 ///

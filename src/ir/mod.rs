@@ -5,11 +5,11 @@
 mod builtins;
 mod types;
 
-pub use builtins::{BUILTINS, Builtin, Op};
+pub use builtins::{BUILTINS, Builtin};
 pub use types::{Facet, Type};
 
-use crate::source::{Sources, Span};
-use crate::value::Value;
+use crate::base::source::{Sources, Span};
+use crate::value::{Op, Value};
 
 pub type Slot = usize;
 pub type GlobalId = usize;

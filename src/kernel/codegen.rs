@@ -2,7 +2,7 @@
 
 use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
 use super::native::{Batch, Status, fill_cell};
-use crate::limits;
+use crate::base::limits;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{

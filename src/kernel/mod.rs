@@ -14,9 +14,9 @@ mod tidy;
 pub use lower::{Obstacle, TableCache};
 pub use native::NativeFunction;
 
-use crate::EngineChoice;
-use crate::diagnostic::Outcome;
-use crate::engine::{Kernel, Task, Wants};
+use crate::base::choice::EngineChoice;
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Kernel, Task, Wants};
 use crate::eval::{Evaluator, Instance, Memo};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;

@@ -2,9 +2,9 @@
 
 use super::codegen::{relay_signature, translate, translate_relay};
 use super::form::Routine;
-use crate::engine::{Edges, Kernel, Keys, Wants};
+use crate::base::watch::Watch;
+use crate::contract::{Edges, Kernel, Keys, Wants};
 use crate::eval::Memo;
-use crate::watch::Watch;
 use cranelift_codegen::ir::{AbiParam, Signature, types::I64};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};

@@ -1,8 +1,8 @@
 //! Domains: the values that a field or a `memo` argument may take.
 
-use crate::diagnostic::{Outcome, fault, limit};
+use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::limits;
 use crate::ir::domain_tag;
-use crate::limits;
 use crate::value::Value;
 
 /// Bounds stay within this, so that differences of them fit in a word.

@@ -3,12 +3,12 @@
 use super::machine::{Needs, consult};
 use super::odds::BestPlay;
 use super::{Subject, cached, mismatch, runs};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Aim, Objective, Optimum};
 use crate::eval::Evaluator;
-use crate::ir::{Expr, Kind, Member, Op, Question};
+use crate::ir::{Expr, Kind, Member, Question};
 use crate::kernel::{Compiler, Job};
-use crate::value::{self, Value};
+use crate::value::{self, Op, Value};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -96,7 +96,7 @@ impl Best {
             Needs { scores, preferences: advised, ..Needs::default() },
             |engine, machine| {
                 let hint = "if the graph is infinite, promise with `estimate >= 0` or `estimate <= 0` that going on never improves the score";
-                let unguided = |error: crate::diagnostic::Fault| {
+                let unguided = |error: crate::base::diagnostic::Fault| {
                     if evaluator.watch.stopped() && !model.is_sweep() && !aim.monotone && !estimated {
                         error.note(hint)
                     } else {

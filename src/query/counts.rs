@@ -2,11 +2,12 @@
 
 use super::machine::{Bound, Needs, consult, dense_lanes};
 use super::{Subject, mismatch};
-use crate::diagnostic::{Outcome, fault};
-use crate::engine::{Engine, Machine, Plan, Ways};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::Plan;
+use crate::engine::{Engine, Machine, Ways};
 use crate::eval::Evaluator;
-use crate::ir::{Op, Question};
-use crate::value::{self, Value};
+use crate::ir::Question;
+use crate::value::{self, Op, Value};
 use dashu_int::UBig;
 use std::collections::BTreeMap;
 

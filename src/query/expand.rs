@@ -2,9 +2,10 @@
 
 use super::machine::Bound;
 use super::probe_body;
-use crate::EngineChoice;
-use crate::diagnostic::{Outcome, fault};
-use crate::engine::{CERTAIN, Edges, Kernel, Keys, Machine, OPENS_ROLL, Task, score_overflow};
+use crate::base::choice::EngineChoice;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::{CERTAIN, Edges, Kernel, Keys, OPENS_ROLL, Task};
+use crate::engine::{Machine, score_overflow};
 use crate::eval::{Successor, Transition};
 use crate::kernel::Job;
 use dashu_ratio::RBig;

@@ -2,8 +2,8 @@
 
 use super::machine::dense_lanes;
 use super::{Subject, probe_body};
-use crate::diagnostic::{Outcome, abridge, plural};
-use crate::engine::{Plan, Task, Wants};
+use crate::base::diagnostic::{Outcome, abridge, plural};
+use crate::contract::{Plan, Task, Wants};
 use crate::eval::Evaluator;
 use crate::ir::{Expr, Kind, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle};

@@ -4,8 +4,9 @@ use super::machine::{Needs, consult};
 use super::odds::BestPlay;
 use super::runs::{Run, nth_advance, opening_decisions};
 use super::{Subject, cached, counts, mismatch};
-use crate::diagnostic::{Outcome, fault, limit};
-use crate::engine::{Graph, Objective, Solved, Task, Verdict};
+use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::contract::{Task, Verdict};
+use crate::engine::{Graph, Objective, Solved};
 use crate::eval::Evaluator;
 use crate::ir::Member;
 use crate::value::Value;
@@ -179,7 +180,7 @@ impl Strategy {
         ancestors: &mut Vec<usize>,
         lines: &mut Vec<Value>,
     ) -> Outcome<()> {
-        if lines.len() > TREE_POSITIONS || ancestors.len() > crate::limits::EXPRESSION_DEPTH {
+        if lines.len() > TREE_POSITIONS || ancestors.len() > crate::base::limits::EXPRESSION_DEPTH {
             return Err(too_large());
         }
         let branches = if ancestors.contains(&self.node) { Vec::new() } else { self.branches(evaluator)? };
@@ -198,6 +199,6 @@ impl Strategy {
     }
 }
 
-pub fn too_large() -> crate::diagnostic::Fault {
+pub fn too_large() -> crate::base::diagnostic::Fault {
     limit("this strategy is too large to write out").help("walk it with `.branches`, or try it with `trellis play`")
 }

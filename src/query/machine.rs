@@ -2,8 +2,9 @@
 
 use super::reasons::History;
 use super::{Subject, probe_body, runs};
-use crate::diagnostic::Outcome;
-use crate::engine::{Edges, Engine, Kernel, Keys, Lanes, Machine, Plan, Preference, Task, Wants, score_overflow};
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Edges, Kernel, Keys, Plan, Task, Wants};
+use crate::engine::{Engine, Lanes, Machine, Preference, score_overflow};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Expr, Kind, Model, Root};
 use crate::layout::{LARGEST_BOUND, Place};

@@ -16,8 +16,8 @@ mod shown;
 pub use monitor::Monitor;
 pub use shown::{glimpse, shown};
 
-use crate::diagnostic::{Outcome, fault};
-use crate::engine::Task;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::Task;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Body, Member, Model, Question};
 use crate::value::Value;
@@ -44,7 +44,7 @@ impl Subject {
     }
 }
 
-fn mismatch() -> crate::diagnostic::Fault {
+fn mismatch() -> crate::base::diagnostic::Fault {
     fault("internal error: a question has the wrong operands")
 }
 

@@ -1,10 +1,10 @@
 //! Passes progress and warnings to whoever runs the problem, and remembers where work was spent.
 
-use crate::Event;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::events::Event;
+use crate::base::source::Sources;
 use crate::ir::ModelId;
 use crate::kernel::Job;
-use crate::source::Sources;
 use hashbrown::{HashMap, HashSet};
 use std::cell::RefCell;
 

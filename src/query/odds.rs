@@ -2,7 +2,7 @@
 
 use super::machine::{Needs, consult};
 use super::{Subject, mismatch};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Engine, Graph, Number, Objective, Odds};
 use crate::eval::Evaluator;
 use crate::ir::Question;

@@ -3,8 +3,8 @@
 use super::games::Analysis;
 use super::runs::{Advance, Run, each_branch, tasks};
 use super::{Subject, cached, explain, mismatch};
-use crate::diagnostic::{Outcome, bad_input};
-use crate::engine::Verdict;
+use crate::base::diagnostic::{Outcome, bad_input};
+use crate::contract::Verdict;
 use crate::eval::{Evaluator, Successor};
 use crate::ir::{Facet, Member, Question, Type};
 use crate::report::Shown;
@@ -139,7 +139,7 @@ impl<'a> Table<'a> {
         run.take(self.evaluator, advance)?;
         // In a game the score kept is the first player's lead.
         if for_second {
-            run.score = value::apply(crate::ir::Op::Subtract, &[value::add(&before, &before)?, run.score])?;
+            run.score = value::apply(crate::value::Op::Subtract, &[value::add(&before, &before)?, run.score])?;
         }
         self.history.push(run);
         Ok(Some(shown))
@@ -196,7 +196,7 @@ impl<'a> Table<'a> {
             Analysis::Certain(solved) => format!(
                 "{} wins in {}",
                 if value.is_negative() { second } else { first },
-                crate::diagnostic::plural(solved.plies[node] as usize, "more move")
+                crate::base::diagnostic::plural(solved.plies[node] as usize, "more move")
             ),
             _ => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
         };
@@ -222,7 +222,7 @@ impl<'a> Table<'a> {
         let first = self.decisions()?.iter().position(|decision| Some(&decision.as_move) == run.moves.first());
         Ok((
             first.into_iter().collect(),
-            format!("The goal is {} away.", crate::diagnostic::plural(run.moves.len(), "move")),
+            format!("The goal is {} away.", crate::base::diagnostic::plural(run.moves.len(), "move")),
         ))
     }
 }

@@ -1,11 +1,12 @@
 //! Says why: which run met an error, where the last run died, and what filled the memory.
 
 use super::machine::Bound;
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::engine::{Engine, Keys, Machine, Plan, Task};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::events::{Event, Progress, Statistics};
+use crate::contract::{Keys, Plan, Task};
+use crate::engine::{Engine, Machine};
 use crate::eval::{Successor, Transition};
 use crate::value::Value;
-use crate::{Event, Progress, Statistics};
 use hashbrown::HashSet;
 use std::collections::VecDeque;
 use std::ops::ControlFlow;

@@ -2,8 +2,9 @@
 
 use super::machine::{Needs, consult};
 use super::{Subject, counts, mismatch};
-use crate::diagnostic::{Outcome, abridge, fault};
-use crate::engine::{Plan, Task, Verdict, Ways, steps};
+use crate::base::diagnostic::{Outcome, abridge, fault};
+use crate::contract::{Plan, Task, Verdict, steps};
+use crate::engine::Ways;
 use crate::eval::{Evaluator, Successor, Transition};
 use crate::ir::{Facet, Member, Type};
 use crate::value::{self, NOTHING, Value, allow_items};

@@ -3,8 +3,8 @@
 use super::games::{Strategy, TREE_POSITIONS, too_large};
 use super::runs::Run;
 use super::{mismatch, read};
-use crate::diagnostic::Outcome;
-use crate::engine::Verdict;
+use crate::base::diagnostic::Outcome;
+use crate::contract::Verdict;
 use crate::eval::Evaluator;
 use crate::ir::{Facet, Member, Model, ModelId, Type};
 use crate::report::{Move, Position, Shown};
@@ -188,7 +188,7 @@ impl Viewer<'_> {
         size: &mut usize,
     ) -> Outcome<Position> {
         *size += 1;
-        if *size > TREE_POSITIONS || ancestors.len() > crate::limits::EXPRESSION_DEPTH {
+        if *size > TREE_POSITIONS || ancestors.len() > crate::base::limits::EXPRESSION_DEPTH {
             return Err(too_large());
         }
         let model = &self.evaluator.program.models[id];

@@ -3,7 +3,7 @@
 use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
 use super::text::printable;
 use super::{Position, Shown};
-use crate::diagnostic::abridge;
+use crate::base::diagnostic::abridge;
 use unicode_width::UnicodeWidthStr;
 
 const INK: &str = "#1f2933";

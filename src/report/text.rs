@@ -2,7 +2,7 @@
 
 use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Shown};
-use crate::diagnostic::abridge;
+use crate::base::diagnostic::abridge;
 use anstyle::{Ansi256Color, AnsiColor, Color, RgbColor};
 use unicode_width::UnicodeWidthStr;
 

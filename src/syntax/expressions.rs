@@ -2,9 +2,9 @@
 
 use super::tree::{Argument, Expr, Form, Generator, Kind, Operator, Pattern};
 use super::{Builder, Pair, Parts, Rule, mismatch};
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::limits;
-use crate::source::Span;
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::limits;
+use crate::base::source::Span;
 use dashu_int::IBig;
 
 impl Builder<'_> {

@@ -2,7 +2,7 @@
 
 use super::tree::{Clause, Expr, File, Function, Item, ItemKind, Kind, Model, Name};
 use super::{Builder, Pair, Parts, Rule, mismatch};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
 
 impl Builder<'_> {
     pub(super) fn file(&self, pairs: pest::iterators::Pairs<Rule>) -> Outcome<File> {

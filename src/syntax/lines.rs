@@ -4,9 +4,9 @@
 //! reports what is clearest here: unbalanced brackets, open strings and foreign characters.
 
 use super::slips;
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::limits;
-use crate::source::{Source, Span};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::limits;
+use crate::base::source::{Source, Span};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Opening {

@@ -8,8 +8,8 @@ pub mod tree;
 
 pub use slips::foreign_word;
 
-use crate::diagnostic::{Fault, Outcome, fault};
-use crate::source::{Source, Span};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::source::{Source, Span};
 use pest::Parser;
 
 #[derive(pest_derive::Parser)]

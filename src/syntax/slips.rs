@@ -1,8 +1,8 @@
 //! Syntax errors in the words of the person who typed them, with the habits of other languages.
 
 use super::Rule;
-use crate::diagnostic::{Fault, abridge, fault};
-use crate::source::{Source, Span};
+use crate::base::diagnostic::{Fault, abridge, fault};
+use crate::base::source::{Source, Span};
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 /// A symbol that the language lacks: its length, what is wrong, and what to write.

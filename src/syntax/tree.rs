@@ -1,6 +1,6 @@
 //! The syntax tree: what was written, with its place, and nothing of its meaning.
 
-use crate::source::Span;
+use crate::base::source::Span;
 use dashu_int::IBig;
 
 pub struct File {

@@ -1,8 +1,7 @@
 //! Lists, sets and maps.
 
-use super::{Value, allow_items};
-use crate::diagnostic::{Fault, Outcome, fault, plural};
-use crate::ir::Op;
+use super::{Op, Value, allow_items};
+use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
 use std::ops::Range;

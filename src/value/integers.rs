@@ -1,9 +1,8 @@
 //! Bits and number theory.
 
-use super::Value;
 use super::numbers::allow_bits;
-use crate::diagnostic::{Outcome, fault, limit};
-use crate::ir::Op;
+use super::{Op, Value};
+use crate::base::diagnostic::{Outcome, fault, limit};
 use dashu_base::{BitTest, DivRem, Gcd, RemEuclid, SquareRoot, UnsignedAbs};
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::{IBig, UBig};

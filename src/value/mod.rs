@@ -6,17 +6,19 @@
 mod collections;
 mod integers;
 mod numbers;
+mod op;
 mod operations;
-pub mod read;
+pub mod parse;
 mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use numbers::{add, multiply};
+pub use op::Op;
 pub use operations::{apply, result_bytes};
 pub use text::Text;
 
-use crate::diagnostic::{Outcome, fault, limit};
-use crate::limits;
+use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::limits;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::any::Any;

@@ -1,9 +1,8 @@
 //! Arithmetic on integers, ratios and floats.
 
-use super::Value;
-use crate::diagnostic::{Fault, Outcome, fault, limit};
-use crate::ir::Op;
-use crate::limits;
+use super::{Op, Value};
+use crate::base::diagnostic::{Fault, Outcome, fault, limit};
+use crate::base::limits;
 use dashu_base::{BitTest, DivRem, Signed, UnsignedAbs};
 use dashu_int::IBig;
 use dashu_ratio::RBig;

@@ -1,8 +1,7 @@
 //! Applies an [`Op`] to operands of the types that the checker has promised.
 
-use super::{Value, collections, integers, numbers, text};
-use crate::diagnostic::{Outcome, fault};
-use crate::ir::Op;
+use super::{Op, Value, collections, integers, numbers, text};
+use crate::base::diagnostic::{Outcome, fault};
 
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
     use Op::*;
@@ -48,5 +47,5 @@ pub fn result_bytes(op: Op, operands: &[Value]) -> usize {
         _ => return 0,
     };
     // Past the fixed limit, the operation refuses by itself, and more clearly.
-    if items > crate::limits::ITEMS as f64 { 0 } else { items as usize * size_of::<Value>() }
+    if items > crate::base::limits::ITEMS as f64 { 0 } else { items as usize * size_of::<Value>() }
 }

@@ -1,8 +1,7 @@
 //! Strings, which are indexed by character.
 
-use super::{Value, allow_items, bad_index, read, slice_bounds};
-use crate::diagnostic::{Outcome, abridge, fault};
-use crate::ir::Op;
+use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
+use crate::base::diagnostic::{Outcome, abridge, fault};
 
 /// A string that knows its length, so that plain ASCII is indexed in constant time.
 #[derive(Clone)]
@@ -84,11 +83,11 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
             Some(character) if whole.length() == 1 => (character as usize).into(),
             _ => return Err(fault(format!("`ord` needs one character, not {:?}", abridge(text, 30)))),
         },
-        (ParseInt, []) => number(text, read::integer)?,
-        (ParseRatio, []) => number(text, read::ratio)?,
-        (ParseFloat, []) => number(text, read::float)?,
-        (Ints, []) => numbers(text, read::integer)?,
-        (Floats, []) => numbers(text, read::float)?,
+        (ParseInt, []) => number(text, parse::integer)?,
+        (ParseRatio, []) => number(text, parse::ratio)?,
+        (ParseFloat, []) => number(text, parse::float)?,
+        (Ints, []) => numbers(text, parse::integer)?,
+        (Floats, []) => numbers(text, parse::float)?,
         _ => return Ok(None),
     }))
 }

@@ -1,7 +1,7 @@
 //! Best play inside a cyclic component, by policy iteration, so that exact answers stay exact.
 
 use super::{Action, Objective, Odds, side};
-use crate::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::Engine;
 use crate::engine::linear::{Eliminated, Number, Row};
 use dashu_ratio::RBig;

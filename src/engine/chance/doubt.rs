@@ -5,7 +5,7 @@
 
 use super::cycles::Policy;
 use super::{Action, Objective, Odds, side};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::engine::Engine;
 use crate::engine::linear::{Eliminated, Number};
 

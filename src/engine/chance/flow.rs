@@ -2,7 +2,7 @@
 
 use super::Odds;
 use super::cycles::Policy;
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::engine::Engine;
 use crate::engine::linear::Number;
 

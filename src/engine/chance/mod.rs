@@ -9,8 +9,9 @@ mod flow;
 use super::components::Components;
 use super::games::side;
 use super::linear::Number;
-use super::{CERTAIN, Engine, Graph, NOWHERE, OPENS_ROLL, Verdict};
-use crate::diagnostic::{Outcome, fault};
+use super::{Engine, Graph, NOWHERE};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::{CERTAIN, OPENS_ROLL, Verdict};
 use dashu_ratio::RBig;
 use std::ops::Range;
 

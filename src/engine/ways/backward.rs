@@ -1,7 +1,7 @@
 //! The passes from the goal to the start: which lanes are live, and in how many ways each finishes.
 
 use super::{Shape, Weight};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::engine::graph::too_large;
 use crate::engine::lanes::{Bits, each_pair};
 use crate::engine::workers::with_best_instructions;

@@ -2,7 +2,7 @@
 //! ways to finish from it.
 
 use super::{Shape, Totals, Weight};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use crate::engine::lanes::{Bits, each_pair, has_lane};
 use crate::engine::workers::with_best_instructions;
 use crate::engine::{Engine, Lanes};

@@ -10,7 +10,7 @@ mod weight;
 use super::graph::{Graph, NOWHERE};
 use super::lanes::{Bits, has_lane, with_lane_words};
 use super::{Engine, Lanes, Path};
-use crate::diagnostic::Outcome;
+use crate::base::diagnostic::Outcome;
 use dashu_int::{IBig, UBig};
 use std::ops::Range;
 use weight::Weight;

@@ -4,7 +4,7 @@ use super::loops::Sequence;
 use super::state::Special;
 use super::symbol::{Symbol, UNIT};
 use super::{Boldness, Flow, Lowering, Stop};
-use crate::diagnostic::fault;
+use crate::base::diagnostic::fault;
 use crate::ir::{Choice, Expr, Kind};
 use crate::kernel::build::Range;
 use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
@@ -167,7 +167,7 @@ impl Lowering<'_> {
             self.insist_distinct(items)?;
         }
         let count = self.count_of(&sequence)?;
-        let count = self.code.guard_within(count, Range::new(choice.roll.into(), crate::limits::ITEMS as i64));
+        let count = self.code.guard_within(count, Range::new(choice.roll.into(), crate::base::limits::ITEMS as i64));
         if choice.roll && self.wants.chances {
             self.branch(is_first_roll, |this| this.emit_roll_marker().map(|()| UNIT), |_| Ok(UNIT))?;
         }
@@ -224,7 +224,7 @@ fn has_choice(expr: &Expr) -> bool {
     }
 }
 
-fn fractions(map: &Value) -> crate::diagnostic::Outcome<Value> {
+fn fractions(map: &Value) -> crate::base::diagnostic::Outcome<Value> {
     let outcome = |(value, chance): (Value, dashu_ratio::RBig)| {
         let (numerator, denominator) = chance.into_parts();
         let denominator = Value::from(denominator);

@@ -3,9 +3,9 @@
 use super::state::FIRST_FIELD;
 use super::symbol::{Symbol, UNIT};
 use super::{Flow, Lowering, TargetKind};
-use crate::ir::{Access, Assignment, Expr, Kind, Op, Pattern, Root};
+use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::value::Value;
+use crate::value::{Op, Value};
 use std::rc::Rc;
 
 /// An [`Access`] with its operands lowered.
@@ -93,7 +93,7 @@ impl Lowering<'_> {
     fn when_known(
         &mut self,
         operands: &[Expr],
-        compute: &dyn Fn(Vec<Value>) -> crate::diagnostic::Outcome<Value>,
+        compute: &dyn Fn(Vec<Value>) -> crate::base::diagnostic::Outcome<Value>,
     ) -> Flow<Symbol> {
         match self.all(operands)?.iter().map(Symbol::known).collect() {
             Some(values) => self.settled(compute(values)),

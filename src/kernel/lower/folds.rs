@@ -3,10 +3,10 @@
 use super::operations::is_number;
 use super::symbol::{List, Symbol, UNIT};
 use super::{Flow, Lowering, TargetKind};
-use crate::ir::{Expr, Fold, Kind, Op, Slot, Type};
+use crate::ir::{Expr, Fold, Kind, Slot, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::value::{NOTHING, Value};
+use crate::value::{NOTHING, Op, Value};
 
 /// What `min` or `max` holds before its first item. A result equal to it is left to the evaluator.
 fn none_yet(fold: Fold) -> Operand {

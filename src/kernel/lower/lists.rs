@@ -3,10 +3,9 @@
 use super::shape::{Packing, Shape};
 use super::symbol::{LIST_ITEMS, List, Symbol};
 use super::{Flow, Lowering};
-use crate::ir::Op;
 use crate::kernel::build::{Range, low_bits};
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::value::Value;
+use crate::value::{Op, Value};
 use std::rc::Rc;
 
 fn at(place: usize) -> Operand {

@@ -1,13 +1,13 @@
 //! Loops: unrolled where that pays or is needed, and otherwise run with what they change in registers.
 
+use super::axes::Axes;
 use super::shape::Shape;
-use super::symbol::{LIST_ITEMS, Set, Symbol, UNIT};
-use super::tuple_sets::{Axes, TupleSet};
+use super::symbol::{LIST_ITEMS, Set, Symbol, TupleSet, UNIT};
 use super::{Boldness, Flow, Lowering, Stop, TargetKind};
-use crate::ir::{Expr, Fold, Kind, Op, Pattern};
+use crate::ir::{Expr, Fold, Kind, Pattern};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
-use crate::value::Value;
+use crate::value::{Op, Value};
 use std::collections::BTreeMap;
 
 /// The most copies of one loop's body, and of nested ones, that are made just for speed.
@@ -197,12 +197,12 @@ impl Lowering<'_> {
         let at_cursor = |this: &mut Self, cursor: Operand| {
             let more = this.has_more(&sequence, cursor);
             this.go_on_if(more)?;
-            if most_rounds > u128::from(crate::limits::WHILE_ROUNDS) {
+            if most_rounds > u128::from(crate::base::limits::WHILE_ROUNDS) {
                 this.poll();
             }
             this.current_item(&sequence, cursor).and_then(|item| round(this, item))
         };
-        let endless = most_rounds > u128::from(crate::limits::LONG_RANGE);
+        let endless = most_rounds > u128::from(crate::base::limits::LONG_RANGE);
         if !self.peels(&sequence, body) {
             return self.real_loop(Some(&sequence), endless, &at_cursor);
         }

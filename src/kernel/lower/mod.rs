@@ -3,6 +3,7 @@
 //! Whatever doesn't depend on the state is computed now, by the evaluator: loops unroll, slices get
 //! fixed bounds, and look-ups become tables. What is left is code on registers.
 
+mod axes;
 mod calls;
 mod choices;
 mod expression;
@@ -23,11 +24,11 @@ pub use tables::TableCache;
 use super::Job;
 use super::build::{Builder, Range};
 use super::form::{BlockId, Exit, Routine};
-use crate::diagnostic::{Fault, Outcome};
-use crate::engine::Wants;
+use crate::base::diagnostic::{Fault, Outcome};
+use crate::base::source::Span;
+use crate::contract::Wants;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::FunctionId;
-use crate::source::Span;
 use crate::value::Value;
 use hashbrown::HashMap;
 use join::Arrival;

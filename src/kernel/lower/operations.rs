@@ -3,10 +3,9 @@
 use super::symbol::{List, Symbol};
 use super::tables::Recipe;
 use super::{Flow, Lowering, Stop};
-use crate::ir::Op;
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
-use crate::value::{self, Value};
+use crate::value::{self, Op, Value};
 
 impl Lowering<'_> {
     pub(super) fn operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {

@@ -1,11 +1,12 @@
 //! Sets of integers, as bits.
 
+use super::axes::SET_BITS;
 use super::operations::is_number;
-use super::symbol::{List, SET_BITS, Set, Symbol};
+use super::symbol::{List, Set, Symbol};
 use super::{Flow, Lowering, Stop};
-use crate::ir::Op;
 use crate::kernel::build::{Builder, Range, low_bits};
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
+use crate::value::Op;
 
 /// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
 const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };

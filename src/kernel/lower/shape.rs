@@ -2,8 +2,8 @@
 //!
 //! A list of small items is packed into words, as in a key.
 
-use super::symbol::{LIST_ITEMS, List, SET_BITS, Set, Symbol, window_of};
-use super::tuple_sets::{Axes, TupleSet};
+use super::axes::{Axes, SET_BITS};
+use super::symbol::{LIST_ITEMS, List, Set, Symbol, TupleSet, window_of};
 use super::{Flow, Lowering};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;

@@ -1,9 +1,9 @@
 //! The start and end of a transition: fields out of the key, and an edge into the columns.
 
-use super::symbol::{List, Set, Symbol, UNIT};
-use super::tuple_sets::{Axes, TupleSet};
+use super::axes::Axes;
+use super::symbol::{List, Set, Symbol, TupleSet, UNIT};
 use super::{Flow, Lowering, TargetKind};
-use crate::engine::{OPENS_ROLL, Task};
+use crate::contract::{OPENS_ROLL, Task};
 use crate::eval::{Instance, Transition};
 use crate::ir::{Body, Model};
 use crate::kernel::Job;
@@ -200,7 +200,7 @@ impl<'a> Lowering<'a> {
                 let inside = self.seen_through(&set, Range::new(*low, *high));
                 if !set.window.is_empty() && !set.window.within(inside.window) {
                     let nothing_lost =
-                        self.set_operation(crate::ir::Op::Subset, &[Symbol::Set(set), Symbol::Set(inside.clone())])?;
+                        self.set_operation(crate::value::Op::Subset, &[Symbol::Set(set), Symbol::Set(inside.clone())])?;
                     self.number(&nothing_lost).and_then(|nothing_lost| self.insist(nothing_lost))?;
                 }
                 stored.extend(inside.words.into_iter().zip(pieces.iter().copied()));

@@ -1,6 +1,6 @@
 //! Values as the lowering sees them: known outright, or spread over registers.
 
-use super::tuple_sets::TupleSet;
+use super::axes::{Axes, SET_BITS};
 use super::{Flow, Lowering};
 use crate::kernel::build::Range;
 use crate::kernel::form::Operand;
@@ -9,8 +9,6 @@ use std::rc::Rc;
 
 /// The longest list that native code keeps in registers.
 pub const LIST_ITEMS: usize = 4096;
-/// The widest stretch of numbers that a set in native code may span.
-pub const SET_BITS: u128 = 4096;
 
 #[derive(Clone)]
 pub enum Symbol {
@@ -41,6 +39,13 @@ pub struct List {
 pub struct Set {
     pub window: Range,
     pub words: Vec<Operand>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct TupleSet {
+    pub axes: Axes,
+    /// Its window is that of the axes.
+    pub ranks: Set,
 }
 
 impl From<Operand> for Symbol {
@@ -111,7 +116,7 @@ impl Lowering<'_> {
             Symbol::Tuple(parts) => Ok(parts.clone()),
             Symbol::Known(Value::Tuple(parts)) => Ok(Rc::new(parts.iter().cloned().map(Symbol::Known).collect())),
             Symbol::Pick(_, options) if matches!(options[0], Value::Tuple(_)) => {
-                let part = |place| self.operation(crate::ir::Op::Part(place), std::slice::from_ref(symbol));
+                let part = |place| self.operation(crate::value::Op::Part(place), std::slice::from_ref(symbol));
                 Ok(Rc::new((0..options[0].length()).map(part).collect::<Flow<_>>()?))
             }
             _ => self.unsupported("it uses a tuple that native code can't hold"),
@@ -127,7 +132,7 @@ impl Lowering<'_> {
             Symbol::Pick(index, options)
                 if options.iter().all(|option| matches!(option, Value::List(items) if items.len() <= LIST_ITEMS)) =>
             {
-                let length = self.operation(crate::ir::Op::Length, std::slice::from_ref(symbol))?;
+                let length = self.operation(crate::value::Op::Length, std::slice::from_ref(symbol))?;
                 let longest = options.iter().max_by_key(|option| option.length()).map_or(&[][..], Value::parts);
                 let column = |(place, filler): (usize, &Value)| {
                     let column =

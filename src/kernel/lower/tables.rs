@@ -4,12 +4,11 @@
 
 use super::symbol::Symbol;
 use super::{Flow, Lowering, Stop};
-use crate::ErrorKind;
-use crate::diagnostic::Outcome;
-use crate::ir::{FunctionId, Op};
+use crate::base::diagnostic::{ErrorKind, Outcome};
+use crate::ir::FunctionId;
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
-use crate::value::{self, Value};
+use crate::value::{self, Op, Value};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};

@@ -1,9 +1,9 @@
 //! Parameters given as JSON or TOML.
 
 use super::{Reader, from_argument};
-use crate::diagnostic::{Outcome, abridge, bad_input};
-use crate::ir::{Op, Program, Type};
-use crate::value::{Value, apply};
+use crate::base::diagnostic::{Outcome, abridge, bad_input};
+use crate::ir::{Program, Type};
+use crate::value::{Op, Value, apply};
 use dashu_int::IBig;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Json;

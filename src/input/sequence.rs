@@ -1,7 +1,7 @@
 //! Splits text into words and bracketed groups, whatever separates them.
 
-use crate::diagnostic::{abridge, plural};
-use crate::limits;
+use crate::base::diagnostic::{abridge, plural};
+use crate::base::limits;
 
 #[derive(Clone)]
 pub struct Node {

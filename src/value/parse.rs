@@ -1,8 +1,7 @@
 //! Numbers in text.
 
-use crate::diagnostic::abridge;
-use crate::ir::Op;
-use crate::value::{Value, add, apply, multiply};
+use crate::base::diagnostic::abridge;
+use crate::value::{Op, Value, add, apply, multiply};
 use dashu_int::IBig;
 
 /// Digits, or anything that [`ratio`] reads and that is whole: `1_000`, `1e9`, `10**18`, `3.0`.

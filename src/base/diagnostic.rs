@@ -1,6 +1,6 @@
 //! What every stage reports when something is wrong, and how it is shown.
 
-use crate::source::{Sources, Span};
+use crate::base::source::{Sources, Span};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 /// Whose fault an error is.

@@ -1,7 +1,7 @@
 //! Ends a run when its time or memory is used up, or when it is cancelled.
 
-use crate::diagnostic::{Fault, Outcome, limit};
-use crate::limits;
+use crate::base::diagnostic::{Fault, Outcome, limit};
+use crate::base::limits;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};

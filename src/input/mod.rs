@@ -3,15 +3,14 @@
 //! The parameter's type guides the reading. What could mean two things is refused with the cause.
 
 mod data;
-mod numbers;
 mod sequence;
 
 pub use data::{data_file, from_json};
-pub use numbers::{float, integer, ratio};
 
-use super::Value;
-use crate::diagnostic::{Outcome, abridge, bad_input, plural};
+use crate::base::diagnostic::{Outcome, abridge, bad_input, plural};
 use crate::ir::{Program, Type};
+use crate::value::Value;
+use crate::value::parse::{float, integer, ratio};
 use sequence::{Node, Piece};
 
 /// Reads a value typed on a command line.
@@ -101,7 +100,7 @@ impl Reader<'_> {
         }
     }
 
-    fn error(&self, line: usize, message: impl std::fmt::Display) -> crate::diagnostic::Fault {
+    fn error(&self, line: usize, message: impl std::fmt::Display) -> crate::base::diagnostic::Fault {
         bad_input(if self.from_file || line > 1 { format!("line {line}: {message}") } else { message.to_string() })
     }
 
@@ -132,7 +131,7 @@ impl Reader<'_> {
                     _ => Err(self.error(node.line, format!("expected `key: value`, but found {}", node.describe()))),
                 };
                 let pairs = sequence::entries(nodes).iter().map(entry).collect::<Outcome<Vec<_>>>()?;
-                super::apply(crate::ir::Op::Map, &pairs).map_err(|error| self.error(node.line, error.message))
+                crate::value::apply(crate::value::Op::Map, &pairs).map_err(|error| self.error(node.line, error.message))
             }
             (Type::List(_) | Type::Set(_) | Type::Map(..) | Type::Tuple(_), _)
             | (_, Piece::Group(_) | Piece::Colon) => Err(expected()),
