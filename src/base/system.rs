@@ -1,0 +1,78 @@
+//! What the operating system says of memory and address space.
+
+use super::diagnostic::{Outcome, limit};
+use super::limits;
+
+/// The memory limit when none is given.
+pub fn default_memory_limit() -> u64 {
+    (available_memory() / 10 * 8).min(address_space_share())
+}
+
+/// Hands freed memory back to the system, so that it no longer counts against the limit.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` takes no pointer, and may be called from any thread at any time.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+pub fn resident_memory() -> u64 {
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
+}
+
+/// What the machine has free, or what a container allows if that is less.
+fn available_memory() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+    system.refresh_memory();
+    // On macOS `available_memory` counts the pages that are in active use, so it can't serve.
+    let machine = system.total_memory().saturating_sub(system.used_memory()).saturating_add(resident_memory());
+    let own = sysinfo::get_current_pid().ok().and_then(|id| {
+        let nothing = sysinfo::ProcessRefreshKind::nothing().without_tasks();
+        _ = system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, nothing);
+        system.process(id)?.cgroup_limits()
+    });
+    let container = own.or_else(|| system.cgroup_limits()).map_or(u64::MAX, |limits| limits.total_memory);
+    if system.total_memory() == 0 { u64::MAX } else { machine.min(container) }
+}
+
+/// The lesser of `ulimit -v` and `ulimit -d`.
+fn address_space() -> u64 {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, getrlimit};
+        let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+        limits.into_iter().flatten().min().unwrap_or(u64::MAX)
+    }
+    #[cfg(not(unix))]
+    u64::MAX
+}
+
+/// What the stack, the data and the threads may each take of the address space. The rest is left for
+/// the room that buffers keep to grow into.
+pub fn address_space_share() -> u64 {
+    address_space() / 5
+}
+
+/// Refuses an address space so small that an allocation would fail before a limit could be reported.
+pub fn check_address_space() -> Outcome<()> {
+    let (allowed, least) = (address_space(), limits::LEAST_ADDRESS_SPACE);
+    if allowed >= least {
+        return Ok(());
+    }
+    let message = format!("`ulimit` allows {}, and Trellis needs {}", show_bytes(allowed), show_bytes(least));
+    Err(limit(message).help("raise `ulimit -v` and `ulimit -d`; `--memory` limits the memory really in use"))
+}
+
+/// As many of the `wanted` threads as the address space has room for.
+pub fn affordable_threads(wanted: usize) -> usize {
+    usize::try_from(1 + address_space_share() / limits::THREAD_BYTES).map_or(wanted, |most| wanted.min(most))
+}
+
+pub fn show_bytes(bytes: u64) -> String {
+    match bytes {
+        0..1_000_000 => format!("{} kB", bytes / 1000),
+        1_000_000..1_000_000_000 => format!("{} MB", bytes / 1_000_000),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}
