@@ -1,0 +1,103 @@
+//! A table of results, and the axes that number its cases.
+
+use crate::ir::FunctionId;
+use crate::kernel::build::Range;
+use crate::value::{self, Op, Value};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Recipe {
+    Op(Op),
+    Call(FunctionId),
+    Named(&'static str),
+}
+
+/// A value that is compared by where it lives, so that finding a large table again is quick.
+#[derive(Clone)]
+pub struct Same(pub Value);
+
+impl PartialEq for Same {
+    fn eq(&self, other: &Same) -> bool {
+        self.0.address() == other.0.address() && !matches!(self.0, Value::Object(_)) && self.0 == other.0
+    }
+}
+
+impl Eq for Same {}
+
+impl Hash for Same {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.address().unwrap_or_else(|| self.0.small().unwrap_or(0) as usize).hash(state);
+    }
+}
+
+/// The values that an operand may have, in the order of its index.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Axis {
+    Fixed(Same),
+    Span(Range),
+    Options(Same),
+    Subsets(Range),
+    Parts(Vec<Axis>, bool),
+}
+
+impl Axis {
+    pub fn size(&self) -> usize {
+        match self {
+            Axis::Fixed(_) => 1,
+            Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
+            Axis::Options(options) => options.0.length(),
+            Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
+            Axis::Parts(parts, _) => parts.iter().map(Axis::size).fold(1, usize::saturating_mul),
+        }
+    }
+
+    pub fn value(&self, mut index: usize) -> Value {
+        match self {
+            Axis::Fixed(value) => value.0.clone(),
+            Axis::Span(range) => Value::Int(range.low + index as i64),
+            Axis::Options(options) => options.0.parts()[index].clone(),
+            Axis::Subsets(window) => Value::set(
+                (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
+            ),
+            Axis::Parts(parts, is_list) => {
+                let mut values = vec![value::NOTHING; parts.len()];
+                for (value, part) in values.iter_mut().zip(parts).rev() {
+                    *value = part.value(index % part.size());
+                    index /= part.size();
+                }
+                if *is_list { Value::list(values) } else { Value::tuple(values) }
+            }
+        }
+    }
+}
+
+pub struct Numbers {
+    pub cells: Arc<[i64]>,
+    pub range: Range,
+}
+
+impl From<Vec<i64>> for Numbers {
+    fn from(cells: Vec<i64>) -> Numbers {
+        Numbers {
+            range: cells.iter().fold(Range::below(0), |range, &cell| range.hull(Range::only(cell))),
+            cells: cells.into(),
+        }
+    }
+}
+
+pub enum Results {
+    Numbers(Numbers),
+    Values(Rc<Vec<Value>>),
+    /// Every case is an error.
+    None,
+}
+
+pub struct Table {
+    pub results: Results,
+    /// Which cases have a result, if some don't.
+    pub valid: Option<Numbers>,
+    /// If some cases were too costly, the allowance that they were tried under.
+    pub cut_short_at: Option<u64>,
+}

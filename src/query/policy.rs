@@ -1,0 +1,285 @@
+//! Decides what is compiled, and when.
+//!
+//! Everything starts in the evaluator, and is compiled once the work done there, or about to be,
+//! would have paid for compiling it. Steps and instances share machine code, so the work is counted
+//! for a transition as it is written, and fitting its code to one more step takes much less.
+//!
+//! The compiler may work out values that no run has asked for, but only on an allowance of fuel that
+//! grows with the evaluator's work on the same code. Code that lacks a value for want of fuel is
+//! provisional, and is made again each time that the allowance has doubled.
+
+use super::Context;
+use crate::base::choice::EngineChoice;
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::{Kernel, Wants};
+use crate::eval::Instance;
+use crate::ir::{Each, FunctionId, ModelId, Program};
+use crate::kernel::{Compiled, Job, Obstacle, Surroundings};
+use hashbrown::HashMap;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+/// Branches in the evaluator that take about as long as compiling a transition.
+pub const WORTH_COMPILING: usize = 1000;
+/// The same for fitting code that has been compiled to another step.
+const WORTH_LOWERING: usize = 24;
+/// The same in calls, for a `memo fn`.
+const CALLS_WORTH_COMPILING: usize = 200;
+/// Fuel for speculation before the evaluator has done any work: about a fifth of a second.
+pub const FIRST_ALLOWANCE: u64 = 4_000_000;
+/// What each unit of the evaluator's work adds to that.
+const ALLOWANCE_RATE: u64 = 8;
+
+fn allowance_after(fuel: u64) -> u64 {
+    FIRST_ALLOWANCE.saturating_add(fuel.saturating_mul(ALLOWANCE_RATE))
+}
+
+/// Work of the evaluator, done or allowed.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub branches: usize,
+    pub fuel: u64,
+}
+
+#[derive(Default)]
+pub struct Policy {
+    pub choice: Cell<EngineChoice>,
+    records: RefCell<HashMap<(ModelId, Job), Record>>,
+}
+
+/// Of one transition as written, over all its steps and instances.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    work: Work,
+    was_compiled: bool,
+    refusals: u32,
+}
+
+/// Of one job of one instance.
+#[derive(Clone)]
+enum Standing {
+    Untried { branches: usize },
+    Tried { compiled: Compiled<Arc<dyn Kernel>>, allowance: u64 },
+}
+
+type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
+
+impl<'a> Context<'a> {
+    pub(super) fn surroundings(self, allowance: u64) -> Surroundings<'a> {
+        Surroundings { evaluator: self.evaluator, groundwork: &self.services.groundwork, allowance }
+    }
+
+    fn report_failure_to_compile(self) {
+        if let Some(failure) = self.runtime.compiler.take_failure() {
+            self.runtime.monitor.complain(format!("{failure}, so the slower evaluator runs everything"));
+        }
+    }
+}
+
+/// The kernels of one instance, for one set of columns.
+#[derive(Clone, Copy)]
+pub struct Kernels<'a> {
+    pub context: Context<'a>,
+    pub instance: &'a Instance,
+    pub wants: Wants,
+}
+
+impl Kernels<'_> {
+    fn standings(&self) -> &Standings {
+        self.instance.hosted()
+    }
+
+    fn standing(&self, job: &Job) -> Standing {
+        self.standings().borrow().get(&(job.clone(), self.wants)).cloned().unwrap_or(Standing::Untried { branches: 0 })
+    }
+
+    fn with_record<T>(&self, job: &Job, work: impl FnOnce(&mut Record) -> T) -> T {
+        let as_written = match job {
+            Job::Step(step) => Job::Step(self.instance.steps[*step].0),
+            other => other.clone(),
+        };
+        work(self.context.runtime.policy.records.borrow_mut().entry((self.instance.model, as_written)).or_default())
+    }
+
+    fn choice(&self) -> EngineChoice {
+        self.context.runtime.policy.choice.get()
+    }
+
+    /// Notes work that the evaluator has done for the job.
+    pub fn note(&self, job: &Job, done: Work) {
+        self.with_record(job, |record| {
+            record.work.branches += done.branches;
+            record.work.fuel = record.work.fuel.saturating_add(done.fuel);
+        });
+        let mut standings = self.standings().borrow_mut();
+        if let Standing::Untried { branches } =
+            standings.entry((job.clone(), self.wants)).or_insert(Standing::Untried { branches: 0 })
+        {
+            *branches += done.branches;
+        }
+    }
+
+    /// Whether the job has been found to have no native form.
+    pub fn is_refused(&self, job: &Job) -> bool {
+        matches!(self.standing(job), Standing::Tried { compiled: Compiled { code: Err(_), .. }, .. })
+    }
+
+    /// How long the evaluator should work on the job before compiling is considered again. A few
+    /// states may have a great many branches, which only trying shows.
+    pub fn patience(&self, job: &Job) -> Work {
+        let endless = Work { branches: usize::MAX, fuel: u64::MAX };
+        match self.standing(job) {
+            _ if self.choice() == EngineChoice::Reference => endless,
+            Standing::Untried { .. } => Work { branches: 2 * WORTH_COMPILING, ..endless },
+            Standing::Tried { compiled, allowance } if compiled.is_provisional => {
+                Work { fuel: allowance / ALLOWANCE_RATE + 1, ..endless }
+            }
+            Standing::Tried { .. } => endless,
+        }
+    }
+
+    /// The job's kernel, if it has one, or if `coming` more branches would repay making it.
+    pub fn kernel(&self, job: &Job, coming: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let choice = self.choice();
+        if choice == EngineChoice::Reference {
+            return Ok(None);
+        }
+        let record = self.with_record(job, |record| *record);
+        let code = match self.standing(job) {
+            Standing::Untried { branches } if choice == EngineChoice::Auto && !record.repays(coming + branches) => {
+                return Ok(None);
+            }
+            Standing::Tried { compiled, allowance }
+                if !compiled.is_provisional || allowance_after(record.work.fuel) / 2 < allowance =>
+            {
+                compiled.code
+            }
+            _ => self.compile(job)?,
+        };
+        match code {
+            Err(Obstacle { span, reason }) if choice == EngineChoice::Native => {
+                let mut error = fault(format!("this can't run natively: {reason}"))
+                    .help("with `--engine auto`, the evaluator runs what native code can't");
+                error.span = span;
+                Err(error)
+            }
+            code => Ok(code.ok()),
+        }
+    }
+
+    pub fn compile(&self, job: &Job) -> Outcome<Result<Arc<dyn Kernel>, Obstacle>> {
+        let allowance = allowance_after(self.with_record(job, |record| record.work.fuel));
+        let surroundings = self.context.surroundings(allowance);
+        let compiled = self.context.runtime.compiler.kernel(surroundings, self.instance, job, self.wants)?;
+        self.context.report_failure_to_compile();
+        self.with_record(job, |record| match compiled.code {
+            Ok(_) => record.was_compiled = true,
+            Err(_) => record.refusals += 1,
+        });
+        let code = compiled.code.clone();
+        self.standings().borrow_mut().insert((job.clone(), self.wants), Standing::Tried { compiled, allowance });
+        Ok(code)
+    }
+}
+
+impl Record {
+    /// Whether compiling one job pays, if it has this many branches. Each refusal makes the next try rarer.
+    fn repays(&self, branches: usize) -> bool {
+        let threshold = WORTH_COMPILING << (2 * self.refusals).min(20);
+        branches >= WORTH_LOWERING && (self.was_compiled || branches + self.work.branches >= threshold)
+    }
+}
+
+/// The same decisions for the `memo` functions of one evaluator.
+pub struct MemoPolicy {
+    standings: Each<FunctionId, Cell<MemoStanding>>,
+    /// The functions whose code is provisional.
+    provisional: RefCell<Vec<FunctionId>>,
+    /// The reading of the evaluator's fuel when a function was first compiled.
+    started: Cell<Option<u64>>,
+}
+
+#[derive(Clone, Copy)]
+enum MemoStanding {
+    Untried {
+        calls: usize,
+    },
+    Compiled,
+    /// Its code gave up, perhaps for a value that a larger allowance will cover.
+    Waiting {
+        allowance: u64,
+    },
+    /// It has no code, or code that gave up and would most likely do so again.
+    Interpreted,
+}
+
+impl Default for MemoStanding {
+    fn default() -> Self {
+        MemoStanding::Untried { calls: 0 }
+    }
+}
+
+impl MemoPolicy {
+    pub fn new(program: &Program) -> MemoPolicy {
+        MemoPolicy {
+            standings: program.functions.defaults(),
+            provisional: RefCell::default(),
+            started: Cell::new(None),
+        }
+    }
+
+    fn allowance(&self, context: Context) -> u64 {
+        let now = context.evaluator.fuel.reading();
+        let started = self.started.get().unwrap_or(now);
+        self.started.set(Some(started));
+        allowance_after(now - started)
+    }
+
+    /// Counts a call, and compiles the function if that is due. Tells whether it has code to try.
+    pub fn prepare(&self, context: Context, id: FunctionId) -> Outcome<bool> {
+        let standing = &self.standings[id];
+        match (context.runtime.policy.choice.get(), standing.get()) {
+            (EngineChoice::Reference, _) => return Ok(false),
+            (EngineChoice::Auto, MemoStanding::Untried { calls }) if calls + 1 < CALLS_WORTH_COMPILING => {
+                standing.set(MemoStanding::Untried { calls: calls + 1 })
+            }
+            (_, MemoStanding::Untried { .. }) => self.compile(context, vec![id])?,
+            (_, MemoStanding::Waiting { allowance }) if self.allowance(context) >= allowance => {
+                standing.set(MemoStanding::Compiled);
+                self.compile(context, self.provisional.take())?;
+            }
+            _ => {}
+        }
+        Ok(matches!(standing.get(), MemoStanding::Compiled))
+    }
+
+    /// Compiles these functions, and those that they call if they have no code yet.
+    fn compile(&self, context: Context, mut waiting: Vec<FunctionId>) -> Outcome<()> {
+        let surroundings = context.surroundings(self.allowance(context));
+        while let Some(id) = waiting.pop() {
+            let mut callees = Vec::new();
+            let compiled = context.runtime.compiler.function(surroundings, id, &mut callees)?;
+            context.report_failure_to_compile();
+            if compiled.is_provisional {
+                self.provisional.borrow_mut().push(id);
+            }
+            let code = compiled.code.ok();
+            self.standings[id].set(if code.is_some() { MemoStanding::Compiled } else { MemoStanding::Interpreted });
+            context.evaluator.memo(id)?.compiled.replace(code);
+            for callee in callees {
+                if matches!(self.standings[callee].get(), MemoStanding::Untried { .. }) && !waiting.contains(&callee) {
+                    waiting.push(callee);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn note_giving_up(&self, context: Context, id: FunctionId) {
+        self.standings[id].set(if self.provisional.borrow().is_empty() {
+            MemoStanding::Interpreted
+        } else {
+            MemoStanding::Waiting { allowance: self.allowance(context).saturating_mul(2) }
+        });
+    }
+}

@@ -1,0 +1,77 @@
+//! An evaluator together with the host that answers its questions.
+
+use super::monitor::Monitor;
+use super::policy::{MemoPolicy, Policy};
+use super::{Context, Runtime, Services};
+use crate::base::diagnostic::Outcome;
+use crate::base::watch::Watch;
+use crate::engine::Workers;
+use crate::eval::{Evaluator, Extent, Host};
+use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
+use crate::kernel::{Compiler, Groundwork};
+use crate::value::Value;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A problem with one set of parameters, and all that has been worked out for it.
+pub struct Scope {
+    pub evaluator: Evaluator,
+    services: Rc<Services>,
+}
+
+impl Runtime {
+    pub fn new(watch: Arc<Watch>) -> Runtime {
+        Runtime {
+            watch,
+            workers: Workers::new(),
+            compiler: Compiler::new(),
+            policy: Policy::default(),
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+impl Scope {
+    pub fn new(runtime: &Rc<Runtime>, program: &Rc<Program>, parameters: &[(GlobalId, Value)]) -> Scope {
+        let services = Rc::new(Services {
+            runtime: runtime.clone(),
+            groundwork: Groundwork::default(),
+            memos: MemoPolicy::new(program),
+            warned: RefCell::default(),
+        });
+        let evaluator = Evaluator::new(program.clone(), runtime.watch.clone(), services.clone());
+        for (id, value) in parameters {
+            evaluator.set(*id, value.clone());
+        }
+        Scope { evaluator, services }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        self.services.context(&self.evaluator)
+    }
+}
+
+impl Services {
+    fn context<'a>(&'a self, evaluator: &'a Evaluator) -> Context<'a> {
+        Context { evaluator, runtime: &self.runtime, services: self }
+    }
+}
+
+impl Host for Services {
+    fn ask(&self, evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Outcome<Value> {
+        super::ask(self.context(evaluator), question, operands)
+    }
+
+    fn write(&self, evaluator: &Evaluator, ty: &Type, value: &Value, extent: Extent) -> Outcome<String> {
+        Ok(super::shown(self.context(evaluator), ty, value, extent)?.inline())
+    }
+
+    fn prepare_memo(&self, evaluator: &Evaluator, id: FunctionId) -> Outcome<bool> {
+        self.memos.prepare(self.context(evaluator), id)
+    }
+
+    fn memo_gave_up(&self, evaluator: &Evaluator, id: FunctionId) {
+        self.memos.note_giving_up(self.context(evaluator), id);
+    }
+}
