@@ -1,0 +1,49 @@
+//! The report on a run that was stopped: what it was doing, and what might help with that.
+
+use crate::base::diagnostic::{Fault, limit};
+use crate::base::events::Progress;
+use crate::base::watch::{Cause, Phase, Stop};
+
+/// Adds to the error with which a stopped run has ended.
+pub fn advised(mut error: Fault, stop: Stop) -> Fault {
+    let (activity, help) = match stop.phase {
+        Phase::Checking => ("reading and checking the problem", None),
+        Phase::ReadingInput => ("reading input", Some("a number in a list takes 16 bytes, and a string about 100")),
+        Phase::Evaluating => (
+            "computing a value, not exploring a model",
+            Some("`memo fn` saves repeated calls, and `sum(x for ...)` needs no list"),
+        ),
+        Phase::Compiling => ("compiling", Some("`--engine reference` compiles nothing")),
+        Phase::Exploring => return error,
+        Phase::SolvingOddsExactly => (
+            "working out exact odds, with all the states found",
+            Some("`exact = false` avoids fractions that grow very long"),
+        ),
+        Phase::SolvingOddsInFloats => (
+            "working out the odds, with all the states found",
+            Some("fewer states that can lead back to each other make this quicker"),
+        ),
+        Phase::SolvingOddsAgain => (
+            "working out exact odds, as floats could not give nine digits of them",
+            Some("rounding matters where large scores cancel, or where ways to play that go round a cycle tie"),
+        ),
+        Phase::Writing => ("writing a value out", Some("ask for a part of it, or for its `len`")),
+    };
+    error.help = help.filter(|_| stop.cause != Cause::Cancelled).map(str::to_owned);
+    error.note(format!("it was {activity}"))
+}
+
+/// The report on a run that could not stop in time to give its own.
+pub fn for_abandoned(stop: Stop, progress: Option<&Progress>) -> Fault {
+    let mut error = limit(stop.cause.to_string());
+    if let Some(Progress { model, step, steps, states, states_so_far, .. }) = progress {
+        let extent = match steps {
+            Some(steps) => format!("had taken {step} of its {steps} steps"),
+            None => format!("had been searched to layer {step}"),
+        };
+        error = error
+            .note(format!("`{model}` {extent}, with {states_so_far} states in all"))
+            .note(format!("that layer had {states} states"));
+    }
+    advised(error, stop)
+}

@@ -1,0 +1,246 @@
+//! A session's problem, its parameters and what has been worked out, as its own thread holds them.
+
+use super::advice::advised;
+use super::answer::Answer;
+use super::error::Error;
+use super::files::{Files, unreadable};
+use super::recipe::{Input, Recipe};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, internal};
+use crate::base::text;
+use crate::base::watch::{Phase, Watch};
+use crate::eval::Extent;
+use crate::input::{self, Reader};
+use crate::ir::{GlobalId, Program, Role, Type};
+use crate::query::play::Table;
+use crate::query::{self, Context, Runtime, Scope};
+use crate::syntax::tree;
+use crate::value::Value;
+use crate::{check, syntax};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub struct Desk {
+    pub runtime: Rc<Runtime>,
+    pub files: Files,
+    /// The expressions that have been defined, which are the program's last values.
+    extras: Vec<tree::Expr>,
+    pub program: Rc<Program>,
+    pub parameters: Vec<(GlobalId, Value)>,
+    /// What has been worked out with these parameters, once they have passed the file's `require`s.
+    scope: Option<Scope>,
+    /// The game in progress, with the number of the `Play` that it belongs to.
+    pub table: Option<(u64, Table)>,
+}
+
+impl Desk {
+    pub fn new(runtime: Runtime) -> Desk {
+        Desk {
+            runtime: Rc::new(runtime),
+            files: Files::default(),
+            extras: Vec::new(),
+            program: Rc::default(),
+            parameters: Vec::new(),
+            scope: None,
+            table: None,
+        }
+    }
+
+    pub fn watch(&self) -> Arc<Watch> {
+        self.runtime.watch.clone()
+    }
+
+    pub fn error(&self, fault: Fault) -> Error {
+        self.errors(vec![fault])
+    }
+
+    fn errors(&self, mut faults: Vec<Fault>) -> Error {
+        if let Some(stop) = self.runtime.watch.stop() {
+            let advise = |fault: Fault| if fault.kind == ErrorKind::Limit { advised(fault, stop) } else { fault };
+            faults = faults.into_iter().map(advise).collect();
+        }
+        Error::all(&faults, &self.files.sources)
+    }
+
+    /// Builds the problem that the recipe describes.
+    pub fn follow(&mut self, recipe: &Recipe) -> Result<(), Error> {
+        let watch = self.watch();
+        let _checking = watch.enter(Phase::Checking);
+        self.files.texts = recipe.texts.clone();
+        self.files.add(&recipe.path, &watch).map_err(|fault| self.error(fault))?;
+        self.program = self.check().map_err(|faults| self.errors(faults))?;
+        for expression in &recipe.expressions {
+            self.define(expression)?;
+        }
+        recipe.inputs.iter().try_for_each(|input| self.set(input))
+    }
+
+    fn check(&self) -> Result<Rc<Program>, Vec<Fault>> {
+        check::check(&self.files.sources, &self.files.units, &self.extras).map(Rc::new)
+    }
+
+    /// Adds an expression as the program's last value.
+    pub fn define(&mut self, expression: &str) -> Result<GlobalId, Error> {
+        let watch = self.watch();
+        let _checking = watch.enter(Phase::Checking);
+        let parsed = self.files.add_text("expression", expression).and_then(syntax::parse_expression);
+        let checked = parsed.map_err(|fault| vec![fault]).and_then(|extra| {
+            self.extras.push(extra);
+            self.check().inspect_err(|_| _ = self.extras.pop())
+        });
+        match checked {
+            Ok(program) => self.adopt(program),
+            Err(faults) => {
+                let mut error = self.errors(faults);
+                error.kind = ErrorKind::Input;
+                self.files.sources.forget_last();
+                return Err(error);
+            }
+        }
+        self.program.globals.last_id().ok_or_else(|| self.error(internal("a defined value is missing")))
+    }
+
+    /// The value of an expression, which is then forgotten.
+    pub fn eval(&mut self, expression: &str) -> Result<Answer, Error> {
+        let before = self.program.clone();
+        let id = self.define(expression)?;
+        let answer = self.answer(id).map_err(|fault| self.error(fault));
+        self.extras.pop();
+        self.files.sources.forget_last();
+        self.adopt(before);
+        answer
+    }
+
+    /// What is known stays true, unless the last value settles a type that the file had left open.
+    fn adopt(&mut self, program: Rc<Program>) {
+        if !self.program.inferred.iter().zip(&program.inferred).all(|(before, after)| before == after) {
+            self.forget();
+        }
+        if let Some(scope) = &mut self.scope {
+            scope.evaluator.adopt(program.clone());
+        }
+        self.program = program;
+    }
+
+    pub fn forget(&mut self) {
+        self.table = None;
+        self.scope = None;
+    }
+
+    /// Sets all the parameters that the input gives, or on an error none.
+    pub fn set(&mut self, input: &Input) -> Result<(), Error> {
+        let watch = self.watch();
+        let _reading = watch.enter(Phase::ReadingInput);
+        let values = self.read(input, &watch).map_err(|fault| self.error(fault))?;
+        self.forget();
+        for (id, value) in values {
+            self.parameters.retain(|(other, _)| *other != id);
+            self.parameters.push((id, value));
+        }
+        Ok(())
+    }
+
+    fn read(&self, input: &Input, watch: &Watch) -> Outcome<Vec<(GlobalId, Value)>> {
+        let reader = Reader { program: &self.program, watch };
+        let decode = |bytes| watch.charge(<[u8]>::len(bytes)).and_then(|()| text::decode(bytes).map_err(bad_input));
+        let single = match input {
+            Input::Typed { name, text } => self.parameter(name, None, |ty| reader.argument(ty, text)),
+            Input::Data { name, data } => self.parameter(name, None, |ty| reader.data(ty, data)),
+            Input::File { name, file, bytes } => {
+                self.parameter(name, Some(file), |ty| reader.file(ty, &decode(bytes)?))
+            }
+            Input::DataFile { file, bytes } => {
+                let entries = decode(bytes).and_then(|text| input::data_file(&text, watch));
+                let entries = entries.map_err(|fault| reworded(fault, |message| unreadable(file, message).message))?;
+                return entries
+                    .iter()
+                    .map(|(name, data)| self.parameter(name, Some(file), |ty| reader.data(ty, data)))
+                    .collect();
+            }
+        };
+        Ok(vec![single?])
+    }
+
+    fn parameter(
+        &self,
+        name: &str,
+        file: Option<&str>,
+        read: impl FnOnce(&Type) -> Outcome<Value>,
+    ) -> Outcome<(GlobalId, Value)> {
+        let id = self.find(name, Sought::Parameter).map_err(|fault| match file {
+            Some(file) => fault.note(format!("while reading {file}")),
+            None => fault,
+        })?;
+        let ty = &self.program.globals[id].ty;
+        let origin = file.map_or(String::new(), |file| format!(" from {file}"));
+        let value = read(ty).map_err(|fault| {
+            reworded(fault, |message| format!("can't set `{name}`{origin}: {message}"))
+                .note(format!("`{name}` has the type `{}`", self.program.type_name(ty)))
+        })?;
+        Ok((id, value))
+    }
+
+    pub fn find(&self, name: &str, sought: Sought) -> Outcome<GlobalId> {
+        let (noun, suits): (&str, fn(Role) -> bool) = match sought {
+            Sought::Parameter => ("parameter", |role| role == Role::Parameter),
+            Sought::Value => ("value", |role| role != Role::Hidden),
+        };
+        let suitable = || self.program.globals.entries().filter(|(_, global)| suits(global.role));
+        if let Some((id, _)) = suitable().find(|(_, global)| global.name == name) {
+            return Ok(id);
+        }
+        let names: Vec<&str> = suitable().map(|(_, global)| global.name.as_str()).collect();
+        let known = match names[..] {
+            [] => format!("it has no {noun}s"),
+            _ => format!("its {noun}s are {}", abridge(&names.join(", "), 300)),
+        };
+        Err(bad_input(format!("this problem has no {noun} `{name}`")).help(known).suggest(name, names))
+    }
+
+    /// A new scope for these parameters, if they pass the file's `require`s.
+    pub fn scope_for(&self, parameters: &[(GlobalId, Value)]) -> Outcome<Scope> {
+        let scope = Scope::new(&self.runtime, &self.program, parameters);
+        scope.evaluator.check_requirements().map(|()| scope)
+    }
+
+    /// The context of the session's own parameters, and the game in progress.
+    pub fn context_and_table(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, Table)>)> {
+        self.runtime.watch.check()?;
+        let scope = match self.scope.take() {
+            Some(scope) => scope,
+            None => self.scope_for(&self.parameters)?,
+        };
+        Ok((self.scope.insert(scope).context(), &mut self.table))
+    }
+
+    pub fn context(&mut self) -> Outcome<Context<'_>> {
+        Ok(self.context_and_table()?.0)
+    }
+
+    pub fn answer(&mut self, id: GlobalId) -> Outcome<Answer> {
+        let context = self.context()?;
+        let global = &context.evaluator.program.globals[id];
+        let value = context.evaluator.global(id)?;
+        let _writing = context.runtime.watch.enter(Phase::Writing);
+        let shown = query::shown(context, &global.ty, &value, Extent::Whole);
+        Ok(Answer::new(
+            global.name.clone(),
+            global.doc.clone(),
+            shown.map_err(|fault| fault.at(global.body.expr.span))?,
+        ))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Sought {
+    Parameter,
+    Value,
+}
+
+/// An error in reading is the input's fault, unless a limit was reached.
+fn reworded(mut fault: Fault, reword: impl FnOnce(&str) -> String) -> Fault {
+    fault.message = reword(&fault.message);
+    if fault.kind != ErrorKind::Limit {
+        fault.kind = ErrorKind::Input;
+    }
+    fault
+}

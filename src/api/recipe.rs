@@ -1,0 +1,58 @@
+//! All that a session has been given, from which its problem can be built again on another thread.
+
+use crate::base::data::Data;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Recipe {
+    pub path: PathBuf,
+    /// The problem's text, and that of each file on disk that it uses.
+    pub texts: BTreeMap<PathBuf, Arc<str>>,
+    pub expressions: Vec<String>,
+    pub inputs: Vec<Arc<Input>>,
+}
+
+pub enum Input {
+    /// One parameter.
+    Typed {
+        name: String,
+        text: String,
+    },
+    Data {
+        name: String,
+        data: Data,
+    },
+    File {
+        name: String,
+        file: String,
+        bytes: Vec<u8>,
+    },
+    /// Any number of them, as JSON or TOML.
+    DataFile {
+        file: String,
+        bytes: Vec<u8>,
+    },
+}
+
+impl Input {
+    fn parameter(&self) -> Option<&str> {
+        match self {
+            Input::Typed { name, .. } | Input::Data { name, .. } | Input::File { name, .. } => Some(name),
+            Input::DataFile { .. } => None,
+        }
+    }
+}
+
+impl Recipe {
+    pub fn new(path: PathBuf) -> Recipe {
+        Recipe { path, texts: BTreeMap::new(), expressions: Vec::new(), inputs: Vec::new() }
+    }
+
+    /// Forgets what the new input replaces.
+    pub fn add(&mut self, input: Arc<Input>) {
+        self.inputs.retain(|earlier| earlier.parameter().is_none() || earlier.parameter() != input.parameter());
+        self.inputs.push(input);
+    }
+}

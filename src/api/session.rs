@@ -1,0 +1,254 @@
+//! A problem that keeps what it has worked out from one question to the next.
+
+use super::answer::{Answer, Format, with_stack_for};
+use super::desk::{Desk, Sought};
+use super::error::Error;
+use super::files::read_all;
+use super::recipe::{Input, Recipe};
+use super::settings::Settings;
+use super::worker::Worker;
+use crate::base::data::Data;
+use crate::base::diagnostic::Outcome;
+use crate::base::text::printable_lines;
+use crate::base::watch::Phase;
+use crate::ir::{Program, Role};
+use crate::{query, report};
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A checked problem with its parameters, its `memo` tables and its compiled code.
+///
+/// Each value is computed at most once until a parameter changes. Every call takes its own
+/// [`Settings`], and comes back within a second of reaching a limit; the session is still usable then.
+/// It may be moved between threads. Calls that overlap each work alone, and share nothing.
+pub struct Session {
+    recipe: Recipe,
+    pub(super) outline: Outline,
+    idle: Mutex<Option<Worker>>,
+}
+
+/// What can be said of a problem without working anything out.
+pub(super) struct Outline {
+    doc: String,
+    asks: Vec<String>,
+    parameters: Vec<String>,
+    pub tests: Vec<TestLine>,
+}
+
+pub(super) struct TestLine {
+    pub line: usize,
+    pub is_slow: bool,
+}
+
+impl Outline {
+    fn of(program: &Program) -> Outline {
+        let named = |role: Role| {
+            program.globals.iter().filter(|global| global.role == role).map(|global| global.name.clone()).collect()
+        };
+        let tests =
+            program.tests.iter().map(|test| TestLine { line: program.sources.line(test.span), is_slow: test.slow });
+        Outline {
+            doc: program.doc.clone(),
+            asks: named(Role::Ask),
+            parameters: named(Role::Parameter),
+            tests: tests.collect(),
+        }
+    }
+}
+
+impl Session {
+    /// Reads a problem file, and the files that it uses.
+    pub fn load(path: impl AsRef<Path>, settings: &Settings) -> Result<Session, Error> {
+        Session::open(Recipe::new(path.as_ref().to_owned()), settings)
+    }
+
+    /// Takes a problem from text. Messages call it `path`, and `use` looks beside that.
+    pub fn parse(path: impl AsRef<Path>, text: &str, settings: &Settings) -> Result<Session, Error> {
+        let mut recipe = Recipe::new(path.as_ref().to_owned());
+        recipe.texts.insert(recipe.path.clone(), text.into());
+        Session::open(recipe, settings)
+    }
+
+    fn open(mut recipe: Recipe, settings: &Settings) -> Result<Session, Error> {
+        let mut worker = Worker::start()?;
+        let (recipe, outline) = worker.call(settings, move |desk| {
+            desk.follow(&recipe)?;
+            recipe.texts = desk.files.texts.clone();
+            Ok((recipe, Outline::of(&desk.program)))
+        })?;
+        Ok(Session { recipe, outline, idle: Mutex::new(Some(worker)) })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Option<Worker>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `work` on the session's thread, or on a new one if that is busy or has been given up.
+    fn on_thread<T: Send + 'static>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let idle = self.idle().take();
+        let mut worker = match idle {
+            Some(worker) if worker.is_usable() => worker,
+            spent => {
+                spent.into_iter().for_each(Worker::retire);
+                let (mut worker, recipe) = (Worker::start()?, self.recipe.clone());
+                worker.call(settings, move |desk| desk.follow(&recipe))?;
+                worker
+            }
+        };
+        let result = worker.call(settings, work);
+        let displaced = self.idle().replace(worker);
+        drop(displaced);
+        result
+    }
+
+    pub(super) fn call<T: Send + 'static>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.on_thread(settings, |desk| work(desk).map_err(|fault| desk.error(fault)))
+    }
+
+    /// Whether the last call ran out of memory, or could not be stopped, so that nothing is kept from it.
+    pub(super) fn has_lost_its_work(&self) -> bool {
+        self.idle().as_ref().is_none_or(|worker| !worker.is_usable())
+    }
+
+    pub(super) fn ran_out_of_memory(&self) -> bool {
+        self.idle().as_ref().is_some_and(Worker::ran_out_of_memory)
+    }
+
+    /// The names of the file's `ask`s, in order.
+    pub fn asks(&self) -> &[String] {
+        &self.outline.asks
+    }
+
+    /// The names of the parameters, in order.
+    pub fn parameters(&self) -> &[String] {
+        &self.outline.parameters
+    }
+
+    /// The problem's path, and those of the files on disk that it uses.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.recipe.texts.keys().map(AsRef::as_ref)
+    }
+
+    /// Sets a parameter. A list may stand for a set or a tuple, and a text is read by the parameter's type.
+    pub fn set(&mut self, name: &str, data: Data, settings: &Settings) -> Result<(), Error> {
+        let input = Input::Data { name: name.to_owned(), data };
+        self.give(settings, |_| Ok(input))
+    }
+
+    /// Sets a parameter from text as it would be typed on a command line, or from JSON.
+    pub fn set_from_text(&mut self, name: &str, text: &str, settings: &Settings) -> Result<(), Error> {
+        let input = Input::Typed { name: name.to_owned(), text: text.to_owned() };
+        self.give(settings, |_| Ok(input))
+    }
+
+    /// Sets a parameter from the contents of a file, which messages call `file`.
+    pub fn set_from_file(
+        &mut self,
+        name: &str,
+        file: &str,
+        contents: impl Read + Send + 'static,
+        settings: &Settings,
+    ) -> Result<(), Error> {
+        let (name, file) = (name.to_owned(), file.to_owned());
+        self.give(settings, |desk| Ok(Input::File { bytes: read_all(&file, contents, &desk.watch())?, name, file }))
+    }
+
+    /// Sets parameters from the contents of a JSON or TOML file, which messages call `file`.
+    pub fn set_from_data_file(
+        &mut self,
+        file: &str,
+        contents: impl Read + Send + 'static,
+        settings: &Settings,
+    ) -> Result<(), Error> {
+        let file = file.to_owned();
+        self.give(settings, |desk| Ok(Input::DataFile { bytes: read_all(&file, contents, &desk.watch())?, file }))
+    }
+
+    fn give(
+        &mut self,
+        settings: &Settings,
+        fetch: impl FnOnce(&Desk) -> Outcome<Input> + Send + 'static,
+    ) -> Result<(), Error> {
+        let input = self.on_thread(settings, |desk| {
+            let watch = desk.watch();
+            let _reading = watch.enter(Phase::ReadingInput);
+            let input = fetch(desk).map_err(|fault| desk.error(fault))?;
+            desk.set(&input).map(|()| input)
+        })?;
+        self.recipe.add(input.into());
+        Ok(())
+    }
+
+    /// Adds an expression in the file's scope, and gives the name by which to ask for it.
+    pub fn define(&mut self, expression: &str, settings: &Settings) -> Result<String, Error> {
+        let text = expression.to_owned();
+        let name =
+            self.on_thread(settings, move |desk| desk.define(&text).map(|id| desk.program.globals[id].name.clone()))?;
+        self.recipe.expressions.push(expression.to_owned());
+        Ok(name)
+    }
+
+    /// Checks that [`Session::ask`] knows this name, without computing anything.
+    pub fn check_name(&self, name: &str, settings: &Settings) -> Result<(), Error> {
+        let name = name.to_owned();
+        self.call(settings, move |desk| desk.find(&name, Sought::Value).map(drop))
+    }
+
+    /// The value of a parameter, an `ask`, a `let`, or an expression from [`Session::define`].
+    pub fn ask(&self, name: &str, settings: &Settings) -> Result<Answer, Error> {
+        let name = name.to_owned();
+        self.call(settings, move |desk| desk.answer(desk.find(&name, Sought::Value)?))
+    }
+
+    /// The value of an expression in the file's scope.
+    pub fn eval(&self, expression: &str, settings: &Settings) -> Result<Answer, Error> {
+        let expression = expression.to_owned();
+        self.on_thread(settings, move |desk| desk.eval(&expression))
+    }
+
+    /// Writes an answer within the limits, which a very large one may need.
+    pub fn write(&self, answer: &Answer, format: Format, settings: &Settings) -> Result<String, Error> {
+        let answer = answer.clone();
+        self.call(settings, move |desk| {
+            let _writing = desk.runtime.watch.enter(Phase::Writing);
+            Ok(answer.write(format))
+        })
+    }
+
+    /// The parameters and asks, each model's key, and what runs natively.
+    pub fn explain(&self, settings: &Settings) -> Result<String, Error> {
+        self.call(settings, |desk| Ok(printable_lines(&query::explain::explain(desk.context()?)?)))
+    }
+
+    /// One self-contained HTML page with the file's description and these values. With a `failure`
+    /// it says that it is incomplete, and why.
+    pub fn page(&self, title: &str, parameters: &[Answer], answers: &[Answer], failure: Option<&str>) -> String {
+        fn entries(answers: &[Answer]) -> Vec<report::Entry<'_>> {
+            answers.iter().map(|answer| (answer.name(), answer.doc.as_str(), answer.shown())).collect()
+        }
+        let depth = parameters.iter().chain(answers).map(Answer::depth).fold(0, usize::max);
+        with_stack_for(depth, || {
+            report::page(title, &self.outline.doc, &entries(parameters), &entries(answers), failure)
+        })
+    }
+
+    /// Frees all that has been worked out. The parameters and the machine code stay.
+    pub fn forget(&self) {
+        if !self.has_lost_its_work() {
+            let unlimited = Settings::new().memory_limit(u64::MAX);
+            _ = self.on_thread(&unlimited, |desk| {
+                desk.forget();
+                Ok(())
+            });
+        }
+    }
+}
