@@ -3,26 +3,26 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use trellis::{Problem, Settings};
+//! use trellis::{Data, Session, Settings};
 //!
-//! let mut problem = Problem::parse(
-//!     "stairs.problem",
-//!     "param steps = 10
-//!      model Climb {
-//!        state height: 0..=steps
-//!        move up(by in [1, 2]) { require height + by <= steps; height += by }
-//!        goal height == steps
-//!      }
-//!      ask ways = count(Climb)",
-//! )?;
-//! problem.set("steps", "100")?;
-//!
-//! let settings = Settings::new().time_limit(Duration::from_secs(10)).on_event(|event| eprintln!("{event:?}"));
+//! let settings = Settings::new().time_per_call(Duration::from_secs(10)).on_event(|event| eprintln!("{event:?}"));
 //! let canceller = settings.canceller(); // Another thread may call `canceller.cancel()`.
-//! let ways = problem.ask("ways", &settings)?;
-//! assert_eq!(ways.to_string(), "573147844013817084101");
+//!
+//! let text = "param steps = 10
+//!     model Climb {
+//!       state height: 0..=steps
+//!       move up(by in [1, 2]) { require height + by <= steps; height += by }
+//!       goal height == steps
+//!     }
+//!     ask ways = count(Climb)";
+//! let mut session = Session::parse("stairs.problem", text, &settings)?;
+//! session.set("steps", Data::from(100), &settings)?;
+//! assert_eq!(session.ask("ways", &settings)?.to_string(), "573147844013817084101");
+//! assert_eq!(session.eval("ways % 10", &settings)?.to_data(), Data::from(1));
 //! # Ok::<(), trellis::Error>(())
 //! ```
+//!
+//! A [`Session`] keeps what it has worked out between questions. A [`Problem`] starts afresh each time.
 //!
 //! The library never prints or exits. Progress and warnings arrive as [`Event`]s.
 
@@ -43,8 +43,12 @@ mod report;
 mod syntax;
 mod value;
 
-pub use api::{Answer, Canceller, Error, Play, Problem, Settings, Solver, TestResult, examples};
+pub use api::{
+    Answer, Canceller, Diagnostic, Error, Format, Location, Play, Problem, Session, Settings, Solver, TestResult,
+    examples,
+};
 pub use base::choice::EngineChoice;
+pub use base::data::{Data, Integer};
 pub use base::diagnostic::ErrorKind;
 pub use base::events::{Event, Progress, Statistics};
 pub use report::Style;

@@ -1,39 +1,124 @@
 //! A computed value, and the forms that it can be written in.
 
+use crate::base::data::Data;
 use crate::report::{Shown, Style};
+use std::sync::Arc;
+
+/// The stack that walking one level of a value may take, and that any walk may.
+const STACK_FOR_A_LEVEL: usize = 4 << 10;
+const STACK_FOR_A_WALK: usize = 64 << 10;
 
 /// A value with its name. `Display` writes the value on one line, and a string without quotes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Answer {
-    pub(super) name: String,
+    name: String,
     pub(super) doc: String,
-    pub(super) shown: Shown,
+    tree: Arc<Tree>,
+}
+
+/// A value that may be too deep for the stack of the thread that holds it.
+struct Tree {
+    shown: Shown,
+    depth: usize,
+}
+
+/// A way to write an answer. See [`Session::write`](super::Session::write).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Format {
+    /// As [`Answer::to_text`].
+    Text(Style),
+    /// As [`Answer::to_json`].
+    Json,
+    /// As `Display`.
+    Line,
+    /// As [`Answer::to_svg`], and empty for a value that has no picture.
+    Svg,
+}
+
+/// Runs `work` on a stack that is enough to walk a value of this depth.
+pub(super) fn with_stack_for<T>(depth: usize, work: impl FnOnce() -> T) -> T {
+    let needed = STACK_FOR_A_WALK + depth * STACK_FOR_A_LEVEL;
+    stacker::maybe_grow(needed, needed, work)
 }
 
 impl Answer {
+    pub(super) fn new(name: String, doc: String, shown: Shown) -> Answer {
+        Answer { name, doc, tree: Arc::new(Tree { depth: shown.depth(), shown }) }
+    }
+
+    pub(super) fn shown(&self) -> &Shown {
+        &self.tree.shown
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.tree.depth
+    }
+
+    fn walk<T>(&self, work: impl FnOnce(&Shown) -> T) -> T {
+        with_stack_for(self.depth(), || work(self.shown()))
+    }
+
     /// The name that was asked for.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The value itself. A strategy is nested three times as deep as its longest line is long.
+    pub fn to_data(&self) -> Data {
+        self.walk(Shown::data)
+    }
+
+    /// Whether the value is a number, whose text a spreadsheet may take as one.
+    pub fn is_number(&self) -> bool {
+        matches!(self.shown(), Shown::Int(_) | Shown::Ratio(_) | Shown::Float(_))
+    }
+
     /// The value as JSON, with integers of any size exact.
     pub fn to_json(&self) -> String {
-        self.shown.json().to_string()
+        self.walk(Shown::json)
     }
 
     /// The name and the value as `trellis run` prints them: grids as grids, strategies as trees.
     pub fn to_text(&self, style: Style) -> String {
-        style.named(&self.name, &self.shown)
+        self.walk(|shown| style.named(&self.name, shown))
     }
 
     /// A picture, if the value is a heat map, a grid, a strategy or a distribution.
     pub fn to_svg(&self) -> Option<String> {
-        self.shown.svg(&self.name)
+        self.walk(|shown| shown.svg(&self.name))
+    }
+
+    pub(super) fn write(&self, format: Format) -> String {
+        match format {
+            Format::Text(style) => self.to_text(style),
+            Format::Json => self.to_json(),
+            Format::Line => self.walk(Shown::bare),
+            Format::Svg => self.to_svg().into_iter().collect(),
+        }
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        with_stack_for(self.depth, || self.shown = Shown::Bool(false));
+    }
+}
+
+impl PartialEq for Answer {
+    fn eq(&self, other: &Answer) -> bool {
+        self.name == other.name && self.doc == other.doc && self.walk(|shown| shown == other.shown())
+    }
+}
+
+impl std::fmt::Debug for Answer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Answer").field("name", &self.name).field("value", &self.walk(Shown::inline)).finish()
     }
 }
 
 impl std::fmt::Display for Answer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.pad(&self.shown.bare())
+        formatter.pad(&self.write(Format::Line))
     }
 }

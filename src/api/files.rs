@@ -1,19 +1,37 @@
 //! Reads a problem file and the files that it uses. These are the only files that the library opens.
 
-use crate::base::diagnostic::{Fault, Outcome, bad_input, fault};
-use crate::base::source::{self, Sources};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, fault, limit};
+use crate::base::source::{Source, Sources};
+use crate::base::text;
+use crate::base::watch::Watch;
 use crate::check::Unit;
 use crate::syntax::{self, tree::ItemKind};
+use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Bytes read between two looks at the limits.
+const CHUNK: u64 = 1 << 20;
+/// About what parsing and checking take for each byte of a problem.
+const BYTES_TO_CHECK_ONE: usize = 16;
 
 /// The bundled problems, each with its name and its text.
 pub fn examples() -> &'static [(&'static str, &'static str)] {
     include!(concat!(env!("OUT_DIR"), "/examples.rs"))
 }
 
-pub fn read(path: &Path) -> Outcome<String> {
-    let unreadable = |reason: String| bad_input(format!("can't read {}: {reason}", path.display()));
-    source::decode(&std::fs::read(path).map_err(|error| unreadable(error.to_string()))?).map_err(unreadable)
+pub fn unreadable(file: impl std::fmt::Display, reason: impl std::fmt::Display) -> Fault {
+    bad_input(format!("can't read {file}: {reason}"))
+}
+
+/// Reads to the end, which a device or a pipe may not have.
+pub fn read_all(file: &str, mut reader: impl Read, watch: &Watch) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while reader.by_ref().take(CHUNK).read_to_end(&mut bytes).map_err(|error| unreadable(file, error))? > 0 {
+        watch.check()?;
+    }
+    Ok(bytes)
 }
 
 #[derive(Default)]
@@ -21,31 +39,48 @@ pub struct Files {
     pub sources: Sources,
     /// Each file comes after those that it uses.
     pub units: Vec<Unit>,
+    /// The texts that have been given or read, by path. Bundled problems are not among them.
+    pub texts: BTreeMap<PathBuf, Arc<str>>,
     /// Which file each unit is, and the files still being read.
     finished: Vec<PathBuf>,
     open: Vec<PathBuf>,
 }
 
 impl Files {
-    pub fn add_text(&mut self, name: &str, text: String) -> Outcome<&source::Source> {
-        self.sources
-            .add(name, text)
-            .ok_or_else(|| crate::base::diagnostic::limit("a problem's files can't be larger than 4 GB"))
+    pub fn add_text(&mut self, name: &str, text: &str) -> Outcome<&Source> {
+        let added = self.sources.add(name, syntax::normalize(text));
+        added.ok_or_else(|| limit("a problem's files can't be larger than 4 GB"))
     }
 
     /// Parses a file and those that it uses, and gives its place among the units.
-    pub fn add(&mut self, path: &Path, text: String) -> Outcome<usize> {
+    pub fn add(&mut self, path: &Path, watch: &Watch) -> Outcome<usize> {
+        let text = self.text_of(path, watch)?;
+        self.add_unit(path, &text, watch)
+    }
+
+    fn text_of(&mut self, path: &Path, watch: &Watch) -> Outcome<Arc<str>> {
+        if !self.texts.contains_key(path) {
+            let name = path.display().to_string();
+            let file = std::fs::File::open(path).map_err(|error| unreadable(&name, error))?;
+            let bytes = read_all(&name, file, watch)?;
+            self.texts
+                .insert(path.to_owned(), text::decode(&bytes).map_err(|reason| unreadable(&name, reason))?.into());
+        }
+        Ok(self.texts[path].clone())
+    }
+
+    fn add_unit(&mut self, path: &Path, text: &str, watch: &Watch) -> Outcome<usize> {
+        watch.charge(text.len() * BYTES_TO_CHECK_ONE)?;
         let file = syntax::parse_file(self.add_text(&path.display().to_string(), text)?)?;
         self.open.push(identity(path));
         let mut uses = Vec::new();
         for item in &file.items {
             if let ItemKind::Use(name) = &item.kind {
-                uses.push(self.used(path, name).map_err(|error| {
-                    Fault::new(crate::base::diagnostic::Diagnostic {
-                        kind: crate::base::diagnostic::ErrorKind::Problem,
-                        ..*error
-                    })
-                    .at(item.span)
+                uses.push(self.used(path, name, watch).map_err(|mut error| {
+                    if error.kind == ErrorKind::Input {
+                        error.kind = ErrorKind::Problem;
+                    }
+                    error.at(item.span)
                 })?);
             }
         }
@@ -55,7 +90,7 @@ impl Files {
     }
 
     /// Looks beside the file that asks, and then among the bundled problems.
-    fn used(&mut self, user: &Path, name: &str) -> Outcome<usize> {
+    fn used(&mut self, user: &Path, name: &str, watch: &Watch) -> Outcome<usize> {
         if !name.ends_with(".problem") || Path::new(name).has_root() {
             return Err(fault("`use` takes a `.problem` file, by its path from this one")
                 .help("pass data in with `--set name=@file`"));
@@ -68,14 +103,11 @@ impl Files {
         if let Some(unit) = self.finished.iter().position(|known| *known == identity(&path)) {
             return Ok(unit);
         }
-        let text = match examples().iter().find(|(bundled, _)| name.strip_suffix(".problem") == Some(bundled)) {
-            Some((_, text)) if !path.exists() => source::normalize(text),
-            _ if path.exists() && !path.is_file() => {
-                return Err(fault(format!("{} is not a plain file", path.display())));
-            }
-            _ => read(&path)?,
-        };
-        self.add(&path, text)
+        match examples().iter().find(|(bundled, _)| name.strip_suffix(".problem") == Some(bundled)) {
+            Some((_, text)) if !path.exists() && !self.texts.contains_key(&path) => self.add_unit(&path, text, watch),
+            _ if path.exists() && !path.is_file() => Err(fault(format!("{} is not a plain file", path.display()))),
+            _ => self.add(&path, watch),
+        }
     }
 }
 

@@ -1,57 +1,122 @@
 //! Playing a model or a game one move at a time.
 
-use super::{Error, Problem};
+use super::desk::{Desk, Sought};
+use super::error::Error;
+use super::session::Session;
+use super::settings::Settings;
 use crate::base::diagnostic::Outcome;
+use crate::contract::Player;
+use crate::query::Context;
 use crate::query::play::Table;
 use crate::report::Style;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A run in progress. See [`Solver::play`](super::Solver::play). Moves are named by their place in
-/// [`Play::moves`].
+/// Numbers the games, so that a session's thread can tell which one it holds.
+static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
+
+/// A run in progress. See [`Session::play`]. Moves are named by their place in [`Play::moves`].
 pub struct Play<'a> {
-    pub(super) problem: &'a Problem,
-    pub(super) table: Table<'a>,
+    session: &'a Session,
+    settings: &'a Settings<'a>,
+    record: Record,
+    players: Vec<String>,
+    /// The moves made and not taken back.
+    length: usize,
+}
+
+/// All that has happened in a game, from which the session's thread can play it again.
+#[derive(Clone)]
+struct Record {
+    name: Option<String>,
+    seed: u64,
+    /// Each move by its place, or `None` for taking one back.
+    actions: Vec<Option<usize>>,
+    number: u64,
+}
+
+impl Record {
+    fn table<'d>(&self, desk: &'d mut Desk) -> Outcome<(Context<'d>, &'d mut (u64, Table))> {
+        let id = self.name.as_ref().map(|name| desk.find(name, Sought::Value)).transpose()?;
+        let (context, held) = desk.context_and_table()?;
+        let mut table = match held.take() {
+            Some((number, table)) if number == self.number => table,
+            _ => Table::new(context.evaluator, id.map(|id| context.evaluator.global(id)).transpose()?, self.seed)?,
+        };
+        for action in &self.actions[table.actions_taken()..] {
+            match *action {
+                Some(place) => _ = table.make(context, place)?,
+                None => table.undo(),
+            }
+        }
+        Ok((context, held.insert((self.number, table))))
+    }
+}
+
+impl Session {
+    /// Starts to play the named model instance, or else the file's last game or model.
+    /// `seed` decides how the dice fall.
+    pub fn play<'a>(&'a self, name: Option<&str>, seed: u64, settings: &'a Settings) -> Result<Play<'a>, Error> {
+        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+        let record = Record { name: name.map(str::to_owned), seed, actions: Vec::new(), number };
+        let mut play = Play { session: self, settings, record, players: Vec::new(), length: 0 };
+        play.players = play.at_table(|context, table| Ok(table.players(context.evaluator).to_vec()))?;
+        Ok(play)
+    }
 }
 
 impl Play<'_> {
-    fn explained<T>(&self, outcome: Outcome<T>) -> Result<T, Error> {
-        outcome.map_err(|fault| self.problem.error(fault))
+    fn at_table<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Context, &mut Table) -> Outcome<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let record = self.record.clone();
+        self.session.call(self.settings, move |desk| {
+            let (context, (_, table)) = record.table(desk)?;
+            work(context, table)
+        })
     }
 
     /// The state as text, drawn by the file's `fn picture` if it has one, and how things stand.
     pub fn describe(&self, style: Style) -> Result<String, Error> {
-        let state = self.table.picture().and_then(|picture| picture.map_or_else(|| self.table.state(), Ok));
-        let state = style.unnamed(&self.explained(state)?);
-        Ok(self.explained(self.table.status())?.map_or(state.clone(), |status| format!("{state}\n{status}")))
+        self.at_table(move |context, table| {
+            let state = style.unnamed(&table.picture(context)?);
+            Ok(table.status(context.evaluator)?.map_or(state.clone(), |status| format!("{state}\n{status}")))
+        })
     }
 
     /// The two players of a game; none for a model.
     pub fn players(&self) -> &[String] {
-        self.table.players()
+        &self.players
     }
 
     /// Which player is to move, if this is a game that is not over.
     pub fn mover(&self) -> Result<Option<usize>, Error> {
-        self.explained(self.table.mover())
+        self.at_table(|context, table| Ok(table.mover(context.evaluator)?.map(Player::place)))
     }
 
     /// The moves that can be made now.
     pub fn moves(&self) -> Result<Vec<String>, Error> {
-        self.explained(self.table.moves())
+        self.at_table(|context, table| table.moves(context))
     }
 
     /// Makes a move, and gives it with what its dice gave; `None` if they failed a `require`.
     pub fn make(&mut self, place: usize) -> Result<Option<String>, Error> {
-        let made = self.table.make(place);
-        self.explained(made)
+        let made = self.at_table(move |context, table| table.make(context, place))?;
+        self.record.actions.push(Some(place));
+        self.length += usize::from(made.is_some());
+        Ok(made)
     }
 
     /// Takes back the last move, if there is one.
     pub fn undo(&mut self) -> bool {
-        self.table.undo()
+        let Some(shorter) = self.length.checked_sub(1) else { return false };
+        self.length = shorter;
+        self.record.actions.push(None);
+        true
     }
 
     /// The best moves, the very best first, and a sentence on what they lead to.
     pub fn advice(&self) -> Result<(Vec<usize>, String), Error> {
-        self.explained(self.table.advice())
+        self.at_table(|context, table| table.advice(context))
     }
 }

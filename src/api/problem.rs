@@ -1,138 +1,69 @@
-//! A checked problem and its parameters.
+//! A problem that starts afresh each time that it is solved.
 
-use super::files::{self, Files};
-use super::{Answer, Error, Settings, Solver, with_deep_stack};
-use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input};
-use crate::base::{source, watch};
-use crate::ir::{GlobalId, Program, Role, Type};
-use crate::value::Value;
-use crate::{check, input, syntax};
+use super::answer::Answer;
+use super::error::Error;
+use super::play::Play;
+use super::session::Session;
+use super::settings::Settings;
+use super::testing::TestResult;
+use std::io::Cursor;
 use std::path::Path;
 
 /// A problem file that has been parsed and checked, with any parameters that have been set.
 pub struct Problem {
-    files: Files,
-    extras: Vec<syntax::tree::Expr>,
-    pub(super) program: Program,
-    pub(super) parameters: Vec<(GlobalId, Value)>,
+    session: Session,
+}
+
+/// Computes the values of one problem with one set of parameters. See [`Problem::solve`].
+pub struct Solver<'a> {
+    session: &'a Session,
+    settings: &'a Settings<'a>,
+}
+
+/// For the calls that take no settings.
+fn unlimited() -> Settings<'static> {
+    Settings::new().memory_limit(u64::MAX)
 }
 
 impl Problem {
     /// Reads a problem file, and the files that it uses.
     pub fn load(path: impl AsRef<Path>) -> Result<Problem, Error> {
-        let text = files::read(path.as_ref()).map_err(|fault| Error::new(fault, &source::Sources::default()))?;
-        Problem::parse(path, &text)
+        Ok(Problem { session: Session::load(path, &unlimited())? })
     }
 
     /// Takes a problem from text. Messages call it `path`, and `use` looks beside that.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Problem, Error> {
-        watch::check_address_space().map_err(|fault| Error::new(fault, &source::Sources::default()))?;
-        with_deep_stack(|| {
-            let mut files = Files::default();
-            files.add(path.as_ref(), source::normalize(text)).map_err(|fault| Error::new(fault, &files.sources))?;
-            let program = check::check(&files.sources, &files.units, &[])
-                .map_err(|faults| Error::all(&faults, &files.sources))?;
-            Ok(Problem { files, extras: Vec::new(), program, parameters: Vec::new() })
-        })
+        Ok(Problem { session: Session::parse(path, text, &unlimited())? })
     }
 
     /// The names of the file's `ask`s, in order.
     pub fn asks(&self) -> Vec<String> {
-        self.program
-            .globals
-            .iter()
-            .filter(|global| global.role == Role::Ask)
-            .map(|global| global.name.clone())
-            .collect()
+        self.session.asks().to_vec()
     }
 
     /// Adds an expression in the file's scope, and gives the name by which to ask for it.
     pub fn define(&mut self, expression: &str) -> Result<String, Error> {
-        with_deep_stack(|| {
-            let parsed =
-                self.files.add_text("expression", source::normalize(expression)).and_then(syntax::parse_expression);
-            let checked = parsed.map_err(|fault| vec![fault]).and_then(|extra| {
-                self.extras.push(extra);
-                check::check(&self.files.sources, &self.files.units, &self.extras)
-                    .inspect_err(|_| _ = self.extras.pop())
-            });
-            self.program = checked
-                .map_err(|faults| Error { kind: ErrorKind::Input, ..Error::all(&faults, &self.files.sources) })?;
-            Ok(self.program.globals.last().map(|global| global.name.clone()).unwrap_or_default())
-        })
+        self.session.define(expression, &unlimited())
     }
 
     /// Sets a parameter from text as it would be typed on a command line, or from JSON.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        self.assign(name, None, |program, ty| input::from_argument(program, ty, &source::normalize(text)))
+        self.session.set_from_text(name, text, &unlimited())
     }
 
     /// Sets a parameter from the bytes of a file, which messages call `file`.
     pub fn set_from_file(&mut self, name: &str, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.assign(name, Some(file), |program, ty| {
-            input::from_file(program, ty, &source::decode(bytes).map_err(bad_input)?)
-        })
+        self.session.set_from_file(name, file, Cursor::new(bytes.to_vec()), &unlimited())
     }
 
     /// Sets parameters from the bytes of a JSON or TOML file, which messages call `file`.
     pub fn set_from_data(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        let entries = source::decode(bytes).map_err(bad_input).and_then(|text| input::data_file(&text));
-        let entries = entries.map_err(|fault| self.error(prefixed(fault, &format!("can't read {file}"))))?;
-        entries.iter().try_for_each(|(name, json)| {
-            self.assign(name, Some(file), |program, ty| input::from_json(program, ty, json))
-        })
-    }
-
-    fn assign(
-        &mut self,
-        name: &str,
-        file: Option<&str>,
-        read: impl FnOnce(&Program, &Type) -> Outcome<Value>,
-    ) -> Result<(), Error> {
-        let id = self.find(name, true).map_err(|fault| {
-            self.error(if let Some(file) = file { fault.note(format!("while reading {file}")) } else { fault })
-        })?;
-        let ty = &self.program.globals[id].ty;
-        let origin = file.map(|file| format!(" from {file}")).unwrap_or_default();
-        let value = read(&self.program, ty).map_err(|fault| {
-            self.error(
-                prefixed(fault, &format!("can't set `{name}`{origin}"))
-                    .note(format!("`{name}` has the type `{}`", self.program.type_name(ty))),
-            )
-        })?;
-        self.parameters.retain(|(other, _)| *other != id);
-        self.parameters.push((id, value));
-        Ok(())
-    }
-
-    /// A named value, or with `parameter` only a parameter.
-    pub(super) fn find(&self, name: &str, parameter: bool) -> Outcome<GlobalId> {
-        let suitable = || {
-            self.program.globals.iter().enumerate().filter(|(_, global)| {
-                if parameter { global.role == Role::Parameter } else { global.role != Role::Hidden }
-            })
-        };
-        suitable().find(|(_, global)| global.name == name).map(|(id, _)| id).ok_or_else(|| {
-            let (names, noun): (Vec<&str>, _) = (
-                suitable().map(|(_, global)| global.name.as_str()).collect(),
-                if parameter { "parameter" } else { "value" },
-            );
-            let known = if names.is_empty() {
-                format!("it has no {noun}s")
-            } else {
-                format!("its {noun}s are {}", crate::base::diagnostic::abridge(&names.join(", "), 300))
-            };
-            bad_input(format!("this problem has no {noun} `{name}`")).help(known).suggest(name, names)
-        })
+        self.session.set_from_data_file(file, Cursor::new(bytes.to_vec()), &unlimited())
     }
 
     /// Checks that [`Solver::ask`] knows this name, without computing anything.
     pub fn check_name(&self, name: &str) -> Result<(), Error> {
-        self.find(name, false).map(drop).map_err(|fault| self.error(fault))
-    }
-
-    pub(super) fn error(&self, fault: Fault) -> Error {
-        Error::new(fault, &self.program.sources)
+        self.session.check_name(name, &unlimited())
     }
 
     /// Computes one value.
@@ -142,25 +73,39 @@ impl Problem {
 
     /// Checks the file's `require`s, and lends `work` a solver that computes each value at most once.
     pub fn solve<T>(&self, settings: &Settings, work: impl FnOnce(&Solver) -> T) -> Result<T, Error> {
-        settings.apply(|runtime| {
-            let evaluator = runtime.evaluator(&self.program, &self.parameters);
-            evaluator.check_requirements().map_err(|fault| self.error(fault))?;
-            Ok(work(&Solver { problem: self, evaluator: &evaluator }))
-        })
+        self.session.call(settings, |desk| desk.context().map(drop))?;
+        let result = work(&Solver { session: &self.session, settings });
+        self.session.forget();
+        Ok(result)
+    }
+
+    /// Runs the file's tests, the slow ones only if `slow`, and tells `report` of each as it ends.
+    pub fn test(&self, settings: &Settings, slow: bool, report: impl FnMut(TestResult)) {
+        self.session.test(settings, slow, report);
+        self.session.forget();
     }
 }
 
-impl Drop for Problem {
-    /// The trees may be too deep to drop on the caller's stack.
-    fn drop(&mut self) {
-        with_deep_stack(|| {
-            drop((std::mem::take(&mut self.files), std::mem::take(&mut self.extras), std::mem::take(&mut self.program)))
-        });
+impl<'a> Solver<'a> {
+    /// The value of a parameter, an `ask`, a `let`, or an expression from [`Problem::define`].
+    pub fn ask(&self, name: &str) -> Result<Answer, Error> {
+        self.session.ask(name, self.settings)
     }
-}
 
-fn prefixed(mut fault: Fault, prefix: &str) -> Fault {
-    fault.message = format!("{prefix}: {}", fault.message);
-    fault.kind = ErrorKind::Input;
-    fault
+    /// The parameters and asks, each model's key, and what runs natively.
+    pub fn explain(&self) -> Result<String, Error> {
+        self.session.explain(self.settings)
+    }
+
+    /// One self-contained HTML page with the file's description, its parameters and `answers`.
+    pub fn page(&self, title: &str, answers: &[Answer]) -> String {
+        let parameters: Vec<Answer> = self.session.parameters().iter().filter_map(|name| self.ask(name).ok()).collect();
+        self.session.page(title, &parameters, answers, None)
+    }
+
+    /// Starts to play the named model instance, or else the file's last game or model.
+    /// `seed` decides how the dice fall.
+    pub fn play(&self, name: Option<&str>, seed: u64) -> Result<Play<'a>, Error> {
+        self.session.play(name, seed, self.settings)
+    }
 }

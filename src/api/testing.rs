@@ -1,12 +1,14 @@
 //! Runs a file's `test` lines.
 
-use super::settings::Runtime;
-use super::{Error, Problem, Settings};
-use crate::base::diagnostic::{Outcome, abridge, fault};
-use crate::eval::Evaluator;
+use super::desk::Desk;
+use super::error::Error;
+use super::session::Session;
+use super::settings::Settings;
+use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
+use crate::eval::Extent;
 use crate::ir::{Body, Expr, Kind, Test};
-use crate::query;
-use crate::value::Op;
+use crate::query::{self, Context, Scope};
+use crate::value::{NOTHING, Op};
 
 /// What became of one `test` line.
 #[derive(Clone, Debug)]
@@ -18,52 +20,68 @@ pub struct TestResult {
     pub outcome: Option<Result<(), Error>>,
 }
 
-impl Problem {
+impl Session {
     /// Runs the file's tests, the slow ones only if `slow`, and tells `report` of each as it ends.
+    /// Tests that set no parameter share their values, but each has the whole of the memory limit.
     pub fn test(&self, settings: &Settings, slow: bool, mut report: impl FnMut(TestResult)) {
-        settings.apply(|runtime| {
-            let shared = runtime.evaluator(&self.program, &self.parameters);
-            for test in &self.program.tests {
-                let outcome = (slow || !test.slow)
-                    .then(|| self.run_test(runtime, &shared, test).map_err(|fault| self.error(fault)));
-                report(TestResult { line: self.program.sources.line(test.span), outcome });
+        let mut is_fresh = true;
+        for (place, test) in self.outline.tests.iter().enumerate() {
+            if test.is_slow && !slow {
+                report(TestResult { line: test.line, outcome: None });
+                continue;
             }
-        });
-    }
-
-    /// Tests that set no parameter share their values.
-    fn run_test(&self, runtime: &Runtime, shared: &Evaluator, test: &Test) -> Outcome<()> {
-        let mut parameters = self.parameters.clone();
-        for (id, value) in &test.settings {
-            parameters.push((*id, runtime.evaluator(&self.program, &parameters).run(value, &[])?));
-        }
-        let own = (!test.settings.is_empty()).then(|| runtime.evaluator(&self.program, &parameters));
-        let evaluator = own.as_ref().unwrap_or(shared);
-        let verdict =
-            evaluator.check_requirements().and_then(|()| judge(evaluator, &test.condition, &test.condition.expr));
-        match verdict
-            .map_err(|error| error.note(format!("in the test on line {}", self.program.sources.line(test.span))))?
-        {
-            Some(failure) => Err(failure),
-            None => Ok(()),
+            let attempt = || self.call(settings, move |desk| desk.run_test(place));
+            let mut outcome = attempt();
+            // What filled the memory may have been left by the tests before.
+            if !is_fresh && self.ran_out_of_memory() {
+                outcome = attempt();
+            }
+            is_fresh = self.has_lost_its_work();
+            report(TestResult { line: test.line, outcome: Some(outcome) });
         }
     }
 }
 
+impl Desk {
+    fn run_test(&mut self, place: usize) -> Outcome<()> {
+        let program = self.program.clone();
+        let test = &program.tests[place];
+        let judged = |context: Context| judge(context, &test.condition, &test.condition.expr);
+        let verdict = match test.settings[..] {
+            [] => self.context().and_then(judged),
+            _ => self.scope_of_test(test).and_then(|scope| judged(scope.context())),
+        };
+        let line = program.sources.line(test.span);
+        verdict.map_err(|error| error.note(format!("in the test on line {line}")))?.map_or(Ok(()), Err)
+    }
+
+    /// Each of the test's settings may use those before it.
+    fn scope_of_test(&self, test: &Test) -> Outcome<Scope> {
+        let mut parameters = self.parameters.clone();
+        for (id, value) in &test.settings {
+            let scope = Scope::new(&self.runtime, &self.program, &parameters);
+            parameters.push((*id, scope.evaluator.run(value, &[])?));
+        }
+        self.scope_for(&parameters)
+    }
+}
+
 /// The failure of a condition, with both sides of the comparison that failed.
-fn judge(evaluator: &Evaluator, body: &Body, condition: &Expr) -> Outcome<Option<crate::base::diagnostic::Fault>> {
-    let value = |expr: &Expr| evaluator.run_with(expr, std::iter::repeat_n(crate::value::NOTHING, body.slots), &[]);
+fn judge(context: Context, body: &Body, condition: &Expr) -> Outcome<Option<Fault>> {
+    let value = |expr: &Expr| context.evaluator.run_with(expr, std::iter::repeat_n(NOTHING, body.slots), &[]);
     let failure = || fault("this test fails").at(condition.span);
     match &condition.kind {
-        Kind::And(both) => judge(evaluator, body, &both[0])?
-            .map_or_else(|| judge(evaluator, body, &both[1]), |failure| Ok(Some(failure))),
+        Kind::And(both) => {
+            judge(context, body, &both[0])?.map_or_else(|| judge(context, body, &both[1]), |failure| Ok(Some(failure)))
+        }
         Kind::Apply(op @ (Op::Equal | Op::NotEqual | Op::Less | Op::LessEqual), sides) => {
             let values = [value(&sides[0])?, value(&sides[1])?];
             if crate::value::apply(*op, &values)?.is_true() {
                 return Ok(None);
             }
             let side = |place: usize| {
-                query::shown(evaluator, &sides[place].ty, &values[place]).map(|shown| abridge(&shown.inline(), 2000))
+                query::shown(context, &sides[place].ty, &values[place], Extent::Whole)
+                    .map(|shown| abridge(&shown.inline(), 2000))
             };
             Ok(Some(failure().note(format!(" left: {}", side(0)?)).note(format!("right: {}", side(1)?))))
         }

@@ -1,6 +1,7 @@
 //! What every stage reports when something is wrong, and how it is shown.
 
-use crate::base::source::{Sources, Span};
+use super::source::{Sources, Span};
+use super::text::printable_lines;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 /// Whose fault an error is.
@@ -13,6 +14,12 @@ pub enum ErrorKind {
     Input,
     /// Time, memory or a fixed limit ran out, or the run was cancelled.
     Limit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Severity {
+    Error,
+    Warning,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +54,12 @@ pub fn limit(message: impl Into<String>) -> Fault {
     Box::new(Diagnostic { kind: ErrorKind::Limit, ..*fault(message) })
 }
 
+/// A broken invariant, which is never the user's doing.
+#[cold]
+pub fn internal(what: &str) -> Fault {
+    fault(format!("internal error: {what}")).note("this is a bug in Trellis; please report it with the file")
+}
+
 impl Diagnostic {
     /// Keeps a place already set, since the innermost one is the most exact.
     #[cold]
@@ -78,18 +91,18 @@ impl Diagnostic {
         }
     }
 
-    pub fn render(&self, sources: &Sources, warning: bool) -> String {
-        let level = if warning { Level::WARNING } else { Level::ERROR };
+    pub fn render(&self, sources: &Sources, severity: Severity) -> String {
+        let level = if severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
         let mut group = annotate_snippets::Group::with_title(level.primary_title(&self.message));
         if let Some((source, range)) = self.span.and_then(|span| sources.locate(span)) {
             // A construct that spans many lines is shown by its first.
             let end = source.text[range.clone()].find('\n').map_or(range.end, |length| range.start + length);
             let mark = AnnotationKind::Primary.span(range.start..end);
-            group = group.element(Snippet::source(&source.text).path(&source.name).annotation(mark));
+            group = group.element(Snippet::source(&*source.text).path(&source.name).annotation(mark));
         }
         group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
-        Renderer::plain().render(&[group])
+        printable_lines(&Renderer::plain().render(&[group]))
     }
 }
 

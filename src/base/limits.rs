@@ -22,6 +22,8 @@ pub const DISTINCT_STEPS: usize = 20_000_000;
 pub const STATE_PARTS: usize = 1 << 20;
 /// Address space for the stack. Only the part in use takes memory.
 pub const STACK_BYTES: usize = if usize::BITS >= 64 { 4096 << 20 } else { 256 << 20 };
+/// What a thread is taken to have left where the system doesn't say.
+pub const LEAST_STACK_BYTES: usize = 1 << 20;
 /// Stack kept free for the work between two checks of its depth.
 pub const STACK_RESERVE: usize = 64 << 20;
 /// The least `ulimit` that holds the program, its smallest stack and a second thread.

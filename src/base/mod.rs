@@ -1,8 +1,12 @@
 //! What every layer needs, and that needs no other: texts, errors, limits and events.
 
+pub mod budget;
 pub mod choice;
+pub mod data;
 pub mod diagnostic;
 pub mod events;
 pub mod limits;
 pub mod source;
+pub mod system;
+pub mod text;
 pub mod watch;

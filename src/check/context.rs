@@ -134,8 +134,8 @@ impl<'a> Checker<'a> {
         let in_model = self.context.model.and_then(|model| self.models[model].names.get(name));
         let default = || match name {
             "Player" => Some(Entity::Enum(self.players())),
-            "First" => Some(Entity::EnumConstant(super::DEFAULT_PLAYERS, 0)),
-            "Second" => Some(Entity::EnumConstant(super::DEFAULT_PLAYERS, 1)),
+            "First" => Some(Entity::EnumConstant(super::default_players(), 0)),
+            "Second" => Some(Entity::EnumConstant(super::default_players(), 1)),
             _ => None,
         };
         in_model.or_else(|| self.scopes[self.context.file].get(name)).copied().or_else(default)

@@ -141,7 +141,6 @@ impl<'a> Checker<'a> {
         if let Some(local) = self.context.local(name) {
             return Ok(node(Kind::Local(local.slot), local.ty.clone(), span));
         }
-        let model = self.context.model.unwrap_or_default();
         let in_game = self.context.model.is_some_and(|model| self.models[model].players.is_some());
         let own = self.context.model.is_some_and(|model| self.models[model].names.contains_key(name));
         if in_game && !own && matches!(name, "mover" | "opponent") {
@@ -150,7 +149,9 @@ impl<'a> Checker<'a> {
         let must_call = || fault(format!("`{name}` is a function")).help(format!("call it: `{name}(...)`"));
         Ok(match self.entity(name) {
             Some(Entity::Global(id)) => node(Kind::Global(id), self.global_type(id)?, span),
-            Some(Entity::Constant(id)) => node(Kind::Constant(id), self.models[model].constants[id].clone(), span),
+            Some(Entity::Constant(id)) => {
+                node(Kind::Constant(id), self.models[self.own_model()?].constants[id].clone(), span)
+            }
             Some(Entity::Field(id)) => self.read_field(id, span)?,
             Some(Entity::EnumConstant(id, place)) => number(place as i64, Type::Enum(id), span),
             Some(Entity::Enum(id)) => {
@@ -178,7 +179,8 @@ impl<'a> Checker<'a> {
 
     fn read_field(&mut self, id: usize, span: Span) -> Outcome<Expr> {
         let in_goal = self.context.place == Place::Goal;
-        let field = &mut self.program.models[self.context.model.unwrap_or_default()].fields[id];
+        let model = self.own_model()?;
+        let field = &mut self.program.models[model].fields[id];
         if field.tally && !in_goal {
             let help = "add to it with `+=`, or make it a `state` field";
             return Err(fault(format!("`{}` is a tally, which only `goal` may read", field.name)).help(help));

@@ -97,7 +97,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn new_enum(&mut self, name: &str, constants: &[&'a str]) -> ir::EnumId {
-        let id = self.program.enums.len();
+        let id = self.program.enums.next_id();
         self.places.extend(constants.iter().map(|&constant| (Entity::Enum(id), constant)).zip(0..));
         self.enum_lists.push(Value::list((0..constants.len()).map(Value::from)));
         let constants = constants.iter().map(|&constant| constant.to_owned()).collect();
@@ -107,8 +107,7 @@ impl<'a> Checker<'a> {
 
     fn add_global(&mut self, pending: PendingGlobal<'a>) -> GlobalId {
         self.globals.push(Progress::Waiting(pending));
-        self.program.globals.push(ir::Global::default());
-        self.globals.len() - 1
+        self.program.globals.push(ir::Global::default())
     }
 
     fn name_global(&mut self, id: GlobalId, name: &'a tree::Name, role: Role, doc: &str) {
@@ -137,16 +136,15 @@ impl<'a> Checker<'a> {
             name: tree.name.text.clone(),
             helper: model.is_some(),
             ..ir::Function::default()
-        });
-        self.functions.len() - 1
+        })
     }
 
     pub(super) fn check_items(&mut self, units: &'a [Unit], extras: &'a [tree::Expr]) {
         let main = units.len() - 1;
         self.program.doc = units[main].file.doc.clone();
-        (0..self.globals.len()).for_each(|id| _ = self.global_type(id));
-        (0..self.models.len()).for_each(|id| _ = self.need_model(id));
-        (0..self.functions.len()).for_each(|id| self.check_function(id));
+        self.globals.ids().for_each(|id| _ = self.global_type(id));
+        self.models.ids().for_each(|id| _ = self.need_model(id));
+        self.functions.ids().for_each(|id| self.check_function(id));
         for (file, unit) in units.iter().enumerate() {
             for item in &unit.file.items {
                 match &item.kind {
@@ -180,7 +178,7 @@ impl<'a> Checker<'a> {
         let main_start = units[main].file.items.first().map(|item| item.span);
         let main_offset =
             main_start.and_then(|span| self.program.sources.locate(span)).map(|(source, _)| source.offset);
-        for id in 0..self.program.globals.len() {
+        for id in self.program.globals.ids() {
             let global = &self.program.globals[id];
             let span = global.body.expr.span;
             let visible = self.scopes[main].get(global.name.as_str()) == Some(&Entity::Global(id));

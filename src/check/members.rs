@@ -4,7 +4,7 @@ use super::calls::Argument;
 use super::{Checker, Entity, apply, node, number};
 use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
 use crate::base::source::Span;
-use crate::ir::{Expr, Facet, Kind, Member, ModelId, Question, Type};
+use crate::ir::{Expr, Facet, Id, Kind, Member, ModelId, Question, SiteId, Type};
 use crate::syntax::{foreign_word, tree};
 use crate::value::{Op, Value};
 
@@ -80,14 +80,11 @@ impl<'a> Checker<'a> {
             )
         })?;
         let sites = model.moves[place].arguments.clone();
-        let formals: Vec<_> = sites
-            .iter()
-            .filter_map(|&site| model.sites.get(site))
-            .map(|site| (site.label.clone(), site.ty.clone()))
-            .collect();
+        let formals: Vec<_> =
+            sites.iter().map(|&site| &model.sites[site]).map(|site| (site.label.clone(), site.ty.clone())).collect();
         let values = self.typed_arguments(&name.text, &formals, arguments)?;
-        let choice = |(site, value): (usize, Expr)| {
-            apply(Op::Tuple, [number(site as i64, Type::Int, span), value], Type::Unit, span)
+        let choice = |(site, value): (SiteId, Expr)| {
+            apply(Op::Tuple, [number(site.place() as i64, Type::Int, span), value], Type::Unit, span)
         };
         let choices = apply(Op::List, sites.into_iter().zip(values).map(choice).collect::<Vec<_>>(), Type::Unit, span);
         Ok(apply(Op::Tuple, [number(place as i64, Type::Int, span), choices], Type::Of(id, Facet::Move), span))
@@ -123,9 +120,7 @@ impl<'a> Checker<'a> {
 
     fn move_member(&mut self, owner: Expr, id: ModelId, name: &tree::Name, span: Span) -> Outcome<Expr> {
         let model = &self.program.models[id];
-        let named = || {
-            model.sites.iter().enumerate().flat_map(|(site, known)| known.names.iter().map(move |name| (site, name)))
-        };
+        let named = || model.sites.entries().flat_map(|(site, known)| known.names.iter().map(move |name| (site, name)));
         let (sites, types): (Vec<_>, Vec<_>) = named()
             .filter(|(_, bound)| bound.0 == name.text)
             .map(|(site, (_, path, ty))| ((site, path.clone()), ty.clone()))
@@ -149,7 +144,7 @@ impl<'a> Checker<'a> {
 
     fn members(&self, id: ModelId, facet: Facet) -> Vec<(&'static str, Member, Type)> {
         let (model, of) = (&self.program.models[id], |facet| Type::Of(id, facet));
-        let player = Type::Enum(self.models[id].players.unwrap_or_default());
+        let player = Type::Enum(self.players_of(id));
         let moves = Type::list(of(Facet::Move));
         let mut members = Vec::new();
         match facet {

@@ -18,9 +18,9 @@ mod special_forms;
 mod statements;
 mod unify;
 
-use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::source::{Sources, Span};
-use crate::ir::{EnumId, Expr, FunctionId, GlobalId, Kind, ModelId, Program, Type};
+use crate::ir::{Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Type};
 use crate::syntax::tree;
 use crate::value::{Op, Value};
 use context::Context;
@@ -46,7 +46,10 @@ pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result
     if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
 }
 
-const DEFAULT_PLAYERS: EnumId = 0;
+/// `First` and `Second`, which are declared before anything else.
+fn default_players() -> EnumId {
+    EnumId::at(0)
+}
 
 /// What a name stands for, unless it is a local variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,13 +79,13 @@ struct Checker<'a> {
     errors: Vec<Fault>,
     /// The names of each file.
     scopes: Vec<HashMap<&'a str, Entity>>,
-    globals: Vec<Progress<items::PendingGlobal<'a>>>,
-    functions: Vec<Progress<items::PendingFunction<'a>>>,
-    models: Vec<models::Scope<'a>>,
+    globals: Each<GlobalId, Progress<items::PendingGlobal<'a>>>,
+    functions: Each<FunctionId, Progress<items::PendingFunction<'a>>>,
+    models: Each<ModelId, models::Scope<'a>>,
     /// The place of each constant of an enum, and of each move of a model.
     places: HashMap<(Entity, &'a str), usize>,
     /// Each enum as a list.
-    enum_lists: Vec<Value>,
+    enum_lists: Each<EnumId, Value>,
     /// The type variables of `{}`, which must become sets or maps.
     braces: HashSet<usize>,
     /// Type variables in the order they were settled, so that a failed attempt can be undone.
@@ -91,6 +94,15 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// The model that the code at hand is in, which its kind of statement or name has shown it to be.
+    fn own_model(&self) -> Outcome<ModelId> {
+        self.context.model.ok_or_else(|| internal("a model's code was found outside it"))
+    }
+
+    fn players_of(&self, model: ModelId) -> EnumId {
+        self.models[model].players.unwrap_or_else(default_players)
+    }
+
     fn recover(&mut self, checked: Outcome<Expr>, span: Span) -> Expr {
         checked.unwrap_or_else(|error| {
             self.errors.push(error.at(span));

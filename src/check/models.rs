@@ -2,11 +2,11 @@
 
 use super::context::{Context, Place};
 use super::{
-    Checker, DEFAULT_PLAYERS, Entity, Progress, annotations::described, apply, defined_twice, node, number, only_if,
+    Checker, Entity, Progress, annotations::described, apply, default_players, defined_twice, node, number, only_if,
 };
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::contract::Verdict;
+use crate::contract::{Player, Verdict};
 use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Type, domain_tag};
 use crate::syntax::tree::{self, Clause};
 use crate::value::Op;
@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
             .iter()
             .find_map(|clause| if let Clause::Players(first, second) = clause { Some([first, second]) } else { None });
         let players = tree.game.then(|| match named {
-            None => DEFAULT_PLAYERS,
+            None => default_players(),
             Some(names) => match names.map(|name| self.scopes[file].get(name.text.as_str()).copied()) {
                 [Some(Entity::EnumConstant(a, 0)), Some(Entity::EnumConstant(b, 1))]
                     if a == b && self.program.enums[a].constants.len() == 2 =>
@@ -38,7 +38,7 @@ impl<'a> Checker<'a> {
                 _ => self.add_enum("Player", names.to_vec()),
             },
         });
-        self.define(&tree.name, Entity::Model(self.models.len()));
+        self.define(&tree.name, Entity::Model(self.models.next_id()));
         self.models.push(Scope {
             file,
             progress: Progress::Waiting(tree),
@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
     /// What `Player` means here: the players of this game, or else of the first one.
     pub(super) fn players(&self) -> EnumId {
         let own = self.context.model.and_then(|model| self.models[model].players);
-        own.or_else(|| self.models.iter().find_map(|scope| scope.players)).unwrap_or(DEFAULT_PLAYERS)
+        own.or_else(|| self.models.iter().find_map(|scope| scope.players)).unwrap_or(default_players())
     }
 
     pub(super) fn need_model(&mut self, id: ModelId) -> Outcome<()> {
@@ -301,7 +301,7 @@ impl<'a> Checker<'a> {
             for (pattern, values) in sources {
                 let choice = checker.choice(false, pattern, values, values.span);
                 lines.push(checker.recover(choice, values.span));
-                arguments.push(checker.program.models[id].sites.len().saturating_sub(1));
+                arguments.extend(checker.program.models[id].sites.last_id());
             }
             checker.context.reach.result = Some(Type::Unit);
             lines.push(checker.statement(body));
@@ -343,13 +343,8 @@ impl<'a> Checker<'a> {
             for clause in &tree.clauses {
                 let Clause::Ending { winner, condition } = clause else { continue };
                 let verdict = match winner {
-                    Some(winner) => apply(
-                        Op::Add,
-                        [checker.expect(winner, &player), number(Verdict::FirstWon as i64, Type::Int, span)],
-                        Type::Int,
-                        span,
-                    ),
-                    None => number(Verdict::Drawn as i64, Type::Int, span),
+                    Some(winner) => verdict_for(checker.expect(winner, &player), Verdict::Won),
+                    None => number(Verdict::Drawn.code(), Type::Int, span),
                 };
                 lines.push(only_if(
                     checker.expect(condition, &Type::Bool),
@@ -357,7 +352,7 @@ impl<'a> Checker<'a> {
                 ));
                 has_endings = true;
             }
-            lines.push(mover);
+            lines.push(verdict_for(mover, Verdict::ToMove));
             node(Kind::Block(lines), Type::Int, span)
         });
         self.program.models[id].game = Some(ir::Game { players, turn, judge, has_endings });
@@ -379,4 +374,12 @@ impl<'a> Checker<'a> {
         });
         fields.len() - 1
     }
+}
+
+/// The code of the verdict that names this player.
+fn verdict_for(player: Expr, verdict: fn(Player) -> Verdict) -> Expr {
+    let span = player.span;
+    let is_first = apply(Op::Equal, [player, number(Player::First.place() as i64, Type::Int, span)], Type::Bool, span);
+    let [first, second] = [Player::First, Player::Second].map(|player| number(verdict(player).code(), Type::Int, span));
+    node(Kind::If(Box::new([is_first, first, second])), Type::Int, span)
 }

@@ -1,6 +1,6 @@
 //! Picks the operation for each operator from the types of its operands.
 
-use super::{Checker, apply, node, number, successor};
+use super::{Checker, apply, node, successor};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Expr, Kind, Type};
@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
             (Times, Type::Int, Type::List(_) | Type::Str) => return Ok(apply(Op::Repeat, [right, left], b, span)),
             (Power, Type::Int | Type::Float, Type::Int) => return Ok(apply(Op::Power, [left, right], a, span)),
             (Power, Type::Ratio, Type::Int) => {
-                return Ok(apply(Op::Power, [left, right, number(1, Type::Bool, span)], a, span));
+                return Ok(apply(Op::RatioPower, [left, right], a, span));
             }
             (Power, ..) if a.is_number() && b.is_number() => {
                 return Ok(apply(

@@ -31,7 +31,7 @@ impl<'a> Checker<'a> {
         let (question, ty) = self.answer_type(name, id, exact);
         let extra = match question {
             Question::Replay => Type::list(Type::Of(id, Facet::Move)),
-            Question::Strategy => Type::Enum(self.models[id].players.unwrap_or_default()),
+            Question::Strategy => Type::Enum(self.players_of(id)),
             _ => Type::Int,
         };
         let mut operands = vec![subject];

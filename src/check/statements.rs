@@ -2,7 +2,7 @@
 
 use super::context::{Place, Reach};
 use super::{Checker, Entity, apply, node, only_if};
-use crate::base::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
 use crate::ir::{self, Access, Assignment, Choice, Effects, Expr, Kind, Pattern, Root, Type};
 use crate::syntax::tree::{self, Operator};
@@ -101,10 +101,10 @@ impl<'a> Checker<'a> {
             }
             Mark(key) => {
                 self.perform(Effects { marks: true, ..ACTS }, "`mark`")?;
-                let ty = self.program.models[self.context.model.unwrap_or_default()].mark_type.clone();
+                let ty = self.program.models[self.own_model()?].mark_type.clone();
                 unit(Kind::Mark(Box::new(self.expect(key, &ty))))
             }
-            _ => return Err(fault("internal error: an expression was taken for a statement")),
+            _ => return Err(internal("an expression was taken for a statement")),
         })
     }
 
@@ -147,7 +147,8 @@ impl<'a> Checker<'a> {
     }
 
     fn rounds_are_alike(&self, variable: ir::Slot, body: &Expr) -> bool {
-        let steps = &self.program.models[self.context.model.unwrap_or_default()].steps;
+        let Some(model) = self.context.model else { return false };
+        let steps = &self.program.models[model].steps;
         !body.contains(&mut |expr| match expr.kind {
             Kind::Local(slot) => slot == variable,
             Kind::Step(step) => steps[step].captures.contains(&variable),
@@ -215,13 +216,9 @@ impl<'a> Checker<'a> {
         let (tree::Pattern::Name(tree::Name { span: place, .. }) | tree::Pattern::Tuple(_, place)) = pattern;
         let label = self.program.sources.text(*place).trim_matches(['(', ')']);
         let label = if matches!(bound, Pattern::Tuple(_)) { format!("({label})") } else { label.to_owned() };
-        let sites = &mut self.program.models[self.context.model.unwrap_or_default()].sites;
-        sites.push(ir::Site { label, ty, names });
-        Ok(node(
-            Kind::Choose(Box::new(Choice { site: sites.len() - 1, roll, weighted, pattern: bound, values })),
-            Type::Unit,
-            span,
-        ))
+        let model = self.own_model()?;
+        let site = self.program.models[model].sites.push(ir::Site { label, ty, names });
+        Ok(node(Kind::Choose(Box::new(Choice { site, roll, weighted, pattern: bound, values })), Type::Unit, span))
     }
 
     fn site_names(
@@ -280,7 +277,7 @@ impl<'a> Checker<'a> {
             });
         }
         let (root, path, ty) = self.place(target)?;
-        let tally = matches!(root, Root::Field(id) if self.program.models[self.context.model.unwrap_or_default()].fields[id].tally);
+        let tally = matches!(root, Root::Field(id) if self.program.models[self.own_model()?].fields[id].tally);
         let (op, value) = match operator {
             _ if *self.program.resolve(&ty) == Type::Never || self.type_of(&value) == Type::Never => {
                 return Ok(node(Kind::Block(vec![value]), Type::Never, span));
@@ -365,7 +362,7 @@ impl<'a> Checker<'a> {
             (Some(local), _) => Ok((Root::Local(local.slot), local.ty.clone())),
             (None, Some(Entity::Field(id))) => {
                 self.perform(Effects { reads_fields: true, ..ACTS }, &format!("a change to `{name}`"))?;
-                Ok((Root::Field(id), self.program.models[self.context.model.unwrap_or_default()].fields[id].ty.clone()))
+                Ok((Root::Field(id), self.program.models[self.own_model()?].fields[id].ty.clone()))
             }
             (None, Some(_)) => {
                 Err(fault(format!("`{name}` can't change")).help("only fields and variables declared with `var` can"))

@@ -6,4 +6,4 @@ mod verdict;
 
 pub use edges::{CERTAIN, Edges, Kernel, Keys, OPENS_ROLL, Wants};
 pub use plan::{Plan, Task, steps};
-pub use verdict::Verdict;
+pub use verdict::{Player, Verdict};

@@ -152,7 +152,7 @@ impl Engine<'_> {
                     .map(|&target| numbers.get(target as usize).copied().unwrap_or(NOWHERE)),
             );
             links.ends.push(links.targets.len() as u32);
-            sorted.verdicts.push(if graph.is_goal(node) { Verdict::FirstWon } else { Verdict::FirstToMove });
+            sorted.verdicts.push(if graph.is_goal(node) { Verdict::GOAL } else { Verdict::OPEN });
         }
         sorted.levels.push(order.len());
         Ok((sorted, order))

@@ -2,7 +2,7 @@
 
 use super::{Engine, Graph, score_overflow};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::Verdict;
+use crate::contract::{Player, Verdict};
 use std::collections::VecDeque;
 
 pub struct Solved {
@@ -15,7 +15,7 @@ pub struct Solved {
 
 /// 1 when the first player is to move, and -1 when the second is.
 pub(super) fn side(graph: &Graph, node: usize) -> i64 {
-    if graph.verdicts[node] == Verdict::SecondToMove { -1 } else { 1 }
+    if graph.verdicts[node] == Verdict::ToMove(Player::Second) { -1 } else { 1 }
 }
 
 impl Solved {
@@ -54,7 +54,7 @@ impl Engine<'_> {
                     .note(format!("after the moves: {moves}"))
                     .help("add a `draw when ...` or `win ... when ...` for it"));
             }
-            graph.verdicts[node] = if side(&graph, node) == 1 { Verdict::SecondWon } else { Verdict::FirstWon };
+            graph.verdicts[node] = if side(&graph, node) == 1 { Verdict::Won(Player::Second) } else { Verdict::GOAL };
         }
         Ok(graph)
     }
@@ -87,7 +87,7 @@ impl Engine<'_> {
 
     /// Works back from the decided positions in order of distance. What is never decided is drawn.
     fn retrograde(&self, graph: Graph) -> Outcome<Solved> {
-        self.watch.reserve(graph.links.targets.len() * 4 + graph.len() * 24)?;
+        self.watch.charge(graph.links.targets.len() * 4 + graph.len() * 24)?;
         let mut starts = vec![0u32; graph.len() + 1];
         graph.links.targets.iter().for_each(|&target| starts[target as usize] += 1);
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
@@ -98,8 +98,9 @@ impl Engine<'_> {
                 predecessors[starts[target] as usize] = source as u32;
             }
         }
-        let value =
-            |verdict: &Verdict| i64::from(*verdict == Verdict::FirstWon) - i64::from(*verdict == Verdict::SecondWon);
+        let value = |verdict: &Verdict| {
+            i64::from(*verdict == Verdict::GOAL) - i64::from(*verdict == Verdict::Won(Player::Second))
+        };
         let (mut values, mut plies): (Vec<i64>, _) =
             (graph.verdicts.iter().map(value).collect(), vec![0u32; graph.len()]);
         let mut undecided: Vec<u32> = (0..graph.len()).map(|node| graph.links.of(node).len() as u32).collect();

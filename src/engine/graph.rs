@@ -232,7 +232,7 @@ impl Engine<'_> {
         }
         let mut graph = self.unroll(usize::MAX)?;
         let layer = Keys { words: &graph.keys, stride: graph.width };
-        graph.verdicts = vec![Verdict::FirstToMove; graph.first_keyed];
+        graph.verdicts = vec![Verdict::OPEN; graph.first_keyed];
         match self.machine.lanes().filter(|_| self.machine.has(Task::Goal)) {
             None => graph.verdicts.extend(self.verdicts(layer)?),
             Some(lanes) => {
@@ -240,7 +240,7 @@ impl Engine<'_> {
                 for (keys, sets) in graph.keys.chunks(1024 * graph.width).zip(sets) {
                     self.keep_goal_lanes(Keys { words: keys, stride: graph.width }, sets, lanes)?;
                     let any = |set: &[u64]| {
-                        if set.iter().any(|&word| word != 0) { Verdict::FirstWon } else { Verdict::FirstToMove }
+                        if set.iter().any(|&word| word != 0) { Verdict::GOAL } else { Verdict::OPEN }
                     };
                     graph.verdicts.extend(sets.chunks_exact(lanes.words).map(any));
                 }
@@ -337,7 +337,7 @@ impl Engine<'_> {
             }
             self.machine.note_layer(layer.len() / width, Keys { words: &layer, stride: width });
             let verdicts = match sought {
-                Some(_) if !self.machine.stops_at_goal() => vec![Verdict::FirstToMove; layer.len() / width],
+                Some(_) if !self.machine.stops_at_goal() => vec![Verdict::OPEN; layer.len() / width],
                 _ => self.verdicts(Keys { words: &layer, stride: width })?,
             };
             let (open, mut end) = (unfinished(&layer, width, &verdicts), graph.links.targets.len() as u32);

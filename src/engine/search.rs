@@ -104,7 +104,7 @@ impl Engine<'_> {
         }
         for (node, state) in nodes.iter().enumerate() {
             if state.cost != cost {
-                graph.verdicts[node] = Verdict::FirstToMove;
+                graph.verdicts[node] = Verdict::OPEN;
             }
         }
         self.witness(graph, cost, |source, score, target| {
@@ -214,10 +214,7 @@ fn explored(links: &Links, nodes: &[Node], anywhere: bool) -> Graph {
     }
     Graph::of_links(
         sorted,
-        nodes
-            .iter()
-            .map(|node| if node.is_goal || anywhere { Verdict::FirstWon } else { Verdict::FirstToMove })
-            .collect(),
+        nodes.iter().map(|node| if node.is_goal || anywhere { Verdict::GOAL } else { Verdict::OPEN }).collect(),
     )
 }
 

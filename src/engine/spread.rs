@@ -6,8 +6,9 @@ use super::graph::{Links, NOWHERE, too_large};
 use super::table::{Indexing, Shard, Table, shard_of};
 use super::workers::with_best_instructions;
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Edges, Keys, OPENS_ROLL, Task};
+use crate::contract::{Edges, Kernel, Keys, OPENS_ROLL, Task};
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// States expanded at a time, so that their edges stay in the cache.
 const BATCH: usize = 256;
@@ -107,7 +108,7 @@ impl Engine<'_> {
         consume: impl Fn(&mut S, Keys, &Edges) + Sync,
     ) -> Outcome<usize> {
         let states = batches.iter().map(|batch| batch.len()).sum();
-        let kernel = if states == 0 { None } else { self.machine.kernel(task, states)? };
+        let mut kernel = if states == 0 { None } else { self.machine.kernel(task, states)? };
         let count = if kernel.is_some() { self.workers.stretches(states) } else { 1 };
         if stretches.len() < count {
             stretches.resize_with(count, Stretch::default);
@@ -115,8 +116,8 @@ impl Engine<'_> {
         let mut shares: SmallVec<[_; 4]> =
             stretches.iter_mut().zip(batches.chunks(batches.len().div_ceil(count).max(1))).collect();
         let watch = self.watch;
-        let run_natively = |(stretch, rest): &mut (&mut Stretch<S>, &[Keys])| {
-            while let (Some(kernel), [batch, later @ ..]) = (&kernel, *rest)
+        let run_natively = |kernel: &dyn Kernel, (stretch, rest): &mut (&mut Stretch<S>, &[Keys])| {
+            while let [batch, later @ ..] = *rest
                 && !watch.stopped()
                 && kernel.expand(*batch, &mut stretch.edges)
             {
@@ -124,14 +125,24 @@ impl Engine<'_> {
                 *rest = later;
             }
         };
-        self.workers.each(states, &mut shares, |_, share| run_natively(share));
-        for share in &mut shares {
-            while let [batch, later @ ..] = share.1 {
+        if let Some(kernel) = &kernel {
+            self.workers.each(states, &mut shares, |_, share| run_natively(&**kernel, share));
+        }
+        // What native code has left is done in order, so the same error is met on any number of threads.
+        for place in 0..shares.len() {
+            while let [batch, later @ ..] = shares[place].1 {
+                let stretch = &mut *shares[place].0;
                 watch.check()?;
-                self.machine.expand(task, *batch, &mut share.0.edges)?;
-                consume(&mut share.0.output, *batch, &share.0.edges);
-                share.1 = later;
-                run_natively(share);
+                self.machine.expand(task, *batch, &mut stretch.edges)?;
+                consume(&mut stretch.output, *batch, &stretch.edges);
+                shares[place].1 = later;
+                let Some(latest) = self.machine.kernel(task, 0)? else { continue };
+                if kernel.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &latest)) {
+                    run_natively(&*latest, &mut shares[place]);
+                } else {
+                    self.workers.each(states, &mut shares[place..], |_, share| run_natively(&*latest, share));
+                    kernel = Some(latest);
+                }
             }
         }
         Ok(shares.len())

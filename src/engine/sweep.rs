@@ -167,7 +167,7 @@ impl Engine<'_> {
             open.iter_mut().for_each(|stretch| stretch.output.clear());
             if self.machine.has(Task::Judge) {
                 self.drive(Task::Judge, &batches(&layer), &mut open, |open, batch, edges| {
-                    let verdicts: Vec<Verdict> = edges.scores.iter().copied().map(Verdict::from_code).collect();
+                    let verdicts: Vec<Verdict> = edges.scores.iter().copied().filter_map(Verdict::from_code).collect();
                     open.extend(unfinished(batch.words, stride, &verdicts));
                 })?;
             } else {
@@ -183,18 +183,15 @@ impl Engine<'_> {
 
     pub(super) fn verdicts(&self, keys: Keys) -> Outcome<Vec<Verdict>> {
         if self.machine.has(Task::Judge) {
-            return Ok(self.probe(Task::Judge, &[keys])?.into_iter().map(Verdict::from_code).collect());
+            return Ok(self.probe(Task::Judge, &[keys])?.into_iter().filter_map(Verdict::from_code).collect());
         }
         if !self.machine.has(Task::Goal) {
-            return Ok(vec![
-                if self.machine.plan().is_some() { Verdict::FirstWon } else { Verdict::FirstToMove };
-                keys.len()
-            ]);
+            return Ok(vec![if self.machine.plan().is_some() { Verdict::GOAL } else { Verdict::OPEN }; keys.len()]);
         }
         Ok(self
             .probe(Task::Goal, &[keys])?
             .into_iter()
-            .map(|met| if met != 0 { Verdict::FirstWon } else { Verdict::FirstToMove })
+            .map(|met| if met != 0 { Verdict::GOAL } else { Verdict::OPEN })
             .collect())
     }
 }

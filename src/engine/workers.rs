@@ -1,14 +1,17 @@
 //! Threads, and the choice of instructions by the processor at hand.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// The threads start only when there is work enough for them.
 pub struct Workers {
-    threads: usize,
-    pool: OnceCell<Option<rayon::ThreadPool>>,
+    threads: Cell<usize>,
+    pool: RefCell<Option<Rc<rayon::ThreadPool>>>,
+    /// Why the threads could not be started, until that has been reported.
+    failure: Cell<Option<String>>,
 }
 
 /// Below this many states or edges, waking a thread costs more than it saves.
@@ -17,17 +20,39 @@ const WORTH_SHARING: usize = 4096;
 const WORTH_SLEEPING: Duration = Duration::from_millis(1);
 
 impl Workers {
-    pub fn new(threads: usize) -> Workers {
-        Workers { threads: threads.max(1), pool: OnceCell::new() }
+    pub fn new() -> Workers {
+        Workers { threads: Cell::new(1), pool: RefCell::new(None), failure: Cell::new(None) }
+    }
+
+    pub fn set_threads(&self, threads: usize) {
+        if self.threads.replace(threads.max(1)) != threads.max(1) {
+            self.pool.take();
+        }
+    }
+
+    pub fn take_failure(&self) -> Option<String> {
+        self.failure.take()
     }
 
     /// Into how many stretches to cut `work`, so that uneven ones even out.
     pub fn stretches(&self, work: usize) -> usize {
-        if self.threads == 1 || work < WORTH_SHARING { 1 } else { (self.threads * 4).min(work / 1024) }
+        let threads = self.threads.get();
+        if threads == 1 || work < WORTH_SHARING { 1 } else { (threads * 4).min(work / 1024) }
     }
 
-    fn pool(&self) -> Option<&rayon::ThreadPool> {
-        self.pool.get_or_init(|| rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok()).as_ref()
+    /// Without the other threads, the calling one does everything.
+    fn pool(&self) -> Option<Rc<rayon::ThreadPool>> {
+        let mut pool = self.pool.borrow_mut();
+        if pool.is_none() {
+            match rayon::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1).build() {
+                Ok(started) => *pool = Some(Rc::new(started)),
+                Err(error) => {
+                    self.failure.set(Some(error.to_string()));
+                    self.threads.set(1);
+                }
+            }
+        }
+        pool.clone()
     }
 
     /// Runs `main` on this thread, and a `chore` of the size `work` on another meanwhile.
@@ -44,7 +69,7 @@ impl Workers {
 
     /// The calling thread takes its share too, as waking it again would cost as much as a small task.
     pub fn each<T: Send>(&self, work: usize, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
-        let helpers = self.threads.min(items.len()).min(self.stretches(work)).saturating_sub(1);
+        let helpers = self.threads.get().min(items.len()).min(self.stretches(work)).saturating_sub(1);
         let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else {
             return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
         };

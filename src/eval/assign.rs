@@ -1,9 +1,9 @@
 //! Assignment, which changes a value in place when nothing else shares it.
 
 use super::{Evaluator, Flow, Frame};
-use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::base::diagnostic::{Outcome, fault, internal, plural};
 use crate::ir::{Access, Assignment, Expr, Kind, Root, Slot};
-use crate::value::{self, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
+use crate::value::{self, Cost, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -13,7 +13,7 @@ enum Reached {
     Slice(Value, Option<Value>),
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     pub(super) fn assign(&self, assignment: &Assignment, frame: &mut Frame) -> Flow<()> {
         if let (Root::Local(slot), [], None) = (assignment.root, &assignment.path[..], assignment.op)
             && let Kind::Apply(Op::Slice, operands) = &assignment.value.kind
@@ -38,7 +38,7 @@ impl Evaluator<'_> {
             Root::Local(slot) => &mut frame.locals[slot],
             Root::Field(field) => &mut frame.branch()?.fields[field],
         };
-        Ok(store(root, &path, assignment.op, value)?)
+        Ok(store(self, root, &path, assignment.op, value)?)
     }
 
     /// `items = items[..end]` in place, so that a list can serve as a stack.
@@ -53,15 +53,16 @@ impl Evaluator<'_> {
     }
 }
 
-fn store(target: &mut Value, path: &[Reached], op: Option<Op>, value: Value) -> Outcome<()> {
-    let Some((first, rest)) = path.split_first() else { return update(target, op, value) };
+fn store(evaluator: &Evaluator, target: &mut Value, path: &[Reached], op: Option<Op>, value: Value) -> Outcome<()> {
+    let Some((first, rest)) = path.split_first() else { return update(evaluator, target, op, value) };
+    afford_own_copy(evaluator, target)?;
     match (target, first) {
         (Value::List(items) | Value::Tuple(items), Reached::Item(index)) => {
             let place = index
                 .position()
                 .filter(|&place| place < items.len())
                 .ok_or_else(|| bad_index(index, items.len(), "item"))?;
-            store(&mut Rc::make_mut(items)[place], rest, op, value)?;
+            store(evaluator, &mut Rc::make_mut(items)[place], rest, op, value)?;
         }
         (Value::List(items), Reached::Slice(from, to)) => {
             let range = slice_bounds(from, to.as_ref(), items.len())?;
@@ -78,17 +79,21 @@ fn store(target: &mut Value, path: &[Reached], op: Option<Op>, value: Value) -> 
             _ = Rc::make_mut(entries).insert(key.clone(), value)
         }
         (Value::Map(entries), Reached::Item(key)) => {
-            store(Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, op, value)?
+            store(evaluator, Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, op, value)?
         }
-        _ => return Err(fault("internal error: this value has no parts to assign")),
+        _ => return Err(internal("this value has no parts to assign")),
     }
     Ok(())
 }
 
 /// Growing a collection in place keeps a loop that builds one linear.
-fn update(target: &mut Value, op: Option<Op>, value: Value) -> Outcome<()> {
+fn update(evaluator: &Evaluator, target: &mut Value, op: Option<Op>, value: Value) -> Outcome<()> {
     if op == Some(Op::Concat) {
         allow_items(target.length() + value.length())?;
+    }
+    if matches!(op, Some(Op::Concat | Op::Union)) {
+        afford_own_copy(evaluator, target)?;
+        evaluator.afford(Cost::of_copying(&value))?;
     }
     match (op, &mut *target, &value) {
         (None, ..) => *target = value,
@@ -99,7 +104,13 @@ fn update(target: &mut Value, op: Option<Op>, value: Value) -> Outcome<()> {
         (Some(Op::Difference), Value::Set(items), Value::Set(gone)) => {
             gone.iter().for_each(|item| _ = Rc::make_mut(items).remove(item))
         }
-        (Some(op), ..) => *target = value::apply(op, &[target.clone(), value])?,
+        (Some(op), ..) => *target = evaluator.operate(op, &[target.clone(), value])?,
     }
     Ok(())
+}
+
+/// A value that is shared is copied before it changes.
+#[inline]
+fn afford_own_copy(evaluator: &Evaluator, target: &Value) -> Outcome<()> {
+    if target.is_shared() { evaluator.afford(Cost::of_copying(target)) } else { Ok(()) }
 }

@@ -4,8 +4,8 @@ use super::expression::bind;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Instance};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{Body, Choice, SiteId};
-use crate::value::{self, NOTHING, Op, Value, allow_items};
+use crate::ir::{Body, Choice, Id, SiteId};
+use crate::value::{NOTHING, Op, Value, allow_items};
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -117,7 +117,7 @@ impl<'b> Branch<'b> {
     fn move_of(&self, forks: &[Fork]) -> Value {
         Value::tuple([
             self.number.into(),
-            Value::list(forks.iter().map(|fork| Value::tuple([fork.site.into(), fork.value()]))),
+            Value::list(forks.iter().map(|fork| Value::tuple([fork.site.place().into(), fork.value()]))),
         ])
     }
 
@@ -133,7 +133,7 @@ impl<'b> Branch<'b> {
     }
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     /// Tells `visit` of each branch of a transition from `state`, in written choice order.
     pub fn branches(
         &self,
@@ -148,6 +148,7 @@ impl Evaluator<'_> {
         let (mut branch, mut key) = (Branch::new(instance, state, number, dictated), vec![0; instance.layout.width]);
         loop {
             self.watch.check()?;
+            self.fuel.spend(1)?;
             let mut frame = Frame::new(body.slots, &instance.constants, Activity::Transition(&mut branch));
             instance.captured(model, transition).for_each(|(slot, value)| frame.locals[slot] = value.clone());
             let ended = self.eval(&body.expr, &mut frame);
@@ -226,7 +227,7 @@ impl Evaluator<'_> {
             let mut fork = self.fork(choice, frame)?;
             let branch = frame.branch()?;
             let allowed = match branch.dictated.get(branch.followed).map(Value::parts) {
-                Some([site, value]) => site.position() == Some(choice.site) && fork.narrow(value).is_some(),
+                Some([site, value]) => site.position() == Some(choice.site.place()) && fork.narrow(value).is_some(),
                 _ => fork.count > 0,
             };
             if !allowed {
@@ -255,7 +256,7 @@ impl Evaluator<'_> {
             Some([Value::Int(from), Value::Int(to)]) => {
                 fork(Options::From(from), allow_items((i128::from(to) - i128::from(from)).max(0))?, Vec::new())
             }
-            Some(bounds) => listed(value::apply(Op::Range, &bounds)?.items(), Vec::new()),
+            Some(bounds) => listed(self.operate(Op::Range, &bounds)?.items(), Vec::new()),
             None => match self.eval(&choice.values, frame)? {
                 map if choice.weighted => {
                     let (values, chances) = chances(&map)?.into_iter().unzip();
@@ -288,7 +289,7 @@ impl Evaluator<'_> {
 
     #[cold]
     fn within_transition(&self, mut error: Fault, branch: &Branch, transition: Transition) -> Fault {
-        if self.watch.stopped() {
+        if self.is_unheard() {
             return error;
         }
         let model = &self.program.models[branch.instance.model];
@@ -330,7 +331,7 @@ impl Evaluator<'_> {
         let fields = self.program.models[instance.model].fields.iter().zip(state).filter(|(field, _)| !field.tally);
         let values: Vec<String> =
             fields.map(|(field, value)| format!("{} = {}", field.name, self.brief(&field.ty, value))).collect();
-        if values.is_empty() || self.watch.stopped() {
+        if values.is_empty() || self.is_unheard() {
             error
         } else {
             error.note(format!("in the state {}", values.join(", ")))

@@ -1,13 +1,12 @@
 //! Walks expressions.
 
 use super::loops::accumulate;
-use super::{Activity, Evaluator, Exit, Flow, Frame, Locals};
-use crate::base::diagnostic::{Outcome, fault, plural};
-use crate::ir::{Expr, Kind, Pattern, Type};
-use crate::query;
+use super::{Activity, Evaluator, Exit, Extent, Flow, Frame, Locals};
+use crate::base::diagnostic::{Outcome, fault, internal, plural};
+use crate::ir::{Expr, FunctionId, Kind, Pattern, Type};
 use crate::value::{self, NOTHING, Op, Value};
 
-impl Evaluator<'_> {
+impl Evaluator {
     /// Settles the commonest operands without a call.
     #[inline(always)]
     pub(super) fn eval(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
@@ -38,8 +37,7 @@ impl Evaluator<'_> {
 
     #[inline(never)]
     fn apply(&self, expr: &Expr, op: Op, operands: &[Value]) -> Flow<Value> {
-        self.watch.reserve(value::result_bytes(op, operands))?;
-        value::apply(op, operands).map_err(|error| match (&expr.kind, op) {
+        self.operate(op, operands).map_err(|error| match (&expr.kind, op) {
             (Kind::Apply(_, sources), Op::Lookup | Op::IndexOf) => error
                 .note(format!("it was asked for {}", self.brief(&sources[1].ty, &operands[1])))
                 .at(expr.span)
@@ -101,7 +99,7 @@ impl Evaluator<'_> {
     }
 
     #[inline(never)]
-    fn call_site(&self, expr: &Expr, id: usize, arguments: &[Expr], frame: &mut Frame) -> Flow<Value> {
+    fn call_site(&self, expr: &Expr, id: FunctionId, arguments: &[Expr], frame: &mut Frame) -> Flow<Value> {
         let arguments = self.all(arguments, frame)?;
         self.invoke(id, arguments, frame).map_err(|exit| exit.at(expr))
     }
@@ -133,7 +131,7 @@ impl Evaluator<'_> {
             }
             Kind::Ask(question, operands) => {
                 let operands = self.all(operands, frame)?;
-                return Ok(self.deeper(|| query::ask(self, question, &operands))?);
+                return Ok(self.ask(question, &operands)?);
             }
             Kind::Break => return Err(Exit::Break),
             Kind::Continue => return Err(Exit::Continue),
@@ -170,7 +168,7 @@ impl Evaluator<'_> {
         if matches!(value, Value::Str(_)) {
             Ok(value.clone())
         } else {
-            Ok(Value::text(query::shown(self, ty, value)?.inline()))
+            Ok(Value::text(self.host.write(self, ty, value, Extent::Whole)?))
         }
     }
 
@@ -254,7 +252,7 @@ impl<'b> Frame<'_, 'b> {
     pub(super) fn branch(&mut self) -> Outcome<&mut super::branch::Branch<'b>> {
         match &mut self.activity {
             Activity::Transition(branch) => Ok(branch),
-            _ => Err(fault("internal error: a field was used outside a transition")),
+            _ => Err(internal("a field was used outside a transition")),
         }
     }
 }

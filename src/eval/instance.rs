@@ -5,11 +5,14 @@ use crate::base::diagnostic::{Outcome, fault, limit};
 use crate::base::limits;
 use crate::contract::Plan;
 use crate::ir::{Body, Expr, Field, Model, ModelId, Slot};
-use crate::kernel::Kernels;
 use crate::layout::{Domain, Interner, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
+use std::any::Any;
+use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub struct Instance {
     pub model: ModelId,
@@ -23,10 +26,19 @@ pub struct Instance {
     pub steps: Vec<(usize, Value)>,
     pub marks: Interner,
     pub long_chances: Interner,
-    pub kernels: Kernels,
+    /// Set when a run passes the top of a tally that the goal doesn't mention.
+    pub tally_passed: Arc<AtomicBool>,
+    /// What the host keeps for as long as this instance lives, such as its compiled code.
+    hosted: OnceCell<Box<dyn Any>>,
 }
 
 impl Instance {
+    /// What the host keeps with this instance. It always asks for the same type.
+    pub fn hosted<T: Any + Default>(&self) -> &T {
+        let kept = self.hosted.get_or_init(|| Box::new(T::default()));
+        kept.downcast_ref().expect("internal error: the host keeps two things with one instance")
+    }
+
     /// A transition's number as written, and its body.
     pub fn body<'m>(&self, model: &'m Model, transition: Transition) -> (usize, &'m Body) {
         match transition {
@@ -57,7 +69,7 @@ pub(super) struct Planner {
     numbers: HashMap<(usize, Value), usize, ahash::RandomState>,
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     pub fn instantiate(&self, id: ModelId, arguments: Vec<Value>) -> Outcome<Value> {
         Ok(Value::object(Value::tuple(arguments.clone()), Rc::new(self.build_instance(id, arguments, None)?)))
     }
@@ -87,7 +99,6 @@ impl Evaluator<'_> {
             &mut Frame::new(model.schedule.slots, &constants, Activity::Planning(&mut planner)),
         )?;
         let Planner { plan, steps, .. } = planner;
-        let (marks, long_chances, kernels) = Default::default();
         let mut instance = Instance {
             model: id,
             constants,
@@ -96,9 +107,10 @@ impl Evaluator<'_> {
             start,
             plan,
             steps,
-            marks,
-            long_chances,
-            kernels,
+            marks: Interner::default(),
+            long_chances: Interner::default(),
+            tally_passed: Arc::default(),
+            hosted: OnceCell::new(),
         };
         let mut key = vec![0; instance.layout.width];
         self.pack(&instance, &instance.start, &mut key)
@@ -179,11 +191,7 @@ impl Evaluator<'_> {
         if !matches!(values, Value::Object(_)) {
             return Ok(values.length() as u128);
         }
-        let count = crate::query::ask(
-            self,
-            &crate::ir::Question::Read(crate::ir::Member::Length),
-            std::slice::from_ref(values),
-        )?;
+        let count = self.ask(&crate::ir::Question::Read(crate::ir::Member::Length), std::slice::from_ref(values))?;
         Ok(u128::try_from(&*count.to_big()).map_err(|_| limit("there are too many runs to take a step for each"))?)
     }
 }

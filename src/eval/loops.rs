@@ -5,11 +5,10 @@ use super::{Evaluator, Exit, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
 use crate::ir::{Expr, Fold, Kind, Member, Pattern, Question, Slot};
-use crate::query;
-use crate::value::{self, NOTHING, Op, Value};
+use crate::value::{self, Cost, NOTHING, Op, Text, Value};
 use std::rc::Rc;
 
-impl Evaluator<'_> {
+impl Evaluator {
     /// The bounds of `values` if it is written as a range, which then needn't be built.
     pub(super) fn bounds(&self, values: &Expr, frame: &mut Frame) -> Flow<Option<[Value; 2]>> {
         match &values.kind {
@@ -22,6 +21,7 @@ impl Evaluator<'_> {
     #[inline(always)]
     fn round(&self, body: &Expr, frame: &mut Frame) -> Flow<bool> {
         self.watch.check()?;
+        self.fuel.spend(1)?;
         match self.eval(body, frame) {
             Ok(_) | Err(Exit::Continue) => Ok(true),
             Err(Exit::Break) => Ok(false),
@@ -48,10 +48,14 @@ impl Evaluator<'_> {
         }
         Ok(match self.eval(values, frame)? {
             runs @ Value::Object(_) => {
-                let end = query::ask(self, &Question::Read(Member::Length), std::slice::from_ref(&runs))?;
+                let end = self.ask(&Question::Read(Member::Length), std::slice::from_ref(&runs))?;
                 Walk::Count { next: Value::Int(0), end, runs: Some(runs), rounds: 0 }
             }
-            other => Walk::Items(other.items(), 0),
+            Value::Str(text) => Walk::Characters { text, offset: 0 },
+            other => {
+                self.afford(Cost::of_listing(&other))?;
+                Walk::Items(other.items(), 0)
+            }
         })
     }
 
@@ -73,7 +77,7 @@ impl Evaluator<'_> {
             Fold::List | Fold::Set | Fold::Map | Fold::Min | Fold::Max => Value::list([]),
         };
         match self.eval(loops, frame) {
-            Ok(_) | Err(Exit::Decided) => conclude(fold, std::mem::replace(&mut frame.locals[slot], NOTHING))
+            Ok(_) | Err(Exit::Decided) => conclude(self, fold, std::mem::replace(&mut frame.locals[slot], NOTHING))
                 .map_err(|error| error.at(expr.span).into()),
             Err(exit) => Err(exit),
         }
@@ -90,6 +94,10 @@ enum Walk {
         rounds: u64,
     },
     Items(Rc<Vec<Value>>, usize),
+    Characters {
+        text: Rc<Text>,
+        offset: usize,
+    },
 }
 
 impl Walk {
@@ -99,6 +107,11 @@ impl Walk {
             Walk::Items(items, place) => {
                 *place += 1;
                 Ok(items.get(*place - 1).cloned())
+            }
+            Walk::Characters { text, offset } => {
+                let character = text.as_str()[*offset..].chars().next();
+                *offset += character.map_or(0, char::len_utf8);
+                Ok(character.map(Value::text))
             }
             Walk::Count { next: Value::Int(next), end: Value::Int(end), runs: None, .. }
                 if i64::abs_diff(*end, *next) <= limits::LONG_RANGE =>
@@ -114,7 +127,7 @@ impl Walk {
                 let following = value::add(next, &Value::Int(1))?;
                 let place = std::mem::replace(next, following);
                 match runs {
-                    Some(runs) => query::ask(evaluator, &Question::Read(Member::At), &[runs.clone(), place]).map(Some),
+                    Some(runs) => evaluator.ask(&Question::Read(Member::At), &[runs.clone(), place]).map(Some),
                     None => Ok(Some(place)),
                 }
             }
@@ -151,10 +164,10 @@ pub(super) fn accumulate(fold: Fold, so_far: &mut Value, item: Value) -> Flow<()
 }
 
 #[inline(never)]
-fn conclude(fold: Fold, gathered: Value) -> Outcome<Value> {
+fn conclude(evaluator: &Evaluator, fold: Fold, gathered: Value) -> Outcome<Value> {
     match fold {
-        Fold::Set => value::apply(Op::ToSet, &[gathered]),
-        Fold::Map => value::apply(Op::ToMap, &[gathered]),
+        Fold::Set => evaluator.operate(Op::ToSet, &[gathered]),
+        Fold::Map => evaluator.operate(Op::ToMap, &[gathered]),
         Fold::Min | Fold::Max => {
             let name = if fold == Fold::Min { "min" } else { "max" };
             let empty = || {

@@ -1,16 +1,15 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
-use super::{Activity, Depth, Evaluator, Flow, Frame, Lazy, Locals};
+use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::watch::Watch;
 use crate::ir::FunctionId;
-use crate::kernel::NativeFunction;
 use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
 use memmap2::MmapMut;
 use smallvec::{SmallVec, smallvec};
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -31,11 +30,8 @@ pub struct Memo {
     flat: Option<RefCell<MmapMut>>,
     hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
     others: RefCell<Vec<Value>>,
-    /// `None` inside if the function can't be compiled.
-    pub native: OnceCell<Option<NativeFunction>>,
-    /// Set once native code has given up, as it would most likely do so again.
-    abandoned: Cell<bool>,
-    misses: Cell<usize>,
+    /// Machine code calls only machine code, so none is running when the host replaces this.
+    pub compiled: RefCell<Option<Box<dyn CompiledFunction>>>,
     depth: Rc<Depth>,
     watch: Arc<Watch>,
 }
@@ -70,7 +66,8 @@ impl Memo {
     /// The cell for `key`, filled by native code if need be. It is not plain if that gave up.
     pub fn fill_natively(&self, key: &[u64]) -> u64 {
         let cell = self.get(key);
-        let (EMPTY, Some(Some(native)), false) = (cell, self.native.get(), self.abandoned.get()) else { return cell };
+        let compiled = self.compiled.borrow();
+        let (EMPTY, Some(native)) = (cell, &*compiled) else { return cell };
         if self.watch.stopped() || !self.depth.enter() {
             return EMPTY;
         }
@@ -115,7 +112,7 @@ fn is_plain(cell: u64) -> bool {
     cell & 1 == 1
 }
 
-impl Evaluator<'_> {
+impl Evaluator {
     #[inline]
     pub fn memo(&self, id: FunctionId) -> Outcome<Rc<Memo>> {
         if let Lazy::Ready(memo) = &*self.memos[id].borrow() {
@@ -130,8 +127,9 @@ impl Evaluator<'_> {
             .iter()
             .map(|body| Domain::described(&self.run(body, &[])?).map_err(|error| error.at(body.expr.span)));
         let whole = described.last().transpose()?.unwrap_or(Domain::Tuple(Vec::new()));
-        let size =
-            whole.size().filter(|size| (1..=FLAT_CELLS).contains(size) && self.watch.has_room(*size as usize * 8));
+        let size = whole
+            .size()
+            .filter(|size| (1..=FLAT_CELLS).contains(size) && self.watch.budget.has_room(*size as usize * 8));
         let layout = Layout::new(if let Domain::Tuple(domains) = whole { domains } else { Vec::new() }, |_| false);
         let digit = |leaf: &Place| match leaf {
             Place::Number { bits, low, high } => Some((*bits, high.abs_diff(*low) + 1)),
@@ -143,9 +141,7 @@ impl Evaluator<'_> {
             layout,
             hashed: RefCell::default(),
             others: RefCell::default(),
-            native: OnceCell::new(),
-            abandoned: Cell::new(false),
-            misses: Cell::new(0),
+            compiled: RefCell::new(None),
             depth: self.depth.clone(),
             watch: self.watch.clone(),
         })
@@ -176,13 +172,17 @@ impl Evaluator<'_> {
 
     #[inline(never)]
     fn try_natively(&self, id: FunctionId, memo: &Memo, key: &[u64]) -> Outcome<Option<Value>> {
-        memo.misses.set(memo.misses.get() + 1);
-        if memo.abandoned.get() || !self.compiler.prepare_memo(self, id, memo, memo.misses.get())? {
+        // Machine code spends no fuel, so a speculation can't use it.
+        if self.fuel.is_speculating() || !self.host.prepare_memo(self, id)? {
             return Ok(None);
         }
         let cell = memo.fill_natively(key);
-        memo.abandoned.set(!is_plain(cell));
-        Ok(is_plain(cell).then(|| memo.value(cell)))
+        if is_plain(cell) {
+            return Ok(Some(memo.value(cell)));
+        }
+        self.watch.check()?;
+        self.host.memo_gave_up(self, id);
+        Ok(None)
     }
 
     #[cold]

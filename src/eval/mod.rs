@@ -1,40 +1,39 @@
 //! The plain evaluator. It runs every program, and is the reference that native code is held to.
 //!
-//! It works on one thread. Everything that runs on several is in `engine` and `kernel`.
+//! It works on the thread that makes it. Questions and compiled code reach it through a [`Host`].
 
 mod assign;
 mod branch;
 mod expression;
+mod fuel;
+mod host;
 mod instance;
 mod loops;
 mod memo;
 
 pub use branch::{Branch, Successor, Transition, chances};
+pub use fuel::Fuel;
+pub use host::{CompiledFunction, Extent, Host};
 pub use instance::Instance;
 pub use memo::{Memo, PLAIN_RESULTS};
 
-use crate::base::diagnostic::{Fault, Outcome, abridge, bad_input, fault, limit};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, limit};
 use crate::base::limits;
-use crate::base::watch::Watch;
-use crate::engine::Workers;
-use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Type};
-use crate::kernel::{Compiler, TableCache};
-use crate::query::Monitor;
-use crate::value::{NOTHING, Value};
+use crate::base::watch::{Phase, Watch};
+use crate::ir::{Body, Each, Expr, FunctionId, GlobalId, Program, Question, Type};
+use crate::value::{self, Cost, NOTHING, Op, Value};
 use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub struct Evaluator<'p> {
-    pub program: &'p Program,
+pub struct Evaluator {
+    pub program: Rc<Program>,
     pub watch: Arc<Watch>,
-    pub workers: &'p Workers,
-    pub compiler: &'p Compiler,
-    pub monitor: &'p Monitor<'p>,
-    pub tables: TableCache,
-    globals: Vec<RefCell<Lazy<Value>>>,
-    memos: Vec<RefCell<Lazy<Rc<Memo>>>>,
+    pub fuel: Fuel,
+    host: Rc<dyn Host>,
+    globals: Each<GlobalId, RefCell<Lazy<Value>>>,
+    memos: Each<FunctionId, RefCell<Lazy<Rc<Memo>>>>,
     depth: Rc<Depth>,
 }
 
@@ -53,6 +52,13 @@ pub struct Depth {
 }
 
 impl Depth {
+    fn of_this_thread() -> Depth {
+        let here = 0u8;
+        let left = stacker::remaining_stack().unwrap_or(limits::LEAST_STACK_BYTES);
+        let room = left - limits::STACK_RESERVE.min(left / 2);
+        Depth { calls: Cell::new(0), lowest_address: (&raw const here).addr().saturating_sub(room) }
+    }
+
     #[inline]
     fn enter(&self) -> bool {
         let here = 0u8;
@@ -109,21 +115,39 @@ impl<'f, 'b> Frame<'f, 'b> {
     }
 }
 
-impl<'p> Evaluator<'p> {
-    pub fn new(
-        program: &'p Program,
-        watch: Arc<Watch>,
-        workers: &'p Workers,
-        compiler: &'p Compiler,
-        monitor: &'p Monitor<'p>,
-    ) -> Self {
-        let here = 0u8;
-        let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(limits::STACK_RESERVE);
-        let depth =
-            Rc::new(Depth { calls: Cell::new(0), lowest_address: (&raw const here).addr().saturating_sub(room) });
-        let (globals, memos) =
-            (vec![RefCell::default(); program.globals.len()], vec![RefCell::default(); program.functions.len()]);
-        Evaluator { program, watch, workers, compiler, monitor, tables: TableCache::default(), globals, memos, depth }
+impl Evaluator {
+    pub fn new(program: Rc<Program>, watch: Arc<Watch>, host: Rc<dyn Host>) -> Self {
+        let globals = program.globals.defaults();
+        let memos = program.functions.defaults();
+        Evaluator { program, watch, fuel: Fuel::new(), host, globals, memos, depth: Rc::new(Depth::of_this_thread()) }
+    }
+
+    /// Goes on with a program that has one value more, or one fewer, at its end.
+    pub fn adopt(&mut self, program: Rc<Program>) {
+        let mut globals = program.globals.defaults();
+        for (new, known) in globals.iter_mut().zip(self.globals.iter_mut()) {
+            std::mem::swap(new, known);
+        }
+        self.globals = globals;
+        self.program = program;
+    }
+
+    pub fn ask(&self, question: &Question, operands: &[Value]) -> Outcome<Value> {
+        self.deeper(|| self.host.ask(self, question, operands))
+    }
+
+    /// Applies an operation, unless there is not the memory or the fuel for it.
+    #[inline]
+    pub fn operate(&self, op: Op, operands: &[Value]) -> Outcome<Value> {
+        self.afford(Cost::of(op, operands))?;
+        value::apply(op, operands)
+    }
+
+    /// Fuel comes first, so that speculation never runs a job out of memory.
+    #[inline]
+    fn afford(&self, cost: Cost) -> Outcome<()> {
+        self.fuel.spend(cost.rounds)?;
+        self.watch.charge(cost.bytes)
     }
 
     pub fn set(&self, parameter: GlobalId, value: Value) {
@@ -148,6 +172,7 @@ impl<'p> Evaluator<'p> {
         if let Lazy::Running = cell.replace(Lazy::Running) {
             return Err(fault(format!("`{name}` is needed to compute itself")));
         }
+        let _evaluating = self.watch.enter(Phase::Evaluating);
         let computed = self.deeper(compute);
         cell.replace(computed.as_ref().map_or(Lazy::Waiting, |value| Lazy::Ready(value.clone())));
         computed
@@ -155,6 +180,7 @@ impl<'p> Evaluator<'p> {
 
     #[inline(always)]
     fn deeper<T, E: From<Fault>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.fuel.spend(1)?;
         if self.watch.stopped() || !self.depth.enter() {
             return Err(self.too_deep().into());
         }
@@ -225,10 +251,15 @@ impl<'p> Evaluator<'p> {
     /// Notes the innermost calls, which for a `memo fn` that needs itself are the cycle.
     #[cold]
     fn within_call(&self, fault: Fault, id: FunctionId, arguments: &[Value]) -> Fault {
-        if fault.notes.len() >= 6 || fault.kind == crate::base::diagnostic::ErrorKind::Input || self.watch.stopped() {
+        if fault.notes.len() >= 6 || fault.kind == ErrorKind::Input || self.is_unheard() {
             return fault;
         }
         fault.note(format!("in the call {}", self.show_call(id, arguments)))
+    }
+
+    /// Whether an error needs no notes, as it is about a limit or will be thrown away.
+    fn is_unheard(&self) -> bool {
+        self.watch.stopped() || self.fuel.is_speculating()
     }
 
     fn show_call(&self, id: FunctionId, arguments: &[Value]) -> String {
@@ -240,7 +271,7 @@ impl<'p> Evaluator<'p> {
 
     /// A value as a message shows it.
     pub fn brief(&self, ty: &Type, value: &Value) -> String {
-        crate::query::glimpse(self, ty, value).map_or_else(|_| "...".into(), |shown| abridge(&shown.inline(), 160))
+        self.host.write(self, ty, value, Extent::Glimpse).map_or_else(|_| "...".into(), |text| abridge(&text, 160))
     }
 
     /// A refusal in the file's own words. Outside a transition it is about the inputs.

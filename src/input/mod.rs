@@ -1,165 +1,152 @@
-//! Reads a parameter's value from text, as people and their programs write it.
+//! Reads a parameter's value from text or data, as people and their programs write it.
 //!
 //! The parameter's type guides the reading. What could mean two things is refused with the cause.
+//! The text of a string is never changed.
 
+mod ambiguity;
 mod data;
+mod formats;
 mod sequence;
+mod table;
+mod values;
 
-pub use data::{data_file, from_json};
+pub use formats::data_file;
 
-use crate::base::diagnostic::{Outcome, abridge, bad_input, plural};
+use crate::base::diagnostic::{Fault, Outcome, bad_input};
+use crate::base::text::{plain_character, with_plain_line_ends};
+use crate::base::watch::Watch;
 use crate::ir::{Program, Type};
-use crate::value::Value;
-use crate::value::parse::{float, integer, ratio};
+use crate::value::{Cost, Value};
 use sequence::{Node, Piece};
+use std::borrow::Cow;
 
-/// Reads a value typed on a command line.
-pub fn from_argument(program: &Program, ty: &Type, text: &str) -> Outcome<Value> {
-    let reader = Reader { program, from_file: false };
-    match program.resolve(ty) {
-        Type::Str => Ok(Value::text(serde_json::from_str::<String>(text).unwrap_or_else(|_| text.to_owned()))),
-        _ => reader.whole(ty, text),
-    }
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub program: &'a Program,
+    pub watch: &'a Watch,
 }
 
-/// Reads a value that fills a file: a `str` takes it whole, and a list of strings or rows a line each.
-pub fn from_file(program: &Program, ty: &Type, text: &str) -> Outcome<Value> {
-    match program.resolve(ty) {
-        Type::Str => Ok(Value::text(text)),
-        _ => Reader { program, from_file: true }.whole(ty, text),
-    }
-}
-
-struct Reader<'a> {
+/// A reader at work on one text.
+#[derive(Clone, Copy)]
+struct Reading<'a> {
     program: &'a Program,
-    from_file: bool,
+    watch: &'a Watch,
+    origin: Origin,
 }
 
-impl Reader<'_> {
-    fn whole(&self, ty: &Type, text: &str) -> Outcome<Value> {
-        let bracketed = text.trim_start().starts_with(['[', '{']);
-        if bracketed && let Ok(json) = serde_json::from_str(text) {
-            return data::refuse_repeated_names(text).and_then(|()| from_json(self.program, ty, &json));
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Argument,
+    File,
+}
+
+impl<'a> Reader<'a> {
+    fn reading(self, origin: Origin) -> Reading<'a> {
+        Reading { program: self.program, watch: self.watch, origin }
+    }
+
+    /// Reads a value typed on a command line.
+    pub fn argument(self, ty: &Type, text: &str) -> Outcome<Value> {
+        let text = with_plain_line_ends(text);
+        match self.program.resolve(ty) {
+            Type::Str => Ok(Value::text(serde_json::from_str::<String>(&text).unwrap_or(text))),
+            _ => self.reading(Origin::Argument).whole(ty, &text),
         }
+    }
+
+    /// Reads a value that fills a file: a `str` takes it whole, and a list of strings or rows a line each.
+    pub fn file(self, ty: &Type, text: &str) -> Outcome<Value> {
+        match self.program.resolve(ty) {
+            Type::Str => self.watch.charge(text.len()).map(|()| Value::text(text)),
+            _ => self.reading(Origin::File).whole(ty, text),
+        }
+    }
+}
+
+impl Reading<'_> {
+    fn whole(self, ty: &Type, text: &str) -> Outcome<Value> {
+        let text = &*self.without_invisibles(ty, text);
         let item = match self.program.resolve(ty) {
             Type::List(item) | Type::Set(item) => Some(self.program.resolve(item)),
             _ => None,
         };
-        let by_line = !bracketed && (self.from_file || text.trim().contains('\n'));
+        let by_line = self.origin == Origin::File || text.trim().contains('\n');
+        let is_bracketed = text.trim_start().starts_with(['[', '{']);
         match item {
-            Some(Type::Str) if by_line => {
-                let lines = text.trim_end().lines().skip_while(|line| line.trim().is_empty());
-                Ok(self.collection(ty, lines.map(|line| Value::text(line.trim_end())).collect()))
-            }
-            Some(Type::List(_) | Type::Set(_) | Type::Tuple(_))
-                if !bracketed && !text.trim_start().starts_with('(') =>
-            {
-                let rows = sequence::rows(text, by_line).map_err(|(line, message)| self.error(line, message))?;
-                self.rectangular(&rows, item)?;
-                self.value(ty, &Node { line: 1, piece: Piece::Group(rows) })
-            }
-            _ => {
-                let mut nodes = sequence::items(text, 1).map_err(|(line, message)| self.error(line, message))?;
-                let scalar =
-                    !matches!(self.program.resolve(ty), Type::List(_) | Type::Set(_) | Type::Map(..) | Type::Tuple(_));
-                if scalar {
-                    return self.scalar(ty, if nodes.len() == 1 { nodes[0].word() } else { text.trim() }, 1);
-                }
-                let nested = matches!(item, Some(Type::List(_) | Type::Set(_) | Type::Tuple(_)));
-                match nodes.as_slice() {
-                    [Node { piece: Piece::Group(inner), .. }] if !nested || inner.iter().all(Node::is_group) => {
-                        self.value(ty, &nodes.remove(0))
-                    }
-                    _ => self.value(ty, &Node { line: 1, piece: Piece::Group(nodes) }),
-                }
-            }
-        }
-    }
-
-    /// Rows without brackets are taken for a matrix, where a short row is most likely a mistake.
-    fn rectangular(&self, rows: &[Node], item: Option<&Type>) -> Outcome<()> {
-        let (Some(first), Some(Type::List(cell))) = (rows.first(), item) else { return Ok(()) };
-        if self.program.resolve(cell).is_number()
-            && rows.len() > 1
-            && first.children().iter().any(|cell| cell.word().starts_with(char::is_alphabetic))
-        {
-            return Err(self
-                .error(first.line, "this looks like a header row")
-                .help("remove it, and any column of labels, to leave only numbers"));
-        }
-        match rows.iter().find(|row| row.children().len() != first.children().len()) {
-            Some(row) => {
-                let message = format!(
-                    "the rows are ragged: this one has {}, but the first has {}",
-                    plural(row.children().len(), "item"),
-                    first.children().len()
-                );
-                Err(self.error(row.line, message).help("if that is meant, put the rows in brackets: `[[1, 2], [3]]`"))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn error(&self, line: usize, message: impl std::fmt::Display) -> crate::base::diagnostic::Fault {
-        bad_input(if self.from_file || line > 1 { format!("line {line}: {message}") } else { message.to_string() })
-    }
-
-    fn collection(&self, ty: &Type, items: Vec<Value>) -> Value {
-        if matches!(self.program.resolve(ty), Type::Set(_)) { Value::set(items) } else { Value::list(items) }
-    }
-
-    fn value(&self, ty: &Type, node: &Node) -> Outcome<Value> {
-        let expected = || {
-            self.error(node.line, format!("expected `{}`, but found {}", self.program.type_name(ty), node.describe()))
-        };
-        match (self.program.resolve(ty), &node.piece) {
-            (Type::List(item) | Type::Set(item), Piece::Group(nodes)) => {
-                if self.program.resolve(item).is_number()
-                    && let Some((line, message)) =
-                        sequence::decimal_comma(nodes, *self.program.resolve(item) != Type::Int)
-                {
-                    return Err(self.error(line, message).help("write decimals with a point and no thousands separators, and use one kind of separator between items"));
-                }
-                Ok(self.collection(ty, nodes.iter().map(|node| self.value(item, node)).collect::<Outcome<_>>()?))
-            }
-            (Type::Tuple(parts), Piece::Group(nodes)) if parts.len() == nodes.len() => Ok(Value::tuple(
-                parts.iter().zip(nodes).map(|(part, node)| self.value(part, node)).collect::<Outcome<Vec<_>>>()?,
-            )),
-            (Type::Map(key, value), Piece::Group(nodes)) => {
-                let entry = |node: &Node| match node.children() {
-                    [left, right] => Ok(Value::tuple([self.value(key, left)?, self.value(value, right)?])),
-                    _ => Err(self.error(node.line, format!("expected `key: value`, but found {}", node.describe()))),
-                };
-                let pairs = sequence::entries(nodes).iter().map(entry).collect::<Outcome<Vec<_>>>()?;
-                crate::value::apply(crate::value::Op::Map, &pairs).map_err(|error| self.error(node.line, error.message))
-            }
-            (Type::List(_) | Type::Set(_) | Type::Map(..) | Type::Tuple(_), _)
-            | (_, Piece::Group(_) | Piece::Colon) => Err(expected()),
-            (_, Piece::Word { text, .. }) => self.scalar(ty, text, node.line),
-        }
-    }
-
-    fn scalar(&self, ty: &Type, text: &str, line: usize) -> Outcome<Value> {
-        let read = match self.program.resolve(ty) {
-            Type::Int => integer(text),
-            Type::Ratio => ratio(text),
-            Type::Float => float(text),
-            Type::Str => Ok(Value::text(text)),
-            Type::Bool => match text.to_lowercase().as_str() {
-                "true" | "yes" | "1" => Ok(true.into()),
-                "false" | "no" | "0" => Ok(false.into()),
-                _ => Err(format!("`{}` is neither `true` nor `false`", abridge(text, 30))),
+            // Lines may open with a bracket too.
+            Some(Type::Str) if by_line && is_bracketed => match self.bracketed(ty, text) {
+                Err(_) if !formats::opens_list_of_strings(text) => self.lines(ty, text),
+                read => read,
             },
-            Type::Enum(id) => {
-                let constants = &self.program.enums[*id].constants;
-                let unknown = || {
-                    self.error(line, format!("`{}` is not one of {}", abridge(text, 30), constants.join(", ")))
-                        .suggest(text, constants.iter().map(String::as_str))
-                };
-                return constants.iter().position(|constant| constant == text).map(Value::from).ok_or_else(unknown);
+            Some(Type::Str) if by_line => self.lines(ty, text),
+            _ if is_bracketed => self.bracketed(ty, text),
+            Some(row @ (Type::List(_) | Type::Set(_) | Type::Tuple(_))) if !text.trim_start().starts_with('(') => {
+                self.table(ty, row, text)
             }
-            _ => Err(format!("expected `{}`, but found `{}`", self.program.type_name(ty), abridge(text, 30))),
+            _ => self.loose(ty, text),
+        }
+    }
+
+    /// Where there is no string to keep whole, what can't be seen goes. Unbroken spaces stay, as
+    /// they may be separators of thousands.
+    fn without_invisibles<'t>(self, ty: &Type, text: &'t str) -> Cow<'t, str> {
+        if text.is_ascii() || self.program.type_contains(ty, &mut |part| *part == Type::Str) {
+            return Cow::Borrowed(text);
+        }
+        let visible = |character| plain_character(character).map(|plain| if plain == ' ' { character } else { plain });
+        text.chars().filter_map(visible).collect()
+    }
+
+    fn bracketed(self, ty: &Type, text: &str) -> Outcome<Value> {
+        match formats::json_if_valid(text, self.watch)? {
+            Some(data) => Reader { program: self.program, watch: self.watch }.data(ty, &data),
+            None => self.loose(ty, text),
+        }
+    }
+
+    /// Items with any separators, and with or without brackets around them all.
+    fn loose(self, ty: &Type, text: &str) -> Outcome<Value> {
+        let nodes = self.items(text, 1)?;
+        let is_group = |ty: &Type| matches!(self.program.resolve(ty), Type::List(_) | Type::Set(_) | Type::Tuple(_));
+        let holds_groups = match self.program.resolve(ty) {
+            Type::List(item) | Type::Set(item) => is_group(item),
+            Type::Map(..) | Type::Tuple(_) => false,
+            _ => return self.scalar(ty, if let [only] = &nodes[..] { only.word() } else { text.trim() }, 1),
         };
-        read.map_err(|message| self.error(line, message))
+        match &nodes[..] {
+            [only @ Node { piece: Piece::Group(inner), .. }] if !holds_groups || inner.iter().all(Node::is_group) => {
+                self.value(ty, only)
+            }
+            _ => self.value(ty, &Node { line: 1, piece: Piece::Group(nodes) }),
+        }
+    }
+
+    /// Blank lines at either end are left out. So are blanks at the end of a line, unless they pad
+    /// the lines to one length, as in a picture.
+    fn lines(self, ty: &Type, text: &str) -> Outcome<Value> {
+        self.watch.charge(Cost::of_pieces(text.lines().count(), text.len()).bytes)?;
+        let mut lines: Vec<&str> = text.lines().skip_while(|line| line.trim().is_empty()).collect();
+        while lines.pop_if(|line| line.trim().is_empty()).is_some() {}
+        let are_even = |trim: fn(&str) -> &str| {
+            lines.windows(2).all(|pair| trim(pair[0]).chars().count() == trim(pair[1]).chars().count())
+        };
+        let is_padded = are_even(|line| line) && !are_even(str::trim_end);
+        self.collection(
+            ty,
+            lines.iter().map(|line| Value::text(if is_padded { line } else { line.trim_end() })).collect(),
+        )
+    }
+
+    fn error(self, line: usize, message: impl std::fmt::Display) -> Fault {
+        bad_input(if self.origin == Origin::File || line > 1 {
+            format!("line {line}: {message}")
+        } else {
+            message.to_string()
+        })
+    }
+
+    fn collection(self, ty: &Type, items: Vec<Value>) -> Outcome<Value> {
+        self.watch.check()?;
+        Ok(if matches!(self.program.resolve(ty), Type::Set(_)) { Value::set(items) } else { Value::list(items) })
     }
 }

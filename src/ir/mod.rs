@@ -3,30 +3,27 @@
 //! Names are resolved to indices, and operators to the [`Op`] for their operands' types.
 
 mod builtins;
+mod ids;
 mod types;
 
 pub use builtins::{BUILTINS, Builtin};
+pub use ids::{Each, EnumId, FunctionId, GlobalId, Id, ModelId, SiteId};
 pub use types::{Facet, Type};
 
 use crate::base::source::{Sources, Span};
+use crate::contract::Task;
 use crate::value::{Op, Value};
 
 pub type Slot = usize;
-pub type GlobalId = usize;
-pub type FunctionId = usize;
-pub type ModelId = usize;
-pub type EnumId = usize;
-/// One `choose`, `roll` or move argument of a model.
-pub type SiteId = usize;
 
 #[derive(Default)]
 pub struct Program {
     pub sources: Sources,
     pub doc: String,
-    pub globals: Vec<Global>,
-    pub functions: Vec<Function>,
-    pub models: Vec<Model>,
-    pub enums: Vec<Enum>,
+    pub globals: Each<GlobalId, Global>,
+    pub functions: Each<FunctionId, Function>,
+    pub models: Each<ModelId, Model>,
+    pub enums: Each<EnumId, Enum>,
     pub requirements: Vec<Body>,
     pub tests: Vec<Test>,
     /// What each [`Type::Variable`] turned out to be.
@@ -125,7 +122,7 @@ pub struct Model {
     /// Each field with `prefer`, and whether less of it is better.
     pub preferences: Vec<(usize, bool)>,
     pub game: Option<Game>,
-    pub sites: Vec<Site>,
+    pub sites: Each<SiteId, Site>,
     pub mark_type: Type,
     pub effects: Effects,
 }
@@ -133,6 +130,16 @@ pub struct Model {
 impl Model {
     pub fn is_sweep(&self) -> bool {
         self.moves.is_empty()
+    }
+
+    /// The code of a probe, if the model has that clause.
+    pub fn probe(&self, task: Task) -> Option<&Body> {
+        match task {
+            Task::Goal => self.goal.as_ref(),
+            Task::Estimate => self.estimate.as_ref().map(|estimate| &estimate.bound),
+            Task::Judge => self.game.as_ref().map(|game| &game.judge),
+            Task::Step(_) | Task::Moves => None,
+        }
     }
 }
 
@@ -171,7 +178,7 @@ pub struct Game {
     pub players: EnumId,
     /// Gives the player to move.
     pub turn: Body,
-    /// Gives the code of an `engine::Verdict`.
+    /// Gives the code of a `Verdict`.
     pub judge: Body,
     pub has_endings: bool,
 }
@@ -276,7 +283,7 @@ pub struct Assignment {
     pub value: Expr,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Root {
     Local(Slot),
     Field(usize),
@@ -355,6 +362,16 @@ pub enum Member {
     Chosen(String, Vec<(SiteId, Vec<usize>)>),
 }
 
+impl Access {
+    pub fn each_operand<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        match self {
+            Access::Index(index) | Access::Key(index) => visit(index),
+            Access::Slice(from, to) => std::iter::once(from).chain(to).for_each(visit),
+            Access::Part(_) => {}
+        }
+    }
+}
+
 impl Expr {
     /// Calls `visit` on each operand or statement directly inside this one.
     pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
@@ -374,11 +391,7 @@ impl Expr {
             Choose(choice) => visit(&choice.values),
             Assign(assignment) => {
                 for access in &assignment.path {
-                    match access {
-                        Access::Index(index) | Access::Key(index) => visit(index),
-                        Access::Slice(from, to) => std::iter::once(from).chain(to).for_each(&mut *visit),
-                        Access::Part(_) => {}
-                    }
+                    access.each_operand(visit);
                 }
                 visit(&assignment.value);
             }

@@ -33,7 +33,7 @@ impl CodeCache {
         isa: &OwnedTargetIsa,
         mut routine: Routine,
         many_alike: bool,
-    ) -> Option<(Arc<MachineCode>, Vec<i64>)> {
+    ) -> Result<(Arc<MachineCode>, Vec<i64>), String> {
         let (mut constants, divisors) = (Vec::new(), divisors(&routine));
         routine.each_operand(&mut |operand| {
             if let Some(value) = operand.constant() {
@@ -69,8 +69,8 @@ impl CodeCache {
             self.compilations += 1;
             self.entries.insert(routine.clone(), Entry { code, built_in, remakes });
         }
-        let entry = self.entries.get(&routine)?;
-        Some((
+        let entry = &self.entries[&routine];
+        Ok((
             entry.code.clone(),
             constants
                 .into_iter()

@@ -1,4 +1,5 @@
-//! Native code for transitions and `memo` functions. It knows nothing of the engine's algorithms.
+//! Native code for transitions and `memo` functions. It knows nothing of the engine's algorithms,
+//! and leaves it to its caller to say what is worth compiling.
 //!
 //! Native code works on 64-bit integers and never reports an error. On an overflow, a bad index or
 //! anything else out of the ordinary it gives up, and the evaluator does that batch again.
@@ -11,23 +12,20 @@ mod lower;
 mod native;
 mod tidy;
 
-pub use lower::{Obstacle, TableCache};
-pub use native::NativeFunction;
+pub use lower::{Groundwork, Obstacle, Surroundings};
 
-use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
+use crate::base::watch::Phase;
 use crate::contract::{Kernel, Task, Wants};
-use crate::eval::{Evaluator, Instance, Memo};
+use crate::eval::{CompiledFunction, Instance, Transition};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use hashbrown::HashMap;
-use native::{MachineCode, NativeKernel};
+use native::{MachineCode, NativeFunction, NativeKernel};
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Calls of a `memo fn` that the evaluator makes before compiling it is likely to pay.
-const CALLS_WORTH_COMPILING: usize = 200;
+/// With more steps than this, a sweep's code is made to be shared between them from the first.
+const FEW_STEPS: usize = 8;
 
 /// What one kernel does for each state.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,134 +35,142 @@ pub enum Job {
     Probe(Task),
 }
 
-pub type Compiled = Result<Arc<dyn Kernel>, Obstacle>;
+impl Job {
+    pub fn task(&self) -> Task {
+        match self {
+            Job::Step(step) => Task::Step(*step),
+            Job::Moves(_) => Task::Moves,
+            Job::Probe(task) => *task,
+        }
+    }
 
-/// The kernels of one instance.
-#[derive(Default)]
-pub struct Kernels {
-    compiled: RefCell<HashMap<(Job, Wants), Compiled, ahash::RandomState>>,
-    /// Set when a run passes the top of a tally that the goal doesn't mention.
-    tally_flag: Arc<AtomicBool>,
+    /// The transitions that it tries, in order.
+    pub fn transitions(&self) -> impl Iterator<Item = Transition> {
+        let (step, moves) = match self {
+            Job::Step(step) => (Some(Transition::Step(*step)), 0..0),
+            Job::Moves(moves) => (None, moves.clone()),
+            Job::Probe(_) => (None, 0..0),
+        };
+        step.into_iter().chain(moves.map(Transition::Move))
+    }
 }
 
-impl Kernels {
-    pub fn ready(&self, job: &Job, wants: Wants) -> Option<Compiled> {
-        self.compiled.borrow().get(&(job.clone(), wants)).cloned()
-    }
+/// The result of compiling.
+#[derive(Clone)]
+pub struct Compiled<T> {
+    pub code: Result<T, Obstacle>,
+    /// Whether it gives up where it needs a value that the allowance didn't cover.
+    pub is_provisional: bool,
+}
 
-    pub fn raise_tally_flag(&self) {
-        self.tally_flag.store(true, Relaxed);
-    }
+/// Describes the processor, for plain or for optimised code.
+type DescribeHost = fn(Optimisation) -> Result<OwnedTargetIsa, String>;
 
-    pub fn take_tally_flag(&self) -> bool {
-        self.tally_flag.swap(false, Relaxed)
-    }
-
-    fn tally_flag_address(&self) -> i64 {
-        self.tally_flag.as_ptr() as i64
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Optimisation {
+    None,
+    Speed,
 }
 
 pub struct Compiler {
-    pub choice: EngineChoice,
-    /// Describes the processor, for plain or for optimised code.
-    pub describe_host: fn(bool) -> Result<OwnedTargetIsa, String>,
+    pub describe_host: DescribeHost,
     host: OnceCell<Result<[OwnedTargetIsa; 2], String>>,
     code: RefCell<cache::CodeCache>,
+    /// Why the system could not make or run machine code, until that has been reported.
+    failure: RefCell<Option<String>>,
 }
 
 impl Compiler {
-    pub fn new(choice: EngineChoice) -> Compiler {
-        Compiler { choice, describe_host: native::host, host: OnceCell::new(), code: RefCell::default() }
+    pub fn new() -> Compiler {
+        Compiler {
+            describe_host: native::host,
+            host: OnceCell::new(),
+            code: RefCell::default(),
+            failure: RefCell::default(),
+        }
     }
 
     pub fn compilations(&self) -> usize {
         self.code.borrow().compilations
     }
 
-    /// A routine that divides is optimised in any case, for its much faster division by constants.
-    fn host(&self, evaluator: &Evaluator, routine: &form::Routine, optimised: bool) -> Option<&OwnedTargetIsa> {
-        let describe = || {
-            let both = (self.describe_host)(false).and_then(|plain| Ok([plain, (self.describe_host)(true)?]));
-            both.inspect_err(|reason| evaluator.monitor.no_native_code(reason))
-        };
-        let optimised = optimised || routine.computes(form::Code::divides);
-        self.host.get_or_init(describe).as_ref().ok().map(|hosts| &hosts[usize::from(optimised)])
+    pub fn take_failure(&self) -> Option<String> {
+        self.failure.take()
     }
 
-    pub fn kernel(&self, evaluator: &Evaluator, instance: &Instance, job: &Job, wants: Wants) -> Outcome<Compiled> {
-        if let Some(compiled) = instance.kernels.ready(job, wants) {
-            return Ok(compiled);
+    /// A routine that divides is optimised in any case, for its much faster division by constants.
+    fn host(&self, routine: &form::Routine, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
+        let describe = || Ok([(self.describe_host)(Optimisation::None)?, (self.describe_host)(Optimisation::Speed)?]);
+        match self.host.get_or_init(describe) {
+            Ok([_, fast]) if wanted == Optimisation::Speed || routine.computes(form::Code::divides) => Ok(fast),
+            Ok([plain, _]) => Ok(plain),
+            Err(reason) => Err(format!("there is no native code for this processor ({reason})")),
         }
-        let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > 8;
-        let compiled = lower::transition(evaluator, instance, job, wants)?.and_then(|lowered| {
-            // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
-            let code = self
-                .host(evaluator, &lowered.routine, !wants.shifts)
-                .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike));
-            let (code, constants) = code
-                .ok_or(Obstacle { span: Default::default(), reason: "no machine code can be made on this system" })?;
-            let width = if wants.shifts && *job != Job::Probe(Task::Goal) {
-                instance.layout.leading_width
-            } else {
-                instance.layout.width
-            };
-            let (target_width, columns) =
-                if let Job::Probe(_) = job { (0, Wants { scores: true, ..Wants::default() }) } else { (width, wants) };
-            let (watch, _tally_flag) = (evaluator.watch.clone(), instance.kernels.tally_flag.clone());
+    }
+
+    fn failed(&self, reason: String) -> Obstacle {
+        self.failure.replace(Some(reason));
+        Obstacle { span: None, reason: "no machine code can be made on this system" }
+    }
+
+    pub fn kernel(
+        &self,
+        surroundings: Surroundings,
+        instance: &Instance,
+        job: &Job,
+        wants: Wants,
+    ) -> Outcome<Compiled<Arc<dyn Kernel>>> {
+        let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
+        let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > FEW_STEPS;
+        // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
+        let optimisation = if wants.shifts { Optimisation::None } else { Optimisation::Speed };
+        let has_tallies = !wants.shifts || *job == Job::Probe(Task::Goal);
+        let width = if has_tallies { instance.layout.width } else { instance.layout.leading_width };
+        let is_probe = matches!(job, Job::Probe(_));
+        let Compiled { code, is_provisional } = lower::transition(surroundings, instance, job, wants)?;
+        let code = code.and_then(|lowered| {
+            let (code, constants) = self
+                .host(&lowered.routine, optimisation)
+                .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
+                .map_err(|reason| self.failed(reason))?;
             Ok(Arc::new(NativeKernel {
                 code,
                 constants,
                 source_width: width,
-                target_width,
-                columns,
-                watch,
+                target_width: if is_probe { 0 } else { width },
+                columns: if is_probe { Wants { scores: true, ..Wants::default() } } else { wants },
+                watch: surroundings.evaluator.watch.clone(),
                 _tables: lowered.tables,
-                _tally_flag,
+                _tally_flag: instance.tally_passed.clone(),
             }) as Arc<dyn Kernel>)
         });
-        instance.kernels.compiled.borrow_mut().insert((job.clone(), wants), compiled.clone());
-        Ok(compiled)
+        Ok(Compiled { code, is_provisional })
     }
 
-    /// The least and greatest score that a job can give, if its native form shows them.
-    pub fn score_bounds(evaluator: &Evaluator, instance: &Instance, job: &Job) -> Outcome<Option<(i64, i64)>> {
-        let lowered = lower::transition(evaluator, instance, job, Wants { scores: true, ..Wants::default() })?;
-        let covers_all =
-            |lowered: &lower::Lowered| !lowered.is_partial && !lowered.routine.computes(form::Code::can_fault);
-        Ok(lowered.ok().filter(covers_all).map(|lowered| (lowered.scores.low, lowered.scores.high)))
+    /// What keeps a `memo fn` from being compiled, if anything.
+    pub fn memo_obstacle(surroundings: Surroundings, id: FunctionId) -> Outcome<Option<Obstacle>> {
+        Ok(lower::function(surroundings, id)?.code.err())
     }
 
-    /// Whether a `memo fn` can be compiled, without doing so.
-    pub fn memo_obstacle(evaluator: &Evaluator, id: FunctionId) -> Outcome<Option<Obstacle>> {
-        Ok(lower::function(evaluator, id)?.err())
-    }
-
-    /// Compiles a `memo fn` and those it calls, once its `misses` make that worthwhile.
-    /// Tells whether it has native code.
-    pub fn prepare_memo(&self, evaluator: &Evaluator, id: FunctionId, memo: &Memo, misses: usize) -> Outcome<bool> {
-        let due = match self.choice {
-            EngineChoice::Reference => return Ok(false),
-            EngineChoice::Native => 1,
-            EngineChoice::Auto => CALLS_WORTH_COMPILING,
-        };
-        let mut waiting = if misses == due { vec![id] } else { Vec::new() };
-        while let Some(id) = waiting.pop() {
-            let memo = evaluator.memo(id)?;
-            if memo.native.get().is_none() {
-                let native = lower::function(evaluator, id)?.ok().and_then(|lowered| {
-                    waiting.extend(lowered.callees);
-                    // The optimiser repeats cheap operations inside loops, which slows a recurrence.
-                    let isa = self.host(evaluator, &lowered.routine, false).cloned();
-                    Some(NativeFunction {
-                        code: MachineCode::compile(isa?, &lowered.routine)?,
-                        width: memo.layout.width,
-                        _tables: lowered.tables,
-                    })
-                });
-                _ = memo.native.set(native);
-            }
-        }
-        Ok(matches!(memo.native.get(), Some(Some(_))))
+    /// Compiles a `memo fn`, and adds to `callees` the others that its code calls.
+    pub fn function(
+        &self,
+        surroundings: Surroundings,
+        id: FunctionId,
+        callees: &mut Vec<FunctionId>,
+    ) -> Outcome<Compiled<Box<dyn CompiledFunction>>> {
+        let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
+        let width = surroundings.evaluator.memo(id)?.layout.width;
+        let Compiled { code, is_provisional } = lower::function(surroundings, id)?;
+        let code = code.and_then(|lowered| {
+            callees.extend(lowered.callees);
+            // The optimiser repeats cheap operations inside loops, which slows a recurrence.
+            let code = self
+                .host(&lowered.routine, Optimisation::None)
+                .and_then(|isa| MachineCode::compile(isa.clone(), &lowered.routine))
+                .map_err(|reason| self.failed(reason))?;
+            Ok(Box::new(NativeFunction { code, width, _tables: lowered.tables }) as Box<dyn CompiledFunction>)
+        });
+        Ok(Compiled { code, is_provisional })
     }
 }

@@ -1,16 +1,17 @@
 //! Owns machine code and calls it. The `unsafe` of the compiler is all here.
 
+use super::Optimisation;
 use super::codegen::{relay_signature, translate, translate_relay};
 use super::form::Routine;
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
-use crate::eval::Memo;
+use crate::eval::{CompiledFunction, Memo};
 use cranelift_codegen::ir::{AbiParam, Signature, types::I64};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::Module;
+use cranelift_module::{Module, ModuleError};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
@@ -41,11 +42,11 @@ pub enum Status {
 }
 
 /// The description of this processor, or why Cranelift can't make code for it.
-pub fn host(optimised: bool) -> Result<OwnedTargetIsa, String> {
+pub fn host(optimisation: Optimisation) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
-        ("opt_level", if optimised { "speed" } else { "none" }),
+        ("opt_level", if optimisation == Optimisation::Speed { "speed" } else { "none" }),
         ("enable_verifier", verify),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
@@ -64,35 +65,38 @@ pub struct MachineCode {
 }
 
 impl MachineCode {
-    pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Option<MachineCode> {
+    pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Result<MachineCode, String> {
         let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
         let (word, call_conv) = (vec![AbiParam::new(I64)], module.isa().default_call_conv());
         let relay = routine
             .is_function
             .then(|| define(&mut module, relay_signature(), |builder| translate_relay(builder, call_conv)))
-            .flatten();
+            .and_then(Result::ok);
         let signature = Signature { params: word.clone(), returns: word, call_conv };
         let code =
             define(&mut module, signature, |builder| translate(routine, relay.map(|code| code as i64), builder))?;
         // SAFETY: the function has just been made with this signature and the host's C calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(code) };
-        Some(MachineCode { module: Mutex::new(Some(module)), entry })
+        Ok(MachineCode { module: Mutex::new(Some(module)), entry })
     }
 }
 
 /// Adds a function to the module, and gives its address.
-fn define(module: &mut JITModule, signature: Signature, body: impl FnOnce(&mut FunctionBuilder)) -> Option<*const u8> {
+fn define(
+    module: &mut JITModule,
+    signature: Signature,
+    body: impl FnOnce(&mut FunctionBuilder),
+) -> Result<*const u8, String> {
     let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
     context.func.signature = signature;
     let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
     body(&mut builder);
     builder.finalize(module.target_config());
-    let function = module.declare_anonymous_function(&context.func.signature).ok()?;
-    let defined = module.define_function(function, &mut context);
-    debug_assert!(defined.is_ok(), "{defined:?}");
-    defined.ok()?;
-    module.finalize_definitions().ok()?;
-    Some(module.get_finalized_function(function))
+    let unmade = |error: ModuleError| format!("machine code could not be made ({error})");
+    let function = module.declare_anonymous_function(&context.func.signature).map_err(unmade)?;
+    module.define_function(function, &mut context).map_err(unmade)?;
+    module.finalize_definitions().map_err(|error| format!("the system won't let machine code run ({error})"))?;
+    Ok(module.get_finalized_function(function))
 }
 
 impl Drop for MachineCode {
@@ -157,7 +161,7 @@ impl Kernel for NativeKernel {
                 return true;
             }
             capacity *= 2;
-            if status != Status::Full as u64 || self.watch.reserve(capacity * (self.target_width + 1) * 8).is_err() {
+            if status != Status::Full as u64 || self.watch.charge(capacity * (self.target_width + 1) * 8).is_err() {
                 break;
             }
         }
@@ -178,8 +182,8 @@ pub struct NativeFunction {
     pub _tables: Vec<Arc<[i64]>>,
 }
 
-impl NativeFunction {
-    pub fn call(&self, key: &[u64]) -> u64 {
+impl CompiledFunction for NativeFunction {
+    fn call(&self, key: &[u64]) -> u64 {
         // SAFETY: the code only reads the key, whose length the slicing checks, its own tables, and
         // `memo` tables at indices made of digits that it has checked against their domains.
         unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }

@@ -18,6 +18,8 @@ pub enum Domain {
     List(Vec<Domain>),
     Tuple(Vec<Domain>),
     Subset(Box<Domain>),
+    /// A subset of too many values to give each a bit.
+    LargeSubset(Box<Domain>),
     AnyInt,
     /// Any value of some other type, with the type's empty value if it has one.
     Any(Option<Value>),
@@ -59,7 +61,7 @@ impl Domain {
                     Domain::Subset(Box::new(item))
                 }
                 Domain::Range { .. } => return Err(too_large()),
-                _ => Domain::Any(Some(Value::set([]))),
+                item => Domain::LargeSubset(Box::new(item)),
             },
             [Value::Int(domain_tag::ANY_INT)] => Domain::AnyInt,
             other => Domain::Any(other.get(1).cloned()),
@@ -74,7 +76,21 @@ impl Domain {
                 parts.iter().try_fold(1u64, |size, part| size.checked_mul(part.size()?))
             }
             Domain::Subset(item) => 1u64.checked_shl(item.size()?.try_into().ok()?),
-            Domain::AnyInt | Domain::Any(_) => None,
+            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => None,
+        }
+    }
+
+    pub fn contains(&self, value: &Value) -> bool {
+        match self {
+            Domain::Range { .. } => self.rank(value).is_some(),
+            Domain::List(parts) | Domain::Tuple(parts) => {
+                parts.len() == value.length()
+                    && parts.iter().zip(value.parts()).all(|(part, value)| part.contains(value))
+            }
+            Domain::Subset(item) | Domain::LargeSubset(item) => {
+                value.items().iter().all(|member| item.contains(member))
+            }
+            Domain::AnyInt | Domain::Any(_) => true,
         }
     }
 
@@ -109,7 +125,7 @@ impl Domain {
                 self.assemble(values.into_iter().rev())
             }
             Domain::Subset(item) => Value::set((0..64).filter(|bit| rank >> bit & 1 == 1).map(|bit| item.unrank(bit))),
-            Domain::AnyInt | Domain::Any(_) => Value::Int(0),
+            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => Value::Int(0),
         }
     }
 
@@ -125,7 +141,7 @@ impl Domain {
             Domain::List(parts) | Domain::Tuple(parts) => {
                 Some(self.assemble(parts.iter().map(Domain::default_value).collect::<Option<Vec<_>>>()?))
             }
-            Domain::Subset(_) => Some(Value::set([])),
+            Domain::Subset(_) | Domain::LargeSubset(_) => Some(Value::set([])),
             Domain::Any(empty) => empty.clone(),
         }
     }
@@ -143,7 +159,7 @@ impl std::fmt::Display for Domain {
                 different => write!(formatter, "[{}]", different.join(", ")),
             },
             Domain::Tuple(parts) => write!(formatter, "({})", all(parts).join(", ")),
-            Domain::Subset(item) => write!(formatter, "{{{item}}}"),
+            Domain::Subset(item) | Domain::LargeSubset(item) => write!(formatter, "{{{item}}}"),
             Domain::AnyInt => formatter.write_str("int"),
             Domain::Any(_) => formatter.write_str("any"),
         }

@@ -48,7 +48,8 @@ pub enum Place {
     },
     /// A word that holds the integer itself, or below `-LARGEST_BOUND` an interned one.
     AnyInt(Bits),
-    Interned(Bits),
+    /// The number of a value, which must lie in the domain.
+    Interned(Bits, Domain),
 }
 
 impl Place {
@@ -64,12 +65,12 @@ impl Place {
         match self {
             Place::List(parts) | Place::Tuple(parts) => parts.iter().flat_map(Place::stretches).collect(),
             Place::Subset { pieces, .. } => pieces.clone(),
-            Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits) => vec![*bits],
+            Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) => vec![*bits],
         }
     }
 
     pub fn is_interned(&self) -> bool {
-        self.leaves().iter().any(|leaf| matches!(leaf, Place::Interned(_)))
+        self.leaves().iter().any(|leaf| matches!(leaf, Place::Interned(..)))
     }
 }
 
@@ -147,7 +148,8 @@ impl Layout {
                 let plain = value.small().filter(|&number| number >= -LARGEST_BOUND);
                 bits.write(plain.unwrap_or_else(|| i64::MIN + self.interner.number(value) as i64) as u64, key);
             }
-            Place::Interned(bits) => bits.write(self.interner.number(value) as u64, key),
+            Place::Interned(_, domain) if !domain.contains(value) => return None,
+            Place::Interned(bits, _) => bits.write(self.interner.number(value) as u64, key),
         }
         Some(())
     }
@@ -174,7 +176,7 @@ impl Layout {
                 plain if plain >= -LARGEST_BOUND => Value::Int(plain),
                 long => self.interner.value(long.abs_diff(i64::MIN) as usize),
             },
-            Place::Interned(bits) => self.interner.value(bits.read(key) as usize),
+            Place::Interned(bits, _) => self.interner.value(bits.read(key) as usize),
         }
     }
 }
@@ -213,7 +215,7 @@ impl Cursor {
                 }
             }
             Domain::AnyInt => Place::AnyInt(self.take(64)),
-            Domain::Any(_) => Place::Interned(self.take(INTERNED_BITS)),
+            Domain::LargeSubset(_) | Domain::Any(_) => Place::Interned(self.take(INTERNED_BITS), domain.clone()),
         }
     }
 
@@ -234,6 +236,6 @@ fn bit_count(domain: &Domain) -> u64 {
         Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
         Domain::Subset(item) => item.size().unwrap_or(0),
         Domain::AnyInt => 64,
-        Domain::Any(_) => INTERNED_BITS.into(),
+        Domain::LargeSubset(_) | Domain::Any(_) => INTERNED_BITS.into(),
     }
 }

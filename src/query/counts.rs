@@ -1,11 +1,10 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
 use super::machine::{Bound, Needs, consult, dense_lanes};
-use super::{Subject, mismatch};
+use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::Plan;
 use crate::engine::{Engine, Machine, Ways};
-use crate::eval::Evaluator;
 use crate::ir::Question;
 use crate::value::{self, Op, Value};
 use dashu_int::UBig;
@@ -51,8 +50,8 @@ fn streams(machine: &Bound) -> bool {
     machine.model.is_sweep() && machine.lanes().is_none()
 }
 
-pub fn count(evaluator: &Evaluator, subject: &Subject) -> Outcome<UBig> {
-    consult(evaluator, subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
+pub fn count(context: Context, subject: &Subject) -> Outcome<UBig> {
+    consult(context, subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
         if !streams(machine) {
             return Ok(ways(engine, machine, Purpose::Count)?.0.total());
         }
@@ -62,37 +61,35 @@ pub fn count(evaluator: &Evaluator, subject: &Subject) -> Outcome<UBig> {
     })
 }
 
-pub fn count_modulo(evaluator: &Evaluator, subject: &Subject, modulus: &Value) -> Outcome<Value> {
+pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Outcome<Value> {
     if *modulus < Value::Int(1) {
         return Err(fault("`mod` must be at least 1"));
     }
-    let model = subject.model(evaluator);
+    let model = subject.model(context.evaluator);
     let dense = Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_lanes(&subject.instance, model).is_some();
     match modulus.small() {
         Some(modulus) if model.is_sweep() && !dense => {
-            consult(evaluator, subject, Needs::default(), |engine, _| engine.count_modulo(modulus as u64))
+            consult(context, subject, Needs::default(), |engine, _| engine.count_modulo(modulus as u64))
                 .map(|residue| Value::Int(residue as i64))
         }
-        _ => value::apply(Op::Modulo, &[count(evaluator, subject)?.into(), modulus.clone()]),
+        _ => value::apply(Op::Modulo, &[count(context, subject)?.into(), modulus.clone()]),
     }
 }
 
-pub fn layers(evaluator: &Evaluator, subject: &Subject) -> Outcome<Vec<usize>> {
-    consult(evaluator, subject, Needs { past_goal: true, ..Needs::default() }, |engine, _| engine.layer_sizes())
+pub fn layers(context: Context, subject: &Subject) -> Outcome<Vec<usize>> {
+    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |engine, _| engine.layer_sizes())
 }
 
 /// `scores`, `endings`, `total_score` and `marginals` of a model without chance.
-pub fn weighed(evaluator: &Evaluator, subject: &Subject, question: &Question) -> Outcome<Value> {
+pub fn weighed(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
     let dense = Needs { lanes: true, ..Needs::default() };
     match question {
-        Question::Scores { .. } => scores(evaluator, subject),
-        Question::Endings { .. } => consult(evaluator, subject, dense, endings),
-        Question::TotalScore { .. } => {
-            consult(evaluator, subject, Needs { scores: true, ..dense }, |engine, machine| {
-                Ok(ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.score.into())
-            })
-        }
-        Question::Marginals { .. } => consult(evaluator, subject, Needs { marks: true, ..dense }, |engine, machine| {
+        Question::Scores { .. } => scores(context, subject),
+        Question::Endings { .. } => consult(context, subject, dense, endings),
+        Question::TotalScore { .. } => consult(context, subject, Needs { scores: true, ..dense }, |engine, machine| {
+            Ok(ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.score.into())
+        }),
+        Question::Marginals { .. } => consult(context, subject, Needs { marks: true, ..dense }, |engine, machine| {
             let counts = ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.marks.into_iter().enumerate();
             Ok(Value::map(
                 counts
@@ -121,9 +118,9 @@ fn endings(engine: &Engine, machine: &Bound) -> Outcome<Value> {
     Ok(Value::map(found))
 }
 
-fn scores(evaluator: &Evaluator, subject: &Subject) -> Outcome<Value> {
-    let (mut counts, is_sweep) = (BTreeMap::<i64, UBig>::new(), subject.model(evaluator).is_sweep());
-    consult(evaluator, subject, Needs { scores: true, score_in_key: is_sweep, ..Needs::default() }, |engine, _| {
+fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
+    let (mut counts, is_sweep) = (BTreeMap::<i64, UBig>::new(), subject.model(context.evaluator).is_sweep());
+    consult(context, subject, Needs { scores: true, score_in_key: is_sweep, ..Needs::default() }, |engine, _| {
         if is_sweep {
             return engine.count_endings(|key, count| *counts.entry(key[key.len() - 1] as i64).or_default() += count);
         }

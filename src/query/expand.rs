@@ -1,21 +1,15 @@
 //! Expands states natively or in the evaluator, whichever pays.
 
 use super::machine::Bound;
-use super::probe_body;
-use crate::base::choice::EngineChoice;
-use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::{CERTAIN, Edges, Kernel, Keys, OPENS_ROLL, Task};
+use super::policy::{WORTH_COMPILING, Work};
+use crate::base::diagnostic::Outcome;
+use crate::contract::{CERTAIN, Edges, Keys, OPENS_ROLL, Task};
 use crate::engine::{Machine, score_overflow};
-use crate::eval::{Successor, Transition};
+use crate::eval::Successor;
 use crate::kernel::Job;
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
-use std::sync::Arc;
-
-/// Branches in the evaluator that take about as long as compiling a transition.
-const WORTH_COMPILING: usize = 1000;
-/// The same for fitting code that has been compiled to another step.
-const WORTH_LOWERING: usize = 24;
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Bound<'_> {
     pub(super) fn job(&self, task: Task) -> Job {
@@ -26,100 +20,55 @@ impl Bound<'_> {
         }
     }
 
-    /// Names the code as written, whatever step or instance it is run for.
-    fn as_written(&self, job: &Job) -> (usize, Job) {
-        (
-            self.instance.model,
-            if let Job::Step(step) = job { Job::Step(self.instance.steps[*step].0) } else { job.clone() },
-        )
-    }
-
-    /// The job's kernel, if it has one and `work` more branches would repay making it.
-    pub(super) fn native(&self, job: &Job, work: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
-        let (compiler, efforts) = (self.evaluator.compiler, &self.evaluator.monitor.efforts);
-        let effort = efforts.borrow().get(&self.as_written(job)).copied().unwrap_or_default();
-        let compiled = match (compiler.choice, self.instance.kernels.ready(job, self.wants())) {
-            (EngineChoice::Reference, _) => return Ok(None),
-            (_, Some(compiled)) => compiled,
-            (EngineChoice::Auto, _)
-                if effort.compiled == 0 && work + effort.branches < WORTH_COMPILING << (2 * effort.refused).min(30) =>
-            {
-                return Ok(None);
-            }
-            (EngineChoice::Auto, _) if work < WORTH_LOWERING => return Ok(None),
-            _ => {
-                let compiled = compiler.kernel(self.evaluator, self.instance, job, self.wants())?;
-                let mut efforts = efforts.borrow_mut();
-                let effort = efforts.entry(self.as_written(job)).or_default();
-                *if compiled.is_ok() { &mut effort.compiled } else { &mut effort.refused } += 1;
-                compiled
-            }
-        };
-        match compiled {
-            Err(obstacle) if compiler.choice == EngineChoice::Native => {
-                let error = fault(format!("this can't run natively: {}", obstacle.reason))
-                    .help("with `--engine auto`, the evaluator runs what native code can't");
-                Err(if obstacle.span == Default::default() { error } else { error.at(obstacle.span) })
-            }
-            compiled => Ok(compiled.ok()),
-        }
-    }
-
-    fn transitions(&self, task: Task) -> Vec<Transition> {
-        if let Task::Step(step) = task {
-            vec![Transition::Step(step)]
-        } else {
-            (0..self.model.moves.len()).map(Transition::Move).collect()
-        }
-    }
-
-    /// Expands in the evaluator. Stops early, and gives `false`, after `most` branches.
-    fn interpret(
-        &self,
-        task: Task,
-        transitions: &[Transition],
-        keys: Keys,
-        edges: &mut Edges,
-        most: usize,
-    ) -> Outcome<bool> {
+    /// Expands in the evaluator. Stops early, and gives `false`, when its patience runs out.
+    fn interpret(&self, job: &Job, keys: Keys, edges: &mut Edges, patience: Work) -> Outcome<bool> {
         edges.clear();
+        let fuel = &self.evaluator.fuel;
+        let started = fuel.reading();
         let mut branches = 0;
+        let mut goes_on = || {
+            branches += 1;
+            let is_patient = branches < patience.branches && fuel.reading() - started < patience.fuel;
+            if is_patient { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let mut finished = true;
         for (record, source) in keys.records().zip(0..) {
-            let state = self.instance.layout.read(&record[..self.field_width(task)]);
-            let mut visit = |successor: Successor| {
-                branches += 1;
-                self.add_edge(successor, source, edges)
-                    .map(|()| if branches < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-            };
-            let mut each = transitions
-                .iter()
-                .map(|&transition| self.evaluator.branches(self.instance, transition, &state, &[], &mut visit));
-            let ended = match probe_body(self.model, task) {
-                Some(body) => self
-                    .evaluator
-                    .probe(self.instance, body, &state)
-                    .and_then(|value| value.small().ok_or_else(score_overflow))
-                    .map(|value| {
-                        edges.sources.push(source);
-                        edges.scores.push(value);
-                        ControlFlow::Continue(())
-                    }),
-                None => each
-                    .find(|ended| !matches!(ended, Ok(ControlFlow::Continue(()))))
-                    .unwrap_or(Ok(ControlFlow::Continue(()))),
-            };
-            if ended
-                .inspect_err(|_| self.history.borrow_mut().failed_at = Some(self.traceable(task, record)))?
-                .is_break()
-            {
-                return Ok(false);
+            let ended = self.expand_state(job, record, source, edges, &mut goes_on);
+            if ended.is_err() {
+                self.history.borrow_mut().failed_at = Some(self.traceable(job.task(), record));
+            }
+            if ended?.is_break() {
+                finished = false;
+                break;
             }
         }
-        let work = branches.max(keys.len());
-        *self.spent.borrow_mut().entry(task).or_default() += work;
-        self.evaluator.monitor.efforts.borrow_mut().entry(self.as_written(&self.job(task))).or_default().branches +=
-            work;
-        Ok(true)
+        self.kernels().note(job, Work { branches, fuel: fuel.reading() - started });
+        Ok(finished)
+    }
+
+    fn expand_state(
+        &self,
+        job: &Job,
+        record: &[u64],
+        source: u32,
+        edges: &mut Edges,
+        goes_on: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Outcome<ControlFlow<()>> {
+        let state = self.instance.layout.read(&record[..self.field_width(job.task())]);
+        if let Some(body) = self.model.probe(job.task()) {
+            let value = self.evaluator.probe(self.instance, body, &state)?;
+            edges.sources.push(source);
+            // Every score fits in a word, so an estimate that is cut to one still holds.
+            edges.scores.push(value.small().unwrap_or(if value.is_negative() { i64::MIN } else { i64::MAX }));
+            return Ok(goes_on());
+        }
+        let mut visit = |successor: Successor| self.add_edge(successor, source, edges).map(|()| goes_on());
+        for transition in job.transitions() {
+            if self.evaluator.branches(self.instance, transition, &state, &[], &mut visit)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     /// A record's key as the layers hold it: a dense sweep's goal is given keys with tallies.
@@ -169,7 +118,7 @@ impl Bound<'_> {
                     .extend(marks.map(|mark| [edges.sources.len() as u32, self.instance.marks.number(mark) as u32]));
             }
             Successor::Passes(field) if !self.model.fields[field].in_goal => {
-                self.instance.kernels.raise_tally_flag();
+                self.instance.tally_passed.store(true, Relaxed);
                 return Ok(());
             }
             _ => return Ok(()),
@@ -187,16 +136,17 @@ impl Bound<'_> {
 
     /// When only some moves have native code, expands each move by itself and interleaves the edges.
     fn expand_each_move(&self, keys: Keys, edges: &mut Edges) -> Outcome<bool> {
-        let work = keys.len() + self.spent.borrow().get(&Task::Moves).copied().unwrap_or(0);
-        let kernel = |number: usize| self.native(&Job::Moves(number..number + 1), work + WORTH_COMPILING);
-        let kernels = (0..self.model.moves.len()).map(kernel).collect::<Outcome<Vec<_>>>()?;
+        let jobs: Vec<Job> = (0..self.model.moves.len()).map(|number| Job::Moves(number..number + 1)).collect();
+        let kernel = |job| self.kernels().kernel(job, keys.len() + WORTH_COMPILING);
+        let kernels = jobs.iter().map(kernel).collect::<Outcome<Vec<_>>>()?;
         if kernels.iter().all(Option::is_none) {
             return Ok(false);
         }
         let mut parts = vec![Edges::default(); kernels.len()];
-        for (number, (kernel, part)) in kernels.iter().zip(&mut parts).enumerate() {
+        for ((job, kernel), part) in jobs.iter().zip(&kernels).zip(&mut parts) {
             let natively = kernel.as_ref().is_some_and(|kernel| kernel.expand(keys, part));
-            if !natively && self.interpret(Task::Moves, &[Transition::Move(number)], keys, part, usize::MAX).is_err() {
+            // Which error comes first is for the evaluator to say, with all the moves.
+            if !natively && self.expand_job(job, keys, part).is_err() {
                 return Ok(false);
             }
         }
@@ -215,20 +165,27 @@ impl Bound<'_> {
     }
 
     pub(super) fn expand_fields(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        let (job, transitions) = (self.job(task), self.transitions(task));
-        match self.instance.kernels.ready(&job, self.wants()) {
-            Some(Err(_)) if task == Task::Moves && transitions.len() > 1 && self.expand_each_move(keys, edges)? => {
+        let job = self.job(task);
+        let has_parts = task == Task::Moves && self.model.moves.len() > 1;
+        if has_parts && self.kernels().is_refused(&job) && self.expand_each_move(keys, edges)? {
+            return Ok(());
+        }
+        self.expand_job(&job, keys, edges)
+    }
+
+    /// Works in the evaluator, and tries native code each time that has gone on for long enough.
+    fn expand_job(&self, job: &Job, keys: Keys, edges: &mut Edges) -> Outcome<()> {
+        let mut stubbornness = 1usize;
+        loop {
+            let mut patience = self.kernels().patience(job);
+            patience.branches = patience.branches.saturating_mul(stubbornness);
+            if self.interpret(job, keys, edges, patience)? {
                 return Ok(());
             }
-            // A few states may have a great many branches, which only trying shows.
-            None if self.evaluator.compiler.choice == EngineChoice::Auto => {
-                let few = self.interpret(task, &transitions, keys, edges, 2 * WORTH_COMPILING)?;
-                if few || self.native(&job, 2 * WORTH_COMPILING)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
-                    return Ok(());
-                }
+            if self.kernels().kernel(job, 0)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
+                return Ok(());
             }
-            _ => {}
+            stubbornness = stubbornness.saturating_mul(8);
         }
-        self.interpret(task, &transitions, keys, edges, usize::MAX).map(drop)
     }
 }

@@ -1,7 +1,8 @@
 //! Describes a problem: its parameters and asks, its models' keys, and what runs natively.
 
 use super::machine::dense_lanes;
-use super::{Subject, probe_body};
+use super::policy::{FIRST_ALLOWANCE, Kernels};
+use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task, Wants};
 use crate::eval::Evaluator;
@@ -12,27 +13,28 @@ use crate::value::Value;
 /// How many of a loop's steps are tried, as each may be lowered differently.
 const STEPS_TRIED: usize = 400;
 
-pub fn explain(evaluator: &Evaluator) -> Outcome<String> {
-    let program = evaluator.program;
+pub fn explain(context: Context) -> Outcome<String> {
+    let evaluator = context.evaluator;
+    let program = &evaluator.program;
     let mut sections = vec![
         program.doc.clone(),
         values(evaluator, Role::Parameter, "Parameters"),
         values(evaluator, Role::Ask, "Asks"),
     ];
-    for (id, model) in program.models.iter().enumerate() {
+    for (id, model) in program.models.entries() {
         sections.push(match example_instance(evaluator, id)? {
-            Some(instance) => describe_model(evaluator, &Subject::of(&instance)?)?,
+            Some(instance) => describe_model(context, &Subject::of(&instance)?)?,
             None => {
                 format!("Model {}\n  its layout depends on arguments that are known only while running", model.name)
             }
         });
     }
-    for (id, function) in program.functions.iter().enumerate().filter(|(_, function)| function.memo.is_some()) {
+    for (id, function) in program.functions.entries().filter(|(_, function)| function.memo.is_some()) {
         let table = if evaluator.memo(id)?.cells_address().is_some() { "a flat table" } else { "a hash table" };
         sections.push(format!(
             "Memo fn {}: {table}, {}",
             function.name,
-            engine(evaluator, Compiler::memo_obstacle(evaluator, id)?)
+            engine(evaluator, Compiler::memo_obstacle(context.surroundings(FIRST_ALLOWANCE), id)?)
         ));
     }
     sections.retain(|section| !section.is_empty());
@@ -41,7 +43,7 @@ pub fn explain(evaluator: &Evaluator) -> Outcome<String> {
 
 fn values(evaluator: &Evaluator, role: Role, title: &str) -> String {
     let mut lines = Vec::new();
-    for (id, global) in evaluator.program.globals.iter().enumerate().filter(|(_, global)| global.role == role) {
+    for (id, global) in evaluator.program.globals.entries().filter(|(_, global)| global.role == role) {
         let value = (role == Role::Parameter).then(|| evaluator.global(id).ok()).flatten();
         let value =
             value.map(|value| format!(" = {}", abridge(&evaluator.brief(&global.ty, &value), 60))).unwrap_or_default();
@@ -68,7 +70,7 @@ pub fn example_instance(evaluator: &Evaluator, model: ModelId) -> Outcome<Option
         }
         expr.each_child(&mut |child| search(child, model, found));
     }
-    let program = evaluator.program;
+    let program = &evaluator.program;
     if program.models[model].formals.is_empty() {
         return evaluator.instantiate(model, Vec::new()).map(Some);
     }
@@ -87,14 +89,17 @@ pub fn example_instance(evaluator: &Evaluator, model: ModelId) -> Outcome<Option
 fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
     let sources = &evaluator.program.sources;
     obstacle.map_or("native".into(), |Obstacle { span, reason }| {
-        match sources.text(span).lines().next().filter(|_| span != Default::default()) {
-            Some(text) => format!("evaluator, as {reason} (line {}: {})", sources.line(span), abridge(text, 50)),
+        match span.and_then(|span| Some((span, sources.text(span).lines().next()?))) {
+            Some((span, text)) => {
+                format!("evaluator, as {reason} (line {}: {})", sources.line(span), abridge(text, 50))
+            }
             None => format!("evaluator, as {reason}"),
         }
     })
 }
 
-fn describe_model(evaluator: &Evaluator, subject: &Subject) -> Outcome<String> {
+fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
+    let evaluator = context.evaluator;
     let (instance, model) = (&*subject.instance, subject.model(evaluator));
     let lanes = dense_lanes(instance, model);
     let kind = match () {
@@ -129,7 +134,7 @@ fn describe_model(evaluator: &Evaluator, subject: &Subject) -> Outcome<String> {
         chances: model.effects.rolls,
         marks: model.effects.marks,
     };
-    let obstacle = |job: Job| evaluator.compiler.kernel(evaluator, instance, &job, wants).map(Result::err);
+    let obstacle = |job: Job| Kernels { context, instance, wants }.compile(&job).map(Result::err);
     for (number, step) in model.steps.iter().enumerate() {
         let own = (0..instance.steps.len()).filter(|&step| instance.steps[step].0 == number).take(STEPS_TRIED);
         let first = own.map(|step| obstacle(Job::Step(step))).find_map(Result::transpose).transpose()?;
@@ -143,7 +148,7 @@ fn describe_model(evaluator: &Evaluator, subject: &Subject) -> Outcome<String> {
         lines.push(format!("  move {}: {}", action.name, engine(evaluator, obstacle(Job::Moves(number..number + 1))?)));
     }
     for (task, name) in [(Task::Goal, "goal"), (Task::Estimate, "estimate"), (Task::Judge, "turn, win and draw")] {
-        if probe_body(model, task).is_some() {
+        if model.probe(task).is_some() {
             lines.push(format!("  {name}: {}", engine(evaluator, obstacle(Job::Probe(task))?)));
         }
     }

@@ -3,9 +3,9 @@
 use super::machine::{Needs, consult};
 use super::odds::BestPlay;
 use super::runs::{Run, nth_advance, opening_decisions};
-use super::{Subject, cached, counts, mismatch};
+use super::{Context, Subject, cached, counts, mismatch};
 use crate::base::diagnostic::{Outcome, fault, limit};
-use crate::contract::{Task, Verdict};
+use crate::contract::{Player, Task, Verdict};
 use crate::engine::{Graph, Objective, Solved};
 use crate::eval::Evaluator;
 use crate::ir::Member;
@@ -23,12 +23,12 @@ pub enum Analysis {
 }
 
 impl Analysis {
-    pub(super) fn of(evaluator: &Evaluator, subject: &Subject, exact: bool) -> Outcome<Analysis> {
-        let model = subject.model(evaluator);
+    pub(super) fn of(context: Context, subject: &Subject, exact: bool) -> Outcome<Analysis> {
+        let model = subject.model(context.evaluator);
         let (effects, has_endings) = (model.effects, model.game.as_ref().is_some_and(|game| game.has_endings));
         let objective = if effects.scores { Objective::Score(1) } else { Objective::Success };
         consult(
-            evaluator,
+            context,
             subject,
             Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() },
             |engine, _| match effects.rolls {
@@ -72,19 +72,20 @@ impl Solution {
         Value::object(subject.value.clone(), Rc::new(Solution { subject, exact, analysis: OnceCell::new() }))
     }
 
-    pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
+    pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
         // Counting the positions needs no edges, and so a fraction of the memory.
         if *member == Member::Positions && self.analysis.get().is_none() {
-            return Ok(counts::layers(evaluator, &self.subject)?.into_iter().sum::<usize>().into());
+            return Ok(counts::layers(context, &self.subject)?.into_iter().sum::<usize>().into());
         }
-        let analysis = cached(&self.analysis, || Analysis::of(evaluator, &self.subject, self.exact))?;
+        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, self.exact))?;
         let value = analysis.value(0)?;
         match (member, analysis) {
             (Member::Positions, _) => Ok(analysis.graph().len().into()),
             (Member::Value, _) => Ok(value),
             (Member::Values, _) => {
                 let entry = |node: usize| {
-                    evaluator
+                    context
+                        .evaluator
                         .watch
                         .check()
                         .and_then(|()| Ok((self.subject.state(analysis.graph().key(node)), analysis.value(node)?)))
@@ -92,7 +93,7 @@ impl Solution {
                 Ok(Value::map((0..analysis.graph().len()).map(entry).collect::<Outcome<Vec<_>>>()?))
             }
             (Member::Drawn, _) => Ok((!value.is_true()).into()),
-            (Member::BestMoves, _) => opening_decisions(evaluator, &self.subject, &analysis.best_decisions(0)),
+            (Member::BestMoves, _) => opening_decisions(context.evaluator, &self.subject, &analysis.best_decisions(0)),
             _ if !value.is_true() => {
                 Err(fault("the game is drawn, so it has no winner and no length").help("look at `.drawn` first"))
             }
@@ -113,8 +114,8 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub(super) fn start(evaluator: &Evaluator, subject: Subject, for_second: bool) -> Outcome<Value> {
-        let Analysis::Certain(solved) = Analysis::of(evaluator, &subject, true)? else { return Err(mismatch()) };
+    pub(super) fn start(context: Context, subject: Subject, for_second: bool) -> Outcome<Value> {
+        let Analysis::Certain(solved) = Analysis::of(context, &subject, true)? else { return Err(mismatch()) };
         Ok(Strategy { subject, solved: Rc::new(solved), for_second, node: 0 }.into_value())
     }
 
@@ -132,7 +133,7 @@ impl Strategy {
 
     pub fn branches(&self, evaluator: &Evaluator) -> Outcome<Vec<(super::runs::Advance, Strategy)>> {
         let (edges, state) = (self.solved.graph.links.of(self.node), self.state());
-        let own_turn = (self.verdict() == Verdict::SecondToMove) == self.for_second;
+        let own_turn = (self.verdict() == Verdict::ToMove(Player::Second)) == self.for_second;
         let numbers: Vec<usize> = if own_turn {
             self.solved.perfect_move(self.node).into_iter().collect()
         } else {
@@ -155,7 +156,7 @@ impl Strategy {
             Member::Mover if self.verdict().is_final() => {
                 Err(fault("the game is over here, so nobody is to move").help("look at `.branches` first"))
             }
-            Member::Mover => Ok((self.verdict() == Verdict::SecondToMove).into()),
+            Member::Mover => Ok((self.verdict() == Verdict::ToMove(Player::Second)).into()),
             Member::Branches => Ok(Value::list(
                 self.branches(evaluator)?
                     .into_iter()

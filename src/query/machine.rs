@@ -1,8 +1,10 @@
 //! A model instance as the engine's [`Machine`].
 
+use super::policy::Kernels;
 use super::reasons::History;
-use super::{Subject, probe_body, runs};
+use super::{Context, Subject, runs};
 use crate::base::diagnostic::Outcome;
+use crate::base::watch::Phase;
 use crate::contract::{Edges, Kernel, Keys, Plan, Task, Wants};
 use crate::engine::{Engine, Lanes, Machine, Preference, score_overflow};
 use crate::eval::{Evaluator, Instance};
@@ -10,9 +12,9 @@ use crate::ir::{Expr, Kind, Model, Root};
 use crate::layout::{LARGEST_BOUND, Place};
 use crate::value::Value;
 use dashu_ratio::RBig;
-use hashbrown::HashMap;
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A dense tally stores every layer, which a sweep this long can't afford.
 const DENSE_STEPS: u128 = 1 << 20;
@@ -34,40 +36,32 @@ pub struct Needs {
 }
 
 pub struct Bound<'a> {
-    pub evaluator: &'a Evaluator<'a>,
+    pub context: Context<'a>,
+    pub evaluator: &'a Evaluator,
     pub subject: &'a Subject,
     pub instance: &'a Instance,
     pub model: &'a Model,
     needs: Needs,
     lanes: Option<Lanes>,
-    /// Branches that the evaluator has run for each task.
-    pub(super) spent: RefCell<HashMap<Task, usize>>,
     pub history: RefCell<History>,
 }
 
 /// Runs `work` on the engine, and adds to its error what the machine knows of the cause.
 pub fn consult<T>(
-    evaluator: &Evaluator,
+    context: Context,
     subject: &Subject,
     needs: Needs,
     work: impl FnOnce(&Engine, &Bound) -> Outcome<T>,
 ) -> Outcome<T> {
+    let evaluator = context.evaluator;
+    let _exploring = evaluator.watch.enter(Phase::Exploring);
     let (instance, model) = (&*subject.instance, subject.model(evaluator));
     let lanes = if needs.lanes { dense_lanes(instance, model) } else { None };
-    let machine = Bound {
-        evaluator,
-        subject,
-        instance,
-        model,
-        needs,
-        lanes,
-        spent: RefCell::default(),
-        history: RefCell::new(History::new()),
-    };
-    let engine = Engine { machine: &machine, workers: evaluator.workers, watch: &evaluator.watch };
+    let machine =
+        Bound { context, evaluator, subject, instance, model, needs, lanes, history: RefCell::new(History::new()) };
+    let engine = Engine { machine: &machine, workers: &context.runtime.workers, watch: &evaluator.watch };
     let result = work(&engine, &machine).map_err(|error| machine.with_cause(&engine, error));
-    machine.conclude(result.is_ok());
-    result
+    machine.conclude(result.is_ok()).and(result)
 }
 
 pub fn dense_lanes(instance: &Instance, model: &Model) -> Option<Lanes> {
@@ -77,7 +71,11 @@ pub fn dense_lanes(instance: &Instance, model: &Model) -> Option<Lanes> {
     suits.then(|| Lanes::new(&instance.counters(model).map(|(_, size)| size).collect::<Vec<_>>()))?
 }
 
-impl Bound<'_> {
+impl<'a> Bound<'a> {
+    pub fn kernels(&self) -> Kernels<'a> {
+        Kernels { context: self.context, instance: self.instance, wants: self.wants() }
+    }
+
     /// Words of a key that hold fields.
     pub fn field_width(&self, task: Task) -> usize {
         if self.lanes.is_some() && task != Task::Goal {
@@ -132,7 +130,7 @@ impl Machine for Bound<'_> {
     }
 
     fn has(&self, task: Task) -> bool {
-        probe_body(self.model, task).is_some()
+        self.model.probe(task).is_some()
     }
 
     fn stops_at_goal(&self) -> bool {
@@ -143,8 +141,8 @@ impl Machine for Bound<'_> {
         if !task.is_probe() {
             self.history.borrow_mut().last_task = Some(task);
         }
-        let work = states + self.spent.borrow().get(&task).copied().unwrap_or(0);
-        let kernel = self.native(&self.job(task), work)?;
+        self.evaluator.fuel.spend(states as u64)?;
+        let kernel = self.kernels().kernel(&self.job(task), states)?;
         Ok(kernel.map(|kernel| {
             if self.needs.score_in_key && !task.is_probe() {
                 Arc::new(ScoreInKey(kernel, self.field_width(task)))
@@ -179,7 +177,7 @@ impl Machine for Bound<'_> {
 
     fn tally_passed(&self) {
         if !self.model.fields.iter().any(|field| field.tally && field.in_goal) {
-            self.instance.kernels.raise_tally_flag();
+            self.instance.tally_passed.store(true, Relaxed);
         }
     }
 

@@ -9,19 +9,55 @@ mod machine;
 mod monitor;
 mod odds;
 pub mod play;
+mod policy;
 mod reasons;
 mod runs;
+mod scope;
+mod score_range;
 mod shown;
 
-pub use monitor::Monitor;
-pub use shown::{glimpse, shown};
+pub use scope::Scope;
+pub use shown::shown;
 
-use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::Task;
+use crate::base::diagnostic::{Outcome, fault, internal};
+use crate::base::watch::Watch;
+use crate::engine::Workers;
 use crate::eval::{Evaluator, Instance};
-use crate::ir::{Body, Member, Model, Question};
+use crate::ir::{Id, Member, Model, ModelId, Question};
+use crate::kernel::{Compiler, Groundwork};
 use crate::value::Value;
+use hashbrown::HashSet;
+use monitor::Monitor;
+use policy::{MemoPolicy, Policy};
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
+
+/// What outlives a change of parameters: threads, machine code, and the record of what is worth compiling.
+pub struct Runtime {
+    pub watch: Arc<Watch>,
+    pub workers: Workers,
+    pub compiler: Compiler,
+    pub policy: Policy,
+    pub monitor: Monitor,
+}
+
+/// The evaluator's host.
+struct Services {
+    runtime: Rc<Runtime>,
+    groundwork: Groundwork,
+    memos: MemoPolicy,
+    /// The warnings that have been given, by model and topic.
+    warned: RefCell<HashSet<(ModelId, &'static str)>>,
+}
+
+/// All that a question can use.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub evaluator: &'a Evaluator,
+    pub runtime: &'a Runtime,
+    services: &'a Services,
+}
 
 /// A model instance, as the subject of a question.
 #[derive(Clone)]
@@ -35,7 +71,7 @@ impl Subject {
         Ok(Subject { value: value.clone(), instance: value.content().ok_or_else(mismatch)? })
     }
 
-    fn model<'p>(&self, evaluator: &Evaluator<'p>) -> &'p Model {
+    fn model<'p>(&self, evaluator: &'p Evaluator) -> &'p Model {
         &evaluator.program.models[self.instance.model]
     }
 
@@ -45,24 +81,24 @@ impl Subject {
 }
 
 fn mismatch() -> crate::base::diagnostic::Fault {
-    fault("internal error: a question has the wrong operands")
+    internal("a question has the wrong operands")
 }
 
-pub fn ask(evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Outcome<Value> {
+pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome<Value> {
     let (first, rest) = operands.split_first().ok_or_else(mismatch)?;
     if let Question::Read(member) = question {
-        return read(evaluator, member, first, rest);
+        return read(context, member, first, rest);
     }
     let subject = Subject::of(first)?;
     match (question, rest) {
-        (Question::Count, []) => counts::count(evaluator, &subject).map(Value::from),
-        (Question::Count, [modulus]) => counts::count_modulo(evaluator, &subject, modulus),
+        (Question::Count, []) => counts::count(context, &subject).map(Value::from),
+        (Question::Count, [modulus]) => counts::count_modulo(context, &subject, modulus),
         (Question::Layers, []) => {
-            counts::layers(evaluator, &subject).map(|sizes| Value::list(sizes.into_iter().map(Value::from)))
+            counts::layers(context, &subject).map(|sizes| Value::list(sizes.into_iter().map(Value::from)))
         }
-        (Question::Runs, []) => runs::all(evaluator, subject),
-        (Question::Sample, [size, seed]) => runs::sample(evaluator, &subject, size, seed),
-        (Question::Replay, [moves]) => runs::replay(evaluator, &subject, moves.parts(), &mut |_| {}),
+        (Question::Runs, []) => runs::all(context, subject),
+        (Question::Sample, [size, seed]) => runs::sample(context, &subject, size, seed),
+        (Question::Replay, [moves]) => runs::replay(context.evaluator, &subject, moves.parts(), &mut |_| {}),
         (
             Question::Minimize { .. }
             | Question::Maximize { .. }
@@ -71,17 +107,17 @@ pub fn ask(evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Ou
             [],
         ) => Ok(best::Best::pending(subject, question.clone())),
         (Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, *exact)),
-        (Question::Strategy, [player]) => games::Strategy::start(evaluator, subject, player.is_true()),
-        _ if subject.model(evaluator).effects.rolls => odds::weighed(evaluator, &subject, question),
-        _ => counts::weighed(evaluator, &subject, question),
+        (Question::Strategy, [player]) => games::Strategy::start(context, subject, player.is_true()),
+        _ if subject.model(context.evaluator).effects.rolls => odds::weighed(context, &subject, question),
+        _ => counts::weighed(context, &subject, question),
     }
 }
 
-fn read(evaluator: &Evaluator, member: &Member, owner: &Value, rest: &[Value]) -> Outcome<Value> {
+fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Outcome<Value> {
     if let Member::Chosen(name, sites) = member {
         let choices = owner.parts()[1].parts().iter().map(Value::parts);
         let mut named = choices.filter_map(|choice| {
-            Some((&choice[1], &sites.iter().find(|(site, _)| choice[0].position() == Some(*site))?.1))
+            Some((&choice[1], &sites.iter().find(|(site, _)| choice[0].position() == Some(site.place()))?.1))
         });
         return match (named.next(), named.next()) {
             (Some((value, path)), None) => Ok(path.iter().fold(value, |value, &place| &value.parts()[place]).clone()),
@@ -92,24 +128,15 @@ fn read(evaluator: &Evaluator, member: &Member, owner: &Value, rest: &[Value]) -
         };
     }
     if let Some(run) = owner.content::<runs::Run>() {
-        run.read(evaluator, member)
+        run.read(context.evaluator, member)
     } else if let Some(runs) = owner.content::<runs::Runs>() {
-        runs.read(evaluator, rest.first())
+        runs.read(context.evaluator, rest.first())
     } else if let Some(best) = owner.content::<best::Best>() {
-        best.read(evaluator, member)
+        best.read(context, member)
     } else if let Some(solution) = owner.content::<games::Solution>() {
-        solution.read(evaluator, member)
+        solution.read(context, member)
     } else {
-        owner.content::<games::Strategy>().ok_or_else(mismatch)?.read(evaluator, member)
-    }
-}
-
-pub fn probe_body(model: &Model, task: Task) -> Option<&Body> {
-    match task {
-        Task::Goal => model.goal.as_ref(),
-        Task::Estimate => model.estimate.as_ref().map(|estimate| &estimate.bound),
-        Task::Judge => model.game.as_ref().map(|game| &game.judge),
-        Task::Step(_) | Task::Moves => None,
+        owner.content::<games::Strategy>().ok_or_else(mismatch)?.read(context.evaluator, member)
     }
 }
 

@@ -1,50 +1,54 @@
-//! Passes progress and warnings to whoever runs the problem, and remembers where work was spent.
+//! Passes progress and warnings to whoever runs the problem.
 
-use crate::base::diagnostic::Diagnostic;
+use super::Context;
+use crate::base::diagnostic::{Diagnostic, Outcome, Severity};
 use crate::base::events::Event;
-use crate::base::source::Sources;
 use crate::ir::ModelId;
-use crate::kernel::Job;
-use hashbrown::{HashMap, HashSet};
 use std::cell::RefCell;
 
-pub struct Monitor<'a> {
-    listener: Option<&'a dyn Fn(&Event)>,
-    warned: RefCell<HashSet<(ModelId, &'static str)>>,
-    /// For each transition as written, over all instances.
-    pub(super) efforts: RefCell<HashMap<(ModelId, Job), Effort>>,
+type Listener = Box<dyn Fn(Event)>;
+
+#[derive(Default)]
+pub struct Monitor {
+    listener: RefCell<Option<Listener>>,
+    /// What has been said of the system, which is said once.
+    complaints: RefCell<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Effort {
-    /// Branches that the evaluator has run.
-    pub branches: usize,
-    pub compiled: usize,
-    pub refused: usize,
-}
-
-impl<'a> Monitor<'a> {
-    pub fn new(listener: Option<&'a dyn Fn(&Event)>) -> Self {
-        Monitor { listener, warned: RefCell::default(), efforts: RefCell::default() }
+impl Monitor {
+    pub fn listen(&self, listener: Option<Listener>) {
+        self.listener.replace(listener);
     }
 
     pub(super) fn tell(&self, event: impl FnOnce() -> Event) {
-        if let Some(listener) = self.listener {
-            listener(&event());
+        if let Some(listener) = &*self.listener.borrow() {
+            listener(event());
         }
     }
 
-    /// Whether this is the first call about this model and topic, and anyone would hear of it.
-    pub(super) fn is_news(&self, model: ModelId, topic: &'static str) -> bool {
-        self.listener.is_some() && self.warned.borrow_mut().insert((model, topic))
+    /// Warns that the system can't do something, though the answers will be right without it.
+    pub(super) fn complain(&self, complaint: String) {
+        if !self.complaints.borrow().contains(&complaint) {
+            self.tell(|| Event::Warning(format!("warning: {complaint}")));
+            self.complaints.borrow_mut().push(complaint);
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Whether this is the first call about this model and topic. A question that only the compiler
+    /// has asked must not warn, so that one fails, to be asked again if a run needs it.
+    pub(super) fn is_news(self, model: ModelId, topic: &'static str) -> Outcome<bool> {
+        if self.services.warned.borrow().contains(&(model, topic)) {
+            return Ok(false);
+        }
+        self.evaluator.fuel.insist_on_real_work()?;
+        Ok(self.services.warned.borrow_mut().insert((model, topic)))
     }
 
-    pub(super) fn warn(&self, warning: &Diagnostic, sources: &Sources) {
-        self.tell(|| Event::Warning(warning.render(sources, true)));
-    }
-
-    pub fn no_native_code(&self, reason: &str) {
-        let cause = format!("there is no native code for this processor ({reason})");
-        self.tell(|| Event::Warning(format!("warning: {cause}, so the slower evaluator runs everything")));
+    pub(super) fn warn(self, warning: &Diagnostic) {
+        self.runtime
+            .monitor
+            .tell(|| Event::Warning(warning.render(&self.evaluator.program.sources, Severity::Warning)));
     }
 }

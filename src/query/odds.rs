@@ -1,10 +1,9 @@
 //! Questions about models with `roll`.
 
 use super::machine::{Needs, consult};
-use super::{Subject, mismatch};
+use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Engine, Graph, Number, Objective, Odds};
-use crate::eval::Evaluator;
 use crate::ir::Question;
 use crate::value::Value;
 use dashu_ratio::RBig;
@@ -27,7 +26,7 @@ impl Amount for f64 {
     }
 }
 
-pub fn weighed(evaluator: &Evaluator, subject: &Subject, question: &Question) -> Outcome<Value> {
+pub fn weighed(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
     use Question::*;
     match question {
         Probability { exact }
@@ -37,20 +36,20 @@ pub fn weighed(evaluator: &Evaluator, subject: &Subject, question: &Question) ->
         | TotalScore { exact }
         | Marginals { exact } => {
             if *exact {
-                answer::<RBig>(evaluator, subject, question)
+                answer::<RBig>(context, subject, question)
             } else {
-                answer::<f64>(evaluator, subject, question)
+                answer::<f64>(context, subject, question)
             }
         }
         _ => Err(mismatch()),
     }
 }
 
-fn answer<N: Amount>(evaluator: &Evaluator, subject: &Subject, question: &Question) -> Outcome<Value> {
+fn answer<N: Amount>(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
     let scores = matches!(question, Question::Expected { .. } | Question::Scores { .. } | Question::TotalScore { .. });
     let needs =
         Needs { chances: true, scores, marks: matches!(question, Question::Marginals { .. }), ..Needs::default() };
-    consult(evaluator, subject, needs, |engine, machine| {
+    consult(context, subject, needs, |engine, machine| {
         if machine.model.game.is_some() {
             return Err(fault("the odds of a game depend on how it is played").help("ask `solve`"));
         }

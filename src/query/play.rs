@@ -2,11 +2,11 @@
 
 use super::games::Analysis;
 use super::runs::{Advance, Run, each_branch, tasks};
-use super::{Subject, cached, explain, mismatch};
+use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input};
-use crate::contract::Verdict;
-use crate::eval::{Evaluator, Successor};
-use crate::ir::{Facet, Member, Question, Type};
+use crate::contract::{Player, Verdict};
+use crate::eval::{Evaluator, Extent, Successor};
+use crate::ir::{Facet, Function, Member, Question, Type};
 use crate::report::Shown;
 use crate::value::{self, Value};
 use dashu_ratio::RBig;
@@ -15,13 +15,14 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
-pub struct Table<'a> {
-    evaluator: &'a Evaluator<'a>,
+pub struct Table {
     subject: Subject,
     /// The run at the start and after each move so far.
     history: Vec<Run>,
     analysis: OnceCell<Analysis>,
     dice: ChaCha8Rng,
+    /// How often a move has been made or taken back.
+    actions_taken: usize,
 }
 
 /// One set of choices, and the ways that its dice may fall.
@@ -30,22 +31,21 @@ struct Decision {
     outcomes: Vec<(RBig, Advance)>,
 }
 
-impl<'a> Table<'a> {
+impl Table {
     /// Without an `instance`, takes the file's last game, or else its last model.
-    pub fn new(evaluator: &'a Evaluator<'a>, instance: Option<Value>, seed: u64) -> Outcome<Table<'a>> {
+    pub fn new(evaluator: &Evaluator, instance: Option<Value>, seed: u64) -> Outcome<Table> {
         let models = &evaluator.program.models;
-        let instance =
-            match (instance, models.iter().rposition(|model| model.game.is_some()).or(models.len().checked_sub(1))) {
-                (Some(instance), _) => instance,
-                (None, None) => return Err(bad_input("this file has no model or game to play")),
-                (None, Some(id)) => explain::example_instance(evaluator, id)?.ok_or_else(|| {
-                    bad_input(format!("`{}` needs arguments", models[id].name))
-                        .help(format!("give them with `--model '{}(...)'`", models[id].name))
-                })?,
-            };
+        let instance = match (instance, models.ids().rfind(|&id| models[id].game.is_some()).or(models.last_id())) {
+            (Some(instance), _) => instance,
+            (None, None) => return Err(bad_input("this file has no model or game to play")),
+            (None, Some(id)) => explain::example_instance(evaluator, id)?.ok_or_else(|| {
+                bad_input(format!("`{}` needs arguments", models[id].name))
+                    .help(format!("give them with `--model '{}(...)'`", models[id].name))
+            })?,
+        };
         let subject = Subject::of(&instance).map_err(|_| bad_input("this is not a model or a game"))?;
         Ok(Table {
-            evaluator,
+            actions_taken: 0,
             history: vec![Run::start(&subject)],
             subject,
             analysis: OnceCell::new(),
@@ -57,53 +57,44 @@ impl<'a> Table<'a> {
         &self.history[self.history.len() - 1]
     }
 
-    fn view(&self, facet: Facet, value: &Value) -> Outcome<Shown> {
-        super::shown(self.evaluator, &Type::Of(self.subject.instance.model, facet), value)
+    fn view(&self, context: Context, facet: Facet, value: &Value) -> Outcome<Shown> {
+        super::shown(context, &Type::Of(self.subject.instance.model, facet), value, Extent::Whole)
     }
 
-    pub fn state(&self) -> Outcome<Shown> {
-        self.view(Facet::State, &Value::tuple(self.run().state.clone()))
+    /// What the file's `fn picture(state)` makes of the state, if it has one for this model, or else the state.
+    pub fn picture(&self, context: Context) -> Outcome<Shown> {
+        let state = Value::tuple(self.run().state.clone());
+        let state_type = Type::Of(self.subject.instance.model, Facet::State);
+        let draws = |function: &Function| {
+            function.name == "picture"
+                && !function.helper
+                && matches!(&function.formals[..], [(_, ty)] if *ty == state_type)
+        };
+        match context.evaluator.program.functions.entries().find(|(_, function)| draws(function)) {
+            Some((id, function)) => {
+                super::shown(context, &function.result, &context.evaluator.call(id, &[state], &[])?, Extent::Whole)
+            }
+            None => self.view(context, Facet::State, &state),
+        }
     }
 
-    /// What the file's `fn picture(state)` makes of the state, if it has one for this model.
-    pub fn picture(&self) -> Outcome<Option<Shown>> {
-        let (state, mut functions) =
-            (Type::Of(self.subject.instance.model, Facet::State), self.evaluator.program.functions.iter().enumerate());
-        let found = functions.find(|(_, function)| {
-            function.name == "picture" && !function.helper && matches!(&function.formals[..], [(_, ty)] if *ty == state)
-        });
-        found
-            .map(|(id, function)| {
-                super::shown(
-                    self.evaluator,
-                    &function.result,
-                    &self.evaluator.call(id, &[Value::tuple(self.run().state.clone())], &[])?,
-                )
-            })
-            .transpose()
+    pub fn players<'p>(&self, evaluator: &'p Evaluator) -> &'p [String] {
+        self.subject.model(evaluator).game.as_ref().map_or(&[], |game| &evaluator.program.enums[game.players].constants)
     }
 
-    pub fn players(&self) -> &[String] {
-        self.subject
-            .model(self.evaluator)
-            .game
-            .as_ref()
-            .map_or(&[], |game| &self.evaluator.program.enums[game.players].constants)
+    pub fn mover(&self, evaluator: &Evaluator) -> Outcome<Option<Player>> {
+        Ok(self.run().verdict(evaluator)?.and_then(Verdict::mover))
     }
 
-    pub fn mover(&self) -> Outcome<Option<usize>> {
-        Ok(self.run().verdict(self.evaluator)?.filter(|verdict| !verdict.is_final()).map(|verdict| verdict as usize))
-    }
-
-    fn decisions(&self) -> Outcome<Vec<Decision>> {
+    fn decisions(&self, evaluator: &Evaluator) -> Outcome<Vec<Decision>> {
         let (mut decisions, task) =
-            (Vec::<Decision>::new(), tasks(self.evaluator, &self.subject).nth(self.history.len() - 1));
+            (Vec::<Decision>::new(), tasks(evaluator, &self.subject).nth(self.history.len() - 1));
         let Some(task) = task.filter(|_| {
-            self.run().verdict(self.evaluator).is_ok_and(|verdict| verdict.is_none_or(|verdict| !verdict.is_final()))
+            self.run().verdict(evaluator).is_ok_and(|verdict| verdict.is_none_or(|verdict| !verdict.is_final()))
         }) else {
             return Ok(decisions);
         };
-        each_branch(self.evaluator, &self.subject, task, &self.run().state, &mut |successor| {
+        each_branch(evaluator, &self.subject, task, &self.run().state, &mut |successor| {
             match successor {
                 Successor::Rolls(branch) => {
                     decisions.push(Decision { as_move: branch.as_decision(), outcomes: Vec::new() })
@@ -120,50 +111,68 @@ impl<'a> Table<'a> {
         Ok(decisions)
     }
 
-    pub fn moves(&self) -> Outcome<Vec<String>> {
-        self.decisions()?.iter().map(|decision| Ok(self.view(Facet::Move, &decision.as_move)?.inline())).collect()
+    pub fn moves(&self, context: Context) -> Outcome<Vec<String>> {
+        self.decisions(context.evaluator)?
+            .iter()
+            .map(|decision| Ok(self.view(context, Facet::Move, &decision.as_move)?.inline()))
+            .collect()
     }
 
     /// Makes a move, rolling its dice, and gives it as it turned out; `None` if the roll was lost.
-    pub fn make(&mut self, number: usize) -> Outcome<Option<String>> {
-        let decision = self.decisions()?.into_iter().nth(number).ok_or_else(|| bad_input("there is no such move"))?;
+    pub fn make(&mut self, context: Context, number: usize) -> Outcome<Option<String>> {
+        let decision = self
+            .decisions(context.evaluator)?
+            .into_iter()
+            .nth(number)
+            .ok_or_else(|| bad_input("there is no such move"))?;
         let mut left = RBig::from_parts(self.dice.next_u64().into(), dashu_int::UBig::ONE << 64);
         let falls = |(chance, _): &(RBig, Advance)| {
             left -= chance;
             left < RBig::ZERO
         };
-        let Some((_, advance)) = decision.outcomes.into_iter().find(falls) else { return Ok(None) };
-        let (shown, mut run) = (self.view(Facet::Move, &advance.as_move)?.inline(), self.run().clone());
+        let Some((_, advance)) = decision.outcomes.into_iter().find(falls) else {
+            self.actions_taken += 1;
+            return Ok(None);
+        };
+        let (shown, mut run) = (self.view(context, Facet::Move, &advance.as_move)?.inline(), self.run().clone());
         let before = run.score.clone();
-        let for_second = self.mover()? == Some(1);
-        run.take(self.evaluator, advance)?;
+        let for_second = self.mover(context.evaluator)? == Some(Player::Second);
+        run.take(context.evaluator, advance)?;
         // In a game the score kept is the first player's lead.
         if for_second {
             run.score = value::apply(crate::value::Op::Subtract, &[value::add(&before, &before)?, run.score])?;
         }
         self.history.push(run);
+        self.actions_taken += 1;
         Ok(Some(shown))
     }
 
-    pub fn undo(&mut self) -> bool {
-        self.history.len() > 1 && self.history.pop().is_some()
+    pub fn undo(&mut self) {
+        self.history.truncate((self.history.len() - 1).max(1));
+        self.actions_taken += 1;
+    }
+
+    pub fn actions_taken(&self) -> usize {
+        self.actions_taken
     }
 
     /// A line on how things stand, if there is anything to say.
-    pub fn status(&self) -> Outcome<Option<String>> {
-        let (model, run, stuck) = (self.subject.model(self.evaluator), self.run(), self.decisions()?.is_empty());
-        let score = model.effects.scores.then(|| match self.players() {
+    pub fn status(&self, evaluator: &Evaluator) -> Outcome<Option<String>> {
+        let (model, run, stuck) = (self.subject.model(evaluator), self.run(), self.decisions(evaluator)?.is_empty());
+        let score = model.effects.scores.then(|| match self.players(evaluator) {
             [first, _] => format!("{first} leads by {}.", run.score.to_big()),
             _ => format!("The score is {}.", run.score.to_big()),
         });
-        let ending = match run.verdict(self.evaluator)? {
+        let ending = match run.verdict(evaluator)? {
             Some(Verdict::Drawn) => Some("The game is drawn.".into()),
-            Some(verdict) if verdict.is_final() => Some(format!("{} wins.", self.players()[verdict as usize % 2])),
+            Some(Verdict::Won(winner)) => Some(format!("{} wins.", self.players(evaluator)[winner.place()])),
             Some(_) if stuck && (model.effects.scores || model.game.as_ref().is_some_and(|game| game.has_endings)) => {
                 Some("No move is left.".into())
             }
-            Some(verdict) if stuck => Some(format!("{} wins.", self.players()[1 - verdict as usize])),
-            None if (model.goal.is_some() || model.is_sweep()) && run.reached_goal(self.evaluator)? => {
+            Some(Verdict::ToMove(mover)) if stuck => {
+                Some(format!("{} wins.", self.players(evaluator)[mover.other().place()]))
+            }
+            None if (model.goal.is_some() || model.is_sweep()) && run.reached_goal(evaluator)? => {
                 Some("The goal is met.".to_owned())
             }
             None if stuck => Some("No move is left, and the goal is not met.".into()),
@@ -173,15 +182,16 @@ impl<'a> Table<'a> {
     }
 
     /// The numbers of the best moves, the very best first, and what they lead to.
-    pub fn advice(&self) -> Outcome<(Vec<usize>, String)> {
-        if self.players().is_empty() {
-            return self.way_to_goal();
+    pub fn advice(&self, context: Context) -> Outcome<(Vec<usize>, String)> {
+        if self.players(context.evaluator).is_empty() {
+            return self.way_to_goal(context);
         }
-        let analysis = cached(&self.analysis, || Analysis::of(self.evaluator, &self.subject, false))?;
+        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, false))?;
         let mut key = vec![0; self.subject.instance.layout.width];
-        self.evaluator.pack(&self.subject.instance, &self.run().state, &mut key)?;
+        context.evaluator.pack(&self.subject.instance, &self.run().state, &mut key)?;
         let node = (0..analysis.graph().len()).find(|&node| analysis.graph().key(node) == key).ok_or_else(mismatch)?;
-        let (mut best, value, [first, second]) = (analysis.best_decisions(node), analysis.value(node)?, self.players())
+        let (mut best, value, [first, second]) =
+            (analysis.best_decisions(node), analysis.value(node)?, self.players(context.evaluator))
         else {
             return Err(mismatch());
         };
@@ -189,7 +199,7 @@ impl<'a> Table<'a> {
             best.sort_by_key(|&number| Some(number) != solved.perfect_move(node));
         }
         let outlook = match analysis {
-            _ if self.subject.model(self.evaluator).effects.scores => {
+            _ if self.subject.model(context.evaluator).effects.scores => {
                 format!("{first} gains {} more on {second}", value.to_f64())
             }
             Analysis::Certain(_) if !value.is_true() => "the game is drawn".into(),
@@ -204,8 +214,8 @@ impl<'a> Table<'a> {
     }
 
     /// Asks `shortest` of the same model, started from here.
-    fn way_to_goal(&self) -> Outcome<(Vec<usize>, String)> {
-        let model = self.subject.model(self.evaluator);
+    fn way_to_goal(&self, context: Context) -> Outcome<(Vec<usize>, String)> {
+        let model = self.subject.model(context.evaluator);
         if model.effects.rolls || (model.goal.is_none() && !model.is_sweep()) {
             return Ok((
                 Vec::new(),
@@ -213,13 +223,14 @@ impl<'a> Table<'a> {
             ));
         }
         let onward =
-            self.evaluator.restarted(&self.subject.instance, self.run().state.clone(), self.history.len() - 1)?;
-        let best = super::ask(self.evaluator, &Question::Shortest { exact: true }, &[onward])?;
-        if !super::read(self.evaluator, &Member::Found, &best, &[])?.is_true() {
+            context.evaluator.restarted(&self.subject.instance, self.run().state.clone(), self.history.len() - 1)?;
+        let best = super::ask(context, &Question::Shortest { exact: true }, &[onward])?;
+        if !super::read(context, &Member::Found, &best, &[])?.is_true() {
             return Ok((Vec::new(), "The goal can't be reached from here.".into()));
         }
-        let run = super::read(self.evaluator, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
-        let first = self.decisions()?.iter().position(|decision| Some(&decision.as_move) == run.moves.first());
+        let run = super::read(context, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
+        let first =
+            self.decisions(context.evaluator)?.iter().position(|decision| Some(&decision.as_move) == run.moves.first());
         Ok((
             first.into_iter().collect(),
             format!("The goal is {} away.", crate::base::diagnostic::plural(run.moves.len(), "move")),

@@ -10,6 +10,7 @@ use crate::value::Value;
 use hashbrown::HashSet;
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 const SAMPLE_STATES: usize = 1000;
@@ -71,7 +72,7 @@ impl Bound<'_> {
         }
         if (states > 100 || history.layers.is_multiple_of(64)) && history.reported.elapsed() > PROGRESS_INTERVAL {
             history.reported = Instant::now();
-            self.evaluator.monitor.tell(|| {
+            self.context.runtime.monitor.tell(|| {
                 let model = self.model.name.clone();
                 Event::Progress(Progress {
                     model,
@@ -85,32 +86,35 @@ impl Bound<'_> {
         }
     }
 
-    pub(super) fn conclude(&self, succeeded: bool) {
-        let (monitor, history) = (self.evaluator.monitor, self.history.borrow());
-        if self.instance.kernels.take_tally_flag()
+    pub(super) fn conclude(&self, succeeded: bool) -> Outcome<()> {
+        let (monitor, history) = (&self.context.runtime.monitor, self.history.borrow());
+        if let Some(failure) = self.context.runtime.workers.take_failure() {
+            monitor.complain(format!("no more threads could be started ({failure}), so one does all the work"));
+        }
+        if self.instance.tally_passed.swap(false, Relaxed)
             && succeeded
             && let Some(field) = self.model.fields.iter().find(|field| field.tally && !field.in_goal)
-            && monitor.is_news(self.instance.model, "tally")
+            && self.context.is_news(self.instance.model, "tally")?
         {
             let warning = fault("some runs were dropped for passing the top of a tally that `goal` doesn't mention")
                 .at(field.span);
-            monitor.warn(
+            self.context.warn(
                 &warning.help(format!("raise the top, or if this is meant say so with `goal {} <= ...`", field.name)),
-                &self.evaluator.program.sources,
             );
         }
         monitor.tell(|| {
             let (model, layers, memory) =
-                (self.model.name.clone(), history.sizes.iter().copied().collect(), self.evaluator.watch.peak_memory());
+                (self.model.name.clone(), history.sizes.iter().copied().collect(), self.evaluator.watch.budget.peak());
             Event::Finished(Statistics {
                 model,
                 layers,
                 states: history.states,
                 elapsed: history.started.elapsed(),
                 memory,
-                compilations: self.evaluator.compiler.compilations(),
+                compilations: self.context.runtime.compiler.compilations(),
             })
         });
+        Ok(())
     }
 
     pub(super) fn with_cause(&self, engine: &Engine, error: Fault) -> Fault {
@@ -171,7 +175,7 @@ impl Bound<'_> {
 
     /// Warns that no run meets the goal, and says where the last one ended.
     pub(super) fn note_no_runs(&self) -> Outcome<()> {
-        if !self.evaluator.monitor.is_news(self.instance.model, "no runs") {
+        if !self.context.is_news(self.instance.model, "no runs")? {
             return Ok(());
         }
         let (history, mut warning) =
@@ -214,7 +218,7 @@ impl Bound<'_> {
                 });
             }
         }
-        self.evaluator.monitor.warn(&warning, &self.evaluator.program.sources);
+        self.context.warn(&warning);
         Ok(())
     }
 }

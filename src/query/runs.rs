@@ -1,8 +1,8 @@
 //! Single runs: following a path, replaying moves, listing and sampling.
 
 use super::machine::{Needs, consult};
-use super::{Subject, counts, mismatch};
-use crate::base::diagnostic::{Outcome, abridge, fault};
+use super::{Context, Subject, counts, mismatch};
+use crate::base::diagnostic::{Outcome, abridge, fault, internal};
 use crate::contract::{Plan, Task, Verdict, steps};
 use crate::engine::Ways;
 use crate::eval::{Evaluator, Successor, Transition};
@@ -79,7 +79,7 @@ impl Run {
             .game
             .as_ref()
             .map(|game| evaluator.probe(&self.subject.instance, &game.judge, &self.state));
-        Ok(judge.transpose()?.map(|code| Verdict::from_code(code.small().unwrap_or(0))))
+        judge.map(|code| code?.small().and_then(Verdict::from_code).ok_or_else(mismatch)).transpose()
     }
 
     pub fn reached_goal(&self, evaluator: &Evaluator) -> Outcome<bool> {
@@ -184,10 +184,7 @@ pub(super) fn follow(evaluator: &Evaluator, subject: &Subject, path: &[u32], mar
     let mut run = Run::start(subject);
     for (&number, task) in path.iter().zip(tasks(evaluator, subject)) {
         let advance = nth_advance(evaluator, subject, task, &run.state, number as usize, markers)?;
-        run.take(
-            evaluator,
-            advance.ok_or_else(|| fault("internal error: native code and the evaluator disagree about a run"))?,
-        )?;
+        run.take(evaluator, advance.ok_or_else(|| internal("native code and the evaluator disagree about a run"))?)?;
     }
     Ok(run)
 }
@@ -222,7 +219,7 @@ pub(super) fn replay(
                 describe(evaluator, subject, std::slice::from_ref(dictated))
             ))
         };
-        let (number, choices) = (dictated.parts()[0].position().unwrap_or(0), dictated.parts()[1].parts());
+        let (number, choices) = (dictated.parts()[0].place()?, dictated.parts()[1].parts());
         let transition = match tasks.next() {
             Some(Task::Step(step)) if subject.instance.steps[step].0 == number => Transition::Step(step),
             Some(Task::Moves) if run.verdict(evaluator)?.is_none_or(|verdict| !verdict.is_final()) => {
@@ -268,8 +265,8 @@ pub struct Runs {
 }
 
 impl Runs {
-    fn of(evaluator: &Evaluator, subject: Subject) -> Outcome<Runs> {
-        let (ways, _) = consult(evaluator, &subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
+    fn of(context: Context, subject: Subject) -> Outcome<Runs> {
+        let (ways, _) = consult(context, &subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
             counts::ways(engine, machine, counts::Purpose::Runs)
         })?;
         Ok(Runs { subject, ways })
@@ -290,11 +287,11 @@ impl Runs {
     }
 }
 
-pub(super) fn all(evaluator: &Evaluator, subject: Subject) -> Outcome<Value> {
-    Ok(Value::object(subject.value.clone(), Rc::new(Runs::of(evaluator, subject)?)))
+pub(super) fn all(context: Context, subject: Subject) -> Outcome<Value> {
+    Ok(Value::object(subject.value.clone(), Rc::new(Runs::of(context, subject)?)))
 }
 
-pub(super) fn sample(evaluator: &Evaluator, subject: &Subject, size: &Value, seed: &Value) -> Outcome<Value> {
+pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: &Value) -> Outcome<Value> {
     if size.is_negative() {
         return Err(fault("a sample's size can't be negative"));
     }
@@ -304,7 +301,7 @@ pub(super) fn sample(evaluator: &Evaluator, subject: &Subject, size: &Value, see
     );
     let mut key = [0; 32];
     key[..16].copy_from_slice(&seed.to_le_bytes());
-    let (runs, mut random) = (Runs::of(evaluator, subject.clone())?, ChaCha8Rng::from_seed(key));
+    let (runs, mut random) = (Runs::of(context, subject.clone())?, ChaCha8Rng::from_seed(key));
     let total = runs.ways.total();
     if total.is_zero() && size > 0 {
         return Err(fault("there is nothing to sample, as no run meets the goal"));
@@ -318,5 +315,5 @@ pub(super) fn sample(evaluator: &Evaluator, subject: &Subject, size: &Value, see
             return rank;
         }
     };
-    Ok(Value::list((0..size).map(|_| runs.ranked(evaluator, draw())).collect::<Outcome<Vec<_>>>()?))
+    Ok(Value::list((0..size).map(|_| runs.ranked(context.evaluator, draw())).collect::<Outcome<Vec<_>>>()?))
 }

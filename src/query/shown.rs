@@ -2,12 +2,12 @@
 
 use super::games::{Strategy, TREE_POSITIONS, too_large};
 use super::runs::Run;
-use super::{mismatch, read};
+use super::{Context, mismatch, read};
 use crate::base::diagnostic::Outcome;
-use crate::contract::Verdict;
-use crate::eval::Evaluator;
-use crate::ir::{Facet, Member, Model, ModelId, Type};
-use crate::report::{Move, Position, Shown};
+use crate::contract::{Player, Verdict};
+use crate::eval::{Evaluator, Extent};
+use crate::ir::{Facet, Id, Member, Model, ModelId, SiteId, Type};
+use crate::report::{self, Move, Position, Shown};
 use crate::value::Value;
 
 /// How many of `runs(m)` are listed when it is shown whole.
@@ -15,33 +15,30 @@ const LISTED_RUNS: usize = 10;
 /// Items of each collection that a message has room for.
 const GLIMPSED_ITEMS: usize = 80;
 
-pub fn shown(evaluator: &Evaluator, ty: &Type, value: &Value) -> Outcome<Shown> {
-    Viewer { evaluator, whole: true }.view(ty, value)
-}
-
-/// The start of a value, without computing any part of an answer.
-pub fn glimpse(evaluator: &Evaluator, ty: &Type, value: &Value) -> Outcome<Shown> {
-    Viewer { evaluator, whole: false }.view(ty, value)
+pub fn shown(context: Context, ty: &Type, value: &Value, extent: Extent) -> Outcome<Shown> {
+    Viewer { context, evaluator: context.evaluator, whole: extent == Extent::Whole }.view(ty, value)
 }
 
 struct Viewer<'a> {
-    evaluator: &'a Evaluator<'a>,
+    context: Context<'a>,
+    evaluator: &'a Evaluator,
     whole: bool,
 }
 
 impl Viewer<'_> {
     fn view(&self, ty: &Type, value: &Value) -> Outcome<Shown> {
         self.evaluator.watch.check()?;
-        let (program, most) = (self.evaluator.program, if self.whole { usize::MAX } else { GLIMPSED_ITEMS });
+        let (program, most) = (&self.evaluator.program, if self.whole { usize::MAX } else { GLIMPSED_ITEMS });
+        self.evaluator.watch.charge(value.length().min(most) * size_of::<Shown>())?;
         let all =
             |ty: &Type| value.items().iter().take(most).map(|item| self.view(ty, item)).collect::<Outcome<Vec<_>>>();
         Ok(match (program.resolve(ty), value) {
             (Type::Bool, _) => Shown::Bool(value.is_true()),
             (Type::Int, _) => Shown::Int(value.to_big().into_owned()),
-            (Type::Ratio, _) => Shown::Ratio(value.to_ratio()),
+            (Type::Ratio, _) => Shown::Ratio(Box::new(value.to_ratio())),
             (Type::Float, _) => Shown::Float(value.to_f64()),
             (Type::Str, _) => Shown::Text(value.as_str().to_owned()),
-            (Type::Enum(id), _) => Shown::Name(program.enums[*id].constants[value.position().unwrap_or(0)].clone()),
+            (Type::Enum(id), _) => Shown::Name(program.enums[*id].constants[value.place()?].clone()),
             (Type::Tuple(types), _) => Shown::Tuple(
                 types.iter().zip(value.parts()).map(|(ty, part)| self.view(ty, part)).collect::<Outcome<_>>()?,
             ),
@@ -70,7 +67,7 @@ impl Viewer<'_> {
 
     fn facet(&self, id: ModelId, facet: Facet, value: &Value) -> Outcome<Shown> {
         let (model, of) = (&self.evaluator.program.models[id], |facet| Type::Of(id, facet));
-        let part = |member: Member| read(self.evaluator, &member, value, &[]);
+        let part = |member: Member| read(self.context, &member, value, &[]);
         let entry = |name: &str, member: Member, ty: Type| Ok((name.to_owned(), self.view(&ty, &part(member)?)?));
         let amount = |exact: bool| {
             if !model.effects.rolls {
@@ -88,7 +85,7 @@ impl Viewer<'_> {
                 .zip(value.parts())
                 .map(|(field, value)| Ok((field.name.clone(), self.view(&field.ty, value)?)))
                 .collect(),
-            (Facet::Move, _) => return self.action(model, value).map(Shown::Move),
+            (Facet::Move, _) => return self.action(model, value).map(|action| Shown::Move(Box::new(action))),
             (Facet::Instance, Value::Object(object)) => {
                 let arguments = model
                     .formals
@@ -103,12 +100,12 @@ impl Viewer<'_> {
             (Facet::Strategy, _) => {
                 return self
                     .position(id, &*value.content::<Strategy>().ok_or_else(mismatch)?, &mut Vec::new(), &mut 0)
-                    .map(Shown::Strategy);
+                    .map(|position| Shown::Strategy(Box::new(position)));
             }
             (Facet::Runs, _) => {
                 let count = part(Member::Length)?;
                 let first = (0..count.position().unwrap_or(usize::MAX).min(LISTED_RUNS))
-                    .map(|place| read(self.evaluator, &Member::At, value, &[place.into()]));
+                    .map(|place| read(self.context, &Member::At, value, &[place.into()]));
                 vec![
                     entry("count", Member::Length, Type::Int),
                     self.view(&Type::list(of(Facet::Run)), &Value::list(first.collect::<Outcome<Vec<_>>>()?))
@@ -131,7 +128,7 @@ impl Viewer<'_> {
             }
             (Facet::Solution { exact }, _) => {
                 let decided = part(Member::Value)?.is_true() && !model.effects.rolls;
-                let players = Type::Enum(model.game.as_ref().map_or(0, |game| game.players));
+                let players = Type::Enum(model.game.as_ref().ok_or_else(mismatch)?.players);
                 let winner = decided.then(|| entry("winner", Member::Winner, players));
                 let plies = (decided && !model.effects.scores).then(|| entry("plies", Member::Plies, Type::Int));
                 let rest = [
@@ -150,10 +147,10 @@ impl Viewer<'_> {
     }
 
     fn action(&self, model: &Model, value: &Value) -> Outcome<Move> {
-        let written = model.moves.get(value.parts()[0].position().unwrap_or(0));
+        let written = model.moves.get(value.parts()[0].place()?);
         let mut chosen = Vec::new();
         for choice in value.parts()[1].parts() {
-            let site = &model.sites[choice.parts()[0].position().unwrap_or(0)];
+            let site = &model.sites[SiteId::at(choice.parts()[0].place()?)];
             chosen.push((site.label.clone(), self.view(&site.ty, &choice.parts()[1])?));
         }
         let arguments = chosen
@@ -165,19 +162,17 @@ impl Viewer<'_> {
 
     fn run(&self, id: ModelId, run: &Run) -> Outcome<Shown> {
         let model = &self.evaluator.program.models[id];
-        Ok(Shown::Run {
+        Ok(Shown::Run(Box::new(report::Run {
             moves: run.moves.iter().map(|value| self.action(model, value)).collect::<Outcome<_>>()?,
             states: run
                 .states(self.evaluator)?
                 .iter()
                 .map(|state| self.facet(id, Facet::State, state))
                 .collect::<Outcome<_>>()?,
-            marks: Box::new(
-                self.view(&Type::list(model.mark_type.clone()), &run.read(self.evaluator, &Member::Marks)?)?,
-            ),
+            marks: self.view(&Type::list(model.mark_type.clone()), &run.read(self.evaluator, &Member::Marks)?)?,
             score: run.score.to_big().into_owned(),
             is_scored: model.effects.scores,
-        })
+        })))
     }
 
     fn position(
@@ -192,25 +187,20 @@ impl Viewer<'_> {
             return Err(too_large());
         }
         let model = &self.evaluator.program.models[id];
-        let names = &self.evaluator.program.enums[model.game.as_ref().map_or(0, |game| game.players)].constants;
+        let names = &self.evaluator.program.enums[model.game.as_ref().ok_or_else(mismatch)?.players].constants;
         let (verdict, repeats, mut branches) = (strategy.verdict(), ancestors.contains(&strategy.node), Vec::new());
         ancestors.push(strategy.node);
         for (advance, next) in if repeats { Vec::new() } else { strategy.branches(self.evaluator)? } {
             branches.push((self.action(model, &advance.as_move)?, self.position(id, &next, ancestors, size)?));
         }
         ancestors.pop();
-        let (player, result) = match verdict {
-            Verdict::FirstWon | Verdict::SecondWon => (None, format!("{} wins", names[verdict as usize % 2])),
-            Verdict::Drawn => (None, "draw".into()),
-            _ if branches.is_empty() => (None, if repeats { "repeats" } else { "end" }.into()),
-            _ => (Some(verdict as usize), String::new()),
+        let label = match verdict {
+            Verdict::Won(winner) => format!("{} wins", names[winner.place()]),
+            Verdict::Drawn => "draw".into(),
+            _ if branches.is_empty() => if repeats { "repeats" } else { "end" }.into(),
+            Verdict::ToMove(mover) => names[mover.place()].clone(),
         };
         let state = Box::new(self.facet(id, Facet::State, &strategy.state())?);
-        Ok(Position {
-            label: player.map_or(result, |player| names[player].clone()),
-            second_moves: player == Some(1),
-            state,
-            branches,
-        })
+        Ok(Position { label, second_moves: verdict == Verdict::ToMove(Player::Second), state, branches })
     }
 }

@@ -18,9 +18,15 @@ tr:first-child td{border:0}td:first-child{white-space:nowrap;width:1%;font-weigh
 /// A value with its name and its documentation.
 pub type Entry<'a> = (&'a str, &'a str, &'a Shown);
 
-pub fn page(title: &str, description: &str, parameters: &[Entry], answers: &[Entry]) -> String {
+pub fn page(title: &str, description: &str, parameters: &[Entry], answers: &[Entry], failure: Option<&str>) -> String {
     let title = escape(title);
     let mut body = format!("<h1>{title}</h1>\n{}", prose(description));
+    if let Some(failure) = failure {
+        body += &format!(
+            "<h2>Incomplete: the run ended with an error</h2>\n<section><pre>{}</pre></section>\n",
+            escape(failure)
+        );
+    }
     if !parameters.is_empty() {
         let row = |&(name, doc, value): &Entry| {
             let value = block(value).unwrap_or_else(|| format!("<code>{}</code>", escape(&value.inline())));

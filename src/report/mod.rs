@@ -1,12 +1,12 @@
 //! Answers as text, JSON and pictures. It returns strings and prints nothing.
 
+mod data;
 mod figure;
 mod html;
-mod json;
 mod svg;
 mod text;
 
-pub use html::page;
+pub use html::{Entry, page};
 pub use text::Style;
 
 use dashu_int::IBig;
@@ -18,7 +18,7 @@ use std::fmt::{self, Display, Formatter};
 pub enum Shown {
     Bool(bool),
     Int(IBig),
-    Ratio(RBig),
+    Ratio(Box<RBig>),
     Float(f64),
     Text(String),
     /// Shown without quotes, as an enum constant is.
@@ -31,16 +31,9 @@ pub enum Shown {
         plain_keys: bool,
     },
     Record(Vec<(String, Shown)>),
-    Move(Move),
-    /// Has one state more than it has moves.
-    Run {
-        moves: Vec<Move>,
-        states: Vec<Shown>,
-        marks: Box<Shown>,
-        score: IBig,
-        is_scored: bool,
-    },
-    Strategy(Position),
+    Move(Box<Move>),
+    Run(Box<Run>),
+    Strategy(Box<Position>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +41,16 @@ pub struct Move {
     pub name: String,
     pub arguments: Vec<Shown>,
     pub chosen: Vec<(String, Shown)>,
+}
+
+/// Has one state more than it has moves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub moves: Vec<Move>,
+    pub states: Vec<Shown>,
+    pub marks: Shown,
+    pub score: IBig,
+    pub is_scored: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +71,31 @@ impl Shown {
     /// Like `inline`, but a string has no quotes.
     pub fn bare(&self) -> String {
         if let Shown::Text(text) = self { text.clone() } else { self.inline() }
+    }
+
+    /// How many levels it has, which the stack of whoever walks it must allow for.
+    pub fn depth(&self) -> usize {
+        fn deepest<'a>(parts: impl IntoIterator<Item = &'a Shown>) -> usize {
+            parts.into_iter().map(Shown::depth).fold(0, usize::max)
+        }
+        fn of_move(action: &Move) -> usize {
+            deepest(action.arguments.iter().chain(action.chosen.iter().map(|(_, value)| value)))
+        }
+        fn of_position(position: &Position) -> usize {
+            let branches = position.branches.iter().map(|(action, next)| of_move(action).max(of_position(next)));
+            1 + branches.fold(position.state.depth(), usize::max)
+        }
+        1 + match self {
+            Shown::Tuple(items) | Shown::List(items) | Shown::Set(items) => deepest(items),
+            Shown::Map { entries, .. } => deepest(entries.iter().flat_map(|(key, value)| [key, value])),
+            Shown::Record(parts) => deepest(parts.iter().map(|(_, part)| part)),
+            Shown::Move(action) => of_move(action),
+            Shown::Run(run) => {
+                run.moves.iter().map(of_move).fold(deepest(run.states.iter().chain([&run.marks])), usize::max)
+            }
+            Shown::Strategy(position) => of_position(position),
+            _ => 0,
+        }
     }
 
     pub fn to_f64(&self) -> Option<f64> {
@@ -112,7 +140,7 @@ impl Display for Shown {
             }
             Shown::Record(fields) => separated(f, ["(", ")"], fields, |f, (name, value)| write!(f, "{name} = {value}")),
             Shown::Move(action) => action.fmt(f),
-            Shown::Run { moves, .. } => separated(f, ["[", "]"], moves, |f, action| action.fmt(f)),
+            Shown::Run(run) => separated(f, ["[", "]"], &run.moves, |f, action| action.fmt(f)),
             Shown::Strategy(position) => position.fmt(f),
         }
     }

@@ -1,9 +1,9 @@
 //! Heat maps, grids, bars and trees as SVG.
 
 use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
-use super::text::printable;
 use super::{Position, Shown};
 use crate::base::diagnostic::abridge;
+use crate::base::text::printable_lines;
 use unicode_width::UnicodeWidthStr;
 
 const INK: &str = "#1f2933";
@@ -20,8 +20,7 @@ const MOST_PARTS: usize = 20_000;
 
 /// Escapes text for XML and HTML, inside tags or attributes.
 pub(super) fn escape(text: &str) -> String {
-    let escaped =
-        text.split('\n').map(printable).collect::<Vec<_>>().join("\n").replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
+    let escaped = printable_lines(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
     escaped.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -1,8 +1,9 @@
 //! Answers as text: plain and whole for a pipe, or coloured and fitted for a terminal.
 
 use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
-use super::{Position, Shown};
+use super::{Position, Run, Shown};
 use crate::base::diagnostic::abridge;
+use crate::base::text::printable;
 use anstyle::{Ansi256Color, AnsiColor, Color, RgbColor};
 use unicode_width::UnicodeWidthStr;
 
@@ -32,16 +33,16 @@ impl Style {
 
     /// `name = value`, or the name above a picture.
     pub(crate) fn named(self, name: &str, shown: &Shown) -> String {
-        let mut lines = self.entry(name, shown);
+        let mut lines = self.entry(&printable(name), shown);
         if self.width.is_some() && lines.len() > MOST_LINES {
             let left_out = lines.split_off(MOST_LINES - 8).len();
             lines.push(self.dim(&format!("  ... and {left_out} more lines; {SHORTENED}")));
         }
-        lines.join("\n")
+        without_upper_controls(lines.join("\n"))
     }
 
     pub(crate) fn unnamed(self, shown: &Shown) -> String {
-        self.block(shown).map_or_else(|| self.line(shown), |lines| lines.join("\n"))
+        without_upper_controls(self.block(shown).map_or_else(|| self.line(shown), |lines| lines.join("\n")))
     }
 
     fn entry(self, name: &str, shown: &Shown) -> Vec<String> {
@@ -81,7 +82,8 @@ impl Style {
             (Some(Figure::Bars(entries)), _) => self.bars(&entries),
             (Some(Figure::Tree(root)), _) => self.tree(root),
             (_, Shown::Text(text)) if text.contains('\n') => text.lines().map(printable).collect(),
-            (_, Shown::Run { moves, states, score, is_scored, .. }) => {
+            (_, Shown::Run(run)) => {
+                let Run { moves, states, score, is_scored, .. } = &**run;
                 let labels: Vec<String> =
                     std::iter::once("start".into()).chain(moves.iter().map(ToString::to_string)).collect();
                 let width = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(40);
@@ -111,7 +113,7 @@ impl Style {
     }
 
     fn is_picture(self, shown: &Shown) -> bool {
-        matches!(shown, Shown::Run { .. }) || Figure::of(shown).is_some()
+        matches!(shown, Shown::Run(_)) || Figure::of(shown).is_some()
     }
 
     fn heat(self, rows: &[&[Shown]]) -> Vec<String> {
@@ -229,20 +231,14 @@ fn fields(state: &Shown) -> String {
     text[1..text.len() - 1].to_owned()
 }
 
-/// Keeps a problem's text from sending commands to the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.chars()
-        .map(|character| {
-            if character.is_control() && character != '\t' {
-                character.escape_default().to_string()
-            } else {
-                character.into()
-            }
-        })
-        .collect()
-}
-
 fn pad(text: &str, width: usize, to_right: bool) -> String {
     let padding = " ".repeat(width.saturating_sub(text.width()));
     if to_right { padding + text } else { format!("{text}{padding}") }
+}
+
+/// Quoting a string escapes the control characters below the space, but not those from delete on.
+fn without_upper_controls(text: String) -> String {
+    ('\u{7F}'..='\u{9F}').fold(text, |text, control| {
+        if text.contains(control) { text.replace(control, &control.escape_default().to_string()) } else { text }
+    })
 }

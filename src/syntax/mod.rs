@@ -5,10 +5,12 @@ mod items;
 mod lines;
 mod slips;
 pub mod tree;
+mod unseen;
 
 pub use slips::foreign_word;
+pub use unseen::normalize;
 
-use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::{Source, Span};
 use pest::Parser;
 
@@ -73,5 +75,5 @@ impl<'a> Parts<'a> {
 }
 
 fn mismatch() -> Fault {
-    fault("internal error: the grammar and the tree builder disagree")
+    internal("the grammar and the tree builder disagree")
 }

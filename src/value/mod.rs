@@ -4,6 +4,7 @@
 //! integer, and a whole ratio is one too. Every value has one form, so equal values hash alike.
 
 mod collections;
+mod cost;
 mod integers;
 mod numbers;
 mod op;
@@ -12,12 +13,13 @@ pub mod parse;
 mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
+pub use cost::Cost;
 pub use numbers::{add, multiply};
 pub use op::Op;
-pub use operations::{apply, result_bytes};
+pub use operations::apply;
 pub use text::Text;
 
-use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
@@ -112,6 +114,11 @@ impl Value {
         usize::try_from(self.small()?).ok()
     }
 
+    /// The place of an enum constant, a move or a choice, which its type promises.
+    pub fn place(&self) -> Outcome<usize> {
+        self.position().ok_or_else(|| internal("a value is not the place that its type promises"))
+    }
+
     /// The parts of a tuple or list; none for any other value.
     #[inline]
     pub fn parts(&self) -> &[Value] {
@@ -144,6 +151,17 @@ impl Value {
             Value::Set(items) => Rc::new(items.iter().cloned().collect()),
             Value::Map(entries) => Rc::new(entries.keys().cloned().collect()),
             other => Rc::new(other.as_str().chars().map(Value::text).collect()),
+        }
+    }
+
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        match self {
+            Value::Str(text) => Rc::strong_count(text) > 1,
+            Value::Tuple(items) | Value::List(items) => Rc::strong_count(items) > 1,
+            Value::Set(items) => Rc::strong_count(items) > 1,
+            Value::Map(entries) => Rc::strong_count(entries) > 1,
+            _ => false,
         }
     }
 

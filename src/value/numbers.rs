@@ -48,7 +48,7 @@ impl Value {
         matches!(self, Value::Int(0) | Value::Float(0.0))
     }
 
-    fn bits(&self) -> usize {
+    pub(super) fn bits(&self) -> usize {
         match self {
             Value::Ratio(number) => number.numerator().bit_len().max(number.denominator().bit_len()),
             other => other.to_big().bit_len(),
@@ -127,15 +127,9 @@ fn floor_divide(a: &Value, b: &Value) -> Outcome<(Value, Value)> {
     Ok((quotient.into(), if inexact { remainder.to_float()? } else { remainder }))
 }
 
-/// A third operand marks a base of type `ratio`, which may have a negative exponent.
-fn power(base: &Value, exponent: &Value, invertible: bool) -> Outcome<Value> {
+fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
     if let Value::Float(base) = base {
         return Value::float(base.powf(exponent.to_f64()));
-    }
-    if exponent.is_negative() && !invertible {
-        return Err(
-            fault("an int can't be raised to a negative power").help("write `1 / base ** n`, or `ratio(base) ** -n`")
-        );
     }
     let times = (&*exponent.to_big()).unsigned_abs();
     let magnitude = match base {
@@ -172,7 +166,7 @@ fn logarithm(value: &Value) -> Outcome<Value> {
 }
 
 fn round_to_places(value: &Value, places: &Value) -> Outcome<Value> {
-    let scale = power(&Value::Int(10), places, true)?.to_ratio();
+    let scale = power(&Value::Int(10), places)?.to_ratio();
     Value::from(RBig::from((value.to_ratio() * &scale).round()) / scale).to_float()
 }
 
@@ -186,7 +180,11 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Divide, [a, b]) => divide(a, b),
         (FloorDivide, [a, b]) => floor_divide(a, b).map(|(quotient, _)| quotient),
         (Modulo, [a, b]) => floor_divide(a, b).map(|(_, remainder)| remainder),
-        (Power, [base, exponent, rest @ ..]) => power(base, exponent, !rest.is_empty()),
+        (Power, [Value::Int(_) | Value::Big(_), exponent]) if exponent.is_negative() => {
+            Err(fault("an int can't be raised to a negative power")
+                .help("write `1 / base ** n`, or `ratio(base) ** -n`"))
+        }
+        (Power | RatioPower, [base, exponent]) => power(base, exponent),
         (Negate, [x]) => subtract(&Value::Int(0), x),
         (Abs, [x]) if x.is_negative() => subtract(&Value::Int(0), x),
         (TallyAmount, [x]) if x.is_negative() => {

@@ -9,6 +9,8 @@ pub enum Op {
     Gcd, Lcm, Factorial, Binomial, Powmod, Isqrt, IsPrime, Digits, Numerator, Denominator,
     Floor, Ceil, Round, Truncate, ToFloat,
     Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
+    /// The power of a ratio, whose exponent may be negative.
+    RatioPower,
     /// Gives its operand, whose type alone changes.
     Same,
     /// Gives its operand, which must not be negative.

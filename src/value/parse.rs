@@ -61,7 +61,7 @@ fn near_power(text: &str) -> Option<Value> {
 /// The exponent is bounded, so that a few characters can't ask for minutes of arithmetic.
 fn raise(base: i64, exponent: i32) -> Option<Value> {
     (exponent.unsigned_abs() <= 10_000)
-        .then(|| apply(Op::Power, &[Value::Int(base), Value::Int(exponent.into()), true.into()]).ok())?
+        .then(|| apply(Op::RatioPower, &[Value::Int(base), Value::Int(exponent.into())]).ok())?
 }
 
 fn decimal(text: &str) -> Option<Value> {

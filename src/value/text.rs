@@ -2,17 +2,24 @@
 
 use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
 use crate::base::diagnostic::{Outcome, abridge, fault};
+use std::cell::RefCell;
 
-/// A string that knows its length, so that plain ASCII is indexed in constant time.
+/// Outside ASCII, the byte offset of one character in this many is remembered.
+const LANDMARK_SPACING: usize = 32;
+
+/// A string that is indexed by character in constant time.
 #[derive(Clone)]
 pub struct Text {
     text: String,
     characters: usize,
+    /// The offsets of the characters at multiples of the spacing, as far as they have been needed.
+    #[expect(clippy::box_collection, reason = "few strings have any, and the others stay small")]
+    landmarks: RefCell<Option<Box<Vec<usize>>>>,
 }
 
 impl Text {
     pub fn new(text: String) -> Text {
-        Text { characters: text.chars().count(), text }
+        Text { characters: text.chars().count(), text, landmarks: RefCell::new(None) }
     }
 
     pub fn as_str(&self) -> &str {
@@ -28,11 +35,28 @@ impl Text {
         self.characters += other.characters;
     }
 
-    fn slice(&self, range: std::ops::Range<usize>) -> Value {
+    /// The byte offset of the character that comes `count` after the one at `offset`.
+    fn advance(&self, offset: usize, count: usize) -> usize {
+        self.text[offset..].char_indices().nth(count).map_or(self.text.len(), |(further, _)| offset + further)
+    }
+
+    fn offset(&self, place: usize) -> usize {
         if self.characters == self.text.len() {
-            return Value::text(&self.text[range]);
+            return place;
         }
-        Value::text(self.text.chars().skip(range.start).take(range.len()).collect::<String>())
+        if place < LANDMARK_SPACING {
+            return self.advance(0, place);
+        }
+        let mut landmarks = self.landmarks.borrow_mut();
+        let landmarks = landmarks.get_or_insert_with(|| Box::new(vec![0]));
+        while landmarks.len() <= place / LANDMARK_SPACING {
+            landmarks.push(self.advance(landmarks[landmarks.len() - 1], LANDMARK_SPACING));
+        }
+        self.advance(landmarks[place / LANDMARK_SPACING], place % LANDMARK_SPACING)
+    }
+
+    fn slice(&self, range: std::ops::Range<usize>) -> Value {
+        Value::text(&self.text[self.offset(range.start)..self.offset(range.end)])
     }
 }
 
@@ -64,7 +88,10 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
             let start = text.find(piece.as_str()).ok_or_else(|| fault("the piece is not in the text"))?;
             text[..start].chars().count().into()
         }
-        (Concat, [other]) => join(&[Value::text(text), other.clone()], "")?,
+        (Concat, [other]) => {
+            allow_items(text.len() + other.as_str().len())?;
+            Value::text([text, other.as_str()].concat())
+        }
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
         (Reversed, []) => Value::text(text.chars().rev().collect::<String>()),
         (Lines, []) => Value::list(text.lines().map(Value::text)),
@@ -73,7 +100,12 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
             return Err(fault("the text to look for is empty").help("`list(text)` gives the characters"));
         }
         (Split, [separator]) => Value::list(text.split(separator.as_str()).map(Value::text)),
-        (Replace, [old, new]) => join(&text.split(old.as_str()).map(Value::text).collect::<Vec<_>>(), new.as_str())?,
+        (Replace, [old, new]) => {
+            let (old, new) = (old.as_str(), new.as_str());
+            let places = text.matches(old).count();
+            allow_items((text.len() - places * old.len()) as u128 + places as u128 * new.len() as u128)?;
+            Value::text(text.replace(old, new))
+        }
         (Trim, []) => Value::text(text.trim()),
         (Upper, []) => Value::text(text.to_uppercase()),
         (Lower, []) => Value::text(text.to_lowercase()),
@@ -94,7 +126,14 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
 
 fn join(pieces: &[Value], separator: &str) -> Outcome<Value> {
     allow_items(pieces.iter().map(|piece| (piece.as_str().len() + separator.len()) as u128).sum::<u128>())?;
-    Ok(Value::text(pieces.iter().map(Value::as_str).collect::<Vec<_>>().join(separator)))
+    let mut joined = String::new();
+    for (place, piece) in pieces.iter().enumerate() {
+        if place > 0 {
+            joined += separator;
+        }
+        joined += piece.as_str();
+    }
+    Ok(Value::text(joined))
 }
 
 fn number(text: &str, parse: fn(&str) -> Result<Value, String>) -> Outcome<Value> {

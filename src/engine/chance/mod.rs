@@ -125,7 +125,7 @@ impl<N: Number> Odds<N> {
     fn final_value(&self, node: usize) -> Option<N> {
         match self.objective {
             Objective::Success if self.graph.links.of(node).is_empty() => {
-                Some(N::whole((self.graph.verdicts[node] == Verdict::FirstWon).into()))
+                Some(N::whole((self.graph.verdicts[node] == Verdict::GOAL).into()))
             }
             _ => self.graph.is_goal(node).then(N::default),
         }

@@ -78,7 +78,7 @@ impl Shape {
         let (mut counts, mut spare) = (vec![Vec::<T>::new(); self.sizes.len()], Vec::new());
         let reuses = !keep && self.graph.layered;
         for level in (0..self.sizes.len()).rev() {
-            engine.watch.reserve(self.sizes[level] * size_of::<T>())?;
+            engine.watch.charge(self.sizes[level] * size_of::<T>())?;
             // Fresh zeros take no memory until the threads write them.
             let (size, mut numbers) = (self.sizes[level], std::mem::take(&mut spare));
             if numbers.len() < size {

@@ -2,7 +2,7 @@
 
 use super::state::{FIRST_FIELD, Stored};
 use super::symbol::Symbol;
-use super::tables::Recipe;
+use super::table::Recipe;
 use super::{Flow, Lowering, Stop};
 use crate::eval::{Memo, PLAIN_RESULTS};
 use crate::ir::{Effects, FunctionId, Type};
@@ -51,7 +51,7 @@ impl Lowering<'_> {
 
     /// The range of a function's results, if they are plain numbers.
     fn result_range(&self, id: FunctionId) -> Option<Range> {
-        let program = self.evaluator.program;
+        let program = &self.evaluator.program;
         match program.resolve(&program.functions[id].result) {
             Type::Int => Some(PLAIN),
             Type::Bool => Some(Range::BOOL),

@@ -41,7 +41,7 @@ impl Lowering<'_> {
             Kind::Nothing => Ok(UNIT),
             Kind::Literal(value) => Ok(Symbol::Known(value.clone())),
             Kind::Empty => Ok(Symbol::Known(evaluator.empty(&expr.ty))),
-            Kind::Global(id) => self.settled(evaluator.global(*id)),
+            Kind::Global(id) => self.settled(|| evaluator.global(*id)),
             Kind::Constant(place) => Ok(Symbol::Known(self.constants()[*place].clone())),
             Kind::Local(slot) => self.read(self.base + slot),
             Kind::Field(field) => self.read(FIRST_FIELD + field),
@@ -83,9 +83,7 @@ impl Lowering<'_> {
             Kind::Instance(model, arguments) => {
                 self.when_known(arguments, &|values| evaluator.instantiate(*model, values))
             }
-            Kind::Ask(question, operands) => {
-                self.when_known(operands, &|values| crate::query::ask(evaluator, question, &values))
-            }
+            Kind::Ask(question, operands) => self.when_known(operands, &|values| evaluator.ask(question, &values)),
             Kind::Step(_) | Kind::Repeat(_) => self.unsupported("it lists steps"),
         }
     }
@@ -96,7 +94,7 @@ impl Lowering<'_> {
         compute: &dyn Fn(Vec<Value>) -> crate::base::diagnostic::Outcome<Value>,
     ) -> Flow<Symbol> {
         match self.all(operands)?.iter().map(Symbol::known).collect() {
-            Some(values) => self.settled(compute(values)),
+            Some(values) => self.settled(|| compute(values)),
             None => self.unsupported("it asks a question that depends on the state"),
         }
     }

@@ -16,7 +16,8 @@ fn none_yet(fold: Fold) -> Operand {
 impl Lowering<'_> {
     pub(super) fn gather(&mut self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr) -> Flow<Symbol> {
         if let Some(locals) = self.known_inputs(expr) {
-            return self.settled(self.evaluator.run_with(expr, locals.into_iter(), self.constants()));
+            let (evaluator, constants) = (self.evaluator, self.constants());
+            return self.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
         }
         let variable = self.base + slot;
         let of_numbers = matches!(self.evaluator.program.resolve(&expr.ty), Type::Int | Type::Bool | Type::Enum(_));

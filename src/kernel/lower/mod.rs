@@ -8,6 +8,7 @@ mod calls;
 mod choices;
 mod expression;
 mod folds;
+mod groundwork;
 mod join;
 mod lists;
 mod loops;
@@ -16,20 +17,22 @@ mod sets;
 mod shape;
 mod state;
 mod symbol;
+mod table;
 mod tables;
 mod tuple_sets;
 
-pub use tables::TableCache;
+pub use groundwork::{Groundwork, Surroundings};
 
-use super::Job;
 use super::build::{Builder, Range};
 use super::form::{BlockId, Exit, Routine};
+use super::{Compiled, Job};
 use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::source::Span;
 use crate::contract::Wants;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::FunctionId;
 use crate::value::Value;
+use groundwork::Allowance;
 use hashbrown::HashMap;
 use join::Arrival;
 use std::sync::Arc;
@@ -44,16 +47,12 @@ pub struct Lowered {
     pub tables: Vec<Arc<[i64]>>,
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
-    /// The range of the scores that it can give.
-    pub scores: Range,
-    /// Whether it may give up where the evaluator has no error, other than on an overflow.
-    pub is_partial: bool,
 }
 
 /// Why something stays with the evaluator.
 #[derive(Clone)]
 pub struct Obstacle {
-    pub span: Span,
+    pub span: Option<Span>,
     pub reason: &'static str,
 }
 
@@ -103,7 +102,7 @@ enum TargetKind {
 }
 
 struct Lowering<'a> {
-    evaluator: &'a Evaluator<'a>,
+    evaluator: &'a Evaluator,
     instance: Option<&'a Instance>,
     wants: Wants,
     boldness: Boldness,
@@ -126,33 +125,34 @@ struct Lowering<'a> {
     span: Span,
     tables: Vec<Arc<[i64]>>,
     callees: Vec<FunctionId>,
-    scores: Range,
-    is_partial: bool,
+    allowance: &'a Allowance<'a>,
 }
 
 pub fn transition(
-    evaluator: &Evaluator,
+    surroundings: Surroundings,
     instance: &Instance,
     job: &Job,
     wants: Wants,
-) -> Outcome<Result<Lowered, Obstacle>> {
-    attempts(evaluator, Some(instance), wants, &|lowering| lowering.job(job))
+) -> Outcome<Compiled<Lowered>> {
+    attempts(surroundings, Some(instance), wants, &|lowering| lowering.job(job))
 }
 
-pub fn function(evaluator: &Evaluator, id: FunctionId) -> Outcome<Result<Lowered, Obstacle>> {
-    attempts(evaluator, None, Wants::default(), &|lowering| lowering.memo_body(id))
+pub fn function(surroundings: Surroundings, id: FunctionId) -> Outcome<Compiled<Lowered>> {
+    attempts(surroundings, None, Wants::default(), &|lowering| lowering.memo_body(id))
 }
 
 fn attempts(
-    evaluator: &Evaluator,
+    surroundings: Surroundings,
     instance: Option<&Instance>,
     wants: Wants,
     work: &dyn Fn(&mut Lowering) -> Flow<()>,
-) -> Outcome<Result<Lowered, Obstacle>> {
+) -> Outcome<Compiled<Lowered>> {
+    let allowance = Allowance::new(surroundings);
+    let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short() });
     let mut span = Span::default();
     for boldness in [Boldness::UnrollChoices, Boldness::UnrollLoops, Boldness::Compact] {
         let mut lowering = Lowering {
-            evaluator,
+            evaluator: surroundings.evaluator,
             instance,
             wants,
             boldness,
@@ -169,31 +169,30 @@ fn attempts(
             fed: HashMap::new(),
             tables: Vec::new(),
             callees: Vec::new(),
-            scores: Range::only(0),
-            is_partial: false,
+            allowance: &allowance,
         };
         match work(&mut lowering) {
             Ok(()) | Err(Stop::Ended) => {
-                let Lowering { code, tables, callees, scores, is_partial, .. } = lowering;
-                return Ok(Ok(Lowered {
-                    routine: code.finish(instance.is_none()),
-                    tables,
-                    callees,
-                    scores,
-                    is_partial,
-                }));
+                let Lowering { code, tables, callees, .. } = lowering;
+                return conclude(Ok(Lowered { routine: code.finish(instance.is_none()), tables, callees }));
             }
-            Err(Stop::Unsupported(obstacle)) => return Ok(Err(obstacle)),
+            Err(Stop::Unsupported(obstacle)) => return conclude(Err(obstacle)),
             Err(Stop::Failed(fault)) => return Err(fault),
             Err(Stop::TooLong) => span = lowering.span,
         }
     }
-    Ok(Err(Obstacle { span, reason: "its native code would be too long" }))
+    conclude(Err(Obstacle::at(span, "its native code would be too long")))
+}
+
+impl Obstacle {
+    fn at(span: Span, reason: &'static str) -> Obstacle {
+        Obstacle { span: (span != Span::default()).then_some(span), reason }
+    }
 }
 
 impl<'a> Lowering<'a> {
     fn unsupported<T>(&self, reason: &'static str) -> Flow<T> {
-        Err(Stop::Unsupported(Obstacle { span: self.span, reason }))
+        Err(Stop::Unsupported(Obstacle::at(self.span, reason)))
     }
 
     /// Ends a path on which the evaluator has an error to report, or a large number to give.
@@ -202,10 +201,14 @@ impl<'a> Lowering<'a> {
         Err(Stop::Ended)
     }
 
-    /// Takes a result that the evaluator has worked out. An error counts only if a run comes here.
-    fn settled(&mut self, result: Outcome<Value>) -> Flow<Symbol> {
+    /// Has the evaluator work a value out now. An error, or a great cost, counts only if a run comes here.
+    fn settled(&mut self, compute: impl FnOnce() -> Outcome<Value>) -> Flow<Symbol> {
+        let result = self.allowance.value(self.span, compute);
         self.evaluator.watch.check().map_err(Stop::Failed)?;
-        result.map(Symbol::Known).or_else(|_| self.give_up())
+        match result {
+            Some(Ok(value)) => Ok(Symbol::Known(value)),
+            _ => self.give_up(),
+        }
     }
 
     fn check_budget(&self) -> Flow<()> {

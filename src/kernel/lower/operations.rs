@@ -1,17 +1,18 @@
 //! Sends each operation to the code for its operands, or failing that to a table.
 
 use super::symbol::{List, Symbol};
-use super::tables::Recipe;
+use super::table::Recipe;
 use super::{Flow, Lowering, Stop};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
-use crate::value::{self, Op, Value};
+use crate::value::{Op, Value};
 
 impl Lowering<'_> {
     pub(super) fn operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         self.check_budget()?;
         if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
-            return self.settled(value::apply(op, &values));
+            let evaluator = self.evaluator;
+            return self.settled(|| evaluator.operate(op, &values));
         }
         let is_table = |symbol: &Symbol| {
             matches!(symbol, Symbol::Pick(..)) || matches!(symbol, Symbol::Known(value) if value.small().is_none())
@@ -39,7 +40,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn by_table(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
-        self.tabulate(Some(Recipe::Op(op)), operands, &|values| value::apply(op, values))
+        let evaluator = self.evaluator;
+        self.tabulate(Some(Recipe::Op(op)), operands, &|values| evaluator.operate(op, values))
     }
 
     fn directly(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
@@ -115,7 +117,6 @@ impl Lowering<'_> {
     }
 
     fn shifted_left(&mut self, value: Operand, by: Operand) -> Operand {
-        self.is_partial |= self.code.range(by).high > 62;
         let by = self.code.guard_within(by, Range::new(0, 62));
         let factor = self.code.shift_up(ONE, by);
         self.code.multiply(value, factor)

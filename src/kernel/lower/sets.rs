@@ -132,7 +132,6 @@ impl Lowering<'_> {
         }
         let (set, mut member) = (self.as_set(set)?, self.number(member)?);
         if self.code.range(member).count() > SET_BITS / 4 {
-            self.is_partial = true;
             let stand_in = self.code.select(present, member, ZERO);
             member = self.code.guard_within(stand_in, LIKELY_MEMBERS);
         }

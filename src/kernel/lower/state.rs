@@ -67,8 +67,7 @@ impl<'a> Lowering<'a> {
                 .try_for_each(|number| self.alternative(|this| this.transition(Transition::Move(number))))
                 .and_then(|()| self.backtrack()),
             Job::Probe(task) => {
-                let value =
-                    crate::query::probe_body(model, *task).map_or(Ok(UNIT), |body| self.inline(body, Vec::new()))?;
+                let value = model.probe(*task).map_or(Ok(UNIT), |body| self.inline(body, Vec::new()))?;
                 let score = Some(self.number(&value)?);
                 self.code.push(Statement::Emit(Box::new(Edge { score, ..Edge::default() })));
                 self.backtrack()
@@ -149,11 +148,10 @@ impl<'a> Lowering<'a> {
                 Symbol::TupleSet(TupleSet { ranks: Set { window: axes.window(), words }, axes })
             }
             Place::AnyInt(bits) => {
-                self.is_partial = true;
                 let word = self.key_word(bits.word);
                 self.code.guard_within(word, Range::new(-LARGEST_BOUND, i64::MAX)).into()
             }
-            Place::Subset { .. } | Place::Interned(_) => Symbol::Unset,
+            Place::Subset { .. } | Place::Interned(..) => Symbol::Unset,
         })
     }
 
@@ -212,7 +210,7 @@ impl<'a> Lowering<'a> {
                 let value = self.number(symbol)?;
                 stored.push((self.code.guard_within(value, Range::new(-LARGEST_BOUND, i64::MAX)), *bits));
             }
-            Place::Subset { .. } | Place::Interned(_) => {
+            Place::Subset { .. } | Place::Interned(..) => {
                 return self.unsupported("it uses a domain that has no bounds");
             }
         }
@@ -243,7 +241,7 @@ impl<'a> Lowering<'a> {
             }
         }
         let passed = |this: &mut Self| {
-            this.code.push(Statement::Flag(instance.kernels.tally_flag_address().into()));
+            this.code.push(Statement::Flag((instance.tally_passed.as_ptr() as i64).into()));
             this.backtrack()
         };
         self.branch(fits[0].unwrap_or(ONE), |_| Ok(UNIT), passed)?;
@@ -263,8 +261,7 @@ impl<'a> Lowering<'a> {
         }
         edge.key = self.key_of(&stored, self.width(instance));
         if self.wants.scores {
-            let score = self.special(Special::Score)?;
-            (edge.score, self.scores) = (Some(score), self.scores.hull(self.code.range(score)));
+            edge.score = Some(self.special(Special::Score)?);
         }
         if self.wants.chances {
             edge.chance = Some([self.special(Special::Numerator)?, self.special(Special::Denominator)?]);

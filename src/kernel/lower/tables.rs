@@ -3,123 +3,19 @@
 //! This is how native code indexes constant lists, looks up maps, and handles strings and floats.
 
 use super::symbol::Symbol;
+use super::table::{Axis, Numbers, Recipe, Results, Same, Table};
 use super::{Flow, Lowering, Stop};
 use crate::base::diagnostic::{ErrorKind, Outcome};
-use crate::ir::FunctionId;
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
 use crate::value::{self, Op, Value};
-use hashbrown::HashMap;
-use std::cell::{Cell, RefCell};
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
-use std::sync::Arc;
 
 /// The most cases worked out for an operation, and for indexing, which costs little for each.
 const CASES: usize = 1 << 14;
 const INDEX_CASES: usize = 1 << 24;
-/// When the cache holds more cases than this, it starts afresh.
-const CACHED_CASES: usize = 1 << 25;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Recipe {
-    Op(Op),
-    Call(FunctionId),
-    Named(&'static str),
-}
-
-/// A value that is compared by where it lives, so that finding a large table again is quick.
-#[derive(Clone)]
-struct Same(Value);
-
-impl PartialEq for Same {
-    fn eq(&self, other: &Same) -> bool {
-        self.0.address() == other.0.address() && !matches!(self.0, Value::Object(_)) && self.0 == other.0
-    }
-}
-
-impl Eq for Same {}
-
-impl Hash for Same {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.address().unwrap_or_else(|| self.0.small().unwrap_or(0) as usize).hash(state);
-    }
-}
-
-/// The values that an operand may have, in the order of its index.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Axis {
-    Fixed(Same),
-    Span(Range),
-    Options(Same),
-    Subsets(Range),
-    Parts(Vec<Axis>, bool),
-}
-
-impl Axis {
-    fn size(&self) -> usize {
-        match self {
-            Axis::Fixed(_) => 1,
-            Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
-            Axis::Options(options) => options.0.length(),
-            Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
-            Axis::Parts(parts, _) => parts.iter().map(Axis::size).fold(1, usize::saturating_mul),
-        }
-    }
-
-    fn value(&self, mut index: usize) -> Value {
-        match self {
-            Axis::Fixed(value) => value.0.clone(),
-            Axis::Span(range) => Value::Int(range.low + index as i64),
-            Axis::Options(options) => options.0.parts()[index].clone(),
-            Axis::Subsets(window) => Value::set(
-                (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
-            ),
-            Axis::Parts(parts, is_list) => {
-                let mut values = vec![value::NOTHING; parts.len()];
-                for (value, part) in values.iter_mut().zip(parts).rev() {
-                    *value = part.value(index % part.size());
-                    index /= part.size();
-                }
-                if *is_list { Value::list(values) } else { Value::tuple(values) }
-            }
-        }
-    }
-}
-
-pub struct Numbers {
-    cells: Arc<[i64]>,
-    range: Range,
-}
-
-impl From<Vec<i64>> for Numbers {
-    fn from(cells: Vec<i64>) -> Numbers {
-        Numbers {
-            range: cells.iter().fold(Range::below(0), |range, &cell| range.hull(Range::only(cell))),
-            cells: cells.into(),
-        }
-    }
-}
-
-enum Results {
-    Numbers(Numbers),
-    Values(Rc<Vec<Value>>),
-    /// Every case is an error.
-    None,
-}
-
-struct Table {
-    results: Results,
-    /// Which cases have a result, if some don't.
-    valid: Option<Numbers>,
-}
-
-/// Tables by what they were made from, shared between steps and instances.
-#[derive(Default)]
-pub struct TableCache {
-    tables: RefCell<HashMap<(Recipe, Axis), Rc<Table>, ahash::RandomState>>,
-    cases: Cell<usize>,
-}
+/// A case takes this much while its table is made.
+const BYTES_FOR_A_CASE: usize = 2 * size_of::<Value>();
 
 type Compute<'c> = &'c dyn Fn(&[Value]) -> Outcome<Value>;
 
@@ -127,7 +23,7 @@ impl Lowering<'_> {
     /// A `recipe` names `compute`, so that its table can be used again.
     pub(super) fn tabulate(&mut self, recipe: Option<Recipe>, operands: &[Symbol], compute: Compute) -> Flow<Symbol> {
         if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
-            return self.settled(compute(&values));
+            return self.settled(|| compute(&values));
         }
         let operands = Symbol::tuple(operands.to_vec());
         let most = if matches!(recipe, Some(Recipe::Op(Op::Index | Op::Length | Op::Part(_)) | Recipe::Named(_))) {
@@ -140,19 +36,14 @@ impl Lowering<'_> {
     }
 
     fn tabulate_on(&mut self, axis: Axis, recipe: Option<Recipe>, operands: &Symbol, compute: Compute) -> Flow<Symbol> {
-        let (cache, index) = (&self.evaluator.tables, self.index_on(operands, &axis));
-        let key = recipe.map(|recipe| (recipe, axis.clone()));
-        let cached = key.as_ref().and_then(|key| cache.tables.borrow().get(key).cloned());
-        let table = match cached {
+        let index = self.index_on(operands, &axis);
+        let table = match recipe.and_then(|recipe| self.allowance.recall(recipe, &axis)) {
             Some(table) => table,
             None => {
                 let table = Rc::new(self.work_out(&axis, compute)?);
-                cache.cases.set(cache.cases.get() + axis.size() + 1024);
-                if cache.cases.get() > CACHED_CASES {
-                    cache.cases.set(0);
-                    cache.tables.take();
+                if let Some(recipe) = recipe {
+                    self.allowance.remember(recipe, axis, table.clone());
                 }
-                cache.tables.borrow_mut().extend(key.map(|key| (key, table.clone())));
                 table
             }
         };
@@ -168,11 +59,16 @@ impl Lowering<'_> {
     }
 
     fn work_out(&self, axis: &Axis, compute: Compute) -> Flow<Table> {
+        self.evaluator.watch.charge(axis.size() * BYTES_FOR_A_CASE).map_err(Stop::Failed)?;
         let mut results = Vec::with_capacity(axis.size());
         let mut weight = 0;
+        let mut cases = self.allowance.cases(self.span, axis.size());
         for index in 0..axis.size() {
             self.evaluator.watch.check().map_err(Stop::Failed)?;
-            let result = compute(axis.value(index).parts());
+            let Some(result) = cases.next(|| compute(axis.value(index).parts())) else {
+                results.push(None);
+                continue;
+            };
             // Most of these cases may never come up, so one that is costly is not worth the table.
             weight += result.as_ref().map_or(0, |value| {
                 if let Value::Big(_) = value { dashu_base::BitTest::bit_len(&*value.to_big()) / 8 } else { 0 }
@@ -182,12 +78,13 @@ impl Lowering<'_> {
             }
             results.push(result.ok());
         }
+        let cut_short_at = cases.finish();
         let valid = results
             .iter()
             .any(Option::is_none)
             .then(|| results.iter().map(|result| i64::from(result.is_some())).collect::<Vec<_>>().into());
         let Some(filler) = results.iter().flatten().next().cloned() else {
-            return Ok(Table { results: Results::None, valid });
+            return Ok(Table { results: Results::None, valid, cut_short_at });
         };
         let values: Vec<Value> = results.into_iter().map(|result| result.unwrap_or_else(|| filler.clone())).collect();
         let numbers = values.iter().map(Value::small).collect::<Option<Vec<_>>>();
@@ -195,6 +92,7 @@ impl Lowering<'_> {
             results: numbers
                 .map_or_else(|| Results::Values(Rc::new(values)), |numbers| Results::Numbers(numbers.into())),
             valid,
+            cut_short_at,
         })
     }
 
