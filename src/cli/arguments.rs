@@ -1,7 +1,7 @@
 //! The command line's grammar. These comments are its help text.
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Write a puzzle's rules; get exact counts, best solutions, heat maps, odds and winning strategies.
@@ -64,6 +64,14 @@ pub struct Input {
     /// Set parameters from a JSON or TOML object
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub data: Vec<PathBuf>,
+}
+
+impl Input {
+    /// The files that parameters are read from.
+    pub fn data_files(&self) -> impl Iterator<Item = &Path> {
+        let named = self.set.iter().filter_map(|(_, value)| value.strip_prefix('@')).map(Path::new);
+        self.data.iter().map(PathBuf::as_path).chain(named)
+    }
 }
 
 #[derive(Args)]
@@ -129,7 +137,7 @@ pub struct Resources {
     /// Stop at this much memory, as in 500M or 4G [default: most of what is available]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory: Option<u64>,
-    /// Stop after this long
+    /// Stop after this long; for `test`, each test, and for `play`, each move
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
     /// What runs the transitions

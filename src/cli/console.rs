@@ -6,11 +6,7 @@ use super::{Ending, Failure};
 use anstyle::AnsiColor;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use trellis::{EngineChoice, Event, Settings, Statistics, Style};
-
-/// How long an interrupted run gets to report before the process ends anyway.
-const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Console {
     pub meter: Meter,
@@ -29,20 +25,36 @@ impl Console {
         style
     }
 
+    /// Writes a line, in which no character can command the terminal.
     pub fn say(&self, text: &str) -> Ending {
-        self.write(&format!("{text}\n"))
+        self.prompt(&format!("{text}\n"))
     }
 
-    /// A reader that has gone away is no error: the command just ends.
-    pub fn write(&self, text: &str) -> Ending {
+    /// The same without a line break.
+    pub fn prompt(&self, text: &str) -> Ending {
+        self.write(&[&harmless(text)])
+    }
+
+    /// Writes a line that the library has made safe, and may have coloured.
+    pub fn show(&self, text: &str) -> Ending {
+        self.write(&[text, "\n"])
+    }
+
+    fn write(&self, pieces: &[&str]) -> Ending {
         let written = self.meter.aside(|| {
             let mut output = std::io::stdout().lock();
-            output.write_all(text.as_bytes()).and_then(|()| output.flush())
+            pieces.iter().try_for_each(|piece| output.write_all(piece.as_bytes()))?;
+            output.flush()
         });
         written.map_err(|error| match error.kind() {
-            ErrorKind::BrokenPipe => Failure { status: 0, message: String::new() },
+            ErrorKind::BrokenPipe => Failure::READER_GONE,
             _ => Failure::usage(format!("can't write the output: {error}")),
         })
+    }
+
+    /// For a command whose status is a verdict: it goes on to the end though nobody reads.
+    pub fn say_if_heard(&self, text: &str) -> Ending {
+        self.say(text).or_else(|failure| if failure.status == 0 { Ok(()) } else { Err(failure) })
     }
 
     pub fn complain(&self, message: &str) {
@@ -54,11 +66,12 @@ impl Console {
                 format!("{style}{label}{style:#}{}", &line[label.len()..], style = colour.on_default().bold())
             })
         };
-        self.meter.aside(|| message.lines().for_each(|line| _ = writeln!(anstream::stderr(), "{}", coloured(line))));
+        self.meter.aside(|| {
+            harmless(message).lines().for_each(|line| _ = writeln!(anstream::stderr(), "{}", coloured(line)))
+        });
     }
 
-    /// With `interruptible`, Ctrl-C stops the run and leaves time to print what is known.
-    pub fn settings(&self, resources: &Resources, listen: Listen, interruptible: bool) -> Settings<'_> {
+    pub fn settings(&self, resources: &Resources, listen: Listen) -> Settings<'_> {
         let mut settings = Settings::new().engine(match resources.engine {
             Engine::Auto => EngineChoice::Auto,
             Engine::Native => EngineChoice::Native,
@@ -66,19 +79,7 @@ impl Console {
         });
         settings = resources.threads.into_iter().fold(settings, |settings, threads| settings.threads(threads.into()));
         settings = resources.memory.into_iter().fold(settings, Settings::memory_limit);
-        settings = resources.time.into_iter().fold(settings, Settings::time_limit);
-        if interruptible {
-            let (canceller, interrupted) = (settings.canceller(), AtomicBool::new(false));
-            _ = ctrlc::set_handler(move || {
-                canceller.cancel();
-                let wait = if interrupted.swap(true, Ordering::Relaxed) { Duration::ZERO } else { GRACE };
-                std::thread::spawn(move || give_up_after(wait, "the run was interrupted"));
-            });
-        }
-        // One operation on a huge number can't be stopped from within.
-        if let Some(time) = resources.time {
-            std::thread::spawn(move || give_up_after(time.saturating_add(GRACE), "the time limit was reached"));
-        }
+        settings = resources.time.into_iter().fold(settings, Settings::time_per_call);
         if !resources.quiet {
             self.meter.start();
         }
@@ -96,6 +97,21 @@ impl Console {
             _ => self.meter.update(None),
         })
     }
+
+    /// Lets Ctrl-C stop the run with a report of what is known. A second one ends it at once.
+    pub fn interrupt_with_report(&self, settings: &Settings) {
+        let canceller = settings.canceller();
+        let interrupted = AtomicBool::new(false);
+        let handled = ctrlc::set_handler(move || {
+            if interrupted.swap(true, Ordering::Relaxed) {
+                std::process::exit(3);
+            }
+            canceller.cancel();
+        });
+        if let Err(error) = handled {
+            self.complain(&format!("warning: Ctrl-C will end the run without a report: {error}"));
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,10 +121,17 @@ pub enum Listen {
     Everything,
 }
 
-fn give_up_after(wait: Duration, reason: &str) {
-    std::thread::sleep(wait);
-    _ = writeln!(std::io::stderr(), "error: {reason}");
-    std::process::exit(3);
+/// Escapes the control characters other than tabs and line breaks.
+pub fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\t' | '\n') {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
 }
 
 fn describe(statistics: &Statistics) -> String {

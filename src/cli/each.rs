@@ -1,16 +1,21 @@
 //! `trellis run --each`: the terms of a sequence, a row at a time.
 
 use super::arguments::Run;
-use super::console::Console;
-use super::run::json_object;
-use super::{Ending, Failure};
-use trellis::{Answer, Problem, Settings};
+use super::console::{Console, harmless};
+use super::{Ending, Failure, json};
+use trellis::{Format, Integer, Session, Settings};
 
-/// A table can't know its widest entry before it prints, so columns start at this width.
+/// A table can't know its widest entry before it prints, so columns start at these widths.
+const FIRST_COLUMN_WIDTH: usize = 4;
 const COLUMN_WIDTH: usize = 12;
 
+struct Cell {
+    text: String,
+    is_number: bool,
+}
+
 pub fn table(
-    problem: &mut Problem,
+    session: &mut Session,
     parameter: &str,
     values: &str,
     names: &[String],
@@ -20,16 +25,18 @@ pub fn table(
 ) -> Ending {
     let columns: Vec<&str> =
         std::iter::once(parameter).chain(names.iter().map(String::as_str).filter(|name| *name != parameter)).collect();
-    if options.bfile && columns.len() != 2 {
-        return Err(Failure::usage("a b-file holds one value; name it after the file"));
+    if options.bfile {
+        check_b_file(&columns, values)?;
     }
-    let mut rows: Vec<Vec<Answer>> = Vec::new();
+    let format = if options.json { Format::Json } else { Format::Line };
+    let mut rows: Vec<Vec<Cell>> = Vec::new();
     let ending = each_value(values)?.enumerate().try_for_each(|(place, value)| {
-        problem.set(parameter, &value)?;
-        let row = problem
-            .solve(settings, |solver| columns.iter().map(|name| solver.ask(name)).collect::<Result<Vec<_>, _>>())
-            .flatten();
-        let row = row.map_err(Failure::from).map_err(|failure| Failure {
+        session.set_from_text(parameter, &value, settings)?;
+        let cell = |name: &&str| {
+            let answer = session.ask(name, settings)?;
+            Ok(Cell { text: session.write(&answer, format, settings)?, is_number: answer.is_number() })
+        };
+        let row = columns.iter().map(cell).collect::<Ending<Vec<Cell>>>().map_err(|failure| Failure {
             message: format!("{}\n  = note: with {parameter} = {value}", failure.message),
             ..failure
         })?;
@@ -38,41 +45,76 @@ pub fn table(
             return Ok(());
         }
         if place == 0 && !options.bfile {
-            console.say(&line(columns.iter().map(|name| name.to_string()), &columns, options)?)?;
+            let header: Vec<Cell> =
+                columns.iter().map(|name| Cell { text: name.to_string(), is_number: false }).collect();
+            console.say(&line(&header, &columns, options)?)?;
         }
-        console.say(&line(row.iter().map(Answer::to_string), &columns, options)?)
+        console.say(&line(&row, &columns, options)?)
     });
-    if !rows.is_empty() {
-        let column =
-            |place: usize| format!("[{}]", rows.iter().map(|row| row[place].to_json()).collect::<Vec<_>>().join(","));
-        console.say(&json_object(columns.iter().enumerate().map(|(place, name)| (*name, column(place)))))?;
+    if rows.is_empty() {
+        return ending;
     }
-    ending
+    let column =
+        |place: usize| format!("[{}]", rows.iter().map(|row| row[place].text.as_str()).collect::<Vec<_>>().join(","));
+    let printed = console.show(&json::object(columns.iter().enumerate().map(|(place, name)| (*name, column(place)))));
+    ending.and(printed)
 }
 
-fn line(cells: impl Iterator<Item = String>, columns: &[&str], options: &Run) -> Ending<String> {
-    let cells: Vec<String> = cells.collect();
+fn check_b_file(columns: &[&str], values: &str) -> Ending {
+    if columns.len() != 2 {
+        return Err(Failure::usage("a b-file holds one value; name it after the file"));
+    }
+    if values.contains("..") {
+        return Ok(());
+    }
+    let indices: Option<Vec<i128>> =
+        each_value(values)?.map(|value| value.parse::<i64>().ok().map(i128::from)).collect();
+    match indices {
+        Some(indices) if indices.windows(2).all(|pair| pair[0] + 1 == pair[1]) => Ok(()),
+        _ => Err(Failure::usage(format!(
+            "a b-file's indices are consecutive integers, which `{values}` are not\n  = help: write a range such as `1..=12`, or use `--csv`"
+        ))),
+    }
+}
+
+fn line(cells: &[Cell], columns: &[&str], options: &Run) -> Ending<String> {
     if options.bfile {
-        let is_integer =
-            |cell: &String| !cell.is_empty() && cell.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-        return if cells.iter().all(is_integer) {
-            Ok(cells.join(" "))
-        } else {
-            Err(Failure::usage("a b-file holds only integers"))
+        let is_integer = |cell: &Cell| {
+            let is_plain = || Integer::parse(&cell.text).is_some_and(|number| number.to_string() == cell.text);
+            if cell.is_number { !cell.text.contains(['.', '/', 'e']) } else { is_plain() }
         };
+        if !cells.iter().all(is_integer) {
+            return Err(Failure::usage("a b-file holds only integers"));
+        }
+        return Ok(cells.iter().map(|cell| cell.text.as_str()).collect::<Vec<_>>().join(" "));
     }
     if options.csv {
-        let quoted = |cell: &String| {
-            if cell.contains([',', '"', '\n']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell.clone() }
-        };
-        return Ok(cells.iter().map(quoted).collect::<Vec<_>>().join(","));
+        return csv_line(cells).map_err(|error| Failure::usage(format!("can't write CSV: {error}")));
     }
-    let width = |place: usize| columns[place].chars().count().max(if place == 0 { 4 } else { COLUMN_WIDTH });
-    let padded = cells
-        .iter()
-        .enumerate()
-        .map(|(place, cell)| format!("{:1$}", cell.replace(char::is_control, " "), width(place)));
-    Ok(padded.collect::<Vec<_>>().join("  ").trim_end().to_owned())
+    let width =
+        |place: usize| columns[place].chars().count().max(if place == 0 { FIRST_COLUMN_WIDTH } else { COLUMN_WIDTH });
+    let padded = |(place, cell): (usize, &Cell)| {
+        let text = cell.text.replace(char::is_control, " ");
+        let padding = " ".repeat(width(place).saturating_sub(text.chars().count()));
+        text + &padding
+    };
+    Ok(cells.iter().enumerate().map(padded).collect::<Vec<_>>().join("  ").trim_end().to_owned())
+}
+
+/// A text that a spreadsheet would run as a formula gets a leading apostrophe, which marks it as text.
+fn csv_line(cells: &[Cell]) -> Result<String, Box<dyn std::error::Error>> {
+    let guarded = |cell: &Cell| {
+        let is_formula = !cell.is_number && cell.text.trim_start().starts_with(['=', '+', '-', '@']);
+        format!("{}{}", if is_formula || cell.text.starts_with('\t') { "'" } else { "" }, harmless(&cell.text))
+    };
+    // Some spreadsheets split at semicolons or tabs too, and what follows would be a cell of its own.
+    let may_split = cells.iter().any(|cell| cell.text.contains([';', '\t']));
+    let quoting = if may_split { csv::QuoteStyle::NonNumeric } else { csv::QuoteStyle::Necessary };
+    let mut writer = csv::WriterBuilder::new().quote_style(quoting).from_writer(Vec::new());
+    writer.write_record(cells.iter().map(guarded))?;
+    let mut line = String::from_utf8(writer.into_inner()?)?;
+    line.pop();
+    Ok(line)
 }
 
 /// `1..5`, `1..=5`, `1..` or `2,4,8`.

@@ -3,6 +3,8 @@
 mod arguments;
 mod console;
 mod each;
+mod json;
+mod output;
 mod play;
 mod progress;
 mod run;
@@ -14,7 +16,7 @@ use console::Console;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use trellis::{ErrorKind, Problem, Settings};
+use trellis::{ErrorKind, Session, Settings};
 
 /// Why a command ends early. The message may be empty, if all has been said.
 pub struct Failure {
@@ -25,6 +27,9 @@ pub struct Failure {
 type Ending<T = ()> = Result<T, Failure>;
 
 impl Failure {
+    /// A reader that has gone away is no error: the command just ends.
+    const READER_GONE: Failure = Failure { status: 0, message: String::new() };
+
     fn usage(message: impl std::fmt::Display) -> Failure {
         Failure { status: 2, message: format!("error: {message}") }
     }
@@ -48,7 +53,8 @@ pub fn main() -> ExitCode {
         Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
         Command::Check { files } => check(&files, &console),
         Command::Explain(input) => {
-            load(&input).and_then(|problem| console.say(&problem.solve(&Settings::new(), |solver| solver.explain())??))
+            let settings = Settings::new();
+            load(&input, &settings).and_then(|session| console.say(&session.explain(&settings)?))
         }
         Command::Example { name } => example(name.as_deref(), &console),
         Command::Play(options) => play::play(&options, &console),
@@ -63,44 +69,44 @@ pub fn main() -> ExitCode {
     failure.status.into()
 }
 
-fn load(input: &Input) -> Ending<Problem> {
-    let mut problem = Problem::load(&input.file)?;
-    if input.set.iter().filter(|(_, value)| value == "@-").count()
-        + input.data.iter().filter(|path| path.as_os_str() == "-").count()
-        > 1
-    {
+fn load(input: &Input, settings: &Settings) -> Ending<Session> {
+    let mut session = Session::load(&input.file, settings)?;
+    if input.data_files().filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(Failure::usage("standard input can be read only once"));
     }
     for path in &input.data {
-        let (name, bytes) = read(path)?;
-        problem.set_from_data(&name, &bytes)?;
+        let (name, contents) = open(path)?;
+        session.set_from_data_file(&name, contents, settings)?;
     }
     for (parameter, value) in &input.set {
         match value.strip_prefix('@') {
             Some(path) => {
-                read(Path::new(path)).and_then(|(name, bytes)| Ok(problem.set_from_file(parameter, &name, &bytes)?))?
+                let (name, contents) = open(Path::new(path))?;
+                session.set_from_file(parameter, &name, contents, settings)?;
             }
-            None => problem.set(parameter, value)?,
+            None => session.set_from_text(parameter, value, settings)?,
         }
     }
-    Ok(problem)
+    Ok(session)
 }
 
-/// A file's name for messages, and its bytes. `-` is standard input.
-fn read(path: &Path) -> Ending<(String, Vec<u8>)> {
-    let mut bytes = Vec::new();
-    let (name, result) = match path.to_str() {
-        Some("-") => ("standard input".to_owned(), std::io::stdin().read_to_end(&mut bytes)),
-        _ => (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))),
-    };
-    result.map_err(|error| Failure::usage(format!("can't read {name}: {error}"))).map(|_| (name, bytes))
+/// A file's name for messages, and its contents. `-` is standard input.
+fn open(path: &Path) -> Ending<(String, Box<dyn Read + Send>)> {
+    if path.as_os_str() == "-" {
+        return Ok(("standard input".to_owned(), Box::new(std::io::stdin())));
+    }
+    let name = path.display().to_string();
+    match std::fs::File::open(path) {
+        Ok(file) => Ok((name, Box::new(file))),
+        Err(error) => Err(Failure::usage(format!("can't read {name}: {error}"))),
+    }
 }
 
 fn check(files: &[PathBuf], console: &Console) -> Ending {
     let mut status = 0;
     for file in test::problem_files(files)? {
-        match Problem::load(&file).map_err(Failure::from) {
-            Ok(_) => console.say(&format!("{}: ok", file.display()))?,
+        match Session::load(&file, &Settings::new()).map_err(Failure::from) {
+            Ok(_) => console.say_if_heard(&format!("{}: ok", file.display()))?,
             Err(failure) => {
                 console.complain(&failure.message);
                 status = status.max(failure.status);

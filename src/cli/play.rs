@@ -10,15 +10,14 @@ const HELP: &str = "Type a move, or just its argument, or its #number. Also: hin
 const LISTED_MOVES: usize = 24;
 
 pub fn play(options: &arguments::Play, console: &Console) -> Ending {
-    let mut problem = load(&options.input)?;
-    let name = options.model.as_deref().map(|expression| problem.define(expression)).transpose()?;
+    let settings = console.settings(&options.resources, Listen::ProgressOnly);
+    let mut session = load(&options.input, &settings)?;
+    let name = options.model.as_deref().map(|expression| session.define(expression, &settings)).transpose()?;
     let seed =
         options.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64));
-    problem.solve(&console.settings(&options.resources, Listen::ProgressOnly, false), |solver| {
-        let play = solver.play(name.as_deref(), seed)?;
-        let opponent = opponent(play.players(), options.side.as_deref())?;
-        Sitting { play, opponent, console }.run()
-    })?
+    let play = session.play(name.as_deref(), seed, &settings)?;
+    let opponent = opponent(play.players(), options.side.as_deref())?;
+    Sitting { play, opponent, console }.run()
 }
 
 /// The player whose moves the engine makes.
@@ -53,7 +52,7 @@ impl Sitting<'_> {
                 self.make(best)?;
                 turns.last_mut().into_iter().for_each(|moves| *moves += 1);
             }
-            self.console.say(&format!("\n{}", self.play.describe(self.console.style(false))?))?;
+            self.console.show(&format!("\n{}", self.play.describe(self.console.style(false))?))?;
             match self.ask()? {
                 Request::Quit => return Ok(()),
                 Request::Move(place) => turns.extend(self.make(place)?.then_some(1)),
@@ -95,9 +94,11 @@ impl Sitting<'_> {
         let moves = self.play.moves()?;
         self.list(&moves, LISTED_MOVES)?;
         loop {
-            self.console.write(&format!("{}> ", self.play.mover()?.map_or("", |mover| &self.play.players()[mover])))?;
+            self.console
+                .prompt(&format!("{}> ", self.play.mover()?.map_or("", |mover| &self.play.players()[mover])))?;
             let mut line = String::new();
-            if self.console.meter.aside(|| std::io::stdin().read_line(&mut line)).unwrap_or(0) == 0 {
+            let read = self.console.meter.aside(|| std::io::stdin().read_line(&mut line));
+            if read.map_err(|error| Failure::usage(format!("can't read the move: {error}")))? == 0 {
                 return self.console.say("").map(|()| Request::Quit);
             }
             match (matching(&moves, &line), line.trim().to_lowercase().as_str()) {

@@ -31,13 +31,16 @@ impl Meter {
     pub fn start(&self) {
         lock(&self.0).busy_since = Some(Instant::now());
         let shared = Arc::downgrade(&self.0);
-        std::thread::spawn(move || {
+        let started = std::thread::Builder::new().spawn(move || {
             while let Some(state) = shared.upgrade() {
                 lock(&state).draw();
                 drop(state);
                 std::thread::sleep(TICK);
             }
         });
+        if let Err(error) = started {
+            _ = writeln!(std::io::stderr(), "warning: progress can't be shown, as no thread would start: {error}");
+        }
     }
 
     pub fn update(&self, progress: Option<Progress>) {

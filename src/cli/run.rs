@@ -2,66 +2,120 @@
 
 use super::arguments::Run;
 use super::console::{Console, Listen};
-use super::{Ending, Failure, each, load};
-use std::path::Path;
-use trellis::{Answer, Solver};
+use super::output::Output;
+use super::{Ending, Failure, each, json, load};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use trellis::{Answer, Format, Session, Settings};
 
 pub fn run(options: &Run, console: &Console) -> Ending {
-    let mut problem = load(&options.input)?;
+    let listen = if options.stats { Listen::Everything } else { Listen::Warnings };
+    let settings =
+        options.resources.time.into_iter().fold(console.settings(&options.resources, listen), Settings::time_limit);
+    console.interrupt_with_report(&settings);
+    let mut session = load(&options.input, &settings)?;
+    let ending = names(&mut session, options, &settings).and_then(|names| match &options.each {
+        Some((parameter, values)) => each::table(&mut session, parameter, values, &names, options, &settings, console),
+        None => Report::prepare(&session, options, &settings)?.make(&names, console),
+    });
+    // The process is about to end, which frees the memory far faster.
+    std::mem::forget(session);
+    ending
+}
+
+/// The values to print, each once.
+fn names(session: &mut Session, options: &Run, settings: &Settings) -> Ending<Vec<String>> {
     let mut names = options.names.clone();
     for expression in &options.eval {
-        names.push(problem.define(expression)?);
+        names.push(session.define(expression, settings)?);
     }
-    names.iter().try_for_each(|name| problem.check_name(name))?;
+    names.iter().try_for_each(|name| session.check_name(name, settings))?;
     if names.is_empty() {
-        names = problem.asks();
+        names = session.asks().to_vec();
     }
     if names.is_empty() {
         return Err(Failure::usage(
             "this file has no `ask`\n  = help: add `ask name = value`, name a value after the file, or use `--eval`",
         ));
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     names.retain(|name| seen.insert(name.clone()));
-    let settings =
-        console.settings(&options.resources, if options.stats { Listen::Everything } else { Listen::Warnings }, true);
-    match &options.each {
-        Some((parameter, values)) => each::table(&mut problem, parameter, values, &names, options, &settings, console),
-        None => problem.solve(&settings, |solver| answer(solver, &names, options, console))?,
-    }
+    Ok(names)
 }
 
-/// Prints each answer as it comes. Those that are known are given even if a later one fails.
-fn answer(solver: &Solver, names: &[String], options: &Run, console: &Console) -> Ending {
-    let (mut answers, style) = (Vec::new(), console.style(options.full));
-    let ending = names.iter().try_for_each(|name| {
-        answers.push(solver.ask(name)?);
-        if options.json { Ok(()) } else { console.say(&answers[answers.len() - 1].to_text(style)) }
-    });
-    if answers.is_empty() {
-        return ending;
-    }
-    if options.json {
-        console.say(&json_object(answers.iter().map(|answer| (answer.name(), answer.to_json()))))?;
-    }
-    if let Some(path) = &options.html {
-        save(path, &solver.page(&options.input.file.file_stem().unwrap_or_default().to_string_lossy(), &answers))?;
-    }
-    match options.svg.as_ref().map(|path| (path, answers.iter().find_map(Answer::to_svg))) {
-        Some((path, Some(picture))) => save(path, &picture).and(ending),
-        Some((_, None)) => ending.and(Err(Failure::usage(
-            "none of these values has a picture\n  = help: `--svg` draws a table of numbers, a grid, a strategy, or a map or list of amounts, of up to 20,000 parts",
-        ))),
-        None => ending,
-    }
+/// The answers so far, in each form that is wanted. Those that are known are given even if a later
+/// one fails, so each is written out as it comes, while there is still time and memory for that.
+struct Report<'a> {
+    session: &'a Session,
+    options: &'a Run,
+    settings: &'a Settings<'a>,
+    page: Option<Output>,
+    picture: Option<Output>,
+    parameters: Vec<Answer>,
+    answers: Vec<Answer>,
+    json: Vec<String>,
+    svg: String,
 }
 
-pub fn json_object<'a>(entries: impl Iterator<Item = (&'a str, String)>) -> String {
-    let entries: Vec<String> =
-        entries.map(|(name, json)| format!("{}:{json}", serde_json::Value::from(name))).collect();
-    format!("{{{}}}", entries.join(","))
-}
+impl<'a> Report<'a> {
+    fn prepare(session: &'a Session, options: &'a Run, settings: &'a Settings) -> Ending<Self> {
+        let inputs: Vec<&Path> = session.files().chain(options.input.data_files()).collect();
+        let output = |path: &Option<PathBuf>| path.as_ref().map(|path| Output::prepare(path, &inputs)).transpose();
+        let (page, picture) = (output(&options.html)?, output(&options.svg)?);
+        if page.as_ref().zip(picture.as_ref()).is_some_and(|(page, picture)| page.is_same_file(picture)) {
+            return Err(Failure::usage("`--html` and `--svg` name the same file"));
+        }
+        let (parameters, answers, json, svg) = Default::default();
+        Ok(Report { session, options, settings, page, picture, parameters, answers, json, svg })
+    }
 
-fn save(path: &Path, text: &str) -> Ending {
-    std::fs::write(path, text).map_err(|error| Failure::usage(format!("can't write {}: {error}", path.display())))
+    fn make(mut self, names: &[String], console: &Console) -> Ending {
+        if self.page.is_some() {
+            let value = |name: &String| self.session.ask(name, self.settings).ok();
+            self.parameters = self.session.parameters().iter().filter_map(value).collect();
+        }
+        let ending = names.iter().try_for_each(|name| self.add(name, console));
+        if self.answers.is_empty() {
+            return ending;
+        }
+        let saved = self.save(ending.as_ref().err());
+        let printed = match self.options.json {
+            true => console.show(&json::object(self.answers.iter().map(Answer::name).zip(self.json))),
+            false => Ok(()),
+        };
+        ending.and(saved).and(printed)
+    }
+
+    fn add(&mut self, name: &str, console: &Console) -> Ending {
+        let answer = self.session.ask(name, self.settings)?;
+        let write = |format: Format| self.session.write(&answer, format, self.settings);
+        if self.picture.is_some() && self.svg.is_empty() {
+            self.svg = write(Format::Svg)?;
+        }
+        if self.options.json {
+            self.json.push(write(Format::Json)?);
+        } else if let Err(failure) = console.show(&write(Format::Text(console.style(self.options.full)))?) {
+            // Files that were asked for are still wanted when nobody reads the output.
+            if failure.status != 0 || (self.page.is_none() && self.picture.is_none()) {
+                return Err(failure);
+            }
+        }
+        self.answers.push(answer);
+        Ok(())
+    }
+
+    fn save(&self, failure: Option<&Failure>) -> Ending {
+        if let Some(page) = &self.page {
+            let title = self.options.input.file.file_stem().map_or("".into(), |stem| stem.to_string_lossy());
+            let failure = failure.map(|failure| failure.message.as_str());
+            page.save(&self.session.page(&title, &self.parameters, &self.answers, failure))?;
+        }
+        match &self.picture {
+            Some(_) if self.svg.is_empty() => Err(Failure::usage(
+                "none of these values has a picture\n  = help: `--svg` draws a table of numbers, a grid, a strategy, or a map or list of amounts, of up to 20,000 parts",
+            )),
+            Some(picture) => picture.save(&self.svg),
+            None => Ok(()),
+        }
+    }
 }

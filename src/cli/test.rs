@@ -4,7 +4,7 @@ use super::arguments::Resources;
 use super::console::{Console, Listen};
 use super::{Ending, Failure};
 use std::path::PathBuf;
-use trellis::Problem;
+use trellis::Session;
 
 #[derive(Default)]
 struct Tally {
@@ -24,8 +24,9 @@ impl std::fmt::Display for Tally {
 }
 
 pub fn test(paths: &[PathBuf], slow: bool, resources: &Resources, console: &Console) -> Ending {
-    let (settings, mut total, mut status) =
-        (console.settings(resources, Listen::ProgressOnly, false), Tally::default(), 0);
+    let settings = console.settings(resources, Listen::ProgressOnly);
+    let mut total = Tally::default();
+    let mut status = 0;
     for file in problem_files(paths)? {
         let mut tally = Tally::default();
         let mut record = |outcome: Option<Result<(), trellis::Error>>| match outcome {
@@ -37,18 +38,18 @@ pub fn test(paths: &[PathBuf], slow: bool, resources: &Resources, console: &Cons
                 tally.failed += 1;
             }
         };
-        match Problem::load(&file) {
-            Ok(problem) => problem.test(&settings, slow, |result| record(result.outcome)),
+        match Session::load(&file, &settings) {
+            Ok(session) => session.test(&settings, slow, |result| record(result.outcome)),
             Err(error) => record(Some(Err(error))),
         }
-        console.say(&format!("{}: {tally}", file.display()))?;
+        console.say_if_heard(&format!("{}: {tally}", file.display()))?;
         total = Tally {
             passed: total.passed + tally.passed,
             failed: total.failed + tally.failed,
             skipped: total.skipped + tally.skipped,
         };
     }
-    console.say(&format!("in all: {total}"))?;
+    console.say_if_heard(&format!("in all: {total}"))?;
     if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
 }
 
