@@ -1,0 +1,82 @@
+//! The sizes at which one way of working gives way to another. No answer depends on them.
+
+/// Every threshold of the engine and of the policy for compiling.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tuning {
+    /// States expanded at a time, so that their edges stay in the cache.
+    pub batch: usize,
+    /// The same when edges are combined before they are scattered: a whole shard.
+    pub combined_batch: usize,
+    /// Words scattered before they are merged, unless the table itself is larger.
+    pub round_words: usize,
+    /// The states that a shard is meant to hold, so that it is merged within the cache.
+    pub shard_states: usize,
+    /// The fewest states or edges for which it pays to wake a thread.
+    pub stretch: usize,
+    /// States kept in each layer by the quick pass that finds a first run to prune against.
+    pub beam: usize,
+    /// The fewest states that a search expands together, if it has that many at one bound.
+    pub search_batch: usize,
+    /// Items sorted at one stroke, between two looks at the clock.
+    pub sorted_piece: usize,
+    /// Points of a front that are read through, and not split further.
+    pub front_leaf: usize,
+    /// Products in a squaring that take as long as stepping one state once.
+    pub products_for_a_step: f64,
+    /// The fewest rounds of a loop for which squaring is considered.
+    pub squared_rounds: u128,
+    /// Branches in the evaluator that take about as long as compiling a transition.
+    pub worth_compiling: usize,
+    /// The same for fitting code that has been compiled to another step.
+    pub worth_lowering: usize,
+    /// The same in calls, for a `memo fn`.
+    pub calls_worth_compiling: usize,
+    /// The most edges for which a tie in floats is settled by working exactly.
+    pub edges_for_exact_ties: usize,
+}
+
+impl Tuning {
+    /// What users get.
+    pub const STANDARD: Tuning = Tuning {
+        batch: 256,
+        combined_batch: 16_384,
+        round_words: 1 << 22,
+        shard_states: 6000,
+        stretch: 1024,
+        beam: 1024,
+        search_batch: 1 << 16,
+        sorted_piece: 1 << 18,
+        front_leaf: 16,
+        products_for_a_step: 20.0,
+        squared_rounds: 1000,
+        worth_compiling: 1000,
+        worth_lowering: 24,
+        calls_worth_compiling: 200,
+        edges_for_exact_ties: 500,
+    };
+
+    /// Lets a model of a few states take the paths that are meant for millions.
+    pub const TINY: Tuning = Tuning {
+        batch: 2,
+        combined_batch: 4,
+        round_words: 8,
+        shard_states: 2,
+        stretch: 1,
+        beam: 1,
+        search_batch: 2,
+        sorted_piece: 2,
+        front_leaf: 1,
+        products_for_a_step: 1e6,
+        squared_rounds: 2,
+        worth_compiling: 4,
+        worth_lowering: 2,
+        calls_worth_compiling: 3,
+        edges_for_exact_ties: 0,
+    };
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning::STANDARD
+    }
+}

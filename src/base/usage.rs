@@ -1,0 +1,74 @@
+//! Counts how often each fast path is taken. As none changes an answer, only this can show it.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A fast path, or a retreat from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Technique {
+    /// Native code expanded a batch of states.
+    NativeBatch,
+    /// Native code gave a batch up, and the evaluator did it again.
+    GivenUpBatch,
+    /// A `memo fn` was compiled.
+    NativeMemo,
+    /// Its code gave a call up.
+    GivenUpMemo,
+    /// A transition was compiled with a table of results.
+    Table,
+    /// A transition ran on the machine code of another.
+    SharedCode,
+    /// A layer was merged in several shards.
+    Shards,
+    /// A table's shards were split as it grew.
+    SplitShards,
+    /// A layer was expanded in several rounds.
+    Rounds,
+    /// Work was shared between threads.
+    Threads,
+    /// Edges were merged among themselves before they were scattered.
+    Combining,
+    /// Tallies were kept out of the key.
+    Lanes,
+    /// A loop was done as a power of its matrix.
+    Squaring,
+    /// A layer was cut to its most promising states, to find a first run.
+    Beam,
+    /// States were dropped as their estimate could not match a known run.
+    Pruning,
+    /// States were dropped as others beat them.
+    Dominance,
+    /// A search began again, as a state may have been dropped for one whose best run needs it.
+    StrictSearch,
+    /// A search left the states beyond an improving cycle, as they lead to no goal.
+    DeadCycle,
+    /// Odds were worked out in floats.
+    Floats,
+    /// They were worked out again exactly, as floats would not do.
+    ExactAfterFloats,
+}
+
+const TECHNIQUES: usize = Technique::ExactAfterFloats as usize + 1;
+
+/// A counter for each [`Technique`], shared between threads.
+#[derive(Default)]
+pub struct Usage([AtomicU64; TECHNIQUES]);
+
+impl Usage {
+    /// Counts one use.
+    pub fn note(&self, technique: Technique) {
+        self.add(technique, 1);
+    }
+
+    /// Counts several.
+    pub fn add(&self, technique: Technique, times: usize) {
+        if times > 0 {
+            self.0[technique as usize].fetch_add(times as u64, Relaxed);
+        }
+    }
+
+    /// The uses so far.
+    pub fn count(&self, technique: Technique) -> u64 {
+        self.0[technique as usize].load(Relaxed)
+    }
+}
