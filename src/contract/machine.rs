@@ -1,0 +1,33 @@
+//! What the engine asks of a model, and what it tells of its progress.
+
+use super::{Edges, Keys, Task};
+use crate::base::diagnostic::Outcome;
+use dashu_ratio::RBig;
+use std::sync::Arc;
+
+/// Gives states their edges, on the thread that asked the question.
+pub trait Expand {
+    /// Fast code for `task`, if there is some and `states` more are worth it.
+    fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>>;
+    /// Replaces `edges` with those of `keys`, in order. This is the last word, and reports errors.
+    fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()>;
+    /// Adds to `keys` the key with a lane's tally values, as the goal reads it.
+    fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>);
+    /// The fraction that [`Chance::Long`](super::Chance::Long) stands for.
+    fn long_chance(&self, number: usize) -> RBig;
+}
+
+/// Code that any thread may run.
+pub trait Kernel: Send + Sync {
+    /// Replaces `edges` with those of `keys`, or gives up, for [`Expand::expand`] to take over.
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool;
+}
+
+pub trait Observer {
+    /// A pass over the states begins. One question may take several.
+    fn pass_begins(&self);
+    /// The next layer has this many states, among them those of `sample`.
+    fn layer(&self, states: usize, sample: Keys);
+    /// A run was dropped for passing the top of a tally that is kept out of the key.
+    fn tally_passed(&self);
+}
