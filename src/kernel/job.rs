@@ -1,0 +1,63 @@
+//! What is to be compiled, and what comes of it.
+
+use crate::base::source::Span;
+use crate::contract::{Task, Wants};
+use crate::eval::{Instance, Transition};
+use crate::layout::KeyFormat;
+
+/// A model instance, with the keys and the columns that a question uses.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub instance: &'a Instance,
+    pub format: &'a KeyFormat,
+    pub wants: Wants,
+}
+
+/// What one kernel does for each state.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Job {
+    Step(usize),
+    Moves(std::ops::Range<usize>),
+    Probe(Task),
+}
+
+impl Job {
+    pub fn task(&self) -> Task {
+        match self {
+            Job::Step(step) => Task::Step(*step),
+            Job::Moves(_) => Task::Moves,
+            Job::Probe(task) => *task,
+        }
+    }
+
+    /// The transitions that it tries, in order.
+    pub fn transitions(&self) -> impl Iterator<Item = Transition> {
+        let (step, moves) = match self {
+            Job::Step(step) => (Some(Transition::Step(*step)), 0..0),
+            Job::Moves(moves) => (None, moves.clone()),
+            Job::Probe(_) => (None, 0..0),
+        };
+        step.into_iter().chain(moves.map(Transition::Move))
+    }
+}
+
+/// The result of compiling.
+#[derive(Clone)]
+pub struct Compiled<T> {
+    pub code: Result<T, Obstacle>,
+    /// Whether it gives up where it needs a value that the allowance didn't cover.
+    pub is_provisional: bool,
+}
+
+/// Why something stays with the evaluator.
+#[derive(Clone)]
+pub struct Obstacle {
+    pub span: Option<Span>,
+    pub reason: &'static str,
+}
+
+impl Obstacle {
+    pub(super) fn at(span: Span, reason: &'static str) -> Obstacle {
+        Obstacle { span: (span != Span::default()).then_some(span), reason }
+    }
+}

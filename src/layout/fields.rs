@@ -1,0 +1,152 @@
+//! The fields of a state, or the arguments of a `memo fn`, into a key and out again.
+
+use super::domain::{Domain, LARGEST_BOUND};
+use super::interner::Interner;
+use super::place::{Bits, Cursor, Place};
+use crate::value::Value;
+
+pub struct Layout {
+    pub domains: Vec<Domain>,
+    pub places: Vec<Place>,
+    /// Words in a key; at least one.
+    pub width: usize,
+    /// Words before the tallies, which come last.
+    pub(super) leading_width: usize,
+    /// The bits of each number in a tally, with its count of values.
+    pub(super) counters: Vec<(Bits, u64)>,
+    interner: Interner,
+}
+
+impl Layout {
+    pub fn new(domains: Vec<Domain>, is_tally: impl Fn(usize) -> bool) -> Layout {
+        let mut cursor = Cursor::default();
+        let (tallies, others): (Vec<usize>, Vec<usize>) = (0..domains.len()).partition(|&field| is_tally(field));
+        let mut places: Vec<(usize, Place)> =
+            others.into_iter().map(|field| (field, cursor.place(&domains[field]))).collect();
+        let leading_width = cursor.word + 1;
+        let mut counters = Vec::new();
+        for field in tallies {
+            let place = cursor.place(&domains[field]);
+            for leaf in place.leaves() {
+                if let Place::Number { bits, low, high } = leaf {
+                    counters.push((*bits, high.abs_diff(*low) + 1));
+                }
+            }
+            places.push((field, place));
+        }
+        places.sort_by_key(|(field, _)| *field);
+        let places = places.into_iter().map(|(_, place)| place).collect();
+        Layout { domains, places, width: cursor.word + 1, leading_width, counters, interner: Interner::default() }
+    }
+
+    /// Adds a field's value to a key where its bits are zero. Fails if it is outside the domain.
+    pub fn write(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
+        self.write_at(&self.places[field], value, key)
+    }
+
+    fn write_at(&self, place: &Place, value: &Value, key: &mut [u64]) -> Option<()> {
+        match place {
+            Place::Number { bits, low, high } => {
+                bits.write(value.small().filter(|number| (low..=high).contains(&number))?.abs_diff(*low), key)
+            }
+            Place::List(parts) | Place::Tuple(parts) if parts.len() != value.length() => return None,
+            Place::List(parts) | Place::Tuple(parts) => {
+                return parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
+            }
+            Place::Subset { item, pieces } => {
+                for member in value.items().iter() {
+                    let rank = item.rank(member)?;
+                    pieces[rank as usize / 64].write(1 << (rank % 64), key);
+                }
+            }
+            Place::AnyInt(bits) => {
+                let plain = value.small().filter(|&number| number >= -LARGEST_BOUND);
+                bits.write(plain.unwrap_or_else(|| i64::MIN + self.interner.number(value) as i64) as u64, key);
+            }
+            Place::Interned(_, domain) if !domain.contains(value) => return None,
+            Place::Interned(bits, _) => bits.write(self.interner.number(value) as u64, key),
+        }
+        Some(())
+    }
+
+    pub fn read(&self, key: &[u64]) -> Vec<Value> {
+        self.places.iter().map(|place| self.read_at(place, key)).collect()
+    }
+
+    fn read_at(&self, place: &Place, key: &[u64]) -> Value {
+        match place {
+            Place::Number { bits, low, .. } => Value::Int(low.wrapping_add_unsigned(bits.read(key))),
+            Place::List(parts) => Value::list(parts.iter().map(|part| self.read_at(part, key))),
+            Place::Tuple(parts) => Value::tuple(parts.iter().map(|part| self.read_at(part, key))),
+            Place::Subset { item, pieces } => {
+                let members = |(piece, first): (&Bits, u64)| {
+                    let bits = piece.read(key);
+                    (0..u64::from(piece.count))
+                        .filter(move |bit| bits >> bit & 1 == 1)
+                        .map(move |bit| item.unrank(first + bit))
+                };
+                Value::set(pieces.iter().zip((0..).step_by(64)).flat_map(members))
+            }
+            Place::AnyInt(bits) => match bits.read(key) as i64 {
+                plain if plain >= -LARGEST_BOUND => Value::Int(plain),
+                long => self.interner.value(long.abs_diff(i64::MIN) as usize),
+            },
+            Place::Interned(bits, _) => self.interner.value(bits.read(key) as usize),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    fn domain() -> impl Strategy<Value = Domain> {
+        let range = |most: i64| (-9i64..9, 0..most).prop_map(|(low, more)| Domain::Range { low, high: low + more });
+        let subset = range(150).prop_map(|item| Domain::Subset(Box::new(item)));
+        prop_oneof![range(5), range(1 << 50), subset, Just(Domain::AnyInt)].prop_recursive(3, 12, 4, |part| {
+            prop_oneof![vec(part.clone(), 0..4).prop_map(Domain::List), vec(part, 1..4).prop_map(Domain::Tuple)]
+        })
+    }
+
+    fn member(domain: &Domain, random: &mut impl Iterator<Item = u64>) -> Value {
+        match domain {
+            Domain::Range { low, high } => {
+                Value::Int(low + (random.next().unwrap() % (high.abs_diff(*low) + 1)) as i64)
+            }
+            Domain::List(parts) => Value::list(parts.iter().map(|part| member(part, random))),
+            Domain::Tuple(parts) => Value::tuple(parts.iter().map(|part| member(part, random))),
+            Domain::Subset(item) => Value::set((0..9).map(|_| member(item, random))),
+            _ => dashu_int::IBig::from(i128::from(random.next().unwrap() as i64) * 2).into(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_state_comes_back_from_its_key(domains in vec(domain(), 0..5), tallies: u8, random in vec(any::<u64>(), 50)) {
+            let layout = Layout::new(domains, |field| tallies >> field & 1 == 1);
+            let mut random = random.into_iter().cycle();
+            let state: Vec<Value> = layout.domains.iter().map(|domain| member(domain, &mut random)).collect();
+            let mut key = vec![0; layout.width];
+            for (field, value) in state.iter().enumerate() {
+                prop_assert!(layout.write(field, value, &mut key).is_some());
+                let domain = &layout.domains[field];
+                prop_assert!(domain.size().is_none() || domain.unrank(domain.rank(value).unwrap()) == *value);
+            }
+            prop_assert!(layout.read(&key) == state);
+        }
+    }
+
+    #[test]
+    fn a_value_outside_its_domain_has_no_key() {
+        let digit = Domain::Range { low: 1, high: 9 };
+        let layout = Layout::new(vec![digit.clone(), Domain::LargeSubset(Box::new(digit))], |_| false);
+        for outside in [0, 10].map(Value::Int) {
+            assert!(layout.write(0, &outside, &mut [0]).is_none());
+            assert!(layout.write(1, &Value::set([outside]), &mut [0]).is_none());
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Where each part of a domain lies in a key.
+
+use super::domain::Domain;
+
+/// Forty bits number more values than any memory holds.
+const INTERNED_BITS: u32 = 40;
+
+/// A stretch of one word.
+#[derive(Clone, Copy)]
+pub struct Bits {
+    pub word: usize,
+    pub shift: u32,
+    pub count: u32,
+}
+
+impl Bits {
+    pub fn mask(self) -> u64 {
+        u64::MAX.checked_shr(64 - self.count).unwrap_or(0)
+    }
+
+    /// A word past the key's end reads as zero, as the tallies of a dense sweep do.
+    pub fn read(self, key: &[u64]) -> u64 {
+        key.get(self.word).map_or(0, |word| word >> self.shift & self.mask())
+    }
+
+    pub(super) fn write(self, bits: u64, key: &mut [u64]) {
+        key[self.word] |= bits << self.shift;
+    }
+}
+
+/// Where a value lies in the key.
+pub enum Place {
+    /// Stored as its distance from `low`.
+    Number {
+        bits: Bits,
+        low: i64,
+        high: i64,
+    },
+    List(Vec<Place>),
+    Tuple(Vec<Place>),
+    /// One bit for each value of `item`, 64 to a piece.
+    Subset {
+        item: Domain,
+        pieces: Vec<Bits>,
+    },
+    /// A word that holds the integer itself, or below `-LARGEST_BOUND` an interned one.
+    AnyInt(Bits),
+    /// The number of a value, which must lie in the domain.
+    Interned(Bits, Domain),
+}
+
+impl Place {
+    /// The places that have no parts, in order.
+    pub fn leaves(&self) -> Vec<&Place> {
+        match self {
+            Place::List(parts) | Place::Tuple(parts) => parts.iter().flat_map(Place::leaves).collect(),
+            leaf => vec![leaf],
+        }
+    }
+
+    pub fn stretches(&self) -> Vec<Bits> {
+        match self {
+            Place::List(parts) | Place::Tuple(parts) => parts.iter().flat_map(Place::stretches).collect(),
+            Place::Subset { pieces, .. } => pieces.clone(),
+            Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) => vec![*bits],
+        }
+    }
+
+    pub fn is_interned(&self) -> bool {
+        self.leaves().iter().any(|leaf| matches!(leaf, Place::Interned(..)))
+    }
+}
+
+/// The next free bit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor {
+    pub word: usize,
+    used: u32,
+}
+
+impl Cursor {
+    fn take(&mut self, count: u32) -> Bits {
+        if count == 0 {
+            return Bits { word: 0, shift: 0, count };
+        }
+        if self.used + count > 64 {
+            *self = Cursor { word: self.word + 1, used: 0 };
+        }
+        self.used += count;
+        Bits { word: self.word, shift: self.used - count, count }
+    }
+
+    pub fn place(&mut self, domain: &Domain) -> Place {
+        match domain {
+            Domain::Range { low, high } => {
+                Place::Number { bits: self.take(bit_count(domain) as u32), low: *low, high: *high }
+            }
+            Domain::List(parts) => Place::List(parts.iter().map(|part| self.place_whole(part)).collect()),
+            Domain::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
+            Domain::Subset(item) => {
+                let size = bit_count(domain);
+                Place::Subset {
+                    item: Domain::clone(item),
+                    pieces: (0..size).step_by(64).map(|first| self.take((size - first).min(64) as u32)).collect(),
+                }
+            }
+            Domain::AnyInt => Place::AnyInt(self.take(64)),
+            Domain::LargeSubset(_) | Domain::Any(_) => Place::Interned(self.take(INTERNED_BITS), domain.clone()),
+        }
+    }
+
+    /// A list's item doesn't straddle two words if one could hold it, so that one shift reads it.
+    fn place_whole(&mut self, domain: &Domain) -> Place {
+        if let count @ 1..=64 = bit_count(domain)
+            && u64::from(self.used) + count > 64
+        {
+            *self = Cursor { word: self.word + 1, used: 0 };
+        }
+        self.place(domain)
+    }
+}
+
+fn bit_count(domain: &Domain) -> u64 {
+    match domain {
+        Domain::Range { .. } => (64 - domain.size().unwrap_or(0).saturating_sub(1).leading_zeros()).into(),
+        Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
+        Domain::Subset(item) => item.size().unwrap_or(0),
+        Domain::AnyInt => 64,
+        Domain::LargeSubset(_) | Domain::Any(_) => INTERNED_BITS.into(),
+    }
+}
