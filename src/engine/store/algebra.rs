@@ -1,0 +1,138 @@
+//! The weights that states carry, and how they travel along edges and meet.
+
+use super::lanes::{Bits, Lanes};
+use crate::contract::Edges;
+
+pub trait Algebra: Sync {
+    /// Words in a weight. A constant here lets the compiler unroll the loops over records.
+    fn limbs(&self) -> usize;
+
+    /// The weight that arrives by `edge` from a state that has `from`.
+    #[inline(always)]
+    fn carry(&self, from: &[u64], _edges: &Edges, _edge: usize, to: &mut [u64]) -> Arrival {
+        to.copy_from_slice(from);
+        Arrival::Whole
+    }
+
+    /// Adds a weight to another of the same state, and tells whether that overflowed.
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    Whole,
+    /// It overflowed, or some lanes passed a tally's top.
+    Clipped,
+    /// No lane is left.
+    Nothing,
+}
+
+/// No weight: only which states there are.
+pub struct Presence;
+
+impl Algebra for Presence {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn gather(&self, _: &mut [u64], _: &[u64]) -> bool {
+        false
+    }
+}
+
+/// An exact count of `LIMBS` words, or for zero of as many as the field says.
+pub struct Count<const LIMBS: usize>(pub usize);
+
+impl<const LIMBS: usize> Algebra for Count<LIMBS> {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        if LIMBS == 0 { self.0 } else { LIMBS }
+    }
+
+    #[inline(always)]
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
+        let mut carry = false;
+        for (limb, other) in into.iter_mut().zip(other) {
+            (*limb, carry) = limb.carrying_add(*other, carry);
+        }
+        carry
+    }
+}
+
+/// A count modulo a number below 2^63.
+pub struct Residue(pub u64);
+
+impl Algebra for Residue {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
+        let sum = into[0] + other[0];
+        into[0] = sum.min(sum.wrapping_sub(self.0));
+        false
+    }
+}
+
+/// The least cost so far, where a cost is a score times the field.
+pub struct Cheapest(pub i64);
+
+impl Cheapest {
+    /// The cost after an edge, if it fits. Without a column of scores, every edge costs one.
+    #[inline(always)]
+    pub fn after(&self, cost: i64, edges: &Edges, edge: usize) -> Option<i64> {
+        edges.scores.get(edge).map_or(Some(1), |score| score.checked_mul(self.0))?.checked_add(cost)
+    }
+}
+
+impl Algebra for Cheapest {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
+        let Some(cost) = self.after(from[0] as i64, edges, edge) else { return Arrival::Clipped };
+        to[0] = cost as u64;
+        Arrival::Whole
+    }
+
+    #[inline(always)]
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
+        into[0] = (into[0] as i64).min(other[0] as i64) as u64;
+        false
+    }
+}
+
+/// The set of tally values with which a state can be reached.
+pub struct Reach<'a, const WORDS: usize>(pub &'a Lanes);
+
+impl<const WORDS: usize> Algebra for Reach<'_, WORDS> {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        WORDS
+    }
+
+    #[inline(always)]
+    fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
+        let (from, shift) = (Bits::<WORDS>::at(from, 0), edges.shifts[edge] as usize);
+        let fitting = from.and(self.0.fitting(shift));
+        to.copy_from_slice(&fitting.up(shift).0);
+        match fitting {
+            _ if fitting == from => Arrival::Whole,
+            _ if fitting.is_empty() => Arrival::Nothing,
+            _ => Arrival::Clipped,
+        }
+    }
+
+    #[inline(always)]
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
+        into.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
+        false
+    }
+}

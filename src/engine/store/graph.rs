@@ -1,0 +1,153 @@
+//! States as numbered nodes with edges between them, and the runs that can be found there.
+
+use super::{Links, NOWHERE};
+use crate::contract::{Lasso, Path, Verdict};
+use hashbrown::{HashMap, HashSet};
+use std::collections::VecDeque;
+
+/// The start is node 0. Every node has a verdict, and a place in the links.
+#[derive(Default)]
+pub struct Graph {
+    pub links: Links,
+    pub verdicts: Vec<Verdict>,
+    /// In a game a run also ends where no move is left.
+    pub is_game: bool,
+}
+
+/// The keys of the nodes from `first` on. Of a sweep, only the last layer's are kept.
+pub struct NodeKeys {
+    pub words: Vec<u64>,
+    pub first: usize,
+    pub width: usize,
+}
+
+impl NodeKeys {
+    pub fn len(&self) -> usize {
+        self.words.len() / self.width
+    }
+
+    pub fn of(&self, node: usize) -> &[u64] {
+        &self.words[(node - self.first) * self.width..][..self.width]
+    }
+
+    pub fn find(&self, key: &[u64]) -> Option<usize> {
+        self.words.chunks_exact(self.width).position(|known| known == key).map(|place| self.first + place)
+    }
+}
+
+/// One transition of a run: where from, and by which of that node's edges.
+#[derive(Clone, Copy)]
+struct Arrival {
+    source: u32,
+    number: u32,
+}
+
+impl Graph {
+    pub fn len(&self) -> usize {
+        self.verdicts.len()
+    }
+
+    #[inline(always)]
+    pub fn is_goal(&self, node: usize) -> bool {
+        self.verdicts[node].is_final() || (self.is_game && self.links.of(node).is_empty())
+    }
+
+    /// The edges of `node` that lead somewhere, each with its target.
+    #[inline(always)]
+    pub fn successors(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
+        let edges = self.links.of(node);
+        edges
+            .clone()
+            .zip(&self.links.targets[edges])
+            .filter(|(_, target)| **target != NOWHERE)
+            .map(|(edge, &target)| (edge, target as usize))
+    }
+
+    /// Which of its source's edges this is.
+    pub fn number_of(&self, source: usize, edge: usize) -> u32 {
+        (edge - self.links.of(source).start) as u32
+    }
+
+    /// A shortest path to `node`, in a graph without dense tallies.
+    pub fn path_to(&self, mut node: usize) -> Path {
+        let mut arrivals: Vec<Option<Arrival>> = vec![None; self.len()];
+        let mut queue = VecDeque::from([0]);
+        while let Some(source) = queue.pop_front().filter(|&source| source != node) {
+            for (edge, target) in self.successors(source) {
+                if target != 0 && arrivals[target].is_none() {
+                    arrivals[target] = Some(Arrival { source: source as u32, number: self.number_of(source, edge) });
+                    queue.push_back(target);
+                }
+            }
+        }
+        let mut path = Path::new();
+        while let Some(arrival) = arrivals[node] {
+            path.push(arrival.number);
+            node = arrival.source as usize;
+        }
+        path.reverse();
+        path
+    }
+
+    /// The first run in choice order that ends at a goal and visits no state twice.
+    pub fn first_run(&self) -> Option<Path> {
+        let mut visited = vec![false; self.len()];
+        visited[0] = true;
+        // Each node of the run so far, with its edges that have not been tried.
+        let mut trail = vec![(0, self.links.of(0))];
+        loop {
+            let (node, untried) = trail.last_mut()?;
+            if self.is_goal(*node) {
+                trail.pop();
+                return Some(trail.iter().map(|(node, untried)| self.number_of(*node, untried.start - 1)).collect());
+            }
+            let mut targets = untried.map(|edge| self.links.targets[edge]);
+            match targets.find(|&target| target != NOWHERE && !visited[target as usize]) {
+                Some(target) => {
+                    visited[target as usize] = true;
+                    trail.push((target as usize, self.links.of(target as usize)));
+                }
+                None => _ = trail.pop(),
+            }
+        }
+    }
+
+    /// The cycle that following `edge_of` from `node` runs into, with a shortest way there.
+    pub fn lasso(&self, mut node: usize, edge_of: impl Fn(usize) -> Option<usize>) -> Lasso {
+        let mut places = HashMap::new();
+        let mut walk = Path::new();
+        let cycle_start = loop {
+            if let Some(&place) = places.get(&node) {
+                break place;
+            }
+            let edge = edge_of(node).expect("internal error: a walk round a cycle came to an end");
+            places.insert(node, walk.len());
+            walk.push(self.number_of(node, edge));
+            node = self.links.targets[edge] as usize;
+        };
+        let mut path = self.path_to(node);
+        let lead_in = path.len();
+        path.extend(&walk[cycle_start..]);
+        Lasso { path, lead_in }
+    }
+
+    /// Some cycle of a cyclic component.
+    pub fn lasso_in(&self, component: &[u32]) -> Lasso {
+        let members: HashSet<usize> = component.iter().map(|&node| node as usize).collect();
+        let inward = |node| self.successors(node).find(|(_, target)| members.contains(target)).map(|(edge, _)| edge);
+        self.lasso(component.iter().copied().fold(component[0], u32::min) as usize, inward)
+    }
+}
+
+#[cfg(test)]
+impl Graph {
+    /// A graph with these targets for each node, and no goal.
+    pub fn of_targets(targets: &[Vec<u32>]) -> Graph {
+        let mut graph = Graph { verdicts: vec![Verdict::OPEN; targets.len()], ..Graph::default() };
+        for own in targets {
+            graph.links.targets.extend(own);
+            graph.links.end_source().unwrap();
+        }
+        graph
+    }
+}

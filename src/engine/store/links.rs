@@ -1,0 +1,109 @@
+//! Columns of edges, grouped by source.
+
+use super::Workers;
+use crate::contract::{Edges, Marking, PackedChance, Refusal};
+use std::ops::Range;
+
+/// The target of an edge that no run takes. It keeps its place, so that edge numbers hold.
+pub const NOWHERE: u32 = u32::MAX;
+
+/// A column that the question doesn't want is empty.
+#[derive(Default)]
+pub struct Links {
+    /// For each source, where its edges end.
+    pub ends: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub scores: Vec<i64>,
+    pub shifts: Vec<u16>,
+    pub chances: Vec<PackedChance>,
+    pub marks: Vec<Marking>,
+}
+
+impl Links {
+    /// Adds everything of a batch's edges but their targets.
+    pub fn add_columns(&mut self, sources: usize, edges: &Edges) {
+        let first = self.ends.len();
+        let mut end = self.of_all().end as u32;
+        self.marks.extend(edges.marks.iter().map(|marking| marking.moved(0, end as usize)));
+        self.ends.resize(first + sources, 0);
+        for &source in &edges.sources {
+            self.ends[first + source as usize] += 1;
+        }
+        for count in &mut self.ends[first..] {
+            end = end.wrapping_add(*count);
+            *count = end;
+        }
+        self.scores.extend(&edges.scores);
+        self.shifts.extend(edges.shifts.iter().map(|&shift| shift as u16));
+        self.chances.extend(&edges.chances);
+    }
+
+    /// Moves the edges of `others` here. This is where edge numbers are checked for overflow.
+    pub fn take_edges(&mut self, workers: &Workers, others: Vec<&mut Links>) -> Result<(), Refusal> {
+        let mut before = self.targets.len();
+        let coming: usize = others.iter().map(|other| other.targets.len()).sum();
+        u32::try_from(before + coming).map_err(|_| Refusal::TooLarge)?;
+        let copy_targets = || others.iter().for_each(|other| self.targets.extend(&other.targets));
+        workers.beside(coming, copy_targets, || {
+            for other in &others {
+                self.ends.extend(other.ends.iter().map(|end| end + before as u32));
+                self.marks.extend(other.marks.iter().map(|marking| marking.moved(0, before)));
+                self.scores.extend(&other.scores);
+                self.shifts.extend(&other.shifts);
+                self.chances.extend(&other.chances);
+                before += other.targets.len();
+            }
+        });
+        for other in others {
+            other.clear();
+        }
+        Ok(())
+    }
+
+    /// Ends the edges of one more source, with the targets that have been added since the last.
+    pub fn end_source(&mut self) -> Result<(), Refusal> {
+        self.ends.push(u32::try_from(self.targets.len()).map_err(|_| Refusal::TooLarge)?);
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.ends.clear();
+        self.targets.clear();
+        self.scores.clear();
+        self.shifts.clear();
+        self.chances.clear();
+        self.marks.clear();
+    }
+
+    /// The memory that the columns take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.ends)
+            + size_of_val(&*self.targets)
+            + size_of_val(&*self.scores)
+            + size_of_val(&*self.shifts)
+            + size_of_val(&*self.chances)
+            + size_of_val(&*self.marks)
+    }
+
+    #[inline(always)]
+    pub fn of(&self, source: usize) -> Range<usize> {
+        let start = if source == 0 { 0 } else { self.ends[source - 1] };
+        start as usize..self.ends[source] as usize
+    }
+
+    fn of_all(&self) -> Range<usize> {
+        0..self.ends.last().map_or(0, |&end| end as usize)
+    }
+
+    /// Without a column of shifts there is one lane, which no edge leaves.
+    #[inline(always)]
+    pub fn shift(&self, edge: usize) -> usize {
+        self.shifts.get(edge).map_or(0, |&shift| shift.into())
+    }
+
+    /// Without a column of scores, every edge scores one.
+    #[inline(always)]
+    pub fn score(&self, edge: usize) -> i64 {
+        if self.scores.is_empty() { 1 } else { self.scores[edge] }
+    }
+}

@@ -1,0 +1,325 @@
+//! States with their weights, in shards small enough to be merged within the cache.
+
+use super::Workers;
+use super::algebra::Algebra;
+use crate::base::tuning::Tuning;
+use crate::contract::Keys;
+use std::cell::RefCell;
+
+const MOST_SHARDS: usize = 2048;
+const CACHE_LINE: usize = 64;
+/// Lines that can be read in order in the time of one read that misses the cache.
+const LINES_FOR_A_MISS: usize = 8;
+
+#[derive(Default)]
+pub struct Table {
+    pub width: usize,
+    pub limbs: usize,
+    pub shards: Vec<Shard>,
+    /// Whether states go on being looked up, as in a graph. If not, shards share a scratch index.
+    pub lasting: bool,
+    /// Bits of a key's first word that have no say in its shard.
+    pub loose_bits: u64,
+}
+
+/// Holds no pointers, only positions within itself.
+#[derive(Clone, Default)]
+pub struct Shard {
+    /// Each state's key and then its weight, in order of arrival.
+    pub records: Vec<u64>,
+    /// Each state's node, where a graph is being built.
+    pub nodes: Vec<u32>,
+    /// Open addressing; holds a record's place plus one.
+    index: Vec<u32>,
+    /// How many words of `records` were there before the current layer.
+    pub seen: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    /// Whether the shard keeps its index.
+    pub lasting: bool,
+    /// The least number of slots for each record. More make fewer collisions, and take more memory.
+    pub sparseness: usize,
+    /// Whether the shard has most likely left the cache since it was last used.
+    pub cold: bool,
+}
+
+thread_local! {
+    static SCRATCH_INDEX: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+}
+
+#[inline(always)]
+fn hash(key: &[u64], loose_bits: u64) -> u64 {
+    key.iter().fold(0x243F_6A88_85A3_08D3 ^ (key[0] & loose_bits), |state: u64, word| {
+        let product = u128::from(state ^ word) * 0x9E37_79B9_7F4A_7C15;
+        (product >> 64) as u64 ^ product as u64
+    })
+}
+
+#[inline(always)]
+pub fn shard_of(key: &[u64], loose_bits: u64, shards: usize) -> usize {
+    (((hash(key, loose_bits) >> 32) * shards as u64) >> 32) as usize
+}
+
+/// Where to start probing, up to `mask`. Another multiplier makes it independent of the shard.
+#[inline(always)]
+fn home(key: &[u64], mask: usize) -> usize {
+    let mixed =
+        key.iter().fold(0, |state: u64, word| (state.rotate_left(26) ^ word).wrapping_mul(0xF135_7AEA_2E62_A9C5));
+    (mixed >> (mask as u64).leading_zeros()) as usize & mask
+}
+
+/// Reads `items` into the cache in order, if that is faster than missing it on each of `reads`.
+fn warm_up<T: Copy + Into<u64>>(items: &[T], reads: usize) {
+    let lines = items.iter().step_by(CACHE_LINE / size_of::<T>());
+    if reads * LINES_FOR_A_MISS >= lines.len() {
+        std::hint::black_box(lines.fold(0, |sum, &item| sum ^ item.into()));
+    }
+}
+
+impl Table {
+    pub fn of_one(key: &[u64], weight: &[u64]) -> Table {
+        let shard = Shard { records: [key, weight].concat(), ..Shard::default() };
+        Table { width: key.len(), limbs: weight.len(), shards: vec![shard], ..Table::default() }
+    }
+
+    /// Empties the table but keeps its buffers, ready for about `expected` states.
+    pub fn reset(&mut self, width: usize, limbs: usize, expected: usize, tuning: &Tuning) {
+        self.width = width;
+        self.limbs = limbs;
+        self.shards.resize_with(expected.div_ceil(tuning.shard_states).clamp(1, MOST_SHARDS), Shard::default);
+        for shard in &mut self.shards {
+            shard.records.clear();
+            shard.nodes.clear();
+            shard.seen = 0;
+        }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.width + self.limbs
+    }
+
+    pub fn len(&self) -> usize {
+        self.shards.iter().map(|shard| shard.records.len()).sum::<usize>() / self.stride()
+    }
+
+    pub fn slices(&self) -> Vec<Keys<'_>> {
+        self.shards.iter().map(|shard| Keys { words: &shard.records, stride: self.stride() }).collect()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &[u64]> {
+        self.shards.iter().flat_map(|shard| shard.records.chunks_exact(self.stride()))
+    }
+
+    pub fn sample(&self) -> Keys<'_> {
+        Keys {
+            words: self.shards.iter().find(|shard| !shard.records.is_empty()).map_or(&[], |shard| &shard.records),
+            stride: self.stride(),
+        }
+    }
+
+    /// The records that have arrived since the last call.
+    pub fn newcomers(&mut self) -> Vec<Keys<'_>> {
+        let stride = self.stride();
+        let unseen = self.shards.iter_mut().map(|shard| {
+            let first = std::mem::replace(&mut shard.seen, shard.records.len());
+            Keys { words: &shard.records[first..], stride }
+        });
+        unseen.filter(|keys| !keys.words.is_empty()).collect()
+    }
+
+    /// Keeps the records whose entry in `kept` is true, and tells how many went. The table can then only be read.
+    pub fn retain(&mut self, kept: &[bool]) -> usize {
+        let stride = self.stride();
+        let mut verdicts = kept.iter();
+        for shard in &mut self.shards {
+            let mut end = 0;
+            for (start, &is_kept) in (0..shard.records.len()).step_by(stride).zip(&mut verdicts) {
+                if is_kept {
+                    shard.records.copy_within(start..start + stride, end);
+                    end += stride;
+                }
+            }
+            shard.records.truncate(end);
+        }
+        kept.len() - self.len()
+    }
+
+    /// Gives every weight `limbs` words.
+    pub fn widen(&mut self, limbs: usize) {
+        let (stride, padding) = (self.stride(), vec![0; limbs - self.limbs]);
+        for shard in &mut self.shards {
+            shard.records =
+                shard.records.chunks_exact(stride).flat_map(|record| record.iter().chain(&padding)).copied().collect();
+        }
+        self.limbs = limbs;
+    }
+
+    /// Splits the shards if `coming` more states would make them outgrow the cache, and tells whether it did.
+    pub fn make_room(&mut self, workers: &Workers, coming: usize, tuning: &Tuning) -> bool {
+        let stride = self.stride();
+        let old_count = self.shards.len();
+        let wanted = ((self.len() + coming) / tuning.shard_states).clamp(old_count, MOST_SHARDS);
+        // Powers of two let a table that keeps growing reach the most shards.
+        let factor = 1 << (wanted / old_count).ilog2();
+        if factor < 4 && !(self.lasting && factor > 1 && wanted == MOST_SHARDS) {
+            return false;
+        }
+        // With a multiple of the old count, each new shard draws on one old one and keeps its order.
+        let mut shards = vec![Shard::default(); old_count * factor];
+        let size = self.len();
+        let mut splits: Vec<_> = self.shards.drain(..).zip(shards.chunks_mut(factor)).collect();
+        workers.each(size, &mut splits, |_, (old, parts)| {
+            let old = std::mem::take(old);
+            for (place, record) in old.records.chunks_exact(stride).enumerate() {
+                let shard = &mut parts[shard_of(&record[..self.width], self.loose_bits, old_count * factor) % factor];
+                shard.records.extend(record);
+                shard.nodes.extend(old.nodes.get(place));
+                shard.seen += if place * stride < old.seen { stride } else { 0 };
+            }
+        });
+        self.shards = shards;
+        true
+    }
+}
+
+impl Shard {
+    /// Empties a shard whose index is its own.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.index.fill(0);
+    }
+
+    /// Merges batches of records in, and tells `placed` where each went. Returns whether a weight
+    /// overflowed. `WIDTH` is the key's width, or zero for any.
+    #[inline(always)]
+    pub fn absorb<'a, const WIDTH: usize>(
+        &mut self,
+        width: usize,
+        Indexing { lasting, sparseness, cold }: Indexing,
+        algebra: &impl Algebra,
+        batches: impl Iterator<Item = &'a [u64]> + Clone,
+        mut placed: impl FnMut(u32),
+    ) -> bool {
+        let width = if WIDTH == 0 { width } else { WIDTH };
+        let stride = width + algebra.limbs();
+        let arriving = batches.clone().map(<[u64]>::len).sum::<usize>() / stride;
+        if arriving == 0 {
+            return false;
+        }
+        let mut count = self.records.len() / stride;
+        let mut index = if lasting { std::mem::take(&mut self.index) } else { SCRATCH_INDEX.take() };
+        if !lasting || index.is_empty() {
+            self.reindex(
+                &mut index,
+                width,
+                stride,
+                (count + arriving.min(Tuning::STANDARD.shard_states))
+                    * if lasting { sparseness } else { 2 * sparseness },
+            );
+        }
+        if cold {
+            warm_up(&index, arriving);
+            warm_up(&self.records, arriving);
+        }
+        let mut overflowed = false;
+        for record in batches.flat_map(|batch| batch.chunks_exact(stride)) {
+            let (key, weight) = record.split_at(width);
+            let mask = index.len() - 1;
+            let mut slot = home(key, mask);
+            loop {
+                let Some(place) = index[slot].checked_sub(1) else {
+                    placed(count as u32);
+                    count += 1;
+                    index[slot] = count as u32;
+                    self.records.extend_from_slice(&record[..stride]);
+                    if count * sparseness > mask {
+                        self.reindex(&mut index, width, stride, mask * 2);
+                    }
+                    break;
+                };
+                let (known, total) = self.records[place as usize * stride..][..stride].split_at_mut(width);
+                if known.iter().zip(key).all(|(a, b)| a == b) {
+                    overflowed |= algebra.gather(total, weight);
+                    placed(place);
+                    break;
+                }
+                slot = (slot + 1) & mask;
+            }
+        }
+        if lasting {
+            self.index = index
+        } else {
+            SCRATCH_INDEX.set(index)
+        }
+        overflowed
+    }
+
+    #[inline(never)]
+    fn reindex(&self, index: &mut Vec<u32>, width: usize, stride: usize, slots: usize) {
+        index.clear();
+        index.resize(slots.max(8).next_power_of_two(), 0);
+        let mask = index.len() - 1;
+        for (record, place) in self.records.chunks_exact(stride).zip(1..) {
+            let mut slot = home(&record[..width], mask);
+            while index[slot] != 0 {
+                slot = (slot + 1) & mask;
+            }
+            index[slot] = place;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::algebra::Count;
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use std::collections::BTreeMap;
+
+    fn add(table: &mut Table, key: [u64; 2], weight: u64) {
+        let indexing = Indexing { lasting: table.lasting, sparseness: 2, cold: true };
+        let shard = shard_of(&key, table.loose_bits, table.shards.len());
+        let record = [key[0], key[1], weight];
+        table.shards[shard].absorb::<0>(2, indexing, &Count::<1>(1), std::iter::once(&record[..]), |_| {});
+    }
+
+    fn contents(table: &Table) -> Vec<([u64; 2], u64)> {
+        let mut all: Vec<_> = table.records().map(|record| ([record[0], record[1]], record[2])).collect();
+        all.sort();
+        all
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_table_sums_like_a_map_as_it_splits(
+            arrivals in vec(([0u64..12, 0u64..4], 1u64..9), 0..120),
+            lasting: bool,
+            loose_bits in 0u64..4,
+        ) {
+            let workers = Workers::new(Default::default());
+            let mut table = Table { lasting, loose_bits, ..Table::default() };
+            table.reset(2, 1, 0, &Tuning::TINY);
+            let mut expected = BTreeMap::new();
+            for (key, weight) in arrivals {
+                let is_new = !expected.contains_key(&key);
+                *expected.entry(key).or_insert(0) += weight;
+                add(&mut table, key, weight);
+                table.make_room(&workers, 0, &Tuning::TINY);
+                let newcomers: Vec<u64> = table.newcomers().iter().flat_map(|keys| keys.words).copied().collect();
+                prop_assert_eq!(newcomers, if is_new { vec![key[0], key[1], weight] } else { Vec::new() });
+            }
+            prop_assert!(expected.len() < 8 || table.shards.len() > 1);
+            prop_assert_eq!(contents(&table), Vec::from_iter(expected.clone()));
+            let kept: Vec<bool> = table.records().map(|record| record[2] % 2 == 0).collect();
+            table.retain(&kept);
+            table.widen(2);
+            expected.retain(|_, weight| *weight % 2 == 0);
+            prop_assert_eq!(contents(&table), Vec::from_iter(expected));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Threads, and the choice of instructions by the processor at hand.
+
+use crate::base::tuning::Tuning;
+use crate::base::usage::{Technique, Usage};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The threads start only when there is work enough for them.
+pub struct Workers {
+    threads: Cell<usize>,
+    /// The least work in a stretch.
+    stretch: Cell<usize>,
+    usage: Arc<Usage>,
+    pool: RefCell<Option<Rc<rayon::ThreadPool>>>,
+    /// Why the threads could not be started, until that has been reported.
+    failure: Cell<Option<String>>,
+}
+
+/// Each thread gets this many stretches, so that uneven ones even out. Less work than that isn't shared.
+const STRETCHES: usize = 4;
+/// A shorter wait for the other threads is spent awake.
+const WORTH_SLEEPING: Duration = Duration::from_millis(1);
+
+impl Workers {
+    pub fn new(usage: Arc<Usage>) -> Workers {
+        let stretch = Cell::new(Tuning::STANDARD.stretch);
+        Workers { threads: Cell::new(1), stretch, usage, pool: RefCell::new(None), failure: Cell::new(None) }
+    }
+
+    pub fn configure(&self, threads: usize, tuning: &Tuning) {
+        self.stretch.set(tuning.stretch);
+        if self.threads.replace(threads.max(1)) != threads.max(1) {
+            self.pool.take();
+        }
+    }
+
+    pub fn take_failure(&self) -> Option<String> {
+        self.failure.take()
+    }
+
+    /// Into how many stretches to cut `work`.
+    pub fn stretches(&self, work: usize) -> usize {
+        let threads = self.threads.get();
+        let most = work / self.stretch.get();
+        if threads == 1 || most < STRETCHES { 1 } else { most.min(threads * STRETCHES) }
+    }
+
+    /// Without the other threads, the calling one does everything.
+    fn pool(&self) -> Option<Rc<rayon::ThreadPool>> {
+        let mut pool = self.pool.borrow_mut();
+        if pool.is_none() {
+            match rayon::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1).build() {
+                Ok(started) => *pool = Some(Rc::new(started)),
+                Err(error) => {
+                    self.failure.set(Some(error.to_string()));
+                    self.threads.set(1);
+                }
+            }
+        }
+        pool.clone()
+    }
+
+    /// Runs `main` on this thread, and a `chore` of the size `work` on another meanwhile.
+    pub fn beside<R>(&self, work: usize, chore: impl FnOnce() + Send, main: impl FnOnce() -> R) -> R {
+        let Some(pool) = (self.stretches(work) > 1).then(|| self.pool()).flatten() else {
+            chore();
+            return main();
+        };
+        pool.in_place_scope(|scope| {
+            scope.spawn(|_| chore());
+            main()
+        })
+    }
+
+    /// The calling thread takes its share too, as waking it again would cost as much as a small task.
+    pub fn each<T: Send>(&self, work: usize, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
+        let helpers = self.threads.get().min(items.len()).min(self.stretches(work)).saturating_sub(1);
+        let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else {
+            return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
+        };
+        self.usage.note(Technique::Threads);
+        let queue = Mutex::new(items.iter_mut().enumerate());
+        let busy = AtomicUsize::new(0);
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work_off = || std::iter::from_fn(next).for_each(|(place, item)| task(place, item));
+        pool.in_place_scope(|scope| {
+            for _ in 0..helpers {
+                scope.spawn(|_| {
+                    busy.fetch_add(1, Ordering::Relaxed);
+                    work_off();
+                    busy.fetch_sub(1, Ordering::Relaxed);
+                });
+            }
+            work_off();
+            let finished = Instant::now();
+            while busy.load(Ordering::Relaxed) > 0 && finished.elapsed() < WORTH_SLEEPING {
+                std::thread::yield_now();
+            }
+        });
+    }
+}
+
+/// Runs `work`, which must be marked for inlining, compiled for vectors and bit counting if the
+/// processor has them.
+#[inline(always)]
+pub fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn modern<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        use std::arch::is_x86_feature_detected as has;
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+            // SAFETY: the processor has every feature that `modern` enables.
+            return unsafe { modern(work) };
+        }
+    }
+    work()
+}
