@@ -1,0 +1,98 @@
+//! Sorts the edges of one stretch of states into a bucket for each shard.
+
+use crate::contract::{Chance, Edges, Keys, PackedChance};
+use crate::engine::store::Links;
+use crate::engine::store::algebra::{Algebra, Arrival};
+use crate::engine::store::table::{Indexing, Shard, shard_of};
+
+/// Edges made into records at a time for combining.
+const STAGED_EDGES: usize = 512;
+const OPENS_ROLL: PackedChance = Chance::OpensRoll.pack();
+/// The route of an edge that leads to no state.
+pub const NO_SHARD: u16 = u16::MAX;
+
+#[derive(Default)]
+pub struct Scatter {
+    /// For each shard, the records that are bound for it: a key, and the weight that arrives.
+    pub buckets: Vec<Vec<u64>>,
+    /// Whether a weight overflowed, or lost lanes.
+    pub clipped: bool,
+    pub edges: usize,
+    /// When edges are kept: their columns, and the shard that each went to.
+    pub links: Links,
+    pub routes: Vec<u16>,
+    staged: Vec<u64>,
+    combined: Shard,
+}
+
+impl Scatter {
+    /// Merges a batch's edges among themselves first. `WIDTH` is the key's width, or zero for any.
+    #[inline(always)]
+    pub fn combine<const WIDTH: usize>(
+        &mut self,
+        width: usize,
+        loose_bits: u64,
+        algebra: &impl Algebra,
+        batch: Keys,
+        edges: &Edges,
+    ) {
+        let width = if WIDTH == 0 { width } else { WIDTH };
+        let limbs = algebra.limbs();
+        for first in (0..edges.sources.len()).step_by(STAGED_EDGES) {
+            self.staged.resize((edges.sources.len() - first).min(STAGED_EDGES) * (width + limbs), 0);
+            for (record, edge) in self.staged.chunks_exact_mut(width + limbs).zip(first..) {
+                let from = &batch.words[edges.sources[edge] as usize * batch.stride + width..][..limbs];
+                record[..width].copy_from_slice(&edges.keys[edge * width..][..width]);
+                self.clipped |= algebra.carry(from, edges, edge, &mut record[width..]) != Arrival::Whole;
+            }
+            let indexing = Indexing { lasting: true, sparseness: 8, cold: false };
+            self.clipped |=
+                self.combined.absorb::<WIDTH>(width, indexing, algebra, std::iter::once(&self.staged[..]), |_| {});
+        }
+        let shards = self.buckets.len();
+        for record in self.combined.records.chunks_exact(width + limbs) {
+            self.buckets[shard_of(&record[..width], loose_bits, shards)].extend_from_slice(record);
+        }
+        self.combined.clear();
+    }
+
+    /// Makes a record of each edge, and if `LINKED` keeps the edge too.
+    #[inline(always)]
+    pub fn take<const WIDTH: usize, const LINKED: bool>(
+        &mut self,
+        width: usize,
+        loose_bits: u64,
+        algebra: &impl Algebra,
+        batch: Keys,
+        edges: &Edges,
+    ) {
+        let width = if WIDTH == 0 { width } else { WIDTH };
+        let limbs = algebra.limbs();
+        let mut spacious = Vec::new();
+        let mut compact = [0; 8];
+        let record = if width + limbs <= compact.len() {
+            &mut compact[..width + limbs]
+        } else {
+            spacious.resize(width + limbs, 0);
+            &mut spacious[..]
+        };
+        if LINKED {
+            self.links.add_columns(batch.len(), edges);
+        }
+        let buckets = &mut self.buckets[..];
+        for (edge, (&source, key)) in edges.sources.iter().zip(edges.keys.chunks_exact(width)).enumerate() {
+            let from = &batch.words[source as usize * batch.stride + width..][..limbs];
+            let arrival = algebra.carry(from, edges, edge, &mut record[width..]);
+            self.clipped |= arrival != Arrival::Whole;
+            let shard = shard_of(key, loose_bits, buckets.len());
+            let arrives = arrival != Arrival::Nothing && !(LINKED && edges.chances.get(edge) == Some(&OPENS_ROLL));
+            if arrives {
+                record[..width].copy_from_slice(key);
+                buckets[shard].extend_from_slice(record);
+            }
+            if LINKED {
+                self.routes.push(if arrives { shard as u16 } else { NO_SHARD });
+            }
+        }
+    }
+}

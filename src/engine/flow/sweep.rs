@@ -1,0 +1,70 @@
+//! A sweep that holds only its current layer.
+
+use super::Engine;
+use super::spread::Workspace;
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Attempt, Task};
+use crate::engine::store::algebra::Algebra;
+use crate::engine::store::table::Table;
+
+/// The current layer, and the buffers for the next.
+pub struct Sweep {
+    pub layer: Table,
+    /// After a step, the layer before it.
+    pub spare: Table,
+    workspace: Workspace,
+    previous_size: usize,
+    /// Zero once combining has been tried in vain.
+    loose_bits: u64,
+}
+
+impl Sweep {
+    pub fn new(layer: Table) -> Sweep {
+        Sweep { layer, spare: Table::default(), workspace: Workspace::default(), previous_size: 1, loose_bits: 0 }
+    }
+
+    /// Begins a pass, with this weight on the start.
+    pub fn begin(engine: &Engine, weight: &[u64]) -> Sweep {
+        let start = Table::of_one(&engine.space.start, weight);
+        let sweep = Sweep { loose_bits: engine.space.loose_bits, ..Sweep::new(start) };
+        engine.observer.pass_begins();
+        sweep.report(engine);
+        sweep
+    }
+
+    /// Takes one step, unless a weight overflows, and tells whether it did.
+    pub fn try_step(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<bool> {
+        let size = self.layer.len();
+        // The next layer is expected to grow as this one did, within reason.
+        let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
+        self.spare.reset(self.layer.width, self.layer.limbs, expected, &engine.tuning);
+        self.spare.loose_bits = self.loose_bits;
+        let workspace = &mut self.workspace;
+        workspace.edges = 0;
+        workspace.scattered = 0;
+        if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, workspace, None)? {
+            return Ok(false);
+        }
+        // Combining pays where many edges meet in each state, and most of them within a shard.
+        if workspace.combining && workspace.scattered * 2 > workspace.edges {
+            self.loose_bits = 0;
+        }
+        workspace.combining =
+            self.loose_bits != 0 && self.spare.shards.len() > 1 && workspace.edges >= 3 * self.spare.len();
+        self.previous_size = size.max(1);
+        std::mem::swap(&mut self.layer, &mut self.spare);
+        Ok(true)
+    }
+
+    /// Tells the observer of the current layer.
+    pub fn report(&self, engine: &Engine) {
+        engine.observer.layer(self.layer.len(), self.layer.sample());
+    }
+
+    /// Takes the current layer for the last, and keeps its states that meet the goal.
+    pub fn keep_goals(&mut self, engine: &Engine) -> Outcome<()> {
+        let verdicts = engine.verdicts(&self.layer.slices())?;
+        self.layer.retain(&verdicts.iter().map(|verdict| verdict.is_final()).collect::<Vec<_>>());
+        Ok(())
+    }
+}
