@@ -1,0 +1,67 @@
+//! What is sought, and what is found.
+
+use crate::contract::{Attempt, Path, Refusal};
+use crate::engine::flow::Engine;
+use crate::engine::solve::sense::Sense;
+use crate::engine::solve::ways::Purpose;
+use crate::engine::store::Graph;
+use dashu_int::UBig;
+
+/// Stands for a cost where there is no run.
+pub const UNREACHED: i64 = i64::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Aim {
+    pub sense: Sense,
+    /// Whether the model's estimate bounds the cost to come from below.
+    pub is_estimated: bool,
+    /// Whether it is certain that no edge has a negative cost.
+    pub is_monotone: bool,
+}
+
+impl Aim {
+    /// A cost with one more edge's score, if that fits.
+    #[inline]
+    pub(super) fn after(self, cost: i64, score: i64) -> Option<i64> {
+        score.checked_mul(self.sense.sign())?.checked_add(cost).filter(|&sum| sum != UNREACHED)
+    }
+}
+
+/// Each takes more work than the one before, and includes it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Wanted {
+    Cost,
+    AnyRun,
+    /// The first best run in choice order.
+    FirstRun,
+    Ties,
+}
+
+pub struct Optimum {
+    pub cost: i64,
+    /// How much has been found.
+    pub extent: Wanted,
+    /// Where a promise of the model is false, this run may cost less than `cost`.
+    pub run: Option<Path>,
+    /// The number of best runs.
+    pub ties: Option<Result<UBig, Refusal>>,
+}
+
+impl Optimum {
+    pub(super) fn of_cost(cost: i64) -> Optimum {
+        Optimum { cost, extent: Wanted::Cost, run: None, ties: None }
+    }
+
+    /// Reads what is wanted from a graph in which every run is a best one.
+    pub(super) fn of_best_runs(engine: &Engine, cost: i64, graph: &Graph, wanted: Wanted) -> Attempt<Optimum> {
+        let run = graph.first_run();
+        if wanted < Wanted::Ties {
+            return Ok(Optimum { cost, extent: Wanted::FirstRun, run, ties: None });
+        }
+        let ties = match graph.in_levels(engine.watch)? {
+            Ok(sorted) => Ok(engine.ways(sorted.levelled, Purpose::Count)?.total()),
+            Err(lasso) => Err(Refusal::EndlessBestRuns(lasso)),
+        };
+        Ok(Optimum { cost, extent: Wanted::Ties, run, ties: Some(ties) })
+    }
+}

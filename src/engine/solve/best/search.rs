@@ -1,0 +1,238 @@
+//! The best run of a graph, which may be infinite if its costs or its estimate allow stopping.
+//!
+//! This is A*, or without an estimate Dijkstra's algorithm. A state's *bound* is its cost so far plus
+//! its estimate. All the open states of the least bound are expanded together, on all threads, and the
+//! search ends when that bound can't improve on a goal. An estimate need not be consistent: a state
+//! that is reached again more cheaply is opened again.
+//!
+//! Three things can upset this, and each has its own file: states that others beat (`dominance`),
+//! dropping one that was needed after all (`audit`), and cycles of negative cost (`improving`).
+
+use super::aim::{Aim, Optimum, UNREACHED, Wanted};
+use super::audit::Audit;
+use super::dominance::{Rivals, Standing, Ties};
+use super::improving::leave_improving_cycles;
+use super::labels::{Labels, Status};
+use crate::base::usage::Technique;
+use crate::contract::{Attempt, Keys, Refusal};
+use crate::engine::flow::Engine;
+use crate::engine::store::NOWHERE;
+use std::collections::BTreeMap;
+
+/// States of each batch that the observer is shown.
+const SAMPLE: usize = 1000;
+
+struct Search<'a> {
+    labels: Labels<'a>,
+    wanted: Wanted,
+    /// The nodes to expand, by their bounds. One whose bound has fallen since is also under the new one.
+    open: BTreeMap<i128, Vec<u32>>,
+    /// The cheapest goal so far.
+    best: Option<usize>,
+    rivals: Rivals<'a>,
+    /// Present if ties are dropped, and moves may be free.
+    audit: Option<Audit>,
+    /// The least cost of any edge so far.
+    cheapest_edge: i64,
+    /// How often a node's cost has fallen since the last look for improving cycles.
+    improvements: usize,
+    /// Whether a run was left out as its cost outgrew a word.
+    has_overflowed: bool,
+}
+
+pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
+    let mut search = Search::new(engine, aim, wanted, Ties::for_finding(wanted))?;
+    let is_sound = match search.run() {
+        // A search that has lost its best run goes on to states that it would never have met, and to their errors.
+        Err(_) if search.may_have_lost_a_run() && !engine.watch.stopped() => false,
+        ended => ended?,
+    };
+    if !is_sound {
+        engine.usage.note(Technique::StrictSearch);
+        search = Search::new(engine, aim, wanted, Ties::Kept)?;
+        search.run()?;
+    }
+    search.conclude()
+}
+
+impl<'a> Search<'a> {
+    fn new(engine: &'a Engine, aim: Aim, wanted: Wanted, ties: Ties) -> Attempt<Search<'a>> {
+        engine.observer.pass_begins();
+        let needs_audit = ties == Ties::Dropped && engine.space.wants.scores && !engine.space.preferences.is_empty();
+        let mut search = Search {
+            labels: Labels::new(engine, aim)?,
+            wanted,
+            open: BTreeMap::new(),
+            best: None,
+            rivals: Rivals::new(engine, ties),
+            audit: needs_audit.then(Audit::default),
+            cheapest_edge: i64::MAX,
+            improvements: 0,
+            has_overflowed: false,
+        };
+        search.labels.nodes[0].cost = 0;
+        search.enqueue(0);
+        Ok(search)
+    }
+
+    /// Searches to the end, unless the audit fails, and tells whether it did.
+    fn run(&mut self) -> Attempt<bool> {
+        while let Some((bound, nodes)) = self.open.pop_first().filter(|&(bound, _)| self.is_promising(bound)) {
+            let batch = self.admit(bound, nodes)?;
+            self.report(&batch);
+            // The edges of a whole batch might take many times the memory of all the states.
+            let size = self.labels.engine.tuning.search_batch.max(self.labels.nodes.len() / 16);
+            for sources in batch.chunks(size) {
+                self.expand(sources)?;
+            }
+            if self.improvements > self.labels.nodes.len() {
+                self.look_for_improving_cycles()?;
+            }
+            if self.audit.as_ref().is_some_and(|audit| audit.is_due(&self.labels)) && !self.passes_audit()? {
+                return Ok(false);
+            }
+        }
+        self.look_for_improving_cycles()?;
+        self.passes_audit()
+    }
+
+    /// Whether a run through a state of this bound could matter.
+    fn is_promising(&self, bound: i128) -> bool {
+        let Some(best) = self.best.map(|goal| i128::from(self.labels.nodes[goal].cost)) else { return true };
+        bound < best || (bound == best && self.wanted >= Wanted::FirstRun)
+    }
+
+    /// Takes note of a node whose cost has just fallen.
+    fn enqueue(&mut self, node: usize) {
+        let label = self.labels.nodes[node];
+        if label.status != Status::Goal {
+            if self.is_promising(label.bound()) {
+                self.open.entry(label.bound()).or_default().push(node as u32);
+            }
+        } else if self.best.is_none_or(|best| label.cost < self.labels.nodes[best].cost) {
+            self.best = Some(node);
+        }
+    }
+
+    /// Those of the nodes that still have this bound, and that no other beats.
+    fn admit(&mut self, bound: i128, nodes: Vec<u32>) -> Attempt<Vec<u32>> {
+        let mut admitted = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            self.labels.engine.watch.check()?;
+            let label = self.labels.nodes[node as usize];
+            if label.bound() != bound || matches!(label.status, Status::Goal | Status::Dead) {
+                continue;
+            }
+            match (self.rivals.admit(node, self.labels.frontier.keys.of(node as usize), label.cost)?, &mut self.audit) {
+                (Standing::Unbeaten, _) => admitted.push(node),
+                (Standing::Matched(rival), Some(audit)) => audit.note(node, rival),
+                (Standing::Matched(_) | Standing::Beaten, _) => {}
+            }
+        }
+        Ok(admitted)
+    }
+
+    fn report(&self, batch: &[u32]) {
+        let Labels { engine, frontier, nodes, .. } = &self.labels;
+        let fresh = || batch.iter().map(|&node| node as usize).filter(|&node| nodes[node].status == Status::Fresh);
+        let count = fresh().count();
+        if count > 0 {
+            let words = frontier.gather(fresh().step_by(count.div_ceil(SAMPLE)));
+            engine.observer.layer(count, Keys { words: &words, stride: engine.space.width() });
+        }
+    }
+
+    /// Passes the costs of these nodes on to their successors.
+    fn expand(&mut self, sources: &[u32]) -> Attempt<()> {
+        let mut unstored = Vec::new();
+        for &node in sources {
+            let label = &mut self.labels.nodes[node as usize];
+            label.status = Status::Expanded;
+            if label.expansion == NOWHERE {
+                label.expansion = (self.labels.frontier.links.ends.len() + unstored.len()) as u32;
+                unstored.push(node as usize);
+            }
+        }
+        self.labels.expand(unstored)?;
+        for &node in sources {
+            self.labels.engine.watch.check()?;
+            self.relax(node)?;
+        }
+        let edges_are_read_later = self.wanted >= Wanted::FirstRun || self.audit.is_some();
+        if !edges_are_read_later {
+            self.labels.frontier.links.clear();
+            for &node in sources {
+                self.labels.nodes[node as usize].expansion = NOWHERE;
+            }
+        }
+        Ok(())
+    }
+
+    fn relax(&mut self, source: u32) -> Attempt<()> {
+        let aim = self.labels.aim;
+        let from = self.labels.nodes[source as usize];
+        let edges = self.labels.frontier.links.of(from.expansion as usize);
+        if edges.is_empty() && self.labels.is_game() {
+            self.labels.nodes[source as usize].status = Status::Goal;
+            self.enqueue(source as usize);
+        }
+        for (edge, number) in edges.zip(0..) {
+            let links = &self.labels.frontier.links;
+            let Some(cost) = aim.after(from.cost, links.score(edge)) else {
+                // Where costs only grow, that run is worse than any that has a cost.
+                if !aim.is_monotone {
+                    return Err(Refusal::ScoreOverflow.into());
+                }
+                self.has_overflowed = true;
+                continue;
+            };
+            self.cheapest_edge = self.cheapest_edge.min(cost - from.cost);
+            let target = links.targets[edge] as usize;
+            let label = &mut self.labels.nodes[target];
+            if cost < label.cost && label.status != Status::Dead {
+                self.improvements += usize::from(label.cost != UNREACHED);
+                label.cost = cost;
+                label.parent = source;
+                label.number = number;
+                self.enqueue(target);
+            }
+        }
+        Ok(())
+    }
+
+    fn look_for_improving_cycles(&mut self) -> Attempt<()> {
+        if std::mem::take(&mut self.improvements) > 0 && self.cheapest_edge < 0 {
+            leave_improving_cycles(&mut self.labels)?;
+        }
+        Ok(())
+    }
+
+    /// Where every move costs something, no run comes back to the cost at which a state was dropped.
+    fn may_have_lost_a_run(&self) -> bool {
+        self.cheapest_edge <= 0 && self.audit.as_ref().is_some_and(Audit::has_drops)
+    }
+
+    fn passes_audit(&mut self) -> Attempt<bool> {
+        let is_needed = self.may_have_lost_a_run();
+        self.audit.as_mut().filter(|_| is_needed).map_or(Ok(true), |audit| audit.passes(&self.labels))
+    }
+
+    fn conclude(self) -> Attempt<Option<Optimum>> {
+        let Search { labels, wanted, best, has_overflowed, .. } = self;
+        let Some(goal) = best else {
+            return if has_overflowed { Err(Refusal::ScoreOverflow.into()) } else { Ok(None) };
+        };
+        let cost = labels.nodes[goal].cost;
+        let any_run = labels.run_to(goal).ok_or(Refusal::ImprovingCycle(None))?;
+        if wanted < Wanted::FirstRun {
+            return Ok(Some(Optimum { cost, extent: Wanted::AnyRun, run: Some(any_run), ties: None }));
+        }
+        let engine = labels.engine;
+        let graph = labels.tight_graph(cost, |_| None)?;
+        drop(labels);
+        let mut optimum = Optimum::of_best_runs(engine, cost, &graph, wanted)?;
+        // A false promise can leave a saving that was never passed on, so that no run has just this cost.
+        optimum.run.get_or_insert(any_run);
+        Ok(Some(optimum))
+    }
+}

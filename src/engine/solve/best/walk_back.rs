@@ -1,0 +1,99 @@
+//! Finds the first best run of a sweep, and counts them all, though no edge was stored.
+//!
+//! The states of the last layer that have the best cost are on best runs. Going back a layer at a
+//! time, expand it again: a state is on a best run if one of its edges brings such a state just the
+//! cost that it has. Each state notes its first such edge, and following those from the start gives the run.
+
+use super::aim::Aim;
+use crate::base::diagnostic::{Outcome, internal};
+use crate::contract::{Path, Task, steps};
+use crate::engine::flow::Engine;
+use crate::engine::store::algebra::Cheapest;
+use crate::engine::store::table::Table;
+use dashu_int::UBig;
+use hashbrown::HashMap;
+
+/// The states of one layer that are on best runs.
+#[derive(Default)]
+struct Tight {
+    places: HashMap<Box<[u64]>, usize, ahash::RandomState>,
+    costs: Vec<i64>,
+    /// The number of best runs from each.
+    runs: Vec<UBig>,
+}
+
+/// An edge of a best run: which of its source's edges it is, and its target's place in the next `Tight`.
+#[derive(Clone, Copy)]
+struct Step {
+    number: u32,
+    target: usize,
+}
+
+/// A state with all its edges that are on best runs.
+struct Source {
+    key: Box<[u64]>,
+    cost: i64,
+    first: Step,
+    runs: UBig,
+}
+
+impl Tight {
+    fn add(&mut self, key: Box<[u64]>, cost: i64, runs: UBig) {
+        self.places.insert(key, self.costs.len());
+        self.costs.push(cost);
+        self.runs.push(runs);
+    }
+}
+
+pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>) -> Outcome<(Path, UBig)> {
+    let last = layers.pop().ok_or_else(|| internal("a sweep has no layer"))?;
+    let mut tight = Tight::default();
+    for record in last.records().filter(|record| record[last.width] as i64 == cost) {
+        engine.watch.check()?;
+        tight.add(record[..last.width].into(), cost, UBig::ONE);
+    }
+    let tasks: Vec<Task> = steps(engine.plan()).collect();
+    let mut first_steps: Vec<Vec<Step>> = Vec::new();
+    for (layer, task) in layers.into_iter().zip(tasks).rev() {
+        let sources = tight_sources(engine, aim, task, &layer, &tight)?;
+        first_steps.push(sources.iter().map(|source| source.first).collect());
+        tight = Tight::default();
+        engine.watch.charge(sources.len() * 96)?;
+        tight.places.reserve(sources.len());
+        for Source { key, cost, runs, .. } in sources {
+            tight.add(key, cost, runs);
+        }
+    }
+    let mut path = Path::new();
+    let mut place = 0;
+    for steps in first_steps.iter().rev() {
+        path.push(steps[place].number);
+        place = steps[place].target;
+    }
+    Ok((path, tight.runs.swap_remove(0)))
+}
+
+fn tight_sources(engine: &Engine, aim: Aim, task: Task, layer: &Table, next: &Tight) -> Outcome<Vec<Source>> {
+    let width = layer.width;
+    let cheapest = Cheapest(aim.sense.sign());
+    let mut stretches = Vec::new();
+    engine.drive(task, &engine.batches(&layer.slices()), &mut stretches, |found: &mut Vec<Source>, batch, edges| {
+        let mut first_edge = 0;
+        for own_edges in edges.sources.chunk_by(|a, b| a == b) {
+            let record = &batch.words[own_edges[0] as usize * batch.stride..][..batch.stride];
+            let cost = record[width] as i64;
+            let mut source: Option<Source> = None;
+            for (edge, number) in (first_edge..first_edge + own_edges.len()).zip(0..) {
+                let Some(&target) = next.places.get(&edges.keys[edge * width..][..width]) else { continue };
+                if cheapest.after(cost, edges, edge) == Some(next.costs[target]) {
+                    let first = Step { number, target };
+                    let fresh = || Source { key: record[..width].into(), cost, first, runs: UBig::ZERO };
+                    source.get_or_insert_with(fresh).runs += &next.runs[target];
+                }
+            }
+            found.extend(source);
+            first_edge += own_edges.len();
+        }
+    })?;
+    Ok(stretches.into_iter().flat_map(|stretch| stretch.output).collect())
+}
