@@ -1,0 +1,83 @@
+//! The value of each state, and of each action there.
+
+use super::dice::{Action, Dice};
+use super::number::Number;
+use crate::contract::{Player, Verdict};
+use crate::engine::solve::games::chooser;
+use crate::engine::solve::sense::Sense;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Objective {
+    /// The chance of the goal, or that the first player wins.
+    Success,
+    /// The best expected score among the ways to be sure of the goal. In a game, the first player's lead.
+    Score(Sense),
+}
+
+pub struct Odds<N> {
+    pub dice: Rc<Dice>,
+    pub objective: Objective,
+    /// A score has none where no way to play is sure of the goal, and may have none where no such way leads.
+    pub values: Vec<Option<N>>,
+}
+
+impl<N: Number> Odds<N> {
+    pub(super) fn wants_more(&self, node: usize) -> bool {
+        self.objective != Objective::Score(Sense::Minimize) && chooser(&self.dice.graph, node) == Player::First
+    }
+
+    /// A number with its sign such that more is better for whoever chooses at `node`.
+    pub(super) fn as_seen_from<M: Number>(&self, node: usize, amount: M) -> M {
+        if self.wants_more(node) { amount } else { -amount }
+    }
+
+    /// The value of a node whose successors all have theirs.
+    pub(super) fn value_from_successors(&self, node: usize) -> Option<N> {
+        let graph = &self.dice.graph;
+        match self.objective {
+            Objective::Success if graph.links.of(node).is_empty() => {
+                Some(N::whole((graph.verdicts[node] == Verdict::GOAL).into()))
+            }
+            _ if graph.is_goal(node) => Some(N::default()),
+            _ => self.best_worth(node).map(|worth| self.as_seen_from(node, worth)),
+        }
+    }
+
+    pub(super) fn reward<M: Number>(&self, node: usize, edge: usize) -> M {
+        let graph = &self.dice.graph;
+        match (self.objective, chooser(graph, node)) {
+            (Objective::Success, _) => M::default(),
+            (Objective::Score(_), Player::First) => M::whole(graph.links.score(edge)),
+            (Objective::Score(_), Player::Second) => -M::whole(graph.links.score(edge)),
+        }
+    }
+
+    /// An action's value as seen from its node, unless it risks missing a goal that must be met.
+    pub(super) fn worth(&self, node: usize, action: &Action) -> Option<N> {
+        if self.objective != Objective::Success && !self.dice.is_complete(action) {
+            return None;
+        }
+        let mut sum = N::default();
+        for edge in action.clone() {
+            let onward = self.values[self.dice.target(edge)].clone()?;
+            sum.add_product(&self.dice.chance(edge), &(onward + self.reward(node, edge)));
+        }
+        Some(self.as_seen_from(node, sum))
+    }
+
+    fn best_worth(&self, node: usize) -> Option<N> {
+        self.dice.actions(node).filter_map(|action| self.worth(node, &action)).reduce(N::greater)
+    }
+
+    /// The numbers of the actions at `node` that may be the best, each with what it is worth.
+    pub fn best_actions(&self, node: usize) -> Vec<(usize, N)> {
+        let Some(best) = self.best_worth(node) else { return Vec::new() };
+        let worths = self
+            .dice
+            .actions(node)
+            .enumerate()
+            .filter_map(|(number, action)| Some((number, self.worth(node, &action)?)));
+        worths.filter(|(_, worth)| worth.may_equal(&best)).collect()
+    }
+}

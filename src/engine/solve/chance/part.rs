@@ -1,0 +1,77 @@
+//! Some nodes that are solved together, as they can lead back to each other.
+
+use super::dice::{Action, Dice};
+use super::linear::Row;
+use super::number::Number;
+use crate::engine::store::NOWHERE;
+
+/// The action taken at each place of a part. `None` marks a node that is lost in any case.
+pub type Policy = Vec<Option<Action>>;
+
+/// For each node of the graph, its place in the current part, or `NOWHERE`.
+pub struct Places(Vec<u32>);
+
+pub struct Part<'a> {
+    pub dice: &'a Dice,
+    pub nodes: &'a [u32],
+    places: &'a mut Places,
+}
+
+impl Places {
+    pub fn new() -> Places {
+        Places(Vec::new())
+    }
+
+    pub fn part<'a>(&'a mut self, dice: &'a Dice, nodes: &'a [u32]) -> Part<'a> {
+        self.0.resize(dice.graph.len(), NOWHERE);
+        for (&node, place) in nodes.iter().zip(0..) {
+            self.0[node as usize] = place;
+        }
+        Part { dice, nodes, places: self }
+    }
+}
+
+impl Drop for Part<'_> {
+    fn drop(&mut self) {
+        for &node in self.nodes {
+            self.places.0[node as usize] = NOWHERE;
+        }
+    }
+}
+
+impl Part<'_> {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node(&self, place: usize) -> usize {
+        self.nodes[place] as usize
+    }
+
+    pub fn place(&self, node: usize) -> Option<usize> {
+        (self.places.0[node] != NOWHERE).then_some(self.places.0[node] as usize)
+    }
+
+    /// The place of an edge's target, if it stays within the part.
+    pub fn inner(&self, edge: usize) -> Option<usize> {
+        self.place(self.dice.target(edge))
+    }
+
+    /// The chain that a policy makes of the part.
+    pub fn rows<N: Number>(&self, policy: &Policy) -> impl ExactSizeIterator<Item = Row<N>> {
+        policy.iter().map(|action| {
+            let Some(action) = action else { return Row { inner: Vec::new(), exit: N::whole(1) } };
+            let mut row = Row { inner: Vec::new(), exit: N::default() };
+            if !self.dice.is_complete(action) {
+                row.exit = N::from_ratio(&self.dice.lost_chance(action));
+            }
+            for edge in action.clone() {
+                match self.inner(edge) {
+                    Some(place) => row.inner.push((place as u32, self.dice.chance(edge))),
+                    None => row.exit = row.exit + self.dice.chance(edge),
+                }
+            }
+            row
+        })
+    }
+}

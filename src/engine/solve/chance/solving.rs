@@ -1,0 +1,73 @@
+//! Gives every state its value, one component at a time, from the goal back to the start.
+
+use super::cycles::{Iteration, Trouble};
+use super::dice::Dice;
+use super::number::Number;
+use super::odds::{Objective, Odds};
+use super::part::Places;
+use super::rough::Rough;
+use super::sure::surely_played;
+use crate::base::diagnostic::internal;
+use crate::base::watch::Watch;
+use crate::contract::{Attempt, Refusal};
+use dashu_ratio::RBig;
+use std::rc::Rc;
+
+impl Odds<RBig> {
+    pub fn exactly(dice: &Rc<Dice>, objective: Objective, watch: &Watch) -> Attempt<Odds<RBig>> {
+        solve(dice, objective, watch, |iteration| iteration.best_policy().map(drop)).map_err(|trouble| match trouble {
+            Trouble::Halt(halt) => halt,
+            Trouble::Rounding => internal("exact numbers were rounded").into(),
+        })
+    }
+}
+
+impl Odds<Rough> {
+    /// Gives `None` if floats can't tell the best way to play. Otherwise each value knows its error.
+    pub fn roughly(dice: &Rc<Dice>, objective: Objective, watch: &Watch) -> Attempt<Option<Odds<Rough>>> {
+        let solve_part = |iteration: &mut Iteration<Rough>| {
+            let policy = iteration.best_policy()?;
+            iteration.allow_for_rivals(&policy)
+        };
+        match solve(dice, objective, watch, solve_part) {
+            Ok(odds) => Ok(Some(odds)),
+            Err(Trouble::Rounding) => Ok(None),
+            Err(Trouble::Halt(halt)) => Err(halt),
+        }
+    }
+}
+
+fn solve<N: Number>(
+    dice: &Rc<Dice>,
+    objective: Objective,
+    watch: &Watch,
+    solve_part: impl Fn(&mut Iteration<N>) -> Result<(), Trouble>,
+) -> Result<Odds<N>, Trouble> {
+    let graph = &dice.graph;
+    let mut played = None;
+    if objective != Objective::Success
+        && let Some(cyclic) = dice.components.iter().find(|component| graph.is_cyclic(component))
+    {
+        if graph.is_game {
+            return Err(Trouble::Halt(Refusal::CycleInScoredGame(graph.lasso_in(cyclic)).into()));
+        }
+        played = Some(surely_played(dice, watch)?);
+    }
+    watch.charge(graph.len() * size_of::<Option<N>>())?;
+    let mut odds = Odds { dice: dice.clone(), objective, values: vec![None; graph.len()] };
+    let mut places = Places::new();
+    let mut nodes: Vec<u32> = Vec::new();
+    for component in dice.components.iter() {
+        watch.check()?;
+        nodes.clear();
+        nodes.extend(component.iter().filter(|&&node| played.as_ref().is_none_or(|played| played[node as usize])));
+        match nodes[..] {
+            [] => {}
+            [node] if !graph.is_cyclic(&nodes) => {
+                odds.values[node as usize] = odds.value_from_successors(node as usize)
+            }
+            _ => solve_part(&mut Iteration { odds: &mut odds, part: &places.part(dice, &nodes), watch })?,
+        }
+    }
+    Ok(odds)
+}
