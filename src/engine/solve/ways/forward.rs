@@ -1,0 +1,144 @@
+//! The pass from the start to the goal. The runs through an edge are the ways to reach it times the
+//! ways to finish from it.
+
+use super::shape::Shape;
+use super::weight::Weight;
+use crate::base::diagnostic::Outcome;
+use crate::contract::{MOST_LANES, Marking};
+use crate::engine::flow::Engine;
+use crate::engine::store::lanes::{Bits, each_pair, has_lane};
+use crate::engine::store::with_best_instructions;
+use dashu_int::{IBig, UBig};
+
+/// What the runs that meet the goal add up to.
+#[derive(Default)]
+pub struct Totals {
+    /// How often each mark is made, in the order of their numbers.
+    pub marks: Vec<UBig>,
+    pub score: IBig,
+}
+
+/// Where some runs end, and how many.
+pub struct Finish {
+    pub node: usize,
+    pub lane: usize,
+    pub runs: UBig,
+}
+
+struct Pass<'a, T> {
+    shape: &'a Shape,
+    /// For each level, the ways to finish from each live lane, and the ways to reach it.
+    onward: &'a [Vec<T>],
+    so_far: Vec<Vec<T>>,
+    /// Those of the edges still to come.
+    marks: &'a [Marking],
+    /// What is not yet in the totals' marks.
+    mark_sums: Vec<T>,
+    totals: Totals,
+    scratch: [u16; MOST_LANES],
+}
+
+impl Shape {
+    pub(super) fn count_forward<const WORDS: usize, T: Weight>(
+        &self,
+        engine: &Engine,
+        onward: &[Vec<T>],
+        mut endings: Option<&mut Vec<Finish>>,
+    ) -> Outcome<Totals> {
+        let marks = &self.graph.links.marks[..];
+        let mark_count = marks.iter().map(|marking| marking.mark.place() + 1).fold(0, usize::max);
+        let mut pass = Pass {
+            shape: self,
+            onward,
+            so_far: vec![Vec::new(); self.sizes.len()],
+            marks,
+            mark_sums: vec![T::default(); mark_count],
+            totals: Totals { marks: vec![UBig::ZERO; mark_count], ..Totals::default() },
+            scratch: [0; MOST_LANES],
+        };
+        pass.so_far[0].resize(self.sizes[0], 1.into());
+        for level in 0..self.sizes.len() {
+            engine.watch.charge(self.sizes.get(level + 1).map_or(0, |size| size * size_of::<T>()))?;
+            with_best_instructions(
+                #[inline(always)]
+                || pass.leave_level::<WORDS>(level, endings.as_deref_mut()),
+            );
+        }
+        pass.totals.marks.iter_mut().zip(pass.mark_sums).for_each(|(total, sum)| *total += sum.into());
+        Ok(pass.totals)
+    }
+}
+
+impl<T: Weight> Pass<'_, T> {
+    #[inline(always)]
+    fn leave_level<const WORDS: usize>(&mut self, level: usize, mut endings: Option<&mut Vec<Finish>>) {
+        let (shape, numbers) = (self.shape, std::mem::take(&mut self.so_far[level]));
+        for node in shape.nodes(level) {
+            let live = Bits::<WORDS>::at(&shape.live, node);
+            if live.is_empty() {
+                continue;
+            }
+            let own = &numbers[shape.offsets[node] as usize..];
+            if let Some(endings) = &mut endings
+                && shape.graph.is_goal(node)
+            {
+                let lanes = (0..shape.lanes.count).filter(|&lane| has_lane(&live.0, lane));
+                endings.extend(lanes.zip(own).map(|(lane, runs)| Finish { node, lane, runs: runs.to_big() }));
+            }
+            for (edge, target) in shape.graph.successors(node) {
+                self.cross(live, own, edge, target, shape.level_after(level, target));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn cross<const WORDS: usize>(&mut self, live: Bits<WORDS>, own: &[T], edge: usize, target: usize, level: usize) {
+        let (shape, links) = (self.shape, &self.shape.graph.links);
+        let (shift, offset) = (links.shift(edge), shape.offsets[target] as usize);
+        let (target_live, carried) = shape.carried(live, shift, target);
+        self.so_far[level].resize(shape.sizes[level], T::default());
+        let (arrived, rest) = (&mut self.so_far[level][offset..], &self.onward[level][offset..]);
+        self.marks = &self.marks[self.marks.iter().take_while(|mark| (mark.edge as usize) < edge).count()..];
+        let score = if links.scores.is_empty() { 0 } else { links.scores[edge] };
+        if score == 0 && self.marks.first().is_none_or(|mark| mark.edge as usize != edge) {
+            return each_pair(
+                live,
+                target_live,
+                carried,
+                shift,
+                &mut self.scratch,
+                #[inline(always)]
+                |here, there| _ = arrived[there].add(&own[here]),
+            );
+        }
+        let mut runs = T::default();
+        each_pair(
+            live,
+            target_live,
+            carried,
+            shift,
+            &mut self.scratch,
+            #[inline(always)]
+            |here, there| {
+                arrived[there].add(&own[here]);
+                runs.add(&own[here].times(&rest[there]));
+            },
+        );
+        self.credit(edge, score, runs);
+    }
+
+    #[inline(always)]
+    fn credit(&mut self, edge: usize, score: i64, runs: T) {
+        for mark in self.marks.iter().take_while(|mark| mark.edge as usize == edge).map(|mark| mark.mark.place()) {
+            // A run may make a mark many times, so this sum can outgrow the total.
+            let before = self.mark_sums[mark].clone();
+            if self.mark_sums[mark].add(&runs) {
+                self.totals.marks[mark] += before.into();
+                self.mark_sums[mark] = runs.clone();
+            }
+        }
+        if score != 0 {
+            self.totals.score += IBig::from(runs.into()) * score;
+        }
+    }
+}
