@@ -1,0 +1,126 @@
+//! What the engine has told of a question so far, passed on as progress and statistics.
+
+use super::{Context, Subject};
+use crate::base::events::{Event, Progress, Statistics};
+use crate::base::usage::Technique;
+use crate::contract::{Keys, Observer, Plan};
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+const SAMPLE_STATES: usize = 1000;
+const REMEMBERED_LAYERS: usize = 10_000;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct History<'a> {
+    context: Context<'a>,
+    subject: &'a Subject,
+    /// Words of a key that hold fields.
+    field_width: usize,
+    started: Instant,
+    reported: Cell<Instant>,
+    given_up_before: u64,
+    pass: RefCell<Pass>,
+}
+
+/// The latest pass over the states.
+#[derive(Default)]
+pub struct Pass {
+    pub layers: u64,
+    pub states: u64,
+    /// The sizes of the latest layers.
+    pub sizes: VecDeque<usize>,
+    /// The fields' words of some states from the latest layer that had any.
+    pub sample: Vec<u64>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize) -> History<'a> {
+        let started = Instant::now();
+        let given_up_before = context.runtime.usage.count(Technique::GivenUpBatch);
+        History {
+            context,
+            subject,
+            field_width,
+            started,
+            reported: started.into(),
+            given_up_before,
+            pass: RefCell::default(),
+        }
+    }
+
+    pub fn pass(&self) -> Ref<'_, Pass> {
+        self.pass.borrow()
+    }
+
+    /// How many steps there are, for a sweep.
+    pub fn steps(&self) -> Option<u128> {
+        self.subject.model(self.context.evaluator).is_sweep().then(|| Plan::length(&self.subject.instance.plan))
+    }
+
+    pub fn tell_statistics(&self) {
+        let runtime = self.context.runtime;
+        runtime.monitor.tell(|| {
+            Event::Finished(Statistics {
+                model: self.subject.model(self.context.evaluator).name.clone(),
+                layers: self.pass().sizes.iter().copied().collect(),
+                states: self.pass().states,
+                elapsed: self.started.elapsed(),
+                memory: runtime.watch.budget.peak(),
+                compilations: runtime.compiler.compilations(),
+                batches_given_up: runtime.usage.count(Technique::GivenUpBatch) - self.given_up_before,
+            })
+        });
+    }
+}
+
+impl Observer for History<'_> {
+    fn pass_begins(&self) {
+        self.pass.take();
+    }
+
+    fn layer(&self, states: usize, sample: Keys) {
+        let pass = &mut *self.pass.borrow_mut();
+        pass.layers += 1;
+        pass.states = pass.states.saturating_add(states as u64);
+        if pass.sizes.len() == REMEMBERED_LAYERS {
+            pass.sizes.pop_front();
+        }
+        pass.sizes.push_back(states);
+        if states > 0 {
+            pass.sample.clear();
+            for record in sample.records().step_by(sample.len().div_ceil(SAMPLE_STATES).max(1)) {
+                pass.sample.extend(&record[..self.field_width]);
+            }
+        }
+        if (states > 100 || pass.layers.is_multiple_of(64)) && self.reported.get().elapsed() > PROGRESS_INTERVAL {
+            self.reported.set(Instant::now());
+            self.context.runtime.monitor.tell(|| {
+                Event::Progress(Progress {
+                    model: self.subject.model(self.context.evaluator).name.clone(),
+                    step: pass.layers - 1,
+                    steps: self.steps(),
+                    states,
+                    states_so_far: pass.states,
+                    elapsed: self.started.elapsed(),
+                })
+            });
+        }
+    }
+
+    fn tally_passed(&self) {
+        if !self.subject.model(self.context.evaluator).fields.iter().any(|field| field.tally && field.in_goal) {
+            self.subject.instance.tally_passed.store(true, Relaxed);
+        }
+    }
+}
+
+/// Hears nothing, while the states are gone over again for a message.
+pub struct Unobserved;
+
+impl Observer for Unobserved {
+    fn pass_begins(&self) {}
+    fn layer(&self, _: usize, _: Keys) {}
+    fn tally_passed(&self) {}
+}

@@ -1,0 +1,76 @@
+//! Words the engine's refusals, with the moves that show them.
+
+use super::{Subject, runs};
+use crate::base::diagnostic::{Fault, fault, limit};
+use crate::base::limits;
+use crate::contract::{Halt, Lasso, Refusal};
+use crate::eval::Evaluator;
+
+pub fn score_overflow() -> Fault {
+    limit("a run's score doesn't fit in 64 bits").help("scale the scores down")
+}
+
+pub struct Wording<'a> {
+    pub evaluator: &'a Evaluator,
+    pub subject: &'a Subject,
+    /// Whether the start of each roll has a number among the edges.
+    pub has_markers: bool,
+}
+
+impl Wording<'_> {
+    pub fn of(&self, halt: Halt) -> Fault {
+        let refusal = match halt {
+            Halt::Failed(fault) => return fault,
+            Halt::Refused(refusal) => refusal,
+        };
+        let improving = "there is no best run: going round a cycle improves the score each time";
+        match refusal {
+            Refusal::ScoreOverflow => score_overflow(),
+            Refusal::TooLarge => limit("this question needs more than 4 billion states or edges in memory at once"),
+            Refusal::TooManyLayers => limit(format!("this sweep has more than {} layers", limits::ITEMS)),
+            Refusal::EndlessRuns(lasso) => {
+                self.round("there are infinitely many runs, as they can go round a cycle", &lasso)
+            }
+            Refusal::EndlessBestRuns(lasso) => {
+                self.round("there are infinitely many best runs: a cycle leaves the score as it is", &lasso)
+            }
+            Refusal::ImprovingCycle(Some(lasso)) => self.round(improving, &lasso),
+            Refusal::ImprovingCycle(None) => fault(improving),
+            Refusal::ImprovingGamble(lasso) => {
+                self.round("there is no best play: going round a cycle improves the expected score each time", &lasso)
+            }
+            Refusal::EndlessScores(lasso) => {
+                self.round("the scores can't be listed, as a run can score in a cycle", &lasso)
+            }
+            Refusal::CycleInScoredGame(lasso) => {
+                self.round("a game with `score` can't return to an earlier position", &lasso)
+            }
+            Refusal::OpenChoice(path) => self
+                .after("more than one move is possible here, and chance doesn't say which", &path)
+                .help("ask `best_chance`, `maximize` or `minimize`, or let a `roll` decide"),
+            Refusal::LostOutcomes(path) => self
+                .after("in a game, a `require` after a `roll` would leave no position to play on from", &path)
+                .help("use `if` for what the dice decide"),
+            Refusal::Unjudged(path) => self
+                .after("play reaches a position with no move that no `win` or `draw` covers", &path)
+                .help("add a `draw when ...` or `win ... when ...` for it"),
+        }
+    }
+
+    /// The moves of a run from place `from` on.
+    pub fn moves(&self, path: &[u32], from: usize) -> String {
+        match runs::follow(self.evaluator, self.subject, path, self.has_markers) {
+            Ok(run) => runs::describe(self.evaluator, self.subject, &run.moves[from..]),
+            Err(error) => format!("(not shown: {})", error.message),
+        }
+    }
+
+    fn after(&self, message: &str, path: &[u32]) -> Fault {
+        fault(message).note(format!("after the moves: {}", self.moves(path, 0)))
+    }
+
+    fn round(&self, message: &str, Lasso { path, lead_in }: &Lasso) -> Fault {
+        let error = if *lead_in > 0 { self.after(message, &path[..*lead_in]) } else { fault(message) };
+        error.note(format!("these moves can be repeated: {}", self.moves(path, *lead_in)))
+    }
+}

@@ -1,0 +1,110 @@
+//! The facts of a model instance that the engine needs, for one kind of question.
+
+use crate::contract::{Ending, Plan, Preference, Space, Wants};
+use crate::eval::Instance;
+use crate::ir::{Expr, Kind, Model, Program, Root};
+use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
+
+/// A dense tally stores every layer, which a sweep this long can't afford.
+const DENSE_STEPS: u128 = 1 << 20;
+/// More would put too many states in one shard.
+const LOOSE_BITS: u32 = 7;
+
+/// What a question needs of a model.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub scores: bool,
+    pub chances: bool,
+    pub marks: bool,
+    /// The tallies may be lanes.
+    pub lanes: bool,
+    pub preferences: bool,
+    /// The score so far is the key's last word.
+    pub score_in_key: bool,
+    pub past_goal: bool,
+}
+
+impl Needs {
+    pub const CHANCES: Needs = Needs {
+        scores: false,
+        chances: true,
+        marks: false,
+        lanes: false,
+        preferences: false,
+        score_in_key: false,
+        past_goal: false,
+    };
+
+    pub fn key_format(self, instance: &Instance, model: &Model) -> KeyFormat {
+        match self.lanes.then(|| dense_format(instance, model)).flatten() {
+            Some(format) => format,
+            None if self.score_in_key => KeyFormat::with_score(&instance.layout),
+            None => KeyFormat::whole(&instance.layout),
+        }
+    }
+
+    pub fn wants(self, format: &KeyFormat) -> Wants {
+        Wants { scores: self.scores, shifts: format.lanes().is_some(), chances: self.chances, marks: self.marks }
+    }
+
+    pub fn space<'a>(self, program: &Program, instance: &'a Instance, format: &KeyFormat) -> Space<'a> {
+        let model = &program.models[instance.model];
+        let ending = match (&model.game, &model.goal) {
+            (Some(_), _) => Ending::Judge,
+            (None, Some(_)) if !self.past_goal => Ending::Goal,
+            _ => Ending::Nothing,
+        };
+        Space {
+            start: format.start(&instance.start_key),
+            wants: self.wants(format),
+            plan: model.is_sweep().then_some(&instance.plan),
+            ending,
+            lanes: format.lanes().cloned(),
+            loose_bits: loose_bits(program, instance),
+            preferences: if self.preferences { preferences(instance, model) } else { Vec::new() },
+        }
+    }
+}
+
+/// Keys without the tallies, if the model suits that.
+pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
+    // The engine can't tell which tally a run has passed, so all must be alike as to warnings.
+    let mentioned = |in_goal: bool| model.fields.iter().any(|field| field.tally && field.in_goal == in_goal);
+    let suits = model.is_sweep() && mentioned(true) != mentioned(false) && Plan::length(&instance.plan) <= DENSE_STEPS;
+    suits.then(|| KeyFormat::with_lanes(&instance.layout))?
+}
+
+/// The first few small fields that some step sets anew.
+fn loose_bits(program: &Program, instance: &Instance) -> u64 {
+    let steps = &program.models[instance.model].steps;
+    let is_overwritten = |field: usize| {
+        let mut overwrites = |line: &Expr| {
+            let Kind::Assign(change) = &line.kind else { return false };
+            change.op.is_none() && change.path.is_empty() && matches!(change.root, Root::Field(own) if own == field)
+        };
+        let helpers = program.functions.iter().filter(|function| function.helper).map(|function| &function.body);
+        !steps.is_empty()
+            && steps.iter().map(|step| &step.body).chain(helpers).any(|body| body.expr.contains(&mut overwrites))
+    };
+    let mut loose = 0u64;
+    for (field, place) in instance.layout.places.iter().enumerate() {
+        if let Place::Number { bits, .. } = place
+            && bits.word == 0
+            && loose.count_ones() + bits.count <= LOOSE_BITS
+            && is_overwritten(field)
+        {
+            loose |= bits.mask() << bits.shift;
+        }
+    }
+    loose
+}
+
+fn preferences(instance: &Instance, model: &Model) -> Vec<Preference> {
+    let preference = |&(field, less): &(usize, bool)| {
+        let place = &instance.layout.places[field];
+        let bits = *place.stretches().first()?;
+        let least_plain = matches!(place, Place::AnyInt(_)).then_some(-LARGEST_BOUND);
+        Some(Preference { word: bits.word, shift: bits.shift, mask: bits.mask(), less, least_plain })
+    };
+    model.preferences.iter().filter_map(preference).collect()
+}
