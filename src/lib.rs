@@ -52,3 +52,11 @@ pub use base::data::{Data, Integer};
 pub use base::diagnostic::ErrorKind;
 pub use base::events::{Event, Progress, Statistics};
 pub use report::Style;
+
+/// What the project's own tests need. It may change in any release.
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod unstable {
+    pub use crate::base::tuning::Tuning;
+    pub use crate::base::usage::{Technique, Usage};
+}

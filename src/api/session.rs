@@ -10,12 +10,13 @@ use super::worker::Worker;
 use crate::base::data::Data;
 use crate::base::diagnostic::Outcome;
 use crate::base::text::printable_lines;
+use crate::base::usage::Usage;
 use crate::base::watch::Phase;
 use crate::ir::{Program, Role};
 use crate::{query, report};
 use std::io::Read;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A checked problem with its parameters, its `memo` tables and its compiled code.
 ///
@@ -239,6 +240,12 @@ impl Session {
         with_stack_for(depth, || {
             report::page(title, &self.outline.doc, &entries(parameters), &entries(answers), failure)
         })
+    }
+
+    /// For the project's own tests: how often each technique has been used.
+    #[doc(hidden)]
+    pub fn usage(&self) -> Result<Arc<Usage>, Error> {
+        self.on_thread(&Settings::new(), |desk| Ok(desk.runtime.usage.clone()))
     }
 
     /// Frees all that has been worked out. The parameters and the machine code stay.

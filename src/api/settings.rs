@@ -2,6 +2,7 @@
 
 use crate::base::choice::EngineChoice;
 use crate::base::events::Event;
+use crate::base::tuning::Tuning;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -30,6 +31,7 @@ pub struct Settings<'a> {
     pub(super) memory: Option<u64>,
     pub(super) time: Option<Clock>,
     pub(super) engine: EngineChoice,
+    pub(super) tuning: Tuning,
     pub(super) canceller: Canceller,
     pub(super) listener: Option<Listener<'a>>,
 }
@@ -70,6 +72,12 @@ impl<'a> Settings<'a> {
     /// Chooses what runs the transitions.
     pub fn engine(self, engine: EngineChoice) -> Self {
         Settings { engine, ..self }
+    }
+
+    /// For the project's own tests.
+    #[doc(hidden)]
+    pub fn tuning(self, tuning: Tuning) -> Self {
+        Settings { tuning, ..self }
     }
 
     /// Calls `listener`, on the thread that asks, with progress and warnings.

@@ -115,10 +115,12 @@ impl Worker {
         let threads =
             system::affordable_threads(settings.threads.unwrap_or_else(|| *self.default_threads.get_or_init(cores)));
         let engine = settings.engine;
+        let tuning = settings.tuning;
         let (sender, messages) = mpsc::sync_channel(WAITING_EVENTS);
         let job = move |desk: &mut Desk| {
             let events = sender.clone();
-            desk.runtime.workers.set_threads(threads);
+            desk.runtime.workers.configure(threads, &tuning);
+            desk.runtime.tuning.set(tuning);
             desk.runtime.policy.choice.set(engine);
             desk.runtime.monitor.listen(Some(Box::new(move |event| _ = events.send(Message::Event(event)))));
             let result = work(desk);

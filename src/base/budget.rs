@@ -1,7 +1,8 @@
 //! The memory that a run may hold, measured as what the whole process has resident.
 
 use super::system::{release_free_memory, resident_memory};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Budget {
     limit: AtomicU64,

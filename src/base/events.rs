@@ -48,4 +48,6 @@ pub struct Statistics {
     pub memory: u64,
     /// Routines compiled to machine code so far.
     pub compilations: usize,
+    /// Batches of states that machine code gave up, and that the slower evaluator did again.
+    pub batches_given_up: u64,
 }

@@ -6,7 +6,8 @@
 use super::budget::Budget;
 use super::diagnostic::{Fault, Outcome, internal, limit};
 use super::system::show_bytes;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 

@@ -1,7 +1,8 @@
 //! Matches calls against the signatures in [`BUILTINS`].
 
 use super::calls::{Argument, Given, arrange};
-use super::{Checker, apply, unify::widen};
+use super::unify::widen;
+use super::{Checker, apply};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{BUILTINS, Builtin, Expr, Type};

@@ -1,6 +1,7 @@
 //! Comprehensions, and the functions that fold them, written out as loops.
 
-use super::{Checker, apply, node, only_if, unify::widen};
+use super::unify::widen;
+use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Fold, Kind, Pattern, Slot, Type};

@@ -1,9 +1,8 @@
 //! Models and games.
 
+use super::annotations::described;
 use super::context::{Context, Place};
-use super::{
-    Checker, Entity, Progress, annotations::described, apply, default_players, defined_twice, node, number, only_if,
-};
+use super::{Checker, Entity, Progress, apply, default_players, defined_twice, node, number, only_if};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::contract::{Player, Verdict};

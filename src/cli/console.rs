@@ -135,10 +135,11 @@ pub fn harmless(text: &str) -> String {
 }
 
 fn describe(statistics: &Statistics) -> String {
-    let Statistics { model, layers, states, elapsed, memory, compilations, .. } = statistics;
+    let Statistics { model, layers, states, elapsed, memory, compilations, batches_given_up, .. } = statistics;
+    let given_up = format!("batches that native code gave up: {batches_given_up}");
     let sizes: Vec<String> = layers.iter().map(usize::to_string).collect();
     format!(
-        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n  states per layer: {}",
+        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n  states per layer: {}\n  {given_up}",
         elapsed.as_secs_f64(),
         bytes(*memory),
         sizes.join(" ")

@@ -1,5 +1,8 @@
 //! Keys, and the columns of edges that they expand to.
 
+use super::PackedChance;
+use std::ops::Range;
+
 /// The optional columns of [`Edges`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Wants {
@@ -26,11 +29,41 @@ impl<'a> Keys<'a> {
     }
 }
 
-/// The chance of an edge that rolls nothing.
-pub const CERTAIN: [i64; 2] = [1, 0];
+/// A mark, by its number among those that a model instance has made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(transparent)]
+pub struct MarkId(u32);
 
-/// The chance of a marker that leads nowhere, and comes before the outcomes of each set of choices.
-pub const OPENS_ROLL: [i64; 2] = [0, 1];
+impl MarkId {
+    pub fn at(place: usize) -> MarkId {
+        MarkId(place as u32)
+    }
+
+    pub fn place(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An edge and one of its marks. Native code writes these.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Marking {
+    pub edge: u32,
+    pub mark: MarkId,
+}
+
+impl Marking {
+    /// Those of a sorted column that belong to `edges`.
+    pub fn among(column: &[Marking], edges: Range<usize>) -> &[Marking] {
+        let later = &column[column.partition_point(|marking| (marking.edge as usize) < edges.start)..];
+        &later[..later.iter().take_while(|marking| (marking.edge as usize) < edges.end).count()]
+    }
+
+    /// The same, once the edge numbered `from` is numbered `to`.
+    pub fn moved(self, from: usize, to: usize) -> Marking {
+        Marking { edge: (self.edge as usize - from + to) as u32, ..self }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edges {
@@ -39,10 +72,8 @@ pub struct Edges {
     pub scores: Vec<i64>,
     /// How many lanes the tallies move on.
     pub shifts: Vec<u32>,
-    /// Numerator and denominator.
-    pub chances: Vec<[i64; 2]>,
-    /// An edge and one of its marks.
-    pub marks: Vec<[u32; 2]>,
+    pub chances: Vec<PackedChance>,
+    pub marks: Vec<Marking>,
 }
 
 impl Edges {
@@ -56,23 +87,18 @@ impl Edges {
     }
 
     /// Adds the edges `range` of `other`, as edges of `source`.
-    pub fn append(&mut self, other: &Edges, range: std::ops::Range<usize>, source: u32) {
-        fn part<T>(column: &[T], range: std::ops::Range<usize>) -> &[T] {
+    pub fn append(&mut self, other: &Edges, range: Range<usize>, source: u32) {
+        fn part<T>(column: &[T], range: Range<usize>) -> &[T] {
             column.get(range).unwrap_or_default()
         }
-        let (width, first) = (other.keys.len() / other.sources.len().max(1), self.sources.len());
-        let marks = &other.marks[other.marks.partition_point(|mark| (mark[0] as usize) < range.start)..];
-        let marks = marks.iter().take_while(|mark| (mark[0] as usize) < range.end);
-        self.marks.extend(marks.map(|&[edge, mark]| [(edge as usize - range.start + first) as u32, mark]));
+        let width = other.keys.len() / other.sources.len().max(1);
+        let first = self.sources.len();
+        let marks = Marking::among(&other.marks, range.clone());
+        self.marks.extend(marks.iter().map(|marking| marking.moved(range.start, first)));
         self.sources.resize(first + range.len(), source);
         self.keys.extend(part(&other.keys, range.start * width..range.end * width));
         self.scores.extend(part(&other.scores, range.clone()));
         self.shifts.extend(part(&other.shifts, range.clone()));
         self.chances.extend(part(&other.chances, range));
     }
-}
-
-pub trait Kernel: Send + Sync {
-    /// Replaces `edges` with those of `keys`, or gives up, for [`Machine::expand`] to take over.
-    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool;
 }

@@ -1,9 +1,17 @@
 //! What the engine and a model agree on. Neither needs to know more of the other.
 
+mod chance;
 mod edges;
+mod machine;
 mod plan;
+mod refusal;
+mod space;
 mod verdict;
 
-pub use edges::{CERTAIN, Edges, Kernel, Keys, OPENS_ROLL, Wants};
+pub use chance::{Chance, PackedChance};
+pub use edges::{Edges, Keys, MarkId, Marking, Wants};
+pub use machine::{Expand, Kernel, Observer};
 pub use plan::{Plan, Task, steps};
+pub use refusal::{Attempt, Halt, Lasso, Path, Refusal};
+pub use space::{Ending, MOST_LANES, Preference, Space};
 pub use verdict::{Player, Verdict};

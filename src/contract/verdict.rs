@@ -60,7 +60,8 @@ impl Verdict {
 
     #[inline]
     pub fn from_code(code: i64) -> Option<Verdict> {
-        use {Player::*, Verdict::*};
+        use Player::*;
+        use Verdict::*;
         [ToMove(First), ToMove(Second), Won(First), Won(Second), Drawn].get(usize::try_from(code).ok()?).copied()
     }
 

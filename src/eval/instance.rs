@@ -51,15 +51,6 @@ impl Instance {
         let step = if let Transition::Step(step) = transition { Some(&self.steps[step]) } else { None };
         step.into_iter().flat_map(|(number, values)| model.steps[*number].captures.iter().copied().zip(values.parts()))
     }
-
-    /// The places of all the tallies' counters, each with its number of values.
-    pub fn counters<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (crate::layout::Bits, u64)> {
-        let tallies = self.layout.places.iter().zip(&model.fields).filter(|(_, field)| field.tally);
-        tallies.flat_map(|(place, _)| place.leaves()).filter_map(|leaf| match leaf {
-            Place::Number { bits, high, .. } => Some((*bits, *high as u64 + 1)),
-            _ => None,
-        })
-    }
 }
 
 pub(super) struct Planner {

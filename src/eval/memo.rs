@@ -2,6 +2,7 @@
 
 use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
 use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::ranking::Ranking;
 use crate::base::watch::Watch;
 use crate::ir::FunctionId;
 use crate::layout::{Bits, Domain, Layout, Place};
@@ -25,9 +26,7 @@ type Key = SmallVec<[u64; 3]>;
 
 pub struct Memo {
     pub layout: Layout,
-    /// When the domains are small: each number of the key with its count of values, and a cell for every key.
-    pub digits: Vec<(Bits, u64)>,
-    flat: Option<RefCell<MmapMut>>,
+    flat: Option<Flat>,
     hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
     others: RefCell<Vec<Value>>,
     /// Machine code calls only machine code, so none is running when the host replaces this.
@@ -36,21 +35,44 @@ pub struct Memo {
     watch: Arc<Watch>,
 }
 
-impl Memo {
-    /// Where the flat table starts, for generated code. The table never moves.
-    pub fn cells_address(&self) -> Option<i64> {
-        self.flat.as_ref().map(|cells| cells.borrow_mut().as_mut_ptr() as i64)
+/// When the domains are small: a cell for every key, at the rank of the key's numbers.
+struct Flat {
+    digits: Vec<Bits>,
+    ranking: Ranking,
+    cells: RefCell<MmapMut>,
+}
+
+impl Flat {
+    fn new(layout: &Layout, watch: &Watch) -> Option<Flat> {
+        let count = Ranking::new(layout.domains.iter().map(Domain::size).collect::<Option<Vec<_>>>()?)?.count();
+        if !(1..=FLAT_CELLS).contains(&count) || !watch.budget.has_room(count as usize * 8) {
+            return None;
+        }
+        let digit = |leaf: &Place| match leaf {
+            Place::Number { bits, low, high } => Some((*bits, high.abs_diff(*low) + 1)),
+            other => other.stretches().first().map(|bits| (*bits, bits.mask() + 1)),
+        };
+        let (digits, sizes): (Vec<Bits>, Vec<u64>) =
+            layout.places.iter().flat_map(Place::leaves).filter_map(digit).unzip();
+        Some(Flat { digits, ranking: Ranking::new(sizes)?, cells: RefCell::new(empty_cells(count)?) })
     }
 
     #[inline]
     fn index(&self, key: &[u64]) -> usize {
-        self.digits.iter().fold(0, |index, (bits, size)| index * size + bits.read(key)) as usize
+        self.ranking.rank(self.digits.iter().map(|bits| bits.read(key))) as usize
+    }
+}
+
+impl Memo {
+    /// Where the flat table starts and how it is indexed, for generated code. The table never moves.
+    pub fn flat_table(&self) -> Option<(i64, &Ranking)> {
+        self.flat.as_ref().map(|flat| (flat.cells.borrow_mut().as_mut_ptr() as i64, &flat.ranking))
     }
 
     #[inline]
     fn get(&self, key: &[u64]) -> u64 {
         match &self.flat {
-            Some(cells) => u64::from_ne_bytes(cells.borrow().as_chunks().0[self.index(key)]),
+            Some(flat) => u64::from_ne_bytes(flat.cells.borrow().as_chunks().0[flat.index(key)]),
             None => self.hashed.borrow().get(key).copied().unwrap_or(EMPTY),
         }
     }
@@ -58,7 +80,7 @@ impl Memo {
     #[inline]
     fn put(&self, key: &[u64], cell: u64) {
         match &self.flat {
-            Some(cells) => cells.borrow_mut().as_chunks_mut().0[self.index(key)] = cell.to_ne_bytes(),
+            Some(flat) => flat.cells.borrow_mut().as_chunks_mut().0[flat.index(key)] = cell.to_ne_bytes(),
             None => _ = self.hashed.borrow_mut().insert(Key::from_slice(key), cell),
         }
     }
@@ -127,17 +149,9 @@ impl Evaluator {
             .iter()
             .map(|body| Domain::described(&self.run(body, &[])?).map_err(|error| error.at(body.expr.span)));
         let whole = described.last().transpose()?.unwrap_or(Domain::Tuple(Vec::new()));
-        let size = whole
-            .size()
-            .filter(|size| (1..=FLAT_CELLS).contains(size) && self.watch.budget.has_room(*size as usize * 8));
         let layout = Layout::new(if let Domain::Tuple(domains) = whole { domains } else { Vec::new() }, |_| false);
-        let digit = |leaf: &Place| match leaf {
-            Place::Number { bits, low, high } => Some((*bits, high.abs_diff(*low) + 1)),
-            other => other.stretches().first().map(|bits| (*bits, bits.mask() + 1)),
-        };
         Ok(Memo {
-            digits: layout.places.iter().filter(|_| size.is_some()).flat_map(Place::leaves).filter_map(digit).collect(),
-            flat: size.and_then(empty_cells).map(RefCell::new),
+            flat: Flat::new(&layout, &self.watch),
             layout,
             hashed: RefCell::default(),
             others: RefCell::default(),

@@ -8,69 +8,30 @@ mod build;
 mod cache;
 mod codegen;
 mod form;
+mod job;
 mod lower;
 mod native;
 mod tidy;
 
-pub use lower::{Groundwork, Obstacle, Surroundings};
+pub use job::{Compiled, Job, Obstacle, Subject};
+pub use lower::{Groundwork, Surroundings};
 
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
 use crate::base::watch::Phase;
-use crate::contract::{Kernel, Task, Wants};
-use crate::eval::{CompiledFunction, Instance, Transition};
+use crate::contract::{Kernel, Wants};
+use crate::eval::CompiledFunction;
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use native::{MachineCode, NativeFunction, NativeKernel};
+use native::{MachineCode, NativeFunction, NativeKernel, Optimisation};
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 /// With more steps than this, a sweep's code is made to be shared between them from the first.
 const FEW_STEPS: usize = 8;
 
-/// What one kernel does for each state.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Job {
-    Step(usize),
-    Moves(std::ops::Range<usize>),
-    Probe(Task),
-}
-
-impl Job {
-    pub fn task(&self) -> Task {
-        match self {
-            Job::Step(step) => Task::Step(*step),
-            Job::Moves(_) => Task::Moves,
-            Job::Probe(task) => *task,
-        }
-    }
-
-    /// The transitions that it tries, in order.
-    pub fn transitions(&self) -> impl Iterator<Item = Transition> {
-        let (step, moves) = match self {
-            Job::Step(step) => (Some(Transition::Step(*step)), 0..0),
-            Job::Moves(moves) => (None, moves.clone()),
-            Job::Probe(_) => (None, 0..0),
-        };
-        step.into_iter().chain(moves.map(Transition::Move))
-    }
-}
-
-/// The result of compiling.
-#[derive(Clone)]
-pub struct Compiled<T> {
-    pub code: Result<T, Obstacle>,
-    /// Whether it gives up where it needs a value that the allowance didn't cover.
-    pub is_provisional: bool,
-}
-
 /// Describes the processor, for plain or for optimised code.
 type DescribeHost = fn(Optimisation) -> Result<OwnedTargetIsa, String>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Optimisation {
-    None,
-    Speed,
-}
 
 pub struct Compiler {
     pub describe_host: DescribeHost,
@@ -116,28 +77,29 @@ impl Compiler {
     pub fn kernel(
         &self,
         surroundings: Surroundings,
-        instance: &Instance,
+        subject: Subject,
         job: &Job,
-        wants: Wants,
     ) -> Outcome<Compiled<Arc<dyn Kernel>>> {
         let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
+        let Subject { instance, format, wants } = subject;
         let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > FEW_STEPS;
         // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
         let optimisation = if wants.shifts { Optimisation::None } else { Optimisation::Speed };
-        let has_tallies = !wants.shifts || *job == Job::Probe(Task::Goal);
-        let width = if has_tallies { instance.layout.width } else { instance.layout.leading_width };
         let is_probe = matches!(job, Job::Probe(_));
-        let Compiled { code, is_provisional } = lower::transition(surroundings, instance, job, wants)?;
+        let Compiled { code, is_provisional } = lower::transition(surroundings, subject, job)?;
+        let compilations = self.compilations();
         let code = code.and_then(|lowered| {
             let (code, constants) = self
                 .host(&lowered.routine, optimisation)
                 .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
                 .map_err(|reason| self.failed(reason))?;
+            surroundings.usage.add(Technique::SharedCode, (self.compilations() == compilations).into());
+            surroundings.usage.add(Technique::Table, lowered.tables.len());
             Ok(Arc::new(NativeKernel {
                 code,
                 constants,
-                source_width: width,
-                target_width: if is_probe { 0 } else { width },
+                source_width: format.source_width(job.task()),
+                target_width: if is_probe { 0 } else { format.field_width() },
                 columns: if is_probe { Wants { scores: true, ..Wants::default() } } else { wants },
                 watch: surroundings.evaluator.watch.clone(),
                 _tables: lowered.tables,
@@ -169,6 +131,7 @@ impl Compiler {
                 .host(&lowered.routine, Optimisation::None)
                 .and_then(|isa| MachineCode::compile(isa.clone(), &lowered.routine))
                 .map_err(|reason| self.failed(reason))?;
+            surroundings.usage.note(Technique::NativeMemo);
             Ok(Box::new(NativeFunction { code, width, _tables: lowered.tables }) as Box<dyn CompiledFunction>)
         });
         Ok(Compiled { code, is_provisional })

@@ -1,12 +1,12 @@
 //! Owns machine code and calls it. The `unsafe` of the compiler is all here.
 
-use super::Optimisation;
 use super::codegen::{relay_signature, translate, translate_relay};
 use super::form::Routine;
 use crate::base::watch::Watch;
-use crate::contract::{Edges, Kernel, Keys, Wants};
+use crate::contract::{Edges, Kernel, Keys, Marking, PackedChance, Wants};
 use crate::eval::{CompiledFunction, Memo};
-use cranelift_codegen::ir::{AbiParam, Signature, types::I64};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{AbiParam, Signature};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -28,8 +28,8 @@ pub struct Batch {
     pub targets: *mut u64,
     pub scores: *mut i64,
     pub shifts: *mut u32,
-    pub chances: *mut [i64; 2],
-    pub marks: *mut [u32; 2],
+    pub chances: *mut PackedChance,
+    pub marks: *mut Marking,
     pub edge_count: usize,
     pub mark_count: usize,
 }
@@ -39,6 +39,12 @@ pub enum Status {
     GaveUp,
     Finished,
     Full,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Optimisation {
+    None,
+    Speed,
 }
 
 /// The description of this processor, or why Cranelift can't make code for it.

@@ -2,11 +2,15 @@
 
 use crate::base::diagnostic::{Outcome, fault, limit};
 use crate::base::limits;
+use crate::base::ranking::Ranking;
 use crate::ir::domain_tag;
 use crate::value::Value;
+use smallvec::SmallVec;
 
 /// Bounds stay within this, so that differences of them fit in a word.
 pub const LARGEST_BOUND: i64 = 1 << 62;
+
+const NO_RANKS: &str = "internal error: a domain without a size has no ranks";
 
 #[derive(Clone)]
 pub enum Domain {
@@ -72,9 +76,7 @@ impl Domain {
     pub fn size(&self) -> Option<u64> {
         match self {
             Domain::Range { low, high } => Some(if high < low { 0 } else { high.abs_diff(*low) + 1 }),
-            Domain::List(parts) | Domain::Tuple(parts) => {
-                parts.iter().try_fold(1u64, |size, part| size.checked_mul(part.size()?))
-            }
+            Domain::List(parts) | Domain::Tuple(parts) => ranking(parts).map(|ranking| ranking.count()),
             Domain::Subset(item) => 1u64.checked_shl(item.size()?.try_into().ok()?),
             Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => None,
         }
@@ -101,10 +103,10 @@ impl Domain {
             Domain::Range { low, high } => {
                 value.small().filter(|number| (low..=high).contains(&number)).map(|number| number.abs_diff(*low))
             }
-            Domain::List(parts) | Domain::Tuple(parts) if parts.len() == value.length() => parts
-                .iter()
-                .zip(value.parts())
-                .try_fold(0, |rank, (part, value)| Some(rank * part.size()? + part.rank(value)?)),
+            Domain::List(parts) | Domain::Tuple(parts) if parts.len() == value.length() => {
+                let digits = parts.iter().zip(value.parts()).map(|(part, value)| part.rank(value));
+                Some(ranking(parts)?.rank(digits.collect::<Option<SmallVec<[u64; 4]>>>()?))
+            }
             Domain::Subset(item) => {
                 value.items().iter().try_fold(0, |rank, member| Some(rank | 1 << item.rank(member)?))
             }
@@ -112,20 +114,16 @@ impl Domain {
         }
     }
 
-    pub fn unrank(&self, mut rank: u64) -> Value {
+    /// The rank must be below the size.
+    pub fn unrank(&self, rank: u64) -> Value {
         match self {
             Domain::Range { low, .. } => Value::Int(low.wrapping_add_unsigned(rank)),
             Domain::List(parts) | Domain::Tuple(parts) => {
-                let mut values = Vec::new();
-                for part in parts.iter().rev() {
-                    let size = part.size().unwrap_or(1).max(1);
-                    values.push(part.unrank(rank % size));
-                    rank /= size;
-                }
-                self.assemble(values.into_iter().rev())
+                let ranking = ranking(parts).expect(NO_RANKS);
+                self.assemble(parts.iter().zip(ranking.digits(rank)).map(|(part, digit)| part.unrank(digit)))
             }
             Domain::Subset(item) => Value::set((0..64).filter(|bit| rank >> bit & 1 == 1).map(|bit| item.unrank(bit))),
-            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => Value::Int(0),
+            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => panic!("{NO_RANKS}"),
         }
     }
 
@@ -147,6 +145,10 @@ impl Domain {
     }
 }
 
+fn ranking(parts: &[Domain]) -> Option<Ranking> {
+    Ranking::new(parts.iter().map(Domain::size).collect::<Option<SmallVec<[u64; 4]>>>()?)
+}
+
 impl std::fmt::Display for Domain {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let all = |parts: &[Domain]| parts.iter().map(Domain::to_string).collect::<Vec<_>>();
@@ -163,5 +165,11 @@ impl std::fmt::Display for Domain {
             Domain::AnyInt => formatter.write_str("int"),
             Domain::Any(_) => formatter.write_str("any"),
         }
+    }
+}
+
+impl std::fmt::Debug for Domain {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, formatter)
     }
 }

@@ -1,147 +1,202 @@
-//! `minimize`, `maximize` and `shortest`. The run is found only if it is read.
+//! `minimize`, `maximize`, `shortest` and `best_chance`. Each part is found only if it is read.
 
-use super::machine::{Needs, consult};
-use super::odds::BestPlay;
+use super::consult::consult;
+use super::precision::{Precision, Valuation};
+use super::refusals::Wording;
+use super::runs::{self, Run};
 use super::score_range::never_improves;
-use super::{Context, Subject, cached, mismatch, runs};
-use crate::base::diagnostic::{Outcome, fault, internal};
-use crate::engine::{Aim, Objective, Optimum};
+use super::space::Needs;
+use super::{Context, Subject, cached, mismatch};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use crate::contract::Halt;
+use crate::engine::{Aim, Choices, Objective, Optimum, Sense, Wanted};
 use crate::eval::Evaluator;
-use crate::ir::{Member, Question};
+use crate::ir::Member;
 use crate::value::{self, Op, Value};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+
+/// What makes one run, or one way of playing, better than another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Merit {
+    LeastScore,
+    MostScore,
+    FewestMoves,
+    BestChance,
+}
+
+impl Merit {
+    fn sense(self) -> Sense {
+        match self {
+            Merit::LeastScore | Merit::FewestMoves => Sense::Minimize,
+            Merit::MostScore | Merit::BestChance => Sense::Maximize,
+        }
+    }
+
+    fn reads_scores(self) -> bool {
+        matches!(self, Merit::LeastScore | Merit::MostScore)
+    }
+}
 
 pub struct Best {
     subject: Subject,
-    question: Question,
+    merit: Merit,
+    precision: Precision,
+    /// Without dice: what the most thorough search so far has found.
+    found: RefCell<Option<Rc<Found>>>,
+    /// With dice: the best value, if there is one.
     value: OnceCell<Option<Value>>,
-    /// The first best run, and the number of them.
-    witness: OnceCell<(Value, Outcome<Value>)>,
-    /// With dice: the numbers of the best opening decisions.
-    decisions: OnceCell<Vec<usize>>,
+    best_moves: OnceCell<Value>,
+    /// Kept only until both of those are known.
+    valuation: RefCell<Option<Rc<Valuation>>>,
+}
+
+struct Found {
+    extent: Wanted,
+    /// None of these is there if no run meets the goal.
+    value: Option<Value>,
+    run: Option<Value>,
+    ties: Option<Outcome<Value>>,
 }
 
 impl Best {
-    pub(super) fn pending(subject: Subject, question: Question) -> Value {
-        let identity = Value::tuple([subject.value.clone(), Value::text(format!("{question:?}"))]);
-        Value::object(
-            identity,
-            Rc::new(Best {
-                subject,
-                question,
-                value: OnceCell::new(),
-                witness: OnceCell::new(),
-                decisions: OnceCell::new(),
-            }),
-        )
+    pub fn pending(subject: Subject, merit: Merit, precision: Precision) -> Value {
+        let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), Value::Int(precision as i64)]);
+        let best = Best {
+            subject,
+            merit,
+            precision,
+            found: RefCell::new(None),
+            value: OnceCell::new(),
+            best_moves: OnceCell::new(),
+            valuation: RefCell::new(None),
+        };
+        Value::object(identity, Rc::new(best))
     }
 
-    pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
-        let value = cached(&self.value, || self.solve(context, matches!(member, Member::Run | Member::Ties)))?;
-        let rolls = self.subject.model(context.evaluator).effects.rolls;
-        match (member, value) {
-            (Member::Found, _) => Ok(value.is_some().into()),
+    pub fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
+        if self.subject.model(context.evaluator).effects.rolls {
+            return self.read_with_dice(context, member);
+        }
+        let wanted = match member {
+            Member::Run => Wanted::FirstRun,
+            Member::Ties => Wanted::Ties,
+            _ => Wanted::Cost,
+        };
+        let found = self.find(context, wanted)?;
+        match (member, &found.value) {
+            (Member::Found, value) => Ok(value.is_some().into()),
             (Member::Ties, None) => Ok(Value::Int(0)),
-            (_, None) if rolls => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
-                .help("`best_chance` gives the best chance of meeting it")),
             (_, None) => Err(fault("there is no best run, as no run meets the goal").help("look at `.found` first")),
             (Member::Value, Some(value)) => Ok(value.clone()),
-            (Member::BestMoves, _) => {
-                runs::opening_decisions(context.evaluator, &self.subject, self.decisions.get().ok_or_else(mismatch)?)
-            }
-            _ => {
-                if self.witness.get().is_none() {
-                    self.solve(context, true)?;
-                }
-                let (run, ties) = self.witness.get().ok_or_else(mismatch)?;
-                if *member == Member::Run { Ok(run.clone()) } else { ties.clone() }
-            }
+            (Member::Run, _) => found.run.clone().ok_or_else(mismatch),
+            _ => found.ties.clone().ok_or_else(mismatch)?,
         }
     }
 
-    fn solve(&self, context: Context, witness: bool) -> Outcome<Option<Value>> {
-        let (subject, model) = (&self.subject, self.subject.model(context.evaluator));
-        let (sign, scores, exact) = match self.question {
-            Question::Minimize { exact } => (1, true, exact),
-            Question::Maximize { exact } => (-1, true, exact),
-            Question::Shortest { exact } | Question::BestChance { exact } => (1, false, exact),
-            _ => return Err(mismatch()),
-        };
-        if model.effects.rolls {
-            let objective = if let Question::BestChance { .. } = self.question {
-                Objective::Success
-            } else {
-                Objective::Score(-sign)
-            };
-            let play = consult(context, subject, Needs { chances: true, scores, ..Needs::default() }, |engine, _| {
-                BestPlay::of(engine, engine.graph()?, objective, exact)
-            })?;
-            _ = self.decisions.set(play.best_decisions(0));
-            let sign = if let Objective::Score(sign) = objective { sign } else { 1 };
-            return play.value(0)?.map(|value| value::multiply(&value, &Value::Int(sign))).transpose();
+    fn read_with_dice(&self, context: Context, member: &Member) -> Outcome<Value> {
+        match (member, cached(&self.value, || self.valuation(context)?.value(context, 0))?) {
+            (Member::Found, value) => Ok(value.is_some().into()),
+            (_, None) => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
+                .help("`best_chance` gives the best chance of meeting it")),
+            (Member::Value, Some(value)) => Ok(value.clone()),
+            _ => cached(&self.best_moves, || {
+                let decisions = self.valuation(context)?.best_decisions(context, 0)?;
+                self.valuation.take();
+                runs::opening_decisions(context.evaluator, &self.subject, &decisions)
+            })
+            .cloned(),
         }
+    }
+
+    fn valuation(&self, context: Context) -> Outcome<Rc<Valuation>> {
+        if let Some(valuation) = &*self.valuation.borrow() {
+            return Ok(valuation.clone());
+        }
+        let objective =
+            if self.merit == Merit::BestChance { Objective::Success } else { Objective::Score(self.merit.sense()) };
+        let needs = Needs { scores: self.merit.reads_scores(), ..Needs::CHANCES };
+        let dice = consult(context, &self.subject, needs, |inquiry| {
+            inquiry.engine.dice(inquiry.engine.graph()?.graph, Choices::Allowed)
+        })?;
+        let valuation = Rc::new(Valuation::new(&self.subject, dice, objective, self.precision));
+        self.valuation.replace(Some(valuation.clone()));
+        Ok(valuation)
+    }
+
+    fn find(&self, context: Context, wanted: Wanted) -> Outcome<Rc<Found>> {
+        if let Some(found) = self.found.borrow().as_ref().filter(|found| found.extent >= wanted) {
+            return Ok(found.clone());
+        }
+        let found = Rc::new(self.search(context, wanted)?);
+        self.found.replace(Some(found.clone()));
+        Ok(found)
+    }
+
+    fn search(&self, context: Context, wanted: Wanted) -> Outcome<Found> {
+        let evaluator = context.evaluator;
+        let model = self.subject.model(evaluator);
+        let sense = self.merit.sense();
+        let scores = self.merit.reads_scores();
         // An estimate or a preference is about the score, so it says nothing of moves if there is one.
-        let advised = scores || !model.effects.scores;
-        let estimated = advised && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sign == 1));
-        let aim = Aim {
-            sign,
-            estimated,
-            monotone: !scores
-                || (!model.is_sweep() && !estimated && never_improves(context.evaluator, &subject.instance, sign)?),
-        };
-        let optimum = consult(
-            context,
-            subject,
-            Needs { scores, preferences: advised, ..Needs::default() },
-            |engine, machine| {
-                let hint = "if the graph is infinite, promise with `estimate >= 0` or `estimate <= 0` that going on never improves the score";
-                let unguided = |error: crate::base::diagnostic::Fault| {
-                    if context.evaluator.watch.stopped() && !model.is_sweep() && !aim.monotone && !estimated {
-                        error.note(hint)
-                    } else {
-                        error
-                    }
-                };
-                let optimum = engine.optimum(aim, witness || estimated).map_err(unguided)?;
-                if optimum.is_none() { machine.note_no_runs().map(|()| None) } else { Ok(optimum) }
-            },
-        )?;
-        let Some(Optimum { cost, witness }) = optimum else { return Ok(None) };
-        let value = value::multiply(&Value::Int(cost), &Value::Int(sign))?;
-        if let Some((path, ties)) = witness {
-            let run = runs::follow(context.evaluator, subject, &path, false)?;
-            if !run.reached_goal(context.evaluator)? || (scores && run.score != value) {
+        let is_advised = scores || !model.effects.scores;
+        let is_estimated = is_advised
+            && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
+        let is_monotone =
+            !scores || (!model.is_sweep() && never_improves(evaluator, &self.subject.instance, sense.sign())?);
+        let aim = Aim { sense, is_estimated, is_monotone };
+        // The estimate is checked along a run.
+        let wanted = if is_estimated && wanted == Wanted::Cost { Wanted::AnyRun } else { wanted };
+        let needs = Needs { scores, preferences: is_advised, ..Needs::default() };
+        let optimum = consult(context, &self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted) {
+            Ok(None) => Ok(inquiry.note_no_runs().map(|()| None)?),
+            Err(Halt::Failed(error))
+                if inquiry.watch.stopped() && !inquiry.is_sweep && !is_monotone && !is_estimated =>
+            {
+                Err(unguided(error).into())
+            }
+            result => result,
+        })?;
+        match optimum {
+            Some(optimum) => self.conclude(evaluator, aim, optimum),
+            None => Ok(Found { extent: Wanted::Ties, value: None, run: None, ties: None }),
+        }
+    }
+
+    fn conclude(&self, evaluator: &Evaluator, aim: Aim, optimum: Optimum) -> Outcome<Found> {
+        let Optimum { cost, extent, run, ties } = optimum;
+        let mut value = value::multiply(&Value::Int(cost), &Value::Int(aim.sense.sign()))?;
+        let run = run.map(|path| runs::follow(evaluator, &self.subject, &path, false)).transpose()?;
+        if let Some(run) = &run {
+            let achieved = if self.merit.reads_scores() { run.score.clone() } else { run.moves.len().into() };
+            if !run.reached_goal(evaluator)? || is_better(aim.sense, &value, &achieved) {
                 return Err(internal("the best run doesn't have the best score"));
             }
-            if estimated {
-                self.check_estimate(context.evaluator, &run, sign)?;
+            if aim.is_estimated {
+                self.check_estimate(evaluator, run, aim.sense)?;
             }
-            _ = self.witness.set((run.into_value(), ties.map(Value::from)));
+            value = achieved;
         }
-        Ok(Some(value))
+        let wording = Wording { evaluator, subject: &self.subject, has_markers: false };
+        let ties = ties.map(|ties| ties.map(Value::from).map_err(|refusal| wording.of(refusal.into())));
+        Ok(Found { extent, value: Some(value), run: run.map(Run::into_value), ties })
     }
 
-    fn check_estimate(&self, evaluator: &Evaluator, run: &runs::Run, sign: i64) -> Outcome<()> {
-        let (Some(estimate), instance) = (&self.subject.model(evaluator).estimate, &self.subject.instance) else {
-            return Ok(());
-        };
+    fn check_estimate(&self, evaluator: &Evaluator, run: &Run, sense: Sense) -> Outcome<()> {
+        let instance = &self.subject.instance;
+        let estimate = self.subject.model(evaluator).estimate.as_ref().ok_or_else(mismatch)?;
         let mut stages = Vec::new();
         runs::replay(evaluator, &self.subject, &run.moves, &mut |so_far| {
             stages.push((so_far.state.clone(), so_far.score.clone()))
         })?;
         stages.pop();
         for (state, score) in stages {
-            let (bound, rest) = (
-                evaluator.probe(instance, &estimate.bound, &state)?,
-                value::apply(Op::Subtract, &[run.score.clone(), score])?,
-            );
-            if if sign == 1 { bound > rest } else { bound < rest } {
-                let error = fault(format!(
-                    "this estimate is wrong: it gives {}, but a run goes on to score {}",
-                    bound.to_big(),
-                    rest.to_big()
-                ));
+            let bound = evaluator.probe(instance, &estimate.bound, &state)?;
+            let rest = value::apply(Op::Subtract, &[run.score.clone(), score])?;
+            if is_better(sense, &rest, &bound) {
+                let (bound, rest) = (bound.to_big(), rest.to_big());
+                let error =
+                    fault(format!("this estimate is wrong: it gives {bound}, but a run goes on to score {rest}"));
                 return Err(evaluator
                     .within_state(error.at(estimate.bound.expr.span), instance, &state)
                     .help("an estimate must hold for every way to finish"));
@@ -149,4 +204,12 @@ impl Best {
         }
         Ok(())
     }
+}
+
+fn is_better(sense: Sense, score: &Value, other: &Value) -> bool {
+    if sense == Sense::Minimize { score < other } else { score > other }
+}
+
+fn unguided(error: Fault) -> Fault {
+    error.note("if the graph is infinite, promise with `estimate >= 0` or `estimate <= 0` that going on never improves the score")
 }

@@ -1,63 +1,74 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
-use super::machine::{Bound, Needs, consult, dense_lanes};
-use super::{Context, Subject, mismatch};
+use super::consult::{Inquiry, consult};
+use super::space::{Needs, dense_format};
+use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::Plan;
-use crate::engine::{Engine, Machine, Ways};
-use crate::ir::Question;
+use crate::base::watch::Watch;
+use crate::contract::{Attempt, Plan, Refusal};
+use crate::engine::{Explored, Finish, Graph, NodeKeys, Purpose, Sorted, Ways, split_by_score};
 use crate::value::{self, Op, Value};
 use dashu_int::UBig;
 use std::collections::BTreeMap;
 
-const ENDLESS: &str = "there are infinitely many runs, as they can go round a cycle";
-
 /// Beyond this many steps an exact count is far longer than its residue is worth.
 const EXACT_STEPS: u128 = 2000;
 
-/// What the ways through a graph are wanted for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    Count,
-    Totals,
-    Runs,
+/// The ways through a stored graph, and the keys of its final states.
+pub struct Counted {
+    pub ways: Ways,
+    keys: NodeKeys,
+    /// If the nodes were sorted, each one's number among the keys.
+    origins: Option<Vec<u32>>,
 }
 
-/// The ways through the stored graph, and for a graph of moves each node's key.
-pub(super) fn ways(engine: &Engine, machine: &Bound, purpose: Purpose) -> Outcome<(Ways, Vec<Vec<u64>>)> {
-    let (mut graph, mut final_keys) = (engine.graph()?, Vec::new());
-    if !graph.layered {
-        let (sorted, order) = engine.in_levels(&graph, ENDLESS)?;
-        let key = |&node: &u32| {
-            if purpose == Purpose::Totals && graph.is_goal(node as usize) {
-                graph.key(node as usize).to_vec()
-            } else {
-                Vec::new()
-            }
+impl Counted {
+    pub fn of(inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
+        let engine = &inquiry.engine;
+        let (levelled, keys, origins) = if inquiry.is_sweep {
+            let (levelled, keys) = engine.unrolled()?;
+            (levelled, keys, None)
+        } else {
+            let Explored { graph, keys } = engine.graph()?;
+            let Sorted { levelled, origins } = sorted(&graph, inquiry.watch)?;
+            (levelled, keys, Some(origins))
         };
-        (final_keys, graph) = (order.iter().map(key).collect(), sorted);
-    } else if purpose == Purpose::Totals {
-        graph.skip_idle_nodes(machine.lanes());
+        let ways = engine.ways(levelled, purpose)?;
+        if ways.total().is_zero() {
+            inquiry.note_no_runs()?;
+        }
+        Ok(Counted { ways, keys, origins })
     }
-    let ways = engine.ways(graph, purpose != Purpose::Count)?;
-    if ways.total().is_zero() {
-        machine.note_no_runs()?;
+
+    fn key(&self, node: usize) -> &[u64] {
+        self.keys.of(self.origins.as_ref().map_or(node, |origins| origins[node] as usize))
     }
-    Ok((ways, final_keys))
 }
 
-fn streams(machine: &Bound) -> bool {
-    machine.model.is_sweep() && machine.lanes().is_none()
+fn sorted(graph: &Graph, watch: &Watch) -> Attempt<Sorted> {
+    Ok(graph.in_levels(watch)?.map_err(Refusal::EndlessRuns)?)
+}
+
+/// Whether the runs can be counted with two layers at a time.
+fn streams(inquiry: &Inquiry) -> bool {
+    inquiry.is_sweep && inquiry.format.lanes().is_none()
+}
+
+fn dense() -> Needs {
+    Needs { lanes: true, ..Needs::default() }
 }
 
 pub fn count(context: Context, subject: &Subject) -> Outcome<UBig> {
-    consult(context, subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
-        if !streams(machine) {
-            return Ok(ways(engine, machine, Purpose::Count)?.0.total());
+    consult(context, subject, dense(), |inquiry| {
+        if !streams(inquiry) {
+            return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total());
         }
         let mut total = UBig::ZERO;
-        engine.count_endings(|_, count| total += count)?;
-        if total.is_zero() { machine.note_no_runs().map(|()| total) } else { Ok(total) }
+        inquiry.engine.count_endings(|_, count| total += count)?;
+        if total.is_zero() {
+            inquiry.note_no_runs()?;
+        }
+        Ok(total)
     })
 }
 
@@ -66,10 +77,11 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
         return Err(fault("`mod` must be at least 1"));
     }
     let model = subject.model(context.evaluator);
-    let dense = Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_lanes(&subject.instance, model).is_some();
+    let is_dense =
+        Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_format(&subject.instance, model).is_some();
     match modulus.small() {
-        Some(modulus) if model.is_sweep() && !dense => {
-            consult(context, subject, Needs::default(), |engine, _| engine.count_modulo(modulus as u64))
+        Some(modulus) if model.is_sweep() && !is_dense => {
+            consult(context, subject, Needs::default(), |inquiry| inquiry.engine.count_modulo(modulus as u64))
                 .map(|residue| Value::Int(residue as i64))
         }
         _ => value::apply(Op::Modulo, &[count(context, subject)?.into(), modulus.clone()]),
@@ -77,61 +89,57 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
 }
 
 pub fn layers(context: Context, subject: &Subject) -> Outcome<Vec<usize>> {
-    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |engine, _| engine.layer_sizes())
+    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |inquiry| inquiry.engine.layer_sizes())
 }
 
-/// `scores`, `endings`, `total_score` and `marginals` of a model without chance.
-pub fn weighed(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
-    let dense = Needs { lanes: true, ..Needs::default() };
-    match question {
-        Question::Scores { .. } => scores(context, subject),
-        Question::Endings { .. } => consult(context, subject, dense, endings),
-        Question::TotalScore { .. } => consult(context, subject, Needs { scores: true, ..dense }, |engine, machine| {
-            Ok(ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.score.into())
-        }),
-        Question::Marginals { .. } => consult(context, subject, Needs { marks: true, ..dense }, |engine, machine| {
-            let counts = ways(engine, machine, Purpose::Totals)?.0.totals(engine, false)?.marks.into_iter().enumerate();
-            Ok(Value::map(
-                counts
-                    .filter(|(_, count)| !count.is_zero())
-                    .map(|(mark, count)| (subject.instance.marks.value(mark), count.into())),
-            ))
-        }),
-        _ => Err(mismatch()),
-    }
+pub fn total_score(context: Context, subject: &Subject) -> Outcome<Value> {
+    consult(context, subject, Needs { scores: true, ..dense() }, |inquiry| {
+        Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score.into())
+    })
 }
 
-fn endings(engine: &Engine, machine: &Bound) -> Outcome<Value> {
-    let mut found = Vec::new();
-    if streams(machine) {
-        engine.count_endings(|key, count| found.push((machine.subject.state(key), count.into())))?;
-        return Ok(Value::map(found));
-    }
-    let (ways, final_keys) = ways(engine, machine, Purpose::Totals)?;
-    for (node, lane, count) in ways.totals(engine, true)?.endings {
-        let mut key = final_keys.get(node).cloned().unwrap_or_default();
-        if final_keys.is_empty() {
-            machine.key_with_lane(ways.graph().key(node), lane, &mut key);
+pub fn marginals(context: Context, subject: &Subject) -> Outcome<Value> {
+    consult(context, subject, Needs { marks: true, ..dense() }, |inquiry| {
+        let counts = Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks;
+        let made = counts.into_iter().enumerate().filter(|(_, count)| !count.is_zero());
+        Ok(Value::map(made.map(|(mark, count)| (subject.instance.marks.value(mark), count.into()))))
+    })
+}
+
+pub fn endings(context: Context, subject: &Subject) -> Outcome<Value> {
+    consult(context, subject, dense(), |inquiry| {
+        let mut found = Vec::new();
+        if streams(inquiry) {
+            inquiry.engine.count_endings(|key, count| found.push((subject.state(key), count.into())))?;
+        } else {
+            let counted = Counted::of(inquiry, Purpose::Totals)?;
+            for Finish { node, lane, runs } in counted.ways.endings(&inquiry.engine)? {
+                inquiry.watch.check()?;
+                let mut key = Vec::new();
+                inquiry.format.join(counted.key(node), lane, &mut key);
+                found.push((subject.state(&key), runs.into()));
+            }
         }
-        found.push((machine.subject.state(&key), count.into()));
-    }
-    Ok(Value::map(found))
+        inquiry.watch.charge(2 * size_of_val(&*found))?;
+        Ok(Value::map(found))
+    })
 }
 
-fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
-    let (mut counts, is_sweep) = (BTreeMap::<i64, UBig>::new(), subject.model(context.evaluator).is_sweep());
-    consult(context, subject, Needs { scores: true, score_in_key: is_sweep, ..Needs::default() }, |engine, _| {
-        if is_sweep {
-            return engine.count_endings(|key, count| *counts.entry(key[key.len() - 1] as i64).or_default() += count);
+pub fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
+    let mut counts = BTreeMap::<i64, UBig>::new();
+    let score_in_key = subject.model(context.evaluator).is_sweep();
+    consult(context, subject, Needs { scores: true, score_in_key, ..Needs::default() }, |inquiry| {
+        let engine = &inquiry.engine;
+        if score_in_key {
+            return engine.count_endings(|key, count| *counts.entry(inquiry.format.score(key)).or_default() += count);
         }
-        let graph = engine.graph()?;
-        engine.in_levels(&graph, ENDLESS)?;
-        let (split, scores) = engine.split_by_score(&graph)?;
-        let (sorted, order) = engine.in_levels(&split, ENDLESS)?;
-        let endings = engine.ways(sorted, true)?.totals(engine, true)?.endings;
-        endings
-            .into_iter()
-            .for_each(|(node, _, count)| *counts.entry(scores[order[node] as usize]).or_default() += count);
+        let graph = engine.graph()?.graph;
+        sorted(&graph, inquiry.watch)?;
+        let (split, scores) = split_by_score(&graph, inquiry.watch)?;
+        let Sorted { levelled, origins } = sorted(&split, inquiry.watch)?;
+        for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
+            *counts.entry(scores[origins[node] as usize]).or_default() += runs;
+        }
         Ok(())
     })?;
     Ok(Value::map(counts.into_iter().map(|(score, count)| (Value::Int(score), count.into()))))

@@ -1,18 +1,110 @@
-//! Expands states natively or in the evaluator, whichever pays.
+//! Gives the engine a model's edges: natively or in the evaluator, whichever pays.
 
-use super::machine::Bound;
-use super::policy::{WORTH_COMPILING, Work};
+use super::policy::{Kernels, Work};
+use super::refusals::score_overflow;
 use crate::base::diagnostic::Outcome;
-use crate::contract::{CERTAIN, Edges, Keys, OPENS_ROLL, Task};
-use crate::engine::{Machine, score_overflow};
-use crate::eval::Successor;
+use crate::base::usage::Technique;
+use crate::contract::{Chance, Edges, Expand, Kernel, Keys, MarkId, Marking, Task};
+use crate::eval::{Evaluator, Instance, Successor};
+use crate::ir::Model;
 use crate::kernel::Job;
+use crate::layout::KeyFormat;
 use dashu_ratio::RBig;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-impl Bound<'_> {
-    pub(super) fn job(&self, task: Task) -> Job {
+pub struct Expander<'a> {
+    kernels: Kernels<'a>,
+    evaluator: &'a Evaluator,
+    instance: &'a Instance,
+    model: &'a Model,
+    format: &'a KeyFormat,
+    /// The latest kernel that was made to keep the score in its keys.
+    scored: RefCell<Option<Arc<ScoreInKey>>>,
+    /// The latest step or moves.
+    pub last_transition: Cell<Option<Task>>,
+    /// Where the latest error was met.
+    pub failure: Cell<Option<Failure>>,
+}
+
+pub struct Failure {
+    pub task: Task,
+    pub key: Vec<u64>,
+}
+
+struct ScoreInKey {
+    kernel: Arc<dyn Kernel>,
+    format: KeyFormat,
+}
+
+impl Kernel for ScoreInKey {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        self.kernel.expand(keys, edges) && self.format.add_scores(keys, edges)
+    }
+}
+
+impl Expand for Expander<'_> {
+    fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        if !task.is_probe() {
+            self.last_transition.set(Some(task));
+        }
+        self.evaluator.fuel.spend(states as u64)?;
+        let kernel = self.kernels.kernel(&self.job(task), states)?;
+        Ok(if self.format.has_score() && !task.is_probe() {
+            kernel.map(|kernel| self.with_score(kernel))
+        } else {
+            kernel
+        })
+    }
+
+    fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
+        self.failure.set(None);
+        let job = self.job(task);
+        let has_parts = task == Task::Moves && self.model.moves.len() > 1;
+        if !(has_parts && self.kernels.is_refused(&job) && self.expand_each_move(keys, edges)?) {
+            self.expand_job(&job, keys, edges)?;
+        }
+        if self.format.has_score() && !task.is_probe() && !self.format.add_scores(keys, edges) {
+            return Err(score_overflow());
+        }
+        Ok(())
+    }
+
+    fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>) {
+        self.format.join(key, lane, keys);
+    }
+
+    fn long_chance(&self, number: usize) -> RBig {
+        self.instance.long_chances.value(number).to_ratio()
+    }
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(kernels: Kernels<'a>) -> Expander<'a> {
+        let evaluator = kernels.context.evaluator;
+        let instance = kernels.subject.instance;
+        Expander {
+            kernels,
+            evaluator,
+            instance,
+            model: &evaluator.program.models[instance.model],
+            format: kernels.subject.format,
+            scored: RefCell::new(None),
+            last_transition: Cell::new(None),
+            failure: Cell::new(None),
+        }
+    }
+
+    /// The engine takes another address for new code, so one kernel is wrapped only once in a row.
+    fn with_score(&self, kernel: Arc<dyn Kernel>) -> Arc<dyn Kernel> {
+        let mut latest = self.scored.borrow_mut();
+        latest.take_if(|scored| !Arc::ptr_eq(&scored.kernel, &kernel));
+        latest.get_or_insert_with(|| Arc::new(ScoreInKey { kernel, format: self.format.clone() })).clone()
+    }
+
+    fn job(&self, task: Task) -> Job {
         match task {
             Task::Step(step) => Job::Step(step),
             Task::Moves => Job::Moves(0..self.model.moves.len()),
@@ -35,14 +127,14 @@ impl Bound<'_> {
         for (record, source) in keys.records().zip(0..) {
             let ended = self.expand_state(job, record, source, edges, &mut goes_on);
             if ended.is_err() {
-                self.history.borrow_mut().failed_at = Some(self.traceable(job.task(), record));
+                self.failure.set(Some(Failure { task: job.task(), key: self.format.as_held(job.task(), record) }));
             }
             if ended?.is_break() {
                 finished = false;
                 break;
             }
         }
-        self.kernels().note(job, Work { branches, fuel: fuel.reading() - started });
+        self.kernels.note(job, Work { branches, fuel: fuel.reading() - started });
         Ok(finished)
     }
 
@@ -54,7 +146,7 @@ impl Bound<'_> {
         edges: &mut Edges,
         goes_on: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Outcome<ControlFlow<()>> {
-        let state = self.instance.layout.read(&record[..self.field_width(job.task())]);
+        let state = self.instance.layout.read(&record[..self.format.source_width(job.task())]);
         if let Some(body) = self.model.probe(job.task()) {
             let value = self.evaluator.probe(self.instance, body, &state)?;
             edges.sources.push(source);
@@ -71,51 +163,28 @@ impl Bound<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// A record's key as the layers hold it: a dense sweep's goal is given keys with tallies.
-    fn traceable(&self, task: Task, record: &[u64]) -> Vec<u64> {
-        let mut key = record[..self.width()].to_vec();
-        for (bits, _) in self
-            .instance
-            .counters(self.model)
-            .filter(|(bits, _)| self.wants().shifts && task == Task::Goal && bits.word < self.width())
-        {
-            key[bits.word] &= !(bits.mask() << bits.shift);
-        }
-        key
-    }
-
     fn add_edge(&self, successor: Successor, source: u32, edges: &mut Edges) -> Outcome<()> {
-        let (wants, width) = (self.wants(), self.field_width(Task::Moves));
+        let wants = self.kernels.subject.wants;
         match successor {
             Successor::Rolls(_) if wants.chances => {
-                edges.keys.resize(edges.keys.len() + width, 0);
+                edges.keys.resize(edges.keys.len() + self.format.field_width(), 0);
                 edges.scores.extend(wants.scores.then_some(0));
-                edges.chances.push(OPENS_ROLL);
+                edges.chances.push(Chance::OpensRoll.pack());
             }
             Successor::Reaches(branch, key) => {
-                let first = edges.keys.len();
-                edges.keys.extend(&key[..width]);
-                if wants.shifts {
-                    let (mut shift, mut place) = (0, 1);
-                    for (bits, size) in self.instance.counters(self.model) {
-                        (shift, place) = (shift + place * bits.read(key), place * size);
-                        edges.keys[first..]
-                            .get_mut(bits.word)
-                            .into_iter()
-                            .for_each(|word| *word &= !(bits.mask() << bits.shift));
-                    }
-                    edges.shifts.push(shift as u32);
-                }
+                edges.shifts.extend(self.format.split(key, &mut edges.keys));
                 if wants.scores {
                     edges.scores.push(branch.score.small().ok_or_else(score_overflow)?);
                 }
-                edges.chances.extend(
-                    wants.chances.then(|| branch.chance.as_ref().map_or(CERTAIN, |chance| self.fraction(chance))),
-                );
-                let marks = branch.marks.iter().filter(|_| wants.marks);
-                edges
-                    .marks
-                    .extend(marks.map(|mark| [edges.sources.len() as u32, self.instance.marks.number(mark) as u32]));
+                if wants.chances {
+                    edges
+                        .chances
+                        .push(branch.chance.as_ref().map_or(Chance::Certain, |chance| self.chance(chance)).pack());
+                }
+                for mark in branch.marks.iter().filter(|_| wants.marks) {
+                    let mark = MarkId::at(self.instance.marks.number(mark));
+                    edges.marks.push(Marking { edge: edges.sources.len() as u32, mark });
+                }
             }
             Successor::Passes(field) if !self.model.fields[field].in_goal => {
                 self.instance.tally_passed.store(true, Relaxed);
@@ -127,17 +196,17 @@ impl Bound<'_> {
         Ok(())
     }
 
-    fn fraction(&self, chance: &RBig) -> [i64; 2] {
+    fn chance(&self, chance: &RBig) -> Chance {
         match (i64::try_from(chance.numerator()), i64::try_from(chance.denominator())) {
-            (Ok(numerator), Ok(denominator)) => [numerator, denominator],
-            _ => [self.instance.long_chances.number(&chance.clone().into()) as i64 + 1, -1],
+            (Ok(numerator), Ok(denominator)) => Chance::Fraction { numerator, denominator },
+            _ => Chance::Long(self.instance.long_chances.number(&chance.clone().into())),
         }
     }
 
     /// When only some moves have native code, expands each move by itself and interleaves the edges.
     fn expand_each_move(&self, keys: Keys, edges: &mut Edges) -> Outcome<bool> {
         let jobs: Vec<Job> = (0..self.model.moves.len()).map(|number| Job::Moves(number..number + 1)).collect();
-        let kernel = |job| self.kernels().kernel(job, keys.len() + WORTH_COMPILING);
+        let kernel = |job| self.kernels.kernel(job, keys.len() + self.kernels.context.tuning().worth_compiling);
         let kernels = jobs.iter().map(kernel).collect::<Outcome<Vec<_>>>()?;
         if kernels.iter().all(Option::is_none) {
             return Ok(false);
@@ -145,6 +214,7 @@ impl Bound<'_> {
         let mut parts = vec![Edges::default(); kernels.len()];
         for ((job, kernel), part) in jobs.iter().zip(&kernels).zip(&mut parts) {
             let natively = kernel.as_ref().is_some_and(|kernel| kernel.expand(keys, part));
+            self.kernels.context.runtime.usage.add(Technique::GivenUpBatch, (kernel.is_some() && !natively).into());
             // Which error comes first is for the evaluator to say, with all the moves.
             if !natively && self.expand_job(job, keys, part).is_err() {
                 return Ok(false);
@@ -164,25 +234,16 @@ impl Bound<'_> {
         Ok(true)
     }
 
-    pub(super) fn expand_fields(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        let job = self.job(task);
-        let has_parts = task == Task::Moves && self.model.moves.len() > 1;
-        if has_parts && self.kernels().is_refused(&job) && self.expand_each_move(keys, edges)? {
-            return Ok(());
-        }
-        self.expand_job(&job, keys, edges)
-    }
-
     /// Works in the evaluator, and tries native code each time that has gone on for long enough.
     fn expand_job(&self, job: &Job, keys: Keys, edges: &mut Edges) -> Outcome<()> {
         let mut stubbornness = 1usize;
         loop {
-            let mut patience = self.kernels().patience(job);
+            let mut patience = self.kernels.patience(job);
             patience.branches = patience.branches.saturating_mul(stubbornness);
             if self.interpret(job, keys, edges, patience)? {
                 return Ok(());
             }
-            if self.kernels().kernel(job, 0)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
+            if self.kernels.kernel(job, 0)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
                 return Ok(());
             }
             stubbornness = stubbornness.saturating_mul(8);

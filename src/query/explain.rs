@@ -1,10 +1,10 @@
 //! Describes a problem: its parameters and asks, its models' keys, and what runs natively.
 
-use super::machine::dense_lanes;
 use super::policy::{FIRST_ALLOWANCE, Kernels};
+use super::space::Needs;
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
-use crate::contract::{Plan, Task, Wants};
+use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
 use crate::ir::{Expr, Kind, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle};
@@ -30,7 +30,7 @@ pub fn explain(context: Context) -> Outcome<String> {
         });
     }
     for (id, function) in program.functions.entries().filter(|(_, function)| function.memo.is_some()) {
-        let table = if evaluator.memo(id)?.cells_address().is_some() { "a flat table" } else { "a hash table" };
+        let table = if evaluator.memo(id)?.flat_table().is_some() { "a flat table" } else { "a hash table" };
         sections.push(format!(
             "Memo fn {}: {table}, {}",
             function.name,
@@ -101,7 +101,15 @@ fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
 fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
     let evaluator = context.evaluator;
     let (instance, model) = (&*subject.instance, subject.model(evaluator));
-    let lanes = dense_lanes(instance, model);
+    let effects = model.effects;
+    let needs = Needs {
+        scores: effects.scores,
+        chances: effects.rolls,
+        marks: effects.marks,
+        lanes: !effects.rolls,
+        ..Needs::default()
+    };
+    let format = &needs.key_format(instance, model);
     let kind = match () {
         _ if model.game.is_some() => "a game".into(),
         _ if model.is_sweep() => format!("a sweep of {} steps", Plan::length(&instance.plan)),
@@ -116,8 +124,8 @@ fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
         let span = stretches.first().zip(stretches.last()).map_or(String::new(), |(first, last)| {
             format!(" at {}..{}", position(first), position(last) + last.count as usize)
         });
-        let note = match &lanes {
-            Some(lanes) if field.tally => format!(" (counted outside the key, in {} lanes)", lanes.count),
+        let note = match format.lanes() {
+            Some(lanes) if field.tally => format!(" (counted outside the key, in {} lanes)", lanes.count()),
             _ if place.is_interned() => " (interned)".into(),
             _ => String::new(),
         };
@@ -128,13 +136,8 @@ fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
             abridge(&domain.to_string(), 50)
         ));
     }
-    let wants = Wants {
-        scores: model.effects.scores,
-        shifts: lanes.is_some() && !model.effects.rolls,
-        chances: model.effects.rolls,
-        marks: model.effects.marks,
-    };
-    let obstacle = |job: Job| Kernels { context, instance, wants }.compile(&job).map(Result::err);
+    let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
+    let obstacle = |job: Job| kernels.compile(&job).map(Result::err);
     for (number, step) in model.steps.iter().enumerate() {
         let own = (0..instance.steps.len()).filter(|&step| instance.steps[step].0 == number).take(STEPS_TRIED);
         let first = own.map(|step| obstacle(Job::Step(step))).find_map(Result::transpose).transpose()?;

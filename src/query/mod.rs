@@ -1,35 +1,47 @@
 //! Turns a question into calls on the engine, and the results back into values. It prints nothing.
 
 mod best;
+mod consult;
 mod counts;
 mod expand;
 pub mod explain;
 mod games;
-mod machine;
+mod history;
+mod listing;
 mod monitor;
 mod odds;
 pub mod play;
 mod policy;
+mod precision;
 mod reasons;
+mod refusals;
 mod runs;
 mod scope;
 mod score_range;
 mod shown;
+mod space;
+mod strategy;
 
 pub use scope::Scope;
 pub use shown::shown;
 
 use crate::base::diagnostic::{Outcome, fault, internal};
+use crate::base::tuning::Tuning;
+use crate::base::usage::Usage;
 use crate::base::watch::Watch;
+use crate::contract::Player;
 use crate::engine::Workers;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Question};
 use crate::kernel::{Compiler, Groundwork};
 use crate::value::Value;
+use best::{Best, Merit};
 use hashbrown::HashSet;
 use monitor::Monitor;
+use odds::Gamble;
 use policy::{MemoPolicy, Policy};
-use std::cell::RefCell;
+use precision::Precision;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -40,6 +52,8 @@ pub struct Runtime {
     pub compiler: Compiler,
     pub policy: Policy,
     pub monitor: Monitor,
+    pub tuning: Cell<Tuning>,
+    pub usage: Arc<Usage>,
 }
 
 /// The evaluator's host.
@@ -57,6 +71,12 @@ pub struct Context<'a> {
     pub evaluator: &'a Evaluator,
     pub runtime: &'a Runtime,
     services: &'a Services,
+}
+
+impl Context<'_> {
+    fn tuning(self) -> Tuning {
+        self.runtime.tuning.get()
+    }
 }
 
 /// A model instance, as the subject of a question.
@@ -90,26 +110,35 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         return read(context, member, first, rest);
     }
     let subject = Subject::of(first)?;
+    let best = |merit, exact| Ok(Best::pending(subject.clone(), merit, Precision::of(exact)));
+    let gamble = |exact| Gamble { context, subject: &subject, precision: Precision::of(exact) };
+    let rolls = subject.model(context.evaluator).effects.rolls;
     match (question, rest) {
         (Question::Count, []) => counts::count(context, &subject).map(Value::from),
         (Question::Count, [modulus]) => counts::count_modulo(context, &subject, modulus),
-        (Question::Layers, []) => {
-            counts::layers(context, &subject).map(|sizes| Value::list(sizes.into_iter().map(Value::from)))
-        }
-        (Question::Runs, []) => runs::all(context, subject),
-        (Question::Sample, [size, seed]) => runs::sample(context, &subject, size, seed),
+        (Question::Layers, []) => Ok(Value::list(counts::layers(context, &subject)?.into_iter().map(Value::from))),
+        (Question::Runs, []) => listing::all(context, subject),
+        (Question::Sample, [size, seed]) => listing::sample(context, &subject, size, seed),
         (Question::Replay, [moves]) => runs::replay(context.evaluator, &subject, moves.parts(), &mut |_| {}),
-        (
-            Question::Minimize { .. }
-            | Question::Maximize { .. }
-            | Question::Shortest { .. }
-            | Question::BestChance { .. },
-            [],
-        ) => Ok(best::Best::pending(subject, question.clone())),
-        (Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, *exact)),
-        (Question::Strategy, [player]) => games::Strategy::start(context, subject, player.is_true()),
-        _ if subject.model(context.evaluator).effects.rolls => odds::weighed(context, &subject, question),
-        _ => counts::weighed(context, &subject, question),
+        (&Question::Minimize { exact }, []) => best(Merit::LeastScore, exact),
+        (&Question::Maximize { exact }, []) => best(Merit::MostScore, exact),
+        (&Question::Shortest { exact }, []) => best(Merit::FewestMoves, exact),
+        (&Question::BestChance { exact }, []) => best(Merit::BestChance, exact),
+        (&Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, Precision::of(exact))),
+        (Question::Strategy, [player]) => {
+            strategy::Strategy::start(context, subject, if player.is_true() { Player::Second } else { Player::First })
+        }
+        (&Question::Probability { exact }, []) => gamble(exact).probability(),
+        (&Question::Expected { exact }, []) => gamble(exact).expected(),
+        (&Question::Scores { exact }, []) if rolls => gamble(exact).scores(),
+        (&Question::Endings { exact }, []) if rolls => gamble(exact).endings(),
+        (&Question::TotalScore { exact }, []) if rolls => gamble(exact).total_score(),
+        (&Question::Marginals { exact }, []) if rolls => gamble(exact).marginals(),
+        (Question::Scores { .. }, []) => counts::scores(context, &subject),
+        (Question::Endings { .. }, []) => counts::endings(context, &subject),
+        (Question::TotalScore { .. }, []) => counts::total_score(context, &subject),
+        (Question::Marginals { .. }, []) => counts::marginals(context, &subject),
+        _ => Err(mismatch()),
     }
 }
 
@@ -129,14 +158,14 @@ fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Out
     }
     if let Some(run) = owner.content::<runs::Run>() {
         run.read(context.evaluator, member)
-    } else if let Some(runs) = owner.content::<runs::Runs>() {
+    } else if let Some(runs) = owner.content::<listing::Runs>() {
         runs.read(context.evaluator, rest.first())
-    } else if let Some(best) = owner.content::<best::Best>() {
+    } else if let Some(best) = owner.content::<Best>() {
         best.read(context, member)
     } else if let Some(solution) = owner.content::<games::Solution>() {
         solution.read(context, member)
     } else {
-        owner.content::<games::Strategy>().ok_or_else(mismatch)?.read(context.evaluator, member)
+        owner.content::<strategy::Strategy>().ok_or_else(mismatch)?.read(context.evaluator, member)
     }
 }
 

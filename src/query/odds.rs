@@ -1,136 +1,128 @@
-//! Questions about models with `roll`.
+//! Questions about models in which chance alone decides.
 
-use super::machine::{Needs, consult};
+use super::consult::consult;
+use super::precision::{Precision, Reading, Valuation};
+use super::space::Needs;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Engine, Graph, Number, Objective, Odds};
-use crate::ir::Question;
+use crate::base::watch::Watch;
+use crate::engine::{Choices, Explored, NodeKeys, Number, Objective, Odds, Sense, split_by_score};
 use crate::value::Value;
-use dashu_ratio::RBig;
 use std::collections::BTreeMap;
 
-/// A number of the engine that the language has too.
-trait Amount: Number {
-    fn to_value(self) -> Outcome<Value>;
+/// A sum over the runs that meet the goal, each weighted by its chance.
+struct Weighed<'a> {
+    watch: &'a Watch,
+    sum: Sum<'a>,
 }
 
-impl Amount for RBig {
-    fn to_value(self) -> Outcome<Value> {
-        Ok(self.into())
-    }
+enum Sum<'a> {
+    Score,
+    ByMark(&'a Subject),
+    ByFinalState(&'a Subject, &'a NodeKeys),
+    /// With the score of each node.
+    ByScore(&'a [i64]),
 }
 
-impl Amount for f64 {
-    fn to_value(self) -> Outcome<Value> {
-        Value::float(self)
-    }
-}
+impl Reading for Weighed<'_> {
+    type Label = Value;
 
-pub fn weighed(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
-    use Question::*;
-    match question {
-        Probability { exact }
-        | Expected { exact }
-        | Scores { exact }
-        | Endings { exact }
-        | TotalScore { exact }
-        | Marginals { exact } => {
-            if *exact {
-                answer::<RBig>(context, subject, question)
-            } else {
-                answer::<f64>(context, subject, question)
+    fn read<N: Number>(&self, odds: &Odds<N>) -> Outcome<Vec<(Value, N)>> {
+        let flow = odds.flow(self.watch)?;
+        let mut entries = Vec::new();
+        match self.sum {
+            Sum::Score => return Ok(vec![(Value::tuple([]), flow.score)]),
+            Sum::ByMark(subject) => {
+                let marks = flow.marks.into_iter().enumerate();
+                entries.extend(marks.map(|(mark, times)| (subject.instance.marks.value(mark), times)));
             }
-        }
-        _ => Err(mismatch()),
-    }
-}
-
-fn answer<N: Amount>(context: Context, subject: &Subject, question: &Question) -> Outcome<Value> {
-    let scores = matches!(question, Question::Expected { .. } | Question::Scores { .. } | Question::TotalScore { .. });
-    let needs =
-        Needs { chances: true, scores, marks: matches!(question, Question::Marginals { .. }), ..Needs::default() };
-    consult(context, subject, needs, |engine, machine| {
-        if machine.model.game.is_some() {
-            return Err(fault("the odds of a game depend on how it is played").help("ask `solve`"));
-        }
-        let objective = if let Question::Expected { .. } = question { Objective::Score(1) } else { Objective::Success };
-        let mut odds = engine.odds::<N>(engine.graph()?, objective, false)?;
-        let entries: Vec<(Value, N)> = match question {
-            Question::Expected { .. } | Question::Probability { .. } => {
-                let help = "`probability` gives its chance, and `total_score` the sum over the runs that meet it";
-                return odds
-                    .values
-                    .swap_remove(0)
-                    .ok_or_else(|| fault("there is no expected score, as the goal is not certain").help(help))?
-                    .to_value();
-            }
-            Question::TotalScore { .. } => return odds.flow(engine)?.score.to_value(),
-            Question::Marginals { .. } => odds
-                .flow(engine)?
-                .marks
-                .into_iter()
-                .enumerate()
-                .map(|(mark, times)| (subject.instance.marks.value(mark), times))
-                .collect(),
-            Question::Endings { .. } => odds
-                .flow(engine)?
-                .endings
-                .into_iter()
-                .map(|(node, chance)| (subject.state(odds.graph.key(node)), chance))
-                .collect(),
-            _ => {
-                let ((split, scores), mut chances) = (engine.split_by_score(&odds.graph)?, BTreeMap::<i64, N>::new());
-                for (node, chance) in engine.odds::<N>(split, Objective::Success, true)?.flow(engine)?.endings {
-                    chances.entry(scores[node]).or_default().add_product(&chance, &N::whole(1));
+            Sum::ByFinalState(subject, keys) => {
+                for (node, chance) in flow.endings {
+                    self.watch.check()?;
+                    entries.push((subject.state(keys.of(node)), chance));
                 }
-                chances.into_iter().map(|(score, chance)| (Value::Int(score), chance)).collect()
             }
-        };
-        let possible = entries.into_iter().filter(|(_, amount)| *amount != N::default());
-        Ok(Value::map(possible.map(|(key, amount)| Ok((key, amount.to_value()?))).collect::<Outcome<Vec<_>>>()?))
-    })
+            Sum::ByScore(scores) => {
+                let mut chances = BTreeMap::<i64, N>::new();
+                for (node, chance) in flow.endings {
+                    let sum = chances.entry(scores[node]).or_default();
+                    *sum = std::mem::take(sum) + chance;
+                }
+                entries.extend(chances.into_iter().map(|(score, chance)| (Value::Int(score), chance)));
+            }
+        }
+        entries.retain(|(_, amount)| !amount.is_nothing());
+        Ok(entries)
+    }
 }
 
-/// Best play with dice.
-pub enum BestPlay {
-    Exact(Odds<RBig>),
-    Rounded(Odds<f64>),
-    /// Floats were asked for, but could not be trusted to find it.
-    RoundedLast(Odds<RBig>),
+/// A question about a model that rolls.
+#[derive(Clone, Copy)]
+pub struct Gamble<'a> {
+    pub context: Context<'a>,
+    pub subject: &'a Subject,
+    pub precision: Precision,
 }
 
-impl BestPlay {
-    pub(super) fn of(engine: &Engine, graph: Graph, objective: Objective, exact: bool) -> Outcome<BestPlay> {
-        if exact {
-            return engine.odds(graph, objective, true).map(BestPlay::Exact);
-        }
-        match engine.odds(graph, objective, true)? {
-            odds if odds.doubtful => engine.odds(odds.graph, objective, true).map(BestPlay::RoundedLast),
-            odds => Ok(BestPlay::Rounded(odds)),
+const SCORES: Needs = Needs { scores: true, ..Needs::CHANCES };
+
+impl Gamble<'_> {
+    pub fn probability(self) -> Outcome<Value> {
+        let (valuation, _) = self.explore(Needs::CHANCES, Objective::Success)?;
+        valuation.value(self.context, 0)?.ok_or_else(mismatch)
+    }
+
+    pub fn expected(self) -> Outcome<Value> {
+        let (valuation, _) = self.explore(SCORES, Objective::Score(Sense::Maximize))?;
+        valuation.value(self.context, 0)?.ok_or_else(|| {
+            fault("there is no expected score, as the goal is not certain")
+                .help("`probability` gives its chance, and `total_score` the sum over the runs that meet it")
+        })
+    }
+
+    pub fn total_score(self) -> Outcome<Value> {
+        let (valuation, _) = self.explore(SCORES, Objective::Success)?;
+        self.weigh(&valuation, Sum::Score)?.pop().map(|(_, score)| score).ok_or_else(mismatch)
+    }
+
+    pub fn marginals(self) -> Outcome<Value> {
+        let (valuation, _) = self.explore(Needs { marks: true, ..Needs::CHANCES }, Objective::Success)?;
+        self.weigh(&valuation, Sum::ByMark(self.subject)).map(Value::map)
+    }
+
+    pub fn endings(self) -> Outcome<Value> {
+        let (valuation, keys) = self.explore(Needs::CHANCES, Objective::Success)?;
+        self.weigh(&valuation, Sum::ByFinalState(self.subject, &keys)).map(Value::map)
+    }
+
+    pub fn scores(self) -> Outcome<Value> {
+        self.refuse_game()?;
+        let (dice, scores) = consult(self.context, self.subject, SCORES, |inquiry| {
+            let whole = inquiry.engine.dice(inquiry.engine.graph()?.graph, Choices::Refused)?;
+            let (split, scores) = split_by_score(&whole.graph, inquiry.watch)?;
+            Ok((inquiry.engine.dice(split, Choices::Allowed)?, scores))
+        })?;
+        let valuation = Valuation::new(self.subject, dice, Objective::Success, self.precision);
+        self.weigh(&valuation, Sum::ByScore(&scores)).map(Value::map)
+    }
+
+    fn refuse_game(self) -> Outcome<()> {
+        match self.subject.model(self.context.evaluator).game {
+            Some(_) => Err(fault("the odds of a game depend on how it is played").help("ask `solve`")),
+            None => Ok(()),
         }
     }
 
-    pub fn graph(&self) -> &Graph {
-        match self {
-            BestPlay::Exact(odds) | BestPlay::RoundedLast(odds) => &odds.graph,
-            BestPlay::Rounded(odds) => &odds.graph,
-        }
+    fn explore(self, needs: Needs, objective: Objective) -> Outcome<(Valuation, NodeKeys)> {
+        self.refuse_game()?;
+        consult(self.context, self.subject, needs, |inquiry| {
+            let Explored { graph, keys } = inquiry.engine.graph()?;
+            let dice = inquiry.engine.dice(graph, Choices::Refused)?;
+            Ok((Valuation::new(self.subject, dice, objective, self.precision), keys))
+        })
     }
 
-    pub fn value(&self, node: usize) -> Outcome<Option<Value>> {
-        match self {
-            BestPlay::Exact(odds) => odds.values[node].clone().map(Amount::to_value),
-            BestPlay::Rounded(odds) => odds.values[node].map(Amount::to_value),
-            BestPlay::RoundedLast(odds) => odds.values[node].clone().map(|value| Value::from(value).to_float()),
-        }
-        .transpose()
-    }
-
-    /// The numbers of the decisions that keep the state's value.
-    pub fn best_decisions(&self, node: usize) -> Vec<usize> {
-        match self {
-            BestPlay::Exact(odds) | BestPlay::RoundedLast(odds) => odds.best_actions(node),
-            BestPlay::Rounded(odds) => odds.best_actions(node),
-        }
+    fn weigh(self, valuation: &Valuation, sum: Sum) -> Outcome<Vec<(Value, Value)>> {
+        valuation.read(self.context, &Weighed { watch: &self.context.runtime.watch, sum })
     }
 }

@@ -1,6 +1,7 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
 use super::games::Analysis;
+use super::precision::Precision;
 use super::runs::{Advance, Run, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input};
@@ -186,15 +187,13 @@ impl Table {
         if self.players(context.evaluator).is_empty() {
             return self.way_to_goal(context);
         }
-        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, false))?;
+        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, Precision::Floats))?;
         let mut key = vec![0; self.subject.instance.layout.width];
         context.evaluator.pack(&self.subject.instance, &self.run().state, &mut key)?;
-        let node = (0..analysis.graph().len()).find(|&node| analysis.graph().key(node) == key).ok_or_else(mismatch)?;
-        let (mut best, value, [first, second]) =
-            (analysis.best_decisions(node), analysis.value(node)?, self.players(context.evaluator))
-        else {
-            return Err(mismatch());
-        };
+        let node = analysis.keys().find(&key).ok_or_else(mismatch)?;
+        let mut best = analysis.best_decisions(context, node)?;
+        let value = analysis.value(context, node)?;
+        let [first, second] = self.players(context.evaluator) else { return Err(mismatch()) };
         if let Analysis::Certain(solved) = analysis {
             best.sort_by_key(|&number| Some(number) != solved.perfect_move(node));
         }

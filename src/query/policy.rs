@@ -11,20 +11,15 @@
 use super::Context;
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{Outcome, fault};
+use crate::base::tuning::Tuning;
+use crate::base::usage::Technique;
 use crate::contract::{Kernel, Wants};
-use crate::eval::Instance;
 use crate::ir::{Each, FunctionId, ModelId, Program};
-use crate::kernel::{Compiled, Job, Obstacle, Surroundings};
+use crate::kernel::{Compiled, Job, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-/// Branches in the evaluator that take about as long as compiling a transition.
-pub const WORTH_COMPILING: usize = 1000;
-/// The same for fitting code that has been compiled to another step.
-const WORTH_LOWERING: usize = 24;
-/// The same in calls, for a `memo fn`.
-const CALLS_WORTH_COMPILING: usize = 200;
 /// Fuel for speculation before the evaluator has done any work: about a fifth of a second.
 pub const FIRST_ALLOWANCE: u64 = 4_000_000;
 /// What each unit of the evaluator's work adds to that.
@@ -66,7 +61,12 @@ type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 
 impl<'a> Context<'a> {
     pub(super) fn surroundings(self, allowance: u64) -> Surroundings<'a> {
-        Surroundings { evaluator: self.evaluator, groundwork: &self.services.groundwork, allowance }
+        Surroundings {
+            evaluator: self.evaluator,
+            groundwork: &self.services.groundwork,
+            usage: &self.runtime.usage,
+            allowance,
+        }
     }
 
     fn report_failure_to_compile(self) {
@@ -80,25 +80,36 @@ impl<'a> Context<'a> {
 #[derive(Clone, Copy)]
 pub struct Kernels<'a> {
     pub context: Context<'a>,
-    pub instance: &'a Instance,
-    pub wants: Wants,
+    pub subject: Subject<'a>,
 }
 
 impl Kernels<'_> {
     fn standings(&self) -> &Standings {
-        self.instance.hosted()
+        self.subject.instance.hosted()
     }
 
     fn standing(&self, job: &Job) -> Standing {
-        self.standings().borrow().get(&(job.clone(), self.wants)).cloned().unwrap_or(Standing::Untried { branches: 0 })
+        self.standings()
+            .borrow()
+            .get(&(job.clone(), self.subject.wants))
+            .cloned()
+            .unwrap_or(Standing::Untried { branches: 0 })
     }
 
     fn with_record<T>(&self, job: &Job, work: impl FnOnce(&mut Record) -> T) -> T {
         let as_written = match job {
-            Job::Step(step) => Job::Step(self.instance.steps[*step].0),
+            Job::Step(step) => Job::Step(self.subject.instance.steps[*step].0),
             other => other.clone(),
         };
-        work(self.context.runtime.policy.records.borrow_mut().entry((self.instance.model, as_written)).or_default())
+        work(
+            self.context
+                .runtime
+                .policy
+                .records
+                .borrow_mut()
+                .entry((self.subject.instance.model, as_written))
+                .or_default(),
+        )
     }
 
     fn choice(&self) -> EngineChoice {
@@ -113,7 +124,7 @@ impl Kernels<'_> {
         });
         let mut standings = self.standings().borrow_mut();
         if let Standing::Untried { branches } =
-            standings.entry((job.clone(), self.wants)).or_insert(Standing::Untried { branches: 0 })
+            standings.entry((job.clone(), self.subject.wants)).or_insert(Standing::Untried { branches: 0 })
         {
             *branches += done.branches;
         }
@@ -130,7 +141,7 @@ impl Kernels<'_> {
         let endless = Work { branches: usize::MAX, fuel: u64::MAX };
         match self.standing(job) {
             _ if self.choice() == EngineChoice::Reference => endless,
-            Standing::Untried { .. } => Work { branches: 2 * WORTH_COMPILING, ..endless },
+            Standing::Untried { .. } => Work { branches: 2 * self.context.tuning().worth_compiling, ..endless },
             Standing::Tried { compiled, allowance } if compiled.is_provisional => {
                 Work { fuel: allowance / ALLOWANCE_RATE + 1, ..endless }
             }
@@ -146,7 +157,9 @@ impl Kernels<'_> {
         }
         let record = self.with_record(job, |record| *record);
         let code = match self.standing(job) {
-            Standing::Untried { branches } if choice == EngineChoice::Auto && !record.repays(coming + branches) => {
+            Standing::Untried { branches }
+                if choice == EngineChoice::Auto && !record.repays(coming + branches, &self.context.tuning()) =>
+            {
                 return Ok(None);
             }
             Standing::Tried { compiled, allowance }
@@ -170,23 +183,25 @@ impl Kernels<'_> {
     pub fn compile(&self, job: &Job) -> Outcome<Result<Arc<dyn Kernel>, Obstacle>> {
         let allowance = allowance_after(self.with_record(job, |record| record.work.fuel));
         let surroundings = self.context.surroundings(allowance);
-        let compiled = self.context.runtime.compiler.kernel(surroundings, self.instance, job, self.wants)?;
+        let compiled = self.context.runtime.compiler.kernel(surroundings, self.subject, job)?;
         self.context.report_failure_to_compile();
         self.with_record(job, |record| match compiled.code {
             Ok(_) => record.was_compiled = true,
             Err(_) => record.refusals += 1,
         });
         let code = compiled.code.clone();
-        self.standings().borrow_mut().insert((job.clone(), self.wants), Standing::Tried { compiled, allowance });
+        self.standings()
+            .borrow_mut()
+            .insert((job.clone(), self.subject.wants), Standing::Tried { compiled, allowance });
         Ok(code)
     }
 }
 
 impl Record {
     /// Whether compiling one job pays, if it has this many branches. Each refusal makes the next try rarer.
-    fn repays(&self, branches: usize) -> bool {
-        let threshold = WORTH_COMPILING << (2 * self.refusals).min(20);
-        branches >= WORTH_LOWERING && (self.was_compiled || branches + self.work.branches >= threshold)
+    fn repays(&self, branches: usize, tuning: &Tuning) -> bool {
+        let threshold = tuning.worth_compiling << (2 * self.refusals).min(20);
+        branches >= tuning.worth_lowering && (self.was_compiled || branches + self.work.branches >= threshold)
     }
 }
 
@@ -240,7 +255,9 @@ impl MemoPolicy {
         let standing = &self.standings[id];
         match (context.runtime.policy.choice.get(), standing.get()) {
             (EngineChoice::Reference, _) => return Ok(false),
-            (EngineChoice::Auto, MemoStanding::Untried { calls }) if calls + 1 < CALLS_WORTH_COMPILING => {
+            (EngineChoice::Auto, MemoStanding::Untried { calls })
+                if calls + 1 < context.tuning().calls_worth_compiling =>
+            {
                 standing.set(MemoStanding::Untried { calls: calls + 1 })
             }
             (_, MemoStanding::Untried { .. }) => self.compile(context, vec![id])?,
@@ -276,6 +293,7 @@ impl MemoPolicy {
     }
 
     pub fn note_giving_up(&self, context: Context, id: FunctionId) {
+        context.runtime.usage.note(Technique::GivenUpMemo);
         self.standings[id].set(if self.provisional.borrow().is_empty() {
             MemoStanding::Interpreted
         } else {

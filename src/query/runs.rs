@@ -1,17 +1,12 @@
-//! Single runs: following a path, replaying moves, listing and sampling.
+//! Single runs: following a path, and replaying moves.
 
-use super::machine::{Needs, consult};
-use super::{Context, Subject, counts, mismatch};
+use super::{Subject, cached, mismatch};
 use crate::base::diagnostic::{Outcome, abridge, fault, internal};
 use crate::contract::{Plan, Task, Verdict, steps};
-use crate::engine::Ways;
 use crate::eval::{Evaluator, Successor, Transition};
 use crate::ir::{Facet, Member, Type};
-use crate::value::{self, NOTHING, Value, allow_items};
-use dashu_base::BitTest;
-use dashu_int::UBig;
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+use crate::value::{self, NOTHING, Value};
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -23,6 +18,15 @@ pub struct Run {
     pub state: Vec<Value>,
     pub score: Value,
     marks: Vec<Value>,
+    lists: Lists,
+}
+
+/// A finished run's lists as values, each made when it is first read.
+#[derive(Clone, Default)]
+struct Lists {
+    moves: OnceCell<Value>,
+    states: OnceCell<Value>,
+    marks: OnceCell<Value>,
 }
 
 /// One way to go on from a state.
@@ -53,11 +57,13 @@ impl Run {
             state: subject.instance.start.clone(),
             score: NOTHING,
             marks: Vec::new(),
+            lists: Lists::default(),
         }
     }
 
     pub fn into_value(self) -> Value {
-        Value::object(Value::tuple([self.subject.value.clone(), Value::list(self.moves.clone())]), Rc::new(self))
+        let moves = self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone();
+        Value::object(Value::tuple([self.subject.value.clone(), moves]), Rc::new(self))
     }
 
     /// In a model without `score`, each move scores one, as `shortest` has it.
@@ -69,6 +75,7 @@ impl Run {
         self.moves.push(advance.as_move);
         self.marks.extend(advance.marks);
         self.state = advance.state;
+        self.lists = Lists::default();
         Ok(())
     }
 
@@ -102,10 +109,10 @@ impl Run {
 
     pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
         Ok(match member {
-            Member::Moves => Value::list(self.moves.clone()),
-            Member::States => Value::list(self.states(evaluator)?),
+            Member::Moves => self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone(),
+            Member::States => cached(&self.lists.states, || self.states(evaluator).map(Value::list))?.clone(),
             Member::Last => Value::tuple(self.state.clone()),
-            Member::Marks => Value::list(self.marks.clone()),
+            Member::Marks => self.lists.marks.get_or_init(|| Value::list(self.marks.clone())).clone(),
             Member::Score => self.score.clone(),
             Member::ReachedGoal => self.reached_goal(evaluator)?.into(),
             _ => return Err(mismatch()),
@@ -256,64 +263,4 @@ pub(super) fn replay(
         visit(&run);
     }
     Ok(run.into_value())
-}
-
-/// All the runs that meet the goal, each made when it is read.
-pub struct Runs {
-    subject: Subject,
-    ways: Ways,
-}
-
-impl Runs {
-    fn of(context: Context, subject: Subject) -> Outcome<Runs> {
-        let (ways, _) = consult(context, &subject, Needs { lanes: true, ..Needs::default() }, |engine, machine| {
-            counts::ways(engine, machine, counts::Purpose::Runs)
-        })?;
-        Ok(Runs { subject, ways })
-    }
-
-    fn ranked(&self, evaluator: &Evaluator, rank: UBig) -> Outcome<Value> {
-        follow(evaluator, &self.subject, &self.ways.unrank(rank), false).map(Run::into_value)
-    }
-
-    /// The run at `place`, or without one the number of runs.
-    pub(super) fn read(&self, evaluator: &Evaluator, place: Option<&Value>) -> Outcome<Value> {
-        let (total, Some(place)) = (self.ways.total(), place) else { return Ok(self.ways.total().into()) };
-        let rank = UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < total);
-        self.ranked(
-            evaluator,
-            rank.ok_or_else(|| fault(format!("index {} is out of range for {total} runs", place.to_big())))?,
-        )
-    }
-}
-
-pub(super) fn all(context: Context, subject: Subject) -> Outcome<Value> {
-    Ok(Value::object(subject.value.clone(), Rc::new(Runs::of(context, subject)?)))
-}
-
-pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: &Value) -> Outcome<Value> {
-    if size.is_negative() {
-        return Err(fault("a sample's size can't be negative"));
-    }
-    let (size, seed) = (
-        allow_items(&*size.to_big())?,
-        i128::try_from(&*seed.to_big()).map_err(|_| fault("a seed must fit in 128 bits"))?,
-    );
-    let mut key = [0; 32];
-    key[..16].copy_from_slice(&seed.to_le_bytes());
-    let (runs, mut random) = (Runs::of(context, subject.clone())?, ChaCha8Rng::from_seed(key));
-    let total = runs.ways.total();
-    if total.is_zero() && size > 0 {
-        return Err(fault("there is nothing to sample, as no run meets the goal"));
-    }
-    // Drawing just enough bits, and again if they are too many, makes every rank equally likely.
-    let mut draw = || loop {
-        let mut bytes = vec![0; total.bit_len().div_ceil(8)];
-        random.fill_bytes(&mut bytes);
-        let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
-        if rank < total {
-            return rank;
-        }
-    };
-    Ok(Value::list((0..size).map(|_| runs.ranked(context.evaluator, draw())).collect::<Outcome<Vec<_>>>()?))
 }

@@ -4,13 +4,14 @@ use super::monitor::Monitor;
 use super::policy::{MemoPolicy, Policy};
 use super::{Context, Runtime, Services};
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
 use crate::eval::{Evaluator, Extent, Host};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
 use crate::kernel::{Compiler, Groundwork};
 use crate::value::Value;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -22,9 +23,12 @@ pub struct Scope {
 
 impl Runtime {
     pub fn new(watch: Arc<Watch>) -> Runtime {
+        let usage = Arc::new(Usage::default());
         Runtime {
             watch,
-            workers: Workers::new(),
+            workers: Workers::new(usage.clone()),
+            usage,
+            tuning: Cell::default(),
             compiler: Compiler::new(),
             policy: Policy::default(),
             monitor: Monitor::default(),

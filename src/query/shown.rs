@@ -1,7 +1,7 @@
 //! Turns a value and its type into the plain tree that reports are made from.
 
-use super::games::{Strategy, TREE_POSITIONS, too_large};
 use super::runs::Run;
+use super::strategy::{Strategy, TREE_POSITIONS, too_large};
 use super::{Context, mismatch, read};
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Player, Verdict};

@@ -1,7 +1,8 @@
 //! Integer arithmetic, checked only where the ranges allow an overflow.
 
 use super::{Builder, Range};
-use crate::kernel::form::{Code, ONE, Operand, Operand::Constant, ZERO};
+use crate::kernel::form::Operand::Constant;
+use crate::kernel::form::{Code, ONE, Operand, ZERO};
 
 impl Builder {
     /// Simplifies both, and puts a constant second.

@@ -1,7 +1,8 @@
 //! Operations on bits, and packing numbers into words.
 
 use super::{Builder, Range, low_bits};
-use crate::kernel::form::{Code, Operand, Operand::Constant, ZERO};
+use crate::kernel::form::Operand::Constant;
+use crate::kernel::form::{Code, Operand, ZERO};
 use smallvec::SmallVec;
 
 /// A number that fits in `count` bits, and where in a word it goes.

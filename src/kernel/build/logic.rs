@@ -4,7 +4,8 @@
 //! `all`, `any` and `==` over packed lists work a word at a time.
 
 use super::{Builder, Range};
-use crate::kernel::form::{BlockId, Code, Exit, ONE, Operand, Operand::Constant, Statement, ZERO};
+use crate::kernel::form::Operand::Constant;
+use crate::kernel::form::{BlockId, Code, Exit, ONE, Operand, Statement, ZERO};
 
 /// `word & mask == bits`
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! The box that holds a set of tuples, in which each tuple has a rank.
 
+use crate::base::ranking::Ranking;
 use crate::kernel::build::Range;
 use crate::layout::Domain;
 use crate::value::Value;
@@ -46,26 +47,27 @@ impl Axes {
         }
     }
 
+    fn ranking(&self) -> Ranking {
+        Ranking::new(self.0.iter().map(|range| range.count() as u64)).expect("internal error: a box is too large")
+    }
+
     pub fn window(&self) -> Range {
-        Range::below(if self.0.is_empty() { 0 } else { self.0.iter().map(|range| range.count() as usize).product() })
+        Range::below(if self.0.is_empty() { 0 } else { self.ranking().count() as usize })
     }
 
     pub fn rank(&self, parts: impl Iterator<Item = i64>) -> Option<i64> {
-        let digit = |rank: i64, (range, part): (&Range, i64)| {
-            Range::only(part).within(*range).then(|| rank * range.count() as i64 + (part - range.low))
-        };
-        self.0.iter().zip(parts).try_fold(0, digit).filter(|_| !self.0.is_empty())
+        let digit = |(range, part): (&Range, i64)| Range::only(part).within(*range).then(|| part.abs_diff(range.low));
+        let digits: Vec<u64> = self.0.iter().zip(parts).map(digit).collect::<Option<_>>()?;
+        (!self.0.is_empty()).then(|| self.ranking().rank(digits) as i64)
     }
 
     /// Each part's range, with how much one more of it adds to the rank.
-    pub fn strides(&self) -> impl Iterator<Item = (Range, i64)> {
-        self.0.iter().scan(self.window().count() as i64, |stride, range| {
-            *stride /= range.count() as i64;
-            Some((*range, *stride))
-        })
+    pub fn strides(&self) -> Vec<(Range, i64)> {
+        self.0.iter().zip(self.ranking().strides()).map(|(range, stride)| (*range, stride as i64)).collect()
     }
 
     pub fn parts(&self, rank: i64) -> impl Iterator<Item = i64> {
-        self.strides().map(move |(range, stride)| range.low + rank / stride % range.count() as i64)
+        let digits: Vec<u64> = self.ranking().digits(rank as u64).collect();
+        self.0.iter().zip(digits).map(|(range, digit)| range.low + digit as i64)
     }
 }

@@ -4,7 +4,8 @@ use super::state::{FIRST_FIELD, Stored};
 use super::symbol::Symbol;
 use super::table::Recipe;
 use super::{Flow, Lowering, Stop};
-use crate::eval::{Memo, PLAIN_RESULTS};
+use crate::base::ranking::Ranking;
+use crate::eval::PLAIN_RESULTS;
 use crate::ir::{Effects, FunctionId, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
@@ -17,7 +18,7 @@ impl Lowering<'_> {
         let (evaluator, constants) = (self.evaluator, self.constants());
         let function = &evaluator.program.functions[id];
         // While a `memo fn` is being compiled, it may be in the middle of the very call at hand.
-        if function.memo.is_some() && self.instance.is_none() && self.result_range(id).is_some() {
+        if function.memo.is_some() && self.subject.is_none() && self.result_range(id).is_some() {
             return self.recall(id, &arguments);
         }
         let by_table = |this: &mut Self| {
@@ -91,15 +92,15 @@ impl Lowering<'_> {
             .try_for_each(|(place, argument)| self.store(place, argument, &mut stored, &mut None))?;
         let fill = |this: &mut Self| {
             let (key, result) = (this.key_of(&stored, memo.layout.width), this.code.register(Range::ANY));
-            let seldom = this.loop_depth > 0 && memo.cells_address().is_some();
+            let seldom = this.loop_depth > 0 && memo.flat_table().is_some();
             this.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key, seldom });
             let (value, is_plain) = this.cell_value(Operand::Register(result));
             this.insist(is_plain).map(|()| value.into())
         };
-        let value = match memo.cells_address() {
+        let value = match memo.flat_table() {
             None => fill(self)?,
-            Some(address) => {
-                let cell = self.flat_cell(address, &stored, &memo);
+            Some((address, ranking)) => {
+                let cell = self.flat_cell(address, &stored, ranking);
                 let (value, is_plain) = self.cell_value(cell);
                 self.branch(
                     is_plain,
@@ -116,12 +117,10 @@ impl Lowering<'_> {
     }
 
     /// The digits known longest go into the address first, so that a loop does that part only once.
-    fn flat_cell(&mut self, address: i64, stored: &[Stored], memo: &Memo) -> Operand {
-        let (mut terms, mut cells) = (Vec::new(), 1);
-        for (&(digit, _), &(_, size)) in stored.iter().zip(&memo.digits).rev() {
-            terms.push((digit, cells));
-            cells *= size as i64;
-        }
+    fn flat_cell(&mut self, address: i64, stored: &[Stored], ranking: &Ranking) -> Operand {
+        let mut terms: Vec<(Operand, i64)> =
+            stored.iter().zip(ranking.strides()).map(|(&(digit, _), stride)| (digit, stride as i64)).collect();
+        terms.reverse();
         terms.sort_by_key(|&(digit, _)| (digit.constant().is_none(), digit));
         let (newest, stride) = terms.pop().unwrap_or((ZERO, 1));
         let row = terms.into_iter().fold(address.into(), |row, (digit, stride)| {

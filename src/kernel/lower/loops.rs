@@ -216,7 +216,7 @@ impl Lowering<'_> {
     /// A recurrence spends its time in its innermost loop. With the first round done ahead of that
     /// loop, the others reuse whatever doesn't change.
     fn peels(&self, sequence: &Sequence, body: &Expr) -> bool {
-        self.instance.is_none()
+        self.subject.is_none()
             && self.boldness > Boldness::Compact
             && matches!(sequence.source, Source::Numbers)
             && !body.contains(&mut |inner| matches!(inner.kind, Kind::For(..) | Kind::While(_)))

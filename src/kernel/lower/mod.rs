@@ -25,11 +25,11 @@ pub use groundwork::{Groundwork, Surroundings};
 
 use super::build::{Builder, Range};
 use super::form::{BlockId, Exit, Routine};
-use super::{Compiled, Job};
+use super::job::{Compiled, Job, Obstacle, Subject};
 use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::source::Span;
 use crate::contract::Wants;
-use crate::eval::{Evaluator, Instance};
+use crate::eval::Evaluator;
 use crate::ir::FunctionId;
 use crate::value::Value;
 use groundwork::Allowance;
@@ -47,13 +47,6 @@ pub struct Lowered {
     pub tables: Vec<Arc<[i64]>>,
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
-}
-
-/// Why something stays with the evaluator.
-#[derive(Clone)]
-pub struct Obstacle {
-    pub span: Option<Span>,
-    pub reason: &'static str,
 }
 
 enum Stop {
@@ -103,7 +96,8 @@ enum TargetKind {
 
 struct Lowering<'a> {
     evaluator: &'a Evaluator,
-    instance: Option<&'a Instance>,
+    /// A `memo fn` has none.
+    subject: Option<Subject<'a>>,
     wants: Wants,
     boldness: Boldness,
     code: Builder,
@@ -128,23 +122,17 @@ struct Lowering<'a> {
     allowance: &'a Allowance<'a>,
 }
 
-pub fn transition(
-    surroundings: Surroundings,
-    instance: &Instance,
-    job: &Job,
-    wants: Wants,
-) -> Outcome<Compiled<Lowered>> {
-    attempts(surroundings, Some(instance), wants, &|lowering| lowering.job(job))
+pub fn transition(surroundings: Surroundings, subject: Subject, job: &Job) -> Outcome<Compiled<Lowered>> {
+    attempts(surroundings, Some(subject), &|lowering| lowering.job(job))
 }
 
 pub fn function(surroundings: Surroundings, id: FunctionId) -> Outcome<Compiled<Lowered>> {
-    attempts(surroundings, None, Wants::default(), &|lowering| lowering.memo_body(id))
+    attempts(surroundings, None, &|lowering| lowering.memo_body(id))
 }
 
 fn attempts(
     surroundings: Surroundings,
-    instance: Option<&Instance>,
-    wants: Wants,
+    subject: Option<Subject>,
     work: &dyn Fn(&mut Lowering) -> Flow<()>,
 ) -> Outcome<Compiled<Lowered>> {
     let allowance = Allowance::new(surroundings);
@@ -153,8 +141,8 @@ fn attempts(
     for boldness in [Boldness::UnrollChoices, Boldness::UnrollLoops, Boldness::Compact] {
         let mut lowering = Lowering {
             evaluator: surroundings.evaluator,
-            instance,
-            wants,
+            subject,
+            wants: subject.map(|subject| subject.wants).unwrap_or_default(),
             boldness,
             span,
             code: Builder::new(),
@@ -174,7 +162,7 @@ fn attempts(
         match work(&mut lowering) {
             Ok(()) | Err(Stop::Ended) => {
                 let Lowering { code, tables, callees, .. } = lowering;
-                return conclude(Ok(Lowered { routine: code.finish(instance.is_none()), tables, callees }));
+                return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees }));
             }
             Err(Stop::Unsupported(obstacle)) => return conclude(Err(obstacle)),
             Err(Stop::Failed(fault)) => return Err(fault),
@@ -182,12 +170,6 @@ fn attempts(
         }
     }
     conclude(Err(Obstacle::at(span, "its native code would be too long")))
-}
-
-impl Obstacle {
-    fn at(span: Span, reason: &'static str) -> Obstacle {
-        Obstacle { span: (span != Span::default()).then_some(span), reason }
-    }
 }
 
 impl<'a> Lowering<'a> {
@@ -217,7 +199,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn constants(&self) -> &'a [Value] {
-        self.instance.map_or(&[], |instance| &instance.constants)
+        self.subject.map_or(&[], |subject| &subject.instance.constants)
     }
 
     /// Runs `work` with a new target, and joins the paths that jump to it with the one that ends.

@@ -3,12 +3,12 @@
 use super::axes::Axes;
 use super::symbol::{List, Set, Symbol, TupleSet, UNIT};
 use super::{Flow, Lowering, TargetKind};
-use crate::contract::{OPENS_ROLL, Task};
-use crate::eval::{Instance, Transition};
+use crate::contract::Chance;
+use crate::eval::Transition;
 use crate::ir::{Body, Model};
-use crate::kernel::Job;
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::{Code, Edge, Exit, ONE, Operand, Statement, ZERO};
+use crate::kernel::job::{Job, Subject};
 use crate::layout::{Bits, Domain, LARGEST_BOUND, Place};
 use crate::value::Value;
 
@@ -29,11 +29,9 @@ pub const FIRST_FIELD: usize = 4;
 pub type Stored = (Operand, Bits);
 
 impl<'a> Lowering<'a> {
-    fn subject(&self) -> Flow<(&'a Instance, &'a Model)> {
-        self.instance.map_or_else(
-            || self.unsupported("it is outside a model"),
-            |instance| Ok((instance, &self.evaluator.program.models[instance.model])),
-        )
+    fn subject(&self) -> Flow<(Subject<'a>, &'a Model)> {
+        let Some(subject) = self.subject else { return self.unsupported("it is outside a model") };
+        Ok((subject, &self.evaluator.program.models[subject.instance.model]))
     }
 
     pub(super) fn special(&mut self, special: Special) -> Flow<Operand> {
@@ -45,8 +43,8 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn job(&mut self, job: &Job) -> Flow<()> {
-        let (instance, model) = self.subject()?;
-        let dense = self.wants.shifts && !matches!(job, Job::Probe(Task::Goal));
+        let (Subject { instance, format, .. }, model) = self.subject()?;
+        let dense = !format.has_tallies(job.task());
         for ((field, place), start) in model.fields.iter().zip(&instance.layout.places).zip(&instance.start) {
             self.span = field.span;
             let symbol = if field.tally && dense { Symbol::Known(start.clone()) } else { self.unpack(place)? };
@@ -76,7 +74,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn transition(&mut self, transition: Transition) -> Flow<()> {
-        let (instance, model) = self.subject()?;
+        let (Subject { instance, .. }, model) = self.subject()?;
         let (_, body) = instance.body(model, transition);
         self.span = body.expr.span;
         self.path.variables.resize(self.base + body.slots, Symbol::Unset);
@@ -222,13 +220,9 @@ impl<'a> Lowering<'a> {
         (0..width).map(|word| self.code.pack(stored.iter().filter(|(_, bits)| bits.word == word).map(piece))).collect()
     }
 
-    fn width(&self, instance: &Instance) -> usize {
-        if self.wants.shifts { instance.layout.leading_width } else { instance.layout.width }
-    }
-
     /// Ends a branch with its edge.
     pub(super) fn emit(&mut self) -> Flow<()> {
-        let (instance, model) = self.subject()?;
+        let (Subject { instance, format, .. }, model) = self.subject()?;
         let (mut stored, mut counters, mut fits) = (Vec::new(), Vec::new(), [Some(ONE); 2]);
         for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {
             self.span = field.span;
@@ -247,19 +241,18 @@ impl<'a> Lowering<'a> {
         self.branch(fits[0].unwrap_or(ONE), |_| Ok(UNIT), passed)?;
         self.require(fits[1].unwrap_or(ONE))?;
         let mut edge = Edge::default();
-        if self.wants.shifts {
-            let sizes: Vec<u64> = instance.counters(model).map(|(_, size)| size).collect();
-            edge.shift = Some(counters.iter().zip(sizes).rev().fold(ZERO, |shift, (&(amount, _), size)| {
-                let (scaled, amount) = (
-                    self.code.multiply(shift, (size as i64).into()),
-                    self.code.assume(amount, Range::below(size as usize)),
-                );
-                self.code.add(scaled, amount)
-            }));
+        if let Some(lanes) = format.lanes() {
+            let mut shift = ZERO;
+            for (&(amount, _), &size) in counters.iter().rev().zip(lanes.sizes()) {
+                let scaled = self.code.multiply(shift, (size as i64).into());
+                let amount = self.code.assume(amount, Range::below(size as usize));
+                shift = self.code.add(scaled, amount);
+            }
+            edge.shift = Some(shift);
         } else {
             stored.append(&mut counters);
         }
-        edge.key = self.key_of(&stored, self.width(instance));
+        edge.key = self.key_of(&stored, format.field_width());
         if self.wants.scores {
             edge.score = Some(self.special(Special::Score)?);
         }
@@ -279,12 +272,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn emit_roll_marker(&mut self) -> Flow<()> {
-        let key = vec![ZERO; self.width(self.subject()?.0)];
+        let key = vec![ZERO; self.subject()?.0.format.field_width()];
         let edge = Edge {
             key,
             score: self.wants.scores.then_some(ZERO),
             shift: None,
-            chance: Some(OPENS_ROLL.map(Operand::from)),
+            chance: Some(Chance::OpensRoll.pack().words().map(Operand::from)),
             marks: Vec::new(),
         };
         self.code.push(Statement::Emit(Box::new(edge)));
@@ -305,7 +298,7 @@ impl<'a> Lowering<'a> {
             return self.unsupported("it marks inside a loop that has no small bound");
         }
         if self.wants.marks {
-            let marks = &self.subject()?.0.marks;
+            let marks = &self.subject()?.0.instance.marks;
             let number = self.tabulate(None, &[key], &|keys| Ok(Value::from(marks.number(&keys[0]) + 1)))?;
             self.path.marks.push(number);
         }

@@ -1,8 +1,9 @@
 //! A table of results, and the axes that number its cases.
 
+use crate::base::ranking::Ranking;
 use crate::ir::FunctionId;
 use crate::kernel::build::Range;
-use crate::value::{self, Op, Value};
+use crate::value::{Op, Value};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -49,11 +50,15 @@ impl Axis {
             Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
             Axis::Options(options) => options.0.length(),
             Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
-            Axis::Parts(parts, _) => parts.iter().map(Axis::size).fold(1, usize::saturating_mul),
+            Axis::Parts(parts, _) => Axis::ranking(parts).map_or(usize::MAX, |ranking| ranking.count() as usize),
         }
     }
 
-    pub fn value(&self, mut index: usize) -> Value {
+    fn ranking(parts: &[Axis]) -> Option<Ranking> {
+        Ranking::new(parts.iter().map(|part| part.size() as u64))
+    }
+
+    pub fn value(&self, index: usize) -> Value {
         match self {
             Axis::Fixed(value) => value.0.clone(),
             Axis::Span(range) => Value::Int(range.low + index as i64),
@@ -62,11 +67,9 @@ impl Axis {
                 (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
             ),
             Axis::Parts(parts, is_list) => {
-                let mut values = vec![value::NOTHING; parts.len()];
-                for (value, part) in values.iter_mut().zip(parts).rev() {
-                    *value = part.value(index % part.size());
-                    index /= part.size();
-                }
+                let ranking = Axis::ranking(parts).expect("internal error: an axis is too long for a table");
+                let values =
+                    parts.iter().zip(ranking.digits(index as u64)).map(|(part, digit)| part.value(digit as usize));
                 if *is_list { Value::list(values) } else { Value::tuple(values) }
             }
         }

@@ -124,6 +124,6 @@ impl Lowering<'_> {
             let digit = self.code.assume(digit, Range::below(range.count() as usize));
             self.code.add(digit, range.low.into()).into()
         };
-        Symbol::tuple(axes.strides().map(part).collect())
+        Symbol::tuple(axes.strides().into_iter().map(part).collect())
     }
 }
