@@ -101,6 +101,7 @@ pub const BUILTINS: &[Builtin] = &[
     form("replace", "(text: str, old: str, new: str) -> str", Op::Replace),
     form("ord", "(character: str) -> int", Op::Ord),
     form("chr", "(code: int) -> str", Op::Chr),
+    form("is_number", "(text: str) -> bool", Op::IsNumber),
     form("ints", "(text: str) -> [int]", Op::Ints),
     form("floats", "(text: str) -> [float]", Op::Floats),
 ];

@@ -24,5 +24,5 @@ pub enum Op {
     Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
     // Text
     Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
-    ParseInt, ParseRatio, ParseFloat, Ints, Floats,
+    ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats,
 }

@@ -118,6 +118,7 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         (ParseInt, []) => number(text, parse::integer)?,
         (ParseRatio, []) => number(text, parse::ratio)?,
         (ParseFloat, []) => number(text, parse::float)?,
+        (IsNumber, []) => parse::ratio(text.trim()).is_ok().into(),
         (Ints, []) => numbers(text, parse::integer)?,
         (Floats, []) => numbers(text, parse::float)?,
         _ => return Ok(None),
