@@ -45,6 +45,8 @@ pub(super) struct Context<'a> {
     pub file: usize,
     pub model: Option<ModelId>,
     pub place: Place,
+    /// A helper sees all of its model's names, where a `let` sees only those above it.
+    pub is_helper: bool,
     pub reach: Reach,
     pub effects: Effects,
     pub slots: usize,
@@ -57,6 +59,10 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(file: usize, model: Option<ModelId>, place: Place) -> Self {
         Context { file, model, place, ..Context::default() }
+    }
+
+    pub fn of_function(file: usize, model: Option<ModelId>, place: Place) -> Self {
+        Context { is_helper: model.is_some(), ..Context::new(file, model, place) }
     }
 
     pub fn local(&self, name: &str) -> Option<&Local> {
@@ -131,14 +137,19 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn entity(&self, name: &str) -> Option<Entity> {
-        let in_model = self.context.model.and_then(|model| self.models[model].names.get(name));
         let default = || match name {
             "Player" => Some(Entity::Enum(self.players())),
             "First" => Some(Entity::EnumConstant(super::default_players(), 0)),
             "Second" => Some(Entity::EnumConstant(super::default_players(), 1)),
             _ => None,
         };
-        in_model.or_else(|| self.scopes[self.context.file].get(name)).copied().or_else(default)
+        self.entity_of_model(name).or_else(|| self.scopes[self.context.file].get(name).copied()).or_else(default)
+    }
+
+    pub(super) fn entity_of_model(&self, name: &str) -> Option<Entity> {
+        let scope = &self.models[self.context.model?];
+        let is_to_come = self.context.is_helper && scope.promised.contains(name);
+        scope.names.get(name).copied().or(is_to_come.then_some(Entity::Undeclared))
     }
 
     pub(super) fn unknown_name(&self, name: &str) -> Fault {

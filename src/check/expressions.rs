@@ -11,7 +11,11 @@ use crate::value::{Op, Value};
 impl<'a> Checker<'a> {
     pub(super) fn expr(&mut self, tree: &'a tree::Expr) -> Expr {
         let checked = self.try_expr(tree).and_then(|expr| self.limit_size(expr));
-        self.recover(checked, tree.span)
+        let mut expr = self.recover(checked, tree.span);
+        if self.type_of(&expr) != Type::Never {
+            expr.ty = self.inhabited(&expr.ty);
+        }
+        expr
     }
 
     /// An expression that must give a value.
@@ -142,8 +146,7 @@ impl<'a> Checker<'a> {
             return Ok(node(Kind::Local(local.slot), local.ty.clone(), span));
         }
         let in_game = self.context.model.is_some_and(|model| self.models[model].players.is_some());
-        let own = self.context.model.is_some_and(|model| self.models[model].names.contains_key(name));
-        if in_game && !own && matches!(name, "mover" | "opponent") {
+        if in_game && self.entity_of_model(name).is_none() && matches!(name, "mover" | "opponent") {
             return self.player(name == "mover", span);
         }
         let must_call = || fault(format!("`{name}` is a function")).help(format!("call it: `{name}(...)`"));
@@ -159,6 +162,10 @@ impl<'a> Checker<'a> {
             }
             Some(Entity::Model(id)) => self.instance(id, &[], span)?,
             Some(Entity::Function(_)) => return Err(must_call()),
+            Some(Entity::Undeclared) => {
+                return Err(fault(format!("this helper is called before the model's `{name}` is known"))
+                    .help(format!("declare `{name}` above the `let` or the field that calls the helper")));
+            }
             Some(Entity::Ambiguous) => {
                 return Err(fault(format!("`{name}` is defined in two of the files that this one uses")));
             }

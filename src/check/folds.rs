@@ -117,6 +117,8 @@ impl<'a> Checker<'a> {
             }
             Fold::Sum | Fold::Product => match self.concrete(&item) {
                 Type::Bool => Type::Int,
+                // Of no items there is still a sum.
+                Type::Never if self.errors.is_empty() => Type::Int,
                 ty if ty.is_number() || ty == Type::Never => ty,
                 ty => return Err(fault(format!("expected numbers, but these are {}", self.name_of(&ty))).at(span)),
             },

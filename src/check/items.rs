@@ -273,7 +273,7 @@ impl<'a> Checker<'a> {
             return;
         };
         self.functions[id] = Progress::Waiting(PendingFunction { signed: true, ..pending });
-        let (domain, _) = self.body(Context::new(file, model, Place::Setup), |checker| {
+        let (domain, _) = self.body(Context::of_function(file, model, Place::Setup), |checker| {
             // A bound may name a value that calls this function, which must then fail by itself.
             checker.program.functions[id].result = Type::Never;
             let mut domains = Vec::new();
@@ -313,7 +313,7 @@ impl<'a> Checker<'a> {
             );
         }
         let place = if model.is_some() { Place::Transition } else { Place::Plain };
-        let (body, effects) = self.body(Context::new(file, model, place), |checker| {
+        let (body, effects) = self.body(Context::of_function(file, model, place), |checker| {
             let result = checker.program.functions[id].result.clone();
             for ((name, _), (_, ty)) in tree.formals.iter().zip(checker.program.functions[id].formals.clone()) {
                 if checker.context.local(&name.text).is_some() {

@@ -33,6 +33,10 @@ impl<'a> Checker<'a> {
             _ => {}
         }
         let owner = self.value(owner);
+        self.member_of(owner, name, span)
+    }
+
+    pub(super) fn member_of(&mut self, owner: Expr, name: &tree::Name, span: Span) -> Outcome<Expr> {
         match (self.type_of(&owner), name.text.parse()) {
             (Type::Never, _) => Ok(owner),
             (_, Ok(place)) => self.part(owner, place, span),

@@ -4,6 +4,7 @@
 //! gets the type `Never`, which fits anywhere, so one mistake gives one message.
 
 mod annotations;
+mod assignments;
 mod builtins;
 mod calls;
 mod context;
@@ -61,6 +62,8 @@ enum Entity {
     EnumConstant(EnumId, usize),
     Constant(usize),
     Field(usize),
+    /// A model's `let` or field, as a helper sees it when it is called before that is known.
+    Undeclared,
     /// Two used files define it, and this one doesn't.
     Ambiguous,
 }

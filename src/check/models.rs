@@ -9,12 +9,14 @@ use crate::contract::{Player, Verdict};
 use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Type, domain_tag};
 use crate::syntax::tree::{self, Clause};
 use crate::value::Op;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 pub(super) struct Scope<'a> {
     file: usize,
     progress: Progress<&'a tree::Model>,
     pub names: HashMap<&'a str, Entity>,
+    /// The names of all its `let`s and fields, which `names` gains one by one.
+    pub promised: HashSet<&'a str>,
     /// The types of the arguments and `let`s.
     pub constants: Vec<Type>,
     pub players: Option<EnumId>,
@@ -42,6 +44,7 @@ impl<'a> Checker<'a> {
             file,
             progress: Progress::Waiting(tree),
             names: HashMap::new(),
+            promised: declared_names(tree),
             constants: Vec::new(),
             players,
         });
@@ -373,6 +376,25 @@ impl<'a> Checker<'a> {
         });
         fields.len() - 1
     }
+}
+
+fn declared_names(model: &tree::Model) -> HashSet<&str> {
+    let mut names = HashSet::new();
+    let mut patterns = Vec::new();
+    for clause in &model.clauses {
+        match clause {
+            Clause::Field { name, .. } => _ = names.insert(name.text.as_str()),
+            Clause::Statement(tree::Expr { kind: tree::Kind::Bind { pattern, .. }, .. }) => patterns.push(pattern),
+            _ => {}
+        }
+    }
+    while let Some(pattern) = patterns.pop() {
+        match pattern {
+            tree::Pattern::Name(name) => _ = names.insert(name.text.as_str()),
+            tree::Pattern::Tuple(parts, _) => patterns.extend(parts),
+        }
+    }
+    names
 }
 
 /// The code of the verdict that names this player.

@@ -131,6 +131,24 @@ impl Checker<'_> {
         self.type_of(expr)
     }
 
+    /// The type with a new variable for each `Never` in it.
+    ///
+    /// Code that reads a `Never` is left out, as it can't be reached. But a list of them is merely empty,
+    /// and a variable that holds it can be given another. After an error nothing runs, so they stay.
+    pub(super) fn inhabited(&mut self, ty: &Type) -> Type {
+        if !self.errors.is_empty() || !self.program.type_contains(ty, &mut |part| *part == Type::Never) {
+            return ty.clone();
+        }
+        match self.program.resolve(ty).clone() {
+            Type::Tuple(parts) => Type::Tuple(parts.iter().map(|part| self.inhabited(part)).collect()),
+            Type::Record(names, parts) => Type::Record(names, parts.iter().map(|part| self.inhabited(part)).collect()),
+            Type::List(item) => Type::list(self.inhabited(&item)),
+            Type::Set(item) => Type::set(self.inhabited(&item)),
+            Type::Map(key, value) => Type::map(self.inhabited(&key), self.inhabited(&value)),
+            _ => self.fresh(),
+        }
+    }
+
     pub(super) fn limit_size(&self, expr: Expr) -> Outcome<Expr> {
         let mut size = 0;
         let too_large = self.program.type_contains(&expr.ty, &mut |_| {

@@ -1,0 +1,139 @@
+//! Assignments: what may be changed, and the path to it.
+
+use super::statements::ACTS;
+use super::{Checker, Entity, apply, node};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
+use crate::ir::{Access, Assignment, Effects, Expr, Kind, Root, Type};
+use crate::syntax::tree::{self, Operator};
+use crate::value::Op;
+
+impl<'a> Checker<'a> {
+    pub(super) fn assignment(
+        &mut self,
+        target: &'a tree::Expr,
+        operator: Option<Operator>,
+        value: Expr,
+        span: Span,
+    ) -> Outcome<Expr> {
+        if let (tree::Kind::Tuple(targets), None) = (&target.kind, operator) {
+            return self.with_value(value, |checker, whole| {
+                checker.parts_of(&whole.ty, targets.len())?;
+                let each = targets.iter().enumerate().map(|(place, target)| {
+                    let part = checker.part(whole.clone(), place, whole.span)?;
+                    checker.assignment(target, None, part, span)
+                });
+                Ok(node(Kind::Block(each.collect::<Outcome<_>>()?), Type::Unit, span))
+            });
+        }
+        let (root, path, ty) = self.place(target)?;
+        let tally = matches!(root, Root::Field(id) if self.program.models[self.own_model()?].fields[id].tally);
+        let (op, value) = match operator {
+            _ if *self.program.resolve(&ty) == Type::Never || self.type_of(&value) == Type::Never => {
+                return Ok(node(Kind::Block(vec![value]), Type::Never, span));
+            }
+            Some(Operator::Plus) if tally && *self.program.resolve(&ty) == Type::Int => {
+                let amount = self.coerce(value, &Type::Int)?;
+                (Some(Op::Add), apply(Op::TallyAmount, [amount], Type::Int, span))
+            }
+            _ if tally => {
+                return Err(fault("a tally can only be added to, one counter at a time")
+                    .help("write `+=`, or make it a `state` field"));
+            }
+            None => (None, self.coerce(value, &ty)?),
+            Some(_) if matches!(path.last(), Some(Access::Slice(..))) => {
+                return Err(fault("a slice can only be replaced, with `=`"));
+            }
+            Some(operator) => {
+                let result =
+                    self.binary(operator, node(Kind::Nothing, ty.clone(), target.span), value.clone(), span)?;
+                match self.coerce(result, &ty)?.kind {
+                    Kind::Apply(op, mut operands) if matches!(operands[0].kind, Kind::Nothing) => {
+                        (Some(op), operands.swap_remove(1))
+                    }
+                    // It takes more than one operation, as `//` on floats does.
+                    _ => {
+                        let old = self.sealed("the target of this assignment", |checker| checker.value(target));
+                        let result = self.binary(operator, old, value, span)?;
+                        (None, self.coerce(result, &ty)?)
+                    }
+                }
+            }
+        };
+        Ok(node(Kind::Assign(Box::new(Assignment { root, path, op, value })), Type::Unit, span))
+    }
+
+    fn place(&mut self, target: &'a tree::Expr) -> Outcome<(Root, Vec<Access>, Type)> {
+        let span = target.span;
+        let whole = match &target.kind {
+            tree::Kind::Name(name) => {
+                return self.root(name).map(|(root, ty)| (root, Vec::new(), ty)).map_err(|error| error.at(span));
+            }
+            tree::Kind::Index(whole, _) | tree::Kind::Slice { whole, .. } | tree::Kind::Member(whole, _) => whole,
+            _ => return Err(fault("this can't be assigned to").at(span).help("write `==` to compare")),
+        };
+        let (root, mut path, ty) = self.place(whole)?;
+        let whole = node(Kind::Nothing, ty, whole.span);
+        let inner = match (&target.kind, self.type_of(&whole)) {
+            (_, Type::Never) => return Ok((root, path, Type::Never)),
+            (_, Type::Str) => {
+                return Err(fault("a string can't be changed in place")
+                    .at(span)
+                    .help("build a new one, or keep a list"));
+            }
+            _ if matches!(path.last(), Some(Access::Slice(..))) => {
+                return Err(fault("part of a slice can't be assigned to").at(span));
+            }
+            (tree::Kind::Slice { from, to, inclusive, .. }, Type::List(_)) => {
+                let (from, to) = self.slice_bounds(from.as_deref(), to.as_deref(), *inclusive, span);
+                path.push(Access::Slice(from, to));
+                return Ok((root, path, whole.ty));
+            }
+            (tree::Kind::Index(_, index), _) => {
+                let index = self.value(index);
+                self.index(whole, index, span)?
+            }
+            (tree::Kind::Member(..), Type::Of(..)) => {
+                return Err(fault("a part of a state or of an answer can't be changed").at(span));
+            }
+            (tree::Kind::Member(_, name), _) => self.member_of(whole, name, span)?,
+            _ => whole,
+        };
+        path.push(match inner.kind {
+            Kind::Apply(Op::Index, mut operands) => Access::Index(operands.swap_remove(1)),
+            Kind::Apply(Op::Lookup, mut operands) => Access::Key(operands.swap_remove(1)),
+            Kind::Apply(Op::Part(place), _) => Access::Part(place),
+            _ if inner.ty == Type::Never => Access::Index(node(inner.kind, Type::Never, span)),
+            _ => return Err(fault("this can't be assigned to").at(span)),
+        });
+        Ok((root, path, inner.ty))
+    }
+
+    fn root(&mut self, name: &str) -> Outcome<(Root, Type)> {
+        match (self.context.local(name), self.entity(name)) {
+            (Some(local), _) if !local.mutable => {
+                Err(fault(format!("`{name}` can't change")).help(format!("declare it with `var {name} = ...`")))
+            }
+            (Some(local), _) if local.slot < self.context.reach.first_assignable => Err(fault(format!(
+                "`{name}` can't be changed from inside {}",
+                self.context.reach.sealed_by.unwrap_or("a step")
+            ))),
+            (Some(local), _) => Ok((Root::Local(local.slot), local.ty.clone())),
+            (None, Some(Entity::Field(id))) => {
+                self.perform(Effects { reads_fields: true, ..ACTS }, &format!("a change to `{name}`"))?;
+                Ok((Root::Field(id), self.program.models[self.own_model()?].fields[id].ty.clone()))
+            }
+            (None, Some(_)) => {
+                Err(fault(format!("`{name}` can't change")).help("only fields and variables declared with `var` can"))
+            }
+            (None, None) => {
+                let error = self.unknown_name(name);
+                Err(if error.help.is_some() {
+                    error
+                } else {
+                    error.help(format!("declare it with `var {name} = ...`"))
+                })
+            }
+        }
+    }
+}
