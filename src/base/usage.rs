@@ -67,6 +67,13 @@ impl Usage {
         }
     }
 
+    /// Counts all of another's too.
+    pub fn include(&self, other: &Usage) {
+        for (own, more) in self.0.iter().zip(&other.0) {
+            own.fetch_add(more.load(Relaxed), Relaxed);
+        }
+    }
+
     /// The uses so far.
     pub fn count(&self, technique: Technique) -> u64 {
         self.0[technique as usize].load(Relaxed)

@@ -73,9 +73,18 @@ pub struct Generator {
     /// Whether to leave out the guards that keep indices and values in range, now and then.
     pub careless: bool,
     pub names: usize,
+    /// The text of the functions that expressions call.
+    pub functions: String,
 }
 
 impl Generator {
+    pub fn new(random: TestRng) -> Generator {
+        let mut generator =
+            Generator { random, scope: Vec::new(), careless: false, names: 0, functions: String::new() };
+        generator.careless = generator.below(4) == 0;
+        generator
+    }
+
     pub fn below(&mut self, bound: usize) -> usize {
         (self.random.next_u64() % bound as u64) as usize
     }
@@ -112,7 +121,7 @@ impl Generator {
 
     pub fn int(&mut self, depth: usize) -> Expr<IBig> {
         let inner = depth.saturating_sub(1);
-        match if depth == 0 { self.below(5) } else { self.below(28) } {
+        match if depth == 0 { self.below(5) } else { self.below(30) } {
             0 if self.below(12) == 0 => {
                 constant(self.pick(&[1 << 31, 1 << 62, -(1 << 62), i64::MAX.into(), i64::MIN.into(), 63, 64]))
             }
@@ -162,6 +171,8 @@ impl Generator {
             24 => one("mex(@)", self.set(inner), |set| (0..).map(IBig::from).find(|number| !set.contains(number))),
             25 => one("max(@, default = 0)", self.list(inner), |list| Some(list.into_iter().max().unwrap_or_default())),
             26 => one("min([7] + @)", self.list(inner), |list| list.into_iter().chain([7.into()]).min()),
+            27 => self.call(inner),
+            28 => self.int_of_other_types(inner),
             _ => one("sum(@)", self.comprehension(inner, Self::int), |list| Some(list.into_iter().sum())),
         }
     }

@@ -1,8 +1,8 @@
 //! Random graphs with cycles, whose runs can't be listed. Their answers come from trying every
 //! length of walk, every depth of play and every policy.
 
+use crate::expectation::{Cause, Expectation, list, table};
 use crate::expressions::Generator;
-use crate::models::{Expectation, list};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,10 +13,6 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         3 => game(generator),
         _ => dice(generator),
     }
-}
-
-fn table<T: std::fmt::Debug>(name: &str, of: &str, rows: &[T]) -> String {
-    format!("let {name}: [{of}] = {rows:?}\n")
 }
 
 /// A place and the load gathered on the way there.
@@ -122,22 +118,18 @@ impl Roads {
         let mut expected = vec![
             (
                 format!("[(b.value, replay(M, b.run.moves).score) for b in [{question}(M)] if b.found]"),
-                (!improves).then_some(value),
+                if improves { Err(Cause::ImprovingCycle) } else { Ok(value) },
             ),
-            ("count(M)".into(), useful.is_empty().then(|| total.to_string())),
-            (
-                "[b.value for b in [shortest(M)] if b.found]".into(),
-                Some(list(runs.iter().map(|run| run.0).min().iter())),
-            ),
+            ("count(M)".into(), useful.is_empty().then(|| total.to_string()).ok_or(Cause::EndlessRuns)),
+            ("[b.value for b in [shortest(M)] if b.found]".into(), Ok(list(runs.iter().map(|run| run.0).min().iter()))),
         ];
         expected.push(expected[0].clone());
         if useful.is_empty() && !runs.is_empty() {
-            expected
-                .push(("all(replay(M, run.moves).reached_goal for run in sample(M, 3))".into(), Some("true".into())));
+            expected.push(("all(replay(M, run.moves).reached_goal for run in sample(M, 3))".into(), Ok("true".into())));
         }
         if !prefers && useful.iter().all(|(_, score)| sign * score > 0) {
             let ties: IBig = runs.iter().filter(|run| Some(sign * run.1) == best).map(|run| &run.2).sum();
-            expected.push((format!("{question}(M).ties"), Some(ties.to_string())));
+            expected.push((format!("{question}(M).ties"), Ok(ties.to_string())));
         }
         (text, expected)
     }
@@ -161,7 +153,7 @@ fn game(generator: &mut Generator) -> (String, Vec<Expectation>) {
     };
     let longest = "max(len(line.moves) for line in strategy(M, s.winner).lines)";
     let question = format!("[(s.winner, s.plies, {longest}) for s in [solve(M)] if not s.drawn]");
-    (text, vec![(question, Some(list([("First", true), ("Second", false)].into_iter().filter_map(won))))])
+    (text, vec![(question, Ok(list([("First", true), ("Second", false)].into_iter().filter_map(won))))])
 }
 
 /// Each action scores, and then goes to one of three places by chance. The last two places end a
@@ -181,16 +173,19 @@ fn dice(generator: &mut Generator) -> (String, Vec<Expectation>) {
         0 => (
             "score gain",
             "goal",
-            vec![("probability(M)", Some(outcomes[0].0.to_string())), ("expected(M)", sure.map(RBig::to_string))],
+            vec![
+                ("probability(M)", Ok(outcomes[0].0.to_string())),
+                ("expected(M)", sure.map(RBig::to_string).ok_or(Cause::UncertainGoal)),
+            ],
         ),
         1 => {
-            let best = outcomes.iter().map(|(chance, _)| chance).max().map(|chance| chance.to_string());
+            let best = outcomes.iter().map(|(chance, _)| chance).max().unwrap().to_string();
             (
                 "score gain",
                 "goal",
                 vec![
-                    ("best_chance(M).value", best),
-                    ("[b.value for b in [minimize(M)] if b.found]", Some(list(sure.iter()))),
+                    ("best_chance(M).value", Ok(best)),
+                    ("[b.value for b in [minimize(M)] if b.found]", Ok(list(sure.iter()))),
                 ],
             )
         }
@@ -202,7 +197,7 @@ fn dice(generator: &mut Generator) -> (String, Vec<Expectation>) {
             }
             let ending =
                 "turn if at % 2 == 0 { First } else { Second }\nwin Second when at == len(actions) - 2\nwin First when";
-            ("", ending, vec![("solve(M).value", guaranteed.values().max().map(RBig::to_string))])
+            ("", ending, vec![("solve(M).value", Ok(guaranteed.values().max().unwrap().to_string()))])
         }
     };
     actions.resize(places + 2, Vec::new());
@@ -214,7 +209,7 @@ fn dice(generator: &mut Generator) -> (String, Vec<Expectation>) {
         if kind == 2 { "game" } else { "model" }
     );
     let rounded = format!("abs({0}(M, exact = false).value - {0}(M).value) < 1e-9", ["", "best_chance", "solve"][kind]);
-    let expected = expected.into_iter().chain((kind > 0).then(|| (rounded.as_str(), Some("true".into()))));
+    let expected = expected.into_iter().chain((kind > 0).then(|| (rounded.as_str(), Ok("true".into()))));
     (text, expected.map(|(question, value)| (question.to_owned(), value)).collect())
 }
 

@@ -1,5 +1,6 @@
 //! Random models, and the answers that listing every run with no merging gives.
 
+use crate::expectation::{Cause, Expectation, list};
 use crate::expressions::{Datum, Expr, Generator};
 use crate::statements::{Allowed, Field, Statement, World};
 use dashu_int::IBig;
@@ -34,9 +35,6 @@ pub struct Model {
     copies: IBig,
     branches: Cell<usize>,
 }
-
-/// An expression and its value as Trellis writes it; without one, an error.
-pub type Expectation = (String, Option<String>);
 
 impl Model {
     pub fn random(generator: &mut Generator) -> Model {
@@ -76,12 +74,6 @@ impl Model {
             lines.push(format!("for _ in 0..{rounds} {{ step {{ choose _ in 0..16 }} }}"));
             copies <<= 4 * rounds;
         }
-        // Layers this wide are cut into shards and shared between threads.
-        let is_wide = kind == Sweep && generator.below(150) == 0;
-        if is_wide {
-            lines.push("state ballast: 0..7000\nstep { choose any in 0..7000; ballast = any }".into());
-            copies *= 7000;
-        }
         let (first, second) = (&transitions[0].text, &transitions[1].text);
         lines.push(match kind {
             Graph | Game | ScoredGame => {
@@ -90,24 +82,14 @@ impl Model {
             }
             _ => format!("for clock in 0..{depth} {{ if clock % 2 == 0 {{ step {{\n{first}}} }} else {{ step {{\n{second}}} }} }}"),
         });
-        lines.extend(is_wide.then(|| "step { ballast = 0 }".to_owned()));
         let tallied = if tops.is_some() { " or tallies[0] == 1" } else { "" };
         lines
             .extend((!is_game).then(|| {
                 format!("goal {}({}{tallied})", if kind == Graph { "clock > 1 and " } else { "" }, goal.text)
             }));
-        let text = format!("{} M {{\n{}\n}}\n", if is_game { "game" } else { "model" }, lines.join("\n"));
-        Model {
-            text,
-            kind,
-            fields,
-            transitions,
-            depth,
-            goal,
-            tops,
-            copies,
-            branches: Cell::new(if is_wide { MOST_BRANCHES - 40 } else { 0 }),
-        }
+        let keyword = if is_game { "game" } else { "model" };
+        let text = format!("{}{keyword} M {{\n{}\n}}\n", generator.functions, lines.join("\n"));
+        Model { text, kind, fields, transitions, depth, goal, tops, copies, branches: Cell::new(0) }
     }
 
     /// The branches of the transitions at time `clock`, or `None` for an error.
@@ -198,26 +180,29 @@ impl Model {
         let variables = self.fields.iter().map(|field| (field.name.clone(), field.start.clone())).collect();
         let start =
             World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE };
-        let (mut runs, budget) = (Vec::new(), self.branches.get());
+        let mut runs = Vec::new();
         let mut expected: Vec<Expectation> = match self.kind {
             Kind::Game => vec![(
                 "(solve(M).value, solve(M).plies)".into(),
-                self.minimax(&start, 0).map(|(value, plies)| format!("({value}, {plies})")),
+                self.minimax(&start, 0).map(|(value, plies)| format!("({value}, {plies})")).ok_or(Cause::Slip),
             )],
             Kind::ScoredGame => {
-                vec![("solve(M).value".into(), self.minimax(&start, 0).map(|(value, _)| value.to_string()))]
+                vec![(
+                    "solve(M).value".into(),
+                    self.minimax(&start, 0).map(|(value, _)| value.to_string()).ok_or(Cause::Slip),
+                )]
             }
             Kind::Decisions => vec![(
                 "[best.value for best in [maximize(M)] if best.found]".into(),
-                self.expectimax(&start, 0).map(|value| list(value.iter())),
+                self.expectimax(&start, 0).map(|value| list(value.iter())).ok_or(Cause::Slip),
             )],
-            _ if self.list(start.clone(), 0, &mut runs).is_none() => vec![("count(M)".into(), None)],
+            _ if self.list(start.clone(), 0, &mut runs).is_none() => vec![("count(M)".into(), Err(Cause::Slip))],
             Kind::Dice => self.weighed(&runs),
             _ => [self.weighed(&runs), self.ordered(&runs)].concat(),
         };
-        let fits = self.branches.replace(budget) <= MOST_BRANCHES;
-        if self.copies == IBig::ONE && expected[0].1.is_some() {
-            expected.push(("layers(M)".into(), self.layers(&start).map(|sizes| list(sizes.iter()))));
+        let fits = self.branches.replace(0) <= MOST_BRANCHES;
+        if self.copies == IBig::ONE && expected[0].1.is_ok() {
+            expected.push(("layers(M)".into(), self.layers(&start).map(|sizes| list(sizes.iter())).ok_or(Cause::Slip)));
         }
         (fits && self.branches.get() <= MOST_BRANCHES).then_some(expected)
     }
@@ -239,19 +224,19 @@ impl Model {
             .for_each(|(world, length)| *endings.entry((self.state(world), length)).or_default() += weight(world));
         let (all, score) = (total(&|_| IBig::ONE), total(&|world| world.score.clone()));
         let mut expected = vec![
-            ("total_score(M)", Some(score.to_string())),
-            ("scores(M)", Some(table(&|world| vec![world.score.clone()]))),
-            ("marginals(M)", Some(table(&|world| world.marks.clone()))),
-            ("values(endings(M))", Some(list(endings.values())).filter(|_| self.kind != Kind::Graph)),
+            ("total_score(M)", Ok(score.to_string())),
+            ("scores(M)", Ok(table(&|world| vec![world.score.clone()]))),
+            ("marginals(M)", Ok(table(&|world| world.marks.clone()))),
         ];
-        expected.retain(|(_, value)| value.is_some());
+        if self.kind != Kind::Graph {
+            expected.push(("values(endings(M))", Ok(list(endings.values()))));
+        }
         expected.extend(match self.kind {
-            Kind::Dice => {
-                [("probability(M)", Some(all.to_string())), ("expected(M)", all.is_one().then(|| score.to_string()))]
-            }
-            _ => {
-                [("count(M)", Some(all.to_string())), ("count(M, mod = 7)", Some((all.numerator() % 7i32).to_string()))]
-            }
+            Kind::Dice => [
+                ("probability(M)", Ok(all.to_string())),
+                ("expected(M)", all.is_one().then(|| score.to_string()).ok_or(Cause::UncertainGoal)),
+            ],
+            _ => [("count(M)", Ok(all.to_string())), ("count(M, mod = 7)", Ok((all.numerator() % 7i32).to_string()))],
         });
         expected.into_iter().map(|(question, value)| (question.to_owned(), value)).collect()
     }
@@ -273,7 +258,7 @@ impl Model {
                 format!(
                     "[(best.ties, ({replayed}.score, best.run.marks)) for best in [{question}(M)] if best.found and {replayed}.reached_goal]"
                 ),
-                Some(list(row.iter())),
+                Ok(list(row.iter())),
             )
         };
         let mut expected = vec![
@@ -282,18 +267,12 @@ impl Model {
             best("shortest", &|run| run.1.into()),
         ];
         let sought: Vec<usize> = (0..runs.len()).step_by(runs.len() / 5 + 1).collect();
-        if !self.text.contains("ballast") {
-            let question = format!(
-                "[(all[k].score, all[k].marks) for all in [runs(M)] for k in step_by(0..{}, {})]",
-                runs.len(),
-                runs.len() / 5 + 1
-            );
-            expected.push((question, Some(list(sought.iter().map(|&place| shown(&runs[place]))))));
-        }
+        let question = format!(
+            "[(all[k].score, all[k].marks) for all in [runs(M)] for k in step_by(0..{}, {})]",
+            runs.len(),
+            runs.len() / 5 + 1
+        );
+        expected.push((question, Ok(list(sought.iter().map(|&place| shown(&runs[place]))))));
         expected
     }
-}
-
-pub fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
-    format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
 }

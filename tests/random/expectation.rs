@@ -1,0 +1,43 @@
+//! What the oracle says that a question must give.
+
+use trellis::{Error, ErrorKind};
+
+/// An expression, and its value as Trellis writes it or the cause of its error.
+pub type Expectation = (String, Result<String, Cause>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// One of the mistakes that a careless generator makes in the rules.
+    Slip,
+    ImprovingCycle,
+    EndlessRuns,
+    UncertainGoal,
+}
+
+impl Cause {
+    pub fn explains(self, error: &Error) -> bool {
+        let phrases: &[&str] = match self {
+            Cause::Slip => &[
+                "division by zero",
+                "outside its domain",
+                "out of range",
+                "doesn't fit in",
+                "a tally",
+                "nothing to roll",
+            ],
+            Cause::ImprovingCycle => &["going round a cycle improves"],
+            Cause::EndlessRuns => &["infinitely many"],
+            Cause::UncertainGoal => &["not certain"],
+        };
+        let message = &error.diagnostics()[0].message;
+        error.kind() == ErrorKind::Problem && phrases.iter().any(|phrase| message.contains(phrase))
+    }
+}
+
+pub fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
+    format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+}
+
+pub fn table<T: std::fmt::Debug>(name: &str, of: &str, rows: &[T]) -> String {
+    format!("let {name}: [{of}] = {rows:?}\n")
+}

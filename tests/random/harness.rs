@@ -1,0 +1,136 @@
+//! Runs random cases, and keeps count of what they have shown.
+
+use crate::expectation::Expectation;
+use crate::expressions::Generator;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use std::cell::Cell;
+use trellis::unstable::{Technique, Tuning, Usage};
+use trellis::{EngineChoice, Error, Session, Settings};
+
+/// Questions put to each model, drawn from those that suit it.
+const QUESTIONS: usize = 2;
+
+/// With fewer cases than this, a rare technique may well not be reached.
+const ENOUGH_CASES: u32 = 200;
+
+#[derive(Default)]
+pub struct Outcomes {
+    answers: Cell<u64>,
+    errors: Cell<u64>,
+    /// Questions that had no native code.
+    pub fallbacks: Cell<u64>,
+    pub usage: Usage,
+}
+
+impl Outcomes {
+    pub fn answered(&self) {
+        self.answers.update(|count| count + 1);
+    }
+
+    pub fn refused(&self) {
+        self.errors.update(|count| count + 1);
+    }
+
+    pub fn answers(&self) -> u64 {
+        self.answers.get()
+    }
+}
+
+/// One way to run a problem.
+pub struct Trial {
+    pub engine: EngineChoice,
+    pub threads: usize,
+    pub tuning: Tuning,
+}
+
+impl Trial {
+    fn random(engine: EngineChoice, tuning: Tuning, generator: &mut Generator) -> Trial {
+        Trial { engine, threads: 1 + generator.below(3), tuning }
+    }
+
+    /// The value called `answer`, or its error.
+    pub fn ask(&self, text: &str, outcomes: &Outcomes) -> Result<Result<String, Error>, TestCaseError> {
+        let settings = Settings::new().engine(self.engine).threads(self.threads).tuning(self.tuning);
+        let session = Session::parse("random.problem", text, &settings)
+            .map_err(|error| TestCaseError::fail(format!("{text}\n{error}")))?;
+        let answer = session.ask("answer", &settings).map(|answer| answer.to_string());
+        let usage = session.usage().unwrap();
+        let was_compiled = [Technique::NativeBatch, Technique::GivenUpBatch, Technique::NativeMemo, Technique::Table];
+        let is_compiled = was_compiled.iter().any(|&technique| usage.count(technique) > 0);
+        prop_assert!(!(is_compiled && self.engine == EngineChoice::Reference), "the reference compiled\n{}", text);
+        outcomes.usage.include(&usage);
+        Ok(answer)
+    }
+}
+
+/// Puts some of the questions to every engine.
+pub fn hold_to(
+    (model, mut expectations): (String, Vec<Expectation>),
+    generator: &mut Generator,
+    outcomes: &Outcomes,
+) -> Result<(), TestCaseError> {
+    for _ in 0..QUESTIONS.min(expectations.len()) {
+        let (question, expected) = expectations.swap_remove(generator.below(expectations.len()));
+        let text = format!("{model}ask answer = {question}");
+        // Of several mistakes, the one that is reported depends on the size of the shards, but on nothing else.
+        let tuning = generator.pick(&[Tuning::STANDARD, Tuning::TINY]);
+        let reference = Trial::random(EngineChoice::Reference, tuning, generator).ask(&text, outcomes)?;
+        let agrees = match (&reference, &expected) {
+            (Ok(answer), Ok(expected)) => answer == expected,
+            (Err(error), Err(cause)) => cause.explains(error),
+            _ => false,
+        };
+        let reference = reference.map_err(|error| error.to_string());
+        prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
+        for engine in [EngineChoice::Native, EngineChoice::Auto] {
+            let answer =
+                Trial::random(engine, tuning, generator).ask(&text, outcomes)?.map_err(|error| error.to_string());
+            if engine == EngineChoice::Native
+                && answer.as_ref().is_err_and(|error| error.contains("can't run natively"))
+            {
+                outcomes.fallbacks.update(|count| count + 1);
+            } else {
+                prop_assert_eq!(&answer, &reference, "{:?}, on\n{}", engine, text);
+            }
+        }
+        if expected.is_ok() { outcomes.answered() } else { outcomes.refused() }
+    }
+    Ok(())
+}
+
+fn number(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap())
+}
+
+/// Tries `compare` on many cases, which between them must give answers and errors, and use all these techniques.
+pub fn try_cases(
+    techniques: &[Technique],
+    compare: impl Fn(&mut Generator, &Outcomes) -> Result<(), TestCaseError>,
+) -> Outcomes {
+    let cases = number("TRELLIS_MODELS", 400) as u32;
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(number("TRELLIS_SEED", 1)),
+        max_global_rejects: u32::MAX,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcomes = Outcomes::default();
+    let sources = Just(()).prop_perturb(|(), random| random);
+    if let Err(failure) =
+        TestRunner::new(config).run(&sources, |random| compare(&mut Generator::new(random), &outcomes))
+    {
+        panic!("{}", failure.to_string().split("minimal failing input").next().unwrap());
+    }
+    let used: Vec<_> = techniques.iter().map(|&technique| (technique, outcomes.usage.count(technique))).collect();
+    println!("{cases} models: {} answers and {} errors agree; {used:?}", outcomes.answers(), outcomes.errors.get());
+    if cases >= ENOUGH_CASES {
+        assert!(
+            outcomes.answers() > 0 && outcomes.errors.get() > 0,
+            "the cases no longer have both answers and errors"
+        );
+        assert!(used.iter().all(|&(_, count)| count > 0), "a technique was never used: {used:?}");
+    }
+    outcomes
+}
