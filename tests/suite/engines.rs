@@ -70,3 +70,41 @@ fn a_layer_too_large_for_one_round_is_merged_whole() {
     );
     folder.run(&[]).prints("both = (2400000, [1, 600000, 1200000])");
 }
+
+#[test]
+fn compiling_does_not_work_out_what_no_run_reaches() {
+    let folder = Folder::with(
+        "fn fib(n: int) -> int { if n < 2 { n } else { fib(n - 1) + fib(n - 2) } }
+         let costly = sum(k for k in 0..10 ** 11)
+         model M {
+           state at: 0..=90
+           state pad: 0..2000
+           step { choose k in 0..2000; pad = k; at = k % 5 }
+           step { score if at == 90 { costly } else { fib(at) } }
+         }
+         ask both = (total_score(M), maximize(M).value)",
+    );
+    for engine in ["auto", "native", "reference"] {
+        folder.run(&["--engine", engine, "--time", "60"]).prints("both = (2800, 3)");
+    }
+}
+
+#[test]
+fn the_statistics_count_the_batches_that_native_code_gives_up() {
+    let folder = Folder::with(
+        "param scale = 1
+         model M { state x: 0..100\nstep { choose k in 0..100; x = k }\nstep { x = (x * scale) * (x * scale) % 7 } }
+         ask runs = count(M)",
+    );
+    let gives_up = |scale: &str| {
+        !folder.run(&["--engine", "native", "--stats", "--set", scale]).errors.contains("native code gave up: 0")
+    };
+    assert!(gives_up("scale=2**40") && !gives_up("scale=1"));
+}
+
+#[test]
+fn a_set_too_large_for_bits_is_still_held_to_its_domain() {
+    Folder::with("model M { state s: {(0..2000, 0..2000)}\nstep { s |= {(-5, 99999)} } }\nask a = count(M)")
+        .run(&[])
+        .fails(1, &["outside its domain"]);
+}

@@ -125,17 +125,6 @@ fn a_million_flips_come_from_standard_input() {
 }
 
 #[test]
-fn an_instance_that_is_cut_short_says_so() {
-    for name in ["tsplib", "tsp_windows", "knapsack", "nonogram", "solitaire_battleships"] {
-        let folder = Folder::with_example(name);
-        let answer: serde_json::Value = serde_json::from_str(&folder.run(&["instance", "--json"]).output).unwrap();
-        let whole = answer["instance"].as_str().unwrap();
-        folder.save("cut.txt", &whole[..whole.len() - 8]);
-        folder.run(&["--set", "instance=@cut.txt"]).fails(2, &["cut short"]);
-    }
-}
-
-#[test]
 fn a_record_is_read_from_an_object() {
     let folder =
         Folder::with("param items = [record(size = 1, name = \"a\")]\nask first = items[0].size + len(items[0].name)");
@@ -158,4 +147,44 @@ fn no_digit_or_entry_is_lost() {
     }
     folder.run(&["--set", "n=3-5"]).fails(2, &["not a number"]);
     folder.run(&["--set", r#"prices={"a": 1, "a": 2}"#]).fails(2, &["`a` is given twice"]);
+}
+
+#[test]
+fn tables_in_files_are_csv() {
+    for (ty, text, value) in [
+        (
+            "[[str]]",
+            "New York,Los Angeles\nParis,Le Havre\n",
+            r#"[["New York", "Los Angeles"], ["Paris", "Le Havre"]]"#,
+        ),
+        (
+            "[[str]]",
+            "\"a, b\",\"say \"\"hi\"\"\"\n\"two\nlines\",\n",
+            r#"[["a, b", "say \"hi\""], ["two\nlines", ""]]"#,
+        ),
+        ("[(str, int)]", "St Ives;3\nRye;4\n", r#"[("St Ives", 3), ("Rye", 4)]"#),
+        ("[[int]]", "1\t2\n3\t4\n", "[[1, 2], [3, 4]]"),
+        ("[[int]]", " 1  2\n30 40\n", "[[1, 2], [30, 40]]"),
+    ] {
+        assert_eq!(read(ty, text, true).as_deref(), Ok(value), "{text}");
+    }
+    for (ty, text, cause) in
+        [("[[int]]", "\t1\t2\n3\t4\t\n", "line 1: an item is missing"), ("[int]", "1,200\n850\n", "thousands")]
+    {
+        let message = read(ty, text, true).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn the_text_in_a_file_is_left_as_it_is() {
+    assert_eq!(read("[str]", "[N] [C]\n[Z] [M]\n", true).as_deref(), Ok(r#"["[N] [C]", "[Z] [M]"]"#));
+    assert_eq!(read("[str]", "[\"a\", \"b\"]\n", true).as_deref(), Ok(r#"["a", "b"]"#));
+    let folder = Folder::with("param text = \"\"\nask codes = [ord(character) for character in text]");
+    folder.save("d.json", "{\"text\": \"\u{2028}\u{A0}\u{200B}\"}");
+    folder.run(&["--data", "d.json"]).prints("codes = [8232, 160, 8203]");
+    folder.save("t.txt", "a\u{A0}\u{200B}b");
+    folder.run(&["--set", "text=@t.txt"]).prints("codes = [97, 160, 8203, 98]");
+    folder.save("d.json", "\n");
+    folder.run(&["--data", "d.json"]).fails(2, &["empty"]);
 }

@@ -128,3 +128,47 @@ fn long_and_nested_programs_are_read() {
     let problem = Problem::parse("p.problem", &format!("{chain}let a20000 = {nested}")).unwrap();
     assert_eq!(problem.ask("a0", &Settings::new()).unwrap().to_string(), "20000");
 }
+
+#[test]
+fn each_test_has_its_own_limits() {
+    let folder = Folder::with("test len([0; 90_000_000]) > 0\ntest sum(k for k in 0..10 ** 11) > 0\ntest 1 + 2 == 3");
+    let ended = folder.trellis(&["test", "p.problem", "--memory", "200M", "--time", "1"]);
+    ended.fails(3, &["memory limit", "time limit"]);
+    assert!(ended.output.contains("1 passed, 2 failed"), "{}", ended.output);
+}
+
+#[test]
+fn the_report_fits_what_was_being_done() {
+    let folder = Folder::with("param table = [[1]]\nask a = len(split(\"a \" * 40_000_000))");
+    folder.run(&["--memory", "300M"]).fails(3, &["memory limit", "computing a value"]);
+    folder.save("table.csv", ("1,".repeat(2999) + "1\n").repeat(3000));
+    folder.run(&["--memory", "60M", "--set", "table=@table.csv"]).fails(3, &["memory limit", "reading input"]);
+}
+
+#[test]
+fn one_long_built_in_is_left_at_the_time_limit() {
+    let ended = Folder::with("ask first = 1\nask second = gcd(3 ** 40_000_000 + 1, 5 ** 30_000_000 + 2)")
+        .run(&["--json", "--time", "1"]);
+    ended.fails(3, &["time limit of 1 s"]);
+    assert_eq!(ended.output, "{\"first\":1}\n");
+}
+
+#[test]
+fn a_mistake_deep_in_nested_requirements_is_found() {
+    let nested = (0..60)
+        .fold("1".to_owned(), |inner, _| format!("if true {{ require if true {{ true }} else {{ {inner} }}, 1 }}"));
+    Folder::with(&format!("fn f() {{ {nested} }}\nask a = 1")).run(&["--time", "60"]).fails(1, &["p.problem:1"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn deep_values_and_calls_do_not_depend_on_the_main_stack() {
+    let folder = Folder::with(
+        "fn depth(k: int) -> int { if k == 0 { 0 } else { 1 + depth(k - 1) } }
+         game Countdown { state pile: 0..=4999 = 4999\nmove take { require pile > 0; pile -= 1 } }
+         ask both = (depth(300_000), strategy(Countdown, First))",
+    );
+    let script = "ulimit -s 1024 && exec \"$0\" run p.problem --json";
+    let ended = ended(folder.command_of("sh").args(["-c", script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap());
+    assert!(ended.status == 0 && ended.output.starts_with("{\"both\":[300000,"), "{}", ended.errors);
+}

@@ -4,8 +4,11 @@ mod battleship;
 mod commands;
 mod engines;
 mod input;
+mod instances;
 mod limits;
 mod manual;
+mod output;
+mod session;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
