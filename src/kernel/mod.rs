@@ -11,10 +11,11 @@ mod form;
 mod job;
 mod lower;
 mod native;
+mod symbols;
 mod tidy;
 
 pub use job::{Compiled, Job, Obstacle, Subject};
-pub use lower::{Groundwork, Surroundings};
+pub use symbols::{Groundwork, Surroundings};
 
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;

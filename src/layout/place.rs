@@ -15,7 +15,7 @@ pub struct Bits {
 
 impl Bits {
     pub fn mask(self) -> u64 {
-        u64::MAX.checked_shr(64 - self.count).unwrap_or(0)
+        u64::MAX.unbounded_shr(64 - self.count)
     }
 
     /// A word past the key's end reads as zero, as the tallies of a dense sweep do.
@@ -122,9 +122,9 @@ impl Cursor {
 
 fn bit_count(domain: &Domain) -> u64 {
     match domain {
-        Domain::Range { .. } => (64 - domain.size().unwrap_or(0).saturating_sub(1).leading_zeros()).into(),
+        Domain::Range { low, high } => (64 - high.max(low).abs_diff(*low).leading_zeros()).into(),
         Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
-        Domain::Subset(item) => item.size().unwrap_or(0),
+        Domain::Subset(item) => item.size().expect("internal error: a subset in bits has no size"),
         Domain::AnyInt => 64,
         Domain::LargeSubset(_) | Domain::Any(_) => INTERNED_BITS.into(),
     }

@@ -12,14 +12,14 @@ impl Value {
     pub fn to_big(&self) -> Cow<'_, IBig> {
         match self {
             Value::Big(number) => Cow::Borrowed(number),
-            other => Cow::Owned(other.small().unwrap_or(0).into()),
+            other => Cow::Owned(other.small().expect("internal error: an integer was expected").into()),
         }
     }
 
     pub fn to_ratio(&self) -> RBig {
         match self {
             Value::Ratio(number) => RBig::clone(number),
-            Value::Float(number) => RBig::try_from(*number).unwrap_or_default(),
+            Value::Float(number) => RBig::try_from(*number).expect("internal error: a float is not finite"),
             other => other.to_big().into_owned().into(),
         }
     }

@@ -31,7 +31,8 @@ impl Range {
 
     /// The range of exact results, cut to what fits, and whether all of them fit.
     pub fn spanning(results: &[i128]) -> (Range, bool) {
-        let (low, high) = (results.iter().copied().min().unwrap_or(0), results.iter().copied().max().unwrap_or(0));
+        let low = results.iter().copied().fold(i128::MAX, i128::min);
+        let high = results.iter().copied().fold(i128::MIN, i128::max);
         let cut = |bound: i128| bound.clamp(i64::MIN.into(), i64::MAX.into());
         (Range::new(cut(low) as i64, cut(high) as i64), cut(low) == low && cut(high) == high)
     }
@@ -71,5 +72,5 @@ impl Range {
 }
 
 pub fn low_bits(count: u32) -> i64 {
-    u64::MAX.checked_shr(64 - count.min(64)).unwrap_or(0) as i64
+    u64::MAX.unbounded_shr(64 - count.min(64)) as i64
 }

@@ -1,28 +1,27 @@
 //! Calls are inlined, or worked out as tables, or between `memo` functions really made.
 
-use super::state::{FIRST_FIELD, Stored};
-use super::symbol::Symbol;
-use super::table::Recipe;
-use super::{Flow, Lowering, Stop};
+use super::Lowering;
+use super::state::FIRST_FIELD;
 use crate::base::ranking::Ranking;
 use crate::eval::PLAIN_RESULTS;
 use crate::ir::{Effects, FunctionId, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
+use crate::kernel::symbols::{Flow, Recipe, Stop, Stored, Symbol};
 use std::rc::Rc;
 
 const PLAIN: Range = Range { low: -PLAIN_RESULTS, high: PLAIN_RESULTS };
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Symbol>) -> Flow<Symbol> {
-        let (evaluator, constants) = (self.evaluator, self.constants());
+        let (evaluator, constants) = (self.calc.evaluator, self.constants());
         let function = &evaluator.program.functions[id];
         // While a `memo fn` is being compiled, it may be in the middle of the very call at hand.
         if function.memo.is_some() && self.subject.is_none() && self.result_range(id).is_some() {
             return self.recall(id, &arguments);
         }
         let by_table = |this: &mut Self| {
-            this.tabulate((!function.helper).then_some(Recipe::Call(id)), &arguments, &|values| {
+            this.calc.tabulate((!function.helper).then_some(Recipe::Call(id)), &arguments, &|values| {
                 evaluator.call(id, values, constants)
             })
         };
@@ -33,18 +32,18 @@ impl Lowering<'_> {
         {
             return match by_table(self) {
                 Err(Stop::Unsupported(_)) => {
-                    self.unsupported("it calls a recursive or `memo` function with too many possible arguments")
+                    self.calc.unsupported("it calls a recursive or `memo` function with too many possible arguments")
                 }
                 other => other,
             };
         }
-        let (path, block, span) = (self.path.clone(), self.code.current(), self.span);
+        let (path, block, span) = (self.path.clone(), self.calc.code.current(), self.calc.span);
         self.inlining.push(id);
         let result = self.inline(&function.body, arguments.clone());
         self.inlining.pop();
         let (Err(Stop::Unsupported(obstacle)), true) = (&result, is_pure) else { return result };
-        self.code.switch_to(block);
-        (self.path, self.span) = (path, span);
+        self.calc.code.switch_to(block);
+        (self.path, self.calc.span) = (path, span);
         by_table(self).map_err(|stop| {
             if matches!(stop, Stop::Unsupported(_)) { Stop::Unsupported(obstacle.clone()) } else { stop }
         })
@@ -52,7 +51,7 @@ impl Lowering<'_> {
 
     /// The range of a function's results, if they are plain numbers.
     fn result_range(&self, id: FunctionId) -> Option<Range> {
-        let program = &self.evaluator.program;
+        let program = &self.calc.evaluator.program;
         match program.resolve(&program.functions[id].result) {
             Type::Int => Some(PLAIN),
             Type::Bool => Some(Range::BOOL),
@@ -62,40 +61,41 @@ impl Lowering<'_> {
     }
 
     pub(super) fn memo_body(&mut self, id: FunctionId) -> Flow<()> {
-        let (function, memo) = (&self.evaluator.program.functions[id], self.evaluator.memo(id).map_err(Stop::Failed)?);
-        self.span = function.body.expr.span;
+        let (function, memo) =
+            (&self.calc.evaluator.program.functions[id], self.calc.evaluator.memo(id).map_err(Stop::Failed)?);
+        self.calc.span = function.body.expr.span;
         if self.result_range(id).is_none() {
-            return self.unsupported("its result is not an integer, a bool or an enum");
+            return self.calc.unsupported("its result is not an integer, a bool or an enum");
         }
         self.path.variables = vec![Symbol::Unset; FIRST_FIELD];
-        let arguments = memo.layout.places.iter().map(|place| self.unpack(place)).collect::<Flow<Vec<_>>>()?;
+        let arguments = memo.layout.places.iter().map(|place| self.calc.unpack(place)).collect::<Flow<Vec<_>>>()?;
         if arguments.iter().any(|argument| matches!(argument, Symbol::Unset)) {
-            return self.unsupported("an argument's domain has no bounds");
+            return self.calc.unsupported("an argument's domain has no bounds");
         }
-        let result = self.inline(&function.body, arguments).and_then(|result| self.number(&result))?;
-        let result = self.code.guard_within(result, PLAIN);
-        let doubled = self.code.add(result, result);
-        let cell = self.code.add(doubled, ONE);
-        self.code.exit(Exit::Return(cell));
+        let result = self.inline(&function.body, arguments).and_then(|result| self.calc.number(&result))?;
+        let result = self.calc.code.guard_within(result, PLAIN);
+        let doubled = self.calc.code.add(result, result);
+        let cell = self.calc.code.add(doubled, ONE);
+        self.calc.code.exit(Exit::Return(cell));
         Ok(())
     }
 
     /// Reads a flat table in line, and calls out only for a cell that is not filled yet.
     fn recall(&mut self, id: FunctionId, arguments: &[Symbol]) -> Flow<Symbol> {
-        let Ok(memo) = self.evaluator.memo(id) else { return self.give_up() };
+        let Ok(memo) = self.calc.evaluator.memo(id) else { return self.calc.give_up() };
         self.callees.push(id);
         let mut stored = Vec::new();
         memo.layout
             .places
             .iter()
             .zip(arguments)
-            .try_for_each(|(place, argument)| self.store(place, argument, &mut stored, &mut None))?;
+            .try_for_each(|(place, argument)| self.calc.store(place, argument, &mut stored, &mut None))?;
         let fill = |this: &mut Self| {
-            let (key, result) = (this.key_of(&stored, memo.layout.width), this.code.register(Range::ANY));
-            let seldom = this.loop_depth > 0 && memo.flat_table().is_some();
-            this.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key, seldom });
+            let (key, result) = (this.calc.key_of(&stored, memo.layout.width), this.calc.code.register(Range::ANY));
+            let seldom = this.nesting.loop_depth > 0 && memo.flat_table().is_some();
+            this.calc.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key, seldom });
             let (value, is_plain) = this.cell_value(Operand::Register(result));
-            this.insist(is_plain).map(|()| value.into())
+            this.calc.insist(is_plain).map(|()| value.into())
         };
         let value = match memo.flat_table() {
             None => fill(self)?,
@@ -106,14 +106,14 @@ impl Lowering<'_> {
                     is_plain,
                     |_| Ok(value.into()),
                     |this| {
-                        this.code.mark_cold(this.code.current());
+                        this.calc.code.mark_cold(this.calc.code.current());
                         fill(this)
                     },
                 )?
             }
         };
-        let value = self.number(&value)?;
-        Ok(self.code.assume(value, self.result_range(id).unwrap_or(Range::ANY)).into())
+        let value = self.calc.number(&value)?;
+        Ok(self.calc.code.assume(value, self.result_range(id).unwrap_or(Range::ANY)).into())
     }
 
     /// The digits known longest go into the address first, so that a loop does that part only once.
@@ -124,15 +124,15 @@ impl Lowering<'_> {
         terms.sort_by_key(|&(digit, _)| (digit.constant().is_none(), digit));
         let (newest, stride) = terms.pop().unwrap_or((ZERO, 1));
         let row = terms.into_iter().fold(address.into(), |row, (digit, stride)| {
-            let bytes = self.code.multiply(digit, (8 * stride).into());
-            self.code.add(row, bytes)
+            let bytes = self.calc.code.multiply(digit, (8 * stride).into());
+            self.calc.code.add(row, bytes)
         });
-        let index = self.code.multiply(newest, stride.into());
-        self.code.compute(Code::LoadCell, &[row, index], Range::ANY)
+        let index = self.calc.code.multiply(newest, stride.into());
+        self.calc.code.compute(Code::LoadCell, &[row, index], Range::ANY)
     }
 
     /// A cell's integer, and whether it holds one.
     fn cell_value(&mut self, cell: Operand) -> (Operand, Operand) {
-        (self.code.shift_down(cell, ONE), self.code.and(cell, ONE))
+        (self.calc.code.shift_down(cell, ONE), self.calc.code.and(cell, ONE))
     }
 }

@@ -1,13 +1,12 @@
 //! `choose`, `roll` and `require`. A choice is a loop around all the code that follows it.
 
-use super::loops::Sequence;
 use super::state::Special;
-use super::symbol::{Symbol, UNIT};
-use super::{Boldness, Flow, Lowering, Stop};
+use super::{Boldness, Lowering};
 use crate::base::diagnostic::fault;
 use crate::ir::{Choice, Expr, Kind};
 use crate::kernel::build::Range;
 use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
+use crate::kernel::symbols::{Flow, Sequence, Stop, Symbol, UNIT};
 use crate::value::Value;
 
 /// The most copies of a transition's code that are made so that each knows what was chosen.
@@ -30,12 +29,12 @@ impl Lowering<'_> {
     pub(super) fn complete(&mut self, lines: &[Expr], outer: Option<&Rest>) -> Flow<()> {
         for (place, line) in lines.iter().enumerate() {
             let rest = Rest { lines: &lines[place + 1..], outer };
-            let unrolls = self.boldness == Boldness::UnrollChoices && self.copies * 2 <= CHOICE_COPIES;
+            let unrolls = self.boldness == Boldness::UnrollChoices && self.nesting.copies * 2 <= CHOICE_COPIES;
             match &line.kind {
                 Kind::Block(inner) if unrolls && has_choice(line) => return self.complete(inner, Some(&rest)),
                 Kind::If(parts) if unrolls && has_choice(line) => {
                     let condition = self.integer(&parts[0])?;
-                    let factor = if self.code.simplify(condition).constant().is_some() { 1 } else { 2 };
+                    let factor = if self.calc.code.simplify(condition).constant().is_some() { 1 } else { 2 };
                     let arm =
                         |this: &mut Self, arm: usize| this.complete(&parts[arm..=arm], Some(&rest)).map(|()| UNIT);
                     return self.copied(factor, |this| {
@@ -43,9 +42,13 @@ impl Lowering<'_> {
                     });
                 }
                 Kind::Choose(choice) if unrolls => {
-                    self.span = line.span;
+                    self.calc.span = line.span;
                     let offer = self.offer(choice)?;
-                    match offer.sequence.count().filter(|count| count.saturating_mul(self.copies) <= CHOICE_COPIES) {
+                    match offer
+                        .sequence
+                        .count()
+                        .filter(|count| count.saturating_mul(self.nesting.copies) <= CHOICE_COPIES)
+                    {
                         Some(count) => {
                             return self.copied(count.max(1), |this| this.each_value(choice, &offer, count, &rest));
                         }
@@ -61,19 +64,11 @@ impl Lowering<'_> {
         }
     }
 
-    fn copied(&mut self, factor: usize, work: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        let outer = self.copies;
-        self.copies *= factor;
-        let result = work(self);
-        self.copies = outer;
-        result
-    }
-
     fn each_value(&mut self, choice: &Choice, offer: &Offer, count: usize, rest: &Rest) -> Flow<()> {
         for place in 0..count {
             self.alternative(|this| {
-                let cursor = this.code.add(offer.sequence.from, (place as i64).into());
-                let (item, _) = this.item_at(&offer.sequence, cursor)?;
+                let cursor = this.calc.code.add(offer.sequence.from, (place as i64).into());
+                let (item, _) = this.calc.item_at(&offer.sequence, cursor)?;
                 this.take(choice, offer, item)?;
                 this.complete(rest.lines, rest.outer)
             })?;
@@ -83,14 +78,14 @@ impl Lowering<'_> {
 
     /// Lowers `work` to its end, and goes on from where it began once its branches are done.
     pub(super) fn alternative(&mut self, work: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        let (path, next, own) = (self.path.clone(), self.code.new_block(), self.code.new_block());
-        self.code.step_into(own, Vec::new());
+        let (path, next, own) = (self.path.clone(), self.calc.code.new_block(), self.calc.code.new_block());
+        self.calc.code.step_into(own, Vec::new());
         self.fork_at(next);
         match work(self) {
             Ok(()) | Err(Stop::Ended) => {}
             Err(other) => return Err(other),
         }
-        self.code.switch_to(next);
+        self.calc.code.switch_to(next);
         self.path = path;
         Ok(())
     }
@@ -106,14 +101,15 @@ impl Lowering<'_> {
     pub(super) fn backtrack<T>(&mut self) -> Flow<T> {
         let (latest, forks) = (self.special(Special::Fork)?, self.path.forks.clone());
         for (place, &fork) in forks.iter().enumerate() {
-            let is_latest = if place + 1 == forks.len() { ONE } else { self.code.equal(latest, (fork as i64).into()) };
-            let otherwise = self.code.new_block();
-            self.code.exit(if is_latest == ONE {
+            let is_latest =
+                if place + 1 == forks.len() { ONE } else { self.calc.code.equal(latest, (fork as i64).into()) };
+            let otherwise = self.calc.code.new_block();
+            self.calc.code.exit(if is_latest == ONE {
                 Exit::Jump(self.forks[fork], Vec::new())
             } else {
                 Exit::Branch(is_latest, self.forks[fork], otherwise)
             });
-            self.code.switch_to(otherwise);
+            self.calc.code.switch_to(otherwise);
         }
         Err(Stop::Ended)
     }
@@ -128,24 +124,24 @@ impl Lowering<'_> {
     }
 
     fn choice_loop(&mut self, choice: &Choice, offer: &Offer) -> Flow<()> {
-        if self.loop_depth > 0 {
-            return self.unsupported("it chooses inside a loop that has no small bound");
+        if self.nesting.loop_depth > 0 {
+            return self.calc.unsupported("it chooses inside a loop that has no small bound");
         }
-        self.poll();
-        let (sequence, head) = (&offer.sequence, self.code.new_block());
-        let (first, cursors) = self.first_cursor(sequence);
-        let cursor = self.code.parameter(head, cursors);
-        self.code.step_into(head, vec![first]);
-        let more = self.has_more(sequence, cursor);
+        self.calc.poll();
+        let (sequence, head) = (&offer.sequence, self.calc.code.new_block());
+        let (first, cursors) = self.calc.first_cursor(sequence);
+        let cursor = self.calc.code.parameter(head, cursors);
+        self.calc.code.step_into(head, vec![first]);
+        let more = self.calc.has_more(sequence, cursor);
         self.require(more)?;
-        let (next, body) = (self.code.new_block(), self.code.new_block());
-        self.code.exit(Exit::Jump(body, Vec::new()));
-        self.code.switch_to(next);
-        let following = self.next_cursor(sequence, cursor);
-        self.code.exit(Exit::Jump(head, vec![following]));
-        self.code.switch_to(body);
+        let (next, body) = (self.calc.code.new_block(), self.calc.code.new_block());
+        self.calc.code.exit(Exit::Jump(body, Vec::new()));
+        self.calc.code.switch_to(next);
+        let following = self.calc.next_cursor(sequence, cursor);
+        self.calc.code.exit(Exit::Jump(head, vec![following]));
+        self.calc.code.switch_to(body);
         self.fork_at(next);
-        let (item, present) = self.current_item(sequence, cursor)?;
+        let (item, present) = self.calc.current_item(sequence, cursor)?;
         self.require(present)?;
         self.take(choice, offer, item)
     }
@@ -153,62 +149,46 @@ impl Lowering<'_> {
     /// Lowers the values, with the checks that the evaluator makes of them.
     fn offer(&mut self, choice: &Choice) -> Flow<Offer> {
         let rolled = self.special(Special::Denominator)?;
-        let is_first_roll = self.code.equal(rolled, ZERO);
+        let is_first_roll = self.calc.code.equal(rolled, ZERO);
         if !choice.roll {
-            self.insist(is_first_roll)?;
+            self.calc.insist(is_first_roll)?;
         }
         let sequence = if choice.weighted {
             let map = self.expr(&choice.values)?;
-            self.map_options("chances", &map, &fractions).and_then(|outcomes| self.sequence_of_symbol(outcomes))?
+            self.calc
+                .map_options("chances", &map, &fractions)
+                .and_then(|outcomes| self.calc.sequence_of_symbol(outcomes))?
         } else {
             self.sequence(&choice.values)?
         };
-        if let Some(items) = self.items_of(&sequence).filter(|_| !choice.weighted) {
-            self.insist_distinct(items)?;
+        if let Some(items) = sequence.items().filter(|_| !choice.weighted) {
+            self.calc.insist_distinct(items)?;
         }
-        let count = self.count_of(&sequence)?;
-        let count = self.code.guard_within(count, Range::new(choice.roll.into(), crate::base::limits::ITEMS as i64));
-        if choice.roll && self.wants.chances {
+        let count = self.calc.count_of(&sequence)?;
+        let count =
+            self.calc.code.guard_within(count, Range::new(choice.roll.into(), crate::base::limits::ITEMS as i64));
+        if choice.roll && self.wants().chances {
             self.branch(is_first_roll, |this| this.emit_roll_marker().map(|()| UNIT), |_| Ok(UNIT))?;
         }
         Ok(Offer { sequence, count })
     }
 
-    fn insist_distinct(&mut self, items: &Symbol) -> Flow<()> {
-        let Symbol::List(list) = items else {
-            let distinct = self.map_options("distinct", items, &|list| {
-                Ok((Value::set(list.parts().iter().cloned()).length() == list.length()).into())
-            })?;
-            return self.number(&distinct).and_then(|distinct| self.insist(distinct));
-        };
-        let mut repeats = ZERO;
-        for (place, item) in list.items.iter().enumerate() {
-            self.check_budget()?;
-            let present = self.code.less((place as i64).into(), list.length);
-            for earlier in &list.items[..place] {
-                let same = self.equal(earlier, item)?;
-                let is_repeat = self.code.both(present, same);
-                repeats = self.code.either(repeats, is_repeat);
-            }
-        }
-        let distinct = self.code.not(repeats);
-        self.insist(distinct)
-    }
-
     fn take(&mut self, choice: &Choice, offer: &Offer, mut item: Symbol) -> Flow<()> {
         let (mut numerator, mut denominator) = (ONE, offer.count);
         if choice.weighted {
-            let parts = self.as_tuple(&item)?;
-            (item, numerator, denominator) = (parts[0].clone(), self.number(&parts[1])?, self.number(&parts[2])?);
+            let parts = self.calc.as_tuple(&item)?;
+            (item, numerator, denominator) =
+                (parts[0].clone(), self.calc.number(&parts[1])?, self.calc.number(&parts[2])?);
         }
-        if choice.roll && self.wants.chances {
+        if choice.roll && self.wants().chances {
             let (above, below) = (self.special(Special::Numerator)?, self.special(Special::Denominator)?);
-            let below = self.code.max(below, ONE);
-            (numerator, denominator) = (self.code.multiply(above, numerator), self.code.multiply(below, denominator));
+            let below = self.calc.code.max(below, ONE);
+            (numerator, denominator) =
+                (self.calc.code.multiply(above, numerator), self.calc.code.multiply(below, denominator));
             self.set_special(Special::Numerator, numerator);
         }
         if choice.roll {
-            self.set_special(Special::Denominator, if self.wants.chances { denominator } else { ONE });
+            self.set_special(Special::Denominator, if self.wants().chances { denominator } else { ONE });
         }
         self.bind(&choice.pattern, item)
     }

@@ -1,10 +1,10 @@
 //! Expressions, variables and assignment.
 
 use super::state::FIRST_FIELD;
-use super::symbol::{Symbol, UNIT};
-use super::{Flow, Lowering, TargetKind};
+use super::{Lowering, TargetKind};
 use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
+use crate::kernel::symbols::{Flow, Symbol, UNIT};
 use crate::value::{Op, Value};
 use std::rc::Rc;
 
@@ -17,18 +17,18 @@ enum Reached {
 
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Symbol> {
-        let outer = self.span;
+        let outer = self.calc.span;
         if expr.span != Default::default() {
-            self.span = expr.span;
+            self.calc.span = expr.span;
         }
         let symbol = self.lower(expr)?;
-        self.span = outer;
+        self.calc.span = outer;
         Ok(symbol)
     }
 
     pub(super) fn integer(&mut self, expr: &Expr) -> Flow<Operand> {
         let symbol = self.expr(expr)?;
-        self.number(&symbol)
+        self.calc.number(&symbol)
     }
 
     pub(super) fn all(&mut self, exprs: &[Expr]) -> Flow<Vec<Symbol>> {
@@ -36,23 +36,23 @@ impl Lowering<'_> {
     }
 
     fn lower(&mut self, expr: &Expr) -> Flow<Symbol> {
-        let evaluator = self.evaluator;
+        let evaluator = self.calc.evaluator;
         match &expr.kind {
             Kind::Nothing => Ok(UNIT),
             Kind::Literal(value) => Ok(Symbol::Known(value.clone())),
             Kind::Empty => Ok(Symbol::Known(evaluator.empty(&expr.ty))),
-            Kind::Global(id) => self.settled(|| evaluator.global(*id)),
+            Kind::Global(id) => self.calc.settled(|| evaluator.global(*id)),
             Kind::Constant(place) => Ok(Symbol::Known(self.constants()[*place].clone())),
-            Kind::Local(slot) => self.read(self.base + slot),
+            Kind::Local(slot) => self.read(self.nesting.base + slot),
             Kind::Field(field) => self.read(FIRST_FIELD + field),
             Kind::Mover => self.mover(),
-            Kind::Apply(op, operands) => self.all(operands).and_then(|operands| self.operation(*op, &operands)),
+            Kind::Apply(op, operands) => self.all(operands).and_then(|operands| self.calc.operation(*op, &operands)),
             Kind::Show(inner) => self
                 .expr(inner)
-                .and_then(|value| self.tabulate(None, &[value], &|values| evaluator.show(&inner.ty, &values[0]))),
+                .and_then(|value| self.calc.tabulate(None, &[value], &|values| evaluator.show(&inner.ty, &values[0]))),
             Kind::Widen(inner) => self
                 .expr(inner)
-                .and_then(|value| self.tabulate(None, &[value], &|values| evaluator.widen(&values[0], &expr.ty))),
+                .and_then(|value| self.calc.tabulate(None, &[value], &|values| evaluator.widen(&values[0], &expr.ty))),
             Kind::And(both) => self
                 .integer(&both[0])
                 .and_then(|first| self.branch(first, |this| this.expr(&both[1]), |_| Ok(ZERO.into()))),
@@ -73,7 +73,7 @@ impl Lowering<'_> {
             Kind::Gather(fold, slot, loops) => self.gather(expr, *fold, *slot, loops),
             Kind::Yield(fold, slot, item) => self.feed(*fold, *slot, item).map(|()| UNIT),
             Kind::Call(id, arguments) => self.all(arguments).and_then(|arguments| self.call(*id, arguments)),
-            Kind::Refuse(_) => self.give_up(),
+            Kind::Refuse(_) => self.calc.give_up(),
             Kind::Choose(choice) => self.choose(choice).map(|()| UNIT),
             Kind::Require(condition) => {
                 self.integer(condition).and_then(|condition| self.require(condition)).map(|()| UNIT)
@@ -84,7 +84,7 @@ impl Lowering<'_> {
                 self.when_known(arguments, &|values| evaluator.instantiate(*model, values))
             }
             Kind::Ask(question, operands) => self.when_known(operands, &|values| evaluator.ask(question, &values)),
-            Kind::Step(_) | Kind::Repeat(_) => self.unsupported("it lists steps"),
+            Kind::Step(_) | Kind::Repeat(_) => self.calc.unsupported("it lists steps"),
         }
     }
 
@@ -94,18 +94,18 @@ impl Lowering<'_> {
         compute: &dyn Fn(Vec<Value>) -> crate::base::diagnostic::Outcome<Value>,
     ) -> Flow<Symbol> {
         match self.all(operands)?.iter().map(Symbol::known).collect() {
-            Some(values) => self.settled(|| compute(values)),
-            None => self.unsupported("it asks a question that depends on the state"),
+            Some(values) => self.calc.settled(|| compute(values)),
+            None => self.calc.unsupported("it asks a question that depends on the state"),
         }
     }
 
     fn read(&mut self, variable: usize) -> Flow<Symbol> {
         match &self.path.variables[variable] {
             Symbol::Unset => {
-                self.unsupported("it uses a field that is interned, or is a set of lists or of nested tuples")
+                self.calc.unsupported("it uses a field that is interned, or is a set of lists or of nested tuples")
             }
-            Symbol::Unusable => self.unsupported("it mixes values that native code can't hold in one form"),
-            Symbol::Number(operand) => Ok(self.code.simplify(*operand).into()),
+            Symbol::Unusable => self.calc.unsupported("it mixes values that native code can't hold in one form"),
+            Symbol::Number(operand) => Ok(self.calc.code.simplify(*operand).into()),
             symbol => Ok(symbol.clone()),
         }
     }
@@ -128,17 +128,17 @@ impl Lowering<'_> {
     pub(super) fn bind(&mut self, pattern: &Pattern, value: Symbol) -> Flow<()> {
         let patterns = match pattern {
             Pattern::Slot(slot) => {
-                self.path.variables[self.base + slot] = value;
+                self.path.variables[self.nesting.base + slot] = value;
                 return Ok(());
             }
             Pattern::Tuple(patterns) => patterns,
         };
-        let parts = if self.is_tuple(&value) {
-            self.as_tuple(&value)?
+        let parts = if value.is_tuple() {
+            self.calc.as_tuple(&value)?
         } else {
-            let list = self.as_list(&value)?;
-            let fits = self.code.equal(list.length, (patterns.len() as i64).into());
-            self.insist(fits)?;
+            let list = self.calc.as_list(&value)?;
+            let fits = self.calc.code.equal(list.length, (patterns.len() as i64).into());
+            self.calc.insist(fits)?;
             list.items
         };
         patterns.iter().zip(parts.iter()).try_for_each(|(pattern, part)| self.bind(pattern, part.clone()))
@@ -147,18 +147,9 @@ impl Lowering<'_> {
     /// Forgets variables that are out of scope, so that no join or loop carries them.
     pub(super) fn unbind(&mut self, pattern: &Pattern) {
         match pattern {
-            Pattern::Slot(slot) => self.path.variables[self.base + slot] = Symbol::Unset,
+            Pattern::Slot(slot) => self.path.variables[self.nesting.base + slot] = Symbol::Unset,
             Pattern::Tuple(patterns) => patterns.iter().for_each(|pattern| self.unbind(pattern)),
         }
-    }
-
-    /// Gives up unless the condition holds.
-    pub(super) fn insist(&mut self, condition: Operand) -> Flow<()> {
-        if self.code.simplify(condition) == ZERO {
-            return self.give_up();
-        }
-        self.code.guard(condition);
-        Ok(())
     }
 
     fn assign(&mut self, assignment: &Assignment) -> Flow<()> {
@@ -170,12 +161,12 @@ impl Lowering<'_> {
                 Access::Slice(from, to) => {
                     Reached::Slice(self.expr(from)?, to.as_ref().map(|to| self.expr(to)).transpose()?)
                 }
-                Access::Key(_) => return self.unsupported("it changes a map"),
+                Access::Key(_) => return self.calc.unsupported("it changes a map"),
             });
         }
         let value = self.expr(&assignment.value)?;
         let variable = match assignment.root {
-            Root::Local(slot) => self.base + slot,
+            Root::Local(slot) => self.nesting.base + slot,
             Root::Field(field) => FIRST_FIELD + field,
         };
         let whole = self.read(variable)?;
@@ -187,22 +178,22 @@ impl Lowering<'_> {
     fn stored(&mut self, whole: Symbol, path: &[Reached], op: Option<Op>, value: Symbol) -> Flow<Symbol> {
         match (path, op) {
             ([], None) => Ok(value),
-            ([], Some(op)) => self.operation(op, &[whole, value]),
+            ([], Some(op)) => self.calc.operation(op, &[whole, value]),
             ([Reached::Part(place), rest @ ..], _) => {
-                let mut parts = self.as_tuple(&whole)?;
+                let mut parts = self.calc.as_tuple(&whole)?;
                 Rc::make_mut(&mut parts)[*place] = self.stored(parts[*place].clone(), rest, op, value)?;
                 Ok(Symbol::Tuple(parts))
             }
             ([Reached::Index(index), rest @ ..], _) => {
-                let (list, index) = (self.as_list(&whole)?, self.number(index)?);
-                let index = self.checked_index(&list, index)?;
-                let old = if rest.is_empty() && op.is_none() { UNIT } else { self.item(&list.items, index)? };
+                let (list, index) = (self.calc.as_list(&whole)?, self.calc.number(index)?);
+                let index = self.calc.checked_index(&list, index)?;
+                let old = if rest.is_empty() && op.is_none() { UNIT } else { self.calc.item(&list.items, index)? };
                 let new = self.stored(old, rest, op, value)?;
-                self.with_item(list, index, new).map(Symbol::List)
+                self.calc.with_item(list, index, new).map(Symbol::List)
             }
             ([Reached::Slice(from, to), ..], _) => {
-                let (list, middle) = (self.as_list(&whole)?, self.as_list(&value)?);
-                self.with_slice(list, from, to.as_ref(), middle).map(Symbol::List)
+                let (list, middle) = (self.calc.as_list(&whole)?, self.calc.as_list(&value)?);
+                self.calc.with_slice(list, from, to.as_ref(), middle).map(Symbol::List)
             }
         }
     }

@@ -1,11 +1,10 @@
 //! Comprehensions, and `sum`, `min`, `any` and the like.
 
-use super::operations::is_number;
-use super::symbol::{List, Symbol, UNIT};
-use super::{Flow, Lowering, TargetKind};
+use super::{Lowering, TargetKind};
 use crate::ir::{Expr, Fold, Kind, Slot, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
+use crate::kernel::symbols::{Flow, List, Symbol, UNIT};
 use crate::value::{NOTHING, Op, Value};
 
 /// What `min` or `max` holds before its first item. A result equal to it is left to the evaluator.
@@ -16,45 +15,46 @@ fn none_yet(fold: Fold) -> Operand {
 impl Lowering<'_> {
     pub(super) fn gather(&mut self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr) -> Flow<Symbol> {
         if let Some(locals) = self.known_inputs(expr) {
-            let (evaluator, constants) = (self.evaluator, self.constants());
-            return self.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
+            let (evaluator, constants) = (self.calc.evaluator, self.constants());
+            return self.calc.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
         }
-        let variable = self.base + slot;
-        let of_numbers = matches!(self.evaluator.program.resolve(&expr.ty), Type::Int | Type::Bool | Type::Enum(_));
+        let variable = self.nesting.base + slot;
+        let of_numbers =
+            matches!(self.calc.evaluator.program.resolve(&expr.ty), Type::Int | Type::Bool | Type::Enum(_));
         self.path.variables[variable] = match fold {
             Fold::Sum | Fold::Any => ZERO.into(),
             Fold::Product | Fold::All => ONE.into(),
             Fold::Min | Fold::Max if of_numbers => none_yet(fold).into(),
             Fold::List | Fold::Min | Fold::Max => Symbol::List(List::of(Vec::new())),
             Fold::Set => Symbol::Known(Value::set([])),
-            Fold::Map => return self.unsupported("it builds a map"),
+            Fold::Map => return self.calc.unsupported("it builds a map"),
         };
         self.fed.insert(variable, Range::below(0));
         self.with_target(TargetKind::Decided, |this| this.expr(loops))?;
         let result = std::mem::replace(&mut self.path.variables[variable], Symbol::Unset);
         match fold {
             _ if matches!(result, Symbol::Unusable) => {
-                self.unsupported("it mixes values that native code can't hold in one form")
+                self.calc.unsupported("it mixes values that native code can't hold in one form")
             }
             Fold::Min | Fold::Max if of_numbers => {
-                let best = self.number(&result)?;
-                let found = self.code.not_equal(best, none_yet(fold));
-                self.insist(found).map(|()| self.code.assume(best, self.fed[&variable]).into())
+                let best = self.calc.number(&result)?;
+                let found = self.calc.code.not_equal(best, none_yet(fold));
+                self.calc.insist(found).map(|()| self.calc.code.assume(best, self.fed[&variable]).into())
             }
-            Fold::Min | Fold::Max => self.operation(Op::Last, &[result]),
+            Fold::Min | Fold::Max => self.calc.operation(Op::Last, &[result]),
             _ => Ok(result),
         }
     }
 
     /// The frame for the evaluator, if `expr` needs nothing that varies and has no effect.
     fn known_inputs(&self, expr: &Expr) -> Option<Vec<Value>> {
-        let mut locals = vec![NOTHING; self.path.variables.len() - self.base];
+        let mut locals = vec![NOTHING; self.path.variables.len() - self.nesting.base];
         let varies = expr.contains(&mut |inner| match &inner.kind {
-            Kind::Local(slot) => match &self.path.variables[self.base + slot] {
+            Kind::Local(slot) => match &self.path.variables[self.nesting.base + slot] {
                 Symbol::Unset => false,
                 symbol => symbol.known().map(|value| locals[*slot] = value).is_none(),
             },
-            Kind::Call(id, _) => self.evaluator.program.functions[*id].effects != Default::default(),
+            Kind::Call(id, _) => self.calc.evaluator.program.functions[*id].effects != Default::default(),
             Kind::Field(_) | Kind::Mover | Kind::Assign(_) | Kind::Return(_) | Kind::Break | Kind::Continue => true,
             Kind::Choose(_) | Kind::Require(_) | Kind::Score(_) | Kind::Mark(_) => true,
             _ => false,
@@ -63,7 +63,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn feed(&mut self, fold: Fold, slot: Slot, item: &Expr) -> Flow<()> {
-        let variable = self.base + slot;
+        let variable = self.nesting.base + slot;
         let so_far = self.path.variables[variable].clone();
         if matches!(fold, Fold::Any | Fold::All) {
             return self.decide(fold == Fold::Any, variable, item);
@@ -72,21 +72,23 @@ impl Lowering<'_> {
         let extreme = if fold == Fold::Min { Op::Min } else { Op::Max };
         let alone = |item: Symbol| Symbol::List(List::of(vec![item]));
         self.path.variables[variable] = match fold {
-            Fold::Sum => self.operation(Op::Add, &[so_far, item])?,
-            Fold::Product => self.operation(Op::Multiply, &[so_far, item])?,
-            Fold::List => self.list_operation(Op::Concat, &[so_far, alone(item)])?,
-            Fold::Set => self.with_member(&so_far, &item, ONE)?,
+            Fold::Sum => self.calc.operation(Op::Add, &[so_far, item])?,
+            Fold::Product => self.calc.operation(Op::Multiply, &[so_far, item])?,
+            Fold::List => self.calc.list_operation(Op::Concat, &[so_far, alone(item)])?,
+            Fold::Set => self.calc.with_member(&so_far, &item, ONE)?,
             // An item too large for a register must not lose to the stand-in for none.
-            _ if is_number(&so_far) => {
-                let item = self.number(&item)?;
-                self.fed.entry(variable).and_modify(|range| *range = range.hull(self.code.range(item)));
-                self.operation(extreme, &[so_far, item.into()])?
+            _ if so_far.is_number() => {
+                let item = self.calc.number(&item)?;
+                self.fed.entry(variable).and_modify(|range| *range = range.hull(self.calc.code.range(item)));
+                self.calc.operation(extreme, &[so_far, item.into()])?
             }
-            _ => match self.as_list(&so_far)? {
+            _ => match self.calc.as_list(&so_far)? {
                 List { items, length } if !items.is_empty() => {
-                    let (better, is_first) =
-                        (self.operation(extreme, &[items[0].clone(), item.clone()])?, self.code.equal(length, ZERO));
-                    alone(self.select(is_first, &item, &better)?)
+                    let (better, is_first) = (
+                        self.calc.operation(extreme, &[items[0].clone(), item.clone()])?,
+                        self.calc.code.equal(length, ZERO),
+                    );
+                    alone(self.calc.select(is_first, &item, &better)?)
                 }
                 _ => alone(item),
             },
@@ -97,21 +99,21 @@ impl Lowering<'_> {
     /// An unrolled `any` or `all` goes on to the end, so that its tests can join into masks.
     fn decide(&mut self, decisive: bool, variable: usize, item: &Expr) -> Flow<()> {
         let decided = Operand::from(i64::from(decisive));
-        let so_far = self.number(&self.path.variables[variable].clone())?;
+        let so_far = self.calc.number(&self.path.variables[variable])?;
         let result = if decisive {
             self.branch(so_far, |_| Ok(ONE.into()), |this| this.expr(item))?
         } else {
             self.branch(so_far, |this| this.expr(item), |_| Ok(ZERO.into()))?
         };
-        let truth = self.number(&result)?;
+        let truth = self.calc.number(&result)?;
         self.path.variables[variable] = result;
         let in_real_loop = self
             .targets
             .iter()
             .rfind(|target| target.kind == TargetKind::Decided)
-            .is_some_and(|target| target.loop_depth < self.loop_depth);
+            .is_some_and(|target| target.loop_depth < self.nesting.loop_depth);
         if truth == decided || in_real_loop {
-            let is_decided = self.code.equal(truth, decided);
+            let is_decided = self.calc.code.equal(truth, decided);
             let stop = |this: &mut Self| {
                 this.path.variables[variable] = decided.into();
                 this.jump(TargetKind::Decided, UNIT)

@@ -4,7 +4,7 @@
 
 use super::symbol::Symbol;
 use super::table::{Axis, Numbers, Recipe, Results, Same, Table};
-use super::{Flow, Lowering, Stop};
+use super::{Calculator, Flow, Stop};
 use crate::base::diagnostic::{ErrorKind, Outcome};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
@@ -19,9 +19,9 @@ const BYTES_FOR_A_CASE: usize = 2 * size_of::<Value>();
 
 type Compute<'c> = &'c dyn Fn(&[Value]) -> Outcome<Value>;
 
-impl Lowering<'_> {
+impl Calculator<'_> {
     /// A `recipe` names `compute`, so that its table can be used again.
-    pub(super) fn tabulate(&mut self, recipe: Option<Recipe>, operands: &[Symbol], compute: Compute) -> Flow<Symbol> {
+    pub fn tabulate(&mut self, recipe: Option<Recipe>, operands: &[Symbol], compute: Compute) -> Flow<Symbol> {
         if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
             return self.settled(|| compute(&values));
         }
@@ -134,7 +134,7 @@ impl Lowering<'_> {
         Ok((self.index_on(symbol, &axis), (0..axis.size()).map(|index| axis.value(index)).collect()))
     }
 
-    pub(super) fn map_options(
+    pub fn map_options(
         &mut self,
         name: &'static str,
         symbol: &Symbol,
@@ -156,8 +156,8 @@ impl Lowering<'_> {
     /// An item of a known or picked list or string.
     pub(super) fn table_item(&mut self, whole: &Symbol, index: Operand) -> Flow<Symbol> {
         let longest = match whole {
-            Symbol::Pick(_, options) => options.iter().map(Value::length).max().unwrap_or(0),
-            other => other.known().map_or(0, |value| value.length()),
+            Symbol::Pick(_, options) => options.iter().map(Value::length).fold(0, usize::max),
+            other => other.known().expect("internal error: a table is not known").length(),
         };
         if self.code.range(index).meet(Range::below(longest)).is_empty() {
             return self.give_up();

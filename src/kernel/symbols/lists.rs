@@ -2,7 +2,7 @@
 
 use super::shape::{Packing, Shape};
 use super::symbol::{LIST_ITEMS, List, Symbol};
-use super::{Flow, Lowering};
+use super::{Calculator, Flow};
 use crate::kernel::build::{Range, low_bits};
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{Op, Value};
@@ -12,8 +12,8 @@ fn at(place: usize) -> Operand {
     (place as i64).into()
 }
 
-impl Lowering<'_> {
-    pub(super) fn list_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+impl Calculator<'_> {
+    pub fn list_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         if let (Op::Range, [from, to]) = (op, operands) {
             let (from, to) = (self.number(from)?, self.number(to)?);
             return self.range_list(from, to).map(Symbol::List);
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         }))
     }
 
-    pub(super) fn checked_index(&mut self, list: &List, index: Operand) -> Flow<Operand> {
+    pub fn checked_index(&mut self, list: &List, index: Operand) -> Flow<Operand> {
         let inside = self.code.less(index, list.length);
         self.insist(inside)?;
         if self.code.range(index).meet(Range::below(list.items.len())).is_empty() {
@@ -94,7 +94,7 @@ impl Lowering<'_> {
     }
 
     /// The index is known to be within the items.
-    pub(super) fn item(&mut self, items: &[Symbol], index: Operand) -> Flow<Symbol> {
+    pub fn item(&mut self, items: &[Symbol], index: Operand) -> Flow<Symbol> {
         if let Some(place) = self.code.simplify(index).constant() {
             return items.get(place as usize).cloned().map_or_else(|| self.give_up(), Ok);
         }
@@ -118,7 +118,7 @@ impl Lowering<'_> {
         Ok(self.rebuild(&shape, &mut chosen.into_iter()))
     }
 
-    pub(super) fn with_item(&mut self, mut list: List, index: Operand, value: Symbol) -> Flow<List> {
+    pub fn with_item(&mut self, mut list: List, index: Operand, value: Symbol) -> Flow<List> {
         if let Some(place) = self.code.simplify(index).constant() {
             Rc::make_mut(&mut list.items)[place as usize] = value;
             return Ok(list);
@@ -169,7 +169,7 @@ impl Lowering<'_> {
         &mut self,
         length: Operand,
         capacity: usize,
-        mut item: impl FnMut(&mut Self, Operand) -> Flow<Symbol>,
+        mut item: impl FnMut(&mut Self, usize) -> Flow<Symbol>,
     ) -> Flow<List> {
         let length = self.code.assume(length, Range::new(0, capacity.min(i64::MAX as usize) as i64));
         let capacity = capacity.min(self.code.range(length).high.max(0) as usize);
@@ -177,14 +177,14 @@ impl Lowering<'_> {
             return self.unsupported("it builds a list whose length has no small bound");
         }
         let items =
-            (0..capacity).map(|place| self.check_budget().and_then(|()| item(self, at(place)))).collect::<Flow<_>>()?;
+            (0..capacity).map(|place| self.check_budget().and_then(|()| item(self, place))).collect::<Flow<_>>()?;
         Ok(List { items: Rc::new(items), length })
     }
 
     fn range_list(&mut self, from: Operand, to: Operand) -> Flow<List> {
         let span = self.code.subtract(to, from);
         let length = self.code.max(span, ZERO);
-        self.built(length, usize::MAX, |this, place| Ok(this.code.add(from, place).into()))
+        self.built(length, usize::MAX, |this, place| Ok(this.code.add(from, at(place)).into()))
     }
 
     fn repeated(&mut self, list: &List, times: Operand) -> Flow<List> {
@@ -193,9 +193,7 @@ impl Lowering<'_> {
         }
         let times = self.code.guard_within(times, Range::NATURAL);
         let length = self.code.multiply(times, list.length);
-        self.built(length, usize::MAX, |_, place| {
-            Ok(list.items[place.constant().unwrap_or(0) as usize % list.items.len()].clone())
-        })
+        self.built(length, usize::MAX, |_, place| Ok(list.items[place % list.items.len()].clone()))
     }
 
     fn slice_bounds(&mut self, list: &List, from: &Symbol, to: Option<&Symbol>) -> Flow<(Operand, Operand)> {
@@ -210,23 +208,23 @@ impl Lowering<'_> {
     fn slice(&mut self, list: &List, from: Operand, to: Operand) -> Flow<List> {
         let length = self.code.subtract(to, from);
         self.built(length, list.items.len(), |this, place| {
-            let index = this.code.add(from, place);
+            let index = this.code.add(from, at(place));
             this.item_near(&list.items, index)
         })
     }
 
-    pub(super) fn with_slice(&mut self, list: List, from: &Symbol, to: Option<&Symbol>, middle: List) -> Flow<List> {
+    pub fn with_slice(&mut self, list: List, from: &Symbol, to: Option<&Symbol>, middle: List) -> Flow<List> {
         let (from, to) = self.slice_bounds(&list, from, to)?;
         let length = self.code.subtract(to, from);
         let fits = self.code.equal(length, middle.length);
         self.insist(fits)?;
         self.built(list.length, list.items.len(), |this, place| {
-            let (after_start, before_end) = (this.code.less_equal(from, place), this.code.less(place, to));
-            let (inside, old) = (this.code.both(after_start, before_end), this.item(&list.items, place)?);
+            let (after_start, before_end) = (this.code.less_equal(from, at(place)), this.code.less(at(place), to));
+            let (inside, old) = (this.code.both(after_start, before_end), this.item(&list.items, at(place))?);
             if inside == ZERO || middle.items.is_empty() {
                 return Ok(old);
             }
-            let index = this.code.subtract(place, from);
+            let index = this.code.subtract(at(place), from);
             let new = this.item_near(&middle.items, index)?;
             this.select(inside, &new, &old)
         })
@@ -235,8 +233,9 @@ impl Lowering<'_> {
     pub(super) fn concat(&mut self, first: &List, second: &List) -> Flow<List> {
         let length = self.code.add(first.length, second.length);
         self.built(length, first.items.len() + second.items.len(), |this, place| {
-            let (in_first, index) = (this.code.less(place, first.length), this.code.subtract(place, first.length));
-            let own = first.items.get(place.constant().unwrap_or(0) as usize);
+            let (in_first, index) =
+                (this.code.less(at(place), first.length), this.code.subtract(at(place), first.length));
+            let own = first.items.get(place);
             match own {
                 Some(own) if in_first == ONE || second.items.is_empty() => Ok(own.clone()),
                 Some(own) => this.item_near(&second.items, index).and_then(|other| this.select(in_first, own, &other)),
@@ -248,7 +247,7 @@ impl Lowering<'_> {
     fn reversed(&mut self, list: &List) -> Flow<List> {
         let last = self.code.subtract(list.length, ONE);
         self.built(list.length, list.items.len(), |this, place| {
-            let index = this.code.subtract(last, place);
+            let index = this.code.subtract(last, at(place));
             this.item_near(&list.items, index)
         })
     }
@@ -293,14 +292,35 @@ impl Lowering<'_> {
 
     fn columns(&mut self, rows: &[Symbol], assemble: fn(Vec<Symbol>) -> Symbol) -> Flow<List> {
         let rows = rows.iter().map(|row| self.as_list(row)).collect::<Flow<Vec<_>>>()?;
-        let length = rows.first().map_or(ZERO, |row| row.length);
+        let Some(&List { length, .. }) = rows.first() else { return Ok(List::of(Vec::new())) };
         for row in &rows {
             let same = self.code.equal(row.length, length);
             self.insist(same)?;
         }
-        let capacity = rows.iter().map(|row| row.items.len()).min().unwrap_or(0);
+        let capacity = rows.iter().map(|row| row.items.len()).fold(usize::MAX, usize::min);
         self.built(length, capacity, |this, place| {
-            rows.iter().map(|row| this.item(&row.items, place)).collect::<Flow<_>>().map(assemble)
+            rows.iter().map(|row| this.item(&row.items, at(place))).collect::<Flow<_>>().map(assemble)
         })
+    }
+
+    pub fn insist_distinct(&mut self, items: &Symbol) -> Flow<()> {
+        let Symbol::List(list) = items else {
+            let distinct = self.map_options("distinct", items, &|list| {
+                Ok((Value::set(list.parts().iter().cloned()).length() == list.length()).into())
+            })?;
+            return self.number(&distinct).and_then(|distinct| self.insist(distinct));
+        };
+        let mut repeats = ZERO;
+        for (place, item) in list.items.iter().enumerate() {
+            self.check_budget()?;
+            let present = self.code.less((place as i64).into(), list.length);
+            for earlier in &list.items[..place] {
+                let same = self.equal(earlier, item)?;
+                let is_repeat = self.code.both(present, same);
+                repeats = self.code.either(repeats, is_repeat);
+            }
+        }
+        let distinct = self.code.not(repeats);
+        self.insist(distinct)
     }
 }

@@ -1,7 +1,7 @@
 //! Values as the lowering sees them: known outright, or spread over registers.
 
 use super::axes::{Axes, SET_BITS};
-use super::{Flow, Lowering};
+use super::{Calculator, Flow};
 use crate::kernel::build::Range;
 use crate::kernel::form::Operand;
 use crate::value::{NOTHING, Value};
@@ -79,6 +79,27 @@ impl Symbol {
         }
     }
 
+    /// A value that a known or picked symbol may have, which shows what kind it is.
+    pub fn example(&self) -> Option<&Value> {
+        match self {
+            Symbol::Known(value) => Some(value),
+            Symbol::Pick(_, options) => options.first(),
+            _ => None,
+        }
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Symbol::Number(_) | Symbol::Known(Value::Int(_)))
+    }
+
+    pub fn is_tuple(&self) -> bool {
+        matches!(self, Symbol::Tuple(_)) || matches!(self.example(), Some(Value::Tuple(_)))
+    }
+
+    pub fn is_set(&self) -> bool {
+        matches!(self, Symbol::Set(_) | Symbol::TupleSet(_)) || matches!(self.example(), Some(Value::Set(_)))
+    }
+
     /// Whether both are surely the same value.
     pub fn is(&self, other: &Symbol) -> bool {
         let all = |a: &Rc<Vec<Symbol>>, b: &Rc<Vec<Symbol>>| {
@@ -98,8 +119,8 @@ impl Symbol {
     }
 }
 
-impl Lowering<'_> {
-    pub(super) fn number(&mut self, symbol: &Symbol) -> Flow<Operand> {
+impl Calculator<'_> {
+    pub fn number(&mut self, symbol: &Symbol) -> Flow<Operand> {
         match symbol {
             Symbol::Known(Value::Int(value)) => Ok((*value).into()),
             Symbol::Number(operand) => Ok(self.code.simplify(*operand)),
@@ -111,7 +132,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn as_tuple(&mut self, symbol: &Symbol) -> Flow<Rc<Vec<Symbol>>> {
+    pub fn as_tuple(&mut self, symbol: &Symbol) -> Flow<Rc<Vec<Symbol>>> {
         match symbol {
             Symbol::Tuple(parts) => Ok(parts.clone()),
             Symbol::Known(Value::Tuple(parts)) => Ok(Rc::new(parts.iter().cloned().map(Symbol::Known).collect())),
@@ -123,7 +144,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn as_list(&mut self, symbol: &Symbol) -> Flow<List> {
+    pub fn as_list(&mut self, symbol: &Symbol) -> Flow<List> {
         match symbol {
             Symbol::List(list) => Ok(List { items: list.items.clone(), length: self.code.simplify(list.length) }),
             Symbol::Known(Value::List(items)) if items.len() <= LIST_ITEMS => {

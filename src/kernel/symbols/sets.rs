@@ -1,9 +1,8 @@
 //! Sets of integers, as bits.
 
 use super::axes::SET_BITS;
-use super::operations::is_number;
 use super::symbol::{List, Set, Symbol};
-use super::{Flow, Lowering, Stop};
+use super::{Calculator, Flow, Stop};
 use crate::kernel::build::{Builder, Range, low_bits};
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
 use crate::value::Op;
@@ -11,11 +10,11 @@ use crate::value::Op;
 /// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
 const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
 
-impl Lowering<'_> {
+impl Calculator<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         match (op, operands) {
             // As a table, a set of tuples can go into any operation that has few cases.
-            (Op::Set, [member, ..]) if self.is_tuple(member) => {
+            (Op::Set, [member, ..]) if member.is_tuple() => {
                 return match self.by_table(op, operands) {
                     Err(Stop::Unsupported(_)) => self.set_of(&List::of(operands.to_vec())),
                     result => result,
@@ -24,7 +23,7 @@ impl Lowering<'_> {
             (Op::Set, members) => return self.set_of(&List::of(members.to_vec())),
             (Op::ToSet, [list]) => return self.as_list(list).and_then(|list| self.set_of(&list)),
             (Op::Contains, [Symbol::Known(set), sought])
-                if !is_number(sought) || matches!(self.as_set(&operands[0]), Err(Stop::Unsupported(_))) =>
+                if !sought.is_number() || matches!(self.as_set(&operands[0]), Err(Stop::Unsupported(_))) =>
             {
                 return self
                     .list_operation(op, &[Symbol::Known(crate::value::Value::List(set.items())), sought.clone()]);
@@ -123,11 +122,11 @@ impl Lowering<'_> {
     }
 
     /// `set` with `member`, if that is `present`.
-    pub(super) fn with_member(&mut self, set: &Symbol, member: &Symbol, present: Operand) -> Flow<Symbol> {
-        if self.is_tuple(member) {
+    pub fn with_member(&mut self, set: &Symbol, member: &Symbol, present: Operand) -> Flow<Symbol> {
+        if member.is_tuple() {
             return self.with_tuple(set, member, present);
         }
-        if !is_number(member) {
+        if !member.is_number() {
             return self.unsupported("it builds a set of something other than integers or tuples");
         }
         let (set, mut member) = (self.as_set(set)?, self.number(member)?);

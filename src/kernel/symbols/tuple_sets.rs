@@ -2,7 +2,7 @@
 
 use super::axes::Axes;
 use super::symbol::{Set, Symbol, TupleSet};
-use super::{Flow, Lowering};
+use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{Op, Value};
@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 const TOO_WIDE: &str = "it uses a set of tuples whose parts are not small numbers";
 
-impl Lowering<'_> {
+impl Calculator<'_> {
     /// An operation with a [`TupleSet`] among its operands.
     pub(super) fn tuple_set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         let own = self.axes_of(&operands[0])?;

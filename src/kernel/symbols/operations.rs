@@ -2,13 +2,13 @@
 
 use super::symbol::{List, Symbol};
 use super::table::Recipe;
-use super::{Flow, Lowering, Stop};
+use super::{Calculator, Flow, Stop};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
-use crate::value::{Op, Value};
+use crate::value::Op;
 
-impl Lowering<'_> {
-    pub(super) fn operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+impl Calculator<'_> {
+    pub fn operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         self.check_budget()?;
         if let Some(values) = operands.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
             let evaluator = self.evaluator;
@@ -54,13 +54,13 @@ impl Lowering<'_> {
             (Op::Less, [a, b]) => self.less(a, b)?.into(),
             (Op::NotEqual, [a, b]) => self.equal(a, b).map(|same| self.code.not(same))?.into(),
             (Op::LessEqual, [a, b]) => self.less(b, a).map(|greater| self.code.not(greater))?.into(),
-            (Op::Min | Op::Max, [a, b]) if !is_number(a) => {
+            (Op::Min | Op::Max, [a, b]) if !a.is_number() => {
                 let less = self.less(a, b)?;
                 if op == Op::Min { self.select(less, a, b)? } else { self.select(less, b, a)? }
             }
             (Op::Set | Op::ToSet, _) => self.set_operation(op, operands)?,
-            (_, [first, ..]) if self.is_set(first) => self.set_operation(op, operands)?,
-            (_, [first, ..]) if op == Op::Range || !is_number(first) => self.list_operation(op, operands)?,
+            (_, [first, ..]) if first.is_set() => self.set_operation(op, operands)?,
+            (_, [first, ..]) if op == Op::Range || !first.is_number() => self.list_operation(op, operands)?,
             _ => {
                 let numbers = operands.iter().map(|operand| self.number(operand)).collect::<Flow<Vec<_>>>()?;
                 self.arithmetic(op, &numbers)?.into()
@@ -136,17 +136,9 @@ impl Lowering<'_> {
         larger
     }
 
-    pub(super) fn is_tuple(&self, symbol: &Symbol) -> bool {
-        matches!(symbol, Symbol::Tuple(_)) || matches!(example(symbol), Some(Value::Tuple(_)))
-    }
-
-    pub(super) fn is_set(&self, symbol: &Symbol) -> bool {
-        matches!(symbol, Symbol::Set(_) | Symbol::TupleSet(_)) || matches!(example(symbol), Some(Value::Set(_)))
-    }
-
     /// The parts of a tuple or the items of a list.
     fn sequence_of(&mut self, symbol: &Symbol) -> Flow<List> {
-        if self.is_tuple(symbol) {
+        if symbol.is_tuple() {
             self.as_tuple(symbol).map(|parts| List::of(parts.to_vec()))
         } else {
             self.as_list(symbol)
@@ -154,14 +146,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
-        if is_number(a) && is_number(b) {
+        if a.is_number() && b.is_number() {
             let (a, b) = (self.number(a)?, self.number(b)?);
             return Ok(self.code.equal(a, b));
         }
-        if self.is_set(a) {
+        if a.is_set() {
             return self.set_operation(Op::Equal, &[a.clone(), b.clone()]).and_then(|same| self.number(&same));
         }
-        if example(a).is_some() && example(b).is_some() {
+        if a.example().is_some() && b.example().is_some() {
             let same = self.by_table(Op::Equal, &[a.clone(), b.clone()]);
             if !matches!(same, Err(Stop::Unsupported(_))) {
                 return self.number(&same?);
@@ -178,7 +170,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn less(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
-        if is_number(a) && is_number(b) {
+        if a.is_number() && b.is_number() {
             let (a, b) = (self.number(a)?, self.number(b)?);
             return Ok(self.code.less(a, b));
         }
@@ -193,17 +185,4 @@ impl Lowering<'_> {
         }
         Ok(less)
     }
-}
-
-/// A value that a known or picked symbol may have, which shows what kind it is.
-fn example(symbol: &Symbol) -> Option<&Value> {
-    match symbol {
-        Symbol::Known(value) => Some(value),
-        Symbol::Pick(_, options) => options.first(),
-        _ => None,
-    }
-}
-
-pub(super) fn is_number(symbol: &Symbol) -> bool {
-    matches!(symbol, Symbol::Number(_) | Symbol::Known(Value::Int(_)))
 }

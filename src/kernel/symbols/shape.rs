@@ -4,7 +4,7 @@
 
 use super::axes::{Axes, SET_BITS};
 use super::symbol::{LIST_ITEMS, List, Set, Symbol, TupleSet, window_of};
-use super::{Flow, Lowering};
+use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;
 use crate::value::Value;
@@ -151,8 +151,8 @@ fn word_ranges(count: usize, per_word: usize, item_bits: u32) -> impl Iterator<I
     (0..count).step_by(per_word).map(move |first| Range::of_bits((count - first).min(per_word) as u32 * item_bits))
 }
 
-impl Lowering<'_> {
-    pub(super) fn shape(&self, symbol: &Symbol) -> Shape {
+impl Calculator<'_> {
+    pub fn shape(&self, symbol: &Symbol) -> Shape {
         let shape = match symbol {
             Symbol::Unset | Symbol::Unusable => Shape::Unusable,
             Symbol::Known(value) => Shape::of_value(value),
@@ -181,7 +181,7 @@ impl Lowering<'_> {
     }
 
     /// Adds the operands that hold `symbol` in `shape`. Without a symbol, any that fit.
-    pub(super) fn flatten(&mut self, shape: &Shape, symbol: Option<&Symbol>, leaves: &mut Vec<Operand>) -> Flow<()> {
+    pub fn flatten(&mut self, shape: &Shape, symbol: Option<&Symbol>, leaves: &mut Vec<Operand>) -> Flow<()> {
         let Some(symbol) = symbol else {
             leaves.extend(shape.leaves().into_iter().map(|range| Operand::Constant(range.low.max(range.high.min(0)))));
             return Ok(());
@@ -204,10 +204,10 @@ impl Lowering<'_> {
             (Shape::Pick(options), Symbol::Pick(index, own)) if own == options => leaves.push(*index),
             (Shape::Pick(options), _) => {
                 let (index, own) = self.options(symbol, PICK_OPTIONS)?;
-                let places: Vec<i64> = own
-                    .iter()
-                    .map(|value| options.iter().position(|option| option == value).unwrap_or(0) as i64)
-                    .collect();
+                let place = |value: &Value| Some(options.iter().position(|option| option == value)? as i64);
+                let Some(places) = own.iter().map(place).collect::<Option<Vec<i64>>>() else {
+                    return self.unsupported("it mixes values that native code can't hold in one form");
+                };
                 leaves.push(self.look_up(&places.into(), index));
             }
             (Shape::List { item, length }, _) => {
@@ -281,10 +281,10 @@ impl Lowering<'_> {
     }
 
     /// The opposite of `flatten`.
-    pub(super) fn rebuild(&mut self, shape: &Shape, leaves: &mut dyn Iterator<Item = Operand>) -> Symbol {
-        let mut leaf = |lowering: &mut Self, range: Range| {
-            let operand = leaves.next().unwrap_or(range.low.into());
-            lowering.code.assume(operand, range)
+    pub fn rebuild(&mut self, shape: &Shape, leaves: &mut dyn Iterator<Item = Operand>) -> Symbol {
+        let mut leaf = |this: &mut Self, range: Range| {
+            let operand = leaves.next().expect("internal error: a shape has too few leaves");
+            this.code.assume(operand, range)
         };
         match shape {
             Shape::Nothing | Shape::Unusable => Symbol::Unusable,
@@ -319,7 +319,7 @@ impl Lowering<'_> {
     }
 
     /// `then` or `otherwise`, without a branch.
-    pub(super) fn select(&mut self, condition: Operand, then: &Symbol, otherwise: &Symbol) -> Flow<Symbol> {
+    pub fn select(&mut self, condition: Operand, then: &Symbol, otherwise: &Symbol) -> Flow<Symbol> {
         match self.code.simplify(condition).constant() {
             Some(0) => return Ok(otherwise.clone()),
             None if !then.is(otherwise) => {}

@@ -1,0 +1,104 @@
+//! Computes on symbols: values that are known now, or that native code will hold in registers.
+//!
+//! Each operation on them adds the code that works its result out. This layer knows the language's
+//! values and operations, but nothing of its statements, variables or calls, which are `lower`'s.
+
+mod axes;
+mod groundwork;
+mod keys;
+mod lists;
+mod merge;
+mod operations;
+mod sequence;
+mod sets;
+mod shape;
+mod symbol;
+mod table;
+mod tables;
+mod tuple_sets;
+
+pub use groundwork::{Allowance, Groundwork, Surroundings};
+pub use keys::Stored;
+pub use sequence::Sequence;
+pub use shape::Shape;
+pub use symbol::{LIST_ITEMS, List, Symbol, UNIT};
+pub use table::Recipe;
+
+use super::build::Builder;
+use super::form::{Exit, Operand, Statement, ZERO};
+use super::job::Obstacle;
+use crate::base::diagnostic::{Fault, Outcome};
+use crate::base::source::Span;
+use crate::eval::Evaluator;
+use crate::value::Value;
+use std::sync::Arc;
+
+/// The most registers and blocks that one attempt may make.
+const BUDGET: usize = 60_000;
+
+pub enum Stop {
+    /// This path goes no further. Others may.
+    Ended,
+    Unsupported(Obstacle),
+    /// The code is too long; less unrolling may help.
+    TooLong,
+    Failed(Fault),
+}
+
+pub type Flow<T> = Result<T, Stop>;
+
+pub struct Calculator<'a> {
+    pub code: Builder,
+    /// Works out what is known now.
+    pub evaluator: &'a Evaluator,
+    allowance: &'a Allowance<'a>,
+    /// The source that the code is being made for.
+    pub span: Span,
+    /// The tables whose addresses the code holds.
+    pub tables: Vec<Arc<[i64]>>,
+}
+
+impl<'a> Calculator<'a> {
+    pub fn new(evaluator: &'a Evaluator, allowance: &'a Allowance<'a>) -> Self {
+        Calculator { code: Builder::new(), evaluator, allowance, span: Span::default(), tables: Vec::new() }
+    }
+
+    pub fn unsupported<T>(&self, reason: &'static str) -> Flow<T> {
+        Err(Stop::Unsupported(Obstacle::at(self.span, reason)))
+    }
+
+    /// Ends a path on which the evaluator has an error to report, or a large number to give.
+    pub fn give_up<T>(&mut self) -> Flow<T> {
+        self.code.exit(Exit::GiveUp);
+        Err(Stop::Ended)
+    }
+
+    /// Has the evaluator work a value out now. An error, or a great cost, counts only if a run comes here.
+    pub fn settled(&mut self, compute: impl FnOnce() -> Outcome<Value>) -> Flow<Symbol> {
+        let result = self.allowance.value(self.span, compute);
+        self.evaluator.watch.check().map_err(Stop::Failed)?;
+        match result {
+            Some(Ok(value)) => Ok(Symbol::Known(value)),
+            _ => self.give_up(),
+        }
+    }
+
+    pub fn check_budget(&self) -> Flow<()> {
+        self.evaluator.watch.check().map_err(Stop::Failed)?;
+        if self.code.size() > BUDGET { Err(Stop::TooLong) } else { Ok(()) }
+    }
+
+    /// Gives up unless the condition holds.
+    pub fn insist(&mut self, condition: Operand) -> Flow<()> {
+        if self.code.simplify(condition) == ZERO {
+            return self.give_up();
+        }
+        self.code.guard(condition);
+        Ok(())
+    }
+
+    /// Has the code look whether the run is to stop.
+    pub fn poll(&mut self) {
+        self.code.push(Statement::Poll(self.evaluator.watch.flag_address().into()));
+    }
+}

@@ -1,0 +1,128 @@
+//! Goes through a range, a list or a set with a cursor.
+
+use super::axes::Axes;
+use super::symbol::{Set, Symbol, TupleSet};
+use super::{Calculator, Flow};
+use crate::kernel::build::Range;
+use crate::kernel::form::{Code, ONE, Operand, ZERO};
+use crate::value::{Op, Value};
+
+/// What a `for` or a choice goes through, as the cursors `from..to`.
+pub struct Sequence {
+    pub from: Operand,
+    pub to: Operand,
+    source: Source,
+}
+
+enum Source {
+    /// The cursor is the item.
+    Numbers,
+    Items(Symbol),
+    /// The cursor is the item, or with axes its rank, if the set has it.
+    Members(Set, Option<Axes>),
+}
+
+impl Sequence {
+    pub fn numbers(from: Operand, to: Operand) -> Sequence {
+        Sequence { from, to, source: Source::Numbers }
+    }
+
+    pub fn is_numbers(&self) -> bool {
+        matches!(self.source, Source::Numbers)
+    }
+
+    /// The list that it goes through, if it is one.
+    pub fn items(&self) -> Option<&Symbol> {
+        if let Source::Items(list) = &self.source { Some(list) } else { None }
+    }
+
+    pub fn count(&self) -> Option<usize> {
+        let count = self.to.constant()?.checked_sub(self.from.constant()?)?;
+        (!matches!(self.source, Source::Members(..))).then_some(count.max(0) as usize)
+    }
+
+    /// A set in one word is walked by taking out its lowest bit.
+    fn single_word(&self) -> Option<(Operand, Range)> {
+        match &self.source {
+            Source::Members(Set { window, words }, _) if words.len() == 1 => Some((words[0], *window)),
+            _ => None,
+        }
+    }
+}
+
+impl Calculator<'_> {
+    pub fn sequence_of_symbol(&mut self, values: Symbol) -> Flow<Sequence> {
+        let members = |set: Set, axes: Option<Axes>| Sequence {
+            from: set.window.low.into(),
+            to: set.window.high.saturating_add(1).into(),
+            source: Source::Members(set, axes),
+        };
+        let list = match values {
+            Symbol::Set(set) => return Ok(members(set, None)),
+            Symbol::TupleSet(TupleSet { axes, ranks }) => return Ok(members(ranks, Some(axes))),
+            Symbol::Known(Value::Object(_)) => return self.unsupported("it walks the runs of a model"),
+            Symbol::List(_) => values,
+            other => self.operation(Op::ToList, &[other])?,
+        };
+        let length = self.operation(Op::Length, std::slice::from_ref(&list))?;
+        Ok(Sequence { from: ZERO, to: self.number(&length)?, source: Source::Items(list) })
+    }
+
+    pub fn count_of(&mut self, sequence: &Sequence) -> Flow<Operand> {
+        if let Source::Members(set, _) = &sequence.source {
+            return self.operation(Op::Length, &[Symbol::Set(set.clone())]).and_then(|count| self.number(&count));
+        }
+        let span = self.code.subtract(sequence.to, sequence.from);
+        Ok(self.code.max(span, ZERO))
+    }
+
+    /// The item at a cursor before the end, and whether it is really there.
+    pub fn item_at(&mut self, sequence: &Sequence, cursor: Operand) -> Flow<(Symbol, Operand)> {
+        Ok(match &sequence.source {
+            Source::Numbers => (cursor.into(), ONE),
+            Source::Members(set, _) => (self.member(sequence, cursor), self.has(set, cursor)),
+            Source::Items(list) => (self.operation(Op::Index, &[list.clone(), cursor.into()])?, ONE),
+        })
+    }
+
+    /// The first cursor of a real loop, and the range of them all.
+    pub fn first_cursor(&self, sequence: &Sequence) -> (Operand, Range) {
+        match sequence.single_word() {
+            Some((word, window)) => (word, Range::of_bits(window.count() as u32)),
+            None => (
+                sequence.from,
+                self.code
+                    .range(sequence.from)
+                    .hull(Range::new(self.code.range(sequence.from).low, self.code.range(sequence.to).high)),
+            ),
+        }
+    }
+
+    pub fn has_more(&mut self, sequence: &Sequence, cursor: Operand) -> Operand {
+        if sequence.single_word().is_some() {
+            self.code.not_equal(cursor, ZERO)
+        } else {
+            self.code.less(cursor, sequence.to)
+        }
+    }
+
+    pub fn next_cursor(&mut self, sequence: &Sequence, cursor: Operand) -> Operand {
+        if sequence.single_word().is_none() {
+            return self.code.add(cursor, ONE);
+        }
+        let below = self.code.compute(Code::Subtract, &[cursor, ONE], Range::ANY);
+        self.code.and(cursor, below)
+    }
+
+    pub fn current_item(&mut self, sequence: &Sequence, cursor: Operand) -> Flow<(Symbol, Operand)> {
+        let Some((_, window)) = sequence.single_word() else { return self.item_at(sequence, cursor) };
+        let bit = self.code.count_bits(Code::TrailingZeros, cursor);
+        let bit = self.code.assume(bit, Range::below(window.count() as usize));
+        let number = self.code.add(bit, window.low.into());
+        Ok((self.member(sequence, number), ONE))
+    }
+
+    fn member(&mut self, sequence: &Sequence, number: Operand) -> Symbol {
+        if let Source::Members(_, Some(axes)) = &sequence.source { self.unranked(axes, number) } else { number.into() }
+    }
+}
