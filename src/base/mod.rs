@@ -5,6 +5,7 @@ pub mod choice;
 pub mod data;
 pub mod diagnostic;
 pub mod events;
+pub mod ids;
 pub mod limits;
 pub mod ranking;
 pub mod source;

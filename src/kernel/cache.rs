@@ -5,6 +5,7 @@
 
 use super::form::{Operand, Register, Routine, Statement, ZERO};
 use super::native::MachineCode;
+use crate::base::ids::Id;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use hashbrown::HashMap;
 use std::sync::Arc;
@@ -91,16 +92,21 @@ fn divisors(routine: &Routine) -> Vec<i64> {
     routine.blocks.iter().flat_map(|block| &block.statements).filter_map(divisor).collect()
 }
 
+/// The constants that are passed in become registers after the routine's own.
 fn filled_in(mut routine: Routine, built_in: &[Option<i64>]) -> Routine {
-    let (mut built_in, mut passed) = (built_in.iter(), routine.registers as Register..);
+    let mut built_in = built_in.iter();
+    let mut registers = routine.registers;
     routine.each_operand(&mut |operand| {
-        if operand.constant().is_some() {
-            *operand = built_in
-                .next()
-                .copied()
-                .flatten()
-                .map_or_else(|| Operand::Register(passed.next().unwrap_or(0)), Operand::Constant);
+        if operand.constant().is_none() {
+            return;
         }
+        *operand = match built_in.next().expect("internal error: a routine has more constants than its twin") {
+            Some(value) => Operand::Constant(*value),
+            None => {
+                registers += 1;
+                Operand::Register(Register::at(registers - 1))
+            }
+        };
     });
     routine
 }

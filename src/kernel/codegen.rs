@@ -2,6 +2,7 @@
 
 use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
 use super::native::{Batch, Status, fill_cell};
+use crate::base::ids::{Each, Id};
 use crate::base::limits;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -42,7 +43,7 @@ pub fn translate(routine: &Routine, relay: Option<i64>, builder: &mut FunctionBu
         done,
     };
     translator.frame();
-    for (number, block) in routine.blocks.iter().enumerate() {
+    for (number, block) in routine.blocks.entries() {
         translator.builder.switch_to_block(translator.blocks[number]);
         if block.cold {
             translator.builder.set_cold_block(translator.blocks[number]);
@@ -80,7 +81,7 @@ struct Translator<'t, 'f> {
     builder: &'t mut FunctionBuilder<'f>,
     routine: &'t Routine,
     relay: Option<i64>,
-    blocks: Vec<Block>,
+    blocks: Each<BlockId, Block>,
     registers: Vec<Variable>,
     argument: Value,
     key: Variable,
@@ -130,7 +131,7 @@ impl Translator<'_, '_> {
         if self.routine.is_function {
             self.builder.def_var(self.key, self.argument);
             self.set(self.fuel, limits::WHILE_ROUNDS as i64);
-            self.builder.ins().jump(self.blocks[0], &[]);
+            self.builder.ins().jump(self.blocks[super::form::entry()], &[]);
             return self.finish_with(self.give_up, Status::GaveUp);
         }
         let (head, end) = (self.builder.create_block(), self.builder.create_block());
@@ -143,7 +144,7 @@ impl Translator<'_, '_> {
         self.set(self.fuel, limits::WHILE_ROUNDS as i64);
         let (source, count) = (self.builder.use_var(self.source), self.field(offset_of!(Batch, count)));
         let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);
-        self.builder.ins().brif(more, self.blocks[0], &[], end, &[]);
+        self.builder.ins().brif(more, self.blocks[super::form::entry()], &[], end, &[]);
 
         self.builder.switch_to_block(self.done);
         let (stride, one) = (self.field(offset_of!(Batch, stride_bytes)), self.constant(1));
@@ -167,7 +168,7 @@ impl Translator<'_, '_> {
     fn value(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Constant(value) => self.constant(value),
-            Operand::Register(register) => match self.registers.get(register as usize) {
+            Operand::Register(register) => match self.registers.get(register.place()) {
                 Some(&variable) => self.builder.use_var(variable),
                 None => {
                     let constants =
@@ -176,7 +177,7 @@ impl Translator<'_, '_> {
                         I64,
                         unchanging(),
                         constants,
-                        8 * (register as usize - self.registers.len()) as i32,
+                        8 * (register.place() - self.registers.len()) as i32,
                     )
                 }
             },
@@ -199,7 +200,7 @@ impl Translator<'_, '_> {
             Statement::Compute { result, code, operands } => {
                 let operands = operands.map(|operand| self.value(operand));
                 let value = self.compute(*code, operands, cold);
-                self.builder.def_var(self.registers[*result as usize], value);
+                self.builder.def_var(self.registers[result.place()], value);
             }
             Statement::Guard(condition) => {
                 let condition = self.value(*condition);
@@ -222,7 +223,7 @@ impl Translator<'_, '_> {
             }
             Statement::Recall { result, memo, key, seldom } => {
                 let cell = self.recall(*memo, key, *seldom);
-                self.builder.def_var(self.registers[*result as usize], cell);
+                self.builder.def_var(self.registers[result.place()], cell);
             }
         }
     }
@@ -377,7 +378,7 @@ impl Translator<'_, '_> {
             Exit::Jump(target, arguments) => {
                 let values: Vec<Value> = arguments.iter().map(|&argument| self.value(argument)).collect();
                 for (&parameter, value) in self.routine.blocks[*target].parameters.iter().zip(values) {
-                    self.builder.def_var(self.registers[parameter as usize], value);
+                    self.builder.def_var(self.registers[parameter.place()], value);
                 }
                 // A loop's test is repeated at its end, which saves a jump in each round.
                 let head = &self.routine.blocks[*target];

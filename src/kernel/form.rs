@@ -3,8 +3,17 @@
 //! A register is written once, except a block's parameters. It keeps its value when control goes
 //! back to an earlier choice, so backtracking saves and restores nothing.
 
-pub type Register = u32;
-pub type BlockId = usize;
+use crate::base::ids::{Each, Id, ids};
+
+ids! {
+    Register,
+    BlockId,
+}
+
+/// The block at which a routine starts.
+pub fn entry() -> BlockId {
+    BlockId::at(0)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
@@ -125,10 +134,9 @@ pub struct Block {
     pub cold: bool,
 }
 
-/// Starts at its first block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Routine {
-    pub blocks: Vec<Block>,
+    pub blocks: Each<BlockId, Block>,
     pub registers: usize,
     pub is_function: bool,
 }
@@ -186,7 +194,7 @@ impl Routine {
     }
 
     pub fn each_operand(&mut self, visit: &mut impl FnMut(&mut Operand)) {
-        for block in &mut self.blocks {
+        for block in self.blocks.iter_mut() {
             block.statements.iter_mut().for_each(|statement| statement.each_operand(visit));
             block.exit.each_operand(visit);
         }

@@ -1,50 +1,25 @@
 //! Drops what a routine doesn't need and numbers the rest in order, so that alike routines are equal.
 
-use super::form::{Block, Exit, Operand, Register, Routine, Statement};
+use super::form::{Block, BlockId, Exit, Operand, Register, Routine, Statement, entry};
+use crate::base::ids::{Each, Id};
+use smallvec::SmallVec;
 
 pub fn tidy(routine: &mut Routine) {
     keep_reachable(routine);
-    let live = live_registers(routine);
-    let kept: Vec<Vec<bool>> = routine
-        .blocks
-        .iter()
-        .map(|block| block.parameters.iter().map(|&register| live[register as usize]).collect())
-        .collect();
-    let (mut numbers, mut count) = (vec![0; routine.registers], 0);
-    for block in &mut routine.blocks {
-        block.parameters.retain(|&register| live[register as usize]);
-        block.statements.retain(|statement| {
-            !is_optional(statement) || matches!(statement, Statement::Compute { result, .. } if live[*result as usize])
-        });
-        if let Exit::Jump(target, arguments) = &mut block.exit {
-            *arguments = arguments
-                .iter()
-                .zip(&kept[*target])
-                .filter(|(_, kept)| **kept)
-                .map(|(argument, _)| *argument)
-                .collect();
-        }
-        for register in block.parameters.iter_mut().chain(block.statements.iter_mut().filter_map(Statement::result)) {
-            (numbers[*register as usize], *register) = (count, count);
-            count += 1;
-        }
-    }
-    routine.registers = count as usize;
-    routine.each_operand(&mut |operand| {
-        if let Operand::Register(register) = operand {
-            *register = numbers[*register as usize];
-        }
-    });
+    keep_live(routine);
+    renumber_registers(routine);
 }
 
-fn is_optional(statement: &Statement) -> bool {
-    matches!(statement, Statement::Compute { code, .. } if !code.can_fault())
+fn for_each_register<T: Clone>(routine: &Routine, value: T) -> Each<Register, T> {
+    std::iter::repeat_n(value, routine.registers).collect()
 }
 
 /// Keeps the blocks in reverse postorder, which puts a loop's body right after its head.
 fn keep_reachable(routine: &mut Routine) {
-    let (mut seen, mut order, mut trail) = (vec![false; routine.blocks.len()], Vec::new(), vec![0]);
-    seen[0] = true;
+    let mut seen: Each<BlockId, bool> = routine.blocks.defaults();
+    seen[entry()] = true;
+    let mut trail = vec![entry()];
+    let mut order = Vec::new();
     while let Some(&block) = trail.last() {
         match routine.blocks[block].exit.targets().rev().find(|target| !seen[**target]) {
             Some(&mut target) => {
@@ -54,42 +29,80 @@ fn keep_reachable(routine: &mut Routine) {
             None => order.extend(trail.pop()),
         }
     }
-    order.reverse();
-    let mut numbers = vec![0; routine.blocks.len()];
-    order.iter().enumerate().for_each(|(number, &block)| numbers[block] = number);
-    let mut blocks: Vec<Block> = order.iter().map(|&block| std::mem::take(&mut routine.blocks[block])).collect();
-    blocks.iter_mut().flat_map(|block| block.exit.targets()).for_each(|target| *target = numbers[*target]);
+    let mut numbers: Each<BlockId, Option<BlockId>> = routine.blocks.defaults();
+    let mut blocks: Each<BlockId, Block> = Each::default();
+    for block in order.into_iter().rev() {
+        numbers[block] = Some(blocks.push(std::mem::take(&mut routine.blocks[block])));
+    }
+    for target in blocks.iter_mut().flat_map(|block| block.exit.targets()) {
+        *target = numbers[*target].expect("internal error: a block that is jumped to was dropped");
+    }
     routine.blocks = blocks;
 }
 
-fn live_registers(routine: &mut Routine) -> Vec<bool> {
-    let parameters: Vec<Vec<Register>> = routine.blocks.iter().map(|block| block.parameters.clone()).collect();
-    let mut inputs = vec![smallvec::SmallVec::<[Operand; 3]>::new(); routine.registers];
+fn keep_live(routine: &mut Routine) {
+    let live = live_registers(routine);
+    let liveness = |block: &Block| block.parameters.iter().map(|&register| live[register]).collect();
+    let kept_parameters: Each<BlockId, Vec<bool>> = routine.blocks.iter().map(liveness).collect();
+    for block in routine.blocks.iter_mut() {
+        block.parameters.retain(|&register| live[register]);
+        block.statements.retain(|statement| match statement {
+            Statement::Compute { result, code, .. } => code.can_fault() || live[*result],
+            _ => true,
+        });
+        if let Exit::Jump(target, arguments) = &mut block.exit {
+            let mut kept = kept_parameters[*target].iter();
+            arguments.retain(|_| kept.next() == Some(&true));
+        }
+    }
+}
+
+fn live_registers(routine: &mut Routine) -> Each<Register, bool> {
+    let parameters: Each<BlockId, Vec<Register>> =
+        routine.blocks.iter().map(|block| block.parameters.clone()).collect();
+    let mut inputs = for_each_register(routine, SmallVec::<[Operand; 3]>::new());
     let mut needed = Vec::new();
-    for block in &mut routine.blocks {
+    for block in routine.blocks.iter_mut() {
         for statement in &mut block.statements {
             match statement {
-                Statement::Compute { result, code, operands } if !code.can_fault() => {
-                    inputs[*result as usize].extend(*operands)
-                }
+                Statement::Compute { result, code, operands } if !code.can_fault() => inputs[*result].extend(*operands),
                 other => other.each_operand(&mut |operand| needed.push(*operand)),
             }
         }
         match &mut block.exit {
-            Exit::Jump(target, arguments) => parameters[*target]
-                .iter()
-                .zip(arguments)
-                .for_each(|(&register, argument)| inputs[register as usize].push(*argument)),
+            Exit::Jump(target, arguments) => {
+                for (&register, argument) in parameters[*target].iter().zip(arguments) {
+                    inputs[register].push(*argument);
+                }
+            }
             other => other.each_operand(&mut |operand| needed.push(*operand)),
         }
     }
-    let mut live = vec![false; routine.registers];
+    let mut live = for_each_register(routine, false);
     while let Some(operand) = needed.pop() {
         if let Operand::Register(register) = operand
-            && !std::mem::replace(&mut live[register as usize], true)
+            && !std::mem::replace(&mut live[register], true)
         {
-            needed.extend(&inputs[register as usize]);
+            needed.extend(&inputs[register]);
         }
     }
     live
+}
+
+fn renumber_registers(routine: &mut Routine) {
+    let mut numbers = for_each_register(routine, None);
+    let mut count = 0;
+    for block in routine.blocks.iter_mut() {
+        for register in block.parameters.iter_mut().chain(block.statements.iter_mut().filter_map(Statement::result)) {
+            numbers[*register] = Some(Register::at(count));
+            *register = Register::at(count);
+            count += 1;
+        }
+    }
+    routine.registers = count;
+    routine.each_operand(&mut |operand| {
+        if let Operand::Register(register) = operand {
+            *register = numbers[*register].expect("internal error: a register is read but never written");
+        }
+    });
 }

@@ -68,7 +68,7 @@ impl Strategy {
         let branch = |number: usize| {
             let advance = nth_advance(evaluator, &self.subject, Task::Moves, state.parts(), number, false)?
                 .ok_or_else(mismatch)?;
-            let next = self.solved.graph.links.targets[edges.start + number] as usize;
+            let next = self.solved.graph.links.target(edges.start + number);
             Ok((advance, Strategy::at(self.subject.clone(), self.solved.clone(), self.player, next)))
         };
         numbers.into_iter().map(branch).collect()

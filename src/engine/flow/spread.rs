@@ -17,7 +17,7 @@ use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Refusal, Task};
 use crate::engine::store::algebra::Algebra;
 use crate::engine::store::table::{Indexing, Shard, Table};
-use crate::engine::store::{Links, NOWHERE, with_best_instructions};
+use crate::engine::store::{Link, Links, with_best_instructions};
 
 /// More shards than this don't stay in a core's own cache.
 const CACHED_SHARDS: usize = 4;
@@ -231,8 +231,12 @@ impl Engine<'_> {
         }
         self.workers.each(edges, &mut pairings, |_, Pairing { scatter, nodes }| {
             let target = |shard: u16| match shard {
-                NO_SHARD => NOWHERE,
-                _ => *nodes[usize::from(shard)].next().expect("internal error: an edge's record never arrived"),
+                NO_SHARD => Link::NONE,
+                _ => {
+                    let node =
+                        nodes[usize::from(shard)].next().expect("internal error: an edge's record never arrived");
+                    Link::to(*node as usize)
+                }
             };
             scatter.links.targets.extend(scatter.routes.drain(..).map(target));
         });
@@ -249,7 +253,7 @@ fn number_new_states(merges: &mut [Merge], stride: usize, linking: &mut Linking)
     for Merge { shard, .. } in merges {
         let new = &shard.records[shard.nodes.len() * stride..];
         let end = u32::try_from(linking.nodes as usize + new.len() / stride);
-        let end = end.ok().filter(|&end| end < NOWHERE).ok_or(Refusal::TooLarge)?;
+        let end = end.ok().filter(|&end| end <= Link::MOST).ok_or(Refusal::TooLarge)?;
         linking.new_records.extend(new);
         shard.nodes.extend(linking.nodes..end);
         linking.nodes = end;

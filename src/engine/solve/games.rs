@@ -44,8 +44,8 @@ impl Solved {
             return self.best_moves(node).next();
         }
         let haste = self.values[node] * chooser(&self.graph, node).sign();
-        let targets = &self.graph.links.targets[self.graph.links.of(node)];
-        self.best_moves(node).min_by_key(|&number| haste * i64::from(self.plies[targets[number] as usize]))
+        let target = |number: usize| self.graph.links.target(self.graph.links.of(node).start + number);
+        self.best_moves(node).min_by_key(|&number| haste * i64::from(self.plies[target(number)]))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Refusal};
-use crate::engine::store::{Graph, Links, NOWHERE};
+use crate::engine::store::{Graph, Link, Links};
 use hashbrown::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ pub fn split_by_score(graph: &Graph, watch: &Watch) -> Attempt<(Graph, Vec<i64>)
     }
     let start = Scored { node: 0, score: 0 };
     let mut nodes = vec![start];
-    let mut numbers: HashMap<Scored, u32, ahash::RandomState> = [(start, 0)].into_iter().collect();
+    let mut numbers: HashMap<Scored, Link, ahash::RandomState> = [(start, Link::to(0))].into_iter().collect();
     let mut links = Links::default();
     while let Some(&source) = nodes.get(links.ends.len()) {
         if numbers.len() == numbers.capacity() {
@@ -31,17 +31,16 @@ pub fn split_by_score(graph: &Graph, watch: &Watch) -> Attempt<(Graph, Vec<i64>)
         watch.check()?;
         for edge in graph.links.of(source.node) {
             links.chances.extend(graph.links.chances.get(edge));
-            if graph.links.targets[edge] == NOWHERE {
-                links.targets.push(NOWHERE);
+            let Some(node) = graph.links.targets[edge].get() else {
+                links.targets.push(Link::NONE);
                 continue;
-            }
-            let node = graph.links.targets[edge] as usize;
+            };
             // Scores where the goal is out of reach don't matter, and might grow without end.
             let score = if useful[node] { source.score.checked_add(graph.links.score(edge)) } else { Some(0) };
             let target = Scored { node, score: score.ok_or(Refusal::ScoreOverflow)? };
             links.targets.push(*numbers.entry(target).or_insert_with(|| {
                 nodes.push(target);
-                (nodes.len() - 1) as u32
+                Link::to(nodes.len() - 1)
             }));
         }
         links.end_source()?;

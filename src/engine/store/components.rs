@@ -1,6 +1,6 @@
 //! Cycles in a stored graph: its strongly connected components, and what follows from them.
 
-use super::{Graph, NOWHERE};
+use super::Graph;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use std::ops::Range;
@@ -45,16 +45,15 @@ impl Graph {
         lowest[0] = visits;
         while let Some(visit) = trail.last_mut() {
             let node = visit.node as usize;
-            match visit.edges.next().map(|edge| self.links.targets[edge]) {
-                Some(NOWHERE) => {}
-                Some(target) if lowest[target as usize] == UNSEEN => {
+            match visit.edges.find_map(|edge| self.links.targets[edge].get()) {
+                Some(target) if lowest[target] == UNSEEN => {
                     watch.check()?;
                     visits += 1;
-                    lowest[target as usize] = visits;
-                    let edges = self.links.of(target as usize);
-                    trail.push(Visit { node: target, number: visits, edges, finished_before: finished.len() });
+                    lowest[target] = visits;
+                    let edges = self.links.of(target);
+                    trail.push(Visit { node: target as u32, number: visits, edges, finished_before: finished.len() });
                 }
-                Some(target) => lowest[node] = lowest[node].min(lowest[target as usize]),
+                Some(target) => lowest[node] = lowest[node].min(lowest[target]),
                 None => {
                     finished.push(visit.node);
                     if lowest[node] == visit.number {

@@ -1,6 +1,6 @@
 //! States as numbered nodes with edges between them, and the runs that can be found there.
 
-use super::{Links, NOWHERE};
+use super::Links;
 use crate::contract::{Lasso, Path, Verdict};
 use hashbrown::{HashMap, HashSet};
 use std::collections::VecDeque;
@@ -56,11 +56,7 @@ impl Graph {
     #[inline(always)]
     pub fn successors(&self, node: usize) -> impl Iterator<Item = (usize, usize)> {
         let edges = self.links.of(node);
-        edges
-            .clone()
-            .zip(&self.links.targets[edges])
-            .filter(|(_, target)| **target != NOWHERE)
-            .map(|(edge, &target)| (edge, target as usize))
+        edges.clone().zip(&self.links.targets[edges]).filter_map(|(edge, target)| Some((edge, target.get()?)))
     }
 
     /// Which of its source's edges this is.
@@ -101,11 +97,10 @@ impl Graph {
                 trail.pop();
                 return Some(trail.iter().map(|(node, untried)| self.number_of(*node, untried.start - 1)).collect());
             }
-            let mut targets = untried.map(|edge| self.links.targets[edge]);
-            match targets.find(|&target| target != NOWHERE && !visited[target as usize]) {
+            match untried.filter_map(|edge| self.links.targets[edge].get()).find(|&target| !visited[target]) {
                 Some(target) => {
-                    visited[target as usize] = true;
-                    trail.push((target as usize, self.links.of(target as usize)));
+                    visited[target] = true;
+                    trail.push((target, self.links.of(target)));
                 }
                 None => _ = trail.pop(),
             }
@@ -123,7 +118,7 @@ impl Graph {
             let edge = edge_of(node).expect("internal error: a walk round a cycle came to an end");
             places.insert(node, walk.len());
             walk.push(self.number_of(node, edge));
-            node = self.links.targets[edge] as usize;
+            node = self.links.target(edge);
         };
         let mut path = self.path_to(node);
         let lead_in = path.len();
@@ -145,7 +140,7 @@ impl Graph {
     pub fn of_targets(targets: &[Vec<u32>]) -> Graph {
         let mut graph = Graph { verdicts: vec![Verdict::OPEN; targets.len()], ..Graph::default() };
         for own in targets {
-            graph.links.targets.extend(own);
+            graph.links.targets.extend(own.iter().map(|&target| super::Link::to(target as usize)));
             graph.links.end_source().unwrap();
         }
         graph

@@ -1,7 +1,7 @@
 //! A graph without cycles, numbered so that every edge leads to a later level.
 
 use super::lanes::{Lanes, has_lane};
-use super::{Graph, NOWHERE};
+use super::{Graph, Link};
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::contract::{Lasso, Marking, Path, Verdict};
@@ -56,13 +56,13 @@ impl Levelled {
     /// be counted with far fewer numbers, but no longer followed.
     pub fn skip_idle_nodes(&mut self, lane_words: usize) {
         self.lanes.resize(self.graph.len() * lane_words, 1);
-        let mut onward: Vec<u32> = (0..self.graph.len() as u32).collect();
+        let mut onward: Vec<Link> = (0..self.graph.len()).map(Link::to).collect();
         let links = &mut self.graph.links;
         let mut marked_edges: Vec<u32> = links.marks.iter().map(|marking| marking.edge).collect();
         for node in (0..onward.len()).rev() {
             let edges = links.of(node);
-            for target in links.targets[edges.clone()].iter_mut().filter(|target| **target != NOWHERE) {
-                *target = onward[*target as usize];
+            for target in &mut links.targets[edges.clone()] {
+                *target = target.get().map_or(Link::NONE, |target| onward[target]);
             }
             let mut is_marked = false;
             while marked_edges.pop_if(|edge| *edge as usize >= edges.start).is_some() {
@@ -73,7 +73,7 @@ impl Levelled {
                 && links.shift(edges.start) == 0
                 && links.scores.get(edges.start).is_none_or(|&score| score == 0);
             if node > 0 && is_idle {
-                onward[node] = std::mem::replace(&mut links.targets[edges.start], NOWHERE);
+                onward[node] = std::mem::replace(&mut links.targets[edges.start], Link::NONE);
                 self.lanes[node * lane_words..][..lane_words].fill(0);
             }
         }
@@ -100,9 +100,9 @@ impl Graph {
             origins.push(component[0]);
         }
         origins.sort_by_key(|&node| depths[node as usize]);
-        let mut numbers = vec![NOWHERE; self.len()];
+        let mut numbers = vec![Link::NONE; self.len()];
         for (&node, number) in origins.iter().zip(0..) {
-            numbers[node as usize] = number;
+            numbers[node as usize] = Link::to(number);
         }
         if origins.is_empty() {
             origins.push(0);
@@ -120,13 +120,13 @@ impl Graph {
     }
 
     /// Adds `node` to `copy`, with its targets renumbered.
-    fn copy_node(&self, node: usize, numbers: &[u32], copy: &mut Graph) {
+    fn copy_node(&self, node: usize, numbers: &[Link], copy: &mut Graph) {
         let edges = self.links.of(node);
         let first = copy.links.targets.len();
         let marks = Marking::among(&self.links.marks, edges.clone());
         copy.links.marks.extend(marks.iter().map(|marking| marking.moved(edges.start, first)));
         copy.links.scores.extend(self.links.scores.get(edges.clone()).unwrap_or_default());
-        let renumbered = |&target: &u32| if target == NOWHERE { NOWHERE } else { numbers[target as usize] };
+        let renumbered = |target: &Link| target.get().map_or(Link::NONE, |target| numbers[target]);
         copy.links.targets.extend(self.links.targets[edges].iter().map(renumbered));
         copy.links.ends.push(copy.links.targets.len() as u32);
         copy.verdicts.push(Verdict::of_goal(self.is_goal(node)));

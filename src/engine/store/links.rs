@@ -1,18 +1,15 @@
 //! Columns of edges, grouped by source.
 
-use super::Workers;
+use super::{Link, Workers};
 use crate::contract::{Edges, Marking, PackedChance, Refusal};
 use std::ops::Range;
-
-/// The target of an edge that no run takes. It keeps its place, so that edge numbers hold.
-pub const NOWHERE: u32 = u32::MAX;
 
 /// A column that the question doesn't want is empty.
 #[derive(Default)]
 pub struct Links {
     /// For each source, where its edges end.
     pub ends: Vec<u32>,
-    pub targets: Vec<u32>,
+    pub targets: Vec<Link>,
     pub scores: Vec<i64>,
     pub shifts: Vec<u16>,
     pub chances: Vec<PackedChance>,
@@ -89,6 +86,12 @@ impl Links {
     pub fn of(&self, source: usize) -> Range<usize> {
         let start = if source == 0 { 0 } else { self.ends[source - 1] };
         start as usize..self.ends[source] as usize
+    }
+
+    /// The target of an edge that is known to have one.
+    #[inline(always)]
+    pub fn target(&self, edge: usize) -> usize {
+        self.targets[edge].get().expect("internal error: an edge that leads nowhere was followed")
     }
 
     fn of_all(&self) -> Range<usize> {

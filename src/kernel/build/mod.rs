@@ -11,7 +11,8 @@ mod range;
 pub use bits::Piece;
 pub use range::{Range, low_bits};
 
-use super::form::{Block, BlockId, Code, Exit, Operand, Register, Routine, Statement, ZERO};
+use super::form::{Block, BlockId, Code, Exit, Operand, Register, Routine, Statement, ZERO, entry};
+use crate::base::ids::Each;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
@@ -25,24 +26,24 @@ struct RegisterInfo {
 }
 
 pub struct Builder {
-    blocks: Vec<Block>,
+    blocks: Each<BlockId, Block>,
     /// The block that every path to each one comes through last.
-    parents: Vec<BlockId>,
+    parents: Each<BlockId, BlockId>,
     /// Whether each block is the current one or an ancestor of it.
-    in_force: Vec<bool>,
+    in_force: Each<BlockId, bool>,
     current: BlockId,
-    registers: Vec<RegisterInfo>,
+    registers: Each<Register, RegisterInfo>,
     computed: HashMap<Definition, SmallVec<[(BlockId, Register); 1]>, ahash::RandomState>,
 }
 
 impl Builder {
     pub fn new() -> Builder {
         Builder {
-            blocks: vec![Block::default()],
-            parents: vec![0],
-            in_force: vec![true],
-            current: 0,
-            registers: Vec::new(),
+            blocks: Each::from_iter([Block::default()]),
+            parents: Each::from_iter([entry()]),
+            in_force: Each::from_iter([true]),
+            current: entry(),
+            registers: Each::default(),
             computed: HashMap::default(),
         }
     }
@@ -63,10 +64,9 @@ impl Builder {
     }
 
     pub fn block_after(&mut self, parent: BlockId) -> BlockId {
-        self.blocks.push(Block::default());
         self.parents.push(parent);
         self.in_force.push(false);
-        self.blocks.len() - 1
+        self.blocks.push(Block::default())
     }
 
     pub fn new_block(&mut self) -> BlockId {
@@ -110,8 +110,7 @@ impl Builder {
     }
 
     pub fn register(&mut self, range: Range) -> Register {
-        self.registers.push(RegisterInfo { definition: None, range, facts: SmallVec::new() });
-        (self.registers.len() - 1) as Register
+        self.registers.push(RegisterInfo { definition: None, range, facts: SmallVec::new() })
     }
 
     pub fn parameter(&mut self, block: BlockId, range: Range) -> Operand {
@@ -124,7 +123,7 @@ impl Builder {
         match operand {
             Operand::Constant(value) => Range::only(value),
             Operand::Register(register) => {
-                let info = &self.registers[register as usize];
+                let info = &self.registers[register];
                 info.facts
                     .iter()
                     .filter(|(block, _)| self.in_force[*block])
@@ -147,7 +146,7 @@ impl Builder {
         let narrowed = known.meet(fact);
         // A contradiction means that no run comes here, and then any code will do.
         if narrowed != known && !narrowed.is_empty() {
-            self.registers[register as usize].facts.push((self.current, narrowed));
+            self.registers[register].facts.push((self.current, narrowed));
             if let Some((Code::Add | Code::CheckedAdd, [base, Operand::Constant(offset), _])) = self.definition(operand)
             {
                 let (shifted, _) = Range::spanning(&narrowed.ends().map(|end| end - i128::from(offset)));
@@ -159,7 +158,7 @@ impl Builder {
 
     fn definition(&self, operand: Operand) -> Option<Definition> {
         match operand {
-            Operand::Register(register) => self.registers[register as usize].definition,
+            Operand::Register(register) => self.registers[register].definition,
             Operand::Constant(_) => None,
         }
     }
@@ -176,7 +175,7 @@ impl Builder {
             return self.assume(Operand::Register(register), range);
         }
         let result = self.register(range);
-        self.registers[result as usize].definition = Some(definition);
+        self.registers[result].definition = Some(definition);
         self.computed.entry(definition).or_default().push((self.current, result));
         self.push(Statement::Compute { result, code, operands: definition.1 });
         Operand::Register(result)

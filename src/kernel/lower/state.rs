@@ -5,7 +5,7 @@ use crate::contract::Chance;
 use crate::eval::Transition;
 use crate::ir::{Body, Model};
 use crate::kernel::build::Range;
-use crate::kernel::form::{Edge, Exit, ONE, Operand, Statement, ZERO};
+use crate::kernel::form::{Edge, Exit, ONE, Operand, Statement, ZERO, entry};
 use crate::kernel::job::{Job, Subject};
 use crate::kernel::symbols::{Flow, Symbol, UNIT};
 use crate::value::Value;
@@ -52,7 +52,7 @@ impl<'a> Lowering<'a> {
         self.fork_at(done);
         self.calc.code.switch_to(done);
         self.calc.code.exit(Exit::Done);
-        self.calc.code.switch_to(0);
+        self.calc.code.switch_to(entry());
         match job {
             Job::Step(step) => self.transition(Transition::Step(*step)),
             Job::Moves(moves) => moves

@@ -6,7 +6,7 @@
 use super::labels::{Labels, Status};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Lasso, Path, Refusal, Task};
-use crate::engine::store::NOWHERE;
+use crate::engine::store::Link;
 
 /// The states beyond a cycle may have no end. If no goal is among this many, the estimate is believed.
 const MOST_STATES: usize = 1_000_000;
@@ -33,24 +33,25 @@ pub fn leave_improving_cycles(labels: &mut Labels) -> Attempt<()> {
 fn cycles_of_parents(labels: &Labels) -> Vec<Cycle> {
     let nodes = &labels.nodes;
     // For each node, the start of the walk that first came to it.
-    let mut walks = vec![NOWHERE; nodes.len()];
+    let mut walks = vec![Link::NONE; nodes.len()];
     let mut cycles = Vec::new();
-    for start in 0..nodes.len() as u32 {
-        let mut node = start;
-        while node != NOWHERE && walks[node as usize] == NOWHERE {
-            walks[node as usize] = start;
-            node = nodes[node as usize].parent;
-        }
-        if node != NOWHERE && walks[node as usize] == start {
-            let backwards_from = |first: u32| {
-                std::iter::successors(Some(first), move |&node| {
-                    Some(nodes[node as usize].parent).filter(|&next| next != first)
-                })
-            };
-            let earliest = backwards_from(node).fold(node, u32::min);
-            let mut moves: Path = backwards_from(earliest).map(|node| nodes[node as usize].number).collect();
-            moves.reverse();
-            cycles.push(Cycle { node: earliest as usize, moves });
+    let ancestors = |first: usize| std::iter::successors(Some(first), |&node| nodes[node].parent.get());
+    for start in 0..nodes.len() {
+        for node in ancestors(start) {
+            if walks[node] == Link::NONE {
+                walks[node] = Link::to(start);
+                continue;
+            }
+            if walks[node] == Link::to(start) {
+                let round_from = |first: usize| {
+                    std::iter::once(first).chain(ancestors(first).skip(1).take_while(move |&other| other != first))
+                };
+                let earliest = round_from(node).fold(node, usize::min);
+                let mut moves: Path = round_from(earliest).map(|member| nodes[member].number).collect();
+                moves.reverse();
+                cycles.push(Cycle { node: earliest, moves });
+            }
+            break;
         }
     }
     cycles
@@ -59,11 +60,11 @@ fn cycles_of_parents(labels: &Labels) -> Vec<Cycle> {
 /// Goes breadth first, and stops to tell if it comes to a goal.
 fn kill_from(labels: &mut Labels, first: usize) -> Attempt<bool> {
     let stored_edges = std::mem::take(&mut labels.frontier.links);
-    let mut arrivals = vec![first as u32];
+    let mut arrivals = vec![Link::to(first)];
     let mut killed = 0;
     while !arrivals.is_empty() && killed < MOST_STATES {
         let mut layer = Vec::new();
-        for node in arrivals.into_iter().map(|node| node as usize) {
+        for node in arrivals.into_iter().filter_map(Link::get) {
             let label = &mut labels.nodes[node];
             match label.status {
                 Status::Goal => return Ok(true),
@@ -71,7 +72,7 @@ fn kill_from(labels: &mut Labels, first: usize) -> Attempt<bool> {
                 Status::Fresh | Status::Expanded => layer.push(node),
             }
             label.status = Status::Dead;
-            label.parent = NOWHERE;
+            label.parent = Link::NONE;
         }
         killed += layer.len();
         labels.expand(layer.iter().copied())?;

@@ -3,18 +3,18 @@
 use super::aim::{Aim, UNREACHED};
 use crate::contract::{Attempt, Ending, Keys, Path, Task, Verdict};
 use crate::engine::flow::{Engine, Frontier};
-use crate::engine::store::{Graph, NOWHERE};
+use crate::engine::store::{Graph, Link};
 
 #[derive(Clone, Copy)]
 pub struct Label {
     pub cost: i64,
     /// No run from here to a goal costs less.
     pub estimate: i64,
-    /// The node before this one on the run that gave `cost`, or `NOWHERE`, and which of its edges that took.
-    pub parent: u32,
+    /// The node before this one on the run that gave `cost`, and which of its edges that took.
+    pub parent: Link,
     pub number: u32,
-    /// Its place among the sources of the stored edges, or `NOWHERE`.
-    pub expansion: u32,
+    /// Its place among the sources of the stored edges, if they are stored.
+    pub expansion: Link,
     pub status: Status,
 }
 
@@ -68,9 +68,9 @@ impl<'a> Labels<'a> {
         let label = |verdict: Verdict| Label {
             cost: UNREACHED,
             estimate: if verdict.is_final() { 0 } else { least },
-            parent: NOWHERE,
+            parent: Link::NONE,
             number: 0,
-            expansion: NOWHERE,
+            expansion: Link::NONE,
             status: if verdict.is_final() { Status::Goal } else { Status::Fresh },
         };
         self.nodes.extend(self.engine.verdicts(&[self.frontier.keys_from(first)])?.into_iter().map(label));
@@ -102,12 +102,14 @@ impl<'a> Labels<'a> {
     /// The run that gave a node its cost. There is none if an improving cycle has had a part in it.
     pub fn run_to(&self, mut node: usize) -> Option<Path> {
         let mut path = Path::new();
-        while self.nodes[node].parent != NOWHERE && path.len() < self.nodes.len() {
+        while let Some(parent) = self.nodes[node].parent.get()
+            && path.len() < self.nodes.len()
+        {
             path.push(self.nodes[node].number);
-            node = self.nodes[node].parent as usize;
+            node = parent;
         }
         path.reverse();
-        (self.nodes[node].parent == NOWHERE && self.nodes[node].status != Status::Dead).then_some(path)
+        (self.nodes[node].parent == Link::NONE && self.nodes[node].status != Status::Dead).then_some(path)
     }
 
     /// The stored edges that bring their target its cost. Its goals are those that have `goal_cost`,
@@ -118,15 +120,17 @@ impl<'a> Labels<'a> {
         let mut graph = Graph::default();
         for (label, node) in self.nodes.iter().zip(0..) {
             self.engine.watch.check()?;
-            if label.expansion != NOWHERE && label.status != Status::Dead {
-                for edge in links.of(label.expansion as usize) {
+            if let Some(expansion) = label.expansion.get()
+                && label.status != Status::Dead
+            {
+                for edge in links.of(expansion) {
                     let target = links.targets[edge];
                     let is_tight =
-                        self.aim.after(label.cost, links.score(edge)) == Some(self.nodes[target as usize].cost);
-                    graph.links.targets.push(if is_tight { target } else { NOWHERE });
+                        self.aim.after(label.cost, links.score(edge)) == Some(self.nodes[links.target(edge)].cost);
+                    graph.links.targets.push(if is_tight { target } else { Link::NONE });
                 }
             }
-            graph.links.targets.extend(extra(node));
+            graph.links.targets.extend(extra(node).map(|target| Link::to(target as usize)));
             graph.links.end_source()?;
             graph.verdicts.push(Verdict::of_goal(label.status == Status::Goal && label.cost == goal_cost));
         }

@@ -16,7 +16,7 @@ use super::labels::{Labels, Status};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Refusal};
 use crate::engine::flow::Engine;
-use crate::engine::store::NOWHERE;
+use crate::engine::store::Link;
 use std::collections::BTreeMap;
 
 /// States of each batch that the observer is shown.
@@ -148,8 +148,8 @@ impl<'a> Search<'a> {
         for &node in sources {
             let label = &mut self.labels.nodes[node as usize];
             label.status = Status::Expanded;
-            if label.expansion == NOWHERE {
-                label.expansion = (self.labels.frontier.links.ends.len() + unstored.len()) as u32;
+            if label.expansion == Link::NONE {
+                label.expansion = Link::to(self.labels.frontier.links.ends.len() + unstored.len());
                 unstored.push(node as usize);
             }
         }
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
         if !edges_are_read_later {
             self.labels.frontier.links.clear();
             for &node in sources {
-                self.labels.nodes[node as usize].expansion = NOWHERE;
+                self.labels.nodes[node as usize].expansion = Link::NONE;
             }
         }
         Ok(())
@@ -171,7 +171,8 @@ impl<'a> Search<'a> {
     fn relax(&mut self, source: u32) -> Attempt<()> {
         let aim = self.labels.aim;
         let from = self.labels.nodes[source as usize];
-        let edges = self.labels.frontier.links.of(from.expansion as usize);
+        let expansion = from.expansion.get().expect("internal error: a state is relaxed before it is expanded");
+        let edges = self.labels.frontier.links.of(expansion);
         if edges.is_empty() && self.labels.is_game() {
             self.labels.nodes[source as usize].status = Status::Goal;
             self.enqueue(source as usize);
@@ -187,12 +188,12 @@ impl<'a> Search<'a> {
                 continue;
             };
             self.cheapest_edge = self.cheapest_edge.min(cost - from.cost);
-            let target = links.targets[edge] as usize;
+            let target = links.target(edge);
             let label = &mut self.labels.nodes[target];
             if cost < label.cost && label.status != Status::Dead {
                 self.improvements += usize::from(label.cost != UNREACHED);
                 label.cost = cost;
-                label.parent = source;
+                label.parent = Link::to(source as usize);
                 label.number = number;
                 self.enqueue(target);
             }

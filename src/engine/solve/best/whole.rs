@@ -4,7 +4,7 @@
 use super::aim::{Aim, Optimum, UNREACHED, Wanted};
 use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Engine;
-use crate::engine::store::{Graph, NOWHERE};
+use crate::engine::store::{Graph, Link};
 
 struct Backwards<'a> {
     graph: &'a Graph,
@@ -12,7 +12,7 @@ struct Backwards<'a> {
     /// The least cost from each node to a goal, so far.
     remaining: Vec<i64>,
     /// Within the current component, the edge that gave it.
-    choices: Vec<u32>,
+    choices: Vec<Link>,
     /// The last walk along the choices that came to each node.
     stamps: Vec<u64>,
     walks: u64,
@@ -28,9 +28,9 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Opti
     }
     for source in 0..graph.len() {
         for edge in graph.links.of(source) {
-            let onward = remaining[graph.links.targets[edge] as usize];
+            let onward = remaining[graph.links.target(edge)];
             if onward == UNREACHED || aim.after(onward, graph.links.score(edge)) != Some(remaining[source]) {
-                graph.links.targets[edge] = NOWHERE;
+                graph.links.targets[edge] = Link::NONE;
             }
         }
     }
@@ -44,7 +44,7 @@ fn remaining_costs(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>
         graph,
         aim,
         remaining: (0..graph.len()).map(|node| if graph.is_goal(node) { 0 } else { UNREACHED }).collect(),
-        choices: vec![NOWHERE; graph.len()],
+        choices: vec![Link::NONE; graph.len()],
         stamps: vec![0; graph.len()],
         walks: 0,
     };
@@ -53,11 +53,11 @@ fn remaining_costs(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>
         while pass.improve(component)? && graph.is_cyclic(component) {
             engine.watch.check()?;
             if let Some(node) = pass.node_on_cycle(component) {
-                return Err(Refusal::ImprovingCycle(Some(graph.lasso(node, |node| pass.choice(node)))).into());
+                return Err(Refusal::ImprovingCycle(Some(graph.lasso(node, |node| pass.choices[node].get()))).into());
             }
         }
         for &node in component {
-            pass.choices[node as usize] = NOWHERE;
+            pass.choices[node as usize] = Link::NONE;
         }
     }
     Ok(pass.remaining)
@@ -76,16 +76,12 @@ impl Backwards<'_> {
                 let cost = cost.ok_or(Refusal::ScoreOverflow)?;
                 if cost < self.remaining[node] {
                     self.remaining[node] = cost;
-                    self.choices[node] = edge as u32;
+                    self.choices[node] = Link::to(edge);
                     has_changed = true;
                 }
             }
         }
         Ok(has_changed)
-    }
-
-    fn choice(&self, node: usize) -> Option<usize> {
-        (self.choices[node] != NOWHERE).then_some(self.choices[node] as usize)
     }
 
     /// Any cycle among the best choices so far is an improving one.
@@ -95,10 +91,10 @@ impl Backwards<'_> {
             let mut node = start as usize;
             self.walks += 1;
             while self.stamps[node] <= earlier_walks
-                && let Some(edge) = self.choice(node)
+                && let Some(edge) = self.choices[node].get()
             {
                 self.stamps[node] = self.walks;
-                node = self.graph.links.targets[edge] as usize;
+                node = self.graph.links.target(edge);
             }
             if self.stamps[node] == self.walks {
                 return Some(node);

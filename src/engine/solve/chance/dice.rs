@@ -72,7 +72,7 @@ impl Dice {
 
     #[inline]
     pub(super) fn target(&self, edge: usize) -> usize {
-        self.graph.links.targets[edge] as usize
+        self.graph.links.target(edge)
     }
 
     /// Whether none of the action's chance is lost to a `require`.

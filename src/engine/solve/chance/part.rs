@@ -3,13 +3,13 @@
 use super::dice::{Action, Dice};
 use super::linear::Row;
 use super::number::Number;
-use crate::engine::store::NOWHERE;
+use crate::engine::store::Link;
 
 /// The action taken at each place of a part. `None` marks a node that is lost in any case.
 pub type Policy = Vec<Option<Action>>;
 
-/// For each node of the graph, its place in the current part, or `NOWHERE`.
-pub struct Places(Vec<u32>);
+/// For each node of the graph, its place in the current part, if it is in it.
+pub struct Places(Vec<Link>);
 
 pub struct Part<'a> {
     pub dice: &'a Dice,
@@ -23,9 +23,9 @@ impl Places {
     }
 
     pub fn part<'a>(&'a mut self, dice: &'a Dice, nodes: &'a [u32]) -> Part<'a> {
-        self.0.resize(dice.graph.len(), NOWHERE);
+        self.0.resize(dice.graph.len(), Link::NONE);
         for (&node, place) in nodes.iter().zip(0..) {
-            self.0[node as usize] = place;
+            self.0[node as usize] = Link::to(place);
         }
         Part { dice, nodes, places: self }
     }
@@ -34,7 +34,7 @@ impl Places {
 impl Drop for Part<'_> {
     fn drop(&mut self) {
         for &node in self.nodes {
-            self.places.0[node as usize] = NOWHERE;
+            self.places.0[node as usize] = Link::NONE;
         }
     }
 }
@@ -49,7 +49,7 @@ impl Part<'_> {
     }
 
     pub fn place(&self, node: usize) -> Option<usize> {
-        (self.places.0[node] != NOWHERE).then_some(self.places.0[node] as usize)
+        self.places.0[node].get()
     }
 
     /// The place of an edge's target, if it stays within the part.

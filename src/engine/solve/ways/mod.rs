@@ -13,8 +13,8 @@ pub use forward::{Finish, Totals};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Attempt, Path};
 use crate::engine::flow::Engine;
+use crate::engine::store::Levelled;
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
-use crate::engine::store::{Levelled, NOWHERE};
 use backward::Keep;
 use dashu_int::UBig;
 use shape::Shape;
@@ -118,10 +118,7 @@ impl Ways {
             let Spot { level, node, lane } = at;
             let edges = graph.links.of(node).filter(|&edge| lanes.fits(lane, graph.links.shift(edge)));
             for (edge, number) in edges.zip(0..) {
-                if graph.links.targets[edge] == NOWHERE {
-                    continue;
-                }
-                let node = graph.links.targets[edge] as usize;
+                let Some(node) = graph.links.targets[edge].get() else { continue };
                 let next =
                     Spot { level: self.shape.level_after(level, node), node, lane: lane + graph.links.shift(edge) };
                 let ways = self.from(next);
