@@ -1,8 +1,7 @@
 //! Calls: of functions, models, and the built-ins that no signature describes.
 
-use super::special_forms::SPECIAL_FORMS;
 use super::{Checker, Entity, apply, node};
-use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::base::diagnostic::{Outcome, fault, internal, plural};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Fold, FunctionId, Kind, Member, ModelId, Question, Type};
 use crate::syntax::tree::{self, Operator};
@@ -51,7 +50,7 @@ impl<'a> Checker<'a> {
             Some(Entity::Ambiguous) => {
                 Err(fault(format!("`{name}` is defined in two of the files that this one uses")))
             }
-            _ if SPECIAL_FORMS.contains(&name.as_str()) => self.special_form(name, arguments, span),
+            _ if super::special_forms::names().any(|known| known == name) => self.special_form(name, arguments, span),
             _ if crate::ir::BUILTINS.iter().any(|builtin| builtin.name == name) => self.builtin(name, arguments, span),
             None if self.context.local(name).is_none() => Err(self.unknown_name(name).at(name_span)),
             _ => Err(fault(format!("`{name}` is not a function"))
@@ -162,7 +161,8 @@ impl<'a> Checker<'a> {
         let operands = arguments.into_iter().map(|(_, given)| self.given(given)).collect();
         let (operands, ty) = self.common(operands, &format!("the arguments of `{name}`"))?;
         let op = if name == "min" { Op::Min } else { Op::Max };
-        Ok(operands.into_iter().reduce(|a, b| apply(op, [a, b], ty.clone(), span)).unwrap_or_default())
+        let extreme = operands.into_iter().reduce(|a, b| apply(op, [a, b], ty.clone(), span));
+        extreme.ok_or_else(|| internal("an extreme has no operands"))
     }
 
     fn extreme_or(&mut self, fold: Fold, items: Given<'a>, default: Given<'a>, span: Span) -> Outcome<Expr> {
@@ -173,7 +173,7 @@ impl<'a> Checker<'a> {
             let any = apply(Op::Less, [super::number(0, Type::Int, span), any], Type::Bool, span);
             let extreme = checker.fold(fold, Given::Checked(items), span)?;
             let (arms, ty) = checker.common(vec![extreme, default], "the items and the default")?;
-            let [extreme, default] = <[Expr; 2]>::try_from(arms).unwrap_or_default();
+            let [extreme, default] = super::pair(arms)?;
             Ok(node(Kind::If(Box::new([any, extreme, default])), ty, span))
         })
     }

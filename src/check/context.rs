@@ -166,7 +166,7 @@ impl<'a> Checker<'a> {
             self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied();
         error.suggest(
             name,
-            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::special_forms::SPECIAL_FORMS),
+            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::special_forms::names()),
         )
     }
 

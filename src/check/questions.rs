@@ -1,23 +1,18 @@
-//! The questions that can be put to a model, and which models can answer them.
+//! Checks a question against its row of the table.
 
 use super::calls::{Argument, Given, arrange};
+use super::question_table::{self, Need, Terms};
 use super::{Checker, node, number};
-use crate::base::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
-use crate::ir::{Expr, Facet, Kind, Model, ModelId, Question, Type};
+use crate::ir::{Expr, Facet, Kind, Model, ModelId, Type};
 
 impl<'a> Checker<'a> {
     pub(super) fn question(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
-        let (names, required): (&[&str], usize) = match name {
-            "count" => (&["model", "mod"], 1),
-            "sample" => (&["model", "n", "seed"], 2),
-            "replay" => (&["model", "moves"], 2),
-            "strategy" => (&["game", "player"], 2),
-            "runs" | "layers" => (&["model"], 1),
-            _ => (&["model", "exact"], 1),
-        };
-        let mut given = arrange(name, names, required, &arguments)?.into_iter();
-        let subject = given.next().flatten().map(|subject| self.given(subject)).unwrap_or_default();
+        let form = question_table::find(name).ok_or_else(|| internal("a question is not in the table"))?;
+        let mut given = arrange(name, form.arguments, form.required, &arguments)?.into_iter();
+        let subject = given.next().flatten().ok_or_else(|| internal("a question needs no model"))?;
+        let subject = self.given(subject);
         let id = match self.type_of(&subject) {
             Type::Of(id, Facet::Instance) => id,
             Type::Never => return Ok(subject),
@@ -26,30 +21,41 @@ impl<'a> Checker<'a> {
             }
         };
         self.need_model(id)?;
-        suits(name, &self.program.models[id])?;
-        let exact = names.get(1) != Some(&"exact") || self.exactness(given.next().flatten())?;
-        let (question, ty) = self.answer_type(name, id, exact);
-        let extra = match question {
-            Question::Replay => Type::list(Type::Of(id, Facet::Move)),
-            Question::Strategy => Type::Enum(self.players_of(id)),
-            _ => Type::Int,
-        };
+        let model = &self.program.models[id];
+        if let Some((lack, help)) = form.needs.iter().find_map(|&need| lack(need, model)) {
+            return Err(fault(format!("`{name}` can't be asked of `{}`, which {lack}", model.name)).help(help));
+        }
+        let mut exact = true;
         let mut operands = vec![subject];
-        for argument in given.flatten() {
-            let argument = self.given(argument);
-            operands.push(self.coerce(argument, &extra)?);
+        for (&label, argument) in form.arguments[1..].iter().zip(given) {
+            match (label, argument) {
+                ("exact", Some(argument)) => exact = self.exactness(argument)?,
+                ("seed", None) => operands.push(number(0, Type::Int, span)),
+                (_, None) => {}
+                (_, Some(argument)) => {
+                    let argument = self.given(argument);
+                    operands.push(self.coerce(argument, &self.argument_type(label, id))?);
+                }
+            }
         }
-        if question == Question::Sample && operands.len() == 2 {
-            operands.push(number(0, Type::Int, span));
-        }
+        let mark = self.program.models[id].mark_type.clone();
+        let (question, ty) = (form.meaning)(&Terms { exact, amount: self.amount_type(id, exact), mark, model: id });
         Ok(node(Kind::Ask(question, operands), ty, span))
     }
 
-    fn exactness(&mut self, argument: Option<Given<'a>>) -> Outcome<bool> {
-        match argument.map(|argument| self.given(argument)) {
-            None => Ok(true),
-            Some(Expr { kind: Kind::Literal(truth), ty: Type::Bool, .. }) => Ok(truth.is_true()),
-            Some(other) => {
+    /// An argument has one type in all the questions that take it.
+    fn argument_type(&self, label: &str, id: ModelId) -> Type {
+        match label {
+            "moves" => Type::list(Type::Of(id, Facet::Move)),
+            "player" => Type::Enum(self.players_of(id)),
+            _ => Type::Int,
+        }
+    }
+
+    fn exactness(&mut self, argument: Given<'a>) -> Outcome<bool> {
+        match self.given(argument) {
+            Expr { kind: Kind::Literal(truth), ty: Type::Bool, .. } => Ok(truth.is_true()),
+            other => {
                 Err(fault("`exact` must be a plain `true` or `false`, as it decides the answer's type").at(other.span))
             }
         }
@@ -63,66 +69,39 @@ impl<'a> Checker<'a> {
             (true, false) => Type::Float,
         }
     }
-
-    fn answer_type(&self, name: &str, id: ModelId, exact: bool) -> (Question, Type) {
-        let (amount, of) = (self.amount_type(id, exact), |facet| Type::Of(id, facet));
-        match name {
-            "count" => (Question::Count, Type::Int),
-            "scores" => (Question::Scores { exact }, Type::map(Type::Int, amount)),
-            "endings" => (Question::Endings { exact }, Type::map(of(Facet::State), amount)),
-            "total_score" => (Question::TotalScore { exact }, amount),
-            "marginals" => {
-                (Question::Marginals { exact }, Type::map(self.program.models[id].mark_type.clone(), amount))
-            }
-            "minimize" => (Question::Minimize { exact }, of(Facet::Best { exact })),
-            "maximize" => (Question::Maximize { exact }, of(Facet::Best { exact })),
-            "shortest" => (Question::Shortest { exact }, of(Facet::Best { exact })),
-            "best_chance" => (Question::BestChance { exact }, of(Facet::Best { exact })),
-            "probability" => (Question::Probability { exact }, amount),
-            "expected" => (Question::Expected { exact }, amount),
-            "solve" => (Question::Solve { exact }, of(Facet::Solution { exact })),
-            "runs" => (Question::Runs, of(Facet::Runs)),
-            "sample" => (Question::Sample, Type::list(of(Facet::Run))),
-            "replay" => (Question::Replay, of(Facet::Run)),
-            "layers" => (Question::Layers, Type::list(Type::Int)),
-            _ => (Question::Strategy, of(Facet::Strategy)),
-        }
-    }
 }
 
-fn suits(question: &str, model: &Model) -> Outcome<()> {
-    let (effects, game) = (model.effects, model.game.is_some());
-    let weighs = matches!(question, "probability" | "expected" | "scores" | "endings" | "total_score" | "marginals");
-    let (lack, help) = match question {
-        "replay" | "layers" => return Ok(()),
-        "solve" | "strategy" if !game => {
+/// If the model doesn't meet the need: what it is like, and what to do.
+fn lack(need: Need, model: &Model) -> Option<(&'static str, &'static str)> {
+    let effects = model.effects;
+    let is_game = model.game.is_some();
+    Some(match need {
+        Need::Game if !is_game => {
             ("is not a game", "write `game` in place of `model`, or ask `minimize`, `maximize` or `shortest`")
         }
-        "strategy" if effects.rolls => {
+        Need::NoGame if is_game => ("is a game", "ask `solve`"),
+        Need::NoGameWithDice if is_game && effects.rolls => ("is a game", "ask `solve`"),
+        Need::CertainGame if effects.rolls => {
             ("has dice", "give the game a start position as arguments, and read `solve(...).best_moves`")
         }
-        "solve" | "strategy" => return Ok(()),
-        "minimize" | "maximize" | "best_chance" | "probability" | "expected" if game => ("is a game", "ask `solve`"),
-        _ if !game && !model.is_sweep() && model.goal.is_none() => {
+        Need::Ending if !is_game && !model.is_sweep() && model.goal.is_none() => {
             ("has no `goal`, so its runs never end", "add one, or explore it with `layers`")
         }
-        "probability" | "expected" | "best_chance" if !effects.rolls => {
+        Need::Rolls if !effects.rolls => {
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
-        _ if weighs && effects.rolls && effects.chooses => (
-            "makes choices as well as rolling",
-            "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score",
-        ),
-        "minimize" | "maximize" | "expected" | "scores" | "total_score" if !effects.scores => {
-            ("has no `score`", "add `score amount` to its transitions; `shortest` counts the moves by itself")
-        }
-        "marginals" if !effects.marks => ("has no `mark`", "add `mark key` where a run does what you want counted"),
-        "shortest" if game && effects.rolls => ("is a game", "ask `solve`"),
-        "sample" if effects.rolls => (
+        Need::NoRolls if effects.rolls => (
             "has a `roll`, whose runs are not equally likely",
             "write `choose` for it, or ask `endings` or `scores` for the odds",
         ),
-        _ => return Ok(()),
-    };
-    Err(fault(format!("`{question}` can't be asked of `{}`, which {lack}", model.name)).help(help))
+        Need::Unmixed if effects.rolls && effects.chooses => (
+            "makes choices as well as rolling",
+            "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score",
+        ),
+        Need::Scores if !effects.scores => {
+            ("has no `score`", "add `score amount` to its transitions; `shortest` counts the moves by itself")
+        }
+        Need::Marks if !effects.marks => ("has no `mark`", "add `mark key` where a run does what you want counted"),
+        _ => return None,
+    })
 }

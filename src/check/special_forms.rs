@@ -1,33 +1,10 @@
 //! The built-ins that no signature describes, as the checker writes their code itself.
 
-pub(super) const SPECIAL_FORMS: [&str; 29] = [
-    "best_chance",
-    "record",
-    "sum",
-    "product",
-    "min",
-    "max",
-    "any",
-    "all",
-    "count",
-    "len",
-    "list",
-    "set",
-    "str",
-    "error",
-    "scores",
-    "endings",
-    "total_score",
-    "marginals",
-    "minimize",
-    "maximize",
-    "shortest",
-    "runs",
-    "sample",
-    "probability",
-    "expected",
-    "replay",
-    "layers",
-    "solve",
-    "strategy",
-];
+use super::question_table::QUESTIONS;
+
+const ON_VALUES: [&str; 12] =
+    ["record", "sum", "product", "min", "max", "any", "all", "len", "list", "set", "str", "error"];
+
+pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    ON_VALUES.into_iter().chain(QUESTIONS.iter().map(|form| form.name))
+}

@@ -1,0 +1,120 @@
+//! Every question: its name, its arguments, the models that can answer it, and its answer's type.
+
+use crate::ir::{Facet, Question, Type};
+use Need::*;
+
+pub(super) struct Form {
+    pub name: &'static str,
+    /// The first is the model. One that is called `exact` decides the type of the amounts.
+    pub arguments: &'static [&'static str],
+    pub required: usize,
+    /// In the order in which their lack is reported.
+    pub needs: &'static [Need],
+    /// The question and the type of its answer.
+    pub meaning: fn(&Terms) -> (Question, Type),
+}
+
+/// What the meaning of a question may depend on.
+pub(super) struct Terms {
+    pub exact: bool,
+    /// The type of a count or a value: whole, unless chance comes into it.
+    pub amount: Type,
+    pub mark: Type,
+    pub model: crate::ir::ModelId,
+}
+
+impl Terms {
+    fn of(&self, facet: Facet) -> Type {
+        Type::Of(self.model, facet)
+    }
+
+    fn best(&self) -> Type {
+        self.of(Facet::Best { exact: self.exact })
+    }
+
+    fn amounts_by(&self, key: Type) -> Type {
+        Type::map(key, self.amount.clone())
+    }
+}
+
+/// Something that a model must have, or must not be.
+#[derive(Clone, Copy)]
+pub(super) enum Need {
+    Game,
+    NoGame,
+    NoGameWithDice,
+    /// As `NoGameWithDice`, for a question that only games can answer.
+    CertainGame,
+    /// Its runs come to an end.
+    Ending,
+    Rolls,
+    NoRolls,
+    /// It doesn't both choose and roll.
+    Unmixed,
+    Scores,
+    Marks,
+}
+
+/// A question whose amounts may be floats.
+const fn weighing(name: &'static str, needs: &'static [Need], meaning: fn(&Terms) -> (Question, Type)) -> Form {
+    Form { name, arguments: &["model", "exact"], required: 1, needs, meaning }
+}
+
+#[rustfmt::skip]
+pub(super) const QUESTIONS: &[Form] = &[
+    Form {
+        name: "count", arguments: &["model", "mod"], required: 1, needs: &[Ending],
+        meaning: |_| (Question::Count, Type::Int),
+    },
+    Form {
+        name: "layers", arguments: &["model"], required: 1, needs: &[],
+        meaning: |_| (Question::Layers, Type::list(Type::Int)),
+    },
+    Form {
+        name: "runs", arguments: &["model"], required: 1, needs: &[Ending],
+        meaning: |terms| (Question::Runs, terms.of(Facet::Runs)),
+    },
+    Form {
+        name: "sample", arguments: &["model", "n", "seed"], required: 2, needs: &[Ending, NoRolls],
+        meaning: |terms| (Question::Sample, Type::list(terms.of(Facet::Run))),
+    },
+    Form {
+        name: "replay", arguments: &["model", "moves"], required: 2, needs: &[],
+        meaning: |terms| (Question::Replay, terms.of(Facet::Run)),
+    },
+    Form {
+        name: "strategy", arguments: &["game", "player"], required: 2, needs: &[Game, CertainGame],
+        meaning: |terms| (Question::Strategy, terms.of(Facet::Strategy)),
+    },
+    weighing("scores", &[Ending, Unmixed, Scores], |terms| {
+        (Question::Scores { exact: terms.exact }, terms.amounts_by(Type::Int))
+    }),
+    weighing("endings", &[Ending, Unmixed], |terms| {
+        (Question::Endings { exact: terms.exact }, terms.amounts_by(terms.of(Facet::State)))
+    }),
+    weighing("marginals", &[Ending, Unmixed, Marks], |terms| {
+        (Question::Marginals { exact: terms.exact }, terms.amounts_by(terms.mark.clone()))
+    }),
+    weighing("total_score", &[Ending, Unmixed, Scores], |terms| {
+        (Question::TotalScore { exact: terms.exact }, terms.amount.clone())
+    }),
+    weighing("probability", &[NoGame, Ending, Rolls, Unmixed], |terms| {
+        (Question::Probability { exact: terms.exact }, terms.amount.clone())
+    }),
+    weighing("expected", &[NoGame, Ending, Rolls, Unmixed, Scores], |terms| {
+        (Question::Expected { exact: terms.exact }, terms.amount.clone())
+    }),
+    weighing("minimize", &[NoGame, Ending, Scores], |terms| (Question::Minimize { exact: terms.exact }, terms.best())),
+    weighing("maximize", &[NoGame, Ending, Scores], |terms| (Question::Maximize { exact: terms.exact }, terms.best())),
+    weighing("shortest", &[Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
+    weighing("best_chance", &[NoGame, Ending, Rolls], |terms| {
+        (Question::BestChance { exact: terms.exact }, terms.best())
+    }),
+    weighing("solve", &[Game], |terms| {
+        (Question::Solve { exact: terms.exact }, terms.of(Facet::Solution { exact: terms.exact }))
+    }),
+];
+
+pub(super) fn find(name: &str) -> Option<&'static Form> {
+    QUESTIONS.iter().find(|form| form.name == name)
+}
