@@ -13,7 +13,8 @@ use crate::base::text::printable_lines;
 use crate::base::usage::Usage;
 use crate::base::watch::Phase;
 use crate::ir::{Program, Role};
-use crate::{query, report};
+use crate::query::explain::{Detail, explain};
+use crate::report;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -227,7 +228,13 @@ impl Session {
 
     /// The parameters and asks, each model's key, and what runs natively.
     pub fn explain(&self, settings: &Settings) -> Result<String, Error> {
-        self.call(settings, |desk| Ok(printable_lines(&query::explain::explain(desk.context()?)?)))
+        self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::ForUsers)?)))
+    }
+
+    /// For those who work on Trellis: the same with both intermediate forms, whose text may change in any release.
+    #[doc(hidden)]
+    pub fn explain_with_code(&self, settings: &Settings) -> Result<String, Error> {
+        self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::WithCode)?)))
     }
 
     /// One self-contained HTML page with the file's description and these values. With a `failure`

@@ -38,7 +38,13 @@ pub enum Command {
         files: Vec<PathBuf>,
     },
     /// Show a file's parameters and asks, its key layouts, and what runs natively
-    Explain(Input),
+    Explain {
+        #[command(flatten)]
+        input: Input,
+        /// Add the intermediate forms, for work on Trellis itself
+        #[arg(long, hide = true)]
+        code: bool,
+    },
     /// List the bundled problems, or print one
     Example {
         /// The problem to print

@@ -52,9 +52,10 @@ pub fn main() -> ExitCode {
         Command::Run(options) => run::run(&options, &console),
         Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
         Command::Check { files } => check(&files, &console),
-        Command::Explain(input) => {
+        Command::Explain { input, code } => {
             let settings = Settings::new();
-            load(&input, &settings).and_then(|session| console.say(&session.explain(&settings)?))
+            let explain = if code { Session::explain_with_code } else { Session::explain };
+            load(&input, &settings).and_then(|session| console.say(&explain(&session, &settings)?))
         }
         Command::Example { name } => example(name.as_deref(), &console),
         Command::Play(options) => play::play(&options, &console),

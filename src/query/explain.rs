@@ -6,14 +6,21 @@ use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
-use crate::ir::{Expr, Kind, ModelId, Role};
+use crate::ir::{Expr, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle};
 use crate::value::Value;
 
 /// How many of a loop's steps are tried, as each may be lowered differently.
 const STEPS_TRIED: usize = 400;
 
-pub fn explain(context: Context) -> Outcome<String> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    ForUsers,
+    /// With the typed program, and the integer form of each transition and `memo fn`.
+    WithCode,
+}
+
+pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
     let evaluator = context.evaluator;
     let program = &evaluator.program;
     let mut sections = vec![
@@ -23,7 +30,7 @@ pub fn explain(context: Context) -> Outcome<String> {
     ];
     for (id, model) in program.models.entries() {
         sections.push(match example_instance(evaluator, id)? {
-            Some(instance) => describe_model(context, &Subject::of(&instance)?)?,
+            Some(instance) => describe_model(context, &Subject::of(&instance)?, detail)?,
             None => {
                 format!("Model {}\n  its layout depends on arguments that are known only while running", model.name)
             }
@@ -31,14 +38,20 @@ pub fn explain(context: Context) -> Outcome<String> {
     }
     for (id, function) in program.functions.entries().filter(|(_, function)| function.memo.is_some()) {
         let table = if evaluator.memo(id)?.flat_table().is_some() { "a flat table" } else { "a hash table" };
-        sections.push(format!(
-            "Memo fn {}: {table}, {}",
-            function.name,
-            engine(evaluator, Compiler::memo_obstacle(context.surroundings(FIRST_ALLOWANCE), id)?)
-        ));
+        let listing = Compiler::function_listing(context.surroundings(FIRST_ALLOWANCE), id)?;
+        let code = listing.as_ref().ok().filter(|_| detail == Detail::WithCode).map(|code| indented(code));
+        let engine = engine(evaluator, listing.err());
+        sections.push(format!("Memo fn {}: {table}, {engine}{}", function.name, code.unwrap_or_default()));
+    }
+    if detail == Detail::WithCode {
+        sections.push(format!("The typed program{}", indented(&program.to_string())));
     }
     sections.retain(|section| !section.is_empty());
     evaluator.watch.check().map(|()| sections.join("\n\n"))
+}
+
+fn indented(code: &str) -> String {
+    code.lines().map(|line| format!("\n    {line}")).collect()
 }
 
 fn values(evaluator: &Evaluator, role: Role, title: &str) -> String {
@@ -98,7 +111,7 @@ fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
     })
 }
 
-fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
+fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcome<String> {
     let evaluator = context.evaluator;
     let (instance, model) = (&*subject.instance, subject.model(evaluator));
     let effects = model.effects;
@@ -137,23 +150,37 @@ fn describe_model(context: Context, subject: &Subject) -> Outcome<String> {
         ));
     }
     let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
-    let obstacle = |job: Job| kernels.compile(&job).map(Result::err);
+    lines.extend(describe_jobs(kernels, model, detail)?);
+    Ok(lines.join("\n"))
+}
+
+/// A line for each transition and probe as written, which says what runs it.
+fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec<String>> {
+    let evaluator = kernels.context.evaluator;
+    let instance = kernels.subject.instance;
+    let mut written: Vec<(String, Vec<Job>)> = Vec::new();
     for (number, step) in model.steps.iter().enumerate() {
         let own = (0..instance.steps.len()).filter(|&step| instance.steps[step].0 == number).take(STEPS_TRIED);
-        let first = own.map(|step| obstacle(Job::Step(step))).find_map(Result::transpose).transpose()?;
-        lines.push(format!(
-            "  step on line {}: {}",
-            evaluator.program.sources.line(step.body.expr.span),
-            engine(evaluator, first)
-        ));
+        let line = evaluator.program.sources.line(step.body.expr.span);
+        written.push((format!("step on line {line}"), own.map(Job::Step).collect()));
     }
     for (number, action) in model.moves.iter().enumerate() {
-        lines.push(format!("  move {}: {}", action.name, engine(evaluator, obstacle(Job::Moves(number..number + 1))?)));
+        written.push((format!("move {}", action.name), vec![Job::Moves(number..number + 1)]));
     }
     for (task, name) in [(Task::Goal, "goal"), (Task::Estimate, "estimate"), (Task::Judge, "turn, win and draw")] {
-        if model.probe(task).is_some() {
-            lines.push(format!("  {name}: {}", engine(evaluator, obstacle(Job::Probe(task))?)));
-        }
+        written.extend(model.probe(task).map(|_| (name.to_owned(), vec![Job::Probe(task)])));
     }
-    Ok(lines.join("\n"))
+    let mut lines = Vec::new();
+    for (name, jobs) in written {
+        let obstacle = jobs.iter().find_map(|job| kernels.compile(job).map(Result::err).transpose()).transpose()?;
+        let mut line = format!("  {name}: {}", engine(evaluator, obstacle));
+        if let (Detail::WithCode, Some(job)) = (detail, jobs.first())
+            && let Ok(code) =
+                Compiler::kernel_listing(kernels.context.surroundings(FIRST_ALLOWANCE), kernels.subject, job)?
+        {
+            line += &indented(&code);
+        }
+        lines.push(line);
+    }
+    Ok(lines)
 }
