@@ -1,11 +1,9 @@
-//! Reads expressions as types, and as domains: types with bounds.
+//! Reads expressions as types.
 
-use super::{Checker, Entity, apply, node, number, successor};
+use super::{Checker, Entity};
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::base::source::Span;
-use crate::ir::{Expr, Facet, Fold, Kind, Type, domain_tag};
-use crate::syntax::tree::{self, Form, Operator};
-use crate::value::{Op, Value};
+use crate::ir::{Expr, Facet, Type};
+use crate::syntax::tree::{self, Operator};
 
 impl<'a> Checker<'a> {
     /// A value with the type written for it, if one was.
@@ -23,7 +21,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn try_annotation(&mut self, tree: &'a tree::Expr) -> Outcome<Type> {
+    pub(super) fn try_annotation(&mut self, tree: &'a tree::Expr) -> Outcome<Type> {
         use tree::Kind::*;
         Ok(match &tree.kind {
             Name(name) => self.named_type(name).ok_or_else(|| self.unknown_type(name))?,
@@ -56,7 +54,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn named_type(&self, name: &str) -> Option<Type> {
+    pub(super) fn named_type(&self, name: &str) -> Option<Type> {
         match (self.entity(name), name) {
             (Some(Entity::Enum(id)), _) => Some(Type::Enum(id)),
             (Some(Entity::Model(id)), _) => Some(Type::Of(id, Facet::Instance)),
@@ -72,97 +70,6 @@ impl<'a> Checker<'a> {
     fn unknown_type(&self, name: &str) -> Fault {
         fault(format!("`{name}` is not a type")).help(TYPES).suggest(name, ["bool", "int", "ratio", "float", "str"])
     }
-
-    /// Code that describes the domain to `layout::Domain`, and the type of its values.
-    pub(super) fn domain(&mut self, tree: &'a tree::Expr) -> (Expr, Type) {
-        self.try_domain(tree).unwrap_or_else(|error| (self.recover(Err(error), tree.span), Type::Never))
-    }
-
-    fn try_domain(&mut self, tree: &'a tree::Expr) -> Outcome<(Expr, Type)> {
-        use tree::Kind::*;
-        let span = tree.span;
-        let list = |items: Vec<Expr>| apply(Op::List, items, Type::Unit, span);
-        Ok(match &tree.kind {
-            Binary(dots @ (Operator::Range | Operator::RangeInclusive), from, to) => {
-                let (from, to) = (self.expect(from, &Type::Int), self.expect(to, &Type::Int));
-                (
-                    described(
-                        domain_tag::RANGE,
-                        [from, if *dots == Operator::Range { to } else { successor(to) }],
-                        span,
-                    ),
-                    Type::Int,
-                )
-            }
-            Copies(item, count) => {
-                let ((item, ty), count) = (self.domain(item), self.expect(count, &Type::Int));
-                (
-                    described(domain_tag::LIST, [apply(Op::Repeat, [list(vec![item]), count], Type::Unit, span)], span),
-                    Type::list(ty),
-                )
-            }
-            Comprehension { form: Form::List, item, generators } => {
-                let mut ty = Type::Never;
-                let items = self.gather(Fold::List, generators, span, &mut |checker| {
-                    let domain;
-                    (domain, ty) = checker.domain(item);
-                    Ok(domain)
-                })?;
-                (described(domain_tag::LIST, [items], span), Type::list(ty))
-            }
-            Tuple(parts) => {
-                let (domains, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.domain(part)).unzip();
-                (described(domain_tag::TUPLE, [list(domains)], span), Type::tuple(types))
-            }
-            Set(items) if items.len() == 1 => {
-                let (item, ty) = self.domain(&items[0]);
-                (described(domain_tag::SUBSET, [item], span), Type::set(ty))
-            }
-            List(items) if items.len() != 1 || matches!(items[0].kind, Binary(..) | Copies(..)) => {
-                return Err(fault("this is not a domain")
-                    .help("write `[0..=9; n]` for `n` digits, or `[int]` for a list of any length"));
-            }
-            Name(name)
-                if self.named_type(name).is_none()
-                    && (self.entity(name).is_some() || self.context.local(name).is_some()) =>
-            {
-                (described(domain_tag::NAMED, [self.expect(tree, &Type::list(Type::Int))], span), Type::Int)
-            }
-            _ => {
-                let ty = self.try_annotation(tree)?;
-                let up_to = |count: usize| {
-                    described(domain_tag::RANGE, [0, count as i64].map(|end| number(end, Type::Int, span)), span)
-                };
-                let domain = match ty {
-                    Type::Bool => up_to(2),
-                    Type::Enum(id) => up_to(self.program.enums[id].constants.len()),
-                    Type::Int => described(domain_tag::ANY_INT, [], span),
-                    _ => described(
-                        domain_tag::ANY,
-                        empty_value(&ty).map(|empty| node(Kind::Literal(empty), ty.clone(), span)),
-                        span,
-                    ),
-                };
-                (domain, ty)
-            }
-        })
-    }
 }
 
 const TYPES: &str = "the types are `bool`, `int`, `ratio`, `float`, `str`, enums, `(A, B)`, `[T]`, `{T}` and `{K: V}`";
-
-pub(super) fn described(tag: i64, parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    apply(Op::Tuple, std::iter::once(number(tag, Type::Int, span)).chain(parts).collect::<Vec<_>>(), Type::Unit, span)
-}
-
-fn empty_value(ty: &Type) -> Option<Value> {
-    Some(match ty {
-        Type::Ratio => Value::Int(0),
-        Type::Float => Value::Float(0.0),
-        Type::Str => Value::text(""),
-        Type::List(_) => Value::list([]),
-        Type::Set(_) => Value::set([]),
-        Type::Map(..) => Value::map([]),
-        _ => return None,
-    })
-}

@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
                     .map(|(key, value)| self.tuple([key, value].into_iter(), key.span.to(value.span)))
                     .collect();
                 let (pairs, pair) = self.common(pairs, "a map's entries")?;
-                let [key, value] = <[Type; 2]>::try_from(self.parts_of(&pair, 2)?).unwrap_or_default();
+                let [key, value] = super::pair(self.parts_of(&pair, 2)?)?;
                 apply(Op::Map, pairs, Type::map(key, value), span)
             }
             Copies(item, count) => {

@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
             Fold::List => Type::list(item.ty.clone()),
             Fold::Set => Type::set(item.ty.clone()),
             Fold::Map => {
-                let [key, value] = <[Type; 2]>::try_from(self.parts_of(&item.ty, 2)?).unwrap_or_default();
+                let [key, value] = super::pair(self.parts_of(&item.ty, 2)?)?;
                 Type::map(key, value)
             }
             Fold::Min | Fold::Max => item.ty.clone(),

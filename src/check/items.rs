@@ -1,11 +1,11 @@
 //! The items of a file: declaring their names, then checking values, functions and tests.
 
 use super::context::{Context, Place};
-use super::{Checker, Entity, Progress, Unit, apply, defined_twice, node};
+use super::{Checker, Entity, Progress, Unit, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
-use crate::value::{Op, Value};
+use crate::value::Value;
 use hashbrown::HashMap;
 
 #[derive(Clone, Copy)]
@@ -273,10 +273,10 @@ impl<'a> Checker<'a> {
             return;
         };
         self.functions[id] = Progress::Waiting(PendingFunction { signed: true, ..pending });
-        let (domain, _) = self.body(Context::of_function(file, model, Place::Setup), |checker| {
+        let mut domains = Vec::new();
+        let (Body { slots, .. }, _) = self.body(Context::of_function(file, model, Place::Setup), |checker| {
             // A bound may name a value that calls this function, which must then fail by itself.
             checker.program.functions[id].result = Type::Never;
-            let mut domains = Vec::new();
             let mut formals = Vec::new();
             for (name, annotation) in &tree.formals {
                 let ty = if tree.memo {
@@ -294,13 +294,10 @@ impl<'a> Checker<'a> {
             };
             let function = &mut checker.program.functions[id];
             (function.formals, function.result) = (formals, result);
-            super::annotations::described(
-                ir::domain_tag::TUPLE,
-                [apply(Op::List, domains, Type::Unit, tree.name.span)],
-                tree.name.span,
-            )
+            ir::Expr::default()
         });
-        self.program.functions[id].memo = tree.memo.then_some(domain);
+        self.program.functions[id].memo =
+            tree.memo.then_some(ir::Bounds { domain: ir::Domain::Tuple(domains), slots, span: tree.name.span });
     }
 
     pub(super) fn check_function(&mut self, id: FunctionId) {

@@ -8,13 +8,17 @@ mod assignments;
 mod builtins;
 mod calls;
 mod context;
+mod domains;
 mod expressions;
 mod folds;
+mod games;
 mod items;
 mod members;
 mod models;
 mod operators;
+mod question_table;
 mod questions;
+mod signatures;
 mod special_forms;
 mod statements;
 mod unify;
@@ -152,4 +156,9 @@ fn only_if(condition: Expr, body: Expr) -> Expr {
 
 fn defined_twice(name: &tree::Name) -> Fault {
     fault(format!("`{}` is defined twice", name.text)).at(name.span)
+}
+
+/// The two things that were asked for.
+fn pair<T>(items: Vec<T>) -> Outcome<[T; 2]> {
+    items.try_into().map_err(|_| internal("two things came back as some other number"))
 }

@@ -1,14 +1,10 @@
-//! Models and games.
+//! Models: their declarations, transitions and clauses.
 
-use super::annotations::described;
 use super::context::{Context, Place};
-use super::{Checker, Entity, Progress, apply, default_players, defined_twice, node, number, only_if};
+use super::{Checker, Entity, Progress, default_players, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::base::source::Span;
-use crate::contract::{Player, Verdict};
-use crate::ir::{self, Body, EnumId, Expr, Kind, ModelId, Type, domain_tag};
+use crate::ir::{self, Body, Bounds, Domain, EnumId, Expr, Kind, ModelId, Type};
 use crate::syntax::tree::{self, Clause};
-use crate::value::Op;
 use hashbrown::{HashMap, HashSet};
 
 pub(super) struct Scope<'a> {
@@ -74,7 +70,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn model_body(&mut self, id: ModelId, place: Place, check: impl FnOnce(&mut Self) -> Expr) -> Body {
+    pub(super) fn model_body(&mut self, id: ModelId, place: Place, check: impl FnOnce(&mut Self) -> Expr) -> Body {
         let (body, effects) = self.body(Context::new(self.models[id].file, Some(id), place), check);
         self.program.models[id].effects.include(effects);
         body
@@ -168,12 +164,13 @@ impl<'a> Checker<'a> {
         domain: &'a tree::Expr,
         start: Option<&'a tree::Expr>,
     ) {
-        let mut ty = Type::Never;
-        let domain = self.model_body(id, Place::Setup, |checker| {
-            let described;
-            (described, ty) = checker.domain(domain);
-            described
+        let span = domain.span;
+        let mut checked = (Domain::Any(None), Type::Never);
+        let Body { slots, .. } = self.model_body(id, Place::Setup, |checker| {
+            checked = checker.domain(domain);
+            Expr::default()
         });
+        let (domain, ty) = checked;
         if tally
             && (start.is_some()
                 || self
@@ -191,7 +188,7 @@ impl<'a> Checker<'a> {
             ty,
             tally,
             in_goal: false,
-            domain,
+            bounds: Bounds { domain, slots, span },
             start,
         });
     }
@@ -314,68 +311,6 @@ impl<'a> Checker<'a> {
         moves.push(ir::Move { name: name.text.clone(), arguments, body });
         if repeated { Err(defined_twice(name)) } else { Ok(()) }
     }
-
-    /// Builds the game's rules. If the players alternate, gives the statement that passes the turn.
-    fn game(&mut self, id: ModelId, tree: &'a tree::Model, players: EnumId) -> Option<Expr> {
-        let (player, span) = (Type::Enum(players), tree.name.span);
-        let mover = node(Kind::Mover, player.clone(), span);
-        let mut turns =
-            tree.clauses.iter().filter_map(|clause| if let Clause::Turn(turn) = clause { Some(turn) } else { None });
-        let (turn, flip) = match turns.next() {
-            Some(turn) => (self.model_body(id, Place::Turn, |checker| checker.expect(turn, &player)), None),
-            None => {
-                let field = self.add_mover_field(id, &player, span);
-                let value = apply(Op::Not, [mover.clone()], player.clone(), span);
-                let flip = Kind::Assign(Box::new(ir::Assignment {
-                    root: ir::Root::Field(field),
-                    path: Vec::new(),
-                    op: None,
-                    value,
-                }));
-                (
-                    Body { expr: node(Kind::Field(field), player.clone(), span), slots: 0 },
-                    Some(node(flip, Type::Unit, span)),
-                )
-            }
-        };
-        self.errors.extend(turns.map(|extra| fault("a game has one `turn`").at(extra.span)));
-        let mut has_endings = false;
-        let judge = self.model_body(id, Place::Probe, |checker| {
-            let mut lines = Vec::new();
-            for clause in &tree.clauses {
-                let Clause::Ending { winner, condition } = clause else { continue };
-                let verdict = match winner {
-                    Some(winner) => verdict_for(checker.expect(winner, &player), Verdict::Won),
-                    None => number(Verdict::Drawn.code(), Type::Int, span),
-                };
-                lines.push(only_if(
-                    checker.expect(condition, &Type::Bool),
-                    node(Kind::Return(Box::new(verdict)), Type::Never, span),
-                ));
-                has_endings = true;
-            }
-            lines.push(verdict_for(mover, Verdict::ToMove));
-            node(Kind::Block(lines), Type::Int, span)
-        });
-        self.program.models[id].game = Some(ir::Game { players, turn, judge, has_endings });
-        flip
-    }
-
-    fn add_mover_field(&mut self, id: ModelId, player: &Type, span: Span) -> usize {
-        let domain =
-            Body { expr: described(domain_tag::RANGE, [0, 2].map(|end| number(end, Type::Int, span)), span), slots: 0 };
-        let fields = &mut self.program.models[id].fields;
-        fields.push(ir::Field {
-            name: "mover".into(),
-            span,
-            ty: player.clone(),
-            tally: false,
-            in_goal: false,
-            domain,
-            start: None,
-        });
-        fields.len() - 1
-    }
 }
 
 fn declared_names(model: &tree::Model) -> HashSet<&str> {
@@ -395,12 +330,4 @@ fn declared_names(model: &tree::Model) -> HashSet<&str> {
         }
     }
     names
-}
-
-/// The code of the verdict that names this player.
-fn verdict_for(player: Expr, verdict: fn(Player) -> Verdict) -> Expr {
-    let span = player.span;
-    let is_first = apply(Op::Equal, [player, number(Player::First.place() as i64, Type::Int, span)], Type::Bool, span);
-    let [first, second] = [Player::First, Player::Second].map(|player| number(verdict(player).code(), Type::Int, span));
-    node(Kind::If(Box::new([is_first, first, second])), Type::Int, span)
 }

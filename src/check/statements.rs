@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
                 let (condition, arms) =
                     (self.expect(condition, &Type::Bool), vec![self.expr(then), self.expr(otherwise)]);
                 let (arms, ty) = self.common(arms, "the branches of an `if`")?;
-                let [then, otherwise] = <[Expr; 2]>::try_from(arms).unwrap_or_default();
+                let [then, otherwise] = super::pair(arms)?;
                 node(Kind::If(Box::new([condition, then, otherwise])), ty, span)
             }
             Block(lines) => self.scoped(|checker| checker.block(lines, span)),

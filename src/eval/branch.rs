@@ -1,7 +1,7 @@
 //! Runs a transition. Each branch runs the body from the top, following a trail of choices.
 
-use super::expression::bind;
-use super::{Activity, Evaluator, Exit, Flow, Frame, Instance};
+use super::patterns::bind;
+use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Transition};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Body, Choice, Id, SiteId};
@@ -9,13 +9,6 @@ use crate::value::{NOTHING, Op, Value, allow_items};
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
 use std::rc::Rc;
-
-/// One of an instance's steps, or one of its model's moves.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Transition {
-    Step(usize),
-    Move(usize),
-}
 
 /// What became of one branch.
 pub enum Successor<'s, 'b> {

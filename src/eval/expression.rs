@@ -1,9 +1,10 @@
 //! Walks expressions.
 
 use super::loops::accumulate;
-use super::{Activity, Evaluator, Exit, Extent, Flow, Frame, Locals};
-use crate::base::diagnostic::{Outcome, fault, internal, plural};
-use crate::ir::{Expr, FunctionId, Kind, Pattern, Type};
+use super::patterns::bind;
+use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
+use crate::base::diagnostic::Outcome;
+use crate::ir::{Expr, FunctionId, Kind, Type};
 use crate::value::{self, NOTHING, Op, Value};
 
 impl Evaluator {
@@ -214,45 +215,5 @@ fn small_arithmetic(op: Op, a: i64, b: i64) -> Option<i64> {
         Op::BitOr => Some(a | b),
         Op::Xor => Some(a ^ b),
         _ => None,
-    }
-}
-
-#[inline(always)]
-pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcome<()> {
-    match pattern {
-        Pattern::Slot(slot) => frame.locals[*slot] = value,
-        Pattern::Tuple(patterns) => bind_parts(patterns, value.parts(), frame)?,
-    }
-    Ok(())
-}
-
-fn bind_parts(patterns: &[Pattern], parts: &[Value], frame: &mut Frame) -> Outcome<()> {
-    if patterns.len() != parts.len() {
-        return Err(fault(format!(
-            "{} names can't be taken from a list of {}",
-            patterns.len(),
-            plural(parts.len(), "item")
-        )));
-    }
-    patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.clone(), frame))
-}
-
-impl Exit {
-    #[inline]
-    pub(super) fn at(self, expr: &Expr) -> Exit {
-        match self {
-            Exit::Failed(fault) => Exit::Failed(fault.at(expr.span)),
-            other => other,
-        }
-    }
-}
-
-impl<'b> Frame<'_, 'b> {
-    #[inline]
-    pub(super) fn branch(&mut self) -> Outcome<&mut super::branch::Branch<'b>> {
-        match &mut self.activity {
-            Activity::Transition(branch) => Ok(branch),
-            _ => Err(internal("a field was used outside a transition")),
-        }
     }
 }

@@ -1,11 +1,11 @@
 //! A model with its arguments: its key layout, start state and order of steps.
 
-use super::{Activity, Evaluator, Flow, Frame, Transition};
+use super::{Activity, Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Outcome, fault, limit};
 use crate::base::limits;
 use crate::contract::Plan;
 use crate::ir::{Body, Expr, Field, Model, ModelId, Slot};
-use crate::layout::{Domain, Interner, Layout, Place};
+use crate::layout::{Interner, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
 use std::any::Any;
@@ -13,6 +13,13 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+
+/// One of an instance's steps, or one of its model's moves.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Transition {
+    Step(usize),
+    Move(usize),
+}
 
 pub struct Instance {
     pub model: ModelId,
@@ -70,9 +77,7 @@ impl Evaluator {
         for constant in &model.constants {
             constants.push(self.run(constant, &constants)?);
         }
-        let domain = |field: &Field| {
-            Domain::described(&self.run(&field.domain, &constants)?).map_err(|error| error.at(field.domain.expr.span))
-        };
+        let domain = |field: &Field| self.domain(&field.bounds, &constants);
         let layout =
             Layout::new(model.fields.iter().map(domain).collect::<Outcome<_>>()?, |field| model.fields[field].tally);
         let written_start = || {
@@ -122,9 +127,7 @@ impl Evaluator {
         if field.tally
             && !layout.places[place].leaves().iter().all(|leaf| matches!(leaf, Place::Number { low: 0, high: 0.., .. }))
         {
-            return Err(fault("a tally's counters run from 0 to a top")
-                .at(field.domain.expr.span)
-                .help("write `0..=top`"));
+            return Err(fault("a tally's counters run from 0 to a top").at(field.bounds.span).help("write `0..=top`"));
         }
         let needed = || {
             fault(format!("`{}` needs a start value, as its domain doesn't begin at 0", field.name))

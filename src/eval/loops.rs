@@ -1,6 +1,6 @@
 //! Loops, and the folds and comprehensions that are made of them.
 
-use super::expression::bind;
+use super::patterns::bind;
 use super::{Evaluator, Exit, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;

@@ -1,7 +1,7 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
 use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
-use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::ranking::Ranking;
 use crate::base::watch::Watch;
 use crate::ir::FunctionId;
@@ -144,12 +144,11 @@ impl Evaluator {
     }
 
     fn new_memo(&self, id: FunctionId) -> Outcome<Memo> {
-        let described = self.program.functions[id]
-            .memo
-            .iter()
-            .map(|body| Domain::described(&self.run(body, &[])?).map_err(|error| error.at(body.expr.span)));
-        let whole = described.last().transpose()?.unwrap_or(Domain::Tuple(Vec::new()));
-        let layout = Layout::new(if let Domain::Tuple(domains) = whole { domains } else { Vec::new() }, |_| false);
+        let bounds = self.program.functions[id].memo.as_ref();
+        let Some(Domain::Tuple(domains)) = bounds.map(|bounds| self.domain(bounds, &[])).transpose()? else {
+            return Err(internal("a function without domains has no table"));
+        };
+        let layout = Layout::new(domains, |_| false);
         Ok(Memo {
             flat: Flat::new(&layout, &self.watch),
             layout,

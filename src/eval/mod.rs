@@ -4,20 +4,22 @@
 
 mod assign;
 mod branch;
+mod domains;
 mod expression;
 mod fuel;
 mod host;
 mod instance;
 mod loops;
 mod memo;
+mod patterns;
 
-pub use branch::{Branch, Successor, Transition, chances};
+pub use branch::{Branch, Successor, chances};
 pub use fuel::Fuel;
 pub use host::{CompiledFunction, Extent, Host};
-pub use instance::Instance;
+pub use instance::{Instance, Transition};
 pub use memo::{Memo, PLAIN_RESULTS};
 
-use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, limit};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
 use crate::base::watch::{Phase, Watch};
 use crate::ir::{Body, Each, Expr, FunctionId, GlobalId, Program, Question, Type};
@@ -107,11 +109,29 @@ impl From<Fault> for Exit {
     }
 }
 
+impl Exit {
+    #[inline]
+    fn at(self, expr: &Expr) -> Exit {
+        match self {
+            Exit::Failed(fault) => Exit::Failed(fault.at(expr.span)),
+            other => other,
+        }
+    }
+}
+
 type Flow<T> = Result<T, Exit>;
 
 impl<'f, 'b> Frame<'f, 'b> {
     fn new(slots: usize, constants: &'f [Value], activity: Activity<'f, 'b>) -> Self {
         Frame { locals: smallvec![NOTHING; slots], constants, activity, returned: NOTHING }
+    }
+
+    #[inline]
+    fn branch(&mut self) -> Outcome<&mut Branch<'b>> {
+        match &mut self.activity {
+            Activity::Transition(branch) => Ok(branch),
+            _ => Err(internal("a field was used outside a transition")),
+        }
     }
 }
 

@@ -3,11 +3,16 @@
 //! Names are resolved to indices, and operators to the [`Op`] for their operands' types.
 
 mod builtins;
+mod domain;
 mod ids;
+mod print;
+mod questions;
 mod types;
 
 pub use builtins::{BUILTINS, Builtin};
+pub use domain::{Bounds, Domain};
 pub use ids::{Each, EnumId, FunctionId, GlobalId, Id, ModelId, SiteId};
+pub use questions::{Member, Question};
 pub use types::{Facet, Type};
 
 use crate::base::source::{Sources, Span};
@@ -63,8 +68,8 @@ pub struct Function {
     pub formals: Vec<(String, Type)>,
     pub result: Type,
     pub body: Body,
-    /// For a `memo fn`, the description of a tuple domain that holds its arguments.
-    pub memo: Option<Body>,
+    /// For a `memo fn`, a tuple of its arguments' domains.
+    pub memo: Option<Bounds>,
     /// Whether it is a model's helper, which may use the fields.
     pub helper: bool,
     pub effects: Effects,
@@ -149,8 +154,7 @@ pub struct Field {
     pub ty: Type,
     pub tally: bool,
     pub in_goal: bool,
-    /// Evaluates to a description that `layout::Domain` reads.
-    pub domain: Body,
+    pub bounds: Bounds,
     pub start: Option<Body>,
 }
 
@@ -188,20 +192,6 @@ pub struct Site {
     pub ty: Type,
     /// The names that its pattern binds, each with its path through the chosen tuple.
     pub names: Vec<(String, Vec<usize>, Type)>,
-}
-
-/// The first part of each tuple in a domain's description.
-pub mod domain_tag {
-    /// `(RANGE, from, to)`, without `to`.
-    pub const RANGE: i64 = 0;
-    /// `(NAMED, values)`, for a range that was given a name.
-    pub const NAMED: i64 = 1;
-    pub const LIST: i64 = 2;
-    pub const TUPLE: i64 = 3;
-    pub const SUBSET: i64 = 4;
-    pub const ANY_INT: i64 = 5;
-    /// `(ANY, empty value)`
-    pub const ANY: i64 = 6;
 }
 
 #[derive(Clone, Default)]
@@ -309,57 +299,6 @@ pub enum Fold {
     Max,
     Any,
     All,
-}
-
-/// A question put to a model, or a part read from an answer.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Question {
-    Count,
-    Scores { exact: bool },
-    Endings { exact: bool },
-    TotalScore { exact: bool },
-    Marginals { exact: bool },
-    Minimize { exact: bool },
-    Maximize { exact: bool },
-    Shortest { exact: bool },
-    BestChance { exact: bool },
-    Probability { exact: bool },
-    Expected { exact: bool },
-    Solve { exact: bool },
-    Runs,
-    Sample,
-    Replay,
-    Layers,
-    Strategy,
-    Read(Member),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Member {
-    Found,
-    Value,
-    Run,
-    Ties,
-    Moves,
-    States,
-    Last,
-    Marks,
-    Score,
-    ReachedGoal,
-    Winner,
-    Drawn,
-    Plies,
-    BestMoves,
-    Positions,
-    Values,
-    Mover,
-    Branches,
-    Lines,
-    Length,
-    /// One of `runs(m)` by its place.
-    At,
-    /// What a move chose for a name: the name, and the sites that bind it with their paths.
-    Chosen(String, Vec<(SiteId, Vec<usize>)>),
 }
 
 impl Access {

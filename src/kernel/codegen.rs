@@ -1,7 +1,7 @@
 //! From the integer form to Cranelift's.
 
+use super::abi::{Batch, Status, fill_cell};
 use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
-use super::native::{Batch, Status, fill_cell};
 use crate::base::ids::{Each, Id};
 use crate::base::limits;
 use cranelift_codegen::ir::condcodes::IntCC;

@@ -4,6 +4,7 @@
 //! Native code works on 64-bit integers and never reports an error. On an overflow, a bad index or
 //! anything else out of the ordinary it gives up, and the evaluator does that batch again.
 
+mod abi;
 mod build;
 mod cache;
 mod codegen;
@@ -11,6 +12,7 @@ mod form;
 mod job;
 mod lower;
 mod native;
+mod print;
 mod symbols;
 mod tidy;
 
@@ -110,9 +112,18 @@ impl Compiler {
         Ok(Compiled { code, is_provisional })
     }
 
-    /// What keeps a `memo fn` from being compiled, if anything.
-    pub fn memo_obstacle(surroundings: Surroundings, id: FunctionId) -> Outcome<Option<Obstacle>> {
-        Ok(lower::function(surroundings, id)?.code.err())
+    /// The integer form of a `memo fn` as text, or what keeps it from having one.
+    pub fn function_listing(surroundings: Surroundings, id: FunctionId) -> Outcome<Result<String, Obstacle>> {
+        Ok(lower::function(surroundings, id)?.code.map(|lowered| lowered.routine.to_string()))
+    }
+
+    /// The same for a job.
+    pub fn kernel_listing(
+        surroundings: Surroundings,
+        subject: Subject,
+        job: &Job,
+    ) -> Outcome<Result<String, Obstacle>> {
+        Ok(lower::transition(surroundings, subject, job)?.code.map(|lowered| lowered.routine.to_string()))
     }
 
     /// Compiles a `memo fn`, and adds to `callees` the others that its code calls.

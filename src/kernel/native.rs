@@ -1,10 +1,11 @@
-//! Owns machine code and calls it. The `unsafe` of the compiler is all here.
+//! Owns machine code and calls it. The `unsafe` of the compiler is all here, but for the way back in `abi`.
 
+use super::abi::{Batch, Status};
 use super::codegen::{relay_signature, translate, translate_relay};
 use super::form::Routine;
 use crate::base::watch::Watch;
-use crate::contract::{Edges, Kernel, Keys, Marking, PackedChance, Wants};
-use crate::eval::{CompiledFunction, Memo};
+use crate::contract::{Edges, Kernel, Keys, Wants};
+use crate::eval::CompiledFunction;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Signature};
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -14,32 +15,6 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
-
-/// What a transition's code works on. Columns that it doesn't write may be null.
-#[repr(C)]
-pub struct Batch {
-    pub keys: *const u64,
-    pub stride_bytes: usize,
-    pub count: usize,
-    pub constants: *const i64,
-    pub edge_capacity: usize,
-    pub mark_capacity: usize,
-    pub sources: *mut u32,
-    pub targets: *mut u64,
-    pub scores: *mut i64,
-    pub shifts: *mut u32,
-    pub chances: *mut PackedChance,
-    pub marks: *mut Marking,
-    pub edge_count: usize,
-    pub mark_count: usize,
-}
-
-/// A function that gives up returns zero too, which is an empty cell.
-pub enum Status {
-    GaveUp,
-    Finished,
-    Full,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Optimisation {
@@ -194,14 +169,4 @@ impl CompiledFunction for NativeFunction {
         // `memo` tables at indices made of digits that it has checked against their domains.
         unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }
     }
-}
-
-/// Called by generated code for a cell that it didn't find filled.
-///
-/// # Safety
-/// `memo` must be alive, and `key` must have as many words as its layout.
-pub unsafe extern "C" fn fill_cell(memo: *const Memo, key: *const u64) -> u64 {
-    // SAFETY: the caller's promise.
-    let (memo, key) = unsafe { (&*memo, std::slice::from_raw_parts(key, (*memo).layout.width)) };
-    memo.fill_natively(key)
 }

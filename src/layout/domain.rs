@@ -1,9 +1,8 @@
 //! Domains: the values that a field or a `memo` argument may take.
 
-use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
 use crate::base::ranking::Ranking;
-use crate::ir::domain_tag;
 use crate::value::Value;
 use smallvec::SmallVec;
 
@@ -30,46 +29,28 @@ pub enum Domain {
 }
 
 impl Domain {
-    /// Reads the value that the checker's code for a domain gives.
-    pub fn described(description: &Value) -> Outcome<Domain> {
-        Domain::read(description, &mut 0)
+    /// The numbers from `from` up to but without `to`.
+    pub fn range(from: &Value, to: &Value) -> Outcome<Domain> {
+        Ok(Domain::Range { low: bound(from)?, high: bound(to)? - 1 })
     }
 
-    fn read(description: &Value, parts: &mut usize) -> Outcome<Domain> {
-        let too_large = || limit(format!("a state can have at most {} parts", limits::STATE_PARTS));
-        *parts += 1;
-        if *parts > limits::STATE_PARTS {
-            return Err(too_large());
+    /// The range that a list is.
+    pub fn of_list(values: &[Value]) -> Outcome<Domain> {
+        let low = values.first().map_or(Ok(0), bound)?;
+        if !values.iter().zip(low..).all(|(value, expected)| value.small() == Some(expected)) {
+            return Err(fault("a list used as a domain must be a range, such as `1..=9`"));
         }
-        let mut all =
-            |items: &Value| items.parts().iter().map(|item| Domain::read(item, parts)).collect::<Outcome<Vec<_>>>();
-        let bound = |value: &Value| {
-            let error = || {
-                fault("a domain's bounds must lie within 2 ** 62 of zero").help("write `int` for a number of any size")
-            };
-            value.small().filter(|bound| bound.unsigned_abs() <= LARGEST_BOUND as u64).ok_or_else(error)
-        };
-        Ok(match description.parts() {
-            [Value::Int(domain_tag::RANGE), from, to] => Domain::Range { low: bound(from)?, high: bound(to)? - 1 },
-            [Value::Int(domain_tag::NAMED), values] => {
-                let low = values.parts().first().map_or(Ok(0), bound)?;
-                if !values.parts().iter().zip(low..).all(|(value, expected)| value.small() == Some(expected)) {
-                    return Err(fault("a list used as a domain must be a range, such as `1..=9`"));
-                }
-                Domain::Range { low, high: low + values.length() as i64 - 1 }
+        Ok(Domain::Range { low, high: low + values.len() as i64 - 1 })
+    }
+
+    pub fn subsets_of(item: Domain) -> Outcome<Domain> {
+        match item {
+            _ if item.size().is_some_and(|size| size <= limits::STATE_PARTS as u64) => {
+                Ok(Domain::Subset(Box::new(item)))
             }
-            [Value::Int(domain_tag::LIST), items] => Domain::List(all(items)?),
-            [Value::Int(domain_tag::TUPLE), items] => Domain::Tuple(all(items)?),
-            [Value::Int(domain_tag::SUBSET), item] => match Domain::read(item, parts)? {
-                item if item.size().is_some_and(|size| size <= limits::STATE_PARTS as u64) => {
-                    Domain::Subset(Box::new(item))
-                }
-                Domain::Range { .. } => return Err(too_large()),
-                item => Domain::LargeSubset(Box::new(item)),
-            },
-            [Value::Int(domain_tag::ANY_INT)] => Domain::AnyInt,
-            other => Domain::Any(other.get(1).cloned()),
-        })
+            Domain::Range { .. } => Err(too_many_parts()),
+            _ => Ok(Domain::LargeSubset(Box::new(item))),
+        }
     }
 
     /// The number of values, if it is finite and fits.
@@ -143,6 +124,16 @@ impl Domain {
             Domain::Any(empty) => empty.clone(),
         }
     }
+}
+
+fn bound(value: &Value) -> Outcome<i64> {
+    value.small().filter(|bound| bound.unsigned_abs() <= LARGEST_BOUND as u64).ok_or_else(|| {
+        fault("a domain's bounds must lie within 2 ** 62 of zero").help("write `int` for a number of any size")
+    })
+}
+
+pub fn too_many_parts() -> Fault {
+    limit(format!("a state can have at most {} parts", limits::STATE_PARTS))
 }
 
 fn ranking(parts: &[Domain]) -> Option<Ranking> {

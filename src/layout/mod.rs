@@ -6,7 +6,7 @@ mod format;
 mod interner;
 mod place;
 
-pub use domain::{Domain, LARGEST_BOUND};
+pub use domain::{Domain, LARGEST_BOUND, too_many_parts};
 pub use fields::Layout;
 pub use format::KeyFormat;
 pub use interner::Interner;

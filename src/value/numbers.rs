@@ -48,10 +48,12 @@ impl Value {
         matches!(self, Value::Int(0) | Value::Float(0.0))
     }
 
+    /// The length of an exact number. Other values don't grow under arithmetic.
     pub(super) fn bits(&self) -> usize {
         match self {
+            Value::Int(_) | Value::Big(_) => self.to_big().bit_len(),
             Value::Ratio(number) => number.numerator().bit_len().max(number.denominator().bit_len()),
-            other => other.to_big().bit_len(),
+            _ => 0,
         }
     }
 }
@@ -98,7 +100,7 @@ fn zero_divisor() -> Fault {
     fault("division by zero")
 }
 
-fn divide(a: &Value, b: &Value) -> Outcome<Value> {
+pub(super) fn divide(a: &Value, b: &Value) -> Outcome<Value> {
     match (a, b) {
         _ if b.is_zero() => Err(zero_divisor()),
         (Value::Float(_), _) | (_, Value::Float(_)) => Value::float(a.to_f64() / b.to_f64()),
@@ -127,7 +129,7 @@ fn floor_divide(a: &Value, b: &Value) -> Outcome<(Value, Value)> {
     Ok((quotient.into(), if inexact { remainder.to_float()? } else { remainder }))
 }
 
-fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
+pub(super) fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
     if let Value::Float(base) = base {
         return Value::float(base.powf(exponent.to_f64()));
     }

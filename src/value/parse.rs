@@ -1,7 +1,8 @@
 //! Numbers in text.
 
+use super::Value;
+use super::numbers::{self, add, divide, multiply};
 use crate::base::diagnostic::abridge;
-use crate::value::{Op, Value, add, apply, multiply};
 use dashu_int::IBig;
 
 /// Digits, or anything that [`ratio`] reads and that is whole: `1_000`, `1e9`, `10**18`, `3.0`.
@@ -22,7 +23,7 @@ pub fn integer(text: &str) -> Result<Value, String> {
 /// An exact decimal, fraction or percentage: `0.25`, `1/4`, `25%`.
 pub fn ratio(text: &str) -> Result<Value, String> {
     let plain = text.replace('−', "-");
-    let divided = |top: Option<Value>, bottom: Option<Value>| apply(Op::Divide, &[top?, bottom?]).ok();
+    let divided = |top: Option<Value>, bottom: Option<Value>| divide(&top?, &bottom?).ok();
     let read = match (plain.split_once('/'), plain.strip_suffix('%')) {
         (Some((top, bottom)), _) => divided(power(top.trim()), power(bottom.trim())),
         (_, Some(percent)) => divided(power(percent.trim()), Some(Value::Int(100))),
@@ -60,8 +61,7 @@ fn near_power(text: &str) -> Option<Value> {
 
 /// The exponent is bounded, so that a few characters can't ask for minutes of arithmetic.
 fn raise(base: i64, exponent: i32) -> Option<Value> {
-    (exponent.unsigned_abs() <= 10_000)
-        .then(|| apply(Op::RatioPower, &[Value::Int(base), Value::Int(exponent.into())]).ok())?
+    (exponent.unsigned_abs() <= 10_000).then(|| numbers::power(&Value::Int(base), &Value::Int(exponent.into())).ok())?
 }
 
 fn decimal(text: &str) -> Option<Value> {

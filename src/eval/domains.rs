@@ -1,0 +1,73 @@
+//! Works out the bounds of a written domain.
+
+use super::patterns::bind;
+use super::{Activity, Evaluator, Frame};
+use crate::base::diagnostic::Outcome;
+use crate::base::limits;
+use crate::ir::{self, Bounds, Expr};
+use crate::layout::{Domain, too_many_parts};
+use crate::value::{NOTHING, Op, Value};
+
+struct Reader<'a> {
+    evaluator: &'a Evaluator,
+    frame: Frame<'a, 'a>,
+    /// How many the whole domain has so far.
+    parts: usize,
+}
+
+impl Evaluator {
+    pub(super) fn domain(&self, bounds: &Bounds, constants: &[Value]) -> Outcome<Domain> {
+        let frame = Frame::new(bounds.slots, constants, Activity::None);
+        Reader { evaluator: self, frame, parts: 0 }.read(&bounds.domain).map_err(|error| error.at(bounds.span))
+    }
+}
+
+impl Reader<'_> {
+    fn value(&mut self, expr: &Expr) -> Outcome<Value> {
+        self.evaluator.finish(expr, &mut self.frame)
+    }
+
+    fn count_parts(&mut self, more: usize) -> Outcome<()> {
+        self.parts = self.parts.saturating_add(more);
+        if self.parts > limits::STATE_PARTS { Err(too_many_parts()) } else { Ok(()) }
+    }
+
+    fn read(&mut self, written: &ir::Domain) -> Outcome<Domain> {
+        self.count_parts(1)?;
+        Ok(match written {
+            ir::Domain::Range { from, to } => Domain::range(&self.value(from)?, &self.value(to)?)?,
+            ir::Domain::Named(values) => Domain::of_list(self.value(values)?.parts())?,
+            ir::Domain::Copies { item, count } => self.copies(item, count)?,
+            ir::Domain::Each { item, pattern, rounds } => {
+                let mut items = Vec::new();
+                for round in self.value(rounds)?.parts() {
+                    bind(pattern, round.clone(), &mut self.frame)?;
+                    items.push(self.read(item)?);
+                }
+                Domain::List(items)
+            }
+            ir::Domain::Tuple(parts) => {
+                Domain::Tuple(parts.iter().map(|part| self.read(part)).collect::<Outcome<_>>()?)
+            }
+            ir::Domain::Subset(item) => Domain::subsets_of(self.read(item)?)?,
+            ir::Domain::AnyInt => Domain::AnyInt,
+            ir::Domain::Any(empty) => Domain::Any(empty.clone()),
+        })
+    }
+
+    fn copies(&mut self, item: &ir::Domain, count: &Expr) -> Outcome<Domain> {
+        let count = self.value(count)?;
+        if count > Value::from(limits::STATE_PARTS) {
+            return Err(too_many_parts());
+        }
+        // A count means what it does for a list of values, and has the same mistakes.
+        let count = self.evaluator.operate(Op::Repeat, &[Value::list([NOTHING]), count])?.length();
+        if count == 0 {
+            return Ok(Domain::List(Vec::new()));
+        }
+        let before = self.parts;
+        let item = self.read(item)?;
+        self.count_parts((self.parts - before).saturating_mul(count - 1))?;
+        Ok(Domain::List(vec![item; count]))
+    }
+}

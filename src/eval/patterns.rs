@@ -1,0 +1,26 @@
+//! Gives the variables of a pattern their values.
+
+use super::Frame;
+use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::ir::Pattern;
+use crate::value::Value;
+
+#[inline(always)]
+pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcome<()> {
+    match pattern {
+        Pattern::Slot(slot) => frame.locals[*slot] = value,
+        Pattern::Tuple(patterns) => bind_parts(patterns, value.parts(), frame)?,
+    }
+    Ok(())
+}
+
+fn bind_parts(patterns: &[Pattern], parts: &[Value], frame: &mut Frame) -> Outcome<()> {
+    if patterns.len() != parts.len() {
+        return Err(fault(format!(
+            "{} names can't be taken from a list of {}",
+            patterns.len(),
+            plural(parts.len(), "item")
+        )));
+    }
+    patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.clone(), frame))
+}
