@@ -16,7 +16,7 @@ impl Task {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Plan {
     Step(usize),
     /// Never empty, and never zero times.
@@ -35,12 +35,13 @@ impl Plan {
             match item {
                 _ if taken == 0 => rest.push(item.clone()),
                 Plan::Repeat { times, body } if taken < length => {
-                    rest.extend(Plan::after(body, taken % Plan::length(body)));
-                    rest.extend(
-                        Some(times - taken / Plan::length(body) - 1)
-                            .filter(|&times| times > 0)
-                            .map(|times| Plan::Repeat { times, body: body.clone() }),
-                    );
+                    // The round in progress is finished, and then come the whole ones that are left.
+                    let round = Plan::length(body);
+                    rest.extend(Plan::after(body, taken % round));
+                    let times = times - taken / round - 1;
+                    if times > 0 {
+                        rest.push(Plan::Repeat { times, body: body.clone() });
+                    }
                 }
                 _ => {}
             }
@@ -62,4 +63,28 @@ pub fn steps(plan: &[Plan]) -> Box<dyn Iterator<Item = Task> + '_> {
         Plan::Step(step) => Box::new(std::iter::once(Task::Step(*step))) as Box<dyn Iterator<Item = Task>>,
         Plan::Repeat { times, body } => Box::new((0..*times).flat_map(|_| steps(body))),
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    fn plans() -> impl Strategy<Value = Vec<Plan>> {
+        let repeated = |inner| (1..4u128, vec(inner, 1..3)).prop_map(|(times, body)| Plan::Repeat { times, body });
+        vec((0..9usize).prop_map(Plan::Step).prop_recursive(3, 12, 3, repeated), 0..4)
+    }
+
+    proptest! {
+        #[test]
+        fn the_rest_of_a_plan_is_the_rest_of_its_steps(plan in plans()) {
+            let all: Vec<Task> = steps(&plan).collect();
+            prop_assert_eq!(Plan::length(&plan), all.len() as u128);
+            for taken in 0..=all.len() {
+                let rest: Vec<Task> = steps(&Plan::after(&plan, taken as u128)).collect();
+                prop_assert_eq!(&rest[..], &all[taken..]);
+            }
+        }
+    }
 }

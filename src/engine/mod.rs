@@ -14,3 +14,6 @@ pub use solve::{
     split_by_score,
 };
 pub use store::{Graph, NodeKeys, Sorted, Workers};
+
+#[cfg(test)]
+mod toy;

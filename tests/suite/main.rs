@@ -2,6 +2,7 @@
 
 mod battleship;
 mod commands;
+mod drawing;
 mod engines;
 mod input;
 mod instances;
@@ -9,6 +10,7 @@ mod limits;
 mod manual;
 mod output;
 mod session;
+mod structure;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

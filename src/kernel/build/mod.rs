@@ -205,3 +205,6 @@ impl Builder {
         Some(if arms[0] == then { condition } else { self.not(condition) })
     }
 }
+
+#[cfg(test)]
+mod tests;
