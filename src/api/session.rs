@@ -97,7 +97,8 @@ impl Session {
             Some(worker) if worker.is_usable() => worker,
             spent => {
                 spent.into_iter().for_each(Worker::retire);
-                let (mut worker, recipe) = (Worker::start()?, self.recipe.clone());
+                let mut worker = Worker::start()?;
+                let recipe = self.recipe.clone();
                 worker.call(settings, move |desk| desk.follow(&recipe))?;
                 worker
             }
@@ -160,7 +161,8 @@ impl Session {
         contents: impl Read + Send + 'static,
         settings: &Settings,
     ) -> Result<(), Error> {
-        let (name, file) = (name.to_owned(), file.to_owned());
+        let name = name.to_owned();
+        let file = file.to_owned();
         self.give(settings, |desk| Ok(Input::File { bytes: read_all(&file, contents, &desk.watch())?, name, file }))
     }
 

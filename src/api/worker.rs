@@ -211,7 +211,8 @@ impl<'a> Vigil<'a> {
     /// Checks the limits, and gives the time until they should be checked again.
     fn look(&mut self) -> Result<Duration, Error> {
         self.read_clock();
-        let (used, limit) = (self.watch.budget.measure(), self.watch.budget.limit());
+        let used = self.watch.budget.measure();
+        let limit = self.watch.budget.limit();
         if used > limit {
             self.watch.raise(Cause::Memory(limit));
         }

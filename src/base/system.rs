@@ -56,7 +56,8 @@ pub fn address_space_share() -> u64 {
 
 /// Refuses an address space so small that an allocation would fail before a limit could be reported.
 pub fn check_address_space() -> Outcome<()> {
-    let (allowed, least) = (address_space(), limits::LEAST_ADDRESS_SPACE);
+    let allowed = address_space();
+    let least = limits::LEAST_ADDRESS_SPACE;
     if allowed >= least {
         return Ok(());
     }

@@ -62,8 +62,10 @@ impl<'a> Checker<'a> {
     fn call_function(&mut self, id: FunctionId, arguments: &[Argument<'a>], span: Span) -> Outcome<Expr> {
         self.need_function(id)?;
         let function = &self.program.functions[id];
-        let (name, formals, result, effects) =
-            (function.name.clone(), function.formals.clone(), function.result.clone(), function.effects);
+        let name = function.name.clone();
+        let formals = function.formals.clone();
+        let result = function.result.clone();
+        let effects = function.effects;
         if result == Type::Never && formals.is_empty() && !arguments.is_empty() {
             return Err(fault(format!("the bounds of `{name}` depend on a call of it")));
         }
@@ -77,7 +79,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn instance(&mut self, id: ModelId, arguments: &[Argument<'a>], span: Span) -> Outcome<Expr> {
         self.need_model(id)?;
-        let (name, formals) = (self.program.models[id].name.clone(), self.program.models[id].formals.clone());
+        let name = self.program.models[id].name.clone();
+        let formals = self.program.models[id].formals.clone();
         Ok(node(
             Kind::Instance(id, self.typed_arguments(&name, &formals, arguments)?),
             Type::Of(id, Facet::Instance),
@@ -167,7 +170,8 @@ impl<'a> Checker<'a> {
 
     fn extreme_or(&mut self, fold: Fold, items: Given<'a>, default: Given<'a>, span: Span) -> Outcome<Expr> {
         let items = self.given(items);
-        let (items, default) = (self.listed(items)?, self.given(default));
+        let items = self.listed(items)?;
+        let default = self.given(default);
         self.with_value(items, |checker, items| {
             let any = apply(Op::Length, [items.clone()], Type::Int, span);
             let any = apply(Op::Less, [super::number(0, Type::Int, span), any], Type::Bool, span);

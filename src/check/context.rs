@@ -102,7 +102,8 @@ impl<'a> Checker<'a> {
 
     /// Forgets the variables that `check` declares, and its changes to the reach.
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let (count, reach) = (self.context.declared.len(), self.context.reach.clone());
+        let count = self.context.declared.len();
+        let reach = self.context.reach.clone();
         let checked = check(self);
         for name in self.context.declared.split_off(count) {
             self.context.locals.entry(name).or_default().pop();

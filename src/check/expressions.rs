@@ -89,7 +89,8 @@ impl<'a> Checker<'a> {
                 apply(Op::Map, pairs, Type::map(key, value), span)
             }
             Copies(item, count) => {
-                let (item, count) = (self.value(item), self.expect(count, &Type::Int));
+                let item = self.value(item);
+                let count = self.expect(count, &Type::Int);
                 let ty = Type::list(item.ty.clone());
                 apply(Op::Repeat, [apply(Op::List, [item], ty.clone(), span), count], ty, span)
             }
@@ -104,13 +105,15 @@ impl<'a> Checker<'a> {
             Not(operand) => apply(Op::Not, [self.expect(operand, &Type::Bool)], Type::Bool, span),
             Negate(operand) => self.negate(operand, span)?,
             Binary(operator, left, right) => {
-                let (left, right) = (self.value(left), self.value(right));
+                let left = self.value(left);
+                let right = self.value(right);
                 self.binary(*operator, left, right, span)?
             }
             Compare(first, links) => self.comparisons(first, links, span)?,
             Call(callee, arguments) => self.call(callee, arguments, span)?,
             Index(whole, index) => {
-                let (whole, index) = (self.value(whole), self.value(index));
+                let whole = self.value(whole);
+                let index = self.value(index);
                 self.index(whole, index, span)?
             }
             Slice { whole, from, to, inclusive } => {
@@ -193,7 +196,8 @@ impl<'a> Checker<'a> {
             return Err(fault(format!("`{}` is a tally, which only `goal` may read", field.name)).help(help));
         }
         field.in_goal |= in_goal;
-        let (ty, what) = (field.ty.clone(), format!("`{}`", field.name));
+        let ty = field.ty.clone();
+        let what = format!("`{}`", field.name);
         self.perform(Effects { reads_fields: true, ..Effects::default() }, &what)?;
         Ok(node(Kind::Field(id), ty, span))
     }
@@ -286,9 +290,11 @@ impl<'a> Checker<'a> {
         value: Expr,
         check: impl FnOnce(&mut Self, Expr) -> Outcome<Expr>,
     ) -> Outcome<Expr> {
-        let (slot, span) = (self.context.new_slot(), value.span);
+        let slot = self.context.new_slot();
+        let span = value.span;
         let body = check(self, node(Kind::Local(slot), value.ty.clone(), span))?;
-        let (ty, whole_span) = (body.ty.clone(), body.span);
+        let ty = body.ty.clone();
+        let whole_span = body.span;
         Ok(node(
             Kind::Block(vec![
                 node(Kind::Bind(crate::ir::Pattern::Slot(slot), Box::new(value)), Type::Unit, span),

@@ -44,7 +44,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn listed(&mut self, values: Expr) -> Outcome<Expr> {
-        let (item, span) = (self.item_type(&values)?, values.span);
+        let item = self.item_type(&values)?;
+        let span = values.span;
         match self.type_of(&values) {
             Type::List(_) | Type::Never => Ok(values),
             Type::Of(..) => self.fold_over(Fold::List, values, span, &mut |_, run| Ok(run)),
@@ -53,7 +54,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn collected_in_set(&mut self, values: Expr) -> Outcome<Expr> {
-        let (item, span) = (self.item_type(&values)?, values.span);
+        let item = self.item_type(&values)?;
+        let span = values.span;
         match (self.type_of(&values), values.kind) {
             (_, Kind::Gather(Fold::List, slot, mut loops)) => {
                 retarget(&mut loops, Fold::Set);
@@ -93,7 +95,8 @@ impl<'a> Checker<'a> {
                 (only_if(condition, body), ty)
             }
             [Generator::For(pattern, values), rest @ ..] => {
-                let (span, values) = (values.span, self.value(values));
+                let span = values.span;
+                let values = self.value(values);
                 let (pattern, values, _) = self.source(pattern, values);
                 let (body, ty) = self.loops(fold, slot, rest, item)?;
                 (node(Kind::For(pattern, Box::new([values, body])), Type::Unit, span), ty)
@@ -139,7 +142,9 @@ impl<'a> Checker<'a> {
         span: Span,
         map: &mut dyn FnMut(&mut Self, Expr) -> Outcome<Expr>,
     ) -> Outcome<Expr> {
-        let (slot, each, ty) = (self.context.new_slot(), self.context.new_slot(), self.item_type(&values)?);
+        let slot = self.context.new_slot();
+        let each = self.context.new_slot();
+        let ty = self.item_type(&values)?;
         let item = map(self, node(Kind::Local(each), ty, values.span))?;
         let (body, ty) = self.feed(fold, slot, item)?;
         Ok(self.gathered(

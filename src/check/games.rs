@@ -12,7 +12,8 @@ use crate::value::Op;
 impl<'a> Checker<'a> {
     /// Builds the game's rules. If the players alternate, gives the statement that passes the turn.
     pub(super) fn game(&mut self, id: ModelId, tree: &'a tree::Model, players: EnumId) -> Option<Expr> {
-        let (player, span) = (Type::Enum(players), tree.name.span);
+        let player = Type::Enum(players);
+        let span = tree.name.span;
         let mover = node(Kind::Mover, player.clone(), span);
         let mut turns =
             tree.clauses.iter().filter_map(|clause| if let Clause::Turn(turn) = clause { Some(turn) } else { None });

@@ -248,7 +248,9 @@ impl<'a> Checker<'a> {
 
     /// The value for one of the `count` names of a pattern.
     pub(super) fn unpack(&mut self, whole: ir::Expr, place: usize, count: usize) -> Outcome<ir::Expr> {
-        let (ty, span, first) = (self.parts_of(&whole.ty, count)?.swap_remove(place), whole.span, self.context.slots);
+        let ty = self.parts_of(&whole.ty, count)?.swap_remove(place);
+        let span = whole.span;
+        let first = self.context.slots;
         let slots = ir::Pattern::Tuple((0..count).map(|_| ir::Pattern::Slot(self.context.new_slot())).collect());
         let bind = node(Kind::Bind(slots, Box::new(whole)), Type::Unit, span);
         Ok(node(Kind::Block(vec![bind, node(Kind::Local(first + place), ty.clone(), span)]), ty, span))

@@ -147,7 +147,8 @@ impl<'a> Checker<'a> {
     }
 
     fn members(&self, id: ModelId, facet: Facet) -> Vec<(&'static str, Member, Type)> {
-        let (model, of) = (&self.program.models[id], |facet| Type::Of(id, facet));
+        let model = &self.program.models[id];
+        let of = |facet| Type::Of(id, facet);
         let player = Type::Enum(self.players_of(id));
         let moves = Type::list(of(Facet::Move));
         let mut members = Vec::new();

@@ -32,10 +32,12 @@ impl<'a> Checker<'a> {
         if unsettled && matches!(operator, Plus | Minus | Bar | Ampersand) {
             self.join(&left.ty, &right.ty);
         }
-        let (a, b) = (self.concrete(&left), self.concrete(&right));
+        let a = self.concrete(&left);
+        let b = self.concrete(&right);
         let op = match (operator, &a, &b) {
             (Range, ..) | (RangeInclusive, ..) => {
-                let (from, to) = (self.coerce(left, &Type::Int)?, self.coerce(right, &Type::Int)?);
+                let from = self.coerce(left, &Type::Int)?;
+                let to = self.coerce(right, &Type::Int)?;
                 return Ok(apply(
                     Op::Range,
                     [from, if operator == Range { to } else { successor(to) }],
@@ -139,7 +141,8 @@ impl<'a> Checker<'a> {
             NotIn => return self.membership(left, right, span).map(not),
             _ => {}
         }
-        let (a, b) = (left.ty.clone(), right.ty.clone());
+        let a = left.ty.clone();
+        let b = right.ty.clone();
         let (mut operands, _) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
         if matches!(operator, Equal | NotEqual) {
             return Ok(apply(if operator == Equal { Op::Equal } else { Op::NotEqual }, operands, Type::Bool, span));

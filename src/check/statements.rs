@@ -52,8 +52,8 @@ impl<'a> Checker<'a> {
         Ok(match &tree.kind {
             If(condition, then, None) => only_if(self.expect(condition, &Type::Bool), self.statement(then)),
             If(condition, then, Some(otherwise)) => {
-                let (condition, arms) =
-                    (self.expect(condition, &Type::Bool), vec![self.expr(then), self.expr(otherwise)]);
+                let condition = self.expect(condition, &Type::Bool);
+                let arms = vec![self.expr(then), self.expr(otherwise)];
                 let (arms, ty) = self.common(arms, "the branches of an `if`")?;
                 let [then, otherwise] = super::pair(arms)?;
                 node(Kind::If(Box::new([condition, then, otherwise])), ty, span)

@@ -61,7 +61,8 @@ impl<'a> Report<'a> {
     fn prepare(session: &'a Session, options: &'a Run, settings: &'a Settings) -> Ending<Self> {
         let inputs: Vec<&Path> = session.files().chain(options.input.data_files()).collect();
         let output = |path: &Option<PathBuf>| path.as_ref().map(|path| Output::prepare(path, &inputs)).transpose();
-        let (page, picture) = (output(&options.html)?, output(&options.svg)?);
+        let page = output(&options.html)?;
+        let picture = output(&options.svg)?;
         if page.as_ref().zip(picture.as_ref()).is_some_and(|(page, picture)| page.is_same_file(picture)) {
             return Err(Failure::usage("`--html` and `--svg` name the same file"));
         }

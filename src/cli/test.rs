@@ -55,7 +55,8 @@ pub fn test(paths: &[PathBuf], slow: bool, resources: &Resources, console: &Cons
 
 /// The files named, and the `.problem` files under the folders named.
 pub fn problem_files(paths: &[PathBuf]) -> Ending<Vec<PathBuf>> {
-    let (mut files, mut waiting) = (Vec::new(), paths.iter().rev().cloned().collect::<Vec<_>>());
+    let mut files = Vec::new();
+    let mut waiting = paths.iter().rev().cloned().collect::<Vec<_>>();
     while let Some(path) = waiting.pop() {
         let unreadable = |error: std::io::Error| Failure::usage(format!("can't read {}: {error}", path.display()));
         if !path.metadata().map_err(unreadable)?.is_dir() {

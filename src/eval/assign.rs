@@ -43,9 +43,11 @@ impl Evaluator {
 
     /// `items = items[..end]` in place, so that a list can serve as a stack.
     fn shorten(&self, slot: Slot, bounds: &[Expr], frame: &mut Frame) -> Flow<()> {
-        let (from, to) = (self.eval(&bounds[0], frame)?, bounds.get(1).map(|to| self.eval(to, frame)).transpose()?);
+        let from = self.eval(&bounds[0], frame)?;
+        let to = bounds.get(1).map(|to| self.eval(to, frame)).transpose()?;
         if let Value::List(items) = &mut frame.locals[slot] {
-            let (kept, items) = (slice_bounds(&from, to.as_ref(), items.len())?, Rc::make_mut(items));
+            let kept = slice_bounds(&from, to.as_ref(), items.len())?;
+            let items = Rc::make_mut(items);
             items.truncate(kept.end);
             items.drain(..kept.start);
         }

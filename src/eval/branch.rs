@@ -79,7 +79,9 @@ impl Fork {
 
 impl<'b> Branch<'b> {
     fn new(instance: &'b Instance, source: &'b [Value], number: usize, dictated: &'b [Value]) -> Self {
-        let (fields, marks, trail) = (source.to_vec(), Vec::new(), Vec::new());
+        let fields = source.to_vec();
+        let marks = Vec::new();
+        let trail = Vec::new();
         Branch {
             instance,
             source,

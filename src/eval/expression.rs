@@ -147,7 +147,8 @@ impl Evaluator {
                 }
             }
             Kind::Score(amount) => {
-                let (amount, branch) = (self.eval(amount, frame)?, frame.branch()?);
+                let amount = self.eval(amount, frame)?;
+                let branch = frame.branch()?;
                 branch.score = value::add(&branch.score, &amount)?;
             }
             Kind::Mark(key) => {

@@ -99,7 +99,8 @@ fn plain_between_strings(text: &str) -> Cow<'_, str> {
     if text.chars().all(|character| plain_character(character) == Some(character)) {
         return Cow::Borrowed(text);
     }
-    let (mut plain, mut rest) = (String::new(), text);
+    let mut plain = String::new();
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
         let length = match quote {

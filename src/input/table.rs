@@ -53,7 +53,9 @@ impl Reading<'_> {
             let is_compound = !has_text && field.trim().contains(|c| is_separator(c) || "[](){}".contains(c));
             is_compound || is_quoted_by_hand(field)
         };
-        let (mut first, mut end, mut quotes) = (usize::MAX, 0, 0);
+        let mut first = usize::MAX;
+        let mut end = 0;
+        let mut quotes = 0;
         for record in sheet.records() {
             let record = record?;
             self.watch.check()?;

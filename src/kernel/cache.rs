@@ -35,7 +35,8 @@ impl CodeCache {
         mut routine: Routine,
         many_alike: bool,
     ) -> Result<(Arc<MachineCode>, Vec<i64>), String> {
-        let (mut constants, divisors) = (Vec::new(), divisors(&routine));
+        let mut constants = Vec::new();
+        let divisors = divisors(&routine);
         routine.each_operand(&mut |operand| {
             if let Some(value) = operand.constant() {
                 constants.push(value);

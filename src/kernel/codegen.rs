@@ -71,8 +71,8 @@ pub fn relay_signature() -> Signature {
 
 fn call_fill_cell(builder: &mut FunctionBuilder, call_conv: CallConv, arguments: [Value; 2]) -> Value {
     let signature = Signature { returns: vec![AbiParam::new(I64)], call_conv, ..relay_signature() };
-    let (signature, callee) =
-        (builder.import_signature(signature), builder.ins().iconst(I64, fill_cell as *const () as i64));
+    let signature = builder.import_signature(signature);
+    let callee = builder.ins().iconst(I64, fill_cell as *const () as i64);
     let call = builder.ins().call_indirect(signature, callee, &arguments);
     builder.inst_results(call)[0]
 }
@@ -134,7 +134,8 @@ impl Translator<'_, '_> {
             self.builder.ins().jump(self.blocks[super::form::entry()], &[]);
             return self.finish_with(self.give_up, Status::GaveUp);
         }
-        let (head, end) = (self.builder.create_block(), self.builder.create_block());
+        let head = self.builder.create_block();
+        let end = self.builder.create_block();
         let keys = self.field(offset_of!(Batch, keys));
         self.builder.def_var(self.key, keys);
         [self.source, self.edges, self.marks].into_iter().for_each(|counter| self.set(counter, 0));
@@ -142,12 +143,14 @@ impl Translator<'_, '_> {
 
         self.builder.switch_to_block(head);
         self.set(self.fuel, limits::WHILE_ROUNDS as i64);
-        let (source, count) = (self.builder.use_var(self.source), self.field(offset_of!(Batch, count)));
+        let source = self.builder.use_var(self.source);
+        let count = self.field(offset_of!(Batch, count));
         let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);
         self.builder.ins().brif(more, self.blocks[super::form::entry()], &[], end, &[]);
 
         self.builder.switch_to_block(self.done);
-        let (stride, one) = (self.field(offset_of!(Batch, stride_bytes)), self.constant(1));
+        let stride = self.field(offset_of!(Batch, stride_bytes));
+        let one = self.constant(1);
         self.increase(self.key, stride);
         self.increase(self.source, one);
         self.builder.ins().jump(head, &[]);
@@ -218,7 +221,8 @@ impl Translator<'_, '_> {
                 self.leave_if(left, false, self.give_up, cold);
             }
             Statement::Flag(address) => {
-                let (address, set) = (self.value(*address), self.builder.ins().iconst(I8, 1));
+                let address = self.value(*address);
+                let set = self.builder.ins().iconst(I8, 1);
                 self.builder.ins().atomic_store(MemFlagsData::trusted(), set, address);
             }
             Statement::Recall { result, memo, key, seldom } => {
@@ -284,10 +288,12 @@ impl Translator<'_, '_> {
 
     /// The processor rounds towards zero, which is one too high when the signs differ.
     fn floor_divide(&mut self, code: Code, a: Value, b: Value) -> Value {
-        let (quotient, zero) = (self.builder.ins().sdiv(a, b), self.constant(0));
+        let quotient = self.builder.ins().sdiv(a, b);
+        let zero = self.constant(0);
         let whole = self.builder.ins().imul(quotient, b);
         let remainder = self.builder.ins().isub(a, whole);
-        let (signs, top) = (self.builder.ins().bxor(remainder, b), self.constant(63));
+        let signs = self.builder.ins().bxor(remainder, b);
+        let top = self.constant(63);
         let differ = self.builder.ins().sshr(signs, top);
         let correction = self.builder.ins().select(remainder, differ, zero);
         if code == Code::FloorQuotient {
@@ -326,7 +332,8 @@ impl Translator<'_, '_> {
     }
 
     fn emit(&mut self, edge: &Edge) {
-        let (row, source) = (self.builder.use_var(self.edges), self.builder.use_var(self.source));
+        let row = self.builder.use_var(self.edges);
+        let source = self.builder.use_var(self.source);
         self.need_room(row, offset_of!(Batch, edge_capacity));
         self.write(offset_of!(Batch, sources), row, 4, &[source]);
         let columns = [
@@ -341,9 +348,11 @@ impl Translator<'_, '_> {
         }
         let one = self.constant(1);
         for &mark in &edge.marks {
-            let (place, mark) = (self.builder.use_var(self.marks), self.value(mark));
+            let place = self.builder.use_var(self.marks);
+            let mark = self.value(mark);
             self.need_room(place, offset_of!(Batch, mark_capacity));
-            let (number, made) = (self.builder.ins().isub(mark, one), self.builder.ins().umin(mark, one));
+            let number = self.builder.ins().isub(mark, one);
+            let made = self.builder.ins().umin(mark, one);
             self.write(offset_of!(Batch, marks), place, 4, &[row, number]);
             self.increase(self.marks, made);
         }
@@ -366,7 +375,8 @@ impl Translator<'_, '_> {
             let convention = self.builder.func.signature.call_conv;
             return call_fill_cell(self.builder, convention, arguments);
         };
-        let (signature, relay) = (self.builder.import_signature(relay_signature()), self.constant(relay));
+        let signature = self.builder.import_signature(relay_signature());
+        let relay = self.constant(relay);
         self.builder.ins().call_indirect(signature, relay, &arguments);
         self.builder.ins().load(I64, MemFlagsData::trusted(), address, 0)
     }

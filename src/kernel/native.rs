@@ -48,7 +48,8 @@ pub struct MachineCode {
 impl MachineCode {
     pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Result<MachineCode, String> {
         let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
-        let (word, call_conv) = (vec![AbiParam::new(I64)], module.isa().default_call_conv());
+        let word = vec![AbiParam::new(I64)];
+        let call_conv = module.isa().default_call_conv();
         let relay = routine
             .is_function
             .then(|| define(&mut module, relay_signature(), |builder| translate_relay(builder, call_conv)))
@@ -68,7 +69,8 @@ fn define(
     signature: Signature,
     body: impl FnOnce(&mut FunctionBuilder),
 ) -> Result<*const u8, String> {
-    let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+    let mut context = module.make_context();
+    let mut scratch = FunctionBuilderContext::new();
     context.func.signature = signature;
     let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
     body(&mut builder);

@@ -143,7 +143,8 @@ fn a_key_splits_into_a_lane_and_joins_again() {
     for (field, value) in [2, 77, 3].into_iter().enumerate() {
         layout.write(field, &Value::Int(value), &mut whole).unwrap();
     }
-    let (mut key, mut joined) = (Vec::new(), Vec::new());
+    let mut key = Vec::new();
+    let mut joined = Vec::new();
     assert_eq!(format.split(&whole, &mut key), Some(3 * 3 + 2));
     assert_eq!(key, [77]);
     format.join(&key, 11, &mut joined);

@@ -194,7 +194,8 @@ impl Best {
             let bound = evaluator.probe(instance, &estimate.bound, &state)?;
             let rest = value::apply(Op::Subtract, &[run.score.clone(), score])?;
             if is_better(sense, &rest, &bound) {
-                let (bound, rest) = (bound.to_big(), rest.to_big());
+                let bound = bound.to_big();
+                let rest = rest.to_big();
                 let error =
                     fault(format!("this estimate is wrong: it gives {bound}, but a run goes on to score {rest}"));
                 return Err(evaluator

@@ -113,7 +113,8 @@ fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
 
 fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcome<String> {
     let evaluator = context.evaluator;
-    let (instance, model) = (&*subject.instance, subject.model(evaluator));
+    let instance = &*subject.instance;
+    let model = subject.model(evaluator);
     let effects = model.effects;
     let needs = Needs {
         scores: effects.scores,

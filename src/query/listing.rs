@@ -51,13 +51,12 @@ pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: &V
     if size.is_negative() {
         return Err(fault("a sample's size can't be negative"));
     }
-    let (size, seed) = (
-        allow_items(&*size.to_big())?,
-        i128::try_from(&*seed.to_big()).map_err(|_| fault("a seed must fit in 128 bits"))?,
-    );
+    let size = allow_items(&*size.to_big())?;
+    let seed = i128::try_from(&*seed.to_big()).map_err(|_| fault("a seed must fit in 128 bits"))?;
     let mut key = [0; 32];
     key[..16].copy_from_slice(&seed.to_le_bytes());
-    let (runs, mut random) = (Runs::of(context, subject.clone())?, ChaCha8Rng::from_seed(key));
+    let runs = Runs::of(context, subject.clone())?;
+    let mut random = ChaCha8Rng::from_seed(key);
     let total = runs.ways.total();
     if total.is_zero() && size > 0 {
         return Err(fault("there is nothing to sample, as no run meets the goal"));

@@ -88,8 +88,8 @@ impl Table {
     }
 
     fn decisions(&self, evaluator: &Evaluator) -> Outcome<Vec<Decision>> {
-        let (mut decisions, task) =
-            (Vec::<Decision>::new(), tasks(evaluator, &self.subject).nth(self.history.len() - 1));
+        let mut decisions = Vec::<Decision>::new();
+        let task = tasks(evaluator, &self.subject).nth(self.history.len() - 1);
         let Some(task) = task.filter(|_| {
             self.run().verdict(evaluator).is_ok_and(|verdict| verdict.is_none_or(|verdict| !verdict.is_final()))
         }) else {
@@ -135,7 +135,8 @@ impl Table {
             self.actions_taken += 1;
             return Ok(None);
         };
-        let (shown, mut run) = (self.view(context, Facet::Move, &advance.as_move)?.inline(), self.run().clone());
+        let shown = self.view(context, Facet::Move, &advance.as_move)?.inline();
+        let mut run = self.run().clone();
         let before = run.score.clone();
         let for_second = self.mover(context.evaluator)? == Some(Player::Second);
         run.take(context.evaluator, advance)?;
@@ -159,7 +160,9 @@ impl Table {
 
     /// A line on how things stand, if there is anything to say.
     pub fn status(&self, evaluator: &Evaluator) -> Outcome<Option<String>> {
-        let (model, run, stuck) = (self.subject.model(evaluator), self.run(), self.decisions(evaluator)?.is_empty());
+        let model = self.subject.model(evaluator);
+        let run = self.run();
+        let stuck = self.decisions(evaluator)?.is_empty();
         let score = model.effects.scores.then(|| match self.players(evaluator) {
             [first, _] => format!("{first} leads by {}.", run.score.to_big()),
             _ => format!("The score is {}.", run.score.to_big()),

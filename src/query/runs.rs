@@ -90,7 +90,8 @@ impl Run {
     }
 
     pub fn reached_goal(&self, evaluator: &Evaluator) -> Outcome<bool> {
-        let (instance, model) = (&self.subject.instance, self.subject.model(evaluator));
+        let instance = &self.subject.instance;
+        let model = self.subject.model(evaluator);
         match (self.verdict(evaluator)?, &model.goal) {
             (Some(verdict), _) => Ok(verdict.is_final()
                 || nth_advance(evaluator, &self.subject, Task::Moves, &self.state, 0, false)?.is_none()),
@@ -216,7 +217,9 @@ pub(super) fn replay(
     moves: &[Value],
     visit: &mut dyn FnMut(&Run),
 ) -> Outcome<Value> {
-    let (mut run, mut tasks, model) = (Run::start(subject), tasks(evaluator, subject), subject.model(evaluator));
+    let mut run = Run::start(subject);
+    let mut tasks = tasks(evaluator, subject);
+    let model = subject.model(evaluator);
     visit(&run);
     for (place, dictated) in moves.iter().enumerate() {
         let refuse = |reason: &str| {
@@ -226,7 +229,8 @@ pub(super) fn replay(
                 describe(evaluator, subject, std::slice::from_ref(dictated))
             ))
         };
-        let (number, choices) = (dictated.parts()[0].place()?, dictated.parts()[1].parts());
+        let number = dictated.parts()[0].place()?;
+        let choices = dictated.parts()[1].parts();
         let transition = match tasks.next() {
             Some(Task::Step(step)) if subject.instance.steps[step].0 == number => Transition::Step(step),
             Some(Task::Moves) if run.verdict(evaluator)?.is_none_or(|verdict| !verdict.is_final()) => {
@@ -235,7 +239,8 @@ pub(super) fn replay(
             Some(Task::Step(_)) => return Err(refuse("belongs to another step")),
             _ => return Err(refuse("comes after the end")),
         };
-        let (mut advances, mut obstacle) = (Vec::new(), None);
+        let mut advances = Vec::new();
+        let mut obstacle = None;
         _ = evaluator.branches(&subject.instance, transition, &run.state, choices, &mut |successor| {
             match successor {
                 Successor::Reaches(branch, _) => advances.push(Advance::of(branch)),

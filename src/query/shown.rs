@@ -28,7 +28,8 @@ struct Viewer<'a> {
 impl Viewer<'_> {
     fn view(&self, ty: &Type, value: &Value) -> Outcome<Shown> {
         self.evaluator.watch.check()?;
-        let (program, most) = (&self.evaluator.program, if self.whole { usize::MAX } else { GLIMPSED_ITEMS });
+        let program = &self.evaluator.program;
+        let most = if self.whole { usize::MAX } else { GLIMPSED_ITEMS };
         self.evaluator.watch.charge(value.length().min(most) * size_of::<Shown>())?;
         let all =
             |ty: &Type| value.items().iter().take(most).map(|item| self.view(ty, item)).collect::<Outcome<Vec<_>>>();
@@ -66,7 +67,8 @@ impl Viewer<'_> {
     }
 
     fn facet(&self, id: ModelId, facet: Facet, value: &Value) -> Outcome<Shown> {
-        let (model, of) = (&self.evaluator.program.models[id], |facet| Type::Of(id, facet));
+        let model = &self.evaluator.program.models[id];
+        let of = |facet| Type::Of(id, facet);
         let part = |member: Member| read(self.context, &member, value, &[]);
         let entry = |name: &str, member: Member, ty: Type| Ok((name.to_owned(), self.view(&ty, &part(member)?)?));
         let amount = |exact: bool| {
@@ -188,7 +190,9 @@ impl Viewer<'_> {
         }
         let model = &self.evaluator.program.models[id];
         let names = &self.evaluator.program.enums[model.game.as_ref().ok_or_else(mismatch)?.players].constants;
-        let (verdict, repeats, mut branches) = (strategy.verdict(), ancestors.contains(&strategy.node), Vec::new());
+        let verdict = strategy.verdict();
+        let repeats = ancestors.contains(&strategy.node);
+        let mut branches = Vec::new();
         ancestors.push(strategy.node);
         for (advance, next) in if repeats { Vec::new() } else { strategy.branches(self.evaluator)? } {
             branches.push((self.action(model, &advance.as_move)?, self.position(id, &next, ancestors, size)?));

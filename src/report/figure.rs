@@ -99,8 +99,8 @@ pub fn shares<'s>(amounts: impl Iterator<Item = &'s Shown> + Clone, from_zero: b
     let sizes: Vec<f64> = amounts.map(size).collect();
     // Zeros are mostly cells that are ruled out, and would squeeze the rest into one colour.
     let live = || sizes.iter().copied().filter(|&size| size != 0.0);
-    let (least, greatest) =
-        (if from_zero { 0.0 } else { live().fold(f64::INFINITY, f64::min) }, live().fold(f64::NEG_INFINITY, f64::max));
+    let least = if from_zero { 0.0 } else { live().fold(f64::INFINITY, f64::min) };
+    let greatest = live().fold(f64::NEG_INFINITY, f64::max);
     let floor = if from_zero || least < 0.0 || !sizes.contains(&0.0) { 0.0 } else { 0.15 };
     let share = |&size: &f64| match size {
         0.0 if least >= 0.0 => 0.0,

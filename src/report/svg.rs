@@ -35,8 +35,10 @@ impl Shown {
             Figure::Tree(root) if size(root) <= MOST_PARTS => canvas.tree(root),
             _ => return None,
         };
-        let (width, height, title, body) =
-            ((width + 2.0 * MARGIN).ceil(), (height + 2.0 * MARGIN).ceil(), escape(title), canvas.0);
+        let width = (width + 2.0 * MARGIN).ceil();
+        let height = (height + 2.0 * MARGIN).ceil();
+        let title = escape(title);
+        let body = canvas.0;
         Some(format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" role=\"img\" \
              font-family=\"system-ui, 'Segoe UI', Helvetica, Arial, sans-serif\" font-size=\"13\">\n<title>{title}</title>\n\
@@ -80,7 +82,8 @@ impl Canvas {
 
     /// Labels the rows and columns, and gives where the cells start.
     fn axes(&mut self, rows: usize, columns: usize, [width, height]: [f64; 2]) -> (f64, f64) {
-        let (left, top) = (text_width(&rows.to_string()) + 9.0, 22.0);
+        let left = text_width(&rows.to_string()) + 9.0;
+        let top = 22.0;
         (0..columns).for_each(|column| {
             self.text(left + (column as f64 + 0.5) * width, 8.0, "middle", MUTED, &column_name(column))
         });
@@ -92,12 +95,14 @@ impl Canvas {
 
     fn heat(&mut self, rows: &[&[Shown]]) -> (f64, f64) {
         let cells: Vec<&Shown> = rows.iter().flat_map(|row| row.iter()).collect();
-        let (shares, columns) = (shares(cells.iter().copied(), false), rows[0].len());
+        let shares = shares(cells.iter().copied(), false);
+        let columns = rows[0].len();
         let width = cells.iter().map(|cell| text_width(&compact(cell)) + 12.0).fold(40.0, f64::max).round();
         let height = width.min(56.0);
         let (left, top) = self.axes(rows.len(), columns, [width, height]);
         for (place, (cell, &share)) in cells.iter().zip(&shares).enumerate() {
-            let (x, y) = (left + (place % columns) as f64 * width, top + (place / columns) as f64 * height);
+            let x = left + (place % columns) as f64 * width;
+            let y = top + (place / columns) as f64 * height;
             let tip = format!("{}{}: {cell}", column_name(place % columns), place / columns + 1);
             self.rectangle([x + 1.0, y + 1.0, width - 2.0, height - 2.0], &hex(heat_colour(share)), 3.0, &tip);
             self.text(
@@ -120,8 +125,9 @@ impl Canvas {
         symbols.dedup();
         for (row, cells) in rows.iter().enumerate() {
             for (column, cell) in cells.iter().enumerate() {
-                let (x, y, symbol) =
-                    (left + column as f64 * width, top + row as f64 * 28.0, symbols.binary_search(&cell));
+                let x = left + column as f64 * width;
+                let y = top + row as f64 * 28.0;
+                let symbol = symbols.binary_search(&cell);
                 let fill = symbol
                     .map_or(if cell == "#" { "#27384a" } else { "#eef1f4" }, |place| PIECES[place % PIECES.len()]);
                 self.rectangle([x + 1.0, y + 1.0, width - 2.0, 26.0], fill, 3.0, "");
@@ -171,10 +177,12 @@ impl Canvas {
             (layout.rows, layout.right) = (layout.rows + 1, layout.right.max(x + 10.0 + text_width(&position.label)));
             return y;
         }
-        let (left, width) = (x + TreeLayout::GAP, layout.columns[depth]);
+        let left = x + TreeLayout::GAP;
+        let width = layout.columns[depth];
         let heights: Vec<f64> =
             position.branches.iter().map(|(_, next)| self.subtree(next, depth + 1, left + width, layout)).collect();
-        let (y, middle) = ((heights[0] + heights[heights.len() - 1]) / 2.0, x + TreeLayout::GAP / 2.0);
+        let y = (heights[0] + heights[heights.len() - 1]) / 2.0;
+        let middle = x + TreeLayout::GAP / 2.0;
         for ((action, next), to) in position.branches.iter().zip(heights) {
             self.0 += &format!(
                 "<path d=\"M{x:.1} {y:.1}C{middle:.1} {y:.1} {middle:.1} {to:.1} {left:.1} {to:.1}\" fill=\"none\" stroke=\"#aab3bd\" stroke-width=\"1.5\"/>\n"

@@ -117,14 +117,16 @@ impl Style {
     }
 
     fn heat(self, rows: &[&[Shown]]) -> Vec<String> {
-        let (cells, label_width) = (|| rows.iter().flat_map(|row| row.iter()), rows.len().to_string().len());
+        let cells = || rows.iter().flat_map(|row| row.iter());
+        let label_width = rows.len().to_string().len();
         let widest = |write: fn(&Shown) -> String| {
             cells().map(|cell| write(cell).len()).max().unwrap_or(0).max(column_name(rows[0].len() - 1).len())
         };
         let fits =
             self.width.is_none_or(|width| label_width + 1 + rows[0].len() * (widest(Shown::inline) + 2) <= width);
         let write = if fits { Shown::inline } else { compact };
-        let (width, mut shares) = (widest(write), shares(cells(), false).into_iter());
+        let width = widest(write);
+        let mut shares = shares(cells(), false).into_iter();
         let margin =
             if self.width.is_none_or(|room| label_width + 1 + rows[0].len() * (width + 2) <= room) { " " } else { "" };
         let header: String =
@@ -178,7 +180,8 @@ impl Style {
 
     /// Moves that follow each other with no fork stay in one column.
     fn tree(self, root: &Position) -> Vec<String> {
-        let (mut lines, mut waiting) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut waiting = Vec::new();
         let push_branches = |waiting: &mut Vec<_>, position: &'_ Position, indent: &str| {
             for place in (0..position.branches.len()).rev() {
                 let (own, below) = match (position.branches.len(), place + 1 == position.branches.len()) {

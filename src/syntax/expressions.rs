@@ -9,7 +9,8 @@ use dashu_int::IBig;
 
 impl Builder<'_> {
     pub(super) fn expression(&self, pair: Pair) -> Outcome<Expr> {
-        let (span, text) = (self.span(&pair), pair.as_str());
+        let span = self.span(&pair);
+        let text = pair.as_str();
         let mut parts = Parts::of(pair.clone());
         let kind = match pair.as_rule() {
             Rule::expression => return self.operators(&mut parts, 0, 0),
@@ -151,7 +152,8 @@ impl Builder<'_> {
         let mut value = self.expression(first)?;
         while let Some(postfix) = [Rule::call, Rule::index, Rule::member].into_iter().find_map(|rule| parts.take(rule))
         {
-            let (span, whole) = (start.to(self.span(&postfix)), Box::new(value));
+            let span = start.to(self.span(&postfix));
+            let whole = Box::new(value);
             let kind = match postfix.as_rule() {
                 Rule::call => Kind::Call(whole, self.arguments(Parts::of(postfix))?),
                 Rule::index => self.index(whole, Parts::of(postfix))?,
@@ -221,10 +223,12 @@ impl Builder<'_> {
         if parts.take(Rule::empty_map).is_some() {
             return Ok(Kind::Map(Vec::new()));
         }
-        let (mut items, mut entries) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut entries = Vec::new();
         while let Some(entry) = parts.optional() {
             let mut halves = Parts::of(entry);
-            let (key, value) = (*self.next(&mut halves)?, self.maybe(&mut halves)?);
+            let key = *self.next(&mut halves)?;
+            let value = self.maybe(&mut halves)?;
             match (parts.take(Rule::comprehension), value) {
                 (Some(clauses), None) => return self.comprehension(Form::Set, key, clauses),
                 (Some(clauses), Some(value)) => {
@@ -243,7 +247,8 @@ impl Builder<'_> {
     }
 
     fn string(&self, parts: Parts) -> Outcome<Kind> {
-        let (mut pieces, mut literal) = (Vec::new(), String::new());
+        let mut pieces = Vec::new();
+        let mut literal = String::new();
         for part in parts.rest() {
             match (part.as_rule(), part.as_str()) {
                 (Rule::escape, "\\n") => literal.push('\n'),

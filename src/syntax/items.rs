@@ -27,7 +27,8 @@ impl Builder<'_> {
     }
 
     fn item(&self, pair: Pair) -> Outcome<Item> {
-        let (doc, span) = (self.doc(&pair), self.span(&pair));
+        let doc = self.doc(&pair);
+        let span = self.span(&pair);
         let mut parts = Parts::of(pair.clone());
         let kind = match pair.as_rule() {
             Rule::import => match self.expression(parts.next()?)?.kind {

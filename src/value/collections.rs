@@ -223,7 +223,8 @@ fn selections(items: &[Value], size: usize, any_order: bool) -> Outcome<Value> {
 fn place(cells: &Value, rows: &Value, cols: &Value, blank: Value) -> Outcome<Vec<Vec<Value>>> {
     let width = copies(cols, 1)?;
     let mut table = vec![vec![blank; width]; copies(rows, width.max(1))?];
-    let (filled, mut placed) = (Value::text("#"), BTreeMap::new());
+    let filled = Value::text("#");
+    let mut placed = BTreeMap::new();
     for (key, value) in keyed(cells) {
         let (cell, content) = if key.length() == 2 {
             (key.parts(), value)

@@ -123,7 +123,8 @@ fn digits(value: &Value, base: &Value) -> Outcome<Value> {
             written.chars().filter_map(|digit| digit.to_digit(36)).map(|digit| Value::Int(digit.into())),
         ));
     }
-    let (base, mut reversed) = (natural(base, "`digits`")?, Vec::new());
+    let base = natural(base, "`digits`")?;
+    let mut reversed = Vec::new();
     while reversed.is_empty() || !rest.is_zero() {
         let (quotient, digit) = rest.div_rem(&base);
         reversed.push(Value::from(IBig::from(digit)));

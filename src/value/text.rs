@@ -101,7 +101,8 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         }
         (Split, [separator]) => Value::list(text.split(separator.as_str()).map(Value::text)),
         (Replace, [old, new]) => {
-            let (old, new) = (old.as_str(), new.as_str());
+            let old = old.as_str();
+            let new = new.as_str();
             let places = text.matches(old).count();
             allow_items((text.len() - places * old.len()) as u128 + places as u128 * new.len() as u128)?;
             Value::text(text.replace(old, new))

@@ -120,7 +120,8 @@ impl<const WORDS: usize> Algebra for Reach<'_, WORDS> {
 
     #[inline(always)]
     fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
-        let (from, shift) = (Bits::<WORDS>::at(from, 0), edges.shifts[edge] as usize);
+        let from = Bits::<WORDS>::at(from, 0);
+        let shift = edges.shifts[edge] as usize;
         let fitting = from.and(self.0.fitting(shift));
         to.copy_from_slice(&fitting.up(shift).0);
         match fitting {

@@ -7,7 +7,8 @@ use crate::kernel::form::{Code, ONE, Operand, ZERO};
 impl Builder {
     /// Simplifies both, and puts a constant second.
     pub(super) fn ordered(&self, a: Operand, b: Operand) -> (Operand, Operand) {
-        let (a, b) = (self.simplify(a), self.simplify(b));
+        let a = self.simplify(a);
+        let b = self.simplify(b);
         (a.min(b), a.max(b))
     }
 
@@ -33,7 +34,8 @@ impl Builder {
     }
 
     pub fn subtract(&mut self, a: Operand, b: Operand) -> Operand {
-        let (a, b) = (self.simplify(a), self.simplify(b));
+        let a = self.simplify(a);
+        let b = self.simplify(b);
         if let Some(negated) = b.constant().and_then(i64::checked_neg) {
             return self.add(a, Constant(negated));
         }
@@ -68,8 +70,10 @@ impl Builder {
             let fits = self.not_equal(a, Constant(i64::MIN));
             self.guard(fits);
         }
-        let (a, b) = (self.simplify(a), self.simplify(b));
-        let (top, bottom) = (self.range(a), self.range(b));
+        let a = self.simplify(a);
+        let b = self.simplify(b);
+        let top = self.range(a);
+        let bottom = self.range(b);
         if bottom.low <= 0 {
             let largest = top.low.saturating_abs().max(top.high.saturating_abs());
             let remainder = Range::new(bottom.low.saturating_add(1).min(0), (bottom.high.max(1) - 1).max(0));

@@ -61,7 +61,8 @@ impl Builder {
             (Constant(value), Constant(by)) => Constant(value.wrapping_shl(by as u32)),
             (value, ZERO) | (value @ ZERO, _) => value,
             (value, by) => {
-                let (size, most) = (self.range(value), self.range(by).high.clamp(0, 63));
+                let size = self.range(value);
+                let most = self.range(by).high.clamp(0, 63);
                 let (range, fits) = Range::spanning(&[0, i128::from(size.high) << most]);
                 self.compute(Code::ShiftLeft, &[value, by], if fits && size.low >= 0 { range } else { Range::ANY })
             }
@@ -70,7 +71,8 @@ impl Builder {
 
     /// Shifts by less than 64, and keeps the sign.
     pub fn shift_down(&mut self, value: Operand, by: Operand) -> Operand {
-        let (size, amount) = (self.range(value), self.range(by));
+        let size = self.range(value);
+        let amount = self.range(by);
         let ends =
             [size.low, size.high].map(|end| [amount.low, amount.high].map(|by| i128::from(end >> by.clamp(0, 63))));
         self.compute(Code::ShiftRight, &[value, by], Range::spanning(ends.as_flattened()).0)
@@ -78,7 +80,9 @@ impl Builder {
 
     /// `count` bits of a word, from a `shift` below 64.
     pub fn extract(&mut self, word: Operand, shift: Operand, count: u32) -> Operand {
-        let (word, shift, mask) = (self.simplify(word), self.simplify(shift), low_bits(count));
+        let word = self.simplify(word);
+        let shift = self.simplify(shift);
+        let mask = low_bits(count);
         match (word, shift, self.definition(word)) {
             (Constant(word), Constant(shift), _) => Constant((word as u64).wrapping_shr(shift as u32) as i64 & mask),
             (ZERO, ..) => ZERO,
@@ -106,12 +110,14 @@ impl Builder {
     /// a shifted list costs one mask and one shift.
     pub fn pack(&mut self, pieces: impl IntoIterator<Item = Piece>) -> Operand {
         let mut moves = SmallVec::<[(Operand, i64, u64); 4]>::new();
-        let (mut word, mut constant) = (ZERO, 0);
+        let mut word = ZERO;
+        let mut constant = 0;
         for Piece { value, shift, count } in pieces.into_iter().filter(|piece| piece.count > 0) {
             match (value, self.definition(value)) {
                 (Constant(bits), _) => constant |= bits << shift,
                 (_, Some((Code::Extract, [source, Constant(from), Constant(mask)]))) => {
-                    let (distance, mask) = (i64::from(shift) - from, ((mask & low_bits(count)) as u64) << from);
+                    let distance = i64::from(shift) - from;
+                    let mask = ((mask & low_bits(count)) as u64) << from;
                     match moves.iter_mut().find(|other| (other.0, other.1) == (source, distance)) {
                         Some(other) => other.2 |= mask,
                         None => moves.push((source, distance, mask)),

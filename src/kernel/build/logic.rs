@@ -46,8 +46,8 @@ impl Builder {
     }
 
     pub fn is_within(&mut self, value: Operand, range: Range) -> Operand {
-        let (above, below) =
-            (self.less_equal(Constant(range.low), value), self.less_equal(value, Constant(range.high)));
+        let above = self.less_equal(Constant(range.low), value);
+        let below = self.less_equal(value, Constant(range.high));
         self.both(above, below)
     }
 

@@ -115,13 +115,15 @@ fn apply(bench: &mut Bench, rule: u8, [a, b, c]: [Operand; 3]) -> (Operand, Opti
             (code.pack(pieces), (x >> (shift / 2) & 15) << 5)
         }
         16 => {
-            let (is_less, is_other) = (code.less(a, b), code.not_equal(a, c));
+            let is_less = code.less(a, b);
+            let is_other = code.not_equal(a, c);
             let both = code.both(is_less, is_other);
             (code.select(both, b, c), if x < y && x != z { y } else { z })
         }
         17 => {
             let [low, high] = [0, 2].map(|place: i64| code.extract(a, place.into(), 2));
-            let (is_low, is_high) = (code.not_equal(low, 1.into()), code.not_equal(high, 2.into()));
+            let is_low = code.not_equal(low, 1.into());
+            let is_high = code.not_equal(high, 2.into());
             (code.either(is_low, is_high), (x & 15 != 9).into())
         }
         18 => {

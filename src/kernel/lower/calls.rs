@@ -14,7 +14,8 @@ const PLAIN: Range = Range { low: -PLAIN_RESULTS, high: PLAIN_RESULTS };
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Symbol>) -> Flow<Symbol> {
-        let (evaluator, constants) = (self.calc.evaluator, self.constants());
+        let evaluator = self.calc.evaluator;
+        let constants = self.constants();
         let function = &evaluator.program.functions[id];
         // While a `memo fn` is being compiled, it may be in the middle of the very call at hand.
         if function.memo.is_some() && self.subject.is_none() && self.result_range(id).is_some() {
@@ -37,7 +38,9 @@ impl Lowering<'_> {
                 other => other,
             };
         }
-        let (path, block, span) = (self.path.clone(), self.calc.code.current(), self.calc.span);
+        let path = self.path.clone();
+        let block = self.calc.code.current();
+        let span = self.calc.span;
         self.inlining.push(id);
         let result = self.inline(&function.body, arguments.clone());
         self.inlining.pop();
@@ -61,8 +64,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn memo_body(&mut self, id: FunctionId) -> Flow<()> {
-        let (function, memo) =
-            (&self.calc.evaluator.program.functions[id], self.calc.evaluator.memo(id).map_err(Stop::Failed)?);
+        let function = &self.calc.evaluator.program.functions[id];
+        let memo = self.calc.evaluator.memo(id).map_err(Stop::Failed)?;
         self.calc.span = function.body.expr.span;
         if self.result_range(id).is_none() {
             return self.calc.unsupported("its result is not an integer, a bool or an enum");
@@ -91,7 +94,8 @@ impl Lowering<'_> {
             .zip(arguments)
             .try_for_each(|(place, argument)| self.calc.store(place, argument, &mut stored, &mut None))?;
         let fill = |this: &mut Self| {
-            let (key, result) = (this.calc.key_of(&stored, memo.layout.width), this.calc.code.register(Range::ANY));
+            let key = this.calc.key_of(&stored, memo.layout.width);
+            let result = this.calc.code.register(Range::ANY);
             let seldom = this.nesting.loop_depth > 0 && memo.flat_table().is_some();
             this.calc.code.push(Statement::Recall { result, memo: (Rc::as_ptr(&memo) as i64).into(), key, seldom });
             let (value, is_plain) = this.cell_value(Operand::Register(result));

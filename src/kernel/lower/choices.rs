@@ -78,7 +78,9 @@ impl Lowering<'_> {
 
     /// Lowers `work` to its end, and goes on from where it began once its branches are done.
     pub(super) fn alternative(&mut self, work: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        let (path, next, own) = (self.path.clone(), self.calc.code.new_block(), self.calc.code.new_block());
+        let path = self.path.clone();
+        let next = self.calc.code.new_block();
+        let own = self.calc.code.new_block();
         self.calc.code.step_into(own, Vec::new());
         self.fork_at(next);
         match work(self) {
@@ -99,7 +101,8 @@ impl Lowering<'_> {
 
     /// Ends this branch, and goes on with the next value of the latest choice.
     pub(super) fn backtrack<T>(&mut self) -> Flow<T> {
-        let (latest, forks) = (self.special(Special::Fork)?, self.path.forks.clone());
+        let latest = self.special(Special::Fork)?;
+        let forks = self.path.forks.clone();
         for (place, &fork) in forks.iter().enumerate() {
             let is_latest =
                 if place + 1 == forks.len() { ONE } else { self.calc.code.equal(latest, (fork as i64).into()) };
@@ -128,13 +131,15 @@ impl Lowering<'_> {
             return self.calc.unsupported("it chooses inside a loop that has no small bound");
         }
         self.calc.poll();
-        let (sequence, head) = (&offer.sequence, self.calc.code.new_block());
+        let sequence = &offer.sequence;
+        let head = self.calc.code.new_block();
         let (first, cursors) = self.calc.first_cursor(sequence);
         let cursor = self.calc.code.parameter(head, cursors);
         self.calc.code.step_into(head, vec![first]);
         let more = self.calc.has_more(sequence, cursor);
         self.require(more)?;
-        let (next, body) = (self.calc.code.new_block(), self.calc.code.new_block());
+        let next = self.calc.code.new_block();
+        let body = self.calc.code.new_block();
         self.calc.code.exit(Exit::Jump(body, Vec::new()));
         self.calc.code.switch_to(next);
         let following = self.calc.next_cursor(sequence, cursor);
@@ -174,14 +179,16 @@ impl Lowering<'_> {
     }
 
     fn take(&mut self, choice: &Choice, offer: &Offer, mut item: Symbol) -> Flow<()> {
-        let (mut numerator, mut denominator) = (ONE, offer.count);
+        let mut numerator = ONE;
+        let mut denominator = offer.count;
         if choice.weighted {
             let parts = self.calc.as_tuple(&item)?;
             (item, numerator, denominator) =
                 (parts[0].clone(), self.calc.number(&parts[1])?, self.calc.number(&parts[2])?);
         }
         if choice.roll && self.wants().chances {
-            let (above, below) = (self.special(Special::Numerator)?, self.special(Special::Denominator)?);
+            let above = self.special(Special::Numerator)?;
+            let below = self.special(Special::Denominator)?;
             let below = self.calc.code.max(below, ONE);
             (numerator, denominator) =
                 (self.calc.code.multiply(above, numerator), self.calc.code.multiply(below, denominator));

@@ -185,14 +185,16 @@ impl Lowering<'_> {
                 Ok(Symbol::Tuple(parts))
             }
             ([Reached::Index(index), rest @ ..], _) => {
-                let (list, index) = (self.calc.as_list(&whole)?, self.calc.number(index)?);
+                let list = self.calc.as_list(&whole)?;
+                let index = self.calc.number(index)?;
                 let index = self.calc.checked_index(&list, index)?;
                 let old = if rest.is_empty() && op.is_none() { UNIT } else { self.calc.item(&list.items, index)? };
                 let new = self.stored(old, rest, op, value)?;
                 self.calc.with_item(list, index, new).map(Symbol::List)
             }
             ([Reached::Slice(from, to), ..], _) => {
-                let (list, middle) = (self.calc.as_list(&whole)?, self.calc.as_list(&value)?);
+                let list = self.calc.as_list(&whole)?;
+                let middle = self.calc.as_list(&value)?;
                 self.calc.with_slice(list, from, to.as_ref(), middle).map(Symbol::List)
             }
         }

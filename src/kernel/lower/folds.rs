@@ -15,7 +15,8 @@ fn none_yet(fold: Fold) -> Operand {
 impl Lowering<'_> {
     pub(super) fn gather(&mut self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr) -> Flow<Symbol> {
         if let Some(locals) = self.known_inputs(expr) {
-            let (evaluator, constants) = (self.calc.evaluator, self.constants());
+            let evaluator = self.calc.evaluator;
+            let constants = self.constants();
             return self.calc.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
         }
         let variable = self.nesting.base + slot;
@@ -84,10 +85,8 @@ impl Lowering<'_> {
             }
             _ => match self.calc.as_list(&so_far)? {
                 List { items, length } if !items.is_empty() => {
-                    let (better, is_first) = (
-                        self.calc.operation(extreme, &[items[0].clone(), item.clone()])?,
-                        self.calc.code.equal(length, ZERO),
-                    );
+                    let better = self.calc.operation(extreme, &[items[0].clone(), item.clone()])?;
+                    let is_first = self.calc.code.equal(length, ZERO);
                     alone(self.calc.select(is_first, &item, &better)?)
                 }
                 _ => alone(item),

@@ -56,7 +56,8 @@ impl Lowering<'_> {
             Some(0) => otherwise(self),
             Some(_) => then(self),
             None => {
-                let (other, mut arrivals) = (self.split(condition), Vec::new());
+                let other = self.split(condition);
+                let mut arrivals = Vec::new();
                 self.collect(&mut arrivals, then)?;
                 self.resume(other);
                 self.collect(&mut arrivals, otherwise)?;

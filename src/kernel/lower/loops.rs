@@ -133,7 +133,8 @@ impl Lowering<'_> {
         round: &dyn Fn(&mut Self, Operand) -> Flow<()>,
     ) -> Flow<Symbol> {
         self.with_target(TargetKind::Break, |this| {
-            let (entry, block) = (this.path.clone(), this.calc.code.current());
+            let entry = this.path.clone();
+            let block = this.calc.code.current();
             let waiting: Vec<usize> = this.targets.iter().map(|target| target.arrivals.len()).collect();
             let mut carried = BTreeMap::new();
             for attempt in 0..SETTLING_TRIES {

@@ -177,7 +177,8 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn score(&mut self, amount: &Symbol) -> Flow<()> {
         if self.wants().scores {
-            let (so_far, amount) = (self.special(Special::Score)?, self.calc.number(amount)?);
+            let so_far = self.special(Special::Score)?;
+            let amount = self.calc.number(amount)?;
             let total = self.calc.code.add(so_far, amount);
             self.set_special(Special::Score, total);
         }

@@ -63,10 +63,8 @@ impl Calculator<'_> {
     ) -> Flow<()> {
         match place {
             Place::Number { bits, low, high } => {
-                let (mut value, domain) = (
-                    if let Symbol::Number(operand) = symbol { *operand } else { self.number(symbol)? },
-                    Range::new(*low, *high),
-                );
+                let mut value = if let Symbol::Number(operand) = symbol { *operand } else { self.number(symbol)? };
+                let domain = Range::new(*low, *high);
                 if let Some(fits) = fits {
                     let below_top = self.code.less_equal(value, domain.high.into());
                     *fits = self.code.both(*fits, below_top);

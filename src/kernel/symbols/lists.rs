@@ -15,7 +15,8 @@ fn at(place: usize) -> Operand {
 impl Calculator<'_> {
     pub fn list_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         if let (Op::Range, [from, to]) = (op, operands) {
-            let (from, to) = (self.number(from)?, self.number(to)?);
+            let from = self.number(from)?;
+            let to = self.number(to)?;
             return self.range_list(from, to).map(Symbol::List);
         }
         let list = self.as_list(&operands[0])?;
@@ -123,7 +124,8 @@ impl Calculator<'_> {
             Rc::make_mut(&mut list.items)[place as usize] = value;
             return Ok(list);
         }
-        let (count, shape) = (list.items.len(), self.usable(self.common_shape(&list.items).join(self.shape(&value)))?);
+        let count = list.items.len();
+        let shape = self.usable(self.common_shape(&list.items).join(self.shape(&value)))?;
         let items = match Packing::of(&shape, count) {
             Some(packing) => self.with_packed_item(&list.items, &shape, &packing, index, value)?,
             None => {
@@ -145,13 +147,14 @@ impl Calculator<'_> {
         index: Operand,
         value: Symbol,
     ) -> Flow<Vec<Symbol>> {
-        let (mut words, bits) =
-            (self.pack_items(shape, packing, items, items.len())?, self.pack_items(shape, packing, &[value], 1)?[0]);
+        let mut words = self.pack_items(shape, packing, items, items.len())?;
+        let bits = self.pack_items(shape, packing, &[value], 1)?[0];
         let (target, shift) = self.position(packing, index);
-        let (hole, filling) =
-            (self.code.shift_up(low_bits(packing.item_bits).into(), shift), self.code.shift_up(bits, shift));
+        let hole = self.code.shift_up(low_bits(packing.item_bits).into(), shift);
+        let filling = self.code.shift_up(bits, shift);
         for (place, word) in words.iter_mut().enumerate() {
-            let (cleared, is_here) = (self.code.without(*word, hole), self.code.equal(target, at(place)));
+            let cleared = self.code.without(*word, hole);
+            let is_here = self.code.equal(target, at(place));
             let filled = self.code.or(cleared, filling);
             *word = self.code.select(is_here, filled, *word);
         }
@@ -197,7 +200,8 @@ impl Calculator<'_> {
     }
 
     fn slice_bounds(&mut self, list: &List, from: &Symbol, to: Option<&Symbol>) -> Flow<(Operand, Operand)> {
-        let (from, to) = (self.number(from)?, to.map_or(Ok(list.length), |to| self.number(to))?);
+        let from = self.number(from)?;
+        let to = to.map_or(Ok(list.length), |to| self.number(to))?;
         for (a, b) in [(ZERO, from), (to, list.length), (from, to)] {
             let ordered = self.code.less_equal(a, b);
             self.insist(ordered)?;
@@ -219,8 +223,10 @@ impl Calculator<'_> {
         let fits = self.code.equal(length, middle.length);
         self.insist(fits)?;
         self.built(list.length, list.items.len(), |this, place| {
-            let (after_start, before_end) = (this.code.less_equal(from, at(place)), this.code.less(at(place), to));
-            let (inside, old) = (this.code.both(after_start, before_end), this.item(&list.items, at(place))?);
+            let after_start = this.code.less_equal(from, at(place));
+            let before_end = this.code.less(at(place), to);
+            let inside = this.code.both(after_start, before_end);
+            let old = this.item(&list.items, at(place))?;
             if inside == ZERO || middle.items.is_empty() {
                 return Ok(old);
             }
@@ -233,8 +239,8 @@ impl Calculator<'_> {
     pub(super) fn concat(&mut self, first: &List, second: &List) -> Flow<List> {
         let length = self.code.add(first.length, second.length);
         self.built(length, first.items.len() + second.items.len(), |this, place| {
-            let (in_first, index) =
-                (this.code.less(at(place), first.length), this.code.subtract(at(place), first.length));
+            let in_first = this.code.less(at(place), first.length);
+            let index = this.code.subtract(at(place), first.length);
             let own = first.items.get(place);
             match own {
                 Some(own) if in_first == ONE || second.items.is_empty() => Ok(own.clone()),
@@ -259,7 +265,8 @@ impl Calculator<'_> {
             let present = self.code.less(at(newest), list.length);
             for place in (0..newest).rev() {
                 let pair = [items[place].clone(), items[place + 1].clone()];
-                let (low, high) = (self.operation(Op::Min, &pair)?, self.operation(Op::Max, &pair)?);
+                let low = self.operation(Op::Min, &pair)?;
+                let high = self.operation(Op::Max, &pair)?;
                 (items[place], items[place + 1]) =
                     (self.select(present, &low, &pair[0])?, self.select(present, &high, &pair[1])?);
             }
@@ -269,10 +276,12 @@ impl Calculator<'_> {
 
     /// Whether the list has the item, and where it first does.
     fn find(&mut self, list: &List, sought: &Symbol) -> Flow<(Operand, Operand)> {
-        let (mut found, mut first) = (ZERO, ZERO);
+        let mut found = ZERO;
+        let mut first = ZERO;
         for (place, item) in list.items.iter().enumerate().rev() {
             self.check_budget()?;
-            let (present, same) = (self.code.less(at(place), list.length), self.equal(item, sought)?);
+            let present = self.code.less(at(place), list.length);
+            let same = self.equal(item, sought)?;
             let is_here = self.code.both(present, same);
             (found, first) = (self.code.either(found, is_here), self.code.select(is_here, at(place), first));
         }
@@ -280,7 +289,8 @@ impl Calculator<'_> {
     }
 
     fn place_of_extreme(&mut self, list: &List, op: Op) -> Flow<Symbol> {
-        let (mut first, mut best) = (self.checked_index(list, ZERO)?, list.items[0].clone());
+        let mut first = self.checked_index(list, ZERO)?;
+        let mut best = list.items[0].clone();
         for (place, item) in list.items.iter().enumerate().skip(1) {
             let beats = if op == Op::ArgMin { self.less(item, &best)? } else { self.less(&best, item)? };
             let present = self.code.less(at(place), list.length);

@@ -107,7 +107,8 @@ impl Calculator<'_> {
                 code.subtract(64.into(), zeros)
             }
             (Op::InRange, &[x, from, to]) => {
-                let (above, below) = (code.less_equal(from, x), code.less(x, to));
+                let above = code.less_equal(from, x);
+                let below = code.less(x, to);
                 code.both(above, below)
             }
             (Op::Floor | Op::Ceil | Op::Round | Op::Truncate | Op::Numerator, &[x]) => x,
@@ -124,9 +125,12 @@ impl Calculator<'_> {
 
     fn gcd(&mut self, a: Operand, b: Operand) -> Operand {
         let code = &mut self.code;
-        let (a, b) = (code.abs(a), code.abs(b));
-        let (head, range) = (code.new_block(), Range::new(0, code.range(a).high.max(code.range(b).high)));
-        let (larger, smaller) = (code.parameter(head, range), code.parameter(head, range));
+        let a = code.abs(a);
+        let b = code.abs(b);
+        let head = code.new_block();
+        let range = Range::new(0, code.range(a).high.max(code.range(b).high));
+        let larger = code.parameter(head, range);
+        let smaller = code.parameter(head, range);
         code.step_into(head, vec![a, b]);
         let goes_on = code.less(ZERO, smaller);
         let [_, done] = code.branch(goes_on);
@@ -147,7 +151,8 @@ impl Calculator<'_> {
 
     pub(super) fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
         if a.is_number() && b.is_number() {
-            let (a, b) = (self.number(a)?, self.number(b)?);
+            let a = self.number(a)?;
+            let b = self.number(b)?;
             return Ok(self.code.equal(a, b));
         }
         if a.is_set() {
@@ -159,10 +164,12 @@ impl Calculator<'_> {
                 return self.number(&same?);
             }
         }
-        let (a, b) = (self.sequence_of(a)?, self.sequence_of(b)?);
+        let a = self.sequence_of(a)?;
+        let b = self.sequence_of(b)?;
         let mut same = self.code.equal(a.length, b.length);
         for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate() {
-            let (past, alike) = (self.code.less_equal(a.length, (place as i64).into()), self.equal(x, y)?);
+            let past = self.code.less_equal(a.length, (place as i64).into());
+            let alike = self.equal(x, y)?;
             let fine = self.code.either(past, alike);
             same = self.code.both(same, fine);
         }
@@ -171,15 +178,19 @@ impl Calculator<'_> {
 
     pub(super) fn less(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
         if a.is_number() && b.is_number() {
-            let (a, b) = (self.number(a)?, self.number(b)?);
+            let a = self.number(a)?;
+            let b = self.number(b)?;
             return Ok(self.code.less(a, b));
         }
-        let (a, b) = (self.sequence_of(a)?, self.sequence_of(b)?);
+        let a = self.sequence_of(a)?;
+        let b = self.sequence_of(b)?;
         let shorter = self.code.less(a.length, b.length);
-        let (shared, mut less) = (self.code.min(a.length, b.length), shorter);
+        let shared = self.code.min(a.length, b.length);
+        let mut less = shorter;
         for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate().rev() {
-            let (tie, here, present) =
-                (self.equal(x, y)?, self.less(x, y)?, self.code.less((place as i64).into(), shared));
+            let tie = self.equal(x, y)?;
+            let here = self.less(x, y)?;
+            let present = self.code.less((place as i64).into(), shared);
             let decided = self.code.select(tie, less, here);
             less = self.code.select(present, decided, shorter);
         }

@@ -51,7 +51,8 @@ impl Calculator<'_> {
     /// The list of what `item` makes of each member.
     pub(super) fn members_listed(&mut self, set: &Set, item: impl Fn(&mut Self, Operand) -> Symbol) -> Flow<Symbol> {
         (set.window.low..=set.window.high).try_fold(Symbol::List(List::of(Vec::new())), |so_far, member| {
-            let (present, item) = (self.has(set, member.into()), item(self, member.into()));
+            let present = self.has(set, member.into());
+            let item = item(self, member.into());
             let longer = self.list_operation(Op::Concat, &[so_far.clone(), Symbol::List(List::of(vec![item]))])?;
             self.select(present, &longer, &so_far)
         })
@@ -66,7 +67,8 @@ impl Calculator<'_> {
         if window.count() > SET_BITS {
             return self.unsupported("it uses a set of integers that are far apart");
         }
-        let (a, b) = (self.seen_through(a, window), self.seen_through(b, window));
+        let a = self.seen_through(a, window);
+        let b = self.seen_through(b, window);
         let mut each = |join: fn(&mut Builder, Operand, Operand) -> Operand| {
             a.words.iter().zip(&b.words).map(|(&a, &b)| join(&mut self.code, a, b)).collect::<Vec<_>>()
         };
@@ -81,7 +83,8 @@ impl Calculator<'_> {
         };
         let [extra, different] =
             [extra, different].map(|words| words.into_iter().fold(ZERO, |all, word| self.code.or(all, word)));
-        let (none_extra, differs) = (self.code.equal(extra, ZERO), self.code.not_equal(different, ZERO));
+        let none_extra = self.code.equal(extra, ZERO);
+        let differs = self.code.not_equal(different, ZERO);
         Ok(self.code.both(none_extra, differs).into())
     }
 
@@ -91,14 +94,13 @@ impl Calculator<'_> {
             return set.clone();
         }
         let word = |first: u128| {
-            let (offset, count) = (
-                i128::from(window.low) - i128::from(set.window.low) + first as i128,
-                (window.count() - first).min(64) as u32,
-            );
+            let offset = i128::from(window.low) - i128::from(set.window.low) + first as i128;
+            let count = (window.count() - first).min(64) as u32;
             let source = |place: i128| {
                 usize::try_from(place).ok().and_then(|place| set.words.get(place)).copied().unwrap_or(ZERO)
             };
-            let (place, shift) = (offset.div_euclid(64), offset.rem_euclid(64) as u32);
+            let place = offset.div_euclid(64);
+            let shift = offset.rem_euclid(64) as u32;
             let low = self.code.extract(source(place), i64::from(shift).into(), 64 - shift);
             let high =
                 if shift == 0 { ZERO } else { self.code.shift_up(source(place + 1), i64::from(64 - shift).into()) };
@@ -129,7 +131,8 @@ impl Calculator<'_> {
         if !member.is_number() {
             return self.unsupported("it builds a set of something other than integers or tuples");
         }
-        let (set, mut member) = (self.as_set(set)?, self.number(member)?);
+        let set = self.as_set(set)?;
+        let mut member = self.number(member)?;
         if self.code.range(member).count() > SET_BITS / 4 {
             let stand_in = self.code.select(present, member, ZERO);
             member = self.code.guard_within(stand_in, LIKELY_MEMBERS);
@@ -138,7 +141,8 @@ impl Calculator<'_> {
         if window.count() > SET_BITS {
             return self.unsupported("it uses a set of integers that are far apart");
         }
-        let (set, distance) = (self.seen_through(&set, window), self.distance(member, window.low));
+        let set = self.seen_through(&set, window);
+        let distance = self.distance(member, window.low);
         Ok(Symbol::Set(self.with_bit(set, distance, present)))
     }
 
@@ -167,7 +171,8 @@ impl Calculator<'_> {
         let words = self.seen_through(set, Range::new(0, most)).words;
         let least = words.into_iter().enumerate().rev().fold(ZERO, |later, (place, word)| {
             let gaps = self.code.xor(word, (-1).into());
-            let (is_full, first_gap) = (self.code.equal(gaps, ZERO), self.code.count_bits(Code::TrailingZeros, gaps));
+            let is_full = self.code.equal(gaps, ZERO);
+            let first_gap = self.code.count_bits(Code::TrailingZeros, gaps);
             let here = self.code.add(first_gap, (64 * place as i64).into());
             self.code.select(is_full, later, here)
         });

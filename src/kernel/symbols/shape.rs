@@ -211,7 +211,8 @@ impl Calculator<'_> {
                 leaves.push(self.look_up(&places.into(), index));
             }
             (Shape::List { item, length }, _) => {
-                let (list, count) = (self.as_list(symbol)?, length.high as usize);
+                let list = self.as_list(symbol)?;
+                let count = length.high as usize;
                 let items =
                     &list.items[..list.items.len().min(count).min(self.code.range(list.length).high.max(0) as usize)];
                 leaves.push(list.length);
@@ -233,7 +234,8 @@ impl Calculator<'_> {
     ) -> Flow<Vec<Operand>> {
         let mut words = Vec::new();
         for first in (0..count).step_by(packing.per_word) {
-            let (mut pieces, mut shift) = (Vec::new(), 0);
+            let mut pieces = Vec::new();
+            let mut shift = 0;
             for symbol in items.iter().skip(first).take(packing.per_word) {
                 let mut leaves = Vec::new();
                 self.flatten(item, Some(symbol), &mut leaves)?;
@@ -303,7 +305,8 @@ impl Calculator<'_> {
                 self.pick(index, options.clone())
             }
             Shape::List { item, length } => {
-                let (count, length) = (length.high as usize, leaf(self, *length));
+                let count = length.high as usize;
+                let length = leaf(self, *length);
                 let items = match Packing::of(item, count) {
                     Some(packing) => {
                         let words: Vec<Operand> = word_ranges(count, packing.per_word, packing.item_bits)
@@ -326,7 +329,8 @@ impl Calculator<'_> {
             _ => return Ok(then.clone()),
         }
         let shape = self.usable(self.shape(then).join(self.shape(otherwise)))?;
-        let (mut first, mut second) = (Vec::new(), Vec::new());
+        let mut first = Vec::new();
+        let mut second = Vec::new();
         self.flatten(&shape, Some(then), &mut first)?;
         self.flatten(&shape, Some(otherwise), &mut second)?;
         let chosen: Vec<Operand> =

@@ -118,8 +118,8 @@ impl Calculator<'_> {
             (Symbol::Set(set), _) => set.words.first().copied().unwrap_or(ZERO),
             (Symbol::Tuple(parts) | Symbol::List(super::symbol::List { items: parts, .. }), Axis::Parts(axes, _)) => {
                 parts.iter().zip(axes).fold(ZERO, |index, (part, axis)| {
-                    let (scaled, own) =
-                        (self.code.multiply(index, (axis.size() as i64).into()), self.index_on(part, axis));
+                    let scaled = self.code.multiply(index, (axis.size() as i64).into());
+                    let own = self.index_on(part, axis);
                     self.code.add(scaled, own)
                 })
             }
@@ -163,7 +163,8 @@ impl Calculator<'_> {
             return self.give_up();
         }
         let index = self.code.guard_within(index, Range::below(longest));
-        let (recipe, operands) = (Some(Recipe::Op(Op::Index)), [whole.clone(), index.into()]);
+        let recipe = Some(Recipe::Op(Op::Index));
+        let operands = [whole.clone(), index.into()];
         let compute = |values: &[Value]| value::apply(Op::Index, values);
         match whole {
             // Reads that may reach most of a long list share one table, and so can share their results.

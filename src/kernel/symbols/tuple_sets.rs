@@ -73,7 +73,8 @@ impl Calculator<'_> {
 
     /// Bit by bit, which packing joins into a shift for each row.
     fn moved_into(&mut self, set: &TupleSet, axes: &Axes) -> Set {
-        let (window, mut words) = (axes.window(), Vec::new());
+        let window = axes.window();
+        let mut words = Vec::new();
         for first in (0..=window.high).step_by(64) {
             let piece = |rank: i64| {
                 let old = set.axes.rank(axes.parts(rank))?;
@@ -107,9 +108,11 @@ impl Calculator<'_> {
 
     /// The rank of a tuple, or of its nearest neighbour in the box, and whether it is in the box.
     fn rank_in(&mut self, tuple: &Symbol, axes: &Axes) -> Flow<(Operand, Operand)> {
-        let (mut rank, mut inside) = (ZERO, ONE);
+        let mut rank = ZERO;
+        let mut inside = ONE;
         for (part, (range, stride)) in self.tuple_parts(tuple)?.into_iter().zip(axes.strides()) {
-            let (fits, nearest) = (self.code.is_within(part, range), self.code.clamp(part, range));
+            let fits = self.code.is_within(part, range);
+            let nearest = self.code.clamp(part, range);
             let digit = self.distance(nearest, range.low);
             let scaled = self.code.multiply(digit, stride.into());
             (rank, inside) = (self.code.add(rank, scaled), self.code.both(inside, fits));

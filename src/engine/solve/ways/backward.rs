@@ -46,7 +46,9 @@ impl Shape {
             let length = nodes.len().div_ceil(engine.workers.stretches(nodes.len())).max(1);
             let mut pieces: Vec<_> =
                 own.chunks_mut(length * WORDS).zip(self.offsets[nodes.clone()].chunks_mut(length)).collect();
-            let (graph, lanes, later) = (&self.graph, &self.lanes, &*later);
+            let graph = &self.graph;
+            let lanes = &self.lanes;
+            let later = &*later;
             engine.workers.each(nodes.len(), &mut pieces, |piece, (sets, counts)| {
                 with_best_instructions(
                     #[inline(always)]
@@ -90,7 +92,8 @@ impl Shape {
         for level in (0..self.sizes.len()).rev() {
             engine.watch.charge(self.sizes[level] * size_of::<T>())?;
             // Fresh zeros take no memory until the threads write them.
-            let (size, mut numbers) = (self.sizes[level], std::mem::take(&mut spare));
+            let size = self.sizes[level];
+            let mut numbers = std::mem::take(&mut spare);
             if numbers.len() < size {
                 numbers = vec![T::default(); if reuses { size + size / 2 } else { size }];
             }

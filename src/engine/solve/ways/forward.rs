@@ -72,7 +72,8 @@ impl Shape {
 impl<T: Weight> Pass<'_, T> {
     #[inline(always)]
     fn leave_level<const WORDS: usize>(&mut self, level: usize, mut endings: Option<&mut Vec<Finish>>) {
-        let (shape, numbers) = (self.shape, std::mem::take(&mut self.so_far[level]));
+        let shape = self.shape;
+        let numbers = std::mem::take(&mut self.so_far[level]);
         for node in shape.nodes(level) {
             let live = Bits::<WORDS>::at(&shape.live, node);
             if live.is_empty() {
@@ -93,11 +94,14 @@ impl<T: Weight> Pass<'_, T> {
 
     #[inline(always)]
     fn cross<const WORDS: usize>(&mut self, live: Bits<WORDS>, own: &[T], edge: usize, target: usize, level: usize) {
-        let (shape, links) = (self.shape, &self.shape.graph.links);
-        let (shift, offset) = (links.shift(edge), shape.offsets[target] as usize);
+        let shape = self.shape;
+        let links = &self.shape.graph.links;
+        let shift = links.shift(edge);
+        let offset = shape.offsets[target] as usize;
         let (target_live, carried) = shape.carried(live, shift, target);
         self.so_far[level].resize(shape.sizes[level], T::default());
-        let (arrived, rest) = (&mut self.so_far[level][offset..], &self.onward[level][offset..]);
+        let arrived = &mut self.so_far[level][offset..];
+        let rest = &self.onward[level][offset..];
         self.marks = &self.marks[self.marks.iter().take_while(|mark| (mark.edge as usize) < edge).count()..];
         let score = if links.scores.is_empty() { 0 } else { links.scores[edge] };
         if score == 0 && self.marks.first().is_none_or(|mark| mark.edge as usize != edge) {
