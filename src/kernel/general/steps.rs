@@ -1,0 +1,89 @@
+//! A function or a loop, cut into statements that do one thing each.
+//!
+//! Their expressions are the typed program's, so the evaluator can run them. An expression that is called
+//! plain here is one for which `plain::is_plain` holds, and an atom is a variable or a literal.
+
+use crate::base::source::Span;
+use crate::ir::{Expr, Fold, FunctionId, Slot};
+use std::ops::Range;
+
+pub struct Flattened {
+    /// A function's own, or `None` for a loop.
+    pub function: Option<FunctionId>,
+    /// The first slots, which come from the caller. A loop gives them back.
+    pub inputs: usize,
+    pub slots: usize,
+    /// Holds what is returned.
+    pub result: Slot,
+    pub steps: Vec<Step>,
+}
+
+pub enum Step {
+    /// Stores a plain value.
+    Let {
+        slot: Slot,
+        value: Expr,
+    },
+    /// An assignment through indices and parts, with plain operands.
+    Assign(Expr),
+    /// Binds a pattern of names to a plain value.
+    Unpack(Expr),
+    /// Feeds a plain number to a `min` or `max`.
+    Extreme(Expr),
+    /// Anything else, with atoms for operands. The evaluator does it.
+    Evaluate {
+        into: Option<Slot>,
+        expr: Expr,
+    },
+    /// Lets go of a value that is no longer needed, so that whoever else holds it may change it in place.
+    Clear(Slot),
+    /// The callee takes the arguments out of their slots.
+    Call {
+        id: FunctionId,
+        arguments: Range<Slot>,
+        into: Slot,
+        span: Span,
+    },
+    If {
+        condition: Expr,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    For(Box<For>),
+    While(Box<While>),
+    /// The steps feed `slot`, which has been given its start.
+    Gather {
+        fold: Fold,
+        slot: Slot,
+        steps: Vec<Step>,
+        into: Slot,
+        span: Span,
+    },
+    Break,
+    Continue,
+    /// The result is in its slot.
+    Return,
+    /// Leaves the innermost `Gather`, whose answer is in its slot.
+    Decide,
+}
+
+pub struct For {
+    pub item: Slot,
+    /// Holds the list, unless the loop goes through numbers.
+    pub items: Option<Slot>,
+    /// The same loop with atoms in its values, for the evaluator if they have no course. Without it
+    /// the loop is the unit itself, and its course is given.
+    pub whole: Option<Expr>,
+    pub body: Vec<Step>,
+    pub span: Span,
+}
+
+pub struct While {
+    /// Whether it is the unit itself, so that the rounds that it is allowed are given.
+    pub is_resumed: bool,
+    /// These come before the plain condition in each round.
+    pub prelude: Vec<Step>,
+    pub condition: Expr,
+    pub body: Vec<Step>,
+    pub span: Span,
+}
