@@ -1,0 +1,151 @@
+//! Calls. A flat `memo` table is read in line, and a function fills its own.
+
+use super::{Emitter, Held};
+use crate::base::source::Span;
+use crate::eval::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+use crate::ir::{FunctionId, Id, Slot};
+use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD};
+use crate::kernel::general::runtime;
+use crate::layout::Domain;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Value as Word};
+use std::ops::Range;
+
+/// One call as it is written.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    id: FunctionId,
+    first_argument: Slot,
+    into: Slot,
+    span: &'a Span,
+}
+
+/// An argument's part in the address of its cell.
+struct Digit {
+    low: i64,
+    high: i64,
+    bytes: i64,
+}
+
+/// Where the table starts, and its digits, if it is flat and each argument is a number in a range.
+fn digits_of(memo: &Memo) -> Option<(i64, Vec<Digit>)> {
+    let (address, ranking) = memo.flat_table()?;
+    let digit = |(domain, stride): (&Domain, u64)| match *domain {
+        Domain::Range { low, high } => Some(Digit { low, high, bytes: 8 * stride as i64 }),
+        _ => None,
+    };
+    let digits = memo.layout.domains.iter().zip(ranking.strides()).map(digit).collect::<Option<_>>()?;
+    Some((address, digits))
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn call_function(&mut self, id: FunctionId, arguments: Range<Slot>, into: Slot, span: &Span) {
+        let evaluator = self.sources.evaluator;
+        // A call without arguments reads no slot, and may have none to point at.
+        let site = Site { id, first_argument: if arguments.is_empty() { 0 } else { arguments.start }, into, span };
+        let by_evaluator = |this: &mut Self| {
+            let callee = this.constant(runtime::call as *const () as i64);
+            let status = this.enter(callee, site);
+            this.finished_or_fail_at(status, span);
+        };
+        if evaluator.program.functions[id].memo.is_none() {
+            let status = self.enter_body(site);
+            return self.finished_or_fail_at(status, span);
+        }
+        match evaluator.known_memo(id).and_then(|memo| Some((digits_of(&memo)?, memo))) {
+            Some(((table, digits), memo)) => self.attempt(
+                |this| {
+                    let cell = this.cell_address(table, &digits, arguments);
+                    this.recall(&memo, cell, site);
+                },
+                by_evaluator,
+            ),
+            None => by_evaluator(self),
+        }
+    }
+
+    fn enter(&mut self, callee: Word, site: Site) -> Word {
+        let place = self.constant(site.id.place() as i64);
+        let arguments = [self.context, self.local(site.first_argument), self.local(site.into), place];
+        self.call_address(callee, &arguments)
+    }
+
+    /// Calls whatever runs the function's body by now.
+    fn enter_body(&mut self, site: Site) -> Word {
+        let entry = self.address_of(&self.sources.entries[site.id]);
+        let callee = self.load(entry, 0);
+        self.enter(callee, site)
+    }
+
+    fn cell_address(&mut self, table: i64, digits: &[Digit], arguments: Range<Slot>) -> Word {
+        let mut address = self.constant(table);
+        for (digit, slot) in digits.iter().zip(arguments) {
+            let argument = Held::At(self.local(slot));
+            let argument = self.as_whole(argument);
+            let distance = self.offset(argument, -digit.low);
+            self.check_that(distance, IntCC::UnsignedLessThanOrEqual, digit.high - digit.low);
+            let bytes = self.builder.ins().imul_imm_s(distance, digit.bytes);
+            address = self.builder.ins().iadd(address, bytes);
+        }
+        address
+    }
+
+    fn recall(&mut self, memo: &Memo, address: Word, site: Site) {
+        let [filled, unfilled, onward] = [(); 3].map(|()| self.builder.create_block());
+        let cell = self.load(address, 0);
+        let is_number = match memo.cells {
+            Cells::Mixed => self.builder.ins().band_imm_s(cell, 1),
+            Cells::Floats => self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, cell, BUSY as i64),
+        };
+        self.builder.ins().brif(is_number, filled, &[], unfilled, &[]);
+
+        self.builder.switch_to_block(filled);
+        let (tag, payload) = match memo.cells {
+            Cells::Mixed => (INT, self.builder.ins().sshr_imm_s(cell, 1)),
+            Cells::Floats => (FLOAT, self.builder.ins().bnot(cell)),
+        };
+        let into = self.local(site.into);
+        self.clear(into);
+        self.write_number(tag, payload, into);
+        self.builder.ins().jump(onward, &[]);
+
+        self.builder.switch_to_block(unfilled);
+        if self.sources.unit.function == Some(site.id) {
+            self.check_that(cell, IntCC::Equal, EMPTY as i64);
+            self.fill(memo, address, site);
+            self.builder.ins().jump(onward, &[]);
+        } else {
+            let slow = self.slow_path();
+            self.builder.ins().jump(slow, &[]);
+        }
+        self.builder.switch_to_block(onward);
+    }
+
+    fn fill(&mut self, memo: &Memo, address: Word, site: Site) {
+        let busy = self.constant(BUSY as i64);
+        self.store(busy, address, 0);
+        let status = self.enter_body(site);
+        let empty = self.constant(EMPTY as i64);
+        self.store(empty, address, 0);
+        self.finished_or_fail_at(status, site.span);
+        let result = self.local(site.into);
+        let directly = |this: &mut Self| {
+            this.check_tag(result, if memo.cells == Cells::Floats { FLOAT } else { INT });
+            let payload = this.load(result, PAYLOAD);
+            let cell = if memo.cells == Cells::Floats {
+                this.builder.ins().bnot(payload)
+            } else {
+                let raised = this.offset(payload, PLAIN_RESULTS);
+                this.check_that(raised, IntCC::UnsignedLessThanOrEqual, 2 * PLAIN_RESULTS);
+                let doubled = this.builder.ins().iadd(payload, payload);
+                this.offset(doubled, 1)
+            };
+            this.store(cell, address, 0);
+        };
+        self.attempt(directly, |this| {
+            let arguments = [this.address_of(memo), result];
+            let cell = this.call(runtime::cell as *const (), &arguments);
+            this.store(cell, address, 0);
+        });
+    }
+}

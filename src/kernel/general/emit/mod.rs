@@ -1,0 +1,397 @@
+//! From steps to Cranelift's form. This file has the frame, and what all steps are made of.
+
+mod calls;
+mod control;
+mod numbers;
+mod values;
+
+use super::anatomy::{Anatomy, FLOAT, INT, PAYLOAD, VALUE_BYTES};
+use super::runtime::{self, Entry, Status};
+use super::steps::Flattened;
+use crate::base::source::Span;
+use crate::eval::Evaluator;
+use crate::ir::{Each, Expr, FunctionId, Id, Slot};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::{
+    AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind, Value as Word,
+};
+use cranelift_frontend::FunctionBuilder;
+use hashbrown::HashMap;
+use std::cell::Cell;
+
+/// What the code is made from. It holds addresses within all of these.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub evaluator: &'a Evaluator,
+    pub anatomy: Anatomy,
+    pub entries: &'a Each<FunctionId, Cell<Entry>>,
+    pub unit: &'a Flattened,
+}
+
+/// A value at hand.
+#[derive(Clone, Copy)]
+enum Held {
+    Whole(Word),
+    Float(Word),
+    /// Any value, borrowed at this address.
+    At(Word),
+}
+
+/// Where `break` and `continue` go.
+#[derive(Clone, Copy)]
+struct Exits {
+    onward: Block,
+    out: Block,
+}
+
+struct Emitter<'a, 'f> {
+    builder: &'a mut FunctionBuilder<'f>,
+    sources: Sources<'a>,
+    context: Word,
+    /// The last argument of the unit.
+    extra: Word,
+    locals: StackSlot,
+    /// Takes a status, and ends the unit with it.
+    end: Block,
+    /// Where a failed check goes, while a fast path is being made.
+    slow: Option<Block>,
+    loops: Vec<Exits>,
+    /// The end of each open fold.
+    folds: Vec<Block>,
+    /// The variables of the open loops through numbers, which are in registers too.
+    counters: HashMap<Slot, Word>,
+}
+
+pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let [context, inputs, result, extra] = [0, 1, 2, 3].map(|place| builder.block_params(entry)[place]);
+    let locals = stack_slot(builder, sources.unit.slots as i64 * VALUE_BYTES);
+    let end = builder.create_block();
+    let status = builder.append_block_param(end, I64);
+    let (loops, folds, counters) = Default::default();
+    let mut emitter = Emitter { builder, sources, context, extra, locals, end, slow: None, loops, folds, counters };
+    emitter.open_frame(inputs, result);
+    match sources.unit.function {
+        Some(id) => emitter.function(id, status, result),
+        None => emitter.resumed_loop(status, inputs, result),
+    }
+    emitter.builder.seal_all_blocks();
+}
+
+fn stack_slot(builder: &mut FunctionBuilder, bytes: i64) -> StackSlot {
+    builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, bytes as u32, 3))
+}
+
+impl Emitter<'_, '_> {
+    fn open_frame(&mut self, inputs: Word, result: Word) {
+        let unit = self.sources.unit;
+        for slot in 0..unit.slots {
+            let local = self.local(slot);
+            if slot < unit.inputs {
+                let input = self.offset(inputs, slot as i64 * VALUE_BYTES);
+                self.move_bits(input, local);
+            } else if slot == unit.result && unit.function.is_none() {
+                self.move_bits(result, local);
+            } else {
+                self.forget(local);
+            }
+        }
+    }
+
+    fn function(&mut self, id: FunctionId, status: Word, result: Word) {
+        let unit = self.sources.unit;
+        let (calls, lowest_address) = self.sources.evaluator.depth_guard();
+        let [refused, failed] = [(); 2].map(|()| self.cold_block());
+        let calls_address = self.constant(calls as i64);
+        let depth = self.load(calls_address, 0);
+        let here = self.local(0);
+        let has_stack = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, here, lowest_address as i64);
+        self.go_on_if(has_stack, refused);
+        let is_shallow =
+            self.builder.ins().icmp_imm_s(IntCC::UnsignedLessThan, depth, crate::base::limits::CALL_DEPTH as i64);
+        self.go_on_if(is_shallow, refused);
+        self.poll(refused);
+        let deeper = self.offset(depth, 1);
+        self.store(deeper, calls_address, 0);
+        self.steps(&unit.steps);
+        self.end_with(Status::Finished);
+
+        self.builder.switch_to_block(refused);
+        self.call(runtime::stop as *const (), &[self.context]);
+        self.end_with(Status::Failed);
+
+        self.builder.switch_to_block(self.end);
+        let calls_address = self.constant(calls as i64);
+        self.store(depth, calls_address, 0);
+        let has_result = self.builder.ins().icmp_imm_s(IntCC::NotEqual, status, Status::Failed as i64);
+        self.go_on_if(has_result, failed);
+        let own = self.local(unit.result);
+        self.move_value(own, result);
+        self.clear_all(0..unit.slots);
+        let finished = self.constant(Status::Finished as i64);
+        self.builder.ins().return_(&[finished]);
+
+        self.builder.switch_to_block(failed);
+        let arguments =
+            [self.context, self.constant(id.place() as i64), self.local(0), self.constant(unit.slots as i64)];
+        self.call(runtime::leave_call as *const (), &arguments);
+        self.call(runtime::clear as *const (), &arguments[2..]);
+        self.builder.ins().return_(&[status]);
+    }
+
+    fn resumed_loop(&mut self, status: Word, inputs: Word, result: Word) {
+        let unit = self.sources.unit;
+        self.steps(&unit.steps);
+        self.end_with(Status::Finished);
+        self.builder.switch_to_block(self.end);
+        for slot in 0..unit.inputs {
+            let local = self.local(slot);
+            let input = self.offset(inputs, slot as i64 * VALUE_BYTES);
+            self.move_bits(local, input);
+        }
+        let own = self.local(unit.result);
+        self.move_bits(own, result);
+        self.clear_all(unit.inputs..unit.slots);
+        self.builder.ins().return_(&[status]);
+    }
+
+    fn constant(&mut self, value: i64) -> Word {
+        self.builder.ins().iconst(I64, value)
+    }
+
+    fn address_of<T>(&mut self, thing: &T) -> Word {
+        self.constant(std::ptr::from_ref(thing).expose_provenance() as i64)
+    }
+
+    fn offset(&mut self, word: Word, by: i64) -> Word {
+        self.builder.ins().iadd_imm_s(word, by)
+    }
+
+    fn local(&mut self, slot: Slot) -> Word {
+        assert!(slot < self.sources.unit.slots, "internal error: a variable is outside its frame");
+        self.builder.ins().stack_addr(I64, self.locals, (slot as i64 * VALUE_BYTES) as i32)
+    }
+
+    /// The address of room that lasts as long as the frame.
+    fn scratch(&mut self, bytes: i64) -> Word {
+        let slot = stack_slot(self.builder, bytes);
+        self.builder.ins().stack_addr(I64, slot, 0)
+    }
+
+    fn load(&mut self, address: Word, offset: i32) -> Word {
+        self.builder.ins().load(I64, MemFlagsData::trusted(), address, offset)
+    }
+
+    fn load_float(&mut self, address: Word) -> Word {
+        self.builder.ins().load(F64, MemFlagsData::trusted(), address, PAYLOAD)
+    }
+
+    fn store(&mut self, word: Word, address: Word, offset: i32) {
+        self.builder.ins().store(MemFlagsData::trusted(), word, address, offset);
+    }
+
+    /// Calls a function of `runtime`, and gives its result, which means nothing if it has none.
+    fn call(&mut self, function: *const (), arguments: &[Word]) -> Word {
+        let callee = self.constant(function as i64);
+        self.call_address(callee, arguments)
+    }
+
+    fn call_address(&mut self, callee: Word, arguments: &[Word]) -> Word {
+        let word = AbiParam::new(I64);
+        let call_conv = self.builder.func.signature.call_conv;
+        let signature = Signature { params: vec![word; arguments.len()], returns: vec![word], call_conv };
+        let signature = self.builder.import_signature(signature);
+        let call = self.builder.ins().call_indirect(signature, callee, arguments);
+        self.builder.inst_results(call)[0]
+    }
+
+    fn cold_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    /// A block that is cold if the current one is.
+    fn following_block(&mut self) -> Block {
+        let is_cold = self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block));
+        if is_cold { self.cold_block() } else { self.builder.create_block() }
+    }
+
+    fn go_on_if(&mut self, condition: Word, otherwise: Block) {
+        let onward = self.following_block();
+        self.builder.ins().brif(condition, onward, &[], otherwise, &[]);
+        self.builder.switch_to_block(onward);
+    }
+
+    fn leave_if(&mut self, condition: Word, target: Block) {
+        let onward = self.following_block();
+        self.builder.ins().brif(condition, target, &[], onward, &[]);
+        self.builder.switch_to_block(onward);
+    }
+
+    fn go_on_in(&mut self, block: Block) {
+        self.builder.ins().jump(block, &[]);
+        self.builder.switch_to_block(block);
+    }
+
+    /// Does `work` out of line, if the condition holds.
+    fn seldom(&mut self, condition: Word, work: impl FnOnce(&mut Self)) {
+        let onward = self.following_block();
+        let aside = self.cold_block();
+        self.builder.ins().brif(condition, aside, &[], onward, &[]);
+        self.builder.switch_to_block(aside);
+        work(self);
+        self.go_on_in(onward);
+    }
+
+    /// Makes a fast path, and the slow one that takes over when one of its checks fails.
+    fn attempt(&mut self, fast: impl FnOnce(&mut Self), slow: impl FnOnce(&mut Self)) {
+        let onward = self.following_block();
+        let aside = self.cold_block();
+        let outer = self.slow.replace(aside);
+        fast(self);
+        self.slow = outer;
+        self.builder.ins().jump(onward, &[]);
+        self.builder.switch_to_block(aside);
+        slow(self);
+        self.go_on_in(onward);
+    }
+
+    fn slow_path(&self) -> Block {
+        self.slow.expect("internal error: a check is outside any fast path")
+    }
+
+    fn check(&mut self, condition: Word) {
+        self.go_on_if(condition, self.slow_path());
+    }
+
+    fn check_that(&mut self, word: Word, relation: IntCC, other: i64) {
+        let holds = self.builder.ins().icmp_imm_s(relation, word, other);
+        self.check(holds);
+    }
+
+    fn poll(&mut self, stopped: Block) {
+        let address = self.constant(self.sources.evaluator.watch.flag_address());
+        let flag = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), address);
+        self.leave_if(flag, stopped);
+    }
+
+    fn end_with(&mut self, status: Status) {
+        let status = self.constant(status as i64);
+        self.builder.ins().jump(self.end, &[status.into()]);
+    }
+
+    /// Fails at `span`, with the fault that is in the context.
+    fn fail_at(&mut self, span: &Span) {
+        let arguments = [self.context, self.address_of(span)];
+        self.call(runtime::locate as *const (), &arguments);
+        self.end_with(Status::Failed);
+    }
+
+    /// Goes on if the status is `Finished`, and otherwise fails at `span`.
+    fn finished_or_fail_at(&mut self, status: Word, span: &Span) {
+        let onward = self.following_block();
+        let failed = self.cold_block();
+        self.builder.ins().brif(status, failed, &[], onward, &[]);
+        self.builder.switch_to_block(failed);
+        self.fail_at(span);
+        self.builder.switch_to_block(onward);
+    }
+
+    /// Has the evaluator run a statement, and gives its status.
+    fn hand_over(&mut self, expr: &Expr, into: Option<Word>) -> Word {
+        let into = into.unwrap_or_else(|| self.constant(0));
+        let count = self.constant(self.sources.unit.slots as i64);
+        let arguments = [self.context, self.local(0), count, self.address_of(expr), into];
+        self.call(runtime::evaluate as *const (), &arguments)
+    }
+
+    /// The same for one that has no jump in it.
+    fn evaluate(&mut self, expr: &Expr, into: Option<Word>) {
+        let status = self.hand_over(expr, into);
+        let onward = self.following_block();
+        self.builder.ins().brif(status, self.end, &[status.into()], onward, &[]);
+        self.builder.switch_to_block(onward);
+    }
+
+    /// Makes a slot hold zero, without dropping what it held.
+    fn forget(&mut self, slot: Word) {
+        let zero = self.constant(INT);
+        self.store(zero, slot, 0);
+        self.store(zero, slot, PAYLOAD);
+    }
+
+    /// Moves a value to a slot that holds nothing.
+    fn move_bits(&mut self, from: Word, into: Word) {
+        for offset in [0, PAYLOAD] {
+            let word = self.load(from, offset);
+            self.store(word, into, offset);
+        }
+        self.forget(from);
+    }
+
+    fn move_value(&mut self, from: Word, into: Word) {
+        self.clear(into);
+        self.move_bits(from, into);
+    }
+
+    /// Drops what a slot owns, if anything.
+    fn clear(&mut self, slot: Word) {
+        let tag = self.load(slot, 0);
+        self.clear_if_owning(tag, slot, 1);
+    }
+
+    fn clear_all(&mut self, slots: std::ops::Range<Slot>) {
+        let mut tags = self.constant(INT);
+        for slot in slots.clone() {
+            let local = self.local(slot);
+            let tag = self.load(local, 0);
+            tags = self.builder.ins().bor(tags, tag);
+        }
+        let first = self.local(slots.start);
+        self.clear_if_owning(tags, first, slots.len());
+    }
+
+    fn clear_if_owning(&mut self, tags: Word, first: Word, count: usize) {
+        let owns = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, tags, FLOAT);
+        self.seldom(owns, |this| {
+            let count = this.constant(count as i64);
+            this.call(runtime::clear as *const (), &[first, count]);
+        });
+    }
+
+    /// Writes a number where nothing needs dropping.
+    fn write_number(&mut self, tag: i64, number: Word, slot: Word) {
+        let tag = self.constant(tag);
+        self.store(tag, slot, 0);
+        self.store(number, slot, PAYLOAD);
+    }
+
+    /// Puts a value in a slot, in place of the one there.
+    fn put(&mut self, value: Held, slot: Word) {
+        let (tag, number) = match value {
+            Held::Whole(number) => (INT, number),
+            Held::Float(number) => (FLOAT, number),
+            Held::At(address) => return self.put_copy(address, slot),
+        };
+        self.clear(slot);
+        self.write_number(tag, number, slot);
+    }
+
+    fn put_copy(&mut self, from: Word, slot: Word) {
+        self.attempt(
+            |this| {
+                let [tag, old_tag] = [from, slot].map(|address| this.load(address, 0));
+                let both = this.builder.ins().bor(tag, old_tag);
+                this.check_that(both, IntCC::UnsignedLessThanOrEqual, FLOAT);
+                let payload = this.load(from, PAYLOAD);
+                this.store(tag, slot, 0);
+                this.store(payload, slot, PAYLOAD);
+            },
+            |this| _ = this.call(runtime::copy as *const (), &[from, slot]),
+        );
+    }
+}

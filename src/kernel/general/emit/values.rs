@@ -1,0 +1,282 @@
+//! The fast paths of plain expressions, and of the statements that store them.
+
+use super::{Emitter, Held};
+use crate::ir::{Access, Assignment, Expr, Fold, Id, Kind, Pattern, Root, Slot};
+use crate::kernel::general::anatomy::{FLOAT, INT, LIST, PAYLOAD, TUPLE, VALUE_BYTES};
+use crate::kernel::general::plain::{Sort, Way, sort_of, way_of};
+use crate::kernel::general::runtime;
+use crate::value::{Op, Value};
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value as Word};
+
+impl Emitter<'_, '_> {
+    fn sort(&self, expr: &Expr) -> Sort {
+        sort_of(&self.sources.evaluator.program, expr)
+    }
+
+    pub(super) fn plain(&mut self, expr: &Expr) -> Held {
+        match &expr.kind {
+            Kind::Literal(Value::Int(number)) => Held::Whole(self.constant(*number)),
+            Kind::Literal(Value::Float(number)) => Held::Float(self.builder.ins().f64const(*number)),
+            Kind::Literal(value) => Held::At(self.address_of(value)),
+            Kind::Local(slot) => match self.counters.get(slot) {
+                Some(&counter) => Held::Whole(counter),
+                None => Held::At(self.local(*slot)),
+            },
+            Kind::Global(id) => {
+                let arguments = [self.context, self.constant(id.place() as i64)];
+                let address = self.call(runtime::global as *const (), &arguments);
+                self.check(address);
+                Held::At(address)
+            }
+            Kind::Apply(op, operands) => self.operation(op, operands),
+            Kind::Widen(inner) if self.sort(inner) == Sort::Float => Held::Float(self.float(inner)),
+            Kind::Widen(inner) => {
+                let whole = self.whole(inner);
+                Held::Float(self.builder.ins().fcvt_from_sint(F64, whole))
+            }
+            Kind::And(_) | Kind::Or(_) => {
+                Held::Whole(self.either(expr, I64, |this, holds| this.constant(holds.into())))
+            }
+            Kind::If(parts) => {
+                let arm = |holds: bool| &parts[if holds { 1 } else { 2 }];
+                match self.sort(expr) {
+                    Sort::Whole => Held::Whole(self.either(&parts[0], I64, |this, holds| this.whole(arm(holds)))),
+                    Sort::Float => Held::Float(self.either(&parts[0], F64, |this, holds| this.float(arm(holds)))),
+                    Sort::Other => Held::At(self.either(&parts[0], I64, |this, holds| this.address(arm(holds)))),
+                }
+            }
+            _ => unreachable!("internal error: an expression is not plain"),
+        }
+    }
+
+    /// What `arm` makes for the truth that the condition has.
+    fn either(
+        &mut self,
+        condition: &Expr,
+        ty: cranelift_codegen::ir::Type,
+        arm: impl Fn(&mut Self, bool) -> Word,
+    ) -> Word {
+        let [then, otherwise, onward] = [(); 3].map(|()| self.builder.create_block());
+        let result = self.builder.append_block_param(onward, ty);
+        self.test(condition, then, otherwise);
+        for (block, holds) in [(then, true), (otherwise, false)] {
+            self.builder.switch_to_block(block);
+            let word = arm(self, holds);
+            self.builder.ins().jump(onward, &[word.into()]);
+        }
+        self.builder.switch_to_block(onward);
+        result
+    }
+
+    /// Ends the block with a branch on a plain condition.
+    pub(super) fn test(&mut self, condition: &Expr, then: Block, otherwise: Block) {
+        match &condition.kind {
+            Kind::And(both) | Kind::Or(both) => {
+                let second = self.builder.create_block();
+                match condition.kind {
+                    Kind::And(_) => self.test(&both[0], second, otherwise),
+                    _ => self.test(&both[0], then, second),
+                }
+                self.builder.switch_to_block(second);
+                self.test(&both[1], then, otherwise);
+            }
+            Kind::Apply(Op::Not, operand) => self.test(&operand[0], otherwise, then),
+            _ => {
+                let truth = self.whole(condition);
+                self.builder.ins().brif(truth, then, &[], otherwise, &[]);
+            }
+        }
+    }
+
+    pub(super) fn whole(&mut self, expr: &Expr) -> Word {
+        let value = self.plain(expr);
+        self.as_whole(value)
+    }
+
+    fn float(&mut self, expr: &Expr) -> Word {
+        let value = self.plain(expr);
+        self.as_float(value)
+    }
+
+    pub(super) fn address(&mut self, expr: &Expr) -> Word {
+        let value = self.plain(expr);
+        self.as_address(value)
+    }
+
+    /// Checks the tag of the value at an address.
+    pub(super) fn check_tag(&mut self, address: Word, expected: i64) {
+        let tag = self.load(address, 0);
+        self.check_that(tag, IntCC::Equal, expected);
+    }
+
+    pub(super) fn as_whole(&mut self, value: Held) -> Word {
+        if let Held::Whole(number) = value {
+            return number;
+        }
+        let address = self.as_address(value);
+        self.check_tag(address, INT);
+        self.load(address, PAYLOAD)
+    }
+
+    fn as_float(&mut self, value: Held) -> Word {
+        if let Held::Float(number) = value {
+            return number;
+        }
+        let address = self.as_address(value);
+        self.check_tag(address, FLOAT);
+        self.load_float(address)
+    }
+
+    fn as_address(&mut self, value: Held) -> Word {
+        let (tag, number) = match value {
+            Held::Whole(number) => (INT, number),
+            Held::Float(number) => (FLOAT, number),
+            Held::At(address) => return address,
+        };
+        let address = self.scratch(VALUE_BYTES);
+        self.write_number(tag, number, address);
+        address
+    }
+
+    fn operation(&mut self, op: &Op, operands: &[Expr]) -> Held {
+        match way_of(&self.sources.evaluator.program, *op, operands) {
+            Some(Way::OnWholes) if *op == Op::Power => Held::Whole(self.power(&operands[0], &operands[1])),
+            Some(Way::OnWholes) => {
+                let numbers: Vec<Word> = operands.iter().map(|operand| self.whole(operand)).collect();
+                self.on_wholes(*op, &numbers)
+            }
+            Some(Way::OnFloats) => {
+                let numbers: Vec<Word> = operands.iter().map(|operand| self.float(operand)).collect();
+                self.on_floats(*op, &numbers)
+            }
+            Some(Way::OnItems) => self.on_items(*op, operands),
+            Some(Way::Peek) => self.peek(op, operands),
+            None => unreachable!("internal error: an operation is not plain"),
+        }
+    }
+
+    fn on_items(&mut self, op: Op, operands: &[Expr]) -> Held {
+        let whole = self.address(&operands[0]);
+        let content = self.content(whole);
+        let index = match op {
+            Op::Part(place) => self.constant(place as i64),
+            Op::Index => self.whole(&operands[1]),
+            _ => {
+                let length = self.load(content, self.sources.anatomy.length);
+                if op == Op::Length {
+                    return Held::Whole(length);
+                }
+                self.offset(length, -1)
+            }
+        };
+        Held::At(self.item(content, index))
+    }
+
+    /// What the list or the tuple at an address points to.
+    fn content(&mut self, address: Word) -> Word {
+        const { assert!(TUPLE | 1 == LIST) };
+        let tag = self.load(address, 0);
+        let as_list = self.builder.ins().bor_imm_s(tag, 1);
+        self.check_that(as_list, IntCC::Equal, LIST);
+        self.load(address, PAYLOAD)
+    }
+
+    fn item(&mut self, content: Word, index: Word) -> Word {
+        let length = self.load(content, self.sources.anatomy.length);
+        let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, length);
+        self.check(is_inside);
+        let items = self.load(content, self.sources.anatomy.items);
+        let distance = self.builder.ins().imul_imm_s(index, VALUE_BYTES);
+        self.builder.ins().iadd(items, distance)
+    }
+
+    fn peek(&mut self, op: &Op, operands: &[Expr]) -> Held {
+        let addresses: Vec<Word> = operands.iter().map(|operand| self.address(operand)).collect();
+        let row = self.scratch(8 * addresses.len() as i64);
+        for (place, &address) in addresses.iter().enumerate() {
+            self.store(address, row, 8 * place as i32);
+        }
+        let arguments = [self.address_of(op), self.constant(addresses.len() as i64), row, self.scratch(VALUE_BYTES)];
+        let result = self.call(runtime::peek as *const (), &arguments);
+        self.check(result);
+        Held::At(result)
+    }
+
+    /// Every list on the way to the target must have no other owner.
+    pub(super) fn assign(&mut self, assignment: &Assignment) {
+        let Root::Local(slot) = assignment.root else { unreachable!("internal error: general code has a field") };
+        let mut target = self.local(slot);
+        for access in &assignment.path {
+            let index = match access {
+                Access::Index(index) => self.whole(index),
+                Access::Part(place) => self.constant(*place as i64),
+                Access::Key(_) | Access::Slice(..) => unreachable!("internal error: an assignment is not direct"),
+            };
+            let content = self.content(target);
+            let owners = self.load(content, self.sources.anatomy.owners);
+            self.check_that(owners, IntCC::Equal, 1);
+            target = self.item(content, index);
+        }
+        let value = self.plain(&assignment.value);
+        let Some(op) = assignment.op else { return self.put(value, target) };
+        let result = if self.sort(&assignment.value) == Sort::Float {
+            let operands = [self.as_float(Held::At(target)), self.as_float(value)];
+            self.on_floats(op, &operands)
+        } else {
+            let operands = [self.as_whole(Held::At(target)), self.as_whole(value)];
+            self.on_wholes(op, &operands)
+        };
+        let (Held::Whole(number) | Held::Float(number)) = result else {
+            unreachable!("internal error: arithmetic gave no number")
+        };
+        self.store(number, target, PAYLOAD);
+    }
+
+    pub(super) fn unpack(&mut self, pattern: &Pattern, value: &Expr) {
+        let address = self.address(value);
+        let mut copies = Vec::new();
+        self.find_parts(pattern, address, &mut copies);
+        for (slot, part) in copies {
+            let slot = self.local(slot);
+            self.put(Held::At(part), slot);
+        }
+    }
+
+    fn find_parts(&mut self, pattern: &Pattern, address: Word, found: &mut Vec<(Slot, Word)>) {
+        let patterns = match pattern {
+            Pattern::Slot(slot) => return found.push((*slot, address)),
+            Pattern::Tuple(patterns) => patterns,
+        };
+        let content = self.content(address);
+        let length = self.load(content, self.sources.anatomy.length);
+        self.check_that(length, IntCC::Equal, patterns.len() as i64);
+        let items = self.load(content, self.sources.anatomy.items);
+        for (pattern, place) in patterns.iter().zip(0..) {
+            let part = self.offset(items, place * VALUE_BYTES);
+            self.find_parts(pattern, part, found);
+        }
+    }
+
+    /// Until it has an item, the slot holds a float that is not a number.
+    pub(super) fn feed_extreme(&mut self, fold: Fold, slot: Slot, item: &Expr) {
+        let slot = self.local(slot);
+        if self.sort(item) == Sort::Float {
+            let item = self.float(item);
+            let best = self.as_float(Held::At(slot));
+            let stays = if fold == Fold::Min { FloatCC::LessThanOrEqual } else { FloatCC::GreaterThanOrEqual };
+            let stays = self.builder.ins().fcmp(stays, best, item);
+            let best = self.builder.ins().select(stays, best, item);
+            return self.store(best, slot, PAYLOAD);
+        }
+        let item = self.whole(item);
+        let tag = self.load(slot, 0);
+        self.check_that(tag, IntCC::UnsignedLessThanOrEqual, FLOAT);
+        let held = self.load(slot, PAYLOAD);
+        let best = self.builder.ins().select(tag, item, held);
+        let best =
+            if fold == Fold::Min { self.builder.ins().smin(best, item) } else { self.builder.ins().smax(best, item) };
+        self.write_number(INT, best, slot);
+    }
+}
