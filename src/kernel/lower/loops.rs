@@ -45,7 +45,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn for_loop(&mut self, pattern: &Pattern, values: &Expr, body: &Expr) -> Flow<Symbol> {
-        let sequence = self.sequence(values)?;
+        let sequence = match &values.kind {
+            Kind::Apply(Op::Slice, operands) => {
+                let operands = self.all(operands)?;
+                self.calc.sequence_of_slice(operands[0].clone(), &operands[1], operands.get(2))?
+            }
+            _ => self.sequence(values)?,
+        };
         let most_rounds = (i128::from(self.calc.code.range(sequence.to).high)
             - i128::from(self.calc.code.range(sequence.from).low))
         .max(0) as u128;
@@ -105,11 +111,33 @@ impl Lowering<'_> {
     }
 
     pub(super) fn while_loop(&mut self, condition: &Expr, body: &Expr) -> Flow<Symbol> {
+        if self.must_unroll(body) && self.subject.is_some() {
+            return self.unrolled_while(condition, body);
+        }
         self.real_loop(None, true, &|this, _| {
             this.integer(condition).and_then(|more| this.go_on_if(more))?;
             this.calc.poll();
             this.with_target(TargetKind::Continue, |this| this.expr(body)).map(drop)
         })
+    }
+
+    /// Copies the body until the ranges show that the condition has failed. If they never do, the evaluator
+    /// does the runs that go round more often than there are copies.
+    fn unrolled_while(&mut self, condition: &Expr, body: &Expr) -> Flow<Symbol> {
+        let rounds = match self.boldness {
+            Boldness::UnrollChoices => UNROLLED_ROUNDS,
+            Boldness::UnrollLoops => UNROLLED_ROUNDS / 4,
+            Boldness::Compact => UNROLLED_ROUNDS / 16,
+        };
+        let unrolled = |this: &mut Self| {
+            for _ in 0..rounds {
+                this.integer(condition).and_then(|more| this.go_on_if(more))?;
+                this.with_target(TargetKind::Continue, |this| this.expr(body))?;
+            }
+            this.integer(condition).and_then(|more| this.go_on_if(more))?;
+            this.calc.give_up()
+        };
+        self.copied(rounds as usize, |this| this.with_target(TargetKind::Break, unrolled))
     }
 
     /// Leaves the innermost loop unless the condition holds.

@@ -39,7 +39,7 @@ impl Calculator<'_> {
             (Op::ArgMin | Op::ArgMax, []) => return self.place_of_extreme(&list, op),
             (Op::ToList, []) => list,
             (Op::Slice, [from, to @ ..]) => {
-                self.slice_bounds(&list, from, to.first()).and_then(|(from, to)| self.slice(&list, from, to))?
+                self.slice_bounds(list.length, from, to.first()).and_then(|(from, to)| self.slice(&list, from, to))?
             }
             (Op::Concat, [other]) => self.as_list(other).and_then(|other| self.concat(&list, &other))?,
             (Op::Reversed, []) => self.reversed(&list)?,
@@ -199,10 +199,15 @@ impl Calculator<'_> {
         self.built(length, usize::MAX, |_, place| Ok(list.items[place % list.items.len()].clone()))
     }
 
-    fn slice_bounds(&mut self, list: &List, from: &Symbol, to: Option<&Symbol>) -> Flow<(Operand, Operand)> {
+    pub(super) fn slice_bounds(
+        &mut self,
+        length: Operand,
+        from: &Symbol,
+        to: Option<&Symbol>,
+    ) -> Flow<(Operand, Operand)> {
         let from = self.number(from)?;
-        let to = to.map_or(Ok(list.length), |to| self.number(to))?;
-        for (a, b) in [(ZERO, from), (to, list.length), (from, to)] {
+        let to = to.map_or(Ok(length), |to| self.number(to))?;
+        for (a, b) in [(ZERO, from), (to, length), (from, to)] {
             let ordered = self.code.less_equal(a, b);
             self.insist(ordered)?;
         }
@@ -218,7 +223,7 @@ impl Calculator<'_> {
     }
 
     pub fn with_slice(&mut self, list: List, from: &Symbol, to: Option<&Symbol>, middle: List) -> Flow<List> {
-        let (from, to) = self.slice_bounds(&list, from, to)?;
+        let (from, to) = self.slice_bounds(list.length, from, to)?;
         let length = self.code.subtract(to, from);
         let fits = self.code.equal(length, middle.length);
         self.insist(fits)?;

@@ -68,6 +68,14 @@ impl Calculator<'_> {
         Ok(Sequence { from: ZERO, to: self.number(&length)?, source: Source::Items(list) })
     }
 
+    /// Goes through part of a list where it lies. Gives up if the slice doesn't fit.
+    pub fn sequence_of_slice(&mut self, list: Symbol, from: &Symbol, to: Option<&Symbol>) -> Flow<Sequence> {
+        let length = self.operation(Op::Length, std::slice::from_ref(&list))?;
+        let length = self.number(&length)?;
+        let (from, to) = self.slice_bounds(length, from, to)?;
+        Ok(Sequence { from, to, source: Source::Items(list) })
+    }
+
     pub fn count_of(&mut self, sequence: &Sequence) -> Flow<Operand> {
         if let Source::Members(set, _) = &sequence.source {
             return self.operation(Op::Length, &[Symbol::Set(set.clone())]).and_then(|count| self.number(&count));

@@ -4,6 +4,7 @@ use crate::base::ranking::Ranking;
 use crate::ir::FunctionId;
 use crate::kernel::build::Range;
 use crate::value::{Op, Value};
+use hashbrown::HashMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -93,8 +94,38 @@ impl From<Vec<i64>> for Numbers {
 pub enum Results {
     Numbers(Numbers),
     Values(Rc<Vec<Value>>),
+    /// Each case's place among the different values.
+    Few {
+        places: Numbers,
+        values: Rc<Vec<Value>>,
+    },
     /// Every case is an error.
     None,
+}
+
+impl Results {
+    /// The characters of a long text are a few strings over and over, and what is done to them next has
+    /// only that many cases. Collections are not compared, which might take long.
+    pub fn of(all: Vec<Value>) -> Results {
+        if let Some(numbers) = all.iter().map(Value::small).collect::<Option<Vec<_>>>() {
+            return Results::Numbers(numbers.into());
+        }
+        if all.iter().all(|value| matches!(value, Value::Str(_) | Value::Float(_))) {
+            let mut values = Vec::new();
+            let mut known: HashMap<&Value, i64, ahash::RandomState> = HashMap::default();
+            let place = |value| {
+                *known.entry(value).or_insert_with(|| {
+                    values.push(Value::clone(value));
+                    values.len() as i64 - 1
+                })
+            };
+            let places: Vec<i64> = all.iter().map(place).collect();
+            if 2 * values.len() <= all.len() {
+                return Results::Few { places: places.into(), values: Rc::new(values) };
+            }
+        }
+        Results::Values(Rc::new(all))
+    }
 }
 
 pub struct Table {

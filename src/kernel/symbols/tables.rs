@@ -54,6 +54,10 @@ impl Calculator<'_> {
         match &table.results {
             Results::Numbers(numbers) => Ok(self.look_up(numbers, index).into()),
             Results::Values(values) => Ok(self.pick(index, values.clone())),
+            Results::Few { places, values } => {
+                let place = self.look_up(places, index);
+                Ok(self.pick(place, values.clone()))
+            }
             Results::None => self.give_up(),
         }
     }
@@ -87,13 +91,7 @@ impl Calculator<'_> {
             return Ok(Table { results: Results::None, valid, cut_short_at });
         };
         let values: Vec<Value> = results.into_iter().map(|result| result.unwrap_or_else(|| filler.clone())).collect();
-        let numbers = values.iter().map(Value::small).collect::<Option<Vec<_>>>();
-        Ok(Table {
-            results: numbers
-                .map_or_else(|| Results::Values(Rc::new(values)), |numbers| Results::Numbers(numbers.into())),
-            valid,
-            cut_short_at,
-        })
+        Ok(Table { results: Results::of(values), valid, cut_short_at })
     }
 
     fn axis(&self, symbol: &Symbol, most: usize) -> Flow<Axis> {
