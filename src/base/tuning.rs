@@ -31,6 +31,8 @@ pub struct Tuning {
     pub worth_lowering: usize,
     /// The same in calls, for a `memo fn`.
     pub calls_worth_compiling: usize,
+    /// The same in fuel, for the general code of a function or a loop.
+    pub fuel_worth_compiling: u64,
     /// The most edges for which a tie in floats is settled by working exactly.
     pub edges_for_exact_ties: usize,
 }
@@ -52,6 +54,7 @@ impl Tuning {
         worth_compiling: 1000,
         worth_lowering: 24,
         calls_worth_compiling: 200,
+        fuel_worth_compiling: 20_000,
         edges_for_exact_ties: 500,
     };
 
@@ -71,6 +74,7 @@ impl Tuning {
         worth_compiling: 4,
         worth_lowering: 2,
         calls_worth_compiling: 3,
+        fuel_worth_compiling: 5,
         edges_for_exact_ties: 0,
     };
 }

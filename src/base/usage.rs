@@ -14,6 +14,10 @@ pub enum Technique {
     NativeMemo,
     /// Its code gave a call up.
     GivenUpMemo,
+    /// A function was compiled to general code.
+    GeneralFunction,
+    /// So was the rest of a loop.
+    GeneralLoop,
     /// A transition was compiled with a table of results.
     Table,
     /// A transition ran on the machine code of another.

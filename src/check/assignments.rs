@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
                 return Err(fault("a tally can only be added to, one counter at a time")
                     .help("write `+=`, or make it a `state` field"));
             }
-            None => (None, self.coerce(value, &ty)?),
+            None => in_place(root, &path, self.coerce(value, &ty)?),
             Some(_) if matches!(path.last(), Some(Access::Slice(..))) => {
                 return Err(fault("a slice can only be replaced, with `=`"));
             }
@@ -136,4 +136,16 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+/// Makes `items = items + more` into `items += more`, which doesn't copy them.
+fn in_place(root: Root, path: &[Access], mut value: Expr) -> (Option<Op>, Expr) {
+    if let (Root::Local(slot), []) = (root, path)
+        && let Kind::Apply(op @ (Op::Concat | Op::Union | Op::Difference | Op::Merge), operands) = &mut value.kind
+        && matches!(operands[0].kind, Kind::Local(own) if own == slot)
+        && !operands[1].assigns()
+    {
+        return (Some(*op), operands.swap_remove(1));
+    }
+    (None, value)
 }

@@ -2,7 +2,7 @@
 
 use super::{Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Outcome, fault, internal, plural};
-use crate::ir::{Access, Assignment, Expr, Kind, Root, Slot};
+use crate::ir::{Access, Assignment, Expr, Root, Slot};
 use crate::value::{self, Cost, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -13,15 +13,20 @@ enum Reached {
     Slice(Value, Option<Value>),
 }
 
+/// What happens at the end of the path.
+enum Change {
+    /// The value replaces what is there, or is the operation's second operand.
+    Whole(Option<Op>, Value),
+    /// The second operand is a list or a set of this item alone, which needn't be made.
+    Item(Op, Value),
+}
+
 impl Evaluator {
     pub(super) fn assign(&self, assignment: &Assignment, frame: &mut Frame) -> Flow<()> {
-        if let (Root::Local(slot), [], None) = (assignment.root, &assignment.path[..], assignment.op)
-            && let Kind::Apply(Op::Slice, operands) = &assignment.value.kind
-            && matches!(operands[0].kind, Kind::Local(own) if own == slot)
+        if let Some((slot, bounds)) = assignment.shortening()
             && matches!(frame.locals[slot], Value::List(_))
-            && !assignment.value.contains(&mut |inner| matches!(inner.kind, Kind::Assign(_)))
         {
-            return self.shorten(slot, &operands[1..], frame).map_err(|exit| exit.at(&assignment.value));
+            return self.shorten(slot, bounds, frame).map_err(|exit| exit.at(&assignment.value));
         }
         let mut path = SmallVec::<[Reached; 2]>::new();
         for access in &assignment.path {
@@ -33,12 +38,15 @@ impl Evaluator {
                 }
             });
         }
-        let value = self.eval(&assignment.value, frame)?;
+        let change = match assignment.single_item() {
+            Some((op, item)) => Change::Item(op, self.eval(item, frame)?),
+            None => Change::Whole(assignment.op, self.eval(&assignment.value, frame)?),
+        };
         let root = match assignment.root {
             Root::Local(slot) => &mut frame.locals[slot],
             Root::Field(field) => &mut frame.branch()?.fields[field],
         };
-        Ok(store(self, root, &path, assignment.op, value)?)
+        Ok(store(self, root, &path, change)?)
     }
 
     /// `items = items[..end]` in place, so that a list can serve as a stack.
@@ -55,18 +63,23 @@ impl Evaluator {
     }
 }
 
-fn store(evaluator: &Evaluator, target: &mut Value, path: &[Reached], op: Option<Op>, value: Value) -> Outcome<()> {
-    let Some((first, rest)) = path.split_first() else { return update(evaluator, target, op, value) };
+fn store(evaluator: &Evaluator, target: &mut Value, path: &[Reached], change: Change) -> Outcome<()> {
+    let Some((first, rest)) = path.split_first() else {
+        return match change {
+            Change::Whole(op, value) => update(evaluator, target, op, value),
+            Change::Item(op, item) => update_item(evaluator, target, op, item),
+        };
+    };
     afford_own_copy(evaluator, target)?;
-    match (target, first) {
-        (Value::List(items) | Value::Tuple(items), Reached::Item(index)) => {
+    match (target, first, change) {
+        (Value::List(items) | Value::Tuple(items), Reached::Item(index), change) => {
             let place = index
                 .position()
                 .filter(|&place| place < items.len())
                 .ok_or_else(|| bad_index(index, items.len(), "item"))?;
-            store(evaluator, &mut Rc::make_mut(items)[place], rest, op, value)?;
+            store(evaluator, &mut Rc::make_mut(items)[place], rest, change)?;
         }
-        (Value::List(items), Reached::Slice(from, to)) => {
+        (Value::List(items), Reached::Slice(from, to), Change::Whole(None, value)) => {
             let range = slice_bounds(from, to.as_ref(), items.len())?;
             if range.len() != value.length() {
                 return Err(fault(format!(
@@ -77,11 +90,11 @@ fn store(evaluator: &Evaluator, target: &mut Value, path: &[Reached], op: Option
             }
             Rc::make_mut(items)[range].clone_from_slice(value.parts());
         }
-        (Value::Map(entries), Reached::Item(key)) if rest.is_empty() && op.is_none() => {
+        (Value::Map(entries), Reached::Item(key), Change::Whole(None, value)) if rest.is_empty() => {
             _ = Rc::make_mut(entries).insert(key.clone(), value)
         }
-        (Value::Map(entries), Reached::Item(key)) => {
-            store(evaluator, Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, op, value)?
+        (Value::Map(entries), Reached::Item(key), change) => {
+            store(evaluator, Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, change)?
         }
         _ => return Err(internal("this value has no parts to assign")),
     }
@@ -93,7 +106,7 @@ fn update(evaluator: &Evaluator, target: &mut Value, op: Option<Op>, value: Valu
     if op == Some(Op::Concat) {
         allow_items(target.length() + value.length())?;
     }
-    if matches!(op, Some(Op::Concat | Op::Union)) {
+    if matches!(op, Some(Op::Concat | Op::Union | Op::Merge)) {
         afford_own_copy(evaluator, target)?;
         evaluator.afford(Cost::of_copying(&value))?;
     }
@@ -106,7 +119,24 @@ fn update(evaluator: &Evaluator, target: &mut Value, op: Option<Op>, value: Valu
         (Some(Op::Difference), Value::Set(items), Value::Set(gone)) => {
             gone.iter().for_each(|item| _ = Rc::make_mut(items).remove(item))
         }
+        (Some(Op::Merge), Value::Map(entries), Value::Map(more)) => {
+            Rc::make_mut(entries).extend(more.iter().map(|(key, value)| (key.clone(), value.clone())))
+        }
         (Some(op), ..) => *target = evaluator.operate(op, &[target.clone(), value])?,
+    }
+    Ok(())
+}
+
+fn update_item(evaluator: &Evaluator, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
+    afford_own_copy(evaluator, target)?;
+    match (op, target) {
+        (Op::Concat, Value::List(items)) => {
+            allow_items(items.len() + 1)?;
+            Rc::make_mut(items).push(item);
+        }
+        (Op::Union, Value::Set(members)) => _ = Rc::make_mut(members).insert(item),
+        (Op::Difference, Value::Set(members)) => _ = Rc::make_mut(members).remove(&item),
+        _ => return Err(internal("an item was added to what is no collection")),
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Runs a transition. Each branch runs the body from the top, following a trail of choices.
 
 use super::patterns::bind;
-use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Transition};
+use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Transition, new_locals};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Body, Choice, Id, SiteId};
@@ -144,7 +144,8 @@ impl Evaluator {
         loop {
             self.watch.check()?;
             self.fuel.spend(1)?;
-            let mut frame = Frame::new(body.slots, &instance.constants, Activity::Transition(&mut branch));
+            let mut locals = new_locals(body.slots);
+            let mut frame = Frame::new(&mut locals, &instance.constants, Activity::Transition(&mut branch));
             instance.captured(model, transition).for_each(|(slot, value)| frame.locals[slot] = value.clone());
             let ended = self.eval(&body.expr, &mut frame);
             drop(frame);
@@ -200,7 +201,10 @@ impl Evaluator {
 
     fn inspect(&self, instance: &Instance, body: &Body, state: &[Value]) -> Outcome<Value> {
         let mut branch = Branch::new(instance, state, 0, &[]);
-        self.finish(&body.expr, &mut Frame::new(body.slots, &instance.constants, Activity::Transition(&mut branch)))
+        self.finish(
+            &body.expr,
+            &mut Frame::new(&mut new_locals(body.slots), &instance.constants, Activity::Transition(&mut branch)),
+        )
     }
 
     pub(super) fn mover(&self, frame: &mut Frame) -> Flow<Value> {

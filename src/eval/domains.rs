@@ -1,7 +1,7 @@
 //! Works out the bounds of a written domain.
 
 use super::patterns::bind;
-use super::{Activity, Evaluator, Frame};
+use super::{Activity, Evaluator, Frame, new_locals};
 use crate::base::diagnostic::Outcome;
 use crate::base::limits;
 use crate::ir::{self, Bounds, Expr};
@@ -17,7 +17,8 @@ struct Reader<'a> {
 
 impl Evaluator {
     pub(super) fn domain(&self, bounds: &Bounds, constants: &[Value]) -> Outcome<Domain> {
-        let frame = Frame::new(bounds.slots, constants, Activity::None);
+        let mut locals = new_locals(bounds.slots);
+        let frame = Frame::new(&mut locals, constants, Activity::None);
         Reader { evaluator: self, frame, parts: 0 }.read(&bounds.domain).map_err(|error| error.at(bounds.span))
     }
 }

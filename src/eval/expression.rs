@@ -1,11 +1,12 @@
 //! Walks expressions.
 
-use super::loops::accumulate;
+use super::folds::accumulate;
 use super::patterns::bind;
 use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
 use crate::base::diagnostic::Outcome;
 use crate::ir::{Expr, FunctionId, Kind, Type};
 use crate::value::{self, NOTHING, Op, Value};
+use std::rc::Rc;
 
 impl Evaluator {
     /// Settles the commonest operands without a call.
@@ -32,12 +33,13 @@ impl Evaluator {
             [Value::List(items), Value::Int(index)] if op == Op::Index && (*index as usize) < items.len() => {
                 Ok(items[*index as usize].clone())
             }
+            _ if op == Op::Tuple => Ok(Value::Tuple(Rc::new(operands.into()))),
             _ => self.apply(expr, op, &operands),
         }
     }
 
     #[inline(never)]
-    fn apply(&self, expr: &Expr, op: Op, operands: &[Value]) -> Flow<Value> {
+    pub(super) fn apply(&self, expr: &Expr, op: Op, operands: &[Value]) -> Flow<Value> {
         self.operate(op, operands).map_err(|error| match (&expr.kind, op) {
             (Kind::Apply(_, sources), Op::Lookup | Op::IndexOf) => error
                 .note(format!("it was asked for {}", self.brief(&sources[1].ty, &operands[1])))
@@ -89,7 +91,7 @@ impl Evaluator {
                 Err(Exit::Return)
             }
             Kind::Call(id, arguments) => self.call_site(expr, *id, arguments, frame),
-            Kind::For(pattern, parts) => self.for_loop(pattern, &parts[0], &parts[1], frame),
+            Kind::For(pattern, parts) => self.for_loop(expr, pattern, parts, frame),
             Kind::Gather(fold, slot, loops) => self.gather(expr, *fold, *slot, loops, frame),
             Kind::Yield(fold, slot, item) => {
                 let item = self.eval(item, frame)?;
@@ -106,7 +108,7 @@ impl Evaluator {
     }
 
     #[inline(always)]
-    fn all(&self, exprs: &[Expr], frame: &mut Frame) -> Flow<Locals> {
+    pub(super) fn all(&self, exprs: &[Expr], frame: &mut Frame) -> Flow<Locals> {
         let mut values = Locals::new();
         for expr in exprs {
             values.push(self.eval(expr, frame)?);
@@ -117,6 +119,7 @@ impl Evaluator {
     #[inline(never)]
     fn other(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
         match &expr.kind {
+            Kind::Apply(Op::Tuple, parts) => return Ok(Value::Tuple(Rc::new(self.all(parts, frame)?.into_vec()))),
             Kind::Apply(op, operands) => {
                 return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
             }
@@ -138,7 +141,7 @@ impl Evaluator {
             Kind::Continue => return Err(Exit::Continue),
             Kind::Refuse(message) => return Err(Self::refusal(&self.eval(message, frame)?, frame).into()),
             Kind::Assign(assignment) => self.assign(assignment, frame)?,
-            Kind::While(parts) => self.while_loop(&parts[0], &parts[1], frame)?,
+            Kind::While(parts) => self.while_loop(expr, parts, frame)?,
             Kind::Choose(choice) => self.choose(choice, expr.span, frame)?,
             Kind::Require(condition) => {
                 if !self.eval(condition, frame)?.is_true() {

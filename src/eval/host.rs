@@ -1,12 +1,13 @@
 //! What the evaluator needs of the layers above it.
 //!
-//! Two recursions are real at run time: a question is an expression, and a `memo fn` calls compiled
-//! code. Both go through this trait, so the evaluator knows neither the engine nor the compiler.
+//! Two recursions are real at run time: a question is an expression, and hot code is compiled.
+//! Both go through this trait, so the evaluator knows neither the engine nor the compiler.
 
-use super::Evaluator;
+use super::{Course, Evaluator};
 use crate::base::diagnostic::Outcome;
-use crate::ir::{FunctionId, Question, Type};
+use crate::ir::{Expr, FunctionId, Question, Type};
 use crate::value::Value;
+use std::rc::Rc;
 
 pub trait Host {
     /// Answers a question about a model, or reads a part of such an answer.
@@ -21,6 +22,39 @@ pub trait Host {
 
     /// Tells that this code was tried, and gave up.
     fn memo_gave_up(&self, evaluator: &Evaluator, id: FunctionId);
+
+    /// The fuel spent on a function or a loop after which it is worth compiling, if it ever is.
+    fn patience(&self) -> Option<u64>;
+
+    /// Makes general code, unless that can't be done.
+    fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>>;
+}
+
+/// Something that uses no field, and is compiled as a whole.
+#[derive(Clone, Copy)]
+pub enum Unit<'a> {
+    Function(FunctionId),
+    /// The rest of a `for` or a `while`.
+    Loop(&'a Expr),
+}
+
+/// How a piece of code came to its end.
+pub enum Ending {
+    Finished(Value),
+    Returned(Value),
+    /// An `any` or `all` around it has its answer.
+    Decided,
+}
+
+/// Machine code that works on the evaluator's own values, and means just what the evaluator would.
+/// Only the evaluator that it was made for may run it.
+pub trait GeneralCode {
+    /// Runs a function, which takes the arguments.
+    fn call(&self, evaluator: &Evaluator, arguments: &mut [Value], constants: &[Value]) -> Outcome<Value>;
+
+    /// Runs a loop's other rounds. For a `while`, the course counts those that are still allowed.
+    fn resume(&self, evaluator: &Evaluator, locals: &mut [Value], constants: &[Value], rest: Course)
+    -> Outcome<Ending>;
 }
 
 /// How much of a value to write.

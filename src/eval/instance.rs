@@ -1,6 +1,6 @@
 //! A model with its arguments: its key layout, start state and order of steps.
 
-use super::{Activity, Evaluator, Flow, Frame};
+use super::{Activity, Evaluator, Flow, Frame, new_locals};
 use crate::base::diagnostic::{Outcome, fault, limit};
 use crate::base::limits;
 use crate::contract::Plan;
@@ -92,7 +92,7 @@ impl Evaluator {
         let mut planner = Planner { model: id, plan: Vec::new(), steps: Vec::new(), numbers: HashMap::default() };
         self.finish(
             &model.schedule.expr,
-            &mut Frame::new(model.schedule.slots, &constants, Activity::Planning(&mut planner)),
+            &mut Frame::new(&mut new_locals(model.schedule.slots), &constants, Activity::Planning(&mut planner)),
         )?;
         let Planner { plan, steps, .. } = planner;
         let mut instance = Instance {

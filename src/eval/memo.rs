@@ -4,7 +4,7 @@ use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Loc
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::ranking::Ranking;
 use crate::base::watch::Watch;
-use crate::ir::FunctionId;
+use crate::ir::{FunctionId, Type};
 use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
@@ -14,18 +14,27 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-const EMPTY: u64 = 0;
-const BUSY: u64 = 2;
-/// An odd cell is twice an integer plus one, and an even one points into `others`. Plain integers
-/// stay below this size, so that native code can add a few of them unchecked.
+pub const EMPTY: u64 = 0;
+pub const BUSY: u64 = 2;
+/// Plain integers stay below this size, so that native code can add a few of them unchecked.
 pub const PLAIN_RESULTS: i64 = 1 << 60;
 /// The largest flat table. Its pages take memory only once they are written.
 const FLAT_CELLS: u64 = 1 << 27;
 
 type Key = SmallVec<[u64; 3]>;
 
+/// What a cell holds once it is neither `EMPTY` nor `BUSY`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cells {
+    /// An odd cell is twice a plain integer plus one, and an even one points into `others`.
+    Mixed,
+    /// A float with its bits flipped. Those two cells would not be numbers.
+    Floats,
+}
+
 pub struct Memo {
     pub layout: Layout,
+    pub cells: Cells,
     flat: Option<Flat>,
     hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
     others: RefCell<Vec<Value>>,
@@ -102,14 +111,20 @@ impl Memo {
 
     #[inline]
     fn value(&self, cell: u64) -> Value {
-        if is_plain(cell) {
+        if self.cells == Cells::Floats {
+            Value::Float(f64::from_bits(!cell))
+        } else if is_plain(cell) {
             Value::Int(cell as i64 >> 1)
         } else {
             self.others.borrow()[(cell - BUSY) as usize / 2 - 1].clone()
         }
     }
 
-    fn cell(&self, value: &Value) -> u64 {
+    /// Keeps a result, and gives the cell that stands for it.
+    pub fn cell(&self, value: &Value) -> u64 {
+        if self.cells == Cells::Floats {
+            return !value.to_f64().to_bits();
+        }
         if let Some(plain) = value.small().filter(|number| number.unsigned_abs() <= PLAIN_RESULTS as u64) {
             return (2 * plain + 1) as u64;
         }
@@ -149,7 +164,9 @@ impl Evaluator {
             return Err(internal("a function without domains has no table"));
         };
         let layout = Layout::new(domains, |_| false);
+        let is_float = *self.program.resolve(&self.program.functions[id].result) == Type::Float;
         Ok(Memo {
+            cells: if is_float { Cells::Floats } else { Cells::Mixed },
             flat: Flat::new(&layout, &self.watch),
             layout,
             hashed: RefCell::default(),
@@ -178,7 +195,7 @@ impl Evaluator {
             return Ok(value);
         }
         memo.put(&key, BUSY);
-        let value = self.enter(id, arguments, &mut Frame::new(0, &[], Activity::None));
+        let value = self.enter(id, arguments, &mut Frame::new(&mut [], &[], Activity::None));
         memo.put(&key, value.as_ref().map_or(EMPTY, |value| memo.cell(value)));
         value
     }

@@ -6,18 +6,23 @@ mod assign;
 mod branch;
 mod domains;
 mod expression;
+mod folds;
 mod fuel;
+mod heat;
 mod host;
 mod instance;
 mod loops;
 mod memo;
 mod patterns;
+mod walk;
 
 pub use branch::{Branch, Successor, chances};
+pub use folds::{NONE_YET, start_of};
 pub use fuel::Fuel;
-pub use host::{CompiledFunction, Extent, Host};
+pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Unit};
 pub use instance::{Instance, Transition};
-pub use memo::{Memo, PLAIN_RESULTS};
+pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+pub use walk::{Course, Stride, endless_loop};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
@@ -37,6 +42,7 @@ pub struct Evaluator {
     globals: Each<GlobalId, RefCell<Lazy<Value>>>,
     memos: Each<FunctionId, RefCell<Lazy<Rc<Memo>>>>,
     depth: Rc<Depth>,
+    heat: heat::Heat,
 }
 
 #[derive(Clone, Default)]
@@ -77,9 +83,13 @@ impl Depth {
 
 type Locals = SmallVec<[Value; 8]>;
 
+fn new_locals(slots: usize) -> Locals {
+    smallvec![NOTHING; slots]
+}
+
 /// The variables of one call, and what it is part of.
 struct Frame<'f, 'b> {
-    locals: Locals,
+    locals: &'f mut [Value],
     constants: &'f [Value],
     activity: Activity<'f, 'b>,
     returned: Value,
@@ -122,8 +132,8 @@ impl Exit {
 type Flow<T> = Result<T, Exit>;
 
 impl<'f, 'b> Frame<'f, 'b> {
-    fn new(slots: usize, constants: &'f [Value], activity: Activity<'f, 'b>) -> Self {
-        Frame { locals: smallvec![NOTHING; slots], constants, activity, returned: NOTHING }
+    fn new(locals: &'f mut [Value], constants: &'f [Value], activity: Activity<'f, 'b>) -> Self {
+        Frame { locals, constants, activity, returned: NOTHING }
     }
 
     #[inline]
@@ -139,7 +149,9 @@ impl Evaluator {
     pub fn new(program: Rc<Program>, watch: Arc<Watch>, host: Rc<dyn Host>) -> Self {
         let globals = program.globals.defaults();
         let memos = program.functions.defaults();
-        Evaluator { program, watch, fuel: Fuel::new(), host, globals, memos, depth: Rc::new(Depth::of_this_thread()) }
+        let heat = heat::Heat::new(&program);
+        let depth = Rc::new(Depth::of_this_thread());
+        Evaluator { program, watch, fuel: Fuel::new(), host, globals, memos, depth, heat }
     }
 
     /// Goes on with a program that has one value more, or one fewer, at its end.
@@ -149,6 +161,7 @@ impl Evaluator {
             std::mem::swap(new, known);
         }
         self.globals = globals;
+        self.heat.forget_loops();
         self.program = program;
     }
 
@@ -210,7 +223,7 @@ impl Evaluator {
     }
 
     #[cold]
-    fn too_deep(&self) -> Fault {
+    pub fn too_deep(&self) -> Fault {
         let message = format!("calls are nested {} deep", self.depth.calls.get());
         self.watch.check().err().unwrap_or_else(|| {
             limit(message).help("check that the recursion has a base case, and that every call moves towards it")
@@ -218,12 +231,12 @@ impl Evaluator {
     }
 
     pub fn run(&self, body: &Body, constants: &[Value]) -> Outcome<Value> {
-        self.finish(&body.expr, &mut Frame::new(body.slots, constants, Activity::None))
+        self.finish(&body.expr, &mut Frame::new(&mut new_locals(body.slots), constants, Activity::None))
     }
 
     /// Evaluates code that uses no field, with these values for the variables.
     pub fn run_with(&self, expr: &Expr, locals: impl Iterator<Item = Value>, constants: &[Value]) -> Outcome<Value> {
-        self.finish(expr, &mut Frame { locals: locals.collect(), ..Frame::new(0, constants, Activity::None) })
+        self.finish(expr, &mut Frame::new(&mut locals.collect::<Locals>(), constants, Activity::None))
     }
 
     fn finish(&self, expr: &Expr, frame: &mut Frame) -> Outcome<Value> {
@@ -236,7 +249,8 @@ impl Evaluator {
 
     /// Calls a function that uses no field.
     pub fn call(&self, id: FunctionId, arguments: &[Value], constants: &[Value]) -> Outcome<Value> {
-        match self.invoke(id, arguments.iter().cloned().collect(), &mut Frame::new(0, constants, Activity::None)) {
+        match self.invoke(id, arguments.iter().cloned().collect(), &mut Frame::new(&mut [], constants, Activity::None))
+        {
             Ok(value) => Ok(value),
             Err(Exit::Failed(fault)) => Err(fault),
             Err(_) => Ok(NOTHING),
@@ -254,23 +268,29 @@ impl Evaluator {
 
     #[inline(never)]
     fn enter(&self, id: FunctionId, mut locals: Locals, caller: &mut Frame) -> Flow<Value> {
+        if let Some(code) = self.code_of(id)? {
+            return Ok(code.call(self, &mut locals, caller.constants)?);
+        }
         let function = &self.program.functions[id];
+        let fuel_before = self.fuel.reading();
         locals.resize(function.body.slots, NOTHING);
         let activity = match &mut caller.activity {
             Activity::Transition(branch) if function.helper => Activity::Transition(branch),
             _ => Activity::None,
         };
-        let mut frame = Frame { locals, constants: caller.constants, activity, returned: NOTHING };
-        match self.deeper(|| self.eval(&function.body.expr, &mut frame)) {
+        let mut frame = Frame::new(&mut locals, caller.constants, activity);
+        let result = self.deeper(|| self.eval(&function.body.expr, &mut frame));
+        self.heat.warm(id, self.fuel.reading().saturating_sub(fuel_before));
+        match result {
             Err(Exit::Return) => Ok(frame.returned),
-            Err(Exit::Failed(fault)) => Err(self.within_call(fault, id, &frame.locals).into()),
+            Err(Exit::Failed(fault)) => Err(self.within_call(fault, id, frame.locals).into()),
             other => other,
         }
     }
 
     /// Notes the innermost calls, which for a `memo fn` that needs itself are the cycle.
     #[cold]
-    fn within_call(&self, fault: Fault, id: FunctionId, arguments: &[Value]) -> Fault {
+    pub fn within_call(&self, fault: Fault, id: FunctionId, arguments: &[Value]) -> Fault {
         if fault.notes.len() >= 6 || fault.kind == ErrorKind::Input || self.is_unheard() {
             return fault;
         }

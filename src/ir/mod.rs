@@ -3,6 +3,7 @@
 //! Names are resolved to indices, and operators to the [`Op`] for their operands' types.
 
 mod builtins;
+mod code;
 mod domain;
 mod ids;
 mod print;
@@ -10,6 +11,7 @@ mod questions;
 mod types;
 
 pub use builtins::{BUILTINS, Builtin};
+pub use code::{Access, Assignment, Choice, Expr, Fold, Kind, Pattern, Root, Slot};
 pub use domain::{Bounds, Domain};
 pub use ids::{Each, EnumId, FunctionId, GlobalId, Id, ModelId, SiteId};
 pub use questions::{Member, Question};
@@ -17,9 +19,6 @@ pub use types::{Facet, Type};
 
 use crate::base::source::{Sources, Span};
 use crate::contract::Task;
-use crate::value::{Op, Value};
-
-pub type Slot = usize;
 
 #[derive(Default)]
 pub struct Program {
@@ -192,155 +191,4 @@ pub struct Site {
     pub ty: Type,
     /// The names that its pattern binds, each with its path through the chosen tuple.
     pub names: Vec<(String, Vec<usize>, Type)>,
-}
-
-#[derive(Clone, Default)]
-pub struct Expr {
-    pub kind: Kind,
-    pub span: Span,
-    pub ty: Type,
-}
-
-#[derive(Clone, Default)]
-pub enum Kind {
-    #[default]
-    Nothing,
-    Literal(Value),
-    /// `{}`, which is a set or a map by its type.
-    Empty,
-    Local(Slot),
-    Global(GlobalId),
-    /// An argument or `let` of the model.
-    Constant(usize),
-    Field(usize),
-    /// The player to move in the state where the transition began.
-    Mover,
-    Apply(Op, Vec<Expr>),
-    /// The operand as text.
-    Show(Box<Expr>),
-    /// The operand with floats wherever this expression's type has them.
-    Widen(Box<Expr>),
-    And(Box<[Expr; 2]>),
-    Or(Box<[Expr; 2]>),
-    If(Box<[Expr; 3]>),
-    Block(Vec<Expr>),
-    Bind(Pattern, Box<Expr>),
-    Assign(Box<Assignment>),
-    /// The values and the body.
-    For(Pattern, Box<[Expr; 2]>),
-    While(Box<[Expr; 2]>),
-    Break,
-    Continue,
-    Return(Box<Expr>),
-    /// Runs loops that feed [`Kind::Yield`]s into a slot, and gives the result.
-    Gather(Fold, Slot, Box<Expr>),
-    Yield(Fold, Slot, Box<Expr>),
-    Call(FunctionId, Vec<Expr>),
-    /// Stops with this message.
-    Refuse(Box<Expr>),
-    Choose(Box<Choice>),
-    Require(Box<Expr>),
-    Score(Box<Expr>),
-    Mark(Box<Expr>),
-    Step(usize),
-    /// A loop of the schedule whose rounds are all alike: the values and the body.
-    Repeat(Box<[Expr; 2]>),
-    Instance(ModelId, Vec<Expr>),
-    Ask(Question, Vec<Expr>),
-}
-
-#[derive(Clone)]
-pub enum Pattern {
-    Slot(Slot),
-    Tuple(Vec<Pattern>),
-}
-
-#[derive(Clone)]
-pub struct Choice {
-    pub site: SiteId,
-    pub roll: bool,
-    /// Whether `values` is a map of chances.
-    pub weighted: bool,
-    pub pattern: Pattern,
-    pub values: Expr,
-}
-
-#[derive(Clone)]
-pub struct Assignment {
-    pub root: Root,
-    pub path: Vec<Access>,
-    pub op: Option<Op>,
-    pub value: Expr,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Root {
-    Local(Slot),
-    Field(usize),
-}
-
-#[derive(Clone)]
-pub enum Access {
-    Index(Expr),
-    Key(Expr),
-    Part(usize),
-    /// Comes last in a path. Without an end it reaches the end of the list.
-    Slice(Expr, Option<Expr>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    List,
-    Set,
-    Map,
-    Sum,
-    Product,
-    Min,
-    Max,
-    Any,
-    All,
-}
-
-impl Access {
-    pub fn each_operand<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        match self {
-            Access::Index(index) | Access::Key(index) => visit(index),
-            Access::Slice(from, to) => std::iter::once(from).chain(to).for_each(visit),
-            Access::Part(_) => {}
-        }
-    }
-}
-
-impl Expr {
-    /// Calls `visit` on each operand or statement directly inside this one.
-    pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        use Kind::*;
-        match &self.kind {
-            Nothing | Literal(_) | Empty | Local(_) | Global(_) | Constant(_) | Field(_) | Mover | Break | Continue
-            | Step(_) => {}
-            Apply(_, items) | Block(items) | Call(_, items) | Instance(_, items) | Ask(_, items) => {
-                items.iter().for_each(visit)
-            }
-            Show(inner) | Widen(inner) | Bind(_, inner) | Return(inner) | Gather(_, _, inner) | Yield(_, _, inner) => {
-                visit(inner)
-            }
-            Refuse(inner) | Require(inner) | Score(inner) | Mark(inner) => visit(inner),
-            And(pair) | Or(pair) | For(_, pair) | While(pair) | Repeat(pair) => pair.iter().for_each(visit),
-            If(parts) => parts.iter().for_each(visit),
-            Choose(choice) => visit(&choice.values),
-            Assign(assignment) => {
-                for access in &assignment.path {
-                    access.each_operand(visit);
-                }
-                visit(&assignment.value);
-            }
-        }
-    }
-
-    /// Whether `test` holds for this expression or any within it.
-    pub fn contains(&self, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
-        let mut found = test(self);
-        self.each_child(&mut |child| found = found || child.contains(test));
-        found
-    }
 }

@@ -1,14 +1,16 @@
-//! Native code for transitions and `memo` functions. It knows nothing of the engine's algorithms,
-//! and leaves it to its caller to say what is worth compiling.
+//! Native code. It knows nothing of the engine's algorithms, and leaves it to its caller to say what
+//! is worth compiling.
 //!
-//! Native code works on 64-bit integers and never reports an error. On an overflow, a bad index or
-//! anything else out of the ordinary it gives up, and the evaluator does that batch again.
+//! Transitions and `memo` functions are lowered to routines on 64-bit integers, where they can be. A
+//! routine never reports an error. On an overflow, a bad index or anything else out of the ordinary it
+//! gives up, and the evaluator does that batch again. Any other function or loop becomes `general` code.
 
 mod abi;
 mod build;
 mod cache;
 mod codegen;
 mod form;
+mod general;
 mod job;
 mod lower;
 mod native;
@@ -16,6 +18,7 @@ mod print;
 mod symbols;
 mod tidy;
 
+pub use general::Entries;
 pub use job::{Compiled, Job, Obstacle, Subject};
 pub use symbols::{Groundwork, Surroundings};
 
@@ -23,11 +26,12 @@ use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::base::watch::Phase;
 use crate::contract::{Kernel, Wants};
-use crate::eval::CompiledFunction;
+use crate::eval::{CompiledFunction, Evaluator, GeneralCode, Unit};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use native::{MachineCode, NativeFunction, NativeKernel, Optimisation};
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// With more steps than this, a sweep's code is made to be shared between them from the first.
@@ -62,14 +66,18 @@ impl Compiler {
         self.failure.take()
     }
 
-    /// A routine that divides is optimised in any case, for its much faster division by constants.
-    fn host(&self, routine: &form::Routine, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
+    fn host(&self, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
         let describe = || Ok([(self.describe_host)(Optimisation::None)?, (self.describe_host)(Optimisation::Speed)?]);
         match self.host.get_or_init(describe) {
-            Ok([_, fast]) if wanted == Optimisation::Speed || routine.computes(form::Code::divides) => Ok(fast),
+            Ok([_, fast]) if wanted == Optimisation::Speed => Ok(fast),
             Ok([plain, _]) => Ok(plain),
             Err(reason) => Err(format!("there is no native code for this processor ({reason})")),
         }
+    }
+
+    /// A routine that divides is optimised in any case, for its much faster division by constants.
+    fn host_for(&self, routine: &form::Routine, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
+        self.host(if routine.computes(form::Code::divides) { Optimisation::Speed } else { wanted })
     }
 
     fn failed(&self, reason: String) -> Obstacle {
@@ -93,7 +101,7 @@ impl Compiler {
         let compilations = self.compilations();
         let code = code.and_then(|lowered| {
             let (code, constants) = self
-                .host(&lowered.routine, optimisation)
+                .host_for(&lowered.routine, optimisation)
                 .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
                 .map_err(|reason| self.failed(reason))?;
             surroundings.usage.add(Technique::SharedCode, (self.compilations() == compilations).into());
@@ -110,6 +118,13 @@ impl Compiler {
             }) as Arc<dyn Kernel>)
         });
         Ok(Compiled { code, is_provisional })
+    }
+
+    /// `entries` must be the evaluator's own.
+    pub fn general(&self, evaluator: &Evaluator, entries: &Entries, unit: Unit) -> Option<Rc<dyn GeneralCode>> {
+        let _compiling = evaluator.watch.enter(Phase::Compiling);
+        let code = self.host(Optimisation::Speed).and_then(|isa| general::compile(isa, evaluator, entries, unit));
+        code.map_err(|reason| self.failed(reason)).ok()?
     }
 
     /// The integer form of a `memo fn` as text, or what keeps it from having one.
@@ -140,7 +155,7 @@ impl Compiler {
             callees.extend(lowered.callees);
             // The optimiser repeats cheap operations inside loops, which slows a recurrence.
             let code = self
-                .host(&lowered.routine, Optimisation::None)
+                .host_for(&lowered.routine, Optimisation::None)
                 .and_then(|isa| MachineCode::compile(isa.clone(), &lowered.routine))
                 .map_err(|reason| self.failed(reason))?;
             surroundings.usage.note(Technique::NativeMemo);

@@ -1,4 +1,4 @@
-//! Owns machine code and calls it. The `unsafe` of the compiler is all here, but for the way back in `abi`.
+//! Owns machine code, and calls that of routines.
 
 use super::abi::{Batch, Status};
 use super::codegen::{relay_signature, translate, translate_relay};
@@ -38,56 +38,81 @@ pub fn host(optimisation: Optimisation) -> Result<OwnedTargetIsa, String> {
     if isa.pointer_bits() == 64 { Ok(isa) } else { Err("it is not a 64-bit processor".into()) }
 }
 
-/// One routine as machine code. It has a module of its own and no relocations: every address that
-/// it uses is a constant, so it may lie anywhere in memory.
+/// Memory for some functions. They have no relocations: every address that they use is a constant,
+/// so they may lie anywhere. Their addresses mean nothing once this is dropped.
+pub struct Executable(Mutex<Option<JITModule>>);
+
+impl Executable {
+    pub fn new(isa: OwnedTargetIsa) -> Executable {
+        Executable(Mutex::new(Some(JITModule::new(JITBuilder::with_isa(
+            isa,
+            cranelift_module::default_libcall_names(),
+        )))))
+    }
+
+    fn module(&mut self) -> &mut JITModule {
+        self.0.get_mut().ok().and_then(Option::as_mut).expect("internal error: machine code has been freed")
+    }
+
+    /// Of a C function from this many words to one.
+    pub fn c_signature(&mut self, arguments: usize) -> Signature {
+        let word = AbiParam::new(I64);
+        Signature {
+            params: vec![word; arguments],
+            returns: vec![word],
+            call_conv: self.module().isa().default_call_conv(),
+        }
+    }
+
+    /// Adds a function, and gives its address.
+    pub fn define(
+        &mut self,
+        signature: Signature,
+        body: impl FnOnce(&mut FunctionBuilder),
+    ) -> Result<*const u8, String> {
+        let module = self.module();
+        let mut context = module.make_context();
+        let mut scratch = FunctionBuilderContext::new();
+        context.func.signature = signature;
+        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        body(&mut builder);
+        builder.finalize(module.target_config());
+        let unmade = |error: ModuleError| format!("machine code could not be made ({error})");
+        let function = module.declare_anonymous_function(&context.func.signature).map_err(unmade)?;
+        module.define_function(function, &mut context).map_err(unmade)?;
+        module.finalize_definitions().map_err(|error| format!("the system won't let machine code run ({error})"))?;
+        Ok(module.get_finalized_function(function))
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        if let Ok(Some(module)) = self.0.get_mut().map(Option::take) {
+            // SAFETY: whoever holds the address of one of its functions holds this too, and calls it only through a borrow.
+            unsafe { module.free_memory() };
+        }
+    }
+}
+
+/// One routine as machine code.
 pub struct MachineCode {
-    module: Mutex<Option<JITModule>>,
     entry: unsafe extern "C" fn(*mut u8) -> u64,
+    _executable: Executable,
 }
 
 impl MachineCode {
     pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Result<MachineCode, String> {
-        let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
-        let word = vec![AbiParam::new(I64)];
-        let call_conv = module.isa().default_call_conv();
+        let mut executable = Executable::new(isa);
+        let signature = executable.c_signature(1);
         let relay = routine
             .is_function
-            .then(|| define(&mut module, relay_signature(), |builder| translate_relay(builder, call_conv)))
+            .then(|| executable.define(relay_signature(), |builder| translate_relay(builder, signature.call_conv)))
             .and_then(Result::ok);
-        let signature = Signature { params: word.clone(), returns: word, call_conv };
         let code =
-            define(&mut module, signature, |builder| translate(routine, relay.map(|code| code as i64), builder))?;
+            executable.define(signature, |builder| translate(routine, relay.map(|code| code as i64), builder))?;
         // SAFETY: the function has just been made with this signature and the host's C calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(code) };
-        Ok(MachineCode { module: Mutex::new(Some(module)), entry })
-    }
-}
-
-/// Adds a function to the module, and gives its address.
-fn define(
-    module: &mut JITModule,
-    signature: Signature,
-    body: impl FnOnce(&mut FunctionBuilder),
-) -> Result<*const u8, String> {
-    let mut context = module.make_context();
-    let mut scratch = FunctionBuilderContext::new();
-    context.func.signature = signature;
-    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-    body(&mut builder);
-    builder.finalize(module.target_config());
-    let unmade = |error: ModuleError| format!("machine code could not be made ({error})");
-    let function = module.declare_anonymous_function(&context.func.signature).map_err(unmade)?;
-    module.define_function(function, &mut context).map_err(unmade)?;
-    module.finalize_definitions().map_err(|error| format!("the system won't let machine code run ({error})"))?;
-    Ok(module.get_finalized_function(function))
-}
-
-impl Drop for MachineCode {
-    fn drop(&mut self) {
-        if let Ok(Some(module)) = self.module.get_mut().map(Option::take) {
-            // SAFETY: `entry` never leaves this file, and is called only through a borrow of `self`.
-            unsafe { module.free_memory() };
-        }
+        Ok(MachineCode { entry, _executable: executable })
     }
 }
 

@@ -33,7 +33,7 @@ use crate::contract::Player;
 use crate::engine::Workers;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Question};
-use crate::kernel::{Compiler, Groundwork};
+use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
 use best::{Best, Merit};
 use hashbrown::HashSet;
@@ -61,6 +61,7 @@ struct Services {
     runtime: Rc<Runtime>,
     groundwork: Groundwork,
     memos: MemoPolicy,
+    entries: Entries,
     /// The warnings that have been given, by model and topic.
     warned: RefCell<HashSet<(ModelId, &'static str)>>,
 }

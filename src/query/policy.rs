@@ -14,10 +14,12 @@ use crate::base::diagnostic::{Outcome, fault};
 use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
 use crate::contract::{Kernel, Wants};
+use crate::eval::{GeneralCode, Unit};
 use crate::ir::{Each, FunctionId, ModelId, Program};
 use crate::kernel::{Compiled, Job, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// Fuel for speculation before the evaluator has done any work: about a fifth of a second.
@@ -40,6 +42,18 @@ pub struct Work {
 pub struct Policy {
     pub choice: Cell<EngineChoice>,
     records: RefCell<HashMap<(ModelId, Job), Record>>,
+}
+
+impl Policy {
+    /// The fuel spent on a function or a loop after which it gets general code.
+    #[inline]
+    pub fn patience(&self, tuning: &Tuning) -> Option<u64> {
+        match self.choice.get() {
+            EngineChoice::Reference => None,
+            EngineChoice::Native => Some(0),
+            EngineChoice::Auto => Some(tuning.fuel_worth_compiling),
+        }
+    }
 }
 
 /// Of one transition as written, over all its steps and instances.
@@ -67,6 +81,15 @@ impl<'a> Context<'a> {
             usage: &self.runtime.usage,
             allowance,
         }
+    }
+
+    pub(super) fn general_code(self, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>> {
+        self.evaluator.watch.check()?;
+        let code = self.runtime.compiler.general(self.evaluator, &self.services.entries, unit);
+        self.report_failure_to_compile();
+        let technique = if let Unit::Function(_) = unit { Technique::GeneralFunction } else { Technique::GeneralLoop };
+        self.runtime.usage.add(technique, code.is_some().into());
+        Ok(code)
     }
 
     fn report_failure_to_compile(self) {

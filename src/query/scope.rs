@@ -7,9 +7,9 @@ use crate::base::diagnostic::Outcome;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
-use crate::eval::{Evaluator, Extent, Host};
+use crate::eval::{Evaluator, Extent, GeneralCode, Host, Unit};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
-use crate::kernel::{Compiler, Groundwork};
+use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -42,6 +42,7 @@ impl Scope {
             runtime: runtime.clone(),
             groundwork: Groundwork::default(),
             memos: MemoPolicy::new(program),
+            entries: Entries::new(program),
             warned: RefCell::default(),
         });
         let evaluator = Evaluator::new(program.clone(), runtime.watch.clone(), services.clone());
@@ -77,5 +78,13 @@ impl Host for Services {
 
     fn memo_gave_up(&self, evaluator: &Evaluator, id: FunctionId) {
         self.memos.note_giving_up(self.context(evaluator), id);
+    }
+
+    fn patience(&self) -> Option<u64> {
+        self.runtime.policy.patience(&self.runtime.tuning.get())
+    }
+
+    fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>> {
+        self.context(evaluator).general_code(unit)
     }
 }

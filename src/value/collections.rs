@@ -17,6 +17,13 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::List, items) => Value::list(items.iter().cloned()),
         (Op::Set, items) => Value::set(items.iter().cloned()),
         (Op::Map, pairs) => map_of(pairs)?,
+        (Op::Range, &[Value::Int(from), Value::Int(to)]) => {
+            allow_items((i128::from(to) - i128::from(from)).max(0))?;
+            Value::list((from..to).map(Value::Int))
+        }
+        (Op::Repeat, [Value::List(items), times]) if items.len() == 1 => {
+            Value::List(Rc::new(vec![items[0].clone(); copies(times, 1)?]))
+        }
         (Op::Range, [from, to]) => {
             let from = from.to_big();
             let count = allow_items((&*to.to_big() - &*from).max(IBig::ZERO))?;

@@ -19,6 +19,9 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         }
         (Popcount, [n]) => natural(n, "`popcount`").map(|n| n.count_ones().into()),
         (BitLength, [n]) => natural(n, "`bit_length`").map(|n| n.bit_len().into()),
+        (Gcd, &[Value::Int(a), Value::Int(b)]) if a != 0 => {
+            Ok(UBig::from(a.unsigned_abs().gcd(b.unsigned_abs())).into())
+        }
         (Gcd, [a, b]) => Ok(gcd(a, b).into()),
         (Lcm, [a, b]) => Ok(((&*a.to_big() * &*b.to_big()).unsigned_abs() / gcd(a, b).max(UBig::ONE)).into()),
         (Factorial, [n]) => amount(n, "`factorial`").and_then(|n| falling_product(&n.into(), n)).map(Value::from),

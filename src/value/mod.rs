@@ -29,18 +29,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+/// General code reads the tags of the first four, and checks that they are as it expects.
 #[derive(Clone)]
+#[repr(u64)]
 pub enum Value {
     Int(i64),
+    /// Always finite, and never negative zero.
+    Float(f64),
+    Tuple(Rc<Vec<Value>>),
+    List(Rc<Vec<Value>>),
     /// An integer that doesn't fit in `Int`.
     Big(Rc<IBig>),
     /// A ratio that isn't whole.
     Ratio(Rc<RBig>),
-    /// Always finite, and never negative zero.
-    Float(f64),
     Str(Rc<Text>),
-    Tuple(Rc<Vec<Value>>),
-    List(Rc<Vec<Value>>),
     Set(Rc<BTreeSet<Value>>),
     Map(Rc<BTreeMap<Value, Value>>),
     Object(Rc<Object>),
@@ -74,6 +76,19 @@ impl Value {
 
     pub fn text(text: impl Into<String>) -> Value {
         Value::Str(Rc::new(Text::new(text.into())))
+    }
+
+    /// Strings of one ASCII character are shared, so that reading a text makes none.
+    pub fn character(character: char) -> Value {
+        Value::with_ascii(character, Value::clone).unwrap_or_else(|| Value::text(character))
+    }
+
+    /// Lends the shared string of an ASCII character, which stays in its place for as long as the thread lives.
+    pub fn with_ascii<T>(character: char, work: impl FnOnce(&Value) -> T) -> Option<T> {
+        thread_local! {
+            static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8)));
+        }
+        ASCII.with(|all| all.get(character as usize).map(work))
     }
 
     pub fn float(number: f64) -> Outcome<Value> {
@@ -150,7 +165,7 @@ impl Value {
             Value::Tuple(items) | Value::List(items) => items.clone(),
             Value::Set(items) => Rc::new(items.iter().cloned().collect()),
             Value::Map(entries) => Rc::new(entries.keys().cloned().collect()),
-            other => Rc::new(other.as_str().chars().map(Value::text).collect()),
+            other => Rc::new(other.as_str().chars().map(Value::character).collect()),
         }
     }
 

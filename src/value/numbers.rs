@@ -196,6 +196,15 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Sign, [x]) => Ok(Value::Int(if x.is_negative() { -1 } else { (!x.is_zero()).into() })),
         (Numerator, [x]) => Ok(x.to_ratio().into_parts().0.into()),
         (Denominator, [x]) => Ok(x.to_ratio().into_parts().1.into()),
+        (Floor | Ceil | Round | Truncate, &[Value::Float(x)]) if x.abs() < 1e18 => {
+            let whole = match op {
+                Floor => x.floor(),
+                Ceil => x.ceil(),
+                Round => x.round(),
+                _ => x.trunc(),
+            };
+            Ok(Value::Int(whole as i64))
+        }
         (Floor, [x]) => Ok(x.to_ratio().floor().into()),
         (Ceil, [x]) => Ok(x.to_ratio().ceil().into()),
         (Round, [x]) => Ok(x.to_ratio().round().into()),

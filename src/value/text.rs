@@ -55,6 +55,11 @@ impl Text {
         self.advance(landmarks[place / LANDMARK_SPACING], place % LANDMARK_SPACING)
     }
 
+    #[inline]
+    pub fn character(&self, place: usize) -> Option<char> {
+        self.text[self.offset(place.min(self.characters))..].chars().next()
+    }
+
     fn slice(&self, range: std::ops::Range<usize>) -> Value {
         Value::text(&self.text[self.offset(range.start)..self.offset(range.end)])
     }
@@ -66,7 +71,9 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Op::Chr, [code]) => {
             let character = code.small().and_then(|code| char::from_u32(code.try_into().ok()?));
             Some(
-                character.map(Value::text).ok_or_else(|| fault(format!("no character has the code {}", code.to_big()))),
+                character
+                    .map(Value::character)
+                    .ok_or_else(|| fault(format!("no character has the code {}", code.to_big()))),
             )
         }
         (_, [Value::Str(text), rest @ ..]) => apply_to(op, text, rest).transpose(),
@@ -78,8 +85,8 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
     use Op::*;
     let text = whole.as_str();
     Ok(Some(match (op, rest) {
-        (Index, [index]) => match index.position().filter(|&place| place < whole.length()) {
-            Some(place) => whole.slice(place..place + 1),
+        (Index, [index]) => match index.position().and_then(|place| whole.character(place)) {
+            Some(character) => Value::character(character),
             None => return Err(bad_index(index, whole.length(), "character")),
         },
         (Slice, [from, to @ ..]) => whole.slice(slice_bounds(from, to.first(), whole.length())?),
