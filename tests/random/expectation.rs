@@ -24,6 +24,8 @@ impl Cause {
                 "doesn't fit in",
                 "a tally",
                 "nothing to roll",
+                "no such key",
+                "at least one item",
             ],
             Cause::ImprovingCycle => &["going round a cycle improves"],
             Cause::EndlessRuns => &["infinitely many"],

@@ -14,6 +14,11 @@ pub enum Datum {
     List(Vec<IBig>),
     Set(BTreeSet<IBig>),
     Cells(Cells),
+    Rows(Vec<Vec<IBig>>),
+    Map(BTreeMap<IBig, IBig>),
+    Text(String),
+    /// The bits of a float.
+    Float(u64),
 }
 
 pub type Cells = BTreeSet<(IBig, IBig)>;

@@ -56,7 +56,8 @@ impl Trial {
             .map_err(|error| TestCaseError::fail(format!("{text}\n{error}")))?;
         let answer = session.ask("answer", &settings).map(|answer| answer.to_string());
         let usage = session.usage().unwrap();
-        let was_compiled = [Technique::NativeBatch, Technique::GivenUpBatch, Technique::NativeMemo, Technique::Table];
+        use Technique::*;
+        let was_compiled = [NativeBatch, GivenUpBatch, NativeMemo, Table, GeneralFunction, GeneralLoop];
         let is_compiled = was_compiled.iter().any(|&technique| usage.count(technique) > 0);
         prop_assert!(!(is_compiled && self.engine == EngineChoice::Reference), "the reference compiled\n{}", text);
         outcomes.usage.include(&usage);

@@ -13,6 +13,7 @@ mod expressions;
 mod graphs;
 mod harness;
 mod models;
+mod programs;
 mod promises;
 mod statements;
 
@@ -41,6 +42,13 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 fn graphs_with_cycles_agree_with_every_walk_and_policy() {
     try_cases(&[Beam, Pruning, Dominance, Floats], |generator, outcomes| {
         hold_to(graphs::random(generator), generator, outcomes)
+    });
+}
+
+#[test]
+fn general_code_agrees_with_an_oracle_that_copies_everything() {
+    try_cases(&[GeneralFunction, GeneralLoop], |generator, outcomes| {
+        hold_to(programs::random(generator), generator, outcomes)
     });
 }
 

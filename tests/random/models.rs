@@ -50,8 +50,7 @@ impl Model {
         let transitions: Vec<Statement> = (0..2)
             .map(|place| {
                 let fork = if kind == Dice || (kind == Decisions && place == 1) { "roll" } else { "choose" };
-                let allowed =
-                    Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), requires: true };
+                let allowed = Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), acts: true };
                 let (size, field) = (generator.scope.len(), generator.pick(&fields));
                 let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
                 generator.scope.truncate(size);
@@ -178,8 +177,7 @@ impl Model {
     /// Every question with its answer, unless the model is too large to list.
     pub fn expectations(&self) -> Option<Vec<Expectation>> {
         let variables = self.fields.iter().map(|field| (field.name.clone(), field.start.clone())).collect();
-        let start =
-            World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE };
+        let start = World::new(variables);
         let mut runs = Vec::new();
         let mut expected: Vec<Expectation> = match self.kind {
             Kind::Game => vec![(

@@ -15,6 +15,12 @@ pub struct World {
     pub chance: RBig,
 }
 
+impl World {
+    pub fn new(variables: Variables) -> World {
+        World { variables, tallies: Default::default(), score: IBig::ZERO, marks: Vec::new(), chance: RBig::ONE }
+    }
+}
+
 type Meaning = Rc<dyn Fn(World) -> Option<Vec<World>>>;
 
 #[derive(Clone)]
@@ -24,11 +30,11 @@ pub struct Statement {
     pub run: Meaning,
 }
 
-fn branching(text: String, run: impl Fn(World) -> Option<Vec<World>> + 'static) -> Statement {
+pub fn branching(text: String, run: impl Fn(World) -> Option<Vec<World>> + 'static) -> Statement {
     Statement { text, run: Rc::new(run) }
 }
 
-fn plain(text: String, change: impl Fn(&mut World) -> Option<()> + 'static) -> Statement {
+pub fn plain(text: String, change: impl Fn(&mut World) -> Option<()> + 'static) -> Statement {
     branching(text, move |mut world| change(&mut world).map(|()| vec![world]))
 }
 
@@ -36,7 +42,7 @@ fn then(worlds: Vec<World>, run: impl Fn(World) -> Option<Vec<World>>) -> Option
     Some(worlds.into_iter().map(run).collect::<Option<Vec<_>>>()?.concat())
 }
 
-fn bound(mut world: World, name: &str, value: IBig) -> World {
+pub fn bound(mut world: World, name: &str, value: IBig) -> World {
     world.variables.insert(name.to_owned(), Datum::Int(value));
     world
 }
@@ -57,7 +63,7 @@ impl Field {
         };
         match datum {
             Datum::Int(value) => fits(value),
-            Datum::Bool(_) => true,
+            Datum::Bool(_) | Datum::Rows(_) | Datum::Map(_) | Datum::Text(_) | Datum::Float(_) => true,
             Datum::List(items) => items.iter().all(fits),
             Datum::Set(members) => members.iter().all(fits),
             Datum::Cells(cells) => cells.iter().all(|(row, column)| fits(row) && fits(column)),
@@ -72,7 +78,8 @@ pub struct Allowed {
     pub scores: bool,
     /// `choose`, `roll`, or nothing.
     pub fork: Option<&'static str>,
-    pub requires: bool,
+    /// `require` and `mark`.
+    pub acts: bool,
 }
 
 impl Generator {
@@ -149,7 +156,7 @@ impl Generator {
     fn statement(&mut self, fields: &[Field], allowed: Allowed, depth: usize) -> Statement {
         match (self.below(16), allowed.fork) {
             (0 | 1, Some(keyword)) => self.fork(keyword),
-            (2, _) if allowed.requires => {
+            (2, _) if allowed.acts => {
                 let (a, b) = (self.bool(1), self.bool(1));
                 branching(format!("require {} or {}", a.text, b.text), move |world| {
                     Some(if (a.run)(&world.variables)? || (b.run)(&world.variables)? {
@@ -165,7 +172,7 @@ impl Generator {
                     (amount.run)(&world.variables).map(|amount| world.score += amount)
                 })
             }
-            (4, _) => {
+            (4, _) if allowed.acts => {
                 let key = wrapped(self.int(1), 0, 4);
                 plain(format!("mark {}", key.text), move |world| {
                     (key.run)(&world.variables).map(|key| world.marks.push(key))
@@ -272,6 +279,7 @@ impl Generator {
             }
             Datum::Cells(_) => whole(name, self.cells_within(low, size), Datum::Cells),
             Datum::List(items) => self.list_assignment(name, items.len(), low, size),
+            other => unreachable!("no field starts as {other:?}"),
         }
     }
 
