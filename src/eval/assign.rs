@@ -49,15 +49,19 @@ impl Evaluator {
         Ok(store(self, root, &path, change)?)
     }
 
-    /// `items = items[..end]` in place, so that a list can serve as a stack.
+    /// `items = items[from..to]` in place, so that a list can serve as a stack or a queue.
     fn shorten(&self, slot: Slot, bounds: &[Expr], frame: &mut Frame) -> Flow<()> {
         let from = self.eval(&bounds[0], frame)?;
         let to = bounds.get(1).map(|to| self.eval(to, frame)).transpose()?;
         if let Value::List(items) = &mut frame.locals[slot] {
             let kept = slice_bounds(&from, to.as_ref(), items.len())?;
-            let items = Rc::make_mut(items);
-            items.truncate(kept.end);
-            items.drain(..kept.start);
+            match Rc::get_mut(items) {
+                Some(items) => items.keep(kept),
+                None => {
+                    self.watch.charge(kept.len() * size_of::<Value>())?;
+                    *items = Rc::new(items[kept].to_vec().into());
+                }
+            }
         }
         Ok(())
     }

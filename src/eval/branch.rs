@@ -5,7 +5,7 @@ use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Transition, new_lo
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Body, Choice, Id, SiteId};
-use crate::value::{NOTHING, Op, Value, allow_items};
+use crate::value::{Items, NOTHING, Op, Value, allow_items};
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -53,7 +53,7 @@ struct Fork {
 
 enum Options {
     From(i64),
-    Listed(Rc<Vec<Value>>),
+    Listed(Rc<Items>),
 }
 
 impl Fork {
@@ -250,7 +250,7 @@ impl Evaluator {
     fn fork(&self, choice: &Choice, frame: &mut Frame) -> Flow<Fork> {
         let fork =
             |options, count, chances| Fork { site: choice.site, roll: choice.roll, options, count, taken: 0, chances };
-        let listed = |values: Rc<Vec<Value>>, chances| fork(Options::Listed(values.clone()), values.len(), chances);
+        let listed = |values: Rc<Items>, chances| fork(Options::Listed(values.clone()), values.len(), chances);
         let made = match self.bounds(&choice.values, frame)? {
             Some([Value::Int(from), Value::Int(to)]) => {
                 fork(Options::From(from), allow_items((i128::from(to) - i128::from(from)).max(0))?, Vec::new())
@@ -258,8 +258,8 @@ impl Evaluator {
             Some(bounds) => listed(self.operate(Op::Range, &bounds)?.items(), Vec::new()),
             None => match self.eval(&choice.values, frame)? {
                 map if choice.weighted => {
-                    let (values, chances) = chances(&map)?.into_iter().unzip();
-                    listed(Rc::new(values), chances)
+                    let (values, chances): (Vec<_>, _) = chances(&map)?.into_iter().unzip();
+                    listed(Rc::new(values.into()), chances)
                 }
                 values => {
                     self.refuse_repeats(choice, &values.items(), frame)?;

@@ -7,7 +7,7 @@ use super::{Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, limit};
 use crate::base::limits;
 use crate::ir::{Expr, Kind, Member, Question};
-use crate::value::{self, Cost, Op, Text, Value, slice_bounds};
+use crate::value::{self, Cost, Items, Op, Text, Value, slice_bounds};
 use std::rc::Rc;
 
 /// Evenly spaced numbers. The arithmetic wraps, but every number that is given fits.
@@ -22,7 +22,7 @@ pub struct Stride {
 /// The numbers of a stride, or with `items` those at such places.
 pub struct Course {
     pub stride: Stride,
-    pub items: Option<Rc<Vec<Value>>>,
+    pub items: Option<Rc<Items>>,
 }
 
 pub(super) enum Walk {
@@ -81,7 +81,7 @@ impl Stride {
 }
 
 impl Course {
-    fn through(items: Rc<Vec<Value>>) -> Course {
+    fn through(items: Rc<Items>) -> Course {
         Course { stride: Stride::below(items.len() as u64), items: Some(items) }
     }
 

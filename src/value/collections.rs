@@ -22,7 +22,7 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             Value::list((from..to).map(Value::Int))
         }
         (Op::Repeat, [Value::List(items), times]) if items.len() == 1 => {
-            Value::List(Rc::new(vec![items[0].clone(); copies(times, 1)?]))
+            Value::List(Rc::new(vec![items[0].clone(); copies(times, 1)?].into()))
         }
         (Op::Range, [from, to]) => {
             let from = from.to_big();

@@ -6,6 +6,7 @@
 mod collections;
 mod cost;
 mod integers;
+mod items;
 mod numbers;
 mod op;
 mod operations;
@@ -14,6 +15,7 @@ mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
+pub use items::Items;
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::apply;
@@ -36,8 +38,8 @@ pub enum Value {
     Int(i64),
     /// Always finite, and never negative zero.
     Float(f64),
-    Tuple(Rc<Vec<Value>>),
-    List(Rc<Vec<Value>>),
+    Tuple(Rc<Items>),
+    List(Rc<Items>),
     /// An integer that doesn't fit in `Int`.
     Big(Rc<IBig>),
     /// A ratio that isn't whole.
@@ -160,7 +162,7 @@ impl Value {
     }
 
     /// What `for` walks: items, characters or keys.
-    pub fn items(&self) -> Rc<Vec<Value>> {
+    pub fn items(&self) -> Rc<Items> {
         match self {
             Value::Tuple(items) | Value::List(items) => items.clone(),
             Value::Set(items) => Rc::new(items.iter().cloned().collect()),
@@ -241,11 +243,12 @@ impl Ord for Value {
 
 fn compare(left: &Value, right: &Value) -> Ordering {
     match (left, right) {
+        (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
+        (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) => a[..].cmp(&b[..]),
+        (Value::Str(a), Value::Str(b)) => a.as_str().cmp(b.as_str()),
         (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
         (Value::Big(a), Value::Big(b)) => a.cmp(b),
         _ if left.address().is_some() && left.address() == right.address() => Ordering::Equal,
-        (Value::Str(a), Value::Str(b)) => a.as_str().cmp(b.as_str()),
-        (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) => a.cmp(b),
         (Value::Set(a), Value::Set(b)) => a.cmp(b),
         (Value::Map(a), Value::Map(b)) => a.cmp(b),
         (Value::Object(a), Value::Object(b)) => a.identity.cmp(&b.identity),

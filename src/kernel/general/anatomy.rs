@@ -1,9 +1,9 @@
 //! Where the parts of a value lie in memory.
 //!
-//! `Value` fixes its own layout. The standard library promises none for `Rc` and `Vec`, so theirs is
+//! `Value` and `Items` say where theirs are. The standard library promises no layout for `Rc`, so that is
 //! found by looking at one, and without a clear finding there is no general code.
 
-use crate::value::Value;
+use crate::value::{Items, Value};
 use std::rc::Rc;
 
 pub const VALUE_BYTES: i64 = size_of::<Value>() as i64;
@@ -36,9 +36,7 @@ impl Anatomy {
         if WORD != 8 || size_of::<Value>() != 2 * WORD {
             return None;
         }
-        let mut items = Vec::with_capacity(7);
-        items.resize(5, Value::Int(0));
-        let shared = Rc::new(items);
+        let shared = Rc::new(Items::default());
         let samples = [Value::Int(0), Value::Float(0.0), Value::Tuple(shared.clone()), Value::List(shared.clone())];
         if samples.iter().map(|sample| words_of(sample)[0] as i64).ne([INT, FLOAT, TUPLE, LIST]) {
             return None;
@@ -46,16 +44,15 @@ impl Anatomy {
         // An `Rc` points at its two counts, which its content follows.
         let start = words_of(&samples[3])[1];
         let content = Rc::as_ptr(&shared);
-        if content.addr().checked_sub(start) != Some(2 * WORD) || size_of::<Vec<Value>>() != 3 * WORD {
+        if content.addr().checked_sub(start) != Some(2 * WORD) {
             return None;
         }
-        // SAFETY: these five words are the allocation that `shared` keeps alive, and none is padding.
-        let words = unsafe { content.with_addr(start).cast::<[usize; 5]>().read() };
-        let offset_of = |sought: usize| Some((words.iter().position(|&word| word == sought)? * WORD) as i32);
+        // SAFETY: these two words are the start of the allocation that `shared` keeps alive.
+        let counts = unsafe { content.with_addr(start).cast::<[usize; 2]>().read() };
         Some(Anatomy {
-            owners: offset_of(Rc::strong_count(&shared))?,
-            items: offset_of(shared.as_slice().as_ptr().addr())?,
-            length: offset_of(shared.len())?,
+            owners: (counts.iter().position(|&count| count == Rc::strong_count(&shared))? * WORD) as i32,
+            items: (2 * WORD + Items::FIRST_AT) as i32,
+            length: (2 * WORD + Items::LENGTH_AT) as i32,
         })
     }
 }
