@@ -1,7 +1,7 @@
 //! Every question: its name, its arguments, the models that can answer it, and its answer's type.
 
 use crate::ir::{Facet, Question, Type};
-use Need::*;
+use Condition::*;
 
 pub(super) struct Form {
     pub name: &'static str,
@@ -9,7 +9,7 @@ pub(super) struct Form {
     pub arguments: &'static [&'static str],
     pub required: usize,
     /// In the order in which their lack is reported.
-    pub needs: &'static [Need],
+    pub conditions: &'static [Condition],
     /// The question and the type of its answer.
     pub meaning: fn(&Terms) -> (Question, Type),
 }
@@ -39,7 +39,7 @@ impl Terms {
 
 /// Something that a model must have, or must not be.
 #[derive(Clone, Copy)]
-pub(super) enum Need {
+pub(super) enum Condition {
     Game,
     NoGame,
     NoGameWithDice,
@@ -56,34 +56,38 @@ pub(super) enum Need {
 }
 
 /// A question whose amounts may be floats.
-const fn weighing(name: &'static str, needs: &'static [Need], meaning: fn(&Terms) -> (Question, Type)) -> Form {
-    Form { name, arguments: &["model", "exact"], required: 1, needs, meaning }
+const fn weighing(
+    name: &'static str,
+    conditions: &'static [Condition],
+    meaning: fn(&Terms) -> (Question, Type),
+) -> Form {
+    Form { name, arguments: &["model", "exact"], required: 1, conditions, meaning }
 }
 
 #[rustfmt::skip]
 pub(super) const QUESTIONS: &[Form] = &[
     Form {
-        name: "count", arguments: &["model", "mod"], required: 1, needs: &[Ending],
+        name: "count", arguments: &["model", "mod"], required: 1, conditions: &[Ending],
         meaning: |_| (Question::Count, Type::Int),
     },
     Form {
-        name: "layers", arguments: &["model"], required: 1, needs: &[],
+        name: "layers", arguments: &["model"], required: 1, conditions: &[],
         meaning: |_| (Question::Layers, Type::list(Type::Int)),
     },
     Form {
-        name: "runs", arguments: &["model"], required: 1, needs: &[Ending],
+        name: "runs", arguments: &["model"], required: 1, conditions: &[Ending],
         meaning: |terms| (Question::Runs, terms.of(Facet::Runs)),
     },
     Form {
-        name: "sample", arguments: &["model", "n", "seed"], required: 2, needs: &[Ending, NoRolls],
+        name: "sample", arguments: &["model", "n", "seed"], required: 2, conditions: &[Ending, NoRolls],
         meaning: |terms| (Question::Sample, Type::list(terms.of(Facet::Run))),
     },
     Form {
-        name: "replay", arguments: &["model", "moves"], required: 2, needs: &[],
+        name: "replay", arguments: &["model", "moves"], required: 2, conditions: &[],
         meaning: |terms| (Question::Replay, terms.of(Facet::Run)),
     },
     Form {
-        name: "strategy", arguments: &["game", "player"], required: 2, needs: &[Game, CertainGame],
+        name: "strategy", arguments: &["game", "player"], required: 2, conditions: &[Game, CertainGame],
         meaning: |terms| (Question::Strategy, terms.of(Facet::Strategy)),
     },
     weighing("scores", &[Ending, Unmixed, Scores], |terms| {

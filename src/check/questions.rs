@@ -1,7 +1,7 @@
 //! Checks a question against its row of the table.
 
 use super::calls::{Argument, Given, arrange};
-use super::question_table::{self, Need, Terms};
+use super::question_table::{self, Condition, Terms};
 use super::{Checker, node, number};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
         };
         self.need_model(id)?;
         let model = &self.program.models[id];
-        if let Some((lack, help)) = form.needs.iter().find_map(|&need| lack(need, model)) {
+        if let Some((lack, help)) = form.conditions.iter().find_map(|&condition| lack(condition, model)) {
             return Err(fault(format!("`{name}` can't be asked of `{}`, which {lack}", model.name)).help(help));
         }
         let mut exact = true;
@@ -71,37 +71,39 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// If the model doesn't meet the need: what it is like, and what to do.
-fn lack(need: Need, model: &Model) -> Option<(&'static str, &'static str)> {
+/// If the model doesn't meet the condition: what it is like, and what to do.
+fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static str)> {
     let effects = model.effects;
     let is_game = model.game.is_some();
-    Some(match need {
-        Need::Game if !is_game => {
+    Some(match condition {
+        Condition::Game if !is_game => {
             ("is not a game", "write `game` in place of `model`, or ask `minimize`, `maximize` or `shortest`")
         }
-        Need::NoGame if is_game => ("is a game", "ask `solve`"),
-        Need::NoGameWithDice if is_game && effects.rolls => ("is a game", "ask `solve`"),
-        Need::CertainGame if effects.rolls => {
+        Condition::NoGame if is_game => ("is a game", "ask `solve`"),
+        Condition::NoGameWithDice if is_game && effects.rolls => ("is a game", "ask `solve`"),
+        Condition::CertainGame if effects.rolls => {
             ("has dice", "give the game a start position as arguments, and read `solve(...).best_moves`")
         }
-        Need::Ending if !is_game && !model.is_sweep() && model.goal.is_none() => {
+        Condition::Ending if !is_game && !model.is_sweep() && model.goal.is_none() => {
             ("has no `goal`, so its runs never end", "add one, or explore it with `layers`")
         }
-        Need::Rolls if !effects.rolls => {
+        Condition::Rolls if !effects.rolls => {
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
-        Need::NoRolls if effects.rolls => (
+        Condition::NoRolls if effects.rolls => (
             "has a `roll`, whose runs are not equally likely",
             "write `choose` for it, or ask `endings` or `scores` for the odds",
         ),
-        Need::Unmixed if effects.rolls && effects.chooses => (
+        Condition::Unmixed if effects.rolls && effects.chooses => (
             "makes choices as well as rolling",
             "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score",
         ),
-        Need::Scores if !effects.scores => {
+        Condition::Scores if !effects.scores => {
             ("has no `score`", "add `score amount` to its transitions; `shortest` counts the moves by itself")
         }
-        Need::Marks if !effects.marks => ("has no `mark`", "add `mark key` where a run does what you want counted"),
+        Condition::Marks if !effects.marks => {
+            ("has no `mark`", "add `mark key` where a run does what you want counted")
+        }
         _ => return None,
     })
 }

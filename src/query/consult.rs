@@ -8,9 +8,10 @@ use super::refusals::Wording;
 use super::space::Needs;
 use super::{Context, Subject};
 use crate::base::diagnostic::{Fault, Outcome};
+use crate::base::profile::Spot;
 use crate::base::watch::{Phase, Watch};
-use crate::contract::{Attempt, Halt};
-use crate::engine::{Engine, Means};
+use crate::contract::{Attempt, Halt, Refusal};
+use crate::engine::{Engine, Graph, Means, Sorted};
 use crate::kernel;
 use crate::layout::KeyFormat;
 
@@ -28,6 +29,11 @@ pub struct Inquiry<'a> {
 }
 
 impl Inquiry<'_> {
+    /// The part of a graph that leads to the goal. A cycle there is refused, as it makes endless runs.
+    pub fn in_levels(&self, graph: &Graph) -> Attempt<Sorted> {
+        Ok(graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?)
+    }
+
     /// Warns that no run meets the goal, and says where the last one ended.
     pub fn note_no_runs(&self) -> Outcome<()> {
         self.reasons.warn_of_no_runs(self.expander.last_transition.get())
@@ -62,7 +68,8 @@ pub fn consult<T>(
     };
     let engine = Engine::new(space, expander, history, means);
     let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
-    let result = work(&inquiry).map_err(with_cause);
+    let spot = Spot::of(subject.model(evaluator).span);
+    let result = runtime.watch.profile.visit(spot, || work(&inquiry)).map_err(with_cause);
 
     if let Some(failure) = runtime.workers.take_failure() {
         runtime.monitor.complain(format!("no more threads could be started ({failure}), so one does all the work"));

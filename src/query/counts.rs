@@ -4,9 +4,8 @@ use super::consult::{Inquiry, consult};
 use super::space::{Needs, dense_format};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::base::watch::Watch;
-use crate::contract::{Attempt, Plan, Refusal};
-use crate::engine::{Explored, Finish, Graph, NodeKeys, Purpose, Sorted, Ways, split_by_score};
+use crate::contract::{Attempt, Plan};
+use crate::engine::{Explored, Finish, NodeKeys, Purpose, Sorted, Ways, split_by_score};
 use crate::value::{self, Op, Value};
 use dashu_int::UBig;
 use std::collections::BTreeMap;
@@ -30,7 +29,7 @@ impl Counted {
             (levelled, keys, None)
         } else {
             let Explored { graph, keys } = engine.graph()?;
-            let Sorted { levelled, origins } = sorted(&graph, inquiry.watch)?;
+            let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
             (levelled, keys, Some(origins))
         };
         let ways = engine.ways(levelled, purpose)?;
@@ -43,10 +42,6 @@ impl Counted {
     fn key(&self, node: usize) -> &[u64] {
         self.keys.of(self.origins.as_ref().map_or(node, |origins| origins[node] as usize))
     }
-}
-
-fn sorted(graph: &Graph, watch: &Watch) -> Attempt<Sorted> {
-    Ok(graph.in_levels(watch)?.map_err(Refusal::EndlessRuns)?)
 }
 
 /// Whether the runs can be counted with two layers at a time.
@@ -134,9 +129,9 @@ pub fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
             return engine.count_endings(|key, count| *counts.entry(inquiry.format.score(key)).or_default() += count);
         }
         let graph = engine.graph()?.graph;
-        sorted(&graph, inquiry.watch)?;
+        inquiry.in_levels(&graph)?;
         let (split, scores) = split_by_score(&graph, inquiry.watch)?;
-        let Sorted { levelled, origins } = sorted(&split, inquiry.watch)?;
+        let Sorted { levelled, origins } = inquiry.in_levels(&split)?;
         for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
             *counts.entry(scores[origins[node] as usize]).or_default() += runs;
         }

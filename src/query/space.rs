@@ -10,7 +10,7 @@ const DENSE_STEPS: u128 = 1 << 20;
 /// More would put too many states in one shard.
 const LOOSE_BITS: u32 = 7;
 
-/// What a question needs of a model.
+/// The columns of edges, and the kind of key, that a question needs. Without `chances`, a `roll` is a plain branch.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
     pub scores: bool,

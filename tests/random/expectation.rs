@@ -25,6 +25,7 @@ impl Cause {
                 "a tally",
                 "nothing to roll",
                 "no such key",
+                "`zip` needs",
                 "at least one item",
             ],
             Cause::ImprovingCycle => &["going round a cycle improves"],

@@ -13,6 +13,8 @@ const QUESTIONS: usize = 2;
 
 /// With fewer cases than this, a rare technique may well not be reached.
 const ENOUGH_CASES: u32 = 200;
+/// How many times over the cases may be tried, until every technique has been used.
+const MOST_ROUNDS: u64 = 8;
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -110,28 +112,32 @@ pub fn try_cases(
     compare: impl Fn(&mut Generator, &Outcomes) -> Result<(), TestCaseError>,
 ) -> Outcomes {
     let cases = number("TRELLIS_MODELS", 400) as u32;
-    let config = Config {
-        cases,
-        rng_seed: RngSeed::Fixed(number("TRELLIS_SEED", 1)),
-        max_global_rejects: u32::MAX,
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let seed = number("TRELLIS_SEED", 1);
     let outcomes = Outcomes::default();
-    let sources = Just(()).prop_perturb(|(), random| random);
-    if let Err(failure) =
-        TestRunner::new(config).run(&sources, |random| compare(&mut Generator::new(random), &outcomes))
-    {
-        panic!("{}", failure.to_string().split("minimal failing input").next().unwrap());
+    let unused = || techniques.iter().filter(|&&technique| outcomes.usage.count(technique) == 0).collect::<Vec<_>>();
+    // Any change to a generator draws other models, among which a rare technique may well be missing.
+    for round in 0..MOST_ROUNDS {
+        let rng_seed = RngSeed::Fixed(seed + (round << 32));
+        let config =
+            Config { cases, rng_seed, max_global_rejects: u32::MAX, failure_persistence: None, ..Config::default() };
+        let sources = Just(()).prop_perturb(|(), random| random);
+        if let Err(failure) =
+            TestRunner::new(config).run(&sources, |random| compare(&mut Generator::new(random), &outcomes))
+        {
+            panic!("{}", failure.to_string().split("minimal failing input").next().unwrap());
+        }
+        if cases < ENOUGH_CASES || unused().is_empty() {
+            break;
+        }
     }
     let used: Vec<_> = techniques.iter().map(|&technique| (technique, outcomes.usage.count(technique))).collect();
-    println!("{cases} models: {} answers and {} errors agree; {used:?}", outcomes.answers(), outcomes.errors.get());
+    println!("{} answers and {} errors agree; {used:?}", outcomes.answers(), outcomes.errors.get());
     if cases >= ENOUGH_CASES {
         assert!(
             outcomes.answers() > 0 && outcomes.errors.get() > 0,
             "the cases no longer have both answers and errors"
         );
-        assert!(used.iter().all(|&(_, count)| count > 0), "a technique was never used: {used:?}");
+        assert!(unused().is_empty(), "every answer agrees, but the models no longer reach {:?}", unused());
     }
     outcomes
 }

@@ -118,7 +118,13 @@ impl Generator {
         let key = wrapped(self.int(0), 0, 4);
         let counts = reading("counts", |at| Some(variable!(at, "counts", Map).clone()));
         let members = reading("members", |at| Some(variable!(at, "members", Set).clone()));
-        match self.below(8) {
+        match self.below(10) {
+            8 => one("sum(k * x for (k, x) in enumerate(@))", self.course(), |items| {
+                Some(items.into_iter().enumerate().map(|(place, item)| place * item).sum())
+            }),
+            9 if self.careless => two("sum(x * y for (x, y) in zip(@, @))", list_of("xs"), list_of("ys"), |xs, ys| {
+                (xs.len() == ys.len()).then(|| xs.into_iter().zip(ys).map(|(x, y)| x * y).sum())
+            }),
             0 => two("@.get(@, -1)", counts, key, |map, key| Some(map.get(&key).cloned().unwrap_or((-1).into()))),
             1 => two("int(@ in @)", key, counts, |key, map| Some(map.contains_key(&key).into())),
             2 => one("min(@ | {9})", members, |set| set.into_iter().chain([9.into()]).min()),

@@ -82,6 +82,7 @@ impl Levelled {
 }
 
 impl Graph {
+    /// A node's level is its greatest distance from the start, which is kept even if no run meets the goal.
     /// Gives a cycle instead, if one lies on the way to a goal.
     pub fn in_levels(&self, watch: &Watch) -> Outcome<Result<Sorted, Lasso>> {
         let components = self.components(watch)?;
