@@ -6,6 +6,7 @@ use super::error::Error;
 use super::files::{Files, unreadable};
 use super::recipe::{Input, Recipe};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, internal};
+use crate::base::events::LineTime;
 use crate::base::text;
 use crate::base::watch::{Phase, Watch};
 use crate::eval::Extent;
@@ -214,6 +215,24 @@ impl Desk {
 
     pub fn context(&mut self) -> Outcome<Context<'_>> {
         Ok(self.context_and_table()?.0)
+    }
+
+    /// The lines that have taken time since this was last asked.
+    pub fn time_spent(&self) -> Vec<LineTime> {
+        let mut lines: Vec<LineTime> = Vec::new();
+        for (spot, time) in self.runtime.watch.profile.take() {
+            let Some((source, bytes)) = self.program.sources.locate(spot.span()) else { continue };
+            let (line, _) = source.position(bytes.start);
+            match lines.last_mut().filter(|last| last.line == line && last.file == source.name) {
+                Some(same) => same.time += time,
+                None => {
+                    let text = source.text.lines().skip(line - 1).take(1).map(str::trim).collect();
+                    lines.push(LineTime { file: source.name.clone(), line, text, time });
+                }
+            }
+        }
+        lines.sort_by_key(|line| std::cmp::Reverse(line.time));
+        lines
     }
 
     pub fn answer(&mut self, id: GlobalId) -> Outcome<Answer> {

@@ -125,6 +125,10 @@ impl Worker {
             desk.runtime.monitor.listen(Some(Box::new(move |event| _ = events.send(Message::Event(event)))));
             let result = work(desk);
             desk.runtime.monitor.listen(None);
+            let lines = desk.time_spent();
+            if !lines.is_empty() {
+                _ = sender.send(Message::Event(Event::TimeSpent(lines)));
+            }
             _ = sender.send(Message::Done(result));
         };
         self.watch
@@ -161,6 +165,7 @@ struct Vigil<'a> {
     settings: &'a Settings<'a>,
     started: Instant,
     stopped_at: Option<Instant>,
+    last_look: Instant,
     /// Of the question in hand.
     progress: Option<Progress>,
 }
@@ -168,7 +173,7 @@ struct Vigil<'a> {
 impl<'a> Vigil<'a> {
     fn new(watch: &'a Watch, settings: &'a Settings) -> Self {
         let started = settings.time.and_then(|clock| clock.started).unwrap_or_else(Instant::now);
-        Vigil { watch, settings, started, stopped_at: None, progress: None }
+        Vigil { watch, settings, started, stopped_at: None, last_look: Instant::now(), progress: None }
     }
 
     /// Gives the job's own result, or an error if the job has been abandoned.
@@ -210,6 +215,7 @@ impl<'a> Vigil<'a> {
 
     /// Checks the limits, and gives the time until they should be checked again.
     fn look(&mut self) -> Result<Duration, Error> {
+        self.watch.profile.sample(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
         self.read_clock();
         let used = self.watch.budget.measure();
         let limit = self.watch.budget.limit();

@@ -12,6 +12,22 @@ pub enum Event {
     Warning(String),
     /// The engine has finished a question.
     Finished(Statistics),
+    /// A call has ended, whose time went to these lines, the costliest first. They are found by sampling.
+    TimeSpent(Vec<LineTime>),
+}
+
+/// The time spent in a loop, a function, a value or a transition, but not in others within it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LineTime {
+    /// The file, by the path that it was given.
+    pub file: String,
+    /// The line on which it starts, from 1.
+    pub line: usize,
+    /// The text of that line.
+    pub text: String,
+    /// Wall time.
+    pub time: Duration,
 }
 
 /// How far a question has got.

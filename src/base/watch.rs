@@ -5,6 +5,7 @@
 
 use super::budget::Budget;
 use super::diagnostic::{Fault, Outcome, internal, limit};
+use super::profile::Profile;
 use super::system::show_bytes;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +19,7 @@ pub struct Watch {
     stopped: AtomicBool,
     status: Mutex<Status>,
     pub budget: Budget,
+    pub profile: Profile,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,7 +74,12 @@ impl Drop for Within<'_> {
 
 impl Watch {
     pub fn new() -> Watch {
-        Watch { stopped: AtomicBool::new(false), status: Mutex::default(), budget: Budget::unlimited() }
+        Watch {
+            stopped: AtomicBool::new(false),
+            status: Mutex::default(),
+            budget: Budget::unlimited(),
+            profile: Profile::new(),
+        }
     }
 
     fn status(&self) -> MutexGuard<'_, Status> {

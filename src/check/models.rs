@@ -45,7 +45,12 @@ impl<'a> Checker<'a> {
             players,
         });
         let mark_type = self.fresh();
-        self.program.models.push(ir::Model { name: tree.name.text.clone(), mark_type, ..ir::Model::default() });
+        self.program.models.push(ir::Model {
+            name: tree.name.text.clone(),
+            span: tree.name.span,
+            mark_type,
+            ..ir::Model::default()
+        });
     }
 
     /// What `Player` means here: the players of this game, or else of the first one.

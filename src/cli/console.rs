@@ -6,7 +6,10 @@ use super::{Ending, Failure};
 use anstyle::AnsiColor;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use trellis::{EngineChoice, Event, Settings, Statistics, Style};
+use trellis::{EngineChoice, Event, LineTime, Settings, Statistics, Style};
+
+/// How many of the costliest lines `--stats` shows.
+const LISTED_LINES: usize = 8;
 
 pub struct Console {
     pub meter: Meter,
@@ -94,6 +97,7 @@ impl Console {
                 self.complain(warning)
             }
             Event::Finished(statistics) if listen == Listen::Everything => self.complain(&describe(statistics)),
+            Event::TimeSpent(lines) if listen == Listen::Everything => self.complain(&describe_time(lines)),
             _ => self.meter.update(None),
         })
     }
@@ -144,4 +148,13 @@ fn describe(statistics: &Statistics) -> String {
         bytes(*memory),
         sizes.join(" ")
     )
+}
+
+fn describe_time(lines: &[LineTime]) -> String {
+    let mut text = "stats: the lines that took the most time".to_owned();
+    for LineTime { file, line, text: source, time, .. } in lines.iter().take(LISTED_LINES) {
+        let start: String = source.chars().take(70).collect();
+        text += &format!("\n  {:7.2} s  {file}:{line}  {start}", time.as_secs_f64());
+    }
+    text
 }

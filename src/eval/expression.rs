@@ -4,6 +4,7 @@ use super::folds::accumulate;
 use super::patterns::bind;
 use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
 use crate::base::diagnostic::Outcome;
+use crate::base::profile::Spot;
 use crate::ir::{Expr, FunctionId, Kind, Type};
 use crate::value::{self, NOTHING, Op, Value};
 use std::rc::Rc;
@@ -33,7 +34,7 @@ impl Evaluator {
             [Value::List(items), Value::Int(index)] if op == Op::Index && (*index as usize) < items.len() => {
                 Ok(items[*index as usize].clone())
             }
-            _ if op == Op::Tuple => Ok(Value::Tuple(Rc::new(operands.into()))),
+            _ if op == Op::Tuple => Ok(Value::Tuple(Rc::new(Vec::from(operands).into()))),
             _ => self.apply(expr, op, &operands),
         }
     }
@@ -91,7 +92,9 @@ impl Evaluator {
                 Err(Exit::Return)
             }
             Kind::Call(id, arguments) => self.call_site(expr, *id, arguments, frame),
-            Kind::For(pattern, parts) => self.for_loop(expr, pattern, parts, frame),
+            Kind::For(pattern, parts) => {
+                self.watch.profile.visit(Spot::of(parts[0].span), || self.for_loop(expr, pattern, parts, frame))
+            }
             Kind::Gather(fold, slot, loops) => self.gather(expr, *fold, *slot, loops, frame),
             Kind::Yield(fold, slot, item) => {
                 let item = self.eval(item, frame)?;
@@ -119,7 +122,9 @@ impl Evaluator {
     #[inline(never)]
     fn other(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
         match &expr.kind {
-            Kind::Apply(Op::Tuple, parts) => return Ok(Value::Tuple(Rc::new(self.all(parts, frame)?.into_vec()))),
+            Kind::Apply(Op::Tuple, parts) => {
+                return Ok(Value::Tuple(Rc::new(self.all(parts, frame)?.into_vec().into())));
+            }
             Kind::Apply(op, operands) => {
                 return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
             }
@@ -141,7 +146,9 @@ impl Evaluator {
             Kind::Continue => return Err(Exit::Continue),
             Kind::Refuse(message) => return Err(Self::refusal(&self.eval(message, frame)?, frame).into()),
             Kind::Assign(assignment) => self.assign(assignment, frame)?,
-            Kind::While(parts) => self.while_loop(expr, parts, frame)?,
+            Kind::While(parts) => {
+                self.watch.profile.visit(Spot::of(expr.span), || self.while_loop(expr, parts, frame))?
+            }
             Kind::Choose(choice) => self.choose(choice, expr.span, frame)?,
             Kind::Require(condition) => {
                 if !self.eval(condition, frame)?.is_true() {

@@ -5,7 +5,7 @@
 
 use super::{Course, Evaluator};
 use crate::base::diagnostic::Outcome;
-use crate::ir::{Expr, FunctionId, Question, Type};
+use crate::ir::{Expr, FunctionId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
 
@@ -36,6 +36,15 @@ pub enum Unit<'a> {
     Function(FunctionId),
     /// The rest of a `for` or a `while`.
     Loop(&'a Expr),
+}
+
+impl<'a> Unit<'a> {
+    pub fn code(self, program: &'a Program) -> &'a Expr {
+        match self {
+            Unit::Function(id) => &program.functions[id].body.expr,
+            Unit::Loop(whole) => whole,
+        }
+    }
 }
 
 /// How a piece of code came to its end.

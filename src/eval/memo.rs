@@ -2,6 +2,7 @@
 
 use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use crate::base::profile::Spot;
 use crate::base::ranking::Ranking;
 use crate::base::watch::Watch;
 use crate::ir::{FunctionId, Type};
@@ -206,7 +207,8 @@ impl Evaluator {
         if self.fuel.is_speculating() || !self.host.prepare_memo(self, id)? {
             return Ok(None);
         }
-        let cell = memo.fill_natively(key);
+        let spot = Spot::of(self.program.functions[id].body.expr.span);
+        let cell = self.watch.profile.visit(spot, || memo.fill_natively(key));
         if is_plain(cell) {
             return Ok(Some(memo.value(cell)));
         }

@@ -26,6 +26,7 @@ pub use walk::{Course, Stride, endless_loop};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
+use crate::base::profile::Spot;
 use crate::base::watch::{Phase, Watch};
 use crate::ir::{Body, Each, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::{self, Cost, NOTHING, Op, Value};
@@ -197,7 +198,8 @@ impl Evaluator {
             return Ok(value.clone());
         }
         let global = &self.program.globals[id];
-        self.force(&self.globals[id], &global.name, || self.run(&global.body, &[]))
+        let compute = || self.watch.profile.visit(Spot::of(global.body.expr.span), || self.run(&global.body, &[]));
+        self.force(&self.globals[id], &global.name, compute)
     }
 
     #[cold]
@@ -268,10 +270,11 @@ impl Evaluator {
 
     #[inline(never)]
     fn enter(&self, id: FunctionId, mut locals: Locals, caller: &mut Frame) -> Flow<Value> {
-        if let Some(code) = self.code_of(id)? {
-            return Ok(code.call(self, &mut locals, caller.constants)?);
-        }
         let function = &self.program.functions[id];
+        let spot = Spot::of(function.body.expr.span);
+        if let Some(code) = self.code_of(id)? {
+            return Ok(self.watch.profile.visit(spot, || code.call(self, &mut locals, caller.constants))?);
+        }
         let fuel_before = self.fuel.reading();
         locals.resize(function.body.slots, NOTHING);
         let activity = match &mut caller.activity {
@@ -279,7 +282,7 @@ impl Evaluator {
             _ => Activity::None,
         };
         let mut frame = Frame::new(&mut locals, caller.constants, activity);
-        let result = self.deeper(|| self.eval(&function.body.expr, &mut frame));
+        let result = self.watch.profile.visit(spot, || self.deeper(|| self.eval(&function.body.expr, &mut frame)));
         self.heat.warm(id, self.fuel.reading().saturating_sub(fuel_before));
         match result {
             Err(Exit::Return) => Ok(frame.returned),

@@ -113,6 +113,8 @@ pub struct Test {
 #[derive(Default)]
 pub struct Model {
     pub name: String,
+    /// Of its name.
+    pub span: Span,
     pub formals: Vec<(String, Type)>,
     /// The model's own `let`s and `require`s. Their values follow the arguments as [`Kind::Constant`]s.
     pub constants: Vec<Body>,

@@ -18,7 +18,7 @@ mod print;
 mod symbols;
 mod tidy;
 
-pub use general::Entries;
+pub use general::{Entries, is_too_long};
 pub use job::{Compiled, Job, Obstacle, Subject};
 pub use symbols::{Groundwork, Surroundings};
 

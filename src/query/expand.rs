@@ -3,9 +3,10 @@
 use super::policy::{Kernels, Work};
 use super::refusals::score_overflow;
 use crate::base::diagnostic::Outcome;
+use crate::base::profile::Spot;
 use crate::base::usage::Technique;
 use crate::contract::{Chance, Edges, Expand, Kernel, Keys, MarkId, Marking, Task};
-use crate::eval::{Evaluator, Instance, Successor};
+use crate::eval::{Evaluator, Instance, Successor, Transition};
 use crate::ir::Model;
 use crate::kernel::Job;
 use crate::layout::KeyFormat;
@@ -49,6 +50,10 @@ impl Expand for Expander<'_> {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
         if !task.is_probe() {
             self.last_transition.set(Some(task));
+        }
+        if let Task::Step(step) = task {
+            let (_, body) = self.instance.body(self.model, Transition::Step(step));
+            self.evaluator.watch.profile.go_to(Spot::of(body.expr.span));
         }
         self.evaluator.fuel.spend(states as u64)?;
         let kernel = self.kernels.kernel(&self.job(task), states)?;

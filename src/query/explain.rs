@@ -6,8 +6,8 @@ use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
-use crate::ir::{Expr, Kind, Model, ModelId, Role};
-use crate::kernel::{Compiler, Job, Obstacle};
+use crate::ir::{Expr, FunctionId, Kind, Model, ModelId, Role};
+use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
 use crate::value::Value;
 
 /// How many of a loop's steps are tried, as each may be lowered differently.
@@ -36,18 +36,31 @@ pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
             }
         });
     }
-    for (id, function) in program.functions.entries().filter(|(_, function)| function.memo.is_some()) {
-        let table = if evaluator.memo(id)?.flat_table().is_some() { "a flat table" } else { "a hash table" };
-        let listing = Compiler::function_listing(context.surroundings(FIRST_ALLOWANCE), id)?;
-        let code = listing.as_ref().ok().filter(|_| detail == Detail::WithCode).map(|code| indented(code));
-        let engine = engine(evaluator, listing.err());
-        sections.push(format!("Memo fn {}: {table}, {engine}{}", function.name, code.unwrap_or_default()));
-    }
+    let functions = program.functions.entries().filter(|(_, function)| !function.helper);
+    let functions = functions.map(|(id, _)| describe_function(context, id, detail));
+    sections.push(functions.collect::<Outcome<Vec<_>>>()?.join("\n"));
     if detail == Detail::WithCode {
         sections.push(format!("The typed program{}", indented(&program.to_string())));
     }
     sections.retain(|section| !section.is_empty());
     evaluator.watch.check().map(|()| sections.join("\n\n"))
+}
+
+fn describe_function(context: Context, id: FunctionId, detail: Detail) -> Outcome<String> {
+    let evaluator = context.evaluator;
+    let function = &evaluator.program.functions[id];
+    let general =
+        if is_too_long(&function.body.expr) { "evaluator, as it is too long to compile" } else { "general code" };
+    if function.memo.is_none() {
+        return Ok(format!("Fn {}: {general}", function.name));
+    }
+    let table = if evaluator.memo(id)?.flat_table().is_some() { "a flat table" } else { "a hash table" };
+    let engine = match Compiler::function_listing(context.surroundings(FIRST_ALLOWANCE), id)? {
+        Ok(code) if detail == Detail::WithCode => format!("native{}", indented(&code)),
+        Ok(_) => "native".to_owned(),
+        Err(obstacle) => format!("{general}, as {}", hindrance(evaluator, obstacle)),
+    };
+    Ok(format!("Memo fn {}: {table}, {engine}", function.name))
 }
 
 fn indented(code: &str) -> String {
@@ -99,16 +112,12 @@ pub fn example_instance(evaluator: &Evaluator, model: ModelId) -> Outcome<Option
     Ok(None)
 }
 
-fn engine(evaluator: &Evaluator, obstacle: Option<Obstacle>) -> String {
+fn hindrance(evaluator: &Evaluator, Obstacle { span, reason }: Obstacle) -> String {
     let sources = &evaluator.program.sources;
-    obstacle.map_or("native".into(), |Obstacle { span, reason }| {
-        match span.and_then(|span| Some((span, sources.text(span).lines().next()?))) {
-            Some((span, text)) => {
-                format!("evaluator, as {reason} (line {}: {})", sources.line(span), abridge(text, 50))
-            }
-            None => format!("evaluator, as {reason}"),
-        }
-    })
+    match span.and_then(|span| Some((span, sources.text(span).lines().next()?))) {
+        Some((span, text)) => format!("{reason} (line {}: {})", sources.line(span), abridge(text, 50)),
+        None => reason.to_owned(),
+    }
 }
 
 fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcome<String> {
@@ -174,7 +183,9 @@ fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec
     let mut lines = Vec::new();
     for (name, jobs) in written {
         let obstacle = jobs.iter().find_map(|job| kernels.compile(job).map(Result::err).transpose()).transpose()?;
-        let mut line = format!("  {name}: {}", engine(evaluator, obstacle));
+        let engine =
+            obstacle.map_or("native".into(), |obstacle| format!("evaluator, as {}", hindrance(evaluator, obstacle)));
+        let mut line = format!("  {name}: {engine}");
         if let (Detail::WithCode, Some(job)) = (detail, jobs.first())
             && let Ok(code) =
                 Compiler::kernel_listing(kernels.context.surroundings(FIRST_ALLOWANCE), kernels.subject, job)?

@@ -108,3 +108,28 @@ fn a_set_too_large_for_bits_is_still_held_to_its_domain() {
         .run(&[])
         .fails(1, &["outside its domain"]);
 }
+
+#[test]
+fn the_statistics_name_the_line_that_took_the_time() {
+    let folder = Folder::with(
+        "fn spin(k: int) -> int {\n  var total = 0\n  for j in 0..10 ** 11 { total += j % k }\n  total\n}\nask a = spin(7)",
+    );
+    for engine in ["reference", "auto"] {
+        let ended = folder.run(&["--stats", "--time", "0.5", "--engine", engine]);
+        let costliest = ended.errors.lines().skip_while(|line| !line.contains("took the most time")).nth(1);
+        assert!(costliest.is_some_and(|line| line.contains("p.problem:3  for j in")), "{}", ended.errors);
+    }
+}
+
+#[test]
+fn explain_says_what_runs_each_function() {
+    let folder = Folder::with(
+        "fn plain(k: int) -> int { k }\nmemo fn whole(k: 0..9) -> int { k }\nmemo fn part(k: 0..9) -> float { k / 2 }",
+    );
+    let text = folder.trellis(&["explain", "p.problem"]).output;
+    for line in
+        ["Fn plain: general code", "whole: a flat table, native", "part: a flat table, general code, as its result"]
+    {
+        assert!(text.contains(line), "{text}");
+    }
+}

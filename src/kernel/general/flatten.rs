@@ -6,7 +6,7 @@
 use super::plain::{Sort, is_plain, is_plain_widening, sort_of, way_of, way_on};
 use super::steps::{Flattened, For, Step, While};
 use crate::eval::{Course, Evaluator, Unit, start_of};
-use crate::ir::{Access, Assignment, Expr, Fold, Kind, Pattern, Program, Root, Slot};
+use crate::ir::{Access, Assignment, Expr, Fold, Kind, Pattern, Program, Root, Slot, Type};
 use crate::value::{Op, Value};
 use hashbrown::HashMap;
 
@@ -48,7 +48,14 @@ pub fn flatten(evaluator: &Evaluator, unit: Unit) -> Flattened {
             _ => unreachable!("internal error: only a loop can be resumed"),
         },
     }
-    Flattened { function, inputs, slots: flattener.slots, result, steps: flattener.steps }
+    Flattened {
+        function,
+        inputs,
+        slots: flattener.slots,
+        result,
+        steps: flattener.steps,
+        span: unit.code(program).span,
+    }
 }
 
 /// How many slots of its frame the code can reach.
@@ -214,6 +221,11 @@ impl Flattener<'_> {
             Kind::Or(both) => self.branch(&both[0], [&truth(true), &both[1]], into),
             Kind::Bind(pattern, value) => return self.bind(expr, pattern, value),
             Kind::Assign(assignment) => return self.assign(expr, assignment),
+            Kind::For(Pattern::Tuple(patterns), parts)
+                if let Kind::Apply(op @ (Op::Zip | Op::Enumerate), lists) = &parts[0].kind =>
+            {
+                return self.side_by_side(expr, patterns, *op, lists, parts);
+            }
             Kind::For(pattern, parts) => {
                 let values = if parts[0].assigns() { self.atom(&parts[0]) } else { self.course(&parts[0]) };
                 let whole = like(expr, Kind::For(pattern.clone(), Box::new([values, parts[1].clone()])));
@@ -365,6 +377,29 @@ impl Flattener<'_> {
             this.statement(body, None);
         });
         self.steps.push(Step::For(Box::new(For { item, items, whole, body, span: values.span })));
+    }
+
+    /// A loop through `zip` or `enumerate` becomes one through the places of the lists, which makes no tuples.
+    fn side_by_side(&mut self, whole: &Expr, patterns: &[Pattern], op: Op, lists: &[Expr], parts: &[Expr; 2]) {
+        let [values, body] = parts;
+        let typed = |kind: Kind, ty: Type| Expr { kind, span: values.span, ty };
+        let length = |list: &Expr| typed(Kind::Apply(Op::Length, vec![list.clone()]), Type::Int);
+        // The body may change the variables that the lists came from.
+        let lists: Vec<Expr> = lists.iter().map(|list| like(list, Kind::Local(self.stored(list)))).collect();
+        for other in &lists[1..] {
+            let condition = typed(Kind::Apply(Op::Equal, vec![length(&lists[0]), length(other)]), Type::Bool);
+            let refuse = Step::Evaluate { into: None, expr: like(values, Kind::Apply(op, lists.clone())) };
+            self.steps.push(Step::If { condition, then: Vec::new(), otherwise: vec![refuse] });
+        }
+        let slot = self.new_slot();
+        let place = typed(Kind::Local(slot), Type::Int);
+        let item = |list: &Expr| typed(Kind::Apply(Op::Index, vec![list.clone(), place.clone()]), Type::Unit);
+        let items = (op == Op::Enumerate).then(|| place.clone()).into_iter().chain(lists.iter().map(item));
+        let bind = |(pattern, item): (&Pattern, Expr)| typed(Kind::Bind(pattern.clone(), Box::new(item)), Type::Unit);
+        let round = like(body, Kind::Block(patterns.iter().zip(items).map(bind).chain([body.clone()]).collect()));
+        let places = vec![typed(Kind::Literal(Value::Int(0)), Type::Int), length(&lists[0])];
+        let parts = Box::new([like(values, Kind::Apply(Op::Range, places)), round]);
+        self.statement(&like(whole, Kind::For(Pattern::Slot(slot), parts)), None);
     }
 
     fn while_loop(&mut self, whole: &Expr, parts: &[Expr; 2], is_resumed: bool) {

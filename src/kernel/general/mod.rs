@@ -17,7 +17,7 @@ mod steps;
 use super::native::Executable;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::eval::{Course, Ending, Evaluator, GeneralCode, Unit};
-use crate::ir::{Each, FunctionId, Program};
+use crate::ir::{Each, Expr, FunctionId, Program};
 use crate::value::{NOTHING, Value};
 use anatomy::Anatomy;
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -45,6 +45,14 @@ struct Code {
     _executable: Executable,
 }
 
+pub fn is_too_long(code: &Expr) -> bool {
+    let mut size = 0;
+    code.contains(&mut |_| {
+        size += 1;
+        size > MOST_EXPRESSIONS
+    })
+}
+
 /// Gives `None` for a unit that is too large, and the reason if the system can't make code.
 ///
 /// `entries` must be the evaluator's own. The evaluator keeps the code of a function for as long as it lives.
@@ -54,15 +62,7 @@ pub fn compile(
     entries: &Entries,
     unit: Unit,
 ) -> Result<Option<Rc<dyn GeneralCode>>, String> {
-    let source = match unit {
-        Unit::Function(id) => &evaluator.program.functions[id].body.expr,
-        Unit::Loop(whole) => whole,
-    };
-    let mut size = 0;
-    if source.contains(&mut |_| {
-        size += 1;
-        size > MOST_EXPRESSIONS
-    }) {
+    if is_too_long(unit.code(&evaluator.program)) {
         return Ok(None);
     }
     let anatomy = Anatomy::of_values().ok_or("this build of Trellis has values that machine code can't read")?;

@@ -16,6 +16,7 @@ pub struct Flattened {
     /// Holds what is returned.
     pub result: Slot,
     pub steps: Vec<Step>,
+    pub span: Span,
 }
 
 pub enum Step {

@@ -18,11 +18,15 @@ use crate::base::diagnostic::Outcome;
 use crate::base::source::Span;
 use crate::contract::Wants;
 use crate::ir::FunctionId;
-use crate::kernel::symbols::{Allowance, Calculator, Flow, Stop, Surroundings, Symbol};
+use crate::kernel::symbols::{Allowance, Calculator, Flow, LIST_ITEMS, Stop, Surroundings, Symbol};
 use crate::value::Value;
 use hashbrown::HashMap;
 use join::Arrival;
 use std::sync::Arc;
+
+/// A list in registers is read at a computed place in time that grows with its length. A `memo fn` with
+/// a longer one than this is better off as general code.
+const FUNCTION_LIST_ITEMS: usize = 16;
 
 pub struct Lowered {
     pub routine: Routine,
@@ -113,7 +117,9 @@ fn attempts(
     let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short() });
     let mut span = Span::default();
     for boldness in [Boldness::UnrollChoices, Boldness::UnrollLoops, Boldness::Compact] {
-        let mut lowering = Lowering::new(Calculator::new(surroundings.evaluator, &allowance), subject, boldness);
+        let longest_list = if subject.is_some() { LIST_ITEMS } else { FUNCTION_LIST_ITEMS };
+        let calc = Calculator::new(surroundings.evaluator, &allowance, longest_list);
+        let mut lowering = Lowering::new(calc, subject, boldness);
         match work(&mut lowering) {
             Ok(()) | Err(Stop::Ended) => {
                 let Lowering { calc: Calculator { code, tables, .. }, callees, .. } = lowering;

@@ -1,7 +1,7 @@
 //! Lists. A fixed index picks a symbol; a varying one shifts within the packed list.
 
 use super::shape::{Packing, Shape};
-use super::symbol::{LIST_ITEMS, List, Symbol};
+use super::symbol::{List, Symbol};
 use super::{Calculator, Flow};
 use crate::kernel::build::{Range, low_bits};
 use crate::kernel::form::{ONE, Operand, ZERO};
@@ -100,7 +100,7 @@ impl Calculator<'_> {
             return items.get(place as usize).cloned().map_or_else(|| self.give_up(), Ok);
         }
         if let Some(values) = items.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
-            return Ok(self.pick(index, Rc::new(values)));
+            return Ok(self.pick(index, Rc::new(values.into())));
         }
         let shape = self.usable(self.common_shape(items))?;
         if let Some(packing) = Packing::of(&shape, items.len()) {
@@ -176,7 +176,7 @@ impl Calculator<'_> {
     ) -> Flow<List> {
         let length = self.code.assume(length, Range::new(0, capacity.min(i64::MAX as usize) as i64));
         let capacity = capacity.min(self.code.range(length).high.max(0) as usize);
-        if capacity > LIST_ITEMS {
+        if capacity > self.longest_list {
             return self.unsupported("it builds a list whose length has no small bound");
         }
         let items =

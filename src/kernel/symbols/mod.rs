@@ -52,6 +52,8 @@ pub struct Calculator<'a> {
     /// Works out what is known now.
     pub evaluator: &'a Evaluator,
     allowance: &'a Allowance<'a>,
+    /// The longest list that it holds in registers.
+    longest_list: usize,
     /// The source that the code is being made for.
     pub span: Span,
     /// The tables whose addresses the code holds.
@@ -59,8 +61,15 @@ pub struct Calculator<'a> {
 }
 
 impl<'a> Calculator<'a> {
-    pub fn new(evaluator: &'a Evaluator, allowance: &'a Allowance<'a>) -> Self {
-        Calculator { code: Builder::new(), evaluator, allowance, span: Span::default(), tables: Vec::new() }
+    pub fn new(evaluator: &'a Evaluator, allowance: &'a Allowance<'a>, longest_list: usize) -> Self {
+        Calculator {
+            code: Builder::new(),
+            evaluator,
+            allowance,
+            longest_list,
+            span: Span::default(),
+            tables: Vec::new(),
+        }
     }
 
     pub fn unsupported<T>(&self, reason: &'static str) -> Flow<T> {

@@ -7,7 +7,7 @@ use super::symbol::{LIST_ITEMS, List, Set, Symbol, TupleSet, window_of};
 use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;
-use crate::value::Value;
+use crate::value::{Items, Value};
 use std::rc::Rc;
 
 const PICK_OPTIONS: usize = 4096;
@@ -25,7 +25,7 @@ pub enum Shape {
     },
     Set(Range),
     TupleSet(Axes),
-    Pick(Rc<Vec<Value>>),
+    Pick(Rc<Items>),
 }
 
 /// How the items of a list lie in words.
@@ -52,7 +52,7 @@ impl Shape {
     fn of_value(value: &Value) -> Shape {
         match value {
             Value::Int(number) => Shape::Number(Range::only(*number)),
-            other => Shape::Pick(Rc::new(vec![other.clone()])),
+            other => Shape::Pick(Rc::new(Items::from_iter([other.clone()]))),
         }
     }
 

@@ -4,7 +4,7 @@ use super::axes::{Axes, SET_BITS};
 use super::{Calculator, Flow};
 use crate::kernel::build::Range;
 use crate::kernel::form::Operand;
-use crate::value::{NOTHING, Value};
+use crate::value::{Items, NOTHING, Value};
 use std::rc::Rc;
 
 /// The longest list that native code keeps in registers.
@@ -22,7 +22,7 @@ pub enum Symbol {
     Set(Set),
     TupleSet(TupleSet),
     /// One of some known values, by its index. Strings, floats and tables take this form.
-    Pick(Operand, Rc<Vec<Value>>),
+    Pick(Operand, Rc<Items>),
 }
 
 pub const UNIT: Symbol = Symbol::Known(NOTHING);
@@ -147,7 +147,7 @@ impl Calculator<'_> {
     pub fn as_list(&mut self, symbol: &Symbol) -> Flow<List> {
         match symbol {
             Symbol::List(list) => Ok(List { items: list.items.clone(), length: self.code.simplify(list.length) }),
-            Symbol::Known(Value::List(items)) if items.len() <= LIST_ITEMS => {
+            Symbol::Known(Value::List(items)) if items.len() <= self.longest_list => {
                 Ok(List::of(items.iter().cloned().map(Symbol::Known).collect()))
             }
             Symbol::Pick(index, options)

@@ -3,7 +3,7 @@
 use crate::base::ranking::Ranking;
 use crate::ir::FunctionId;
 use crate::kernel::build::Range;
-use crate::value::{Op, Value};
+use crate::value::{Items, Op, Value};
 use hashbrown::HashMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -93,11 +93,11 @@ impl From<Vec<i64>> for Numbers {
 
 pub enum Results {
     Numbers(Numbers),
-    Values(Rc<Vec<Value>>),
+    Values(Rc<Items>),
     /// Each case's place among the different values.
     Few {
         places: Numbers,
-        values: Rc<Vec<Value>>,
+        values: Rc<Items>,
     },
     /// Every case is an error.
     None,
@@ -121,10 +121,10 @@ impl Results {
             };
             let places: Vec<i64> = all.iter().map(place).collect();
             if 2 * values.len() <= all.len() {
-                return Results::Few { places: places.into(), values: Rc::new(values) };
+                return Results::Few { places: places.into(), values: Rc::new(values.into()) };
             }
         }
-        Results::Values(Rc::new(all))
+        Results::Values(Rc::new(all.into()))
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Calculator, Flow, Stop};
 use crate::base::diagnostic::{ErrorKind, Outcome};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
-use crate::value::{self, Op, Value};
+use crate::value::{self, Items, Op, Value};
 use std::rc::Rc;
 
 /// The most cases worked out for an operation, and for indexing, which costs little for each.
@@ -141,7 +141,7 @@ impl Calculator<'_> {
         self.tabulate(Some(Recipe::Named(name)), std::slice::from_ref(symbol), &|values| compute(&values[0]))
     }
 
-    pub(super) fn pick(&mut self, index: Operand, options: Rc<Vec<Value>>) -> Symbol {
+    pub(super) fn pick(&mut self, index: Operand, options: Rc<Items>) -> Symbol {
         if let Some(place) = self.code.simplify(index).constant() {
             return Symbol::Known(options[place.clamp(0, options.len() as i64 - 1) as usize].clone());
         }

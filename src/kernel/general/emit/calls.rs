@@ -74,7 +74,9 @@ impl Emitter<'_, '_> {
     fn enter_body(&mut self, site: Site) -> Word {
         let entry = self.address_of(&self.sources.entries[site.id]);
         let callee = self.load(entry, 0);
-        self.enter(callee, site)
+        let status = self.enter(callee, site);
+        self.tell_spot();
+        status
     }
 
     fn cell_address(&mut self, table: i64, digits: &[Digit], arguments: Range<Slot>) -> Word {

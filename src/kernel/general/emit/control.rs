@@ -2,6 +2,7 @@
 
 use super::{Emitter, Exits, Held};
 use crate::base::limits;
+use crate::base::profile::Spot;
 use crate::base::source::Span;
 use crate::eval::{NONE_YET, Stride};
 use crate::ir::{Expr, Fold, Kind, Slot};
@@ -64,8 +65,8 @@ impl Emitter<'_, '_> {
                 }
                 self.builder.switch_to_block(onward);
             }
-            Step::For(for_loop) => self.for_loop(for_loop),
-            Step::While(while_loop) => self.while_loop(while_loop),
+            Step::For(for_loop) => self.visit(for_loop.span, |this| this.for_loop(for_loop)),
+            Step::While(while_loop) => self.visit(while_loop.span, |this| this.while_loop(while_loop)),
             Step::Gather { fold, slot, steps, into, span } => {
                 let end = self.builder.create_block();
                 self.folds.push(end);
@@ -80,6 +81,14 @@ impl Emitter<'_, '_> {
                 self.builder.switch_to_block(unreached);
             }
         }
+    }
+
+    fn visit(&mut self, span: Span, work: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.spot, Spot::of(span));
+        self.tell_spot();
+        work(self);
+        self.spot = outer;
+        self.tell_spot();
     }
 
     fn jump(&mut self, step: &Step) {

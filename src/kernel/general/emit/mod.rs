@@ -8,6 +8,7 @@ mod values;
 use super::anatomy::{Anatomy, FLOAT, INT, PAYLOAD, VALUE_BYTES};
 use super::runtime::{self, Entry, Status};
 use super::steps::Flattened;
+use crate::base::profile::Spot;
 use crate::base::source::Span;
 use crate::eval::Evaluator;
 use crate::ir::{Each, Expr, FunctionId, Id, Slot};
@@ -59,6 +60,8 @@ struct Emitter<'a, 'f> {
     loops: Vec<Exits>,
     /// The end of each open fold.
     folds: Vec<Block>,
+    /// The innermost loop or function, for the profile.
+    spot: Spot,
     /// The variables of the open loops through numbers, which are in registers too.
     counters: HashMap<Slot, Word>,
 }
@@ -72,7 +75,9 @@ pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
     let end = builder.create_block();
     let status = builder.append_block_param(end, I64);
     let (loops, folds, counters) = Default::default();
-    let mut emitter = Emitter { builder, sources, context, extra, locals, end, slow: None, loops, folds, counters };
+    let spot = Spot::of(sources.unit.span);
+    let mut emitter =
+        Emitter { spot, builder, sources, context, extra, locals, end, slow: None, loops, folds, counters };
     emitter.open_frame(inputs, result);
     match sources.unit.function {
         Some(id) => emitter.function(id, status, result),
@@ -116,6 +121,7 @@ impl Emitter<'_, '_> {
         self.poll(refused);
         let deeper = self.offset(depth, 1);
         self.store(deeper, calls_address, 0);
+        self.tell_spot();
         self.steps(&unit.steps);
         self.end_with(Status::Finished);
 
@@ -277,6 +283,13 @@ impl Emitter<'_, '_> {
         let address = self.constant(self.sources.evaluator.watch.flag_address());
         let flag = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), address);
         self.leave_if(flag, stopped);
+    }
+
+    /// A plain store is atomic on every processor that there is code for, and is far cheaper than one that says so.
+    fn tell_spot(&mut self) {
+        let address = self.constant(self.sources.evaluator.watch.profile.address());
+        let spot = self.constant(self.spot.bits().into());
+        self.builder.ins().istore32(MemFlagsData::trusted(), spot, address, 0);
     }
 
     fn end_with(&mut self, status: Status) {
