@@ -1,6 +1,6 @@
 """Count the ways to complete a sudoku with most of its digits rubbed out."""
 
-KEPT_PERCENT = 30
+KEPT_PERCENT = 25
 
 
 def make_board() -> list[list[int]]:
