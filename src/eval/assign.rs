@@ -1,8 +1,8 @@
 //! Assignment, which changes a value in place when nothing else shares it.
 
 use super::{Evaluator, Flow, Frame};
-use crate::base::diagnostic::{Outcome, fault, internal, plural};
-use crate::ir::{Access, Assignment, Expr, Root, Slot};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal, plural};
+use crate::ir::{Access, Assignment, Root};
 use crate::value::{self, Cost, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -26,7 +26,9 @@ impl Evaluator {
         if let Some((slot, bounds)) = assignment.shortening()
             && matches!(frame.locals[slot], Value::List(_))
         {
-            return self.shorten(slot, bounds, frame).map_err(|exit| exit.at(&assignment.value));
+            let bounds = self.all(bounds, frame)?;
+            let shortened = self.shorten(&mut frame.locals[slot], &bounds[0], bounds.get(1));
+            return Ok(shortened.map_err(|error| error.at(assignment.value.span))?);
         }
         let mut path = SmallVec::<[Reached; 2]>::new();
         for access in &assignment.path {
@@ -46,107 +48,135 @@ impl Evaluator {
             Root::Local(slot) => &mut frame.locals[slot],
             Root::Field(field) => &mut frame.branch()?.fields[field],
         };
-        Ok(store(self, root, &path, change)?)
+        Ok(self.store(root, &path, change)?)
     }
 
-    /// `items = items[from..to]` in place, so that a list can serve as a stack or a queue.
-    fn shorten(&self, slot: Slot, bounds: &[Expr], frame: &mut Frame) -> Flow<()> {
-        let from = self.eval(&bounds[0], frame)?;
-        let to = bounds.get(1).map(|to| self.eval(to, frame)).transpose()?;
-        if let Value::List(items) = &mut frame.locals[slot] {
-            let kept = slice_bounds(&from, to.as_ref(), items.len())?;
-            match Rc::get_mut(items) {
-                Some(items) => items.keep(kept),
-                None => {
-                    self.watch.charge(kept.len() * size_of::<Value>())?;
-                    *items = Rc::new(items[kept].to_vec().into());
+    fn store(&self, target: &mut Value, path: &[Reached], change: Change) -> Outcome<()> {
+        let Some((first, rest)) = path.split_first() else {
+            return match change {
+                Change::Whole(None, value) => {
+                    *target = value;
+                    Ok(())
+                }
+                Change::Whole(Some(op), value) => self.update(target, op, value),
+                Change::Item(op, item) => self.update_item(target, op, item),
+            };
+        };
+        if !matches!(target, Value::Map(_)) {
+            self.unshare(target)?;
+        }
+        match (target, first, change) {
+            (Value::List(items) | Value::Tuple(items), Reached::Item(index), change) => {
+                let place = index
+                    .position()
+                    .filter(|&place| place < items.len())
+                    .ok_or_else(|| bad_index(index, items.len(), "item"))?;
+                match (rest, change) {
+                    ([], Change::Whole(None, value)) => items.set(place, value),
+                    (_, change) => self.store(&mut items.make_mut()[place], rest, change)?,
                 }
             }
+            (Value::List(items), Reached::Slice(from, to), Change::Whole(None, value)) => {
+                let range = slice_bounds(from, to.as_ref(), items.len())?;
+                if range.len() != value.length() {
+                    let slice = plural(range.len(), "item");
+                    return Err(fault(format!("a slice of {slice} can't be replaced by {}", value.length())));
+                }
+                items.make_mut()[range].clone_from_slice(value.parts());
+            }
+            (map, Reached::Item(key), Change::Whole(None, value)) if rest.is_empty() => {
+                self.insert(map, key.clone(), value)?
+            }
+            (map, Reached::Item(key), change) => self.store(self.entry(map, key)?, rest, change)?,
+            _ => return Err(no_parts()),
         }
         Ok(())
     }
 }
 
-fn store(evaluator: &Evaluator, target: &mut Value, path: &[Reached], change: Change) -> Outcome<()> {
-    let Some((first, rest)) = path.split_first() else {
-        return match change {
-            Change::Whole(op, value) => update(evaluator, target, op, value),
-            Change::Item(op, item) => update_item(evaluator, target, op, item),
-        };
-    };
-    afford_own_copy(evaluator, target)?;
-    match (target, first, change) {
-        (Value::List(items) | Value::Tuple(items), Reached::Item(index), change) => {
-            let place = index
-                .position()
-                .filter(|&place| place < items.len())
-                .ok_or_else(|| bad_index(index, items.len(), "item"))?;
-            store(evaluator, &mut Rc::make_mut(items)[place], rest, change)?;
+/// The changes that an assignment is made of. Each that fails leaves the value as it was.
+impl Evaluator {
+    /// A value that is shared is copied before it changes.
+    #[inline]
+    pub fn unshare(&self, target: &mut Value) -> Outcome<()> {
+        self.afford_own_copy(target)?;
+        if let Value::List(items) | Value::Tuple(items) = target {
+            items.unshare();
         }
-        (Value::List(items), Reached::Slice(from, to), Change::Whole(None, value)) => {
-            let range = slice_bounds(from, to.as_ref(), items.len())?;
-            if range.len() != value.length() {
-                return Err(fault(format!(
-                    "a slice of {} can't be replaced by {}",
-                    plural(range.len(), "item"),
-                    value.length()
-                )));
+        Ok(())
+    }
+
+    #[inline]
+    fn afford_own_copy(&self, target: &Value) -> Outcome<()> {
+        if target.is_shared() { self.afford(Cost::of_copying(target)) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn entry<'v>(&self, map: &'v mut Value, key: &Value) -> Outcome<&'v mut Value> {
+        self.afford_own_copy(map)?;
+        let Value::Map(entries) = map else { return Err(no_parts()) };
+        Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)
+    }
+
+    #[inline]
+    pub fn insert(&self, map: &mut Value, key: Value, value: Value) -> Outcome<()> {
+        self.afford_own_copy(map)?;
+        let Value::Map(entries) = map else { return Err(no_parts()) };
+        Rc::make_mut(entries).insert(key, value);
+        Ok(())
+    }
+
+    /// `items = items[from..to]` in place, so that a list can serve as a stack or a queue.
+    pub fn shorten(&self, list: &mut Value, from: &Value, to: Option<&Value>) -> Outcome<()> {
+        let Value::List(items) = list else { return Err(no_parts()) };
+        let kept = slice_bounds(from, to, items.len())?;
+        if items.is_shared() {
+            self.afford(Cost::of_listed(kept.len()))?;
+        }
+        items.keep(kept);
+        Ok(())
+    }
+
+    /// Growing a collection in place keeps a loop that builds one linear.
+    pub fn update(&self, target: &mut Value, op: Op, value: Value) -> Outcome<()> {
+        if op == Op::Concat {
+            allow_items(target.length() + value.length())?;
+        }
+        if matches!(op, Op::Concat | Op::Union | Op::Merge) {
+            self.afford_own_copy(target)?;
+            self.afford(Cost::of_copying(&value))?;
+        }
+        match (op, &mut *target, &value) {
+            (Op::Add, ..) => *target = value::add(target, &value)?,
+            (Op::Concat, Value::List(items), _) => items.extend_from_slice(value.parts()),
+            (Op::Concat, Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
+            (Op::Union, Value::Set(items), Value::Set(more)) => Rc::make_mut(items).merge(more),
+            (Op::Difference, Value::Set(items), Value::Set(gone)) if Rc::strong_count(items) == 1 => {
+                Rc::make_mut(items).remove_all(gone)
             }
-            Rc::make_mut(items)[range].clone_from_slice(value.parts());
+            (Op::Merge, Value::Map(entries), Value::Map(more)) => Rc::make_mut(entries).merge(more),
+            _ => *target = self.operate(op, &[target.clone(), value])?,
         }
-        (Value::Map(entries), Reached::Item(key), Change::Whole(None, value)) if rest.is_empty() => {
-            _ = Rc::make_mut(entries).insert(key.clone(), value)
-        }
-        (Value::Map(entries), Reached::Item(key), change) => {
-            store(evaluator, Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)?, rest, change)?
-        }
-        _ => return Err(internal("this value has no parts to assign")),
+        Ok(())
     }
-    Ok(())
+
+    /// The same where the value is a list or a set of one item.
+    #[inline]
+    pub fn update_item(&self, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
+        self.afford_own_copy(target)?;
+        match (op, target) {
+            (Op::Concat, Value::List(items)) => {
+                allow_items(items.len() + 1)?;
+                items.push(item);
+            }
+            (Op::Union, Value::Set(members)) => _ = Rc::make_mut(members).insert(item, ()),
+            (Op::Difference, Value::Set(members)) => Rc::make_mut(members).remove(&item),
+            _ => return Err(internal("an item was added to what is no collection")),
+        }
+        Ok(())
+    }
 }
 
-/// Growing a collection in place keeps a loop that builds one linear.
-fn update(evaluator: &Evaluator, target: &mut Value, op: Option<Op>, value: Value) -> Outcome<()> {
-    if op == Some(Op::Concat) {
-        allow_items(target.length() + value.length())?;
-    }
-    if matches!(op, Some(Op::Concat | Op::Union | Op::Merge)) {
-        afford_own_copy(evaluator, target)?;
-        evaluator.afford(Cost::of_copying(&value))?;
-    }
-    match (op, &mut *target, &value) {
-        (None, ..) => *target = value,
-        (Some(Op::Add), ..) => *target = value::add(target, &value)?,
-        (Some(Op::Concat), Value::List(items), _) => Rc::make_mut(items).extend_from_slice(value.parts()),
-        (Some(Op::Concat), Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
-        (Some(Op::Union), Value::Set(items), Value::Set(more)) => Rc::make_mut(items).extend(more.iter().cloned()),
-        (Some(Op::Difference), Value::Set(items), Value::Set(gone)) => {
-            gone.iter().for_each(|item| _ = Rc::make_mut(items).remove(item))
-        }
-        (Some(Op::Merge), Value::Map(entries), Value::Map(more)) => {
-            Rc::make_mut(entries).extend(more.iter().map(|(key, value)| (key.clone(), value.clone())))
-        }
-        (Some(op), ..) => *target = evaluator.operate(op, &[target.clone(), value])?,
-    }
-    Ok(())
-}
-
-fn update_item(evaluator: &Evaluator, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
-    afford_own_copy(evaluator, target)?;
-    match (op, target) {
-        (Op::Concat, Value::List(items)) => {
-            allow_items(items.len() + 1)?;
-            Rc::make_mut(items).push(item);
-        }
-        (Op::Union, Value::Set(members)) => _ = Rc::make_mut(members).insert(item),
-        (Op::Difference, Value::Set(members)) => _ = Rc::make_mut(members).remove(&item),
-        _ => return Err(internal("an item was added to what is no collection")),
-    }
-    Ok(())
-}
-
-/// A value that is shared is copied before it changes.
-#[inline]
-fn afford_own_copy(evaluator: &Evaluator, target: &Value) -> Outcome<()> {
-    if target.is_shared() { evaluator.afford(Cost::of_copying(target)) } else { Ok(()) }
+fn no_parts() -> Fault {
+    internal("this value has no parts to assign")
 }

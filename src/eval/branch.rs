@@ -8,7 +8,6 @@ use crate::ir::{Body, Choice, Id, SiteId};
 use crate::value::{Items, NOTHING, Op, Value, allow_items};
 use dashu_ratio::RBig;
 use std::ops::ControlFlow;
-use std::rc::Rc;
 
 /// What became of one branch.
 pub enum Successor<'s, 'b> {
@@ -53,7 +52,7 @@ struct Fork {
 
 enum Options {
     From(i64),
-    Listed(Rc<Items>),
+    Listed(Items),
 }
 
 impl Fork {
@@ -250,7 +249,7 @@ impl Evaluator {
     fn fork(&self, choice: &Choice, frame: &mut Frame) -> Flow<Fork> {
         let fork =
             |options, count, chances| Fork { site: choice.site, roll: choice.roll, options, count, taken: 0, chances };
-        let listed = |values: Rc<Items>, chances| fork(Options::Listed(values.clone()), values.len(), chances);
+        let listed = |values: Items, chances| fork(Options::Listed(values.clone()), values.len(), chances);
         let made = match self.bounds(&choice.values, frame)? {
             Some([Value::Int(from), Value::Int(to)]) => {
                 fork(Options::From(from), allow_items((i128::from(to) - i128::from(from)).max(0))?, Vec::new())
@@ -259,7 +258,7 @@ impl Evaluator {
             None => match self.eval(&choice.values, frame)? {
                 map if choice.weighted => {
                     let (values, chances): (Vec<_>, _) = chances(&map)?.into_iter().unzip();
-                    listed(Rc::new(values.into()), chances)
+                    listed(values.into_iter().collect(), chances)
                 }
                 values => {
                     self.refuse_repeats(choice, &values.items(), frame)?;

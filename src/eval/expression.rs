@@ -6,8 +6,11 @@ use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
 use crate::ir::{Expr, FunctionId, Kind, Type};
-use crate::value::{self, NOTHING, Op, Value};
-use std::rc::Rc;
+use crate::value::{self, Cost, Items, NOTHING, Op, Value};
+
+/// A list of this many like bools starts as a byte for each.
+const MANY_TRUTHS: i64 = 64;
+const MOST_ITEMS: i64 = crate::base::limits::ITEMS as i64;
 
 impl Evaluator {
     /// Settles the commonest operands without a call.
@@ -31,10 +34,19 @@ impl Evaluator {
                 std::mem::forget(operands);
                 Ok(Value::Int(result))
             }
-            [Value::List(items), Value::Int(index)] if op == Op::Index && (*index as usize) < items.len() => {
-                Ok(items[*index as usize].clone())
+            [Value::List(items), Value::Int(index @ 0..)]
+                if op == Op::Index
+                    && let Some(item) = items.item(*index as usize) =>
+            {
+                Ok(item)
             }
-            _ if op == Op::Tuple => Ok(Value::Tuple(Rc::new(Vec::from(operands).into()))),
+            [Value::List(items), Value::Int(count @ MANY_TRUTHS..=MOST_ITEMS)]
+                if op == Op::Repeat && items.len() == 1 && self.program.is_list_of_bools(&expr.ty) =>
+            {
+                self.afford(Cost::of(op, &operands)).map_err(|error| error.at(expr.span))?;
+                Ok(Value::List(Items::of_truths(vec![items[0].is_true(); *count as usize].into())))
+            }
+            _ if op == Op::Tuple => Ok(Value::tuple(operands)),
             _ => self.apply(expr, op, &operands),
         }
     }
@@ -122,9 +134,7 @@ impl Evaluator {
     #[inline(never)]
     fn other(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
         match &expr.kind {
-            Kind::Apply(Op::Tuple, parts) => {
-                return Ok(Value::Tuple(Rc::new(self.all(parts, frame)?.into_vec().into())));
-            }
+            Kind::Apply(Op::Tuple, parts) => return Ok(Value::tuple(self.all(parts, frame)?)),
             Kind::Apply(op, operands) => {
                 return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
             }

@@ -4,7 +4,6 @@ use super::{Evaluator, Exit, Flow, Frame};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::ir::{Expr, Fold, Kind, Pattern, Slot, Type};
 use crate::value::{self, NOTHING, Op, Value};
-use std::rc::Rc;
 
 /// What `min` or `max` holds before its first item. No float of the language is this.
 pub const NONE_YET: f64 = f64::NAN;
@@ -28,7 +27,7 @@ impl Evaluator {
     pub(super) fn gather(&self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr, frame: &mut Frame) -> Flow<Value> {
         let gathered = if let Some(set) = self.set_with_extreme(fold, loops) {
             let Value::Set(members) = self.eval(set, frame)? else { return Err(internal("a set is not one").into()) };
-            if fold == Fold::Min { members.first() } else { members.last() }.map_or(start_of(fold), Value::clone)
+            if fold == Fold::Min { members.least() } else { members.greatest() }.unwrap_or(start_of(fold))
         } else {
             frame.locals[slot] = start_of(fold);
             match self.eval(loops, frame) {
@@ -77,7 +76,7 @@ pub(super) fn accumulate(fold: Fold, so_far: &mut Value, item: Value) -> Flow<()
         (Fold::Min | Fold::Max, _) => {}
         (Fold::List | Fold::Set | Fold::Map, Value::List(items)) => {
             value::allow_items(items.len() + 1)?;
-            Rc::make_mut(items).push(item);
+            items.push(item);
         }
         _ => return Err(internal("a comprehension has lost its list").into()),
     }

@@ -35,6 +35,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// What is left in the place of a bulky argument after its last use. No float of the language is this.
+pub const RELEASED: Value = Value::Float(f64::NAN);
+
 pub struct Evaluator {
     pub program: Rc<Program>,
     pub watch: Arc<Watch>,
@@ -251,8 +254,13 @@ impl Evaluator {
 
     /// Calls a function that uses no field.
     pub fn call(&self, id: FunctionId, arguments: &[Value], constants: &[Value]) -> Outcome<Value> {
-        match self.invoke(id, arguments.iter().cloned().collect(), &mut Frame::new(&mut [], constants, Activity::None))
-        {
+        self.call_taking(id, &mut arguments.iter().cloned().collect::<Locals>(), constants)
+    }
+
+    /// The same, which leaves nothing in the arguments' places.
+    pub fn call_taking(&self, id: FunctionId, arguments: &mut [Value], constants: &[Value]) -> Outcome<Value> {
+        let arguments = arguments.iter_mut().map(|argument| std::mem::replace(argument, NOTHING)).collect();
+        match self.invoke(id, arguments, &mut Frame::new(&mut [], constants, Activity::None)) {
             Ok(value) => Ok(value),
             Err(Exit::Failed(fault)) => Err(fault),
             Err(_) => Ok(NOTHING),
@@ -305,10 +313,13 @@ impl Evaluator {
         self.watch.stopped() || self.fuel.is_speculating()
     }
 
+    /// A bulky argument is shown by its name, as general code may have let go of it.
     fn show_call(&self, id: FunctionId, arguments: &[Value]) -> String {
         let function = &self.program.functions[id];
-        let shown: Vec<String> =
-            function.formals.iter().zip(arguments).map(|((_, ty), value)| self.brief(ty, value)).collect();
+        let shown = |((name, ty), value): (&(String, Type), &Value)| {
+            if *value == RELEASED || value.is_bulky() { name.clone() } else { self.brief(ty, value) }
+        };
+        let shown: Vec<String> = function.formals.iter().zip(arguments).map(shown).collect();
         format!("{}({})", function.name, shown.join(", "))
     }
 

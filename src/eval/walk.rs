@@ -22,7 +22,7 @@ pub struct Stride {
 /// The numbers of a stride, or with `items` those at such places.
 pub struct Course {
     pub stride: Stride,
-    pub items: Option<Rc<Items>>,
+    pub items: Option<Items>,
 }
 
 pub(super) enum Walk {
@@ -81,7 +81,7 @@ impl Stride {
 }
 
 impl Course {
-    fn through(items: Rc<Items>) -> Course {
+    fn through(items: Items) -> Course {
         Course { stride: Stride::below(items.len() as u64), items: Some(items) }
     }
 
@@ -108,7 +108,8 @@ impl Iterator for Course {
         let number = self.stride.next;
         self.stride.left = self.stride.left.checked_sub(1)?;
         self.stride.next = self.stride.at(1);
-        Some(self.items.as_ref().map_or(Value::Int(number), |items| items[number as usize].clone()))
+        let item = |items: &Items| items.item(number as usize).expect("internal error: a loop has left its list");
+        Some(self.items.as_ref().map_or(Value::Int(number), item))
     }
 }
 
@@ -205,7 +206,9 @@ impl Walk {
             Walk::Characters { text, offset } => {
                 let rest = &text.as_str()[*offset..];
                 evaluator.watch.charge(rest.len() * size_of::<Value>())?;
-                Course::through(Rc::new(rest.chars().map(Value::character).collect()))
+                let mut characters = Items::with_room(rest.len());
+                rest.chars().for_each(|character| characters.push(Value::character(character)));
+                Course::through(characters)
             }
             Walk::Count { .. } => return Ok(None),
         };

@@ -63,6 +63,10 @@ impl Type {
 }
 
 impl Program {
+    pub fn is_list_of_bools(&self, ty: &Type) -> bool {
+        matches!(self.resolve(ty), Type::List(item) if *self.resolve(item) == Type::Bool)
+    }
+
     /// Follows variables until the outermost part of the type is known.
     pub fn resolve<'a>(&'a self, mut ty: &'a Type) -> &'a Type {
         while let Type::Variable(variable) = ty

@@ -1,6 +1,6 @@
 //! Lists, sets and maps.
 
-use super::{Op, Value, allow_items};
+use super::{Entries, Items, Members, Op, Value, allow_items, order};
 use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -22,7 +22,7 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             Value::list((from..to).map(Value::Int))
         }
         (Op::Repeat, [Value::List(items), times]) if items.len() == 1 => {
-            Value::List(Rc::new(vec![items[0].clone(); copies(times, 1)?].into()))
+            Value::list(std::iter::repeat_n(items[0].clone(), copies(times, 1)?))
         }
         (Op::Range, [from, to]) => {
             let from = from.to_big();
@@ -30,19 +30,17 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             Value::list((0..count).map(|offset| (&*from + offset).into()))
         }
         (Op::Length, [whole]) => whole.length().into(),
-        (Op::Index, [Value::List(items), index]) => index
-            .position()
-            .and_then(|place| items.get(place))
-            .ok_or_else(|| bad_index(index, items.len(), "item"))?
-            .clone(),
+        (Op::Index, [Value::List(items), index]) => {
+            index.position().and_then(|place| items.item(place)).ok_or_else(|| bad_index(index, items.len(), "item"))?
+        }
         (Op::Lookup, [Value::Map(entries), key]) => entries.get(key).ok_or_else(missing_key)?.clone(),
         (Op::Get, [Value::Map(entries), key, default]) => entries.get(key).unwrap_or(default).clone(),
         (Op::Slice, [Value::List(items), from, to @ ..]) => {
-            Value::list(items[slice_bounds(from, to.first(), items.len())?].to_vec())
+            Value::list(items[slice_bounds(from, to.first(), items.len())?].iter().cloned())
         }
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
         (Op::Contains, [Value::Set(items), item]) => items.contains(item).into(),
-        (Op::Contains, [Value::Map(entries), key]) => entries.contains_key(key).into(),
+        (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),
         (Op::Concat, [Value::List(a), Value::List(b)]) => {
             allow_items(a.len() + b.len())?;
             Value::list(a.iter().chain(b.iter()).cloned())
@@ -51,14 +49,26 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             let count = items.len() * copies(times, items.len())?;
             Value::list((0..count).map(|place| items[place % items.len()].clone()))
         }
-        (Op::Union, [Value::Set(a), Value::Set(b)]) => Value::set(a.union(b).cloned()),
-        (Op::Intersection, [Value::Set(a), Value::Set(b)]) => Value::set(a.intersection(b).cloned()),
-        (Op::Difference, [Value::Set(a), Value::Set(b)]) => Value::set(a.difference(b).cloned()),
-        (Op::Subset, [Value::Set(a), Value::Set(b)]) => a.is_subset(b).into(),
-        (Op::ProperSubset, [Value::Set(a), Value::Set(b)]) => (a.len() < b.len() && a.is_subset(b)).into(),
-        (Op::Merge, [Value::Map(a), Value::Map(b)]) => {
-            Value::map(a.iter().chain(b.iter()).map(|(key, value)| (key.clone(), value.clone())))
+        (Op::Union, [Value::Set(a), Value::Set(b)]) => {
+            let (smaller, larger) = by_size(a, b);
+            let mut union = larger.clone();
+            union.merge(smaller);
+            Value::Set(union.into())
         }
+        (Op::Intersection, [Value::Set(a), Value::Set(b)]) => {
+            let (smaller, larger) = by_size(a, b);
+            Value::Set(smaller.filter(|member| larger.contains(member)).into())
+        }
+        (Op::Difference, [Value::Set(a), Value::Set(b)]) => Value::Set(a.filter(|member| !b.contains(member)).into()),
+        (Op::Subset, [Value::Set(a), Value::Set(b)]) => (a.len() <= b.len() && is_within(a, b)).into(),
+        (Op::ProperSubset, [Value::Set(a), Value::Set(b)]) => (a.len() < b.len() && is_within(a, b)).into(),
+        (Op::Merge, [Value::Map(a), Value::Map(b)]) => {
+            let mut merged = Entries::clone(a);
+            merged.merge(b);
+            Value::Map(merged.into())
+        }
+        (Op::ToSet, [set @ Value::Set(_)]) => set.clone(),
+        (Op::ToSet, [Value::Map(entries)]) => Value::set(entries.unordered().map(|(key, _)| key.clone())),
         (Op::ToList, [whole]) => Value::List(whole.items()),
         (Op::ToSet, [whole]) => Value::set(whole.items().iter().cloned()),
         (Op::ToMap, [pairs]) => map_of(pairs.parts())?,
@@ -66,21 +76,25 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
     }))
 }
 
+fn by_size<'a>(a: &'a Members, b: &'a Members) -> (&'a Members, &'a Members) {
+    if a.len() < b.len() { (a, b) } else { (b, a) }
+}
+
+fn is_within(members: &Members, others: &Members) -> bool {
+    members.unordered().all(|(member, ())| others.contains(member))
+}
+
 /// The built-in functions.
 fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
     let empty = |name: &str| fault(format!("`{name}` needs at least one item"));
     Ok(Some(match (op, operands) {
-        (Op::Sorted, [list]) => {
-            let mut items = list.parts().to_vec();
-            items.sort();
-            Value::list(items)
-        }
+        (Op::Sorted, [list]) => order::sorted(list.parts()),
         (Op::Reversed, [list]) => Value::list(list.parts().iter().rev().cloned()),
         (Op::Enumerate, [list]) => {
             Value::list(list.parts().iter().enumerate().map(|(place, item)| Value::tuple([place.into(), item.clone()])))
         }
-        (Op::Zip, lists) => Value::list(columns(lists, "`zip` needs lists")?.map(Value::tuple)),
-        (Op::Transpose, [rows]) => Value::list(columns(rows.parts(), "`transpose` needs rows")?.map(Value::list)),
+        (Op::Zip, lists) => Value::list(columns(lists, "`zip` needs lists")?.map(Value::Tuple)),
+        (Op::Transpose, [rows]) => Value::list(columns(rows.parts(), "`transpose` needs rows")?.map(Value::List)),
         (Op::Last, [list]) => list.parts().last().ok_or_else(|| empty("last"))?.clone(),
         (Op::IndexOf, [list, item]) => list
             .parts()
@@ -99,9 +113,14 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::ArgMin, [whole]) => keyed(whole).into_iter().min_by(|a, b| a.1.cmp(b.1)).ok_or_else(|| empty("argmin"))?.0,
         (Op::ArgMax, [whole]) => keyed(whole).into_iter().min_by(|a, b| b.1.cmp(a.1)).ok_or_else(|| empty("argmax"))?.0,
         (Op::Histogram, [list]) => {
-            let mut counts = BTreeMap::<&Value, usize>::new();
-            list.parts().iter().for_each(|item| *counts.entry(item).or_default() += 1);
-            Value::map(counts.into_iter().map(|(item, count)| (item.clone(), count.into())))
+            let mut counts = Entries::default();
+            for item in list.parts() {
+                match counts.get_mut(item) {
+                    Some(Value::Int(count)) => *count += 1,
+                    _ => _ = counts.insert(item.clone(), Value::Int(1)),
+                }
+            }
+            Value::Map(counts.into())
         }
         (Op::StepBy, [list, step]) => match step.position() {
             Some(step @ 1..) => Value::list(list.parts().iter().step_by(step).cloned()),
@@ -112,12 +131,9 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             return Err(fault("`combinations` needs a size that isn't negative"));
         }
         (Op::Combinations, [list, size]) => selections(list.parts(), size.position().unwrap_or(usize::MAX), false)?,
-        (Op::Mex, [Value::Set(items)]) => items
-            .range(Value::Int(0)..)
-            .zip(0..)
-            .take_while(|(item, place)| item.small() == Some(*place))
-            .count()
-            .into(),
+        (Op::Mex, [Value::Set(items)]) => {
+            (0..).take_while(|&number| items.contains(&Value::Int(number))).count().into()
+        }
         (Op::Grid, [cells, rows, cols]) => {
             let rows = place(cells, rows, cols, Value::text("."))?;
             Value::list(rows.iter().map(|row| Value::text(row.iter().map(Value::as_str).collect::<String>())))
@@ -168,7 +184,7 @@ pub(super) fn copies(times: &Value, size: usize) -> Outcome<usize> {
 
 /// A key may come twice only with the same value, as keeping one of two would hide a mistake.
 fn map_of(pairs: &[Value]) -> Outcome<Value> {
-    let mut entries = BTreeMap::new();
+    let mut entries = Entries::default();
     for (place, pair) in pairs.iter().enumerate() {
         if let [key, value] = pair.parts()
             && entries.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != *value)
@@ -179,7 +195,7 @@ fn map_of(pairs: &[Value]) -> Outcome<Value> {
     Ok(Value::Map(Rc::new(entries)))
 }
 
-fn columns<'a>(rows: &'a [Value], user: &str) -> Outcome<impl Iterator<Item = Vec<Value>> + use<'a>> {
+fn columns<'a>(rows: &'a [Value], user: &str) -> Outcome<impl Iterator<Item = Items> + use<'a>> {
     let width = rows.first().map_or(0, Value::length);
     if let Some(other) = rows.iter().find(|row| row.length() != width) {
         return Err(fault(format!("{user} of one length, not {width} and {}", other.length())));

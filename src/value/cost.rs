@@ -5,10 +5,12 @@ use crate::base::limits;
 
 /// Bytes for an item of a list.
 const ITEM: f64 = size_of::<Value>() as f64;
-/// The same with its share of the tree of a set or map, and of the list that the tree is built from.
+/// The same with its share of the index of a set or map, and of their room to grow.
 const MEMBER: f64 = 3.0 * ITEM;
 /// Bytes for a short string, tuple or list, besides its items.
 const BOX: f64 = 96.0;
+/// Bytes for an item while it is sorted.
+const SORTING: f64 = 28.0;
 /// A fast multiplication needs room for several numbers of its result's size.
 const ROOM_TO_MULTIPLY: f64 = 4.0;
 
@@ -44,11 +46,15 @@ impl Cost {
         Cost::of_bytes(count as f64 * (ITEM + BOX) + bytes as f64)
     }
 
+    pub fn of_listed(count: usize) -> Cost {
+        Cost::of_bytes(count as f64 * ITEM)
+    }
+
     /// Of listing what `for` walks in a value.
     pub fn of_listing(whole: &Value) -> Cost {
         match whole {
             Value::Str(text) => Cost::of_bytes(text.length() as f64 * (ITEM + BOX)),
-            Value::Set(_) | Value::Map(_) => Cost::of_bytes(length(whole) * ITEM),
+            Value::Set(_) | Value::Map(_) => Cost::of_bytes(length(whole) * (ITEM + SORTING)),
             _ => Cost::default(),
         }
     }
@@ -140,10 +146,10 @@ fn of_collections(op: Op, operands: &[Value]) -> Cost {
         (ToList, [whole]) => Cost::of_listing(whole),
         (Reversed | Values, [whole]) => Cost::of_bytes(length(whole) * ITEM),
         (StepBy, [whole, step]) => Cost::of_bytes(length(whole) * ITEM / step.to_f64().max(1.0)),
-        (Sorted, [whole]) => Cost::of_bytes(length(whole) * 1.5 * ITEM),
+        (Sorted, [whole]) => Cost::of_bytes(length(whole) * (ITEM + SORTING)),
         (Enumerate | Items, [whole]) => Cost::of_bytes(length(whole) * (3.0 * ITEM + BOX)),
         (Zip, lists @ [first, ..]) => Cost::of_bytes(length(first) * (ITEM + BOX) + total(lists) * ITEM),
-        // Items may repeat, so only the list that the tree is built from is certain.
+        // Items may repeat, so not all of them need stay.
         (ToSet | ToMap, [whole]) => Cost::of_bytes(length(whole) * 1.5 * ITEM),
         (Union | Merge, both) => Cost::of_bytes(both.iter().map(length).fold(0.0, f64::max) * MEMBER),
         (Difference, [whole, gone]) => Cost::of_bytes((length(whole) - length(gone)) * MEMBER),

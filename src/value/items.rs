@@ -1,95 +1,295 @@
-//! The items of a list or a tuple: a vector that can also lose its first items without moving the rest.
+//! The items of a list or a tuple, shared by counting their owners, and copied when a shared one changes.
+//!
+//! The count, the length and the items are one allocation. The first items can be dropped without moving the
+//! rest. A long list of bools may start as a byte for each, and is widened when anything asks for a slice of it.
 
 use super::Value;
-use std::mem::ManuallyDrop;
-use std::ops::{Deref, DerefMut, Range};
-use std::ptr::NonNull;
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::ops::{Deref, Range};
+use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
-/// It owns the allocation of a `Vec<Value>` of `capacity`, which starts `gone` places before `first`.
-/// Just the `length` places from `first` on hold values. Every `unsafe` here rests on that.
-pub struct Items {
-    first: NonNull<Value>,
-    length: usize,
-    gone: u32,
-    capacity: u32,
+/// It points to a live [`Header`], and is counted among its owners. Every `unsafe` here rests on that, and on
+/// what [`Form`] says. As a change needs `&mut` of the only owner, no slice is on loan during one.
+pub struct Items(NonNull<Header>);
+
+/// Machine code reads this, and changes what one owner holds.
+#[repr(C)]
+pub struct Header {
+    owners: Cell<usize>,
+    first: Cell<NonNull<Value>>,
+    /// How many places from `first` on hold values.
+    length: Cell<u32>,
+    /// How many places from `first` on may be filled.
+    room: u32,
+    /// How many bytes from `first` on hold bools.
+    truths: Cell<u32>,
+    form: Cell<Form>,
 }
 
-impl Items {
-    /// Where machine code finds the address of the first item, and their number.
-    pub const FIRST_AT: usize = std::mem::offset_of!(Items, first);
-    pub const LENGTH_AT: usize = std::mem::offset_of!(Items, length);
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+enum Form {
+    /// The places follow the header, and end `room` after `first`.
+    Joined = 0,
+    /// `first` is a boxed slice of `truths` bytes.
+    Truths,
+    /// `first` is a boxed slice of `length` values.
+    Widened,
+}
 
-    /// Moves the items to the start of their allocation, and hands that over.
-    fn take_vector(&mut self) -> Vec<Value> {
-        let Items { first, length, gone, capacity } = *ManuallyDrop::new(std::mem::take(self));
-        // SAFETY: see the type. The old owner is forgotten, so the vector is the only one.
+impl Header {
+    pub const OWNERS: i32 = offset_of!(Header, owners) as i32;
+    pub const FIRST: i32 = offset_of!(Header, first) as i32;
+    pub const LENGTH: i32 = offset_of!(Header, length) as i32;
+    pub const ROOM: i32 = offset_of!(Header, room) as i32;
+    pub const TRUTHS: i32 = offset_of!(Header, truths) as i32;
+    /// Zero there says that `first` is the address of values.
+    pub const FORM: i32 = offset_of!(Header, form) as i32;
+
+    #[inline]
+    fn layout(places: usize) -> Layout {
+        assert!(places <= u32::MAX as usize / 2, "internal error: a list is far past the limit on items");
+        Layout::array::<Value>(places + size_of::<Header>() / size_of::<Value>())
+            .expect("internal error: a list is larger than the address space")
+    }
+}
+
+const _: () = assert!(size_of::<Header>().is_multiple_of(size_of::<Value>()));
+const _: () = assert!(align_of::<Header>() <= align_of::<Value>());
+
+impl Items {
+    #[inline]
+    pub fn with_room(room: usize) -> Items {
+        let layout = Header::layout(room);
+        // SAFETY: the layout has a size, and starts with room for the header, which is written before any use.
         unsafe {
-            let start = first.sub(gone as usize);
-            if gone > 0 {
-                start.copy_from(first, length);
-            }
-            Vec::from_raw_parts(start.as_ptr(), length, capacity as usize)
+            let header = NonNull::new(alloc::alloc(layout).cast::<Header>());
+            let header = header.unwrap_or_else(|| alloc::handle_alloc_error(layout));
+            header.write(Header {
+                owners: Cell::new(1),
+                first: Cell::new(header.add(1).cast()),
+                length: Cell::new(0),
+                room: room as u32,
+                truths: Cell::new(0),
+                form: Cell::new(Form::Joined),
+            });
+            Items(header)
         }
     }
 
-    /// Room at least doubles when it runs out, so a queue that moves along pays little for each item.
+    pub fn of_truths(truths: Box<[bool]>) -> Items {
+        let items = Items::with_room(0);
+        let header = items.header();
+        header.truths.set(truths.len().try_into().expect("internal error: a list is far past the limit on items"));
+        header.first.set(NonNull::from(Box::leak(truths)).cast());
+        header.form.set(Form::Truths);
+        items
+    }
+
+    #[inline(always)]
+    fn header(&self) -> &Header {
+        // SAFETY: see the type.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub fn address(&self) -> usize {
+        self.0.addr().get()
+    }
+
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.header().owners.get() > 1
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        (self.header().length.get() + self.header().truths.get()) as usize
+    }
+
+    fn truths(&self) -> Option<*mut [bool]> {
+        let header = self.header();
+        let bytes = slice_from_raw_parts_mut(header.first.get().as_ptr().cast(), header.truths.get() as usize);
+        (header.form.get() == Form::Truths).then_some(bytes)
+    }
+
+    /// A copy of an item, which leaves bools as bytes.
+    #[inline]
+    pub fn item(&self, place: usize) -> Option<Value> {
+        match self.truths() {
+            // SAFETY: see `Form`.
+            Some(truths) => unsafe { &*truths }.get(place).map(|&truth| truth.into()),
+            None => self.get(place).cloned(),
+        }
+    }
+
+    /// Makes this the only owner, and leaves bools as bytes.
+    #[inline]
+    pub fn unshare(&mut self) {
+        if self.is_shared() {
+            // SAFETY: see `Form`.
+            *self =
+                self.truths().map_or_else(|| self[..].into(), |truths| Items::of_truths(unsafe { &*truths }.into()));
+        }
+    }
+
+    /// Replaces an item, and leaves bools as bytes.
+    pub fn set(&mut self, place: usize, item: Value) {
+        self.unshare();
+        match self.truths() {
+            // SAFETY: see `Form`. This is the only owner.
+            Some(truths) => (unsafe { &mut *truths })[place] = item.is_true(),
+            None => self.make_mut()[place] = item,
+        }
+    }
+
+    #[cold]
+    fn widen(&self) {
+        let Some(truths) = self.truths() else { return };
+        // SAFETY: see `Form`. The bytes are never on loan, and the header lets go of them below.
+        let truths = unsafe { Box::from_raw(truths) };
+        let values: Box<[Value]> = truths.iter().map(|&truth| truth.into()).collect();
+        let header = self.header();
+        header.first.set(NonNull::from(Box::leak(values)).cast());
+        header.length.set(header.truths.replace(0));
+        header.form.set(Form::Widened);
+    }
+
+    #[inline(always)]
+    fn values(&self) -> *mut [Value] {
+        if self.header().form.get() == Form::Truths {
+            self.widen();
+        }
+        slice_from_raw_parts_mut(self.header().first.get().as_ptr(), self.header().length.get() as usize)
+    }
+
+    /// The places of the joined form, with those of dropped first items.
+    #[inline]
+    fn places(&self) -> usize {
+        let gone = self.header().first.get().addr().get() - self.address() - size_of::<Header>();
+        gone / size_of::<Value>() + self.header().room as usize
+    }
+
+    #[inline]
+    fn copy_of(values: &[Value], more: usize) -> Items {
+        let mut copy = Items::with_room(values.len() + more);
+        // SAFETY: it is new, and has room for them all.
+        values.iter().for_each(|value| unsafe { copy.push_in_room(value.clone()) });
+        copy
+    }
+
+    #[inline]
+    pub fn make_mut(&mut self) -> &mut [Value] {
+        self.unshare();
+        // SAFETY: see `Form`. This is the only owner.
+        unsafe { &mut *self.values() }
+    }
+
+    /// Leaves this the only owner of a joined form with room for `more`.
     #[inline]
     fn reserve(&mut self, more: usize) {
-        if self.capacity as usize - self.gone as usize - self.length < more {
-            let mut vector = self.take_vector();
-            vector.reserve(more.max(vector.len()));
-            *self = vector.into();
+        if self.is_shared() || self.header().form.get() != Form::Joined {
+            *self = Items::copy_of(self, more);
+        } else if (self.header().room as usize) < self.len() + more {
+            // Room at least doubles, so a queue that moves along pays little for each item.
+            self.resize(self.len() + more.max(self.len()).max(3));
         }
+    }
+
+    /// Moves the items to the start of that many places.
+    #[inline(never)]
+    fn resize(&mut self, room: usize) {
+        let length = self.len();
+        assert!(!self.is_shared() && self.header().form.get() == Form::Joined && length <= room);
+        let old = Header::layout(self.places());
+        let new = Header::layout(room);
+        // SAFETY: as just asserted, this alone owns an allocation of the old layout, and the items fit in the new.
+        unsafe {
+            let start = self.0.add(1).cast::<Value>();
+            if start != self.header().first.get() {
+                start.copy_from(self.header().first.get(), length);
+            }
+            let moved = NonNull::new(alloc::realloc(self.0.as_ptr().cast(), old, new.size()).cast());
+            self.0 = moved.unwrap_or_else(|| alloc::handle_alloc_error(new));
+            self.header().first.set(self.0.add(1).cast());
+            self.0.as_mut().room = room as u32;
+        }
+    }
+
+    /// # Safety
+    /// This must be the only owner of a joined form with room for one more.
+    #[inline(always)]
+    unsafe fn push_in_room(&mut self, item: Value) {
+        let header = self.header();
+        // SAFETY: that place is within the allocation, and holds no value.
+        unsafe { header.first.get().add(header.length.get() as usize).write(item) };
+        header.length.set(header.length.get() + 1);
     }
 
     #[inline]
     pub fn push(&mut self, item: Value) {
         self.reserve(1);
-        // SAFETY: that place is within the allocation, and holds no value.
-        unsafe { self.first.add(self.length).write(item) };
-        self.length += 1;
+        // SAFETY: `reserve` has seen to it.
+        unsafe { self.push_in_room(item) };
     }
 
     pub fn extend_from_slice(&mut self, more: &[Value]) {
         self.reserve(more.len());
-        for item in more {
-            self.push(item.clone());
+        // SAFETY: `reserve` has seen to it.
+        more.iter().for_each(|item| unsafe { self.push_in_room(item.clone()) });
+    }
+
+    /// Drops the items outside `kept`. Unless they are shared, that takes no time over those within.
+    pub fn keep(&mut self, kept: Range<usize>) {
+        let length = self[kept.clone()].len();
+        if self.is_shared() || self.header().form.get() != Form::Joined {
+            *self = Items::copy_of(&self[kept], 0);
+            return;
+        }
+        // SAFETY: the indexing has shown that `kept` is among the items. The others are no longer counted as such.
+        unsafe {
+            let header = self.0.as_mut();
+            let first = header.first.replace(header.first.get().add(kept.start));
+            let after = header.length.replace(length as u32) as usize - kept.end;
+            header.room -= kept.start as u32;
+            NonNull::slice_from_raw_parts(first, kept.start).drop_in_place();
+            NonNull::slice_from_raw_parts(first.add(kept.end), after).drop_in_place();
+        }
+        if self.places() > 8 * length + 64 {
+            self.resize(2 * length);
         }
     }
 
-    /// Drops the items outside `kept`, and takes no time over those within.
-    pub fn keep(&mut self, kept: Range<usize>) {
-        let length = self[kept.clone()].len();
-        let (head, rest) = self.split_at_mut(kept.start);
-        let dropped = [std::ptr::from_mut(head), std::ptr::from_mut(&mut rest[length..])];
-        self.length = length;
-        self.gone += kept.start as u32;
-        // SAFETY: the indexing has shown that `kept` is among the items. The others are no longer counted as such.
+    #[inline(never)]
+    fn free(&mut self) {
+        let form = self.header().form.get();
+        let places = if form == Form::Joined { self.places() } else { 0 };
+        // SAFETY: see `Form`. This was the last owner, and is not used again.
         unsafe {
-            self.first = self.first.add(kept.start);
-            dropped.into_iter().for_each(|items| items.drop_in_place());
+            match self.truths() {
+                Some(truths) => drop(Box::from_raw(truths)),
+                None if form == Form::Widened => drop(Box::from_raw(self.values())),
+                None => self.values().drop_in_place(),
+            }
+            alloc::dealloc(self.0.as_ptr().cast(), Header::layout(places));
         }
     }
 }
 
-impl From<Vec<Value>> for Items {
-    #[inline]
-    fn from(vector: Vec<Value>) -> Items {
-        let capacity = vector.capacity().try_into().expect("internal error: a list is far past the limit on items");
-        let mut vector = ManuallyDrop::new(vector);
-        let first = NonNull::new(vector.as_mut_ptr()).expect("internal error: a vector has no address");
-        Items { first, length: vector.len(), gone: 0, capacity }
+impl Clone for Items {
+    /// Each owner takes memory, so their count can't overflow.
+    #[inline(always)]
+    fn clone(&self) -> Items {
+        self.header().owners.update(|owners| owners + 1);
+        Items(self.0)
     }
 }
 
 impl Drop for Items {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: see the type. The items are dropped once, and then an empty vector frees their allocation.
-        unsafe {
-            std::ptr::from_mut::<[Value]>(self).drop_in_place();
-            drop(Vec::from_raw_parts(self.first.sub(self.gone as usize).as_ptr(), 0, self.capacity as usize));
-        }
+        if self.is_shared() { self.header().owners.update(|owners| owners - 1) } else { self.free() }
     }
 }
 
@@ -98,40 +298,32 @@ impl Deref for Items {
 
     #[inline(always)]
     fn deref(&self) -> &[Value] {
-        // SAFETY: see the type.
-        unsafe { std::slice::from_raw_parts(self.first.as_ptr(), self.length) }
-    }
-}
-
-impl DerefMut for Items {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Value] {
-        // SAFETY: see the type.
-        unsafe { std::slice::from_raw_parts_mut(self.first.as_ptr(), self.length) }
-    }
-}
-
-impl Default for Items {
-    fn default() -> Items {
-        Vec::new().into()
-    }
-}
-
-impl Clone for Items {
-    fn clone(&self) -> Items {
-        self.to_vec().into()
+        // SAFETY: see `Form`. Values move only through `&mut` of their only owner.
+        unsafe { &*self.values() }
     }
 }
 
 impl PartialEq for Items {
+    #[inline]
     fn eq(&self, other: &Items) -> bool {
-        **self == **other
+        self.0 == other.0 || **self == **other
+    }
+}
+
+impl From<&[Value]> for Items {
+    #[inline]
+    fn from(values: &[Value]) -> Items {
+        Items::copy_of(values, 0)
     }
 }
 
 impl FromIterator<Value> for Items {
-    fn from_iter<All: IntoIterator<Item = Value>>(items: All) -> Items {
-        items.into_iter().collect::<Vec<_>>().into()
+    #[inline]
+    fn from_iter<All: IntoIterator<Item = Value>>(all: All) -> Items {
+        let all = all.into_iter();
+        let mut items = Items::with_room(all.size_hint().0);
+        all.for_each(|item| items.push(item));
+        items
     }
 }
 
@@ -140,15 +332,18 @@ mod tests {
     use super::*;
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use std::rc::Rc;
 
     proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
         #[test]
-        fn it_holds_what_a_vector_would_and_drops_each_item_once(changes in vec((0..4u8, 0..4usize, 0..3usize), 0..60)) {
-            let shared = Rc::new(Items::default());
+        fn it_holds_what_a_vector_would_and_drops_each_item_once(changes in vec((0..5u8, 0..90usize, 0..3usize), 0..60)) {
+            let shared = Items::with_room(0);
             let item = |number: usize| Value::tuple([number.into(), Value::List(shared.clone())]);
-            let mut items = Items::default();
+            let numbers_of = |items: &Items| items.iter().map(|item| item.parts()[0].position().unwrap()).collect::<Vec<_>>();
+            let mut items = Items::with_room(0);
             let mut numbers = Vec::new();
+            let mut earlier = (items.clone(), numbers.clone());
             for (number, (change, front, back)) in changes.into_iter().enumerate() {
                 match change {
                     0 if front + back <= numbers.len() => {
@@ -159,17 +354,32 @@ mod tests {
                         items.extend_from_slice(&(0..front).map(|_| item(number)).collect::<Vec<_>>());
                         numbers.resize(numbers.len() + front, number);
                     }
-                    2 => items = items.clone(),
+                    2 => earlier = (items.clone(), numbers.clone()),
+                    3 if front < numbers.len() => {
+                        items.set(front, item(number));
+                        numbers[front] = number;
+                    }
                     _ => {
                         items.push(item(number));
                         numbers.push(number);
                     }
                 }
-                prop_assert!(items.iter().map(|item| item.parts()[0].position().unwrap()).eq(numbers.iter().copied()));
-                prop_assert_eq!(Rc::strong_count(&shared), 1 + numbers.len());
+                prop_assert_eq!(&numbers_of(&items), &numbers);
+                prop_assert_eq!(&numbers_of(&earlier.0), &earlier.1);
             }
-            drop(items);
-            prop_assert_eq!(Rc::strong_count(&shared), 1);
+            drop((items, earlier));
+            prop_assert!(!shared.is_shared());
         }
+    }
+
+    #[test]
+    fn bools_stay_bytes_until_a_slice_is_asked_for() {
+        let mut items = Items::of_truths([false, true, false].into());
+        let earlier = items.clone();
+        items.set(0, true.into());
+        assert!(items.item(0) == Some(Value::Int(1)) && items.item(3).is_none() && items.truths().is_some());
+        items.push(true.into());
+        assert!(items[..] == [1, 1, 0, 1].map(Value::Int) && earlier[..] == [0, 1, 0].map(Value::Int));
+        assert!(earlier.truths().is_none() && earlier.len() == 3);
     }
 }

@@ -7,15 +7,18 @@ mod collections;
 mod cost;
 mod integers;
 mod items;
+mod keyed;
 mod numbers;
 mod op;
 mod operations;
+mod order;
 pub mod parse;
 mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
-pub use items::Items;
+pub use items::{Header, Items};
+pub use keyed::{Entries, Members};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::apply;
@@ -23,12 +26,10 @@ pub use text::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
+use compact_str::CompactString;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::any::Any;
-use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 /// General code reads the tags of the first four, and checks that they are as it expects.
@@ -38,15 +39,15 @@ pub enum Value {
     Int(i64),
     /// Always finite, and never negative zero.
     Float(f64),
-    Tuple(Rc<Items>),
-    List(Rc<Items>),
+    Tuple(Items),
+    List(Items),
     /// An integer that doesn't fit in `Int`.
     Big(Rc<IBig>),
     /// A ratio that isn't whole.
     Ratio(Rc<RBig>),
     Str(Rc<Text>),
-    Set(Rc<BTreeSet<Value>>),
-    Map(Rc<BTreeMap<Value, Value>>),
+    Set(Rc<Members>),
+    Map(Rc<Entries>),
     Object(Rc<Object>),
 }
 
@@ -61,34 +62,34 @@ pub const NOTHING: Value = Value::Int(0);
 
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::List(Rc::new(items.into_iter().collect()))
+        Value::List(items.into_iter().collect())
     }
 
     pub fn tuple(parts: impl IntoIterator<Item = Value>) -> Value {
-        Value::Tuple(Rc::new(parts.into_iter().collect()))
+        Value::Tuple(parts.into_iter().collect())
     }
 
     pub fn set(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::Set(Rc::new(items.into_iter().collect()))
+        Value::Set(Rc::new(items.into_iter().map(|item| (item, ())).collect()))
     }
 
     pub fn map(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
         Value::Map(Rc::new(entries.into_iter().collect()))
     }
 
-    pub fn text(text: impl Into<String>) -> Value {
+    pub fn text(text: impl Into<CompactString>) -> Value {
         Value::Str(Rc::new(Text::new(text.into())))
     }
 
     /// Strings of one ASCII character are shared, so that reading a text makes none.
     pub fn character(character: char) -> Value {
-        Value::with_ascii(character, Value::clone).unwrap_or_else(|| Value::text(character))
+        Value::with_ascii(character, Value::clone).unwrap_or_else(|| Value::text(&*character.encode_utf8(&mut [0; 4])))
     }
 
     /// Lends the shared string of an ASCII character, which stays in its place for as long as the thread lives.
     pub fn with_ascii<T>(character: char, work: impl FnOnce(&Value) -> T) -> Option<T> {
         thread_local! {
-            static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8)));
+            static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8).to_string()));
         }
         ASCII.with(|all| all.get(character as usize).map(work))
     }
@@ -152,22 +153,28 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn length(&self) -> usize {
         match self {
             Value::Str(text) => text.length(),
             Value::Set(items) => items.len(),
             Value::Map(entries) => entries.len(),
-            other => other.parts().len(),
+            Value::Tuple(items) | Value::List(items) => items.len(),
+            _ => 0,
         }
     }
 
     /// What `for` walks: items, characters or keys.
-    pub fn items(&self) -> Rc<Items> {
+    pub fn items(&self) -> Items {
         match self {
             Value::Tuple(items) | Value::List(items) => items.clone(),
-            Value::Set(items) => Rc::new(items.iter().cloned().collect()),
-            Value::Map(entries) => Rc::new(entries.keys().cloned().collect()),
-            other => Rc::new(other.as_str().chars().map(Value::character).collect()),
+            Value::Set(items) => items.keys().cloned().collect(),
+            Value::Map(entries) => entries.keys().cloned().collect(),
+            other => {
+                let mut characters = Items::with_room(other.length());
+                other.as_str().chars().for_each(|character| characters.push(Value::character(character)));
+                characters
+            }
         }
     }
 
@@ -175,9 +182,20 @@ impl Value {
     pub fn is_shared(&self) -> bool {
         match self {
             Value::Str(text) => Rc::strong_count(text) > 1,
-            Value::Tuple(items) | Value::List(items) => Rc::strong_count(items) > 1,
+            Value::Tuple(items) | Value::List(items) => items.is_shared(),
             Value::Set(items) => Rc::strong_count(items) > 1,
             Value::Map(entries) => Rc::strong_count(entries) > 1,
+            _ => false,
+        }
+    }
+
+    /// Whether copying it would take much longer than a call does.
+    pub fn is_bulky(&self) -> bool {
+        let is_long = |value: &Value| value.length() > if let Value::Str(_) = value { 160 } else { 32 };
+        match self {
+            _ if is_long(self) => true,
+            Value::Tuple(parts) => parts.iter().any(Value::is_bulky),
+            Value::List(items) => items.first().is_some_and(is_long),
             _ => false,
         }
     }
@@ -186,7 +204,7 @@ impl Value {
     pub fn address(&self) -> Option<usize> {
         Some(match self {
             Value::Str(text) => Rc::as_ptr(text).addr(),
-            Value::Tuple(items) | Value::List(items) => Rc::as_ptr(items).addr(),
+            Value::Tuple(items) | Value::List(items) => items.address(),
             Value::Set(items) => Rc::as_ptr(items).addr(),
             Value::Map(entries) => Rc::as_ptr(entries).addr(),
             _ => return None,
@@ -228,76 +246,5 @@ impl From<UBig> for Value {
 impl From<RBig> for Value {
     fn from(number: RBig) -> Value {
         if number.is_int() { number.into_parts().0.into() } else { Value::Ratio(Rc::new(number)) }
-    }
-}
-
-impl Ord for Value {
-    #[inline]
-    fn cmp(&self, other: &Value) -> Ordering {
-        match (self, other) {
-            (Value::Int(a), Value::Int(b)) => a.cmp(b),
-            _ => compare(self, other),
-        }
-    }
-}
-
-fn compare(left: &Value, right: &Value) -> Ordering {
-    match (left, right) {
-        (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
-        (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) => a[..].cmp(&b[..]),
-        (Value::Str(a), Value::Str(b)) => a.as_str().cmp(b.as_str()),
-        (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
-        (Value::Big(a), Value::Big(b)) => a.cmp(b),
-        _ if left.address().is_some() && left.address() == right.address() => Ordering::Equal,
-        (Value::Set(a), Value::Set(b)) => a.cmp(b),
-        (Value::Map(a), Value::Map(b)) => a.cmp(b),
-        (Value::Object(a), Value::Object(b)) => a.identity.cmp(&b.identity),
-        // Values of different types meet in the engine's caches, and must not be equal there.
-        _ => family(left).cmp(&family(right)).then_with(|| left.to_ratio().cmp(&right.to_ratio())),
-    }
-}
-
-fn family(value: &Value) -> u8 {
-    match value {
-        Value::Int(_) | Value::Big(_) | Value::Ratio(_) => 0,
-        Value::Float(_) => 1,
-        Value::Str(_) => 2,
-        Value::Tuple(_) => 3,
-        Value::List(_) => 4,
-        Value::Set(_) => 5,
-        Value::Map(_) => 6,
-        Value::Object(_) => 7,
-    }
-}
-
-impl PartialOrd for Value {
-    #[inline]
-    fn partial_cmp(&self, other: &Value) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Value {
-    #[inline]
-    fn eq(&self, other: &Value) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Value {}
-
-impl Hash for Value {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Value::Int(number) => number.hash(state),
-            Value::Big(number) => number.hash(state),
-            Value::Ratio(number) => number.hash(state),
-            Value::Float(number) => number.to_bits().hash(state),
-            Value::Str(text) => text.as_str().hash(state),
-            Value::Tuple(items) | Value::List(items) => items.hash(state),
-            Value::Set(items) => items.hash(state),
-            Value::Map(entries) => entries.hash(state),
-            Value::Object(object) => object.identity.hash(state),
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
 use crate::base::diagnostic::{Outcome, abridge, fault};
+use compact_str::CompactString;
 use std::cell::RefCell;
 
 /// Outside ASCII, the byte offset of one character in this many is remembered.
@@ -10,7 +11,7 @@ const LANDMARK_SPACING: usize = 32;
 /// A string that is indexed by character in constant time.
 #[derive(Clone)]
 pub struct Text {
-    text: String,
+    text: CompactString,
     characters: usize,
     /// The offsets of the characters at multiples of the spacing, as far as they have been needed.
     #[expect(clippy::box_collection, reason = "few strings have any, and the others stay small")]
@@ -18,7 +19,7 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn new(text: String) -> Text {
+    pub fn new(text: CompactString) -> Text {
         Text { characters: text.chars().count(), text, landmarks: RefCell::new(None) }
     }
 
@@ -57,11 +58,15 @@ impl Text {
 
     #[inline]
     pub fn character(&self, place: usize) -> Option<char> {
+        if self.characters == self.text.len() {
+            return self.text.as_bytes().get(place).map(|&byte| byte.into());
+        }
         self.text[self.offset(place.min(self.characters))..].chars().next()
     }
 
     fn slice(&self, range: std::ops::Range<usize>) -> Value {
-        Value::text(&self.text[self.offset(range.start)..self.offset(range.end)])
+        let text = self.text[self.offset(range.start)..self.offset(range.end)].into();
+        Value::Str(Text { text, characters: range.len(), landmarks: RefCell::new(None) }.into())
     }
 }
 
@@ -97,10 +102,13 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         }
         (Concat, [other]) => {
             allow_items(text.len() + other.as_str().len())?;
-            Value::text([text, other.as_str()].concat())
+            let mut joined = CompactString::with_capacity(text.len() + other.as_str().len());
+            joined.push_str(text);
+            joined.push_str(other.as_str());
+            Value::text(joined)
         }
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
-        (Reversed, []) => Value::text(text.chars().rev().collect::<String>()),
+        (Reversed, []) => Value::text(text.chars().rev().collect::<CompactString>()),
         (Lines, []) => Value::list(text.lines().map(Value::text)),
         (Split, []) => Value::list(text.split_whitespace().map(Value::text)),
         (Split | Replace, [piece, ..]) if piece.length() == 0 => {
@@ -135,7 +143,7 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
 
 fn join(pieces: &[Value], separator: &str) -> Outcome<Value> {
     allow_items(pieces.iter().map(|piece| (piece.as_str().len() + separator.len()) as u128).sum::<u128>())?;
-    let mut joined = String::new();
+    let mut joined = CompactString::default();
     for (place, piece) in pieces.iter().enumerate() {
         if place > 0 {
             joined += separator;

@@ -34,7 +34,7 @@ impl Axes {
             axes.hull(&Axes(parts.iter().map(|part| part.small().map(Range::only)).collect::<Option<_>>()?))
         };
         sets.iter().try_fold(Axes::default(), |axes, set| match set {
-            Value::Set(members) => members.iter().try_fold(axes, with_member),
+            Value::Set(members) => members.keys().try_fold(axes, with_member),
             _ => None,
         })
     }

@@ -100,7 +100,7 @@ impl Calculator<'_> {
             return items.get(place as usize).cloned().map_or_else(|| self.give_up(), Ok);
         }
         if let Some(values) = items.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
-            return Ok(self.pick(index, Rc::new(values.into())));
+            return Ok(self.pick(index, values.into_iter().collect()));
         }
         let shape = self.usable(self.common_shape(items))?;
         if let Some(packing) = Packing::of(&shape, items.len()) {

@@ -25,7 +25,7 @@ pub enum Shape {
     },
     Set(Range),
     TupleSet(Axes),
-    Pick(Rc<Items>),
+    Pick(Items),
 }
 
 /// How the items of a list lie in words.
@@ -52,7 +52,7 @@ impl Shape {
     fn of_value(value: &Value) -> Shape {
         match value {
             Value::Int(number) => Shape::Number(Range::only(*number)),
-            other => Shape::Pick(Rc::new(Items::from_iter([other.clone()]))),
+            other => Shape::Pick(Items::from_iter([other.clone()])),
         }
     }
 
@@ -94,9 +94,7 @@ impl Shape {
             (Shape::Pick(a), Shape::Pick(b)) => match Shape::opened(&a).join(Shape::opened(&b)) {
                 opened if opened != Shape::Unusable && opened.leaves().len() <= 16 => opened,
                 _ if a.len() + b.len() > PICK_OPTIONS => Shape::Unusable,
-                _ => Shape::Pick(Rc::new(
-                    a.iter().chain(b.iter().filter(|option| !a.contains(option))).cloned().collect(),
-                )),
+                _ => Shape::Pick(a.iter().chain(b.iter().filter(|option| !a.contains(option))).cloned().collect()),
             },
             (Shape::Pick(options), shape) | (shape, Shape::Pick(options)) => Shape::opened(&options).join(shape),
             _ => Shape::Unusable,

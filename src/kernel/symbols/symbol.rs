@@ -22,7 +22,7 @@ pub enum Symbol {
     Set(Set),
     TupleSet(TupleSet),
     /// One of some known values, by its index. Strings, floats and tables take this form.
-    Pick(Operand, Rc<Items>),
+    Pick(Operand, Items),
 }
 
 pub const UNIT: Symbol = Symbol::Known(NOTHING);
@@ -113,7 +113,7 @@ impl Symbol {
             (Symbol::List(a), Symbol::List(b)) => a.length == b.length && all(&a.items, &b.items),
             (Symbol::Set(a), Symbol::Set(b)) => a == b,
             (Symbol::TupleSet(a), Symbol::TupleSet(b)) => a == b,
-            (Symbol::Pick(a, x), Symbol::Pick(b, y)) => a == b && Rc::ptr_eq(x, y),
+            (Symbol::Pick(a, x), Symbol::Pick(b, y)) => a == b && x.address() == y.address(),
             _ => false,
         }
     }
@@ -158,7 +158,7 @@ impl Calculator<'_> {
                 let column = |(place, filler): (usize, &Value)| {
                     let column =
                         options.iter().map(|option| option.parts().get(place).unwrap_or(filler).clone()).collect();
-                    self.pick(*index, Rc::new(column))
+                    self.pick(*index, column)
                 };
                 let items = longest.iter().enumerate().map(column).collect();
                 Ok(List { items: Rc::new(items), length: self.number(&length)? })
@@ -195,8 +195,8 @@ impl Calculator<'_> {
 /// The stretch of numbers that a known set spans, if its members are plain integers.
 pub fn window_of(set: &Value) -> Option<Range> {
     let Value::Set(members) = set else { return None };
-    match (members.first(), members.last()) {
-        (Some(first), Some(last)) if members.iter().all(|member| member.small().is_some()) => {
+    match (members.keys().next(), members.keys().next_back()) {
+        (Some(first), Some(last)) if members.keys().all(|member| member.small().is_some()) => {
             Some(Range::new(first.small()?, last.small()?))
         }
         (None, _) => Some(Range::below(0)),

@@ -6,7 +6,6 @@ use crate::kernel::build::Range;
 use crate::value::{Items, Op, Value};
 use hashbrown::HashMap;
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,11 +92,11 @@ impl From<Vec<i64>> for Numbers {
 
 pub enum Results {
     Numbers(Numbers),
-    Values(Rc<Items>),
+    Values(Items),
     /// Each case's place among the different values.
     Few {
         places: Numbers,
-        values: Rc<Items>,
+        values: Items,
     },
     /// Every case is an error.
     None,
@@ -121,10 +120,10 @@ impl Results {
             };
             let places: Vec<i64> = all.iter().map(place).collect();
             if 2 * values.len() <= all.len() {
-                return Results::Few { places: places.into(), values: Rc::new(values.into()) };
+                return Results::Few { places: places.into(), values: values.into_iter().collect() };
             }
         }
-        Results::Values(Rc::new(all.into()))
+        Results::Values(all.into_iter().collect())
     }
 }
 

@@ -141,7 +141,7 @@ impl Calculator<'_> {
         self.tabulate(Some(Recipe::Named(name)), std::slice::from_ref(symbol), &|values| compute(&values[0]))
     }
 
-    pub(super) fn pick(&mut self, index: Operand, options: Rc<Items>) -> Symbol {
+    pub(super) fn pick(&mut self, index: Operand, options: Items) -> Symbol {
         if let Some(place) = self.code.simplify(index).constant() {
             return Symbol::Known(options[place.clamp(0, options.len() as i64 - 1) as usize].clone());
         }

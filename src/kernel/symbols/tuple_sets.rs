@@ -6,7 +6,6 @@ use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{Op, Value};
-use std::rc::Rc;
 
 const TOO_WIDE: &str = "it uses a set of tuples whose parts are not small numbers";
 
@@ -63,9 +62,7 @@ impl Calculator<'_> {
             Symbol::TupleSet(set) if set.axes == *axes => set.ranks.clone(),
             Symbol::TupleSet(set) => self.moved_into(set, axes),
             Symbol::Known(set) => self.as_set(&Symbol::Known(ranked(set)))?,
-            Symbol::Pick(index, sets) => {
-                self.as_set(&Symbol::Pick(*index, Rc::new(sets.iter().map(ranked).collect())))?
-            }
+            Symbol::Pick(index, sets) => self.as_set(&Symbol::Pick(*index, sets.iter().map(ranked).collect()))?,
             other => self.as_set(other)?,
         };
         Ok(self.seen_through(&ranks, axes.window()))

@@ -91,7 +91,7 @@ impl Bounds {
             Value::Str(text) if !text.as_str().contains(['-', '−']) => Interval::NATURAL.into(),
             Value::Tuple(parts) => Bounds::Tuple(parts.iter().map(Bounds::of_value).collect()),
             Value::List(items) => Bounds::items(Bounds::of_all(items.iter())),
-            Value::Set(items) => Bounds::items(Bounds::of_all(items.iter())),
+            Value::Set(items) => Bounds::items(Bounds::of_all(items.keys())),
             Value::Map(map) => Bounds::Entries(Box::new([Bounds::of_all(map.keys()), Bounds::of_all(map.values())])),
             Value::Str(_) | Value::Object(_) => Bounds::Unknown,
         }

@@ -1,0 +1,329 @@
+//! The entries of a set or a map: found by their hash, and put in order only when something reads that.
+//!
+//! A few entries are just kept sorted. More get an [`Index`], and lie in the order in which they came.
+
+use super::Value;
+use super::order::{Prefix, sorted_places};
+use hashbrown::HashTable;
+use std::cell::{OnceCell, RefCell};
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+/// The most entries that do without an index.
+const FEW: usize = 12;
+
+pub type Members = Keyed<()>;
+pub type Entries = Keyed<Value>;
+
+pub struct Keyed<V> {
+    entries: Vec<(Value, V)>,
+    index: Option<Box<Index>>,
+}
+
+#[derive(Default)]
+struct Index {
+    places: HashTable<Mention>,
+    /// The places in the order of their keys, from when that is read until a key comes or goes.
+    order: OnceCell<Box<[u32]>>,
+    least: Extremes<Reverse<Ranked>>,
+    greatest: Extremes<Ranked>,
+}
+
+/// With its hash at hand, a table grows without reading any key.
+#[derive(Clone, Copy)]
+struct Mention {
+    place: u32,
+    hash: u32,
+}
+
+/// The table reads both ends of a word.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// A heap of the keys, from when their extreme is first asked for. A key that goes stays until it is at the top.
+struct Extremes<T>(RefCell<Option<BinaryHeap<T>>>);
+
+#[derive(PartialEq)]
+struct Ranked(Prefix, Value);
+
+impl Eq for Ranked {}
+
+impl Ord for Ranked {
+    #[inline]
+    fn cmp(&self, other: &Ranked) -> Ordering {
+        self.0.order(other.0, || self.1.cmp(&other.1))
+    }
+}
+
+impl PartialOrd for Ranked {
+    #[inline]
+    fn partial_cmp(&self, other: &Ranked) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// An item of a heap.
+trait Candidate: Ord {
+    fn new(key: &Value) -> Self;
+    fn key(&self) -> &Value;
+}
+
+impl Candidate for Ranked {
+    fn new(key: &Value) -> Ranked {
+        Ranked(Prefix::of(key), key.clone())
+    }
+
+    fn key(&self) -> &Value {
+        &self.1
+    }
+}
+
+impl Candidate for Reverse<Ranked> {
+    fn new(key: &Value) -> Self {
+        Reverse(Ranked::new(key))
+    }
+
+    fn key(&self) -> &Value {
+        self.0.key()
+    }
+}
+
+impl<T> Default for Extremes<T> {
+    fn default() -> Self {
+        Extremes(RefCell::new(None))
+    }
+}
+
+impl<T: Candidate> Extremes<T> {
+    /// A heap that is mostly of keys that have gone is dropped, which they have paid for.
+    #[inline]
+    fn add(&mut self, key: &Value, keys: usize) {
+        match self.0.get_mut() {
+            Some(heap) if heap.len() <= 2 * keys + FEW => heap.push(T::new(key)),
+            Some(_) => *self = Extremes::default(),
+            None => {}
+        }
+    }
+
+    fn top<V>(&self, keyed: &Keyed<V>) -> Option<Value> {
+        let mut heap = self.0.borrow_mut();
+        let heap = heap.get_or_insert_with(|| keyed.entries.iter().map(|(key, _)| T::new(key)).collect());
+        while !keyed.contains(heap.peek()?.key()) {
+            heap.pop();
+        }
+        heap.peek().map(|top| top.key().clone())
+    }
+}
+
+impl<V> Keyed<V> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The place of a key, or else where it belongs among a few, or its hash among many.
+    #[inline]
+    fn find(&self, key: &Value) -> Result<usize, usize> {
+        let Some(index) = &self.index else { return self.entries.binary_search_by(|(own, _)| own.cmp(key)) };
+        let hash = key.digest() as u32;
+        let is_sought = |mention: &Mention| mention.hash == hash && self.entries[mention.place as usize].0 == *key;
+        index.places.find(spread(hash), is_sought).map(|mention| mention.place as usize).ok_or(hash as usize)
+    }
+
+    #[inline]
+    pub fn contains(&self, key: &Value) -> bool {
+        self.find(key).is_ok()
+    }
+
+    #[inline]
+    pub fn get(&self, key: &Value) -> Option<&V> {
+        self.find(key).ok().map(|place| &self.entries[place].1)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, key: &Value) -> Option<&mut V> {
+        self.find(key).ok().map(|place| &mut self.entries[place].1)
+    }
+
+    /// Gives the value that the key had.
+    #[inline]
+    pub fn insert(&mut self, key: Value, value: V) -> Option<V> {
+        match (self.find(&key), &mut self.index) {
+            (Ok(place), _) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
+            (Err(hash), Some(index)) => {
+                index.add(&key, Mention { place: self.entries.len() as u32, hash: hash as u32 });
+                self.entries.push((key, value));
+            }
+            (Err(place), None) => {
+                self.entries.insert(place, (key, value));
+                if self.entries.len() > FEW {
+                    self.make_index();
+                }
+            }
+        }
+        None
+    }
+
+    fn make_index(&mut self) {
+        let mut index = Index { places: HashTable::with_capacity(2 * FEW), ..Index::default() };
+        for ((key, _), place) in self.entries.iter().zip(0..) {
+            index.add(key, Mention { place, hash: key.digest() as u32 });
+        }
+        self.index = Some(Box::new(index));
+    }
+
+    pub fn remove(&mut self, key: &Value) {
+        let Some(index) = &mut self.index else {
+            _ = self.find(key).map(|place| self.entries.remove(place));
+            return;
+        };
+        let hash = key.digest() as u32;
+        let is_sought = |mention: &Mention| mention.hash == hash && self.entries[mention.place as usize].0 == *key;
+        let Ok(found) = index.places.find_entry(spread(hash), is_sought) else { return };
+        let place = found.remove().0.place;
+        index.order.take();
+        self.entries.swap_remove(place as usize);
+        if let Some((moved, _)) = self.entries.get(place as usize) {
+            let was_last = |mention: &Mention| mention.place as usize == self.entries.len();
+            let mention = index.places.find_mut(spread(moved.digest() as u32), was_last);
+            mention.expect("internal error: a key is missing from its index").place = place;
+        }
+    }
+
+    /// Takes time for the smaller of the two.
+    pub fn remove_all(&mut self, gone: &Keyed<V>) {
+        if self.index.is_none() {
+            return self.entries.retain(|(key, _)| !gone.contains(key));
+        }
+        let (smaller, larger) = if self.len() < gone.len() { (&*self, gone) } else { (gone, &*self) };
+        let common: Vec<Value> =
+            smaller.unordered().map(|(key, _)| key).filter(|key| larger.contains(key)).cloned().collect();
+        common.iter().for_each(|key| self.remove(key));
+    }
+
+    pub fn least(&self) -> Option<Value> {
+        self.index.as_ref().map_or_else(|| self.keys().next().cloned(), |index| index.least.top(self))
+    }
+
+    pub fn greatest(&self) -> Option<Value> {
+        self.index.as_ref().map_or_else(|| self.keys().next_back().cloned(), |index| index.greatest.top(self))
+    }
+
+    /// In an order that no answer may depend on.
+    pub fn unordered(&self) -> impl ExactSizeIterator<Item = (&Value, &V)> {
+        self.entries.iter().map(|(key, value)| (key, value))
+    }
+
+    /// In the order of the keys.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Value, &V)> + ExactSizeIterator {
+        let sort = || sorted_places(self.len(), |place| &self.entries[place].0).collect();
+        let order = self.index.as_ref().map(|index| index.order.get_or_init(sort));
+        (0..self.len()).map(move |rank| {
+            let (key, value) = &self.entries[order.map_or(rank, |order| order[rank] as usize)];
+            (key, value)
+        })
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &Value> + ExactSizeIterator {
+        self.iter().map(|(key, _)| key)
+    }
+
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &V> {
+        self.iter().map(|(_, value)| value)
+    }
+}
+
+impl<V: Clone> Keyed<V> {
+    /// Where both have a key, the other's value is taken.
+    pub fn merge(&mut self, other: &Keyed<V>) {
+        for (key, value) in other.unordered() {
+            self.insert(key.clone(), value.clone());
+        }
+    }
+
+    /// The entries whose keys pass the test.
+    pub fn filter(&self, test: impl Fn(&Value) -> bool) -> Keyed<V> {
+        self.entries.iter().filter(|(key, _)| test(key)).cloned().collect()
+    }
+}
+
+impl Index {
+    #[inline]
+    fn add(&mut self, key: &Value, mention: Mention) {
+        self.places.insert_unique(spread(mention.hash), mention, |mention| spread(mention.hash));
+        self.order.take();
+        self.least.add(key, self.places.len());
+        self.greatest.add(key, self.places.len());
+    }
+}
+
+impl<V> Default for Keyed<V> {
+    fn default() -> Self {
+        Keyed { entries: Vec::new(), index: None }
+    }
+}
+
+impl<V: Clone> Clone for Keyed<V> {
+    /// A copy is made to be changed, so it gets room for one more, and none of the orders.
+    fn clone(&self) -> Self {
+        let mut entries = Vec::with_capacity(self.len() + 1);
+        entries.extend_from_slice(&self.entries);
+        let index = self.index.as_ref().map(|index| Index { places: index.places.clone(), ..Index::default() });
+        Keyed { entries, index: index.map(Box::new) }
+    }
+}
+
+impl<V: PartialEq> PartialEq for Keyed<V> {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.index, &other.index) {
+            (None, None) => self.entries == other.entries,
+            _ => self.len() == other.len() && self.unordered().all(|(key, value)| other.get(key) == Some(value)),
+        }
+    }
+}
+
+impl<V> FromIterator<(Value, V)> for Keyed<V> {
+    fn from_iter<All: IntoIterator<Item = (Value, V)>>(entries: All) -> Self {
+        let mut keyed = Keyed::default();
+        entries.into_iter().for_each(|(key, value)| _ = keyed.insert(key, value));
+        keyed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use std::collections::BTreeMap;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        #[expect(clippy::mutable_key_type, reason = "what a value caches changes no comparison")]
+        fn it_behaves_as_a_sorted_map(changes in vec((0..12u8, -30..30i64), 0..400)) {
+            let key = |number: i64| Value::tuple([Value::Int(number / 4), Value::Int(number % 4)]);
+            let mut keyed = Keyed::default();
+            let mut expected = BTreeMap::new();
+            for (step, (change, number)) in changes.into_iter().enumerate() {
+                match change {
+                    0..=2 => {
+                        keyed.remove(&key(number));
+                        expected.remove(&key(number));
+                    }
+                    3 => prop_assert!(keyed.least().as_ref() == expected.keys().next()),
+                    4 => prop_assert!(keyed.greatest().as_ref() == expected.keys().next_back()),
+                    5 => prop_assert!(keyed.iter().eq(&expected)),
+                    6 if number % 8 == 0 => keyed = keyed.clone(),
+                    _ => prop_assert_eq!(keyed.insert(key(number), step), expected.insert(key(number), step)),
+                }
+                prop_assert_eq!(keyed.get(&key(-number)), expected.get(&key(-number)));
+            }
+            let digest = |keys: Members| Value::Set(keys.into()).digest();
+            let in_order = digest(expected.keys().map(|key| (key.clone(), ())).collect());
+            prop_assert_eq!(digest(keyed.unordered().map(|(key, _)| (key.clone(), ())).collect()), in_order);
+            prop_assert!(keyed == expected.into_iter().collect());
+        }
+    }
+}
