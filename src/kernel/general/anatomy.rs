@@ -1,9 +1,9 @@
 //! Where the parts of a value lie in memory.
 //!
-//! `Value` and `Items` say where theirs are. The standard library promises no layout for `Rc`, so that is
-//! found by looking at one, and without a clear finding there is no general code.
+//! `Value` and `Header` say where theirs are. The standard library promises no layout for `Rc`, so that is
+//! checked by looking at one, and if it is not as expected there is no general code.
 
-use crate::value::{Items, Value};
+use crate::value::{Header, Value};
 use std::rc::Rc;
 
 pub const VALUE_BYTES: i64 = size_of::<Value>() as i64;
@@ -11,18 +11,10 @@ pub const VALUE_BYTES: i64 = size_of::<Value>() as i64;
 pub const PAYLOAD: i32 = 8;
 
 pub const INT: i64 = 0;
-/// Values with a higher tag own something.
+/// The payload of a value with a higher tag is the address of its count of owners.
 pub const FLOAT: i64 = 1;
 pub const TUPLE: i64 = 2;
 pub const LIST: i64 = 3;
-
-/// Offsets from the address that is the payload of a list or a tuple.
-#[derive(Clone, Copy)]
-pub struct Anatomy {
-    pub owners: i32,
-    pub items: i32,
-    pub length: i32,
-}
 
 const WORD: usize = size_of::<usize>();
 
@@ -31,28 +23,20 @@ fn words_of(value: &Value) -> [usize; 2] {
     unsafe { std::mem::transmute_copy(value) }
 }
 
-impl Anatomy {
-    pub fn of_values() -> Option<Anatomy> {
-        if WORD != 8 || size_of::<Value>() != 2 * WORD {
-            return None;
-        }
-        let shared = Rc::new(Items::default());
-        let samples = [Value::Int(0), Value::Float(0.0), Value::Tuple(shared.clone()), Value::List(shared.clone())];
-        if samples.iter().map(|sample| words_of(sample)[0] as i64).ne([INT, FLOAT, TUPLE, LIST]) {
-            return None;
-        }
-        // An `Rc` points at its two counts, which its content follows.
-        let start = words_of(&samples[3])[1];
-        let content = Rc::as_ptr(&shared);
-        if content.addr().checked_sub(start) != Some(2 * WORD) {
-            return None;
-        }
-        // SAFETY: these two words are the start of the allocation that `shared` keeps alive.
-        let counts = unsafe { content.with_addr(start).cast::<[usize; 2]>().read() };
-        Some(Anatomy {
-            owners: (counts.iter().position(|&count| count == Rc::strong_count(&shared))? * WORD) as i32,
-            items: (2 * WORD + Items::FIRST_AT) as i32,
-            length: (2 * WORD + Items::LENGTH_AT) as i32,
-        })
+pub fn is_as_expected() -> bool {
+    if WORD != 8 || size_of::<Value>() != 2 * WORD || Header::OWNERS != 0 {
+        return false;
     }
+    let samples = [Value::Int(0), Value::Float(0.0), Value::tuple([]), Value::list([])];
+    if samples.iter().map(|sample| words_of(sample)[0] as i64).ne([INT, FLOAT, TUPLE, LIST]) {
+        return false;
+    }
+    // An `Rc` points at its two counts, which its content follows.
+    let shared = Rc::default();
+    let owner = Value::Set(Rc::clone(&shared));
+    let start = words_of(&owner)[1];
+    let content = Rc::as_ptr(&shared);
+    // SAFETY: the word is read only if it is the start of the allocation that `shared` keeps alive.
+    content.addr().checked_sub(start) == Some(2 * WORD)
+        && unsafe { content.with_addr(start).cast::<usize>().read() } == Rc::strong_count(&shared)
 }

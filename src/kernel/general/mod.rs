@@ -10,6 +10,7 @@
 mod anatomy;
 mod emit;
 mod flatten;
+mod liveness;
 mod plain;
 mod runtime;
 mod steps;
@@ -19,7 +20,6 @@ use crate::base::diagnostic::{Outcome, internal};
 use crate::eval::{Course, Ending, Evaluator, GeneralCode, Unit};
 use crate::ir::{Each, Expr, FunctionId, Program};
 use crate::value::{NOTHING, Value};
-use anatomy::Anatomy;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use runtime::{Context, Entry, Status};
 use std::cell::Cell;
@@ -65,12 +65,15 @@ pub fn compile(
     if is_too_long(unit.code(&evaluator.program)) {
         return Ok(None);
     }
-    let anatomy = Anatomy::of_values().ok_or("this build of Trellis has values that machine code can't read")?;
-    let flattened = flatten::flatten(evaluator, unit);
+    if !anatomy::is_as_expected() {
+        return Err("this build of Trellis has values that machine code can't read".into());
+    }
+    let mut flattened = flatten::flatten(evaluator, unit);
+    liveness::let_go_early(&evaluator.program, unit, &mut flattened);
     let mut executable = Executable::new(isa.clone());
     let signature = executable.c_signature(runtime::ENTRY_ARGUMENTS);
     let address = executable.define(signature, |builder| {
-        emit::emit(builder, emit::Sources { evaluator, anatomy, entries: &entries.0, unit: &flattened });
+        emit::emit(builder, emit::Sources { evaluator, entries: &entries.0, unit: &flattened });
     })?;
     // SAFETY: the function has just been made with this signature and the host's C calling convention.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };

@@ -34,6 +34,10 @@ pub fn sort_of(program: &Program, expr: &Expr) -> Sort {
     }
 }
 
+pub fn is_bool(program: &Program, expr: &Expr) -> bool {
+    *program.resolve(&expr.ty) == Type::Bool
+}
+
 /// The way of an operation whose operands are all of one sort of number.
 pub fn way_on(sort: Sort, op: Op) -> Option<Way> {
     use Op::*;
@@ -82,11 +86,33 @@ pub fn is_plain_widening(program: &Program, widened: &Expr, inner: &Expr) -> boo
     sort_of(program, widened) == Sort::Float && sort_of(program, inner) != Sort::Other
 }
 
+/// Whether the operation only looks at the operand in this place, and gives no part of it.
+pub fn is_key(op: Op, place: usize) -> bool {
+    match op {
+        Op::Equal | Op::NotEqual | Op::Less | Op::LessEqual => true,
+        Op::Contains | Op::Lookup | Op::Get | Op::IndexOf => place == 1,
+        _ => false,
+    }
+}
+
+/// A key may also be a tuple of plain parts, which is laid out on the stack.
+pub fn is_plain_key(program: &Program, expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Apply(Op::Tuple, parts) => parts.iter().all(|part| is_plain(program, part)),
+        _ => is_plain(program, expr),
+    }
+}
+
 pub fn is_plain(program: &Program, expr: &Expr) -> bool {
     let all = |operands: &[Expr]| operands.iter().all(|operand| is_plain(program, operand));
     match &expr.kind {
         Kind::Literal(_) | Kind::Local(_) | Kind::Global(_) => true,
-        Kind::Apply(op, operands) => way_of(program, *op, operands).is_some() && all(operands),
+        Kind::Apply(op, operands) => {
+            let is_fit = |(place, operand)| {
+                if is_key(*op, place) { is_plain_key(program, operand) } else { is_plain(program, operand) }
+            };
+            way_of(program, *op, operands).is_some() && operands.iter().enumerate().all(is_fit)
+        }
         Kind::Widen(inner) => is_plain_widening(program, expr, inner) && is_plain(program, inner),
         Kind::And(both) | Kind::Or(both) => all(&**both),
         Kind::If(parts) => all(&**parts),

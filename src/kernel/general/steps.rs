@@ -25,19 +25,31 @@ pub enum Step {
         slot: Slot,
         value: Expr,
     },
-    /// An assignment through indices and parts, with plain operands.
+    /// Stores the result of any operation on plain operands.
+    Make {
+        slot: Slot,
+        value: Expr,
+    },
+    /// Stores a variable's value, which has no other use.
+    Move {
+        from: Slot,
+        into: Slot,
+    },
+    /// An assignment with plain operands, to anything but a slice.
     Assign(Expr),
     /// Binds a pattern of names to a plain value.
     Unpack(Expr),
     /// Feeds a plain number to a `min` or `max`.
     Extreme(Expr),
-    /// Anything else, with atoms for operands. The evaluator does it.
+    /// Anything else, with plain operands. The evaluator does it.
     Evaluate {
         into: Option<Slot>,
         expr: Expr,
     },
     /// Lets go of a value that is no longer needed, so that whoever else holds it may change it in place.
     Clear(Slot),
+    /// The same for an argument, if it is bulky. An error shows the others.
+    Release(Slot),
     /// The callee takes the arguments out of their slots.
     Call {
         id: FunctionId,
@@ -72,6 +84,7 @@ pub struct For {
     pub item: Slot,
     /// Holds the list, unless the loop goes through numbers.
     pub items: Option<Slot>,
+    pub is_of_bools: bool,
     /// The same loop with atoms in its values, for the evaluator if they have no course. Without it
     /// the loop is the unit itself, and its course is given.
     pub whole: Option<Expr>,

@@ -1,5 +1,6 @@
 //! Calls. A flat `memo` table is read in line, and a function fills its own.
 
+use super::slots::Bits;
 use super::{Emitter, Held};
 use crate::base::source::Span;
 use crate::eval::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
@@ -107,8 +108,8 @@ impl Emitter<'_, '_> {
             Cells::Floats => (FLOAT, self.builder.ins().bnot(cell)),
         };
         let into = self.local(site.into);
-        self.clear(into);
-        self.write_number(tag, payload, into);
+        let tag = self.constant(tag);
+        self.replace(Bits { tag, payload }, into);
         self.builder.ins().jump(onward, &[]);
 
         self.builder.switch_to_block(unfilled);

@@ -40,6 +40,17 @@ impl Emitter<'_, '_> {
                 },
                 |this| this.evaluate_into(value, Some(*slot)),
             ),
+            Step::Make { slot, value } => {
+                self.attempt(|this| this.make(value, *slot), |this| this.evaluate_into(value, Some(*slot)))
+            }
+            Step::Move { from, into } => {
+                let [from, into] = [from, into].map(|slot| self.local(*slot));
+                self.move_value(from, into);
+            }
+            Step::Release(slot) => {
+                let argument = self.local(*slot);
+                self.call(runtime::release as *const (), &[argument]);
+            }
             Step::Assign(expr) | Step::Unpack(expr) | Step::Extreme(expr) => self.attempt(
                 |this| match &expr.kind {
                     Kind::Assign(assignment) => this.assign(assignment),
@@ -183,33 +194,23 @@ impl Emitter<'_, '_> {
     }
 
     fn for_loop(&mut self, for_loop: &For) {
-        let For { item, items, whole, body, span } = for_loop;
+        let For { item, items, whole, body, span, .. } = for_loop;
         let [head, out] = [(); 2].map(|()| self.builder.create_block());
         let cursor = match whole {
             Some(whole) => self.begin(whole, *items, out),
             None => self.given_course(*items),
         };
-        // The loop shares its list, so nothing changes or moves that.
-        let first_item = items.map(|items| {
-            let list = self.local(items);
-            let content = self.load(list, PAYLOAD);
-            self.load(content, self.sources.anatomy.items)
-        });
         let [number, left] = [(); 2].map(|()| self.builder.append_block_param(head, I64));
         self.builder.ins().brif(cursor.left, head, &[cursor.next.into(), cursor.left.into()], out, &[]);
         self.builder.switch_to_block(head);
-        let value = match first_item {
-            Some(first) => {
-                let distance = self.builder.ins().imul_imm_s(number, VALUE_BYTES);
-                Held::At(self.builder.ins().iadd(first, distance))
-            }
+        let slot = self.local(*item);
+        match items {
+            Some(items) => self.take_item(*items, number, slot, for_loop),
             None => {
                 self.counters.insert(*item, number);
-                Held::Whole(number)
+                self.put(Held::Whole(number), slot);
             }
-        };
-        let slot = self.local(*item);
-        self.put(value, slot);
+        }
         self.round(body, out, span);
         self.counters.remove(item);
         let step = cursor.step.unwrap_or_else(|| self.constant(1));
@@ -217,6 +218,22 @@ impl Emitter<'_, '_> {
         let left = self.offset(left, -1);
         self.builder.ins().brif(left, head, &[next.into(), left.into()], out, &[]);
         self.builder.switch_to_block(out);
+    }
+
+    fn take_item(&mut self, items: Slot, index: Word, slot: Word, for_loop: &For) {
+        let list = self.local(items);
+        self.attempt(
+            |this| {
+                let header = this.header(list);
+                let item =
+                    if for_loop.is_of_bools { this.truth(header, index) } else { Held::At(this.item(header, index)) };
+                this.put(item, slot);
+            },
+            |this| {
+                let status = this.call(runtime::item as *const (), &[this.context, list, index, slot]);
+                this.finished_or_fail_at(status, &for_loop.span);
+            },
+        );
     }
 
     fn load_stride(&mut self, address: Word) -> [Word; 3] {
@@ -284,10 +301,10 @@ impl Emitter<'_, '_> {
             (_, Some(items)) => {
                 let list = self.address(values);
                 self.check_tag(list, LIST);
-                let content = self.load(list, PAYLOAD);
-                let length = self.load(content, self.sources.anatomy.length);
+                let header = self.load(list, PAYLOAD);
+                let length = self.length(header);
                 let items = self.local(items);
-                self.call(runtime::copy as *const (), &[list, items]);
+                self.put(Held::At(list), items);
                 [zero, one, length]
             }
             _ => unreachable!("internal error: a loop through a list has no slot for it"),

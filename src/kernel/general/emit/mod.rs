@@ -1,11 +1,14 @@
 //! From steps to Cranelift's form. This file has the frame, and what all steps are made of.
 
 mod calls;
+mod changes;
 mod control;
+mod items;
 mod numbers;
+mod slots;
 mod values;
 
-use super::anatomy::{Anatomy, FLOAT, INT, PAYLOAD, VALUE_BYTES};
+use super::anatomy::{PAYLOAD, VALUE_BYTES};
 use super::runtime::{self, Entry, Status};
 use super::steps::Flattened;
 use crate::base::profile::Spot;
@@ -25,7 +28,6 @@ use std::cell::Cell;
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     pub evaluator: &'a Evaluator,
-    pub anatomy: Anatomy,
     pub entries: &'a Each<FunctionId, Cell<Entry>>,
     pub unit: &'a Flattened,
 }
@@ -245,8 +247,17 @@ impl Emitter<'_, '_> {
 
     /// Does `work` out of line, if the condition holds.
     fn seldom(&mut self, condition: Word, work: impl FnOnce(&mut Self)) {
-        let onward = self.following_block();
         let aside = self.cold_block();
+        self.aside_if(condition, aside, work);
+    }
+
+    fn only_if(&mut self, condition: Word, work: impl FnOnce(&mut Self)) {
+        let aside = self.following_block();
+        self.aside_if(condition, aside, work);
+    }
+
+    fn aside_if(&mut self, condition: Word, aside: Block, work: impl FnOnce(&mut Self)) {
+        let onward = self.following_block();
         self.builder.ins().brif(condition, aside, &[], onward, &[]);
         self.builder.switch_to_block(aside);
         work(self);
@@ -328,83 +339,5 @@ impl Emitter<'_, '_> {
         let onward = self.following_block();
         self.builder.ins().brif(status, self.end, &[status.into()], onward, &[]);
         self.builder.switch_to_block(onward);
-    }
-
-    /// Makes a slot hold zero, without dropping what it held.
-    fn forget(&mut self, slot: Word) {
-        let zero = self.constant(INT);
-        self.store(zero, slot, 0);
-        self.store(zero, slot, PAYLOAD);
-    }
-
-    /// Moves a value to a slot that holds nothing.
-    fn move_bits(&mut self, from: Word, into: Word) {
-        for offset in [0, PAYLOAD] {
-            let word = self.load(from, offset);
-            self.store(word, into, offset);
-        }
-        self.forget(from);
-    }
-
-    fn move_value(&mut self, from: Word, into: Word) {
-        self.clear(into);
-        self.move_bits(from, into);
-    }
-
-    /// Drops what a slot owns, if anything.
-    fn clear(&mut self, slot: Word) {
-        let tag = self.load(slot, 0);
-        self.clear_if_owning(tag, slot, 1);
-    }
-
-    fn clear_all(&mut self, slots: std::ops::Range<Slot>) {
-        let mut tags = self.constant(INT);
-        for slot in slots.clone() {
-            let local = self.local(slot);
-            let tag = self.load(local, 0);
-            tags = self.builder.ins().bor(tags, tag);
-        }
-        let first = self.local(slots.start);
-        self.clear_if_owning(tags, first, slots.len());
-    }
-
-    fn clear_if_owning(&mut self, tags: Word, first: Word, count: usize) {
-        let owns = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, tags, FLOAT);
-        self.seldom(owns, |this| {
-            let count = this.constant(count as i64);
-            this.call(runtime::clear as *const (), &[first, count]);
-        });
-    }
-
-    /// Writes a number where nothing needs dropping.
-    fn write_number(&mut self, tag: i64, number: Word, slot: Word) {
-        let tag = self.constant(tag);
-        self.store(tag, slot, 0);
-        self.store(number, slot, PAYLOAD);
-    }
-
-    /// Puts a value in a slot, in place of the one there.
-    fn put(&mut self, value: Held, slot: Word) {
-        let (tag, number) = match value {
-            Held::Whole(number) => (INT, number),
-            Held::Float(number) => (FLOAT, number),
-            Held::At(address) => return self.put_copy(address, slot),
-        };
-        self.clear(slot);
-        self.write_number(tag, number, slot);
-    }
-
-    fn put_copy(&mut self, from: Word, slot: Word) {
-        self.attempt(
-            |this| {
-                let [tag, old_tag] = [from, slot].map(|address| this.load(address, 0));
-                let both = this.builder.ins().bor(tag, old_tag);
-                this.check_that(both, IntCC::UnsignedLessThanOrEqual, FLOAT);
-                let payload = this.load(from, PAYLOAD);
-                this.store(tag, slot, 0);
-                this.store(payload, slot, PAYLOAD);
-            },
-            |this| _ = this.call(runtime::copy as *const (), &[from, slot]),
-        );
     }
 }

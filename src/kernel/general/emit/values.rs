@@ -1,8 +1,8 @@
 //! The fast paths of plain expressions, and of the statements that store them.
 
 use super::{Emitter, Held};
-use crate::ir::{Access, Assignment, Expr, Fold, Id, Kind, Pattern, Root, Slot};
-use crate::kernel::general::anatomy::{FLOAT, INT, LIST, PAYLOAD, TUPLE, VALUE_BYTES};
+use crate::ir::{Expr, Fold, Id, Kind, Slot};
+use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::plain::{Sort, Way, sort_of, way_of};
 use crate::kernel::general::runtime;
 use crate::value::{Op, Value};
@@ -11,7 +11,7 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value as Word};
 
 impl Emitter<'_, '_> {
-    fn sort(&self, expr: &Expr) -> Sort {
+    pub(super) fn sort(&self, expr: &Expr) -> Sort {
         sort_of(&self.sources.evaluator.program, expr)
     }
 
@@ -30,6 +30,8 @@ impl Emitter<'_, '_> {
                 self.check(address);
                 Held::At(address)
             }
+            // Only a key is a plain tuple.
+            Kind::Apply(Op::Tuple, parts) => Held::At(self.lent_tuple(parts)),
             Kind::Apply(op, operands) => self.operation(op, operands),
             Kind::Widen(inner) if self.sort(inner) == Sort::Float => Held::Float(self.float(inner)),
             Kind::Widen(inner) => {
@@ -120,7 +122,7 @@ impl Emitter<'_, '_> {
         self.load(address, PAYLOAD)
     }
 
-    fn as_float(&mut self, value: Held) -> Word {
+    pub(super) fn as_float(&mut self, value: Held) -> Word {
         if let Held::Float(number) = value {
             return number;
         }
@@ -129,7 +131,7 @@ impl Emitter<'_, '_> {
         self.load_float(address)
     }
 
-    fn as_address(&mut self, value: Held) -> Word {
+    pub(super) fn as_address(&mut self, value: Held) -> Word {
         let (tag, number) = match value {
             Held::Whole(number) => (INT, number),
             Held::Float(number) => (FLOAT, number),
@@ -157,41 +159,6 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn on_items(&mut self, op: Op, operands: &[Expr]) -> Held {
-        let whole = self.address(&operands[0]);
-        let content = self.content(whole);
-        let index = match op {
-            Op::Part(place) => self.constant(place as i64),
-            Op::Index => self.whole(&operands[1]),
-            _ => {
-                let length = self.load(content, self.sources.anatomy.length);
-                if op == Op::Length {
-                    return Held::Whole(length);
-                }
-                self.offset(length, -1)
-            }
-        };
-        Held::At(self.item(content, index))
-    }
-
-    /// What the list or the tuple at an address points to.
-    fn content(&mut self, address: Word) -> Word {
-        const { assert!(TUPLE | 1 == LIST) };
-        let tag = self.load(address, 0);
-        let as_list = self.builder.ins().bor_imm_s(tag, 1);
-        self.check_that(as_list, IntCC::Equal, LIST);
-        self.load(address, PAYLOAD)
-    }
-
-    fn item(&mut self, content: Word, index: Word) -> Word {
-        let length = self.load(content, self.sources.anatomy.length);
-        let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, length);
-        self.check(is_inside);
-        let items = self.load(content, self.sources.anatomy.items);
-        let distance = self.builder.ins().imul_imm_s(index, VALUE_BYTES);
-        self.builder.ins().iadd(items, distance)
-    }
-
     fn peek(&mut self, op: &Op, operands: &[Expr]) -> Held {
         let addresses: Vec<Word> = operands.iter().map(|operand| self.address(operand)).collect();
         let row = self.scratch(8 * addresses.len() as i64);
@@ -204,59 +171,11 @@ impl Emitter<'_, '_> {
         Held::At(result)
     }
 
-    /// Every list on the way to the target must have no other owner.
-    pub(super) fn assign(&mut self, assignment: &Assignment) {
-        let Root::Local(slot) = assignment.root else { unreachable!("internal error: general code has a field") };
-        let mut target = self.local(slot);
-        for access in &assignment.path {
-            let index = match access {
-                Access::Index(index) => self.whole(index),
-                Access::Part(place) => self.constant(*place as i64),
-                Access::Key(_) | Access::Slice(..) => unreachable!("internal error: an assignment is not direct"),
-            };
-            let content = self.content(target);
-            let owners = self.load(content, self.sources.anatomy.owners);
-            self.check_that(owners, IntCC::Equal, 1);
-            target = self.item(content, index);
-        }
-        let value = self.plain(&assignment.value);
-        let Some(op) = assignment.op else { return self.put(value, target) };
-        let result = if self.sort(&assignment.value) == Sort::Float {
-            let operands = [self.as_float(Held::At(target)), self.as_float(value)];
-            self.on_floats(op, &operands)
-        } else {
-            let operands = [self.as_whole(Held::At(target)), self.as_whole(value)];
-            self.on_wholes(op, &operands)
-        };
-        let (Held::Whole(number) | Held::Float(number)) = result else {
-            unreachable!("internal error: arithmetic gave no number")
-        };
-        self.store(number, target, PAYLOAD);
-    }
-
-    pub(super) fn unpack(&mut self, pattern: &Pattern, value: &Expr) {
-        let address = self.address(value);
-        let mut copies = Vec::new();
-        self.find_parts(pattern, address, &mut copies);
-        for (slot, part) in copies {
-            let slot = self.local(slot);
-            self.put(Held::At(part), slot);
-        }
-    }
-
-    fn find_parts(&mut self, pattern: &Pattern, address: Word, found: &mut Vec<(Slot, Word)>) {
-        let patterns = match pattern {
-            Pattern::Slot(slot) => return found.push((*slot, address)),
-            Pattern::Tuple(patterns) => patterns,
-        };
-        let content = self.content(address);
-        let length = self.load(content, self.sources.anatomy.length);
-        self.check_that(length, IntCC::Equal, patterns.len() as i64);
-        let items = self.load(content, self.sources.anatomy.items);
-        for (pattern, place) in patterns.iter().zip(0..) {
-            let part = self.offset(items, place * VALUE_BYTES);
-            self.find_parts(pattern, part, found);
-        }
+    pub(super) fn make(&mut self, value: &Expr, slot: Slot) {
+        let Kind::Apply(op, operands) = &value.kind else { unreachable!("internal error: there is nothing to make") };
+        let arguments =
+            [self.address_of(op), self.constant(operands.len() as i64), self.row(operands), self.local(slot)];
+        self.call_checked(runtime::operate as *const (), &arguments);
     }
 
     /// Until it has an item, the slot holds a float that is not a number.

@@ -3,11 +3,15 @@
 //! Whatever is not plain within an expression is done first, into a slot of its own. Operands to its
 //! left are then stored too, so that things happen in the order in which the evaluator does them.
 
-use super::plain::{Sort, is_plain, is_plain_widening, sort_of, way_of, way_on};
-use super::steps::{Flattened, For, Step, While};
-use crate::eval::{Course, Evaluator, Unit, start_of};
-use crate::ir::{Access, Assignment, Expr, Fold, Kind, Pattern, Program, Root, Slot, Type};
-use crate::value::{Op, Value};
+mod assignments;
+mod constants;
+mod loops;
+
+use super::plain::{is_key, is_plain, is_plain_key, is_plain_widening, way_of};
+use super::steps::{Flattened, Step};
+use crate::eval::{Evaluator, Unit};
+use crate::ir::{Expr, Kind, Pattern, Program, Root, Slot};
+use crate::value::Op;
 use hashbrown::HashMap;
 
 struct Flattener<'a> {
@@ -18,8 +22,6 @@ struct Flattener<'a> {
     /// The slots from here on are free.
     first_free: Slot,
     slots: usize,
-    /// The slots in use that may hold a collection.
-    to_clear: Vec<Slot>,
     /// For the tuple of `(a, b) = (b, a)`, which is never made, the slots of its parts.
     spread: HashMap<Slot, Vec<Slot>>,
 }
@@ -37,7 +39,6 @@ pub fn flatten(evaluator: &Evaluator, unit: Unit) -> Flattened {
         result,
         first_free: result + 1,
         slots: result + 1,
-        to_clear: Vec::new(),
         spread: HashMap::new(),
     };
     match unit {
@@ -95,9 +96,7 @@ impl Flattener<'_> {
     /// Frees the slots that `work` takes.
     fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let first_free = self.first_free;
-        let held = self.to_clear.len();
         let result = work(self);
-        self.steps.extend(self.to_clear.drain(held..).map(Step::Clear));
         self.first_free = first_free;
         result
     }
@@ -112,9 +111,6 @@ impl Flattener<'_> {
     /// Works a value out into a new slot.
     fn stored(&mut self, expr: &Expr) -> Slot {
         let slot = self.new_slot();
-        if sort_of(self.program, expr) == Sort::Other {
-            self.to_clear.push(slot);
-        }
         self.statement(expr, Some(slot));
         slot
     }
@@ -130,11 +126,10 @@ impl Flattener<'_> {
     fn resolved(&self, expr: &Expr) -> Option<Expr> {
         let kind = match &expr.kind {
             Kind::Local(_) | Kind::Literal(_) => expr.kind.clone(),
-            Kind::Global(id) => Kind::Literal(self.evaluator.with_known_global(*id, Value::clone)?),
             Kind::Apply(Op::Part(place), whole) if let Kind::Local(slot) = whole[0].kind => {
                 Kind::Local(self.spread.get(&slot)?[*place])
             }
-            _ => return None,
+            _ => Kind::Literal(constants::value_of(self.evaluator, expr)?),
         };
         Some(like(expr, kind))
     }
@@ -155,14 +150,25 @@ impl Flattener<'_> {
         operands.iter().enumerate().map(|(place, operand)| self.atom_before(operand, later(place))).collect()
     }
 
-    fn plain_operands<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>) -> Vec<Expr> {
-        let operands: Vec<&Expr> = operands.into_iter().collect();
-        let last_with_steps = operands.iter().rposition(|operand| !is_plain(self.program, operand));
-        let plain = |(place, operand): (usize, &&Expr)| match last_with_steps {
-            Some(last) if place < last => self.atom_before(operand, &operands[place + 1..]),
+    /// `is_key` tells by its place whether an operand is only looked at, so that a tuple there needn't be made.
+    fn plain_operands(&mut self, operands: &[&Expr], is_key: impl Fn(usize) -> bool) -> Vec<Expr> {
+        let program = self.program;
+        let needs_no_steps = |place: usize| {
+            if is_key(place) { is_plain_key(program, operands[place]) } else { is_plain(program, operands[place]) }
+        };
+        let last_with_steps = (0..operands.len()).rfind(|&place| !needs_no_steps(place));
+        let plain = |(place, &operand): (usize, &&Expr)| match (last_with_steps, &operand.kind) {
+            (Some(last), _) if place < last => self.atom_before(operand, &operands[place + 1..]),
+            (_, Kind::Apply(Op::Tuple, parts)) if is_key(place) => self.applied(operand, Op::Tuple, parts),
             _ => self.plain(operand),
         };
         operands.iter().enumerate().map(plain).collect()
+    }
+
+    /// An operation on plain operands.
+    fn applied(&mut self, whole: &Expr, op: Op, operands: &[Expr]) -> Expr {
+        let operands: Vec<&Expr> = operands.iter().collect();
+        like(whole, Kind::Apply(op, self.plain_operands(&operands, |place| is_key(op, place))))
     }
 
     /// Whether its last operation is plain, whatever its operands are.
@@ -181,7 +187,7 @@ impl Flattener<'_> {
         }
         let kind = match &expr.kind {
             _ if !self.ends_plainly(expr) => Kind::Local(self.stored(expr)),
-            Kind::Apply(op, operands) => Kind::Apply(*op, self.plain_operands(operands)),
+            Kind::Apply(op, operands) => return self.applied(expr, *op, operands),
             Kind::Widen(inner) => Kind::Widen(Box::new(self.plain(inner))),
             Kind::And(both) => Kind::And(Box::new(both.each_ref().map(|operand| self.plain(operand)))),
             Kind::Or(both) => Kind::Or(Box::new(both.each_ref().map(|operand| self.plain(operand)))),
@@ -191,29 +197,27 @@ impl Flattener<'_> {
         like(expr, kind)
     }
 
-    /// A plain condition that holds no collection while the code that it guards runs.
-    fn condition(&mut self, expr: &Expr) -> Expr {
-        if is_plain(self.program, expr) { self.plain(expr) } else { self.atom(expr) }
-    }
-
     /// Makes the steps of any code. The last thing that they do is to put its value `into` a slot.
     fn statement(&mut self, expr: &Expr, into: Option<Slot>) {
         self.scoped(|this| this.unscoped(expr, into));
     }
 
     fn wanted(&mut self, into: Option<Slot>) -> Slot {
-        into.unwrap_or_else(|| {
-            let slot = self.new_slot();
-            self.to_clear.push(slot);
-            slot
-        })
+        into.unwrap_or_else(|| self.new_slot())
     }
 
     fn unscoped(&mut self, expr: &Expr, into: Option<Slot>) {
         let span = expr.span;
         let truth = |truth: bool| like(expr, Kind::Literal(truth.into()));
         let step = match &expr.kind {
-            _ if self.ends_plainly(expr) => Step::Let { slot: self.wanted(into), value: self.plain(expr) },
+            _ if self.ends_plainly(expr) || self.resolved(expr).is_some() => {
+                Step::Let { slot: self.wanted(into), value: self.plain(expr) }
+            }
+            Kind::Apply(op, operands) if self.may_reuse(*op, operands) => return self.reuse(expr, *op, operands, into),
+            // The evaluator has a way of its own to hold many bools.
+            Kind::Apply(op, operands) if *op != Op::Repeat || !self.program.is_list_of_bools(&expr.ty) => {
+                Step::Make { slot: self.wanted(into), value: self.applied(expr, *op, operands) }
+            }
             Kind::Nothing => return,
             Kind::Block(lines) => return self.block(lines, into),
             Kind::If(parts) => self.branch(&parts[0], [&parts[1], &parts[2]], into),
@@ -221,16 +225,7 @@ impl Flattener<'_> {
             Kind::Or(both) => self.branch(&both[0], [&truth(true), &both[1]], into),
             Kind::Bind(pattern, value) => return self.bind(expr, pattern, value),
             Kind::Assign(assignment) => return self.assign(expr, assignment),
-            Kind::For(Pattern::Tuple(patterns), parts)
-                if let Kind::Apply(op @ (Op::Zip | Op::Enumerate), lists) = &parts[0].kind =>
-            {
-                return self.side_by_side(expr, patterns, *op, lists, parts);
-            }
-            Kind::For(pattern, parts) => {
-                let values = if parts[0].assigns() { self.atom(&parts[0]) } else { self.course(&parts[0]) };
-                let whole = like(expr, Kind::For(pattern.clone(), Box::new([values, parts[1].clone()])));
-                return self.for_loop(pattern, parts, Some(whole));
-            }
+            Kind::For(pattern, parts) => return self.any_for_loop(expr, pattern, parts),
             Kind::While(parts) => return self.while_loop(expr, parts, false),
             Kind::Break => Step::Break,
             Kind::Continue => Step::Continue,
@@ -268,14 +263,7 @@ impl Flattener<'_> {
     }
 
     fn block(&mut self, lines: &[Expr], into: Option<Slot>) {
-        if let [Expr { kind: Kind::Bind(Pattern::Slot(slot), value), .. }, rest] = lines
-            && let Kind::Apply(Op::Tuple, parts) = &value.kind
-            && only_assigns_parts(rest, *slot)
-        {
-            let slots = parts.iter().map(|part| self.stored(part)).collect();
-            self.spread.insert(*slot, slots);
-            self.statement(rest, None);
-            self.spread.remove(slot);
+        if self.assign_together(lines) {
             return;
         }
         for (place, line) in lines.iter().enumerate() {
@@ -284,176 +272,8 @@ impl Flattener<'_> {
     }
 
     fn branch(&mut self, condition: &Expr, arms: [&Expr; 2], into: Option<Slot>) -> Step {
-        let condition = self.condition(condition);
+        let condition = self.plain(condition);
         let [then, otherwise] = arms.map(|arm| self.nested(|this| this.statement(arm, into)));
         Step::If { condition, then, otherwise }
     }
-
-    fn bind(&mut self, whole: &Expr, pattern: &Pattern, value: &Expr) {
-        match (pattern, &value.kind) {
-            (Pattern::Slot(slot), _) => self.statement(value, Some(*slot)),
-            (Pattern::Tuple(patterns), Kind::Apply(Op::Tuple, parts))
-                if patterns.iter().all(|pattern| matches!(pattern, Pattern::Slot(_))) =>
-            {
-                for (pattern, part) in patterns.iter().zip(parts) {
-                    self.bind(whole, pattern, part);
-                }
-            }
-            (Pattern::Tuple(_), _) => {
-                let value = self.plain(value);
-                self.steps.push(Step::Unpack(like(whole, Kind::Bind(pattern.clone(), Box::new(value)))));
-            }
-        }
-    }
-
-    fn assign(&mut self, whole: &Expr, assignment: &Assignment) {
-        let Assignment { root, path, op, value } = assignment;
-        if let (Root::Local(slot), [], None, None) = (*root, &path[..], op, assignment.shortening()) {
-            return self.statement(value, Some(slot));
-        }
-        let is_direct = assignment.shortening().is_none()
-            && path.iter().all(|access| matches!(access, Access::Index(_) | Access::Part(_)))
-            && op.is_none_or(|op| way_on(sort_of(self.program, value), op).is_some());
-        // The evaluator has a quicker way with these two, if it still sees their shape.
-        let keeps_shape = assignment.shortening().is_some() || assignment.single_item().is_some();
-        let mut operands = Vec::new();
-        for access in path {
-            access.each_operand(&mut |operand| operands.push(operand));
-        }
-        if keeps_shape {
-            value.each_child(&mut |operand| operands.push(operand));
-        } else {
-            operands.push(value);
-        }
-        let mut operands = if is_direct { self.plain_operands(operands) } else { self.atoms(operands) }.into_iter();
-        let mut next = || operands.next().expect("internal error: an assignment has lost an operand");
-        let mut access = |access: &Access| match access {
-            Access::Index(_) => Access::Index(next()),
-            Access::Key(_) => Access::Key(next()),
-            Access::Part(place) => Access::Part(*place),
-            Access::Slice(_, to) => Access::Slice(next(), to.as_ref().map(|_| next())),
-        };
-        let path = path.iter().map(&mut access).collect();
-        let value = match &value.kind {
-            Kind::Apply(op, parts) if keeps_shape => {
-                like(value, Kind::Apply(*op, parts.iter().map(|_| next()).collect()))
-            }
-            _ => next(),
-        };
-        let expr = like(whole, Kind::Assign(Box::new(Assignment { root: *root, path, op: *op, value })));
-        self.steps.push(if is_direct { Step::Assign(expr) } else { Step::Evaluate { into: None, expr } });
-    }
-
-    /// The values of a loop with atoms for operands, and still in a shape that needn't be listed.
-    fn course(&mut self, values: &Expr) -> Expr {
-        match &values.kind {
-            Kind::Apply(Op::Range, _) => self.with_atoms(values),
-            Kind::Apply(op, operands) if Course::follows(*op) => {
-                // An operand that might fail is not worked out ahead of an operation that might.
-                let is_chain = matches!(operands[0].kind, Kind::Apply(inner, _) if Course::follows(inner));
-                let first = match is_chain && !operands[1..].iter().all(is_atom) {
-                    true => self.atom(&operands[0]),
-                    false => self.course(&operands[0]),
-                };
-                like(values, Kind::Apply(*op, std::iter::once(first).chain(self.atoms(&operands[1..])).collect()))
-            }
-            _ => self.atom(values),
-        }
-    }
-
-    fn for_loop(&mut self, pattern: &Pattern, parts: &[Expr; 2], whole: Option<Expr>) {
-        let [values, body] = parts;
-        let is_of_numbers = match &whole {
-            Some(Expr { kind: Kind::For(_, parts), .. }) => Course::is_of_numbers(&parts[0]),
-            _ => Course::is_of_numbers(values),
-        };
-        let items = (!is_of_numbers).then(|| self.wanted(None));
-        let item = if let Pattern::Slot(slot) = pattern { *slot } else { self.wanted(None) };
-        let body = self.nested(|this| {
-            if let Pattern::Tuple(_) = pattern {
-                let item = Box::new(like(values, Kind::Local(item)));
-                this.steps.push(Step::Unpack(like(values, Kind::Bind(pattern.clone(), item))));
-            }
-            this.statement(body, None);
-        });
-        self.steps.push(Step::For(Box::new(For { item, items, whole, body, span: values.span })));
-    }
-
-    /// A loop through `zip` or `enumerate` becomes one through the places of the lists, which makes no tuples.
-    fn side_by_side(&mut self, whole: &Expr, patterns: &[Pattern], op: Op, lists: &[Expr], parts: &[Expr; 2]) {
-        let [values, body] = parts;
-        let typed = |kind: Kind, ty: Type| Expr { kind, span: values.span, ty };
-        let length = |list: &Expr| typed(Kind::Apply(Op::Length, vec![list.clone()]), Type::Int);
-        // The body may change the variables that the lists came from.
-        let lists: Vec<Expr> = lists.iter().map(|list| like(list, Kind::Local(self.stored(list)))).collect();
-        for other in &lists[1..] {
-            let condition = typed(Kind::Apply(Op::Equal, vec![length(&lists[0]), length(other)]), Type::Bool);
-            let refuse = Step::Evaluate { into: None, expr: like(values, Kind::Apply(op, lists.clone())) };
-            self.steps.push(Step::If { condition, then: Vec::new(), otherwise: vec![refuse] });
-        }
-        let slot = self.new_slot();
-        let place = typed(Kind::Local(slot), Type::Int);
-        let item = |list: &Expr| typed(Kind::Apply(Op::Index, vec![list.clone(), place.clone()]), Type::Unit);
-        let items = (op == Op::Enumerate).then(|| place.clone()).into_iter().chain(lists.iter().map(item));
-        let bind = |(pattern, item): (&Pattern, Expr)| typed(Kind::Bind(pattern.clone(), Box::new(item)), Type::Unit);
-        let round = like(body, Kind::Block(patterns.iter().zip(items).map(bind).chain([body.clone()]).collect()));
-        let places = vec![typed(Kind::Literal(Value::Int(0)), Type::Int), length(&lists[0])];
-        let parts = Box::new([like(values, Kind::Apply(Op::Range, places)), round]);
-        self.statement(&like(whole, Kind::For(Pattern::Slot(slot), parts)), None);
-    }
-
-    fn while_loop(&mut self, whole: &Expr, parts: &[Expr; 2], is_resumed: bool) {
-        let outer = std::mem::take(&mut self.steps);
-        let condition = self.condition(&parts[0]);
-        let prelude = std::mem::replace(&mut self.steps, outer);
-        let body = self.nested(|this| this.statement(&parts[1], None));
-        self.steps.push(Step::While(Box::new(While { is_resumed, prelude, condition, body, span: whole.span })));
-    }
-
-    fn gather(&mut self, whole: &Expr, fold: Fold, slot: Slot, loops: &Expr, into: Option<Slot>) -> Step {
-        if let (Some(set), Kind::For(pattern, parts)) = (self.evaluator.set_with_extreme(fold, loops), &loops.kind) {
-            let loops = like(loops, Kind::For(pattern.clone(), Box::new([self.atom(set), parts[1].clone()])));
-            return Step::Evaluate { into, expr: like(whole, Kind::Gather(fold, slot, Box::new(loops))) };
-        }
-        let into = self.wanted(into);
-        self.steps.push(Step::Let { slot, value: like(whole, Kind::Literal(start_of(fold))) });
-        Step::Gather { fold, slot, steps: self.nested(|this| this.statement(loops, None)), into, span: whole.span }
-    }
-
-    fn feed(&mut self, whole: &Expr, fold: Fold, slot: Slot, item: &Expr) {
-        let is_number = sort_of(self.program, item) != Sort::Other;
-        let step = match fold {
-            Fold::Any | Fold::All => {
-                let condition = self.condition(item);
-                let answer = like(item, Kind::Literal((fold == Fold::Any).into()));
-                let decide = vec![Step::Let { slot, value: answer }, Step::Decide];
-                let (then, otherwise) = if fold == Fold::Any { (decide, Vec::new()) } else { (Vec::new(), decide) };
-                Step::If { condition, then, otherwise }
-            }
-            Fold::Sum | Fold::Product if is_number => {
-                let op = Some(if fold == Fold::Sum { Op::Add } else { Op::Multiply });
-                let assignment = Assignment { root: Root::Local(slot), path: Vec::new(), op, value: self.plain(item) };
-                Step::Assign(like(whole, Kind::Assign(Box::new(assignment))))
-            }
-            Fold::Min | Fold::Max if is_number => {
-                Step::Extreme(like(whole, Kind::Yield(fold, slot, Box::new(self.plain(item)))))
-            }
-            _ => Step::Evaluate { into: None, expr: like(whole, Kind::Yield(fold, slot, Box::new(self.atom(item)))) },
-        };
-        self.steps.push(step);
-    }
-}
-
-/// Whether the code is assignments that read the tuple in `slot` only as their values, a part each.
-fn only_assigns_parts(code: &Expr, slot: Slot) -> bool {
-    let Kind::Block(lines) = &code.kind else { return false };
-    let is_whole = |expr: &Expr| matches!(expr.kind, Kind::Local(own) if own == slot);
-    lines.iter().all(|line| {
-        let Kind::Assign(assignment) = &line.kind else { return false };
-        let mut is_in_path = false;
-        for access in &assignment.path {
-            access.each_operand(&mut |operand| is_in_path |= operand.contains(&mut |inner| is_whole(inner)));
-        }
-        !is_in_path && matches!(&assignment.value.kind, Kind::Apply(Op::Part(_), whole) if is_whole(&whole[0]))
-    })
 }

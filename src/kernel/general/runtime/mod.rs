@@ -3,13 +3,16 @@
 //! Each pointer to a value that they are given is one to a whole value, which nothing else touches during
 //! the call. A row of locals has as many as its count says. That is what their safety rests on.
 
+mod collections;
+
+pub use collections::{entry, insert, operate, peek, shorten, unshare, update, update_item};
+
 use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::Span;
-use crate::eval::{Course, Ending, Evaluator, Memo, Stride, endless_loop};
+use crate::eval::{Course, Ending, Evaluator, Memo, RELEASED, Stride, endless_loop};
 use crate::ir::{Expr, Fold, FunctionId, GlobalId, Id};
-use crate::value::{self, NOTHING, Op, Value};
+use crate::value::{NOTHING, Value};
 use std::cell::Cell;
-use std::mem::ManuallyDrop;
 use std::ptr::{from_ref, null};
 
 #[derive(Clone, Copy)]
@@ -117,8 +120,7 @@ pub unsafe extern "C" fn call(context: &Context, arguments: *mut Value, into: *m
         let count = context.evaluator.program.functions[id].formals.len();
         // SAFETY: the checker has given the call as many arguments as the function has.
         let arguments = unsafe { std::slice::from_raw_parts_mut(arguments, count) };
-        let result = context.evaluator.call(id, arguments, context.constants);
-        arguments.fill(NOTHING);
+        let result = context.evaluator.call_taking(id, arguments, context.constants);
         // SAFETY: see the top of the file.
         unsafe { *into = result? };
         Ok(Status::Finished)
@@ -134,60 +136,31 @@ pub unsafe extern "C" fn conclude(context: &Context, fold: &Fold, gathered: *mut
     })
 }
 
-/// Does an operation that makes no collection. Gives the address of the result, which is within an operand or
-/// lasts as long, or is a number in `scratch`. Gives null where the evaluator must do it, as on any error.
-pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, scratch: *mut Value) -> *const Value {
-    // SAFETY: the code has written that many addresses there.
-    let operands = unsafe { std::slice::from_raw_parts(operands, count) };
-    let character = |character: Option<char>| character.and_then(|character| Value::with_ascii(character, from_ref));
-    let number: Value = match (*op, operands) {
-        (Op::Lookup, [Value::Map(entries), key]) => return entries.get(key).map_or(null(), from_ref),
-        (Op::Get, [Value::Map(entries), key, default]) => return entries.get(key).unwrap_or(default),
-        (Op::Min, [a, b]) => return *a.min(b),
-        (Op::Max, [a, b]) => return *a.max(b),
-        (Op::Index, [Value::Str(text), index]) => {
-            return character(index.position().and_then(|place| text.character(place))).unwrap_or(null());
-        }
-        (Op::Chr, [code]) => {
-            return character(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)).unwrap_or(null());
-        }
-        (Op::Equal, [a, b]) => (a == b).into(),
-        (Op::NotEqual, [a, b]) => (a != b).into(),
-        (Op::Less, [a, b]) => (a < b).into(),
-        (Op::LessEqual, [a, b]) => (a <= b).into(),
-        (Op::Length, [whole]) => whole.length().into(),
-        (Op::Contains, [Value::Set(members), item]) => members.contains(item).into(),
-        (Op::Contains, [Value::Map(entries), key]) => entries.contains_key(key).into(),
-        // Work on large numbers is charged to the limits, which the evaluator does.
-        _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
-        _ => {
-            let mut copies = [const { ManuallyDrop::new(NOTHING) }; 3];
-            for (copy, &operand) in copies.iter_mut().zip(operands) {
-                // SAFETY: the copy is only lent, and never dropped.
-                *copy = ManuallyDrop::new(unsafe { from_ref(operand).read() });
-            }
-            // SAFETY: `ManuallyDrop` is transparent, and no operation that is peeked at has more operands.
-            let copies = unsafe { std::slice::from_raw_parts(copies.as_ptr().cast::<Value>(), count.min(3)) };
-            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| value::apply(*op, copies))) {
-                Ok(Ok(number @ (Value::Int(_) | Value::Float(_)))) => number,
-                _ => return null(),
-            }
-        }
-    };
-    // SAFETY: the code has room for a value there, and a number needs no dropping.
-    unsafe { scratch.write(number) };
-    scratch
-}
-
 /// The address of a global's value, or null if that has not been worked out.
 pub extern "C" fn global(context: &Context, place: usize) -> *const Value {
     context.evaluator.with_known_global(GlobalId::at(place), from_ref).unwrap_or(null())
 }
 
-/// Puts a copy of a value in a slot. The value may lie within what the slot holds.
-pub unsafe extern "C" fn copy(from: *const Value, into: *mut Value) {
-    // SAFETY: see the top of the file. The copy is whole before the old value is dropped.
-    unsafe { *into = (*from).clone() };
+/// Drops a value that no slot holds any more.
+pub unsafe extern "C" fn dispose(tag: u64, payload: u64) {
+    // SAFETY: these are the two words of a whole value, and the code owned it.
+    drop(unsafe { std::mem::transmute::<[u64; 2], Value>([tag, payload]) });
+}
+
+/// Puts an item of a loop's list in its slot.
+pub unsafe extern "C" fn item(context: &Context, list: &Value, place: usize, into: *mut Value) -> Status {
+    context.status_of(|| {
+        let item = if let Value::List(items) = list { items.item(place) } else { None };
+        // SAFETY: see the top of the file.
+        unsafe { *into = item.ok_or_else(|| internal("a loop has left its list"))? };
+        Ok(Status::Finished)
+    })
+}
+
+pub extern "C" fn release(argument: &mut Value) {
+    if argument.is_bulky() {
+        *argument = RELEASED;
+    }
 }
 
 pub unsafe extern "C" fn clear(slots: *mut Value, count: usize) {

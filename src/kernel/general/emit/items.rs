@@ -1,0 +1,150 @@
+//! Reads the items of lists and tuples.
+
+use super::{Emitter, Held};
+use crate::ir::{Expr, Pattern, Slot};
+use crate::kernel::general::anatomy::{LIST, PAYLOAD, TUPLE, VALUE_BYTES};
+use crate::value::{Header, Op};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Word};
+
+impl Emitter<'_, '_> {
+    /// The header of the list or the tuple at an address.
+    pub(super) fn header(&mut self, address: Word) -> Word {
+        const { assert!(TUPLE | 1 == LIST) };
+        let tag = self.load(address, 0);
+        let as_list = self.builder.ins().bor_imm_s(tag, 1);
+        self.check_that(as_list, IntCC::Equal, LIST);
+        self.load(address, PAYLOAD)
+    }
+
+    pub(super) fn count(&mut self, header: Word, offset: i32) -> Word {
+        self.builder.ins().uload32(MemFlagsData::trusted(), header, offset)
+    }
+
+    pub(super) fn set_count(&mut self, count: Word, header: Word, offset: i32) {
+        self.builder.ins().istore32(MemFlagsData::trusted(), count, header, offset);
+    }
+
+    pub(super) fn length(&mut self, header: Word) -> Word {
+        let [values, truths] = [Header::LENGTH, Header::TRUTHS].map(|offset| self.count(header, offset));
+        self.builder.ins().iadd(values, truths)
+    }
+
+    pub(super) fn is_below(&mut self, index: Word, header: Word, count: i32) -> Word {
+        let count = self.count(header, count);
+        self.builder.ins().icmp(IntCC::UnsignedLessThan, index, count)
+    }
+
+    pub(super) fn place(&mut self, header: Word, index: Word, bytes: i64) -> Word {
+        let first = self.load(header, Header::FIRST);
+        let distance = self.builder.ins().imul_imm_s(index, bytes);
+        self.builder.ins().iadd(first, distance)
+    }
+
+    /// The address of an item that is held as a value.
+    pub(super) fn item(&mut self, header: Word, index: Word) -> Word {
+        let is_inside = self.is_below(index, header, Header::LENGTH);
+        self.check(is_inside);
+        self.place(header, index, VALUE_BYTES)
+    }
+
+    /// The address of the byte that says whether a bool is true, however its list holds it.
+    pub(super) fn truth_place(&mut self, header: Word, index: Word) -> Word {
+        let [byte, value, onward] = [(); 3].map(|()| self.following_block());
+        let address = self.builder.append_block_param(onward, I64);
+        let is_byte = self.is_below(index, header, Header::TRUTHS);
+        self.builder.ins().brif(is_byte, byte, &[], value, &[]);
+        self.builder.switch_to_block(byte);
+        let place = self.place(header, index, 1);
+        self.builder.ins().jump(onward, &[place.into()]);
+        self.builder.switch_to_block(value);
+        let item = self.item(header, index);
+        let whole = self.as_whole(Held::At(item));
+        self.check_that(whole, IntCC::UnsignedLessThanOrEqual, 1);
+        let low_byte = self.offset(item, i64::from(PAYLOAD) + if cfg!(target_endian = "big") { 7 } else { 0 });
+        self.builder.ins().jump(onward, &[low_byte.into()]);
+        self.builder.switch_to_block(onward);
+        address
+    }
+
+    pub(super) fn truth(&mut self, header: Word, index: Word) -> Held {
+        let place = self.truth_place(header, index);
+        Held::Whole(self.builder.ins().uload8(I64, MemFlagsData::trusted(), place, 0))
+    }
+
+    pub(super) fn on_items(&mut self, op: Op, operands: &[Expr]) -> Held {
+        let whole = self.address(&operands[0]);
+        let header = self.header(whole);
+        let index = match op {
+            Op::Part(place) => self.constant(place as i64),
+            Op::Index => self.whole(&operands[1]),
+            Op::Length => return Held::Whole(self.length(header)),
+            _ => {
+                let length = self.length(header);
+                self.offset(length, -1)
+            }
+        };
+        if self.sources.evaluator.program.is_list_of_bools(&operands[0].ty) {
+            return self.truth(header, index);
+        }
+        Held::At(self.item(header, index))
+    }
+
+    /// The address of a row of values, which are on loan.
+    pub(super) fn row(&mut self, operands: &[Expr]) -> Word {
+        let row = self.scratch(operands.len().max(1) as i64 * VALUE_BYTES);
+        for (operand, place) in operands.iter().zip(0..) {
+            let held = self.plain(operand);
+            let bits = self.bits_of(held);
+            let address = self.offset(row, place * VALUE_BYTES);
+            self.write(bits, address);
+        }
+        row
+    }
+
+    /// The address of a tuple that lies on the stack, for what only looks at it.
+    pub(super) fn lent_tuple(&mut self, parts: &[Expr]) -> Word {
+        let first = self.row(parts);
+        let header = self.scratch(size_of::<Header>() as i64);
+        let owners = self.constant(2);
+        self.store(owners, header, Header::OWNERS);
+        self.store(first, header, Header::FIRST);
+        for (offset, count) in
+            [(Header::LENGTH, parts.len()), (Header::ROOM, 0), (Header::TRUTHS, 0), (Header::FORM, 0)]
+        {
+            let count = self.constant(count as i64);
+            self.set_count(count, header, offset);
+        }
+        let tuple = self.scratch(VALUE_BYTES);
+        self.write_number(TUPLE, header, tuple);
+        tuple
+    }
+
+    pub(super) fn unpack(&mut self, pattern: &Pattern, value: &Expr) {
+        let address = self.address(value);
+        let mut parts = Vec::new();
+        self.find_parts(pattern, address, &mut parts);
+        // Filling one slot may drop the value that the other parts lie in.
+        let copies: Vec<_> = parts.into_iter().map(|(slot, part)| (slot, self.own(Held::At(part)))).collect();
+        for (slot, copy) in copies {
+            let slot = self.local(slot);
+            self.replace(copy, slot);
+        }
+    }
+
+    fn find_parts(&mut self, pattern: &Pattern, address: Word, found: &mut Vec<(Slot, Word)>) {
+        let patterns = match pattern {
+            Pattern::Slot(slot) => return found.push((*slot, address)),
+            Pattern::Tuple(patterns) => patterns,
+        };
+        let header = self.header(address);
+        let length = self.count(header, Header::LENGTH);
+        self.check_that(length, IntCC::Equal, patterns.len() as i64);
+        let first = self.load(header, Header::FIRST);
+        for (pattern, place) in patterns.iter().zip(0..) {
+            let part = self.offset(first, place * VALUE_BYTES);
+            self.find_parts(pattern, part, found);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Loops, and the folds that they feed.
+
+use super::{Flattener, is_atom, like};
+use crate::eval::{Course, start_of};
+use crate::ir::{Assignment, Expr, Fold, Kind, Pattern, Root, Slot, Type};
+use crate::kernel::general::plain::{Sort, sort_of};
+use crate::kernel::general::steps::{For, Step, While};
+use crate::value::{Op, Value};
+
+impl Flattener<'_> {
+    /// A loop from its start.
+    pub(super) fn any_for_loop(&mut self, whole: &Expr, pattern: &Pattern, parts: &[Expr; 2]) {
+        match (pattern, &parts[0].kind) {
+            (Pattern::Tuple(patterns), Kind::Apply(op @ (Op::Zip | Op::Enumerate), lists)) => {
+                self.side_by_side(whole, patterns, *op, lists, parts)
+            }
+            (Pattern::Tuple(patterns), Kind::Apply(Op::Items, map)) => {
+                let map = self.atom(&map[0]);
+                let lists = [Op::ToList, Op::Values].map(|op| like(&parts[0], Kind::Apply(op, vec![map.clone()])));
+                self.side_by_side(whole, patterns, Op::Zip, &lists, parts)
+            }
+            _ => {
+                let values = if parts[0].assigns() { self.atom(&parts[0]) } else { self.course(&parts[0]) };
+                let whole = like(whole, Kind::For(pattern.clone(), Box::new([values, parts[1].clone()])));
+                self.for_loop(pattern, parts, Some(whole))
+            }
+        }
+    }
+
+    /// The values of a loop with atoms for operands, and still in a shape that needn't be listed.
+    fn course(&mut self, values: &Expr) -> Expr {
+        match &values.kind {
+            Kind::Apply(Op::Range, _) => self.with_atoms(values),
+            Kind::Apply(op, operands) if Course::follows(*op) => {
+                // An operand that might fail is not worked out ahead of an operation that might.
+                let is_chain = matches!(operands[0].kind, Kind::Apply(inner, _) if Course::follows(inner));
+                let first = match is_chain && !operands[1..].iter().all(is_atom) {
+                    true => self.atom(&operands[0]),
+                    false => self.course(&operands[0]),
+                };
+                like(values, Kind::Apply(*op, std::iter::once(first).chain(self.atoms(&operands[1..])).collect()))
+            }
+            _ => self.atom(values),
+        }
+    }
+
+    pub(super) fn for_loop(&mut self, pattern: &Pattern, parts: &[Expr; 2], whole: Option<Expr>) {
+        let [values, body] = parts;
+        let is_of_numbers = match &whole {
+            Some(Expr { kind: Kind::For(_, parts), .. }) => Course::is_of_numbers(&parts[0]),
+            _ => Course::is_of_numbers(values),
+        };
+        let items = (!is_of_numbers).then(|| self.new_slot());
+        let item = if let Pattern::Slot(slot) = pattern { *slot } else { self.new_slot() };
+        let body = self.nested(|this| {
+            if let Pattern::Tuple(_) = pattern {
+                let item = Box::new(like(values, Kind::Local(item)));
+                this.steps.push(Step::Unpack(like(values, Kind::Bind(pattern.clone(), item))));
+            }
+            this.statement(body, None);
+        });
+        let is_of_bools = self.program.is_list_of_bools(&values.ty);
+        self.steps.push(Step::For(Box::new(For { item, items, is_of_bools, whole, body, span: values.span })));
+    }
+
+    /// A loop through `zip` or `enumerate` becomes one through the places of the lists, which makes no tuples.
+    fn side_by_side(&mut self, whole: &Expr, patterns: &[Pattern], op: Op, lists: &[Expr], parts: &[Expr; 2]) {
+        let [values, body] = parts;
+        let typed = |kind: Kind, ty: Type| Expr { kind, span: values.span, ty };
+        let length = |list: &Expr| typed(Kind::Apply(Op::Length, vec![list.clone()]), Type::Int);
+        // The body may change the variables that the lists came from.
+        let lists: Vec<Expr> = lists.iter().map(|list| like(list, Kind::Local(self.stored(list)))).collect();
+        for other in &lists[1..] {
+            let condition = typed(Kind::Apply(Op::Equal, vec![length(&lists[0]), length(other)]), Type::Bool);
+            let refuse = Step::Evaluate { into: None, expr: like(values, Kind::Apply(op, lists.clone())) };
+            self.steps.push(Step::If { condition, then: Vec::new(), otherwise: vec![refuse] });
+        }
+        let slot = self.new_slot();
+        let place = typed(Kind::Local(slot), Type::Int);
+        let item = |list: &Expr| typed(Kind::Apply(Op::Index, vec![list.clone(), place.clone()]), Type::Unit);
+        let items = (op == Op::Enumerate).then(|| place.clone()).into_iter().chain(lists.iter().map(item));
+        let bind = |(pattern, item): (&Pattern, Expr)| typed(Kind::Bind(pattern.clone(), Box::new(item)), Type::Unit);
+        let round = like(body, Kind::Block(patterns.iter().zip(items).map(bind).chain([body.clone()]).collect()));
+        let places = vec![typed(Kind::Literal(Value::Int(0)), Type::Int), length(&lists[0])];
+        let parts = Box::new([like(values, Kind::Apply(Op::Range, places)), round]);
+        self.statement(&like(whole, Kind::For(Pattern::Slot(slot), parts)), None);
+    }
+
+    pub(super) fn while_loop(&mut self, whole: &Expr, parts: &[Expr; 2], is_resumed: bool) {
+        let outer = std::mem::take(&mut self.steps);
+        let condition = self.plain(&parts[0]);
+        let prelude = std::mem::replace(&mut self.steps, outer);
+        let body = self.nested(|this| this.statement(&parts[1], None));
+        self.steps.push(Step::While(Box::new(While { is_resumed, prelude, condition, body, span: whole.span })));
+    }
+
+    pub(super) fn gather(&mut self, whole: &Expr, fold: Fold, slot: Slot, loops: &Expr, into: Option<Slot>) -> Step {
+        if let (Some(set), Kind::For(pattern, parts)) = (self.evaluator.set_with_extreme(fold, loops), &loops.kind) {
+            let loops = like(loops, Kind::For(pattern.clone(), Box::new([self.atom(set), parts[1].clone()])));
+            return Step::Evaluate { into, expr: like(whole, Kind::Gather(fold, slot, Box::new(loops))) };
+        }
+        let into = self.wanted(into);
+        self.steps.push(Step::Let { slot, value: like(whole, Kind::Literal(start_of(fold))) });
+        Step::Gather { fold, slot, steps: self.nested(|this| this.statement(loops, None)), into, span: whole.span }
+    }
+
+    pub(super) fn feed(&mut self, whole: &Expr, fold: Fold, slot: Slot, item: &Expr) {
+        let mut update = |op: Op, value: Expr| {
+            self.assign(whole, &Assignment { root: Root::Local(slot), path: Vec::new(), op: Some(op), value })
+        };
+        let step = match fold {
+            Fold::Sum => return update(Op::Add, item.clone()),
+            Fold::Product => return update(Op::Multiply, item.clone()),
+            Fold::List | Fold::Set | Fold::Map => {
+                return update(Op::Concat, like(whole, Kind::Apply(Op::List, vec![item.clone()])));
+            }
+            Fold::Any | Fold::All => {
+                let condition = self.plain(item);
+                let answer = like(item, Kind::Literal((fold == Fold::Any).into()));
+                let decide = vec![Step::Let { slot, value: answer }, Step::Decide];
+                let (then, otherwise) = if fold == Fold::Any { (decide, Vec::new()) } else { (Vec::new(), decide) };
+                Step::If { condition, then, otherwise }
+            }
+            Fold::Min | Fold::Max => {
+                let expr = like(whole, Kind::Yield(fold, slot, Box::new(self.plain(item))));
+                if sort_of(self.program, item) == Sort::Other {
+                    Step::Evaluate { into: None, expr }
+                } else {
+                    Step::Extreme(expr)
+                }
+            }
+        };
+        self.steps.push(step);
+    }
+}

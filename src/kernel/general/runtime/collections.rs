@@ -1,0 +1,122 @@
+//! Operations on collections and strings, which general code calls without going through the evaluator's tree.
+//!
+//! Each gives null or zero if it has failed, and has then changed nothing that a program can see. The
+//! evaluator does the statement again, and words the error.
+//!
+//! Each pointer that they are given is one to a whole value. An operand may lie within the target, so it is
+//! read before the target is borrowed. That is what their safety rests on.
+
+use super::Context;
+use crate::base::diagnostic::Outcome;
+use crate::value::{self, NOTHING, Op, Value};
+use std::mem::ManuallyDrop;
+use std::ptr::{from_mut, from_ref, null, null_mut};
+
+/// A panic can't pass through machine code. The evaluator will meet it again.
+#[inline(always)]
+fn tried<T>(work: impl FnOnce() -> Outcome<T>) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()?.ok()
+}
+
+#[inline(always)]
+fn is_done(work: impl FnOnce() -> Outcome<()>) -> u64 {
+    tried(work).is_some().into()
+}
+
+/// Does an operation that makes no collection. Gives the address of the result, which is within an operand or
+/// lasts as long, or is a number in `scratch`. Gives null where the evaluator must do it, as on any error.
+pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, scratch: *mut Value) -> *const Value {
+    // SAFETY: the code has written that many addresses there.
+    let operands = unsafe { std::slice::from_raw_parts(operands, count) };
+    let character = |character: Option<char>| character.and_then(|character| Value::with_ascii(character, from_ref));
+    let number: Value = match (*op, operands) {
+        (Op::Lookup, [Value::Map(entries), key]) => return entries.get(key).map_or(null(), from_ref),
+        (Op::Get, [Value::Map(entries), key, default]) => return entries.get(key).unwrap_or(default),
+        (Op::Min, [a, b]) => return *a.min(b),
+        (Op::Max, [a, b]) => return *a.max(b),
+        (Op::Index, [Value::Str(text), index]) => {
+            return character(index.position().and_then(|place| text.character(place))).unwrap_or(null());
+        }
+        (Op::Chr, [code]) => {
+            return character(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)).unwrap_or(null());
+        }
+        (Op::Equal, [a, b]) => (a == b).into(),
+        (Op::NotEqual, [a, b]) => (a != b).into(),
+        (Op::Less, [a, b]) => (a < b).into(),
+        (Op::LessEqual, [a, b]) => (a <= b).into(),
+        (Op::Length, [whole]) => whole.length().into(),
+        (Op::Contains, [Value::Set(members), item]) => members.contains(item).into(),
+        (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),
+        // Work on large numbers is charged to the limits, which the evaluator does.
+        _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
+        _ => {
+            let mut copies = [const { ManuallyDrop::new(NOTHING) }; 3];
+            for (copy, &operand) in copies.iter_mut().zip(operands) {
+                // SAFETY: the copy is only lent, and never dropped.
+                *copy = ManuallyDrop::new(unsafe { from_ref(operand).read() });
+            }
+            // SAFETY: `ManuallyDrop` is transparent, and no operation that is peeked at has more operands.
+            let copies = unsafe { std::slice::from_raw_parts(copies.as_ptr().cast::<Value>(), count.min(3)) };
+            match tried(|| value::apply(*op, copies)) {
+                Some(number @ (Value::Int(_) | Value::Float(_))) => number,
+                _ => return null(),
+            }
+        }
+    };
+    // SAFETY: the code has room for a value there, and a number needs no dropping.
+    unsafe { scratch.write(number) };
+    scratch
+}
+
+/// Does any operation on a row of operands, which are on loan.
+pub unsafe extern "C" fn operate(context: &Context, op: &Op, count: usize, row: *const Value, into: *mut Value) -> u64 {
+    // SAFETY: the code has written that many values there.
+    let operands = unsafe { std::slice::from_raw_parts(row, count) };
+    is_done(|| {
+        let result = match op {
+            Op::Tuple => Value::Tuple(operands.into()),
+            Op::List => Value::List(operands.into()),
+            _ => context.evaluator.operate(*op, operands)?,
+        };
+        // SAFETY: see the top of the file.
+        unsafe { *into = result };
+        Ok(())
+    })
+}
+
+/// Gives a list or a tuple items that nothing else shares.
+pub extern "C" fn unshare(context: &Context, target: &mut Value) -> u64 {
+    is_done(|| context.evaluator.unshare(target))
+}
+
+/// Where a map holds the value of a key, to be changed.
+pub unsafe extern "C" fn entry(context: &Context, map: *mut Value, key: *const Value) -> *mut Value {
+    // SAFETY: see the top of the file. The copy of the key is only lent, and the map loses no key.
+    let (key, map) = unsafe { (ManuallyDrop::new(key.read()), &mut *map) };
+    tried(|| context.evaluator.entry(map, &key).map(from_mut)).unwrap_or(null_mut())
+}
+
+pub unsafe extern "C" fn insert(context: &Context, map: *mut Value, key: *const Value, value: *const Value) -> u64 {
+    // SAFETY: see the top of the file.
+    let (key, value, map) = unsafe { ((*key).clone(), (*value).clone(), &mut *map) };
+    is_done(|| context.evaluator.insert(map, key, value))
+}
+
+pub unsafe extern "C" fn update(context: &Context, target: *mut Value, op: &Op, value: *const Value) -> u64 {
+    // SAFETY: see the top of the file.
+    let (value, target) = unsafe { ((*value).clone(), &mut *target) };
+    is_done(|| context.evaluator.update(target, *op, value))
+}
+
+pub unsafe extern "C" fn update_item(context: &Context, target: *mut Value, op: &Op, item: *const Value) -> u64 {
+    // SAFETY: see the top of the file.
+    let (item, target) = unsafe { ((*item).clone(), &mut *target) };
+    is_done(|| context.evaluator.update_item(target, *op, item))
+}
+
+/// The row has one bound or two, which are on loan.
+pub unsafe extern "C" fn shorten(context: &Context, list: &mut Value, count: usize, row: *const Value) -> u64 {
+    // SAFETY: the code has written that many values there.
+    let bounds = unsafe { std::slice::from_raw_parts(row, count) };
+    is_done(|| context.evaluator.shorten(list, &bounds[0], bounds.get(1)))
+}
