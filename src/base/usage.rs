@@ -18,6 +18,8 @@ pub enum Technique {
     GeneralFunction,
     /// So was the rest of a loop.
     GeneralLoop,
+    /// So was a transition, or a goal or the like.
+    GeneralBody,
     /// A transition was compiled with a table of results.
     Table,
     /// A transition ran on the machine code of another.

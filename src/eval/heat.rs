@@ -1,12 +1,14 @@
-//! Moves functions and loops to general code once they are hot, and serves that code.
+//! Moves code to general code once it is hot, and serves that code.
 //!
-//! Heat is the fuel that the evaluator has spent on something. A function is compiled at its next
-//! call. A loop is compiled between two rounds, and the code takes over its variables and does the rest.
+//! Heat is the fuel that the evaluator has spent on something. A function is compiled at its next call, and a
+//! transition at its next branch. A loop is compiled between two rounds, and the code takes over its variables
+//! and does the rest.
 
+use super::choices::follow;
 use super::walk::{Course, Walk};
-use super::{Activity, Ending, Evaluator, Exit, Flow, Frame, GeneralCode, Lazy, Memo, Unit};
+use super::{Activity, Ending, Evaluator, Exit, Flow, Frame, GeneralCode, Lazy, Memo, Scope, Unit};
 use crate::base::diagnostic::{Fault, Outcome, internal};
-use crate::ir::{Each, Effects, Expr, FunctionId, GlobalId, Program};
+use crate::ir::{Body, Choice, Each, Expr, FunctionId, GlobalId, Program};
 use crate::value::{NOTHING, Value};
 use hashbrown::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -14,36 +16,85 @@ use std::rc::Rc;
 
 /// A call takes the evaluator about as long as this many rounds of a loop.
 const HEAT_OF_A_CALL: u64 = 4;
-
-/// `None` if it can't be compiled.
-type Code = Option<Rc<dyn GeneralCode>>;
+/// A transition warms this many times as slowly, as most soon get native code and need no other.
+const RELUCTANCE: u64 = 8;
 
 pub(super) struct Heat {
-    functions: Each<FunctionId, FunctionHeat>,
-    /// By the address of the loop, in the program or in the code of another.
-    loops: RefCell<HashMap<*const Expr, Code, ahash::RandomState>>,
+    functions: Each<FunctionId, Warmth>,
+    /// By their address, in the program or in the code of another.
+    loops: ByAddress<Expr>,
+    bodies: ByAddress<Body>,
 }
 
+type ByAddress<T> = RefCell<HashMap<*const T, Rc<Warmth>, ahash::RandomState>>;
+
 #[derive(Default)]
-struct FunctionHeat {
+pub(super) struct Warmth {
     heat: Cell<u64>,
-    code: OnceCell<Code>,
+    /// `None` if it can't be compiled.
+    code: OnceCell<Option<Rc<dyn GeneralCode>>>,
+}
+
+impl Warmth {
+    #[inline]
+    fn add(&self, heat: u64) {
+        self.heat.set(self.heat.get().saturating_add(heat));
+    }
+
+    #[inline]
+    pub fn note_branch(&self, fuel: u64) {
+        self.add(1 + fuel / RELUCTANCE);
+    }
 }
 
 impl Heat {
     pub fn new(program: &Program) -> Heat {
-        Heat { functions: program.functions.defaults(), loops: RefCell::default() }
+        Heat { functions: program.functions.defaults(), loops: RefCell::default(), bodies: RefCell::default() }
     }
 
-    /// A new program has its loops at other addresses.
-    pub fn forget_loops(&mut self) {
+    /// A new program has its code at other addresses.
+    pub fn forget_addresses(&mut self) {
         self.loops.get_mut().clear();
+        self.bodies.get_mut().clear();
     }
 
     #[inline]
     pub fn warm(&self, id: FunctionId, fuel: u64) {
-        let heat = &self.functions[id].heat;
-        heat.set(heat.get().saturating_add(fuel));
+        self.functions[id].add(fuel);
+    }
+
+    fn of_loop(&self, whole: &Expr) -> Rc<Warmth> {
+        self.loops.borrow_mut().entry(whole).or_default().clone()
+    }
+
+    pub fn of_body(&self, body: &Body) -> Rc<Warmth> {
+        self.bodies.borrow_mut().entry(body).or_default().clone()
+    }
+}
+
+impl Ending {
+    pub(super) fn into_flow(self, frame: &mut Frame) -> Flow<Value> {
+        match self {
+            Ending::Finished(value) => Ok(value),
+            Ending::Decided => Err(Exit::Decided),
+            Ending::Dropped => Err(Exit::Dropped),
+            Ending::Returned(value) => {
+                frame.returned = value;
+                Err(Exit::Return)
+            }
+        }
+    }
+
+    #[inline]
+    fn of(flow: Flow<Value>, frame: &mut Frame) -> Outcome<Ending> {
+        match flow {
+            Ok(value) => Ok(Ending::Finished(value)),
+            Err(Exit::Failed(fault)) => Err(fault),
+            Err(Exit::Decided) => Ok(Ending::Decided),
+            Err(Exit::Dropped) => Ok(Ending::Dropped),
+            Err(Exit::Return) => Ok(Ending::Returned(std::mem::replace(&mut frame.returned, NOTHING))),
+            Err(Exit::Break | Exit::Continue) => Err(stray_jump()),
+        }
     }
 }
 
@@ -54,57 +105,65 @@ impl Evaluator {
         if self.fuel.is_speculating() { None } else { self.host.patience() }
     }
 
+    #[inline]
+    fn code_if_hot<'w>(&self, unit: Unit, warmth: &'w Warmth) -> Outcome<Option<&'w dyn GeneralCode>> {
+        let Some(patience) = self.patience() else { return Ok(None) };
+        if warmth.code.get().is_none() && warmth.heat.get() >= patience {
+            _ = warmth.code.set(self.host.compile(self, unit)?);
+        }
+        Ok(warmth.code.get().and_then(Option::as_deref))
+    }
+
     /// Counts a call, and gives the function's code if it has some by now.
     #[inline]
     pub(super) fn code_of(&self, id: FunctionId) -> Outcome<Option<&dyn GeneralCode>> {
-        let Some(patience) = self.patience() else { return Ok(None) };
-        let FunctionHeat { heat, code } = &self.heat.functions[id];
         self.heat.warm(id, HEAT_OF_A_CALL);
-        if code.get().is_none() && heat.get() >= patience {
-            let is_pure = self.program.functions[id].effects == Effects::default();
-            _ = code.set(if is_pure { self.host.compile(self, Unit::Function(id))? } else { None });
-        }
-        Ok(code.get().and_then(Option::as_deref))
+        self.code_if_hot(Unit::Function(id), &self.heat.functions[id])
+    }
+
+    #[inline]
+    pub(super) fn code_of_body<'w>(&self, body: &Body, warmth: &'w Warmth) -> Outcome<Option<&'w dyn GeneralCode>> {
+        self.code_if_hot(Unit::Body(body), warmth)
     }
 
     /// The reading of the fuel at which a loop that starts now is hot.
     #[inline]
     pub(super) fn hot_at(&self, frame: &Frame) -> Option<u64> {
-        let patience = self.patience().filter(|_| matches!(frame.activity, Activity::None))?;
+        let patience = self.patience().filter(|_| !matches!(frame.activity, Activity::Planning(_)))?;
         Some(self.fuel.reading().saturating_add(patience))
     }
 
     /// Has general code do the rest of a loop, and tells whether it did.
     #[cold]
     pub(super) fn finish_natively(&self, whole: &Expr, rest: Course, frame: &mut Frame) -> Flow<bool> {
-        let known = self.heat.loops.borrow().get(&std::ptr::from_ref(whole)).cloned();
-        let code = known.map_or_else(|| self.host.compile(self, Unit::Loop(whole)), Ok)?;
-        self.heat.loops.borrow_mut().insert(whole, code.clone());
-        let Some(code) = code else { return Ok(false) };
-        match code.resume(self, frame.locals, frame.constants, rest)? {
-            Ending::Finished(_) => Ok(true),
-            Ending::Decided => Err(Exit::Decided),
-            Ending::Returned(value) => {
-                frame.returned = value;
-                Err(Exit::Return)
-            }
-        }
+        let warmth = self.heat.of_loop(whole);
+        warmth.add(u64::MAX);
+        let Some(code) = self.code_if_hot(Unit::Loop(whole), &warmth)? else { return Ok(false) };
+        let (locals, scope) = frame.split();
+        code.resume(self, locals, scope, rest)?.into_flow(frame).map(|_| true)
     }
 }
 
 /// What general code asks of the evaluator. The code keeps its variables as the evaluator does.
 impl Evaluator {
-    /// Evaluates an expression or a statement that uses no field.
+    /// Evaluates an expression or a statement.
     #[inline]
-    pub fn run_among(&self, expr: &Expr, locals: &mut [Value], constants: &[Value]) -> Outcome<Ending> {
-        let mut frame = Frame::new(locals, constants, Activity::None);
-        match self.eval(expr, &mut frame) {
-            Ok(value) => Ok(Ending::Finished(value)),
-            Err(Exit::Failed(fault)) => Err(fault),
-            Err(Exit::Decided) => Ok(Ending::Decided),
-            Err(Exit::Return) => Ok(Ending::Returned(std::mem::replace(&mut frame.returned, NOTHING))),
-            Err(Exit::Break | Exit::Continue | Exit::Dropped) => Err(stray_jump()),
-        }
+    pub fn run_among(&self, expr: &Expr, locals: &mut [Value], scope: Scope) -> Outcome<Ending> {
+        let mut frame = Frame::within(locals, scope);
+        Ending::of(self.eval(expr, &mut frame), &mut frame)
+    }
+
+    /// Calls a function, and leaves nothing in the arguments' places.
+    pub fn call_among(&self, id: FunctionId, arguments: &mut [Value], scope: Scope) -> Outcome<Ending> {
+        let arguments = arguments.iter_mut().map(|argument| std::mem::replace(argument, NOTHING)).collect();
+        let mut frame = Frame::within(&mut [], scope);
+        Ending::of(self.invoke(id, arguments, &mut frame), &mut frame)
+    }
+
+    /// Takes the value that the branch's trail has for a choice. Tells whether it has one.
+    #[inline]
+    pub fn follow_among(choice: &Choice, locals: &mut [Value], scope: Scope) -> Outcome<bool> {
+        follow(choice, &mut Frame::within(locals, scope))
     }
 
     /// The course of a loop through `values`, if it has one.

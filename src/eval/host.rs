@@ -3,9 +3,9 @@
 //! Two recursions are real at run time: a question is an expression, and hot code is compiled.
 //! Both go through this trait, so the evaluator knows neither the engine nor the compiler.
 
-use super::{Course, Evaluator};
+use super::{Branch, Course, Evaluator, Landmark};
 use crate::base::diagnostic::Outcome;
-use crate::ir::{Expr, FunctionId, Program, Question, Type};
+use crate::ir::{Body, Expr, FunctionId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
 
@@ -30,12 +30,14 @@ pub trait Host {
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>>;
 }
 
-/// Something that uses no field, and is compiled as a whole.
+/// Something that is compiled as a whole.
 #[derive(Clone, Copy)]
 pub enum Unit<'a> {
     Function(FunctionId),
     /// The rest of a `for` or a `while`.
     Loop(&'a Expr),
+    /// A transition, or a goal or the like.
+    Body(&'a Body),
 }
 
 impl<'a> Unit<'a> {
@@ -43,6 +45,7 @@ impl<'a> Unit<'a> {
         match self {
             Unit::Function(id) => &program.functions[id].body.expr,
             Unit::Loop(whole) => whole,
+            Unit::Body(body) => &body.expr,
         }
     }
 }
@@ -53,17 +56,31 @@ pub enum Ending {
     Returned(Value),
     /// An `any` or `all` around it has its answer.
     Decided,
+    /// The branch of a transition is over.
+    Dropped,
+}
+
+/// What code can reach besides its variables and the globals.
+pub struct Scope<'s, 'b> {
+    /// Those of the instance.
+    pub constants: &'s [Value],
+    pub branch: Option<&'s mut Branch<'b>>,
 }
 
 /// Machine code that works on the evaluator's own values, and means just what the evaluator would.
 /// Only the evaluator that it was made for may run it.
 pub trait GeneralCode {
     /// Runs a function, which takes the arguments.
-    fn call(&self, evaluator: &Evaluator, arguments: &mut [Value], constants: &[Value]) -> Outcome<Value>;
+    fn call(&self, evaluator: &Evaluator, arguments: &mut [Value], scope: Scope) -> Outcome<Ending>;
 
     /// Runs a loop's other rounds. For a `while`, the course counts those that are still allowed.
-    fn resume(&self, evaluator: &Evaluator, locals: &mut [Value], constants: &[Value], rest: Course)
-    -> Outcome<Ending>;
+    fn resume(&self, evaluator: &Evaluator, locals: &mut [Value], scope: Scope, rest: Course) -> Outcome<Ending>;
+
+    /// Runs a body, which works in the caller's row of variables.
+    fn proceed(&self, evaluator: &Evaluator, locals: &mut [Value], scope: Scope, from: Landmark) -> Outcome<Ending>;
+
+    /// How long that row must be.
+    fn slots(&self) -> usize;
 }
 
 /// How much of a value to write.

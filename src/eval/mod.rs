@@ -4,6 +4,7 @@
 
 mod assign;
 mod branch;
+mod choices;
 mod domains;
 mod expression;
 mod folds;
@@ -14,14 +15,17 @@ mod instance;
 mod loops;
 mod memo;
 mod patterns;
+mod transition;
 mod walk;
 
-pub use branch::{Branch, Successor, chances};
+pub use branch::{Branch, Landmark};
+pub use choices::chances;
 pub use folds::{NONE_YET, start_of};
 pub use fuel::Fuel;
-pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Unit};
+pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Scope, Unit};
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+pub use transition::Successor;
 pub use walk::{Course, Stride, endless_loop};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
@@ -140,6 +144,17 @@ impl<'f, 'b> Frame<'f, 'b> {
         Frame { locals, constants, activity, returned: NOTHING }
     }
 
+    fn within(locals: &'f mut [Value], scope: Scope<'f, 'b>) -> Self {
+        Frame::new(locals, scope.constants, scope.branch.map_or(Activity::None, Activity::Transition))
+    }
+
+    /// The variables, and all else that the code can reach.
+    #[inline]
+    fn split(&mut self) -> (&mut [Value], Scope<'_, 'b>) {
+        let branch = if let Activity::Transition(branch) = &mut self.activity { Some(&mut **branch) } else { None };
+        (self.locals, Scope { constants: self.constants, branch })
+    }
+
     #[inline]
     fn branch(&mut self) -> Outcome<&mut Branch<'b>> {
         match &mut self.activity {
@@ -165,7 +180,7 @@ impl Evaluator {
             std::mem::swap(new, known);
         }
         self.globals = globals;
-        self.heat.forget_loops();
+        self.heat.forget_addresses();
         self.program = program;
     }
 
@@ -254,13 +269,8 @@ impl Evaluator {
 
     /// Calls a function that uses no field.
     pub fn call(&self, id: FunctionId, arguments: &[Value], constants: &[Value]) -> Outcome<Value> {
-        self.call_taking(id, &mut arguments.iter().cloned().collect::<Locals>(), constants)
-    }
-
-    /// The same, which leaves nothing in the arguments' places.
-    pub fn call_taking(&self, id: FunctionId, arguments: &mut [Value], constants: &[Value]) -> Outcome<Value> {
-        let arguments = arguments.iter_mut().map(|argument| std::mem::replace(argument, NOTHING)).collect();
-        match self.invoke(id, arguments, &mut Frame::new(&mut [], constants, Activity::None)) {
+        match self.invoke(id, arguments.iter().cloned().collect(), &mut Frame::new(&mut [], constants, Activity::None))
+        {
             Ok(value) => Ok(value),
             Err(Exit::Failed(fault)) => Err(fault),
             Err(_) => Ok(NOTHING),
@@ -280,16 +290,14 @@ impl Evaluator {
     fn enter(&self, id: FunctionId, mut locals: Locals, caller: &mut Frame) -> Flow<Value> {
         let function = &self.program.functions[id];
         let spot = Spot::of(function.body.expr.span);
+        let (_, mut scope) = caller.split();
+        scope.branch.take_if(|_| !function.helper);
         if let Some(code) = self.code_of(id)? {
-            return Ok(self.watch.profile.visit(spot, || code.call(self, &mut locals, caller.constants))?);
+            return self.watch.profile.visit(spot, || code.call(self, &mut locals, scope))?.into_flow(caller);
         }
         let fuel_before = self.fuel.reading();
         locals.resize(function.body.slots, NOTHING);
-        let activity = match &mut caller.activity {
-            Activity::Transition(branch) if function.helper => Activity::Transition(branch),
-            _ => Activity::None,
-        };
-        let mut frame = Frame::new(&mut locals, caller.constants, activity);
+        let mut frame = Frame::within(&mut locals, scope);
         let result = self.watch.profile.visit(spot, || self.deeper(|| self.eval(&function.body.expr, &mut frame)));
         self.heat.warm(id, self.fuel.reading().saturating_sub(fuel_before));
         match result {

@@ -6,7 +6,7 @@ use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
-use crate::ir::{Expr, FunctionId, Kind, Model, ModelId, Role};
+use crate::ir::{Body, Expr, FunctionId, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
 use crate::value::Value;
 
@@ -49,8 +49,7 @@ pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
 fn describe_function(context: Context, id: FunctionId, detail: Detail) -> Outcome<String> {
     let evaluator = context.evaluator;
     let function = &evaluator.program.functions[id];
-    let general =
-        if is_too_long(&function.body.expr) { "evaluator, as it is too long to compile" } else { "general code" };
+    let general = failing_native(&function.body.expr);
     if function.memo.is_none() {
         return Ok(format!("Fn {}: {general}", function.name));
     }
@@ -61,6 +60,11 @@ fn describe_function(context: Context, id: FunctionId, detail: Detail) -> Outcom
         Err(obstacle) => format!("{general}, as {}", hindrance(evaluator, obstacle)),
     };
     Ok(format!("Memo fn {}: {table}, {engine}", function.name))
+}
+
+/// What runs the code if native code does not.
+fn failing_native(code: &Expr) -> &'static str {
+    if is_too_long(code) { "evaluator (too long to compile)" } else { "general code" }
 }
 
 fn indented(code: &str) -> String {
@@ -168,23 +172,24 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
 fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec<String>> {
     let evaluator = kernels.context.evaluator;
     let instance = kernels.subject.instance;
-    let mut written: Vec<(String, Vec<Job>)> = Vec::new();
+    let mut written: Vec<(String, &Body, Vec<Job>)> = Vec::new();
     for (number, step) in model.steps.iter().enumerate() {
         let own = (0..instance.steps.len()).filter(|&step| instance.steps[step].0 == number).take(STEPS_TRIED);
         let line = evaluator.program.sources.line(step.body.expr.span);
-        written.push((format!("step on line {line}"), own.map(Job::Step).collect()));
+        written.push((format!("step on line {line}"), &step.body, own.map(Job::Step).collect()));
     }
     for (number, action) in model.moves.iter().enumerate() {
-        written.push((format!("move {}", action.name), vec![Job::Moves(number..number + 1)]));
+        written.push((format!("move {}", action.name), &action.body, vec![Job::Moves(number..number + 1)]));
     }
     for (task, name) in [(Task::Goal, "goal"), (Task::Estimate, "estimate"), (Task::Judge, "turn, win and draw")] {
-        written.extend(model.probe(task).map(|_| (name.to_owned(), vec![Job::Probe(task)])));
+        written.extend(model.probe(task).map(|body| (name.to_owned(), body, vec![Job::Probe(task)])));
     }
     let mut lines = Vec::new();
-    for (name, jobs) in written {
+    for (name, body, jobs) in written {
         let obstacle = jobs.iter().find_map(|job| kernels.compile(job).map(Result::err).transpose()).transpose()?;
-        let engine =
-            obstacle.map_or("native".into(), |obstacle| format!("evaluator, as {}", hindrance(evaluator, obstacle)));
+        let engine = obstacle.map_or("native".into(), |obstacle| {
+            format!("{}, as {}", failing_native(&body.expr), hindrance(evaluator, obstacle))
+        });
         let mut line = format!("  {name}: {engine}");
         if let (Detail::WithCode, Some(job)) = (detail, jobs.first())
             && let Ok(code) =

@@ -87,7 +87,11 @@ impl<'a> Context<'a> {
         self.evaluator.watch.check()?;
         let code = self.runtime.compiler.general(self.evaluator, &self.services.entries, unit);
         self.report_failure_to_compile();
-        let technique = if let Unit::Function(_) = unit { Technique::GeneralFunction } else { Technique::GeneralLoop };
+        let technique = match unit {
+            Unit::Function(_) => Technique::GeneralFunction,
+            Unit::Loop(_) => Technique::GeneralLoop,
+            Unit::Body(_) => Technique::GeneralBody,
+        };
         self.runtime.usage.add(technique, code.is_some().into());
         Ok(code)
     }
@@ -195,7 +199,7 @@ impl Kernels<'_> {
         match code {
             Err(Obstacle { span, reason }) if choice == EngineChoice::Native => {
                 let mut error = fault(format!("this can't run natively: {reason}"))
-                    .help("with `--engine auto`, the evaluator runs what native code can't");
+                    .help("with `--engine auto`, general code runs what native code can't");
                 error.span = span;
                 Err(error)
             }

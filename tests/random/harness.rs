@@ -59,7 +59,7 @@ impl Trial {
         let answer = session.ask("answer", &settings).map(|answer| answer.to_string());
         let usage = session.usage().unwrap();
         use Technique::*;
-        let was_compiled = [NativeBatch, GivenUpBatch, NativeMemo, Table, GeneralFunction, GeneralLoop];
+        let was_compiled = [NativeBatch, GivenUpBatch, NativeMemo, Table, GeneralFunction, GeneralLoop, GeneralBody];
         let is_compiled = was_compiled.iter().any(|&technique| usage.count(technique) > 0);
         prop_assert!(!(is_compiled && self.engine == EngineChoice::Reference), "the reference compiled\n{}", text);
         outcomes.usage.include(&usage);
@@ -86,7 +86,11 @@ pub fn hold_to(
         };
         let reference = reference.map_err(|error| error.to_string());
         prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
-        for engine in [EngineChoice::Native, EngineChoice::Auto] {
+        // With this, no transition gets native code, and all soon get general code.
+        let general = Tuning { worth_compiling: 1 << 20, fuel_worth_compiling: generator.below(4) as u64, ..tuning };
+        for (engine, tuning) in
+            [(EngineChoice::Native, tuning), (EngineChoice::Auto, generator.pick(&[tuning, general]))]
+        {
             let answer =
                 Trial::random(engine, tuning, generator).ask(&text, outcomes)?.map_err(|error| error.to_string());
             if engine == EngineChoice::Native

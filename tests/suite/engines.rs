@@ -19,7 +19,9 @@ fn a_transition_without_native_code_falls_back_alone() {
     folder.run(&["--engine", "native"]).fails(1, &["can't run natively", "interned"]);
     let text = folder.trellis(&["explain", "p.problem"]).output;
     assert!(
-        text.contains("move write: evaluator") && text.contains("(line 4: word)") && text.contains("move walk: native"),
+        text.contains("move write: general code")
+            && text.contains("(line 4: word)")
+            && text.contains("move walk: native"),
         "{text}"
     );
 }

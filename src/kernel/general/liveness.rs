@@ -32,12 +32,14 @@ pub fn let_go_early(program: &Program, unit: Unit, flattened: &mut Flattened) {
     let mut pass = Pass { program, arguments: 0, copied: BTreeSet::new(), at_end: [(flattened.result, false)].into() };
     match unit {
         Unit::Function(_) => pass.arguments = flattened.inputs,
+        Unit::Body(_) => {}
         // The evaluator goes on with all the variables but the loop's own.
         Unit::Loop(whole) => {
             pass.at_end.extend((0..flattened.inputs).map(|slot| (slot, true)));
             whole.contains(&mut |inner| {
                 match &inner.kind {
                     Kind::Bind(pattern, _) | Kind::For(pattern, _) => forget(pattern, &mut pass.at_end),
+                    Kind::Choose(choice) => forget(&choice.pattern, &mut pass.at_end),
                     Kind::Gather(_, slot, _) => _ = pass.at_end.remove(slot),
                     _ => {}
                 }
@@ -111,6 +113,9 @@ impl Pass<'_> {
             Step::Unpack(Expr { kind: Kind::Bind(pattern, _), .. }) => {
                 slots_of(pattern).into_iter().map(|slot| (slot, true)).collect()
             }
+            Step::Follow { choice, into, .. } => {
+                slots_of(&choice.pattern).into_iter().map(|slot| (slot, true)).chain([(*into, false)]).collect()
+            }
             _ => Live::new(),
         }
     }
@@ -148,6 +153,7 @@ impl Pass<'_> {
                 after.insert(*slot, false);
                 self.before_all(steps, &after, Targets { decided: &after, ..targets })
             }
+            Step::Follow { .. } | Step::Landmark { .. } => after,
             Step::Break => targets.out.clone(),
             Step::Continue => targets.onward.clone(),
             Step::Decide => targets.decided.clone(),

@@ -1,4 +1,4 @@
-//! General code: machine code for any function or loop, whatever its types.
+//! General code: machine code for any function, loop or transition, whatever its types.
 //!
 //! It keeps its variables in a row of the evaluator's own `Value`s, so the evaluator can run any one
 //! statement in its place. `flatten` cuts the source into statements that do one thing each. `emit` gives
@@ -16,15 +16,15 @@ mod runtime;
 mod steps;
 
 use super::native::Executable;
-use crate::base::diagnostic::{Outcome, internal};
-use crate::eval::{Course, Ending, Evaluator, GeneralCode, Unit};
+use crate::base::diagnostic::Outcome;
+use crate::eval::{Course, Ending, Evaluator, GeneralCode, Landmark, Scope, Unit};
 use crate::ir::{Each, Expr, FunctionId, Program};
 use crate::value::{NOTHING, Value};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use runtime::{Context, Entry, Status};
 use std::cell::Cell;
 use std::rc::Rc;
-use steps::Flattened;
+use steps::{Flattened, Form};
 
 /// Compiling a unit of more expressions than this would take longer than anyone expects.
 const MOST_EXPRESSIONS: usize = 20_000;
@@ -86,7 +86,8 @@ pub fn compile(
 impl Code {
     /// `result` comes in with a loop's items, if it has any.
     fn run(&self, context: Context, inputs: &mut [Value], mut result: Value, extra: usize) -> Outcome<Ending> {
-        let inputs = &mut inputs[..self.flattened.inputs];
+        let Flattened { form, slots, inputs: count, .. } = self.flattened;
+        let inputs = &mut inputs[..if form == Form::Body { slots } else { count }];
         // SAFETY: the code reads and writes that many inputs, and `result`, and leaves a whole value in each. It
         // checks a value's tag before it reads its payload, an index against its list's length, and that a list
         // is unshared before it changes it. All else that it has the address of belongs to `self`, or to the
@@ -96,28 +97,28 @@ impl Code {
             Status::Finished => Ok(Ending::Finished(result)),
             Status::Returned => Ok(Ending::Returned(result)),
             Status::Decided => Ok(Ending::Decided),
+            Status::Dropped => Ok(Ending::Dropped),
             Status::Failed | Status::Unfit => Err(context.take_fault()),
         }
     }
 }
 
 impl GeneralCode for Code {
-    fn call(&self, evaluator: &Evaluator, arguments: &mut [Value], constants: &[Value]) -> Outcome<Value> {
-        match self.run(Context::new(evaluator, constants), arguments, NOTHING, 0)? {
-            Ending::Finished(value) => Ok(value),
-            _ => Err(internal("a jump has left a function")),
-        }
+    fn call(&self, evaluator: &Evaluator, arguments: &mut [Value], scope: Scope) -> Outcome<Ending> {
+        self.run(Context::new(evaluator, scope), arguments, NOTHING, 0)
     }
 
-    fn resume(
-        &self,
-        evaluator: &Evaluator,
-        locals: &mut [Value],
-        constants: &[Value],
-        rest: Course,
-    ) -> Outcome<Ending> {
+    fn resume(&self, evaluator: &Evaluator, locals: &mut [Value], scope: Scope, rest: Course) -> Outcome<Ending> {
         let Course { stride, items } = rest;
         let stride = std::ptr::from_ref(&stride).expose_provenance();
-        self.run(Context::new(evaluator, constants), locals, items.map_or(NOTHING, Value::List), stride)
+        self.run(Context::new(evaluator, scope), locals, items.map_or(NOTHING, Value::List), stride)
+    }
+
+    fn proceed(&self, evaluator: &Evaluator, locals: &mut [Value], scope: Scope, from: Landmark) -> Outcome<Ending> {
+        self.run(Context::new(evaluator, scope), locals, NOTHING, from.0)
+    }
+
+    fn slots(&self) -> usize {
+        self.flattened.slots
     }
 }

@@ -106,7 +106,7 @@ pub fn is_plain_key(program: &Program, expr: &Expr) -> bool {
 pub fn is_plain(program: &Program, expr: &Expr) -> bool {
     let all = |operands: &[Expr]| operands.iter().all(|operand| is_plain(program, operand));
     match &expr.kind {
-        Kind::Literal(_) | Kind::Local(_) | Kind::Global(_) => true,
+        Kind::Literal(_) | Kind::Local(_) | Kind::Global(_) | Kind::Field(_) | Kind::Constant(_) => true,
         Kind::Apply(op, operands) => {
             let is_fit = |(place, operand)| {
                 if is_key(*op, place) { is_plain_key(program, operand) } else { is_plain(program, operand) }

@@ -1,16 +1,23 @@
-//! A function or a loop, cut into statements that do one thing each.
+//! A unit of code, cut into statements that do one thing each.
 //!
 //! Their expressions are the typed program's, so the evaluator can run them. An expression that is called
 //! plain here is one for which `plain::is_plain` holds, and an atom is a variable or a literal.
 
 use crate::base::source::Span;
-use crate::ir::{Expr, Fold, FunctionId, Slot};
+use crate::eval::Landmark;
+use crate::ir::{Choice, Expr, Fold, FunctionId, Slot};
 use std::ops::Range;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Function(FunctionId),
+    Loop,
+    Body,
+}
+
 pub struct Flattened {
-    /// A function's own, or `None` for a loop.
-    pub function: Option<FunctionId>,
-    /// The first slots, which come from the caller. A loop gives them back.
+    pub form: Form,
+    /// The first slots, which come from the caller. A loop gives them back, and a body works in the caller's own.
     pub inputs: usize,
     pub slots: usize,
     /// Holds what is returned.
@@ -71,6 +78,17 @@ pub enum Step {
         steps: Vec<Step>,
         into: Slot,
         span: Span,
+    },
+    /// Takes a choice's value from the branch's trail, and stores whether that had one.
+    Follow {
+        choice: Choice,
+        into: Slot,
+        span: Span,
+    },
+    /// Later branches may start here, with what this many slots hold now. It is in no loop.
+    Landmark {
+        landmark: Landmark,
+        slots: usize,
     },
     Break,
     Continue,

@@ -6,7 +6,8 @@ use crate::base::source::Span;
 use crate::eval::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
 use crate::ir::{FunctionId, Id, Slot};
 use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD};
-use crate::kernel::general::runtime;
+use crate::kernel::general::runtime::{self, Status};
+use crate::kernel::general::steps::Form;
 use crate::layout::Domain;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value as Word};
@@ -51,6 +52,12 @@ impl Emitter<'_, '_> {
         };
         if evaluator.program.functions[id].memo.is_none() {
             let status = self.enter_body(site);
+            if evaluator.program.functions[id].helper {
+                let is_dropped = self.builder.ins().icmp_imm_s(IntCC::Equal, status, Status::Dropped as i64);
+                let onward = self.following_block();
+                self.builder.ins().brif(is_dropped, self.end, &[status.into()], onward, &[]);
+                self.builder.switch_to_block(onward);
+            }
             return self.finished_or_fail_at(status, span);
         }
         match evaluator.known_memo(id).and_then(|memo| Some((digits_of(&memo)?, memo))) {
@@ -113,7 +120,7 @@ impl Emitter<'_, '_> {
         self.builder.ins().jump(onward, &[]);
 
         self.builder.switch_to_block(unfilled);
-        if self.sources.unit.function == Some(site.id) {
+        if self.sources.unit.form == Form::Function(site.id) {
             self.check_that(cell, IntCC::Equal, EMPTY as i64);
             self.fill(memo, address, site);
             self.builder.ins().jump(onward, &[]);

@@ -5,7 +5,7 @@ use crate::base::limits;
 use crate::ir::{Access, Assignment, Expr, Root};
 use crate::kernel::general::anatomy::{PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::plain::{Sort, is_bool, way_on};
-use crate::kernel::general::runtime;
+use crate::kernel::general::runtime::{self, Context};
 use crate::value::{Header, Op};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Word};
@@ -29,8 +29,10 @@ impl Emitter<'_, '_> {
 
     /// The address that a path leads to, where the value may be changed.
     fn target(&mut self, root: Root, path: &[Access]) -> Word {
-        let Root::Local(slot) = root else { unreachable!("internal error: general code has a field") };
-        let root = self.local(slot);
+        let root = match root {
+            Root::Local(slot) => self.local(slot),
+            Root::Field(field) => self.in_row(Context::FIELDS, field),
+        };
         path.iter().fold(root, |whole, access| self.follow(whole, access))
     }
 

@@ -86,6 +86,13 @@ impl Emitter<'_, '_> {
                 self.go_on_in(end);
                 self.conclude(fold, *slot, *into, span);
             }
+            Step::Follow { choice, into, span } => {
+                let count = self.constant(self.sources.unit.slots as i64);
+                let arguments = [self.context, self.local(0), count, self.address_of(choice), self.local(*into)];
+                let status = self.call(runtime::follow as *const (), &arguments);
+                self.finished_or_fail_at(status, span);
+            }
+            Step::Landmark { landmark, slots } => self.landmark(*landmark, *slots),
             Step::Break | Step::Continue | Step::Return | Step::Decide => {
                 self.jump(step);
                 let unreached = self.cold_block();

@@ -1,8 +1,9 @@
-//! From steps to Cranelift's form. This file has the frame, and what all steps are made of.
+//! From steps to Cranelift's form. This file has what all steps are made of.
 
 mod calls;
 mod changes;
 mod control;
+mod frames;
 mod items;
 mod numbers;
 mod slots;
@@ -10,11 +11,11 @@ mod values;
 
 use super::anatomy::{PAYLOAD, VALUE_BYTES};
 use super::runtime::{self, Entry, Status};
-use super::steps::Flattened;
+use super::steps::{Flattened, Form};
 use crate::base::profile::Spot;
 use crate::base::source::Span;
-use crate::eval::Evaluator;
-use crate::ir::{Each, Expr, FunctionId, Id, Slot};
+use crate::eval::{Evaluator, Landmark};
+use crate::ir::{Each, Expr, FunctionId, Slot};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
@@ -41,6 +42,13 @@ enum Held {
     At(Word),
 }
 
+/// Where the row of variables is.
+#[derive(Clone, Copy)]
+enum Locals {
+    Own(StackSlot),
+    Callers(Word),
+}
+
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy)]
 struct Exits {
@@ -54,7 +62,7 @@ struct Emitter<'a, 'f> {
     context: Word,
     /// The last argument of the unit.
     extra: Word,
-    locals: StackSlot,
+    locals: Locals,
     /// Takes a status, and ends the unit with it.
     end: Block,
     /// Where a failed check goes, while a fast path is being made.
@@ -66,6 +74,8 @@ struct Emitter<'a, 'f> {
     spot: Spot,
     /// The variables of the open loops through numbers, which are in registers too.
     counters: HashMap<Slot, Word>,
+    /// The places at which a branch can start.
+    landmarks: Vec<(Landmark, Block)>,
 }
 
 pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
@@ -73,17 +83,20 @@ pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     let [context, inputs, result, extra] = [0, 1, 2, 3].map(|place| builder.block_params(entry)[place]);
-    let locals = stack_slot(builder, sources.unit.slots as i64 * VALUE_BYTES);
+    let locals = match sources.unit.form {
+        Form::Body => Locals::Callers(inputs),
+        _ => Locals::Own(stack_slot(builder, sources.unit.slots as i64 * VALUE_BYTES)),
+    };
     let end = builder.create_block();
     let status = builder.append_block_param(end, I64);
-    let (loops, folds, counters) = Default::default();
+    let (loops, folds, counters, landmarks) = Default::default();
     let spot = Spot::of(sources.unit.span);
     let mut emitter =
-        Emitter { spot, builder, sources, context, extra, locals, end, slow: None, loops, folds, counters };
-    emitter.open_frame(inputs, result);
-    match sources.unit.function {
-        Some(id) => emitter.function(id, status, result),
-        None => emitter.resumed_loop(status, inputs, result),
+        Emitter { spot, builder, sources, context, extra, locals, end, slow: None, loops, folds, counters, landmarks };
+    match sources.unit.form {
+        Form::Function(id) => emitter.function(id, status, inputs, result),
+        Form::Loop => emitter.resumed_loop(status, inputs, result),
+        Form::Body => emitter.body(status, result),
     }
     emitter.builder.seal_all_blocks();
 }
@@ -93,79 +106,6 @@ fn stack_slot(builder: &mut FunctionBuilder, bytes: i64) -> StackSlot {
 }
 
 impl Emitter<'_, '_> {
-    fn open_frame(&mut self, inputs: Word, result: Word) {
-        let unit = self.sources.unit;
-        for slot in 0..unit.slots {
-            let local = self.local(slot);
-            if slot < unit.inputs {
-                let input = self.offset(inputs, slot as i64 * VALUE_BYTES);
-                self.move_bits(input, local);
-            } else if slot == unit.result && unit.function.is_none() {
-                self.move_bits(result, local);
-            } else {
-                self.forget(local);
-            }
-        }
-    }
-
-    fn function(&mut self, id: FunctionId, status: Word, result: Word) {
-        let unit = self.sources.unit;
-        let (calls, lowest_address) = self.sources.evaluator.depth_guard();
-        let [refused, failed] = [(); 2].map(|()| self.cold_block());
-        let calls_address = self.constant(calls as i64);
-        let depth = self.load(calls_address, 0);
-        let here = self.local(0);
-        let has_stack = self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, here, lowest_address as i64);
-        self.go_on_if(has_stack, refused);
-        let is_shallow =
-            self.builder.ins().icmp_imm_s(IntCC::UnsignedLessThan, depth, crate::base::limits::CALL_DEPTH as i64);
-        self.go_on_if(is_shallow, refused);
-        self.poll(refused);
-        let deeper = self.offset(depth, 1);
-        self.store(deeper, calls_address, 0);
-        self.tell_spot();
-        self.steps(&unit.steps);
-        self.end_with(Status::Finished);
-
-        self.builder.switch_to_block(refused);
-        self.call(runtime::stop as *const (), &[self.context]);
-        self.end_with(Status::Failed);
-
-        self.builder.switch_to_block(self.end);
-        let calls_address = self.constant(calls as i64);
-        self.store(depth, calls_address, 0);
-        let has_result = self.builder.ins().icmp_imm_s(IntCC::NotEqual, status, Status::Failed as i64);
-        self.go_on_if(has_result, failed);
-        let own = self.local(unit.result);
-        self.move_value(own, result);
-        self.clear_all(0..unit.slots);
-        let finished = self.constant(Status::Finished as i64);
-        self.builder.ins().return_(&[finished]);
-
-        self.builder.switch_to_block(failed);
-        let arguments =
-            [self.context, self.constant(id.place() as i64), self.local(0), self.constant(unit.slots as i64)];
-        self.call(runtime::leave_call as *const (), &arguments);
-        self.call(runtime::clear as *const (), &arguments[2..]);
-        self.builder.ins().return_(&[status]);
-    }
-
-    fn resumed_loop(&mut self, status: Word, inputs: Word, result: Word) {
-        let unit = self.sources.unit;
-        self.steps(&unit.steps);
-        self.end_with(Status::Finished);
-        self.builder.switch_to_block(self.end);
-        for slot in 0..unit.inputs {
-            let local = self.local(slot);
-            let input = self.offset(inputs, slot as i64 * VALUE_BYTES);
-            self.move_bits(local, input);
-        }
-        let own = self.local(unit.result);
-        self.move_bits(own, result);
-        self.clear_all(unit.inputs..unit.slots);
-        self.builder.ins().return_(&[status]);
-    }
-
     fn constant(&mut self, value: i64) -> Word {
         self.builder.ins().iconst(I64, value)
     }
@@ -180,7 +120,11 @@ impl Emitter<'_, '_> {
 
     fn local(&mut self, slot: Slot) -> Word {
         assert!(slot < self.sources.unit.slots, "internal error: a variable is outside its frame");
-        self.builder.ins().stack_addr(I64, self.locals, (slot as i64 * VALUE_BYTES) as i32)
+        let distance = slot as i64 * VALUE_BYTES;
+        match self.locals {
+            Locals::Own(row) => self.builder.ins().stack_addr(I64, row, distance as i32),
+            Locals::Callers(row) => self.offset(row, distance),
+        }
     }
 
     /// The address of room that lasts as long as the frame.
@@ -330,10 +274,14 @@ impl Emitter<'_, '_> {
         let into = into.unwrap_or_else(|| self.constant(0));
         let count = self.constant(self.sources.unit.slots as i64);
         let arguments = [self.context, self.local(0), count, self.address_of(expr), into];
-        self.call(runtime::evaluate as *const (), &arguments)
+        let evaluate = match self.sources.unit.form {
+            Form::Function(id) if !self.sources.evaluator.program.functions[id].helper => runtime::evaluate::<false>,
+            _ => runtime::evaluate::<true>,
+        };
+        self.call(evaluate as *const (), &arguments)
     }
 
-    /// The same for one that has no jump in it.
+    /// The same for one that has no jump in it, though it may drop the branch.
     fn evaluate(&mut self, expr: &Expr, into: Option<Word>) {
         let status = self.hand_over(expr, into);
         let onward = self.following_block();

@@ -4,11 +4,12 @@ use super::{Emitter, Held};
 use crate::ir::{Expr, Fold, Id, Kind, Slot};
 use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::plain::{Sort, Way, sort_of, way_of};
-use crate::kernel::general::runtime;
+use crate::kernel::general::runtime::{self, Context, Row};
 use crate::value::{Op, Value};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value as Word};
+use std::mem::offset_of;
 
 impl Emitter<'_, '_> {
     pub(super) fn sort(&self, expr: &Expr) -> Sort {
@@ -30,6 +31,8 @@ impl Emitter<'_, '_> {
                 self.check(address);
                 Held::At(address)
             }
+            Kind::Field(field) => Held::At(self.in_row(Context::FIELDS, *field)),
+            Kind::Constant(place) => Held::At(self.in_row(Context::CONSTANTS, *place)),
             // Only a key is a plain tuple.
             Kind::Apply(Op::Tuple, parts) => Held::At(self.lent_tuple(parts)),
             Kind::Apply(op, operands) => self.operation(op, operands),
@@ -51,6 +54,14 @@ impl Emitter<'_, '_> {
             }
             _ => unreachable!("internal error: an expression is not plain"),
         }
+    }
+
+    /// The address of a value in the row that the context has at this offset.
+    pub(super) fn in_row(&mut self, row: usize, place: usize) -> Word {
+        let count = self.load(self.context, (row + offset_of!(Row, count)) as i32);
+        self.check_that(count, IntCC::UnsignedGreaterThan, place as i64);
+        let first = self.load(self.context, (row + offset_of!(Row, first)) as i32);
+        self.offset(first, place as i64 * VALUE_BYTES)
     }
 
     /// What `arm` makes for the truth that the condition has.

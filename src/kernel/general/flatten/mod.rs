@@ -1,15 +1,16 @@
-//! Cuts a function or a loop into [`Step`]s.
+//! Cuts a unit of code into [`Step`]s.
 //!
 //! Whatever is not plain within an expression is done first, into a slot of its own. Operands to its
 //! left are then stored too, so that things happen in the order in which the evaluator does them.
 
 mod assignments;
+mod choices;
 mod constants;
 mod loops;
 
 use super::plain::{is_key, is_plain, is_plain_key, is_plain_widening, way_of};
-use super::steps::{Flattened, Step};
-use crate::eval::{Evaluator, Unit};
+use super::steps::{Flattened, Form, Step};
+use crate::eval::{Evaluator, Landmark, Unit};
 use crate::ir::{Expr, Kind, Pattern, Program, Root, Slot};
 use crate::value::Op;
 use hashbrown::HashMap;
@@ -24,13 +25,18 @@ struct Flattener<'a> {
     slots: usize,
     /// For the tuple of `(a, b) = (b, a)`, which is never made, the slots of its parts.
     spread: HashMap<Slot, Vec<Slot>>,
+    /// The latest one, unless no branch can start here: outside a transition's own body, or in a loop.
+    landmark: Option<Landmark>,
 }
 
 pub fn flatten(evaluator: &Evaluator, unit: Unit) -> Flattened {
     let program = &*evaluator.program;
-    let (function, inputs, result) = match unit {
-        Unit::Function(id) => (Some(id), program.functions[id].formals.len(), program.functions[id].body.slots),
-        Unit::Loop(whole) => (None, slots_of(whole), slots_of(whole)),
+    let (form, inputs, result) = match unit {
+        Unit::Function(id) => {
+            (Form::Function(id), program.functions[id].formals.len(), program.functions[id].body.slots)
+        }
+        Unit::Loop(whole) => (Form::Loop, slots_of(whole), slots_of(whole)),
+        Unit::Body(body) => (Form::Body, body.slots, body.slots),
     };
     let mut flattener = Flattener {
         evaluator,
@@ -40,23 +46,17 @@ pub fn flatten(evaluator: &Evaluator, unit: Unit) -> Flattened {
         first_free: result + 1,
         slots: result + 1,
         spread: HashMap::new(),
+        landmark: (form == Form::Body).then_some(Landmark::TOP),
     };
     match unit {
-        Unit::Function(id) => flattener.statement(&program.functions[id].body.expr, Some(result)),
+        Unit::Function(_) | Unit::Body(_) => flattener.statement(unit.code(program), Some(result)),
         Unit::Loop(whole) => match &whole.kind {
             Kind::For(pattern, parts) => flattener.for_loop(pattern, parts, None),
             Kind::While(parts) => flattener.while_loop(whole, parts, true),
             _ => unreachable!("internal error: only a loop can be resumed"),
         },
     }
-    Flattened {
-        function,
-        inputs,
-        slots: flattener.slots,
-        result,
-        steps: flattener.steps,
-        span: unit.code(program).span,
-    }
+    Flattened { form, inputs, slots: flattener.slots, result, steps: flattener.steps, span: unit.code(program).span }
 }
 
 /// How many slots of its frame the code can reach.
@@ -70,6 +70,7 @@ fn slots_of(code: &Expr) -> usize {
     let mut slots = match &code.kind {
         Kind::Local(slot) | Kind::Gather(_, slot, _) | Kind::Yield(_, slot, _) => slot + 1,
         Kind::Bind(pattern, _) | Kind::For(pattern, _) => of_pattern(pattern),
+        Kind::Choose(choice) => of_pattern(&choice.pattern),
         Kind::Assign(assignment) if let Root::Local(slot) = assignment.root => slot + 1,
         _ => 0,
     };
@@ -225,6 +226,11 @@ impl Flattener<'_> {
             Kind::Or(both) => self.branch(&both[0], [&truth(true), &both[1]], into),
             Kind::Bind(pattern, value) => return self.bind(expr, pattern, value),
             Kind::Assign(assignment) => return self.assign(expr, assignment),
+            Kind::Choose(choice) => self.choice(expr, choice),
+            Kind::Require(condition) => self.requirement(expr, condition),
+            Kind::For(..) | Kind::While(_) | Kind::Gather(..) if self.landmark.is_some() => {
+                return self.outermost_loop(expr, into);
+            }
             Kind::For(pattern, parts) => return self.any_for_loop(expr, pattern, parts),
             Kind::While(parts) => return self.while_loop(expr, parts, false),
             Kind::Break => Step::Break,
@@ -242,6 +248,9 @@ impl Flattener<'_> {
                     let slot = self.new_slot();
                     self.statement(argument, Some(slot));
                 }
+                if self.may_fork(*id) {
+                    self.leave_landmark();
+                }
                 Step::Call { id: *id, arguments: first..self.first_free, into, span }
             }
             _ => Step::Evaluate { into, expr: self.with_atoms(expr) },
@@ -257,6 +266,8 @@ impl Flattener<'_> {
             Kind::Show(inner) => Kind::Show(Box::new(self.atom(inner))),
             Kind::Widen(inner) => Kind::Widen(Box::new(self.atom(inner))),
             Kind::Refuse(message) => Kind::Refuse(Box::new(self.atom(message))),
+            Kind::Score(amount) => Kind::Score(Box::new(self.atom(amount))),
+            Kind::Mark(key) => Kind::Mark(Box::new(self.atom(key))),
             other => other.clone(),
         };
         like(expr, kind)

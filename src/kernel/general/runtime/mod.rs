@@ -9,11 +9,12 @@ pub use collections::{entry, insert, operate, peek, shorten, unshare, update, up
 
 use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::Span;
-use crate::eval::{Course, Ending, Evaluator, Memo, RELEASED, Stride, endless_loop};
-use crate::ir::{Expr, Fold, FunctionId, GlobalId, Id};
+use crate::eval::{Branch, Course, Ending, Evaluator, Landmark, Memo, RELEASED, Scope, Stride, endless_loop};
+use crate::ir::{Choice, Expr, Fold, FunctionId, GlobalId, Id};
 use crate::value::{NOTHING, Value};
 use std::cell::Cell;
-use std::ptr::{from_ref, null};
+use std::mem::offset_of;
+use std::ptr::{from_mut, from_ref, null, null_mut};
 
 #[derive(Clone, Copy)]
 #[repr(u64)]
@@ -23,25 +24,55 @@ pub enum Status {
     Failed,
     Returned,
     Decided,
+    Dropped,
     /// A loop's values have no course.
     Unfit,
 }
 
 /// Takes the inputs out of their slots, and puts the result in one. The last argument is the
-/// function's place for [`call`], and the address of its stride for a loop.
+/// function's place for [`call`], the address of its stride for a loop, and a landmark for a body.
 pub type Entry = unsafe extern "C" fn(&Context, *mut Value, *mut Value, usize) -> Status;
 pub const ENTRY_ARGUMENTS: usize = 4;
 
 /// What all the code shares, from the evaluator's call of it until that returns.
-pub struct Context<'a> {
+pub struct Context<'a, 'b> {
     evaluator: &'a Evaluator,
     constants: &'a [Value],
+    /// Null outside a transition. It is borrowed for as long as the context lives.
+    branch: *mut Branch<'b>,
+    constant_row: Row,
+    /// The branch's fields, which stay in their place.
+    field_row: Row,
     fault: Cell<Option<Fault>>,
 }
 
-impl<'a> Context<'a> {
-    pub fn new(evaluator: &'a Evaluator, constants: &'a [Value]) -> Self {
-        Context { evaluator, constants, fault: Cell::new(None) }
+/// A slice that machine code reads.
+pub struct Row {
+    pub first: *const Value,
+    pub count: usize,
+}
+
+impl<'a, 'b> Context<'a, 'b> {
+    pub const CONSTANTS: usize = offset_of!(Context, constant_row);
+    pub const FIELDS: usize = offset_of!(Context, field_row);
+
+    #[inline]
+    pub fn new(evaluator: &'a Evaluator, Scope { constants, mut branch }: Scope<'a, 'b>) -> Self {
+        let fields = branch.as_mut().map_or(&mut [][..], |branch| &mut branch.fields);
+        Context {
+            evaluator,
+            constants,
+            constant_row: Row { first: constants.as_ptr(), count: constants.len() },
+            field_row: Row { first: fields.as_mut_ptr(), count: fields.len() },
+            branch: branch.map_or(null_mut(), from_mut),
+            fault: Cell::new(None),
+        }
+    }
+
+    /// Only one scope may be in use at a time, which holds as the code calls one function here at a time.
+    unsafe fn scope(&self) -> Scope<'_, 'b> {
+        // SAFETY: the context has borrowed the branch, and the caller lends it on to nothing else.
+        Scope { constants: self.constants, branch: unsafe { self.branch.as_mut() } }
     }
 
     pub fn take_fault(&self) -> Fault {
@@ -59,8 +90,24 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Has the evaluator run a statement. Its value, or one that it returns, goes `into` a slot if that isn't null.
-pub unsafe extern "C" fn evaluate(
+/// Puts the value of an ending `into` a slot, unless that is null.
+#[inline]
+unsafe fn deliver(ending: Ending, into: *mut Value) -> Status {
+    let (value, status) = match ending {
+        Ending::Finished(value) => (value, Status::Finished),
+        Ending::Returned(value) => (value, Status::Returned),
+        Ending::Decided => return Status::Decided,
+        Ending::Dropped => return Status::Dropped,
+    };
+    // SAFETY: see the top of the file.
+    if let Some(slot) = unsafe { into.as_mut() } {
+        *slot = value;
+    }
+    status
+}
+
+/// Has the evaluator run a statement. A function that is no helper is outside any branch, whoever calls it.
+pub unsafe extern "C" fn evaluate<const SEES_BRANCH: bool>(
     context: &Context,
     locals: *mut Value,
     count: usize,
@@ -69,18 +116,38 @@ pub unsafe extern "C" fn evaluate(
 ) -> Status {
     context.status_of(|| {
         // SAFETY: see the top of the file.
-        let locals = unsafe { std::slice::from_raw_parts_mut(locals, count) };
-        let (value, status) = match context.evaluator.run_among(expr, locals, context.constants)? {
-            Ending::Finished(value) => (value, Status::Finished),
-            Ending::Returned(value) => (value, Status::Returned),
-            Ending::Decided => return Ok(Status::Decided),
-        };
+        let (locals, mut scope) = unsafe { (std::slice::from_raw_parts_mut(locals, count), context.scope()) };
+        scope.branch.take_if(|_| !SEES_BRANCH);
+        let ending = context.evaluator.run_among(expr, locals, scope)?;
         // SAFETY: the same. The slot may be one of the locals, which are no longer borrowed.
-        if let Some(slot) = unsafe { into.as_mut() } {
-            *slot = value;
-        }
-        Ok(status)
+        Ok(unsafe { deliver(ending, into) })
     })
+}
+
+/// Takes a choice's value from the trail, and stores whether that had one.
+pub unsafe extern "C" fn follow(
+    context: &Context,
+    locals: *mut Value,
+    count: usize,
+    choice: &Choice,
+    into: *mut Value,
+) -> Status {
+    context.status_of(|| {
+        // SAFETY: see the top of the file.
+        let (locals, scope) = unsafe { (std::slice::from_raw_parts_mut(locals, count), context.scope()) };
+        let is_followed = Evaluator::follow_among(choice, locals, scope)?;
+        // SAFETY: the same. The locals are no longer borrowed.
+        unsafe { *into = is_followed.into() };
+        Ok(Status::Finished)
+    })
+}
+
+pub unsafe extern "C" fn visit(context: &Context, locals: *const Value, count: usize, landmark: Landmark) {
+    // SAFETY: see the top of the file.
+    let (locals, scope) = unsafe { (std::slice::from_raw_parts(locals, count), context.scope()) };
+    if let Some(branch) = scope.branch {
+        branch.visit(landmark, locals);
+    }
 }
 
 /// Finds the course of a loop. `items` is null if that is expected to be one of numbers.
@@ -120,10 +187,10 @@ pub unsafe extern "C" fn call(context: &Context, arguments: *mut Value, into: *m
         let count = context.evaluator.program.functions[id].formals.len();
         // SAFETY: the checker has given the call as many arguments as the function has.
         let arguments = unsafe { std::slice::from_raw_parts_mut(arguments, count) };
-        let result = context.evaluator.call_taking(id, arguments, context.constants);
         // SAFETY: see the top of the file.
-        unsafe { *into = result? };
-        Ok(Status::Finished)
+        let ending = context.evaluator.call_among(id, arguments, unsafe { context.scope() })?;
+        // SAFETY: the same.
+        Ok(unsafe { deliver(ending, into) })
     })
 }
 
