@@ -4,7 +4,7 @@ from collections import deque
 
 LONGEST = 12
 RULES = [("a", "bc"), ("b", "ca"), ("cc", "a"), ("ab", "ba"), ("bcb", "c"), ("ca", "ac")]
-TARGET = "a" * LONGEST
+TARGET = "c" + "b" * (LONGEST - 3) + "aa"
 
 
 def fewest_moves() -> int:
