@@ -14,7 +14,7 @@ pub struct Layout {
     pub(super) leading_width: usize,
     /// The bits of each number in a tally, with its count of values.
     pub(super) counters: Vec<(Bits, u64)>,
-    interner: Interner,
+    pub interner: Interner,
 }
 
 impl Layout {
@@ -61,10 +61,10 @@ impl Layout {
             }
             Place::AnyInt(bits) => {
                 let plain = value.small().filter(|&number| number >= -LARGEST_BOUND);
-                bits.write(plain.unwrap_or_else(|| i64::MIN + self.interner.number(value) as i64) as u64, key);
+                bits.write(plain.unwrap_or_else(|| i64::MIN + self.interner.name(value) as i64) as u64, key);
             }
             Place::Interned(_, domain) if !domain.contains(value) => return None,
-            Place::Interned(bits, _) => bits.write(self.interner.number(value) as u64, key),
+            Place::Interned(bits, _) => bits.write(self.interner.name(value), key),
         }
         Some(())
     }
@@ -89,9 +89,9 @@ impl Layout {
             }
             Place::AnyInt(bits) => match bits.read(key) as i64 {
                 plain if plain >= -LARGEST_BOUND => Value::Int(plain),
-                long => self.interner.value(long.abs_diff(i64::MIN) as usize),
+                long => self.interner.named(long.abs_diff(i64::MIN)),
             },
-            Place::Interned(bits, _) => self.interner.value(bits.read(key) as usize),
+            Place::Interned(bits, _) => self.interner.named(bits.read(key)),
         }
     }
 }

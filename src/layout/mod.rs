@@ -5,9 +5,11 @@ mod fields;
 mod format;
 mod interner;
 mod place;
+mod pool;
 
 pub use domain::{Domain, LARGEST_BOUND, too_many_parts};
 pub use fields::Layout;
 pub use format::KeyFormat;
 pub use interner::Interner;
 pub use place::{Bits, Place};
+pub use pool::Pool;

@@ -1,9 +1,7 @@
 //! Where each part of a domain lies in a key.
 
 use super::domain::Domain;
-
-/// Forty bits number more values than any memory holds.
-const INTERNED_BITS: u32 = 40;
+use super::pool::NAME_BITS;
 
 /// A stretch of one word.
 #[derive(Clone, Copy)]
@@ -45,7 +43,7 @@ pub enum Place {
     },
     /// A word that holds the integer itself, or below `-LARGEST_BOUND` an interned one.
     AnyInt(Bits),
-    /// The number of a value, which must lie in the domain.
+    /// The name of a value, which must lie in the domain.
     Interned(Bits, Domain),
 }
 
@@ -105,7 +103,7 @@ impl Cursor {
                 }
             }
             Domain::AnyInt => Place::AnyInt(self.take(64)),
-            Domain::LargeSubset(_) | Domain::Any(_) => Place::Interned(self.take(INTERNED_BITS), domain.clone()),
+            Domain::LargeSubset(_) | Domain::Any(_) => Place::Interned(self.take(NAME_BITS), domain.clone()),
         }
     }
 
@@ -126,6 +124,6 @@ fn bit_count(domain: &Domain) -> u64 {
         Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
         Domain::Subset(item) => item.size().expect("internal error: a subset in bits has no size"),
         Domain::AnyInt => 64,
-        Domain::LargeSubset(_) | Domain::Any(_) => INTERNED_BITS.into(),
+        Domain::LargeSubset(_) | Domain::Any(_) => NAME_BITS.into(),
     }
 }

@@ -5,6 +5,7 @@
 
 mod collections;
 mod cost;
+mod encoding;
 mod integers;
 mod items;
 mod keyed;
@@ -17,11 +18,13 @@ mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
+pub use encoding::Codec;
 pub use items::{Header, Items};
 pub use keyed::{Entries, Members};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::apply;
+pub use order::FIXED_HASH;
 pub use text::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
