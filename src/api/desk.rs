@@ -24,7 +24,7 @@ pub struct Desk {
     pub runtime: Rc<Runtime>,
     pub files: Files,
     /// The expressions that have been defined, which are the program's last values.
-    extras: Vec<tree::Expr>,
+    extras: Vec<Arc<tree::Expr>>,
     pub program: Rc<Program>,
     pub parameters: Vec<(GlobalId, Value)>,
     /// What has been worked out with these parameters, once they have passed the file's `require`s.
@@ -85,7 +85,7 @@ impl Desk {
         let _checking = watch.enter(Phase::Checking);
         let parsed = self.files.add_text("expression", expression).and_then(syntax::parse_expression);
         let checked = parsed.map_err(|fault| vec![fault]).and_then(|extra| {
-            self.extras.push(extra);
+            self.extras.push(Arc::new(extra));
             self.check().inspect_err(|_| _ = self.extras.pop())
         });
         match checked {

@@ -39,7 +39,7 @@ pub fn read_all(file: &str, mut reader: impl Read, watch: &Watch) -> Outcome<Vec
 pub struct Files {
     pub sources: Sources,
     /// Each file comes after those that it uses.
-    pub units: Vec<Unit>,
+    pub units: Vec<Arc<Unit>>,
     /// The texts that have been given or read, by path. Bundled problems are not among them.
     pub texts: BTreeMap<PathBuf, Arc<str>>,
     /// Which file each unit is, and the files still being read.
@@ -86,7 +86,7 @@ impl Files {
             }
         }
         self.finished.extend(self.open.pop());
-        self.units.push(Unit { file, uses });
+        self.units.push(Arc::new(Unit { file, uses }));
         Ok(self.units.len() - 1)
     }
 

@@ -29,6 +29,8 @@ impl Spot {
     }
 }
 
+/// It is written all the time, so it shares no line of the cache with what other threads read.
+#[repr(align(128))]
 pub struct Profile {
     current: AtomicU32,
     spent: Mutex<BTreeMap<Spot, Duration>>,

@@ -65,6 +65,13 @@ pub fn check_address_space() -> Outcome<()> {
     Err(limit(message).help("raise `ulimit -v` and `ulimit -d`; `--memory` limits the memory really in use"))
 }
 
+/// A stack on which a thread can run an evaluator, or else one for native code alone, if address space is short.
+pub fn worker_stack_bytes(threads: usize) -> usize {
+    let deep = 2 * limits::STACK_RESERVE;
+    let has_room = (deep as u64 + limits::THREAD_BYTES).saturating_mul(threads as u64) <= address_space_share();
+    if has_room && usize::BITS >= 64 { deep } else { 2 * limits::LEAST_STACK_BYTES }
+}
+
 /// As many of the `wanted` threads as the address space has room for.
 pub fn affordable_threads(wanted: usize) -> usize {
     usize::try_from(1 + address_space_share() / limits::THREAD_BYTES).map_or(wanted, |most| wanted.min(most))

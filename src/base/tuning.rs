@@ -33,6 +33,8 @@ pub struct Tuning {
     pub calls_worth_compiling: usize,
     /// The same in fuel, for the general code of a function or a loop.
     pub fuel_worth_compiling: u64,
+    /// Branches that repay giving each thread an evaluator of its own.
+    pub worth_deputies: usize,
     /// The most edges for which a tie in floats is settled by working exactly.
     pub edges_for_exact_ties: usize,
 }
@@ -55,6 +57,7 @@ impl Tuning {
         worth_lowering: 24,
         calls_worth_compiling: 200,
         fuel_worth_compiling: 20_000,
+        worth_deputies: 50_000,
         edges_for_exact_ties: 500,
     };
 
@@ -75,6 +78,7 @@ impl Tuning {
         worth_lowering: 2,
         calls_worth_compiling: 3,
         fuel_worth_compiling: 5,
+        worth_deputies: 4,
         edges_for_exact_ties: 0,
     };
 }

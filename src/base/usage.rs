@@ -20,6 +20,8 @@ pub enum Technique {
     GeneralLoop,
     /// So was a transition, or a goal or the like.
     GeneralBody,
+    /// A thread's own evaluator expanded a batch.
+    Deputies,
     /// A transition was compiled with a table of results.
     Table,
     /// A transition ran on the machine code of another.

@@ -9,23 +9,29 @@ use super::profile::Profile;
 use super::system::show_bytes;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// Smaller allocations are left to the sampling.
 const WORTH_CHARGING: usize = 1 << 22;
 
 pub struct Watch {
-    stopped: AtomicBool,
-    status: Mutex<Status>,
-    pub budget: Budget,
+    alarm: Arc<Alarm>,
+    phase: Mutex<Phase>,
+    pub budget: Arc<Budget>,
     pub profile: Profile,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Status {
-    phase: Phase,
-    stop: Option<Stop>,
+/// Every thread reads it all the time, so it shares no line of the cache with anything that is written.
+#[derive(Default)]
+#[repr(align(128))]
+struct Alarm {
+    is_raised: AtomicBool,
+    stop: Mutex<Option<Stop>>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Why a run was stopped, and what it was doing then.
@@ -68,49 +74,48 @@ pub struct Within<'a> {
 
 impl Drop for Within<'_> {
     fn drop(&mut self) {
-        self.watch.status().phase = self.outer;
+        *locked(&self.watch.phase) = self.outer;
     }
 }
 
 impl Watch {
     pub fn new() -> Watch {
-        Watch {
-            stopped: AtomicBool::new(false),
-            status: Mutex::default(),
-            budget: Budget::unlimited(),
-            profile: Profile::new(),
-        }
+        let budget = Arc::new(Budget::unlimited());
+        Watch { alarm: Arc::default(), phase: Mutex::default(), budget, profile: Profile::new() }
     }
 
-    fn status(&self) -> MutexGuard<'_, Status> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A watch for another thread, with the same limits, and a phase and a profile of its own.
+    pub fn beside(&self) -> Watch {
+        let phase = Mutex::new(*locked(&self.phase));
+        Watch { alarm: self.alarm.clone(), phase, budget: self.budget.clone(), profile: Profile::new() }
     }
 
     /// Readies it for another call.
     pub fn rearm(&self, memory_limit: u64) {
-        *self.status() = Status::default();
+        *locked(&self.phase) = Phase::default();
+        *locked(&self.alarm.stop) = None;
         self.budget.set_limit(memory_limit);
-        self.stopped.store(false, Relaxed);
+        self.alarm.is_raised.store(false, Relaxed);
     }
 
     pub fn enter(&self, phase: Phase) -> Within<'_> {
-        Within { watch: self, outer: std::mem::replace(&mut self.status().phase, phase) }
+        Within { watch: self, outer: std::mem::replace(&mut locked(&self.phase), phase) }
     }
 
     /// The first cause is the one that is kept.
     pub fn raise(&self, cause: Cause) {
-        let status = &mut *self.status();
-        status.stop.get_or_insert(Stop { cause, phase: status.phase });
-        self.stopped.store(true, Relaxed);
+        let phase = *locked(&self.phase);
+        locked(&self.alarm.stop).get_or_insert(Stop { cause, phase });
+        self.alarm.is_raised.store(true, Relaxed);
     }
 
     pub fn stop(&self) -> Option<Stop> {
-        self.status().stop
+        *locked(&self.alarm.stop)
     }
 
     #[inline]
     pub fn stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
+        self.alarm.is_raised.load(Relaxed)
     }
 
     #[inline]
@@ -129,7 +134,7 @@ impl Watch {
 
     /// The byte that generated code polls; it is zero while the run may go on.
     pub fn flag_address(&self) -> i64 {
-        self.stopped.as_ptr() as i64
+        self.alarm.is_raised.as_ptr() as i64
     }
 
     #[cold]

@@ -7,6 +7,7 @@ use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
 use crate::value::Value;
 use hashbrown::HashMap;
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 pub(super) enum PendingGlobal<'a> {
@@ -139,7 +140,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn check_items(&mut self, units: &'a [Unit], extras: &'a [tree::Expr]) {
+    pub(super) fn check_items(&mut self, units: &'a [Arc<Unit>], extras: &'a [Arc<tree::Expr>]) {
         let main = units.len() - 1;
         self.program.doc = units[main].file.doc.clone();
         self.globals.ids().for_each(|id| _ = self.global_type(id));
@@ -173,7 +174,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Leaves callers the names that the main file sees, and only its own asks.
-    fn settle_roles(&mut self, units: &[Unit]) {
+    fn settle_roles(&mut self, units: &[Arc<Unit>]) {
         let main = units.len() - 1;
         let main_start = units[main].file.items.first().map(|item| item.span);
         let main_offset =

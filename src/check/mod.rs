@@ -30,6 +30,7 @@ use crate::syntax::tree;
 use crate::value::{Op, Value};
 use context::Context;
 use hashbrown::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// A parsed file, with the places of the files it uses among those before it.
 pub struct Unit {
@@ -38,7 +39,7 @@ pub struct Unit {
 }
 
 /// Checks `units`, whose last is the main file. Each of `extras` becomes a value named by its text.
-pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result<Program, Vec<Fault>> {
+pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>]) -> Result<Program, Vec<Fault>> {
     let mut checker =
         Checker { program: Program { sources: sources.clone(), ..Program::default() }, ..Checker::default() };
     checker.new_enum("Player", &["First", "Second"]);
@@ -48,6 +49,8 @@ pub fn check(sources: &Sources, units: &[Unit], extras: &[tree::Expr]) -> Result
     checker.check_items(units, extras);
     checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
     checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    let (sources, units, extras) = (sources.clone(), units.to_vec(), extras.to_vec());
+    checker.program.origin = Some(Arc::new(move || check(&sources, &units, &extras).ok()));
     if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
 }
 

@@ -86,6 +86,19 @@ impl Edges {
         self.marks.clear();
     }
 
+    /// Becomes the edges of all the parts, which have the same sources, a source at a time.
+    pub fn interleave(&mut self, parts: &[Edges], sources: usize) {
+        self.clear();
+        let mut starts = vec![0; parts.len()];
+        for source in 0..sources as u32 {
+            for (part, start) in parts.iter().zip(&mut starts) {
+                let end = *start + part.sources[*start..].iter().take_while(|&&other| other == source).count();
+                self.append(part, *start..end, source);
+                *start = end;
+            }
+        }
+    }
+
     /// Adds the edges `range` of `other`, as edges of `source`.
     pub fn append(&mut self, other: &Edges, range: Range<usize>, source: u32) {
         fn part<T>(column: &[T], range: Range<usize>) -> &[T] {

@@ -36,7 +36,7 @@ pub struct Instance {
     /// Set when a run passes the top of a tally that the goal doesn't mention.
     pub tally_passed: Arc<AtomicBool>,
     /// What the host keeps for as long as this instance lives, such as its compiled code.
-    hosted: OnceCell<Box<dyn Any>>,
+    pub(super) hosted: OnceCell<Box<dyn Any>>,
 }
 
 impl Instance {
@@ -77,9 +77,7 @@ impl Evaluator {
         for constant in &model.constants {
             constants.push(self.run(constant, &constants)?);
         }
-        let domain = |field: &Field| self.domain(&field.bounds, &constants);
-        let layout =
-            Layout::new(model.fields.iter().map(domain).collect::<Outcome<_>>()?, |field| model.fields[field].tally);
+        let layout = self.layout_of(model, &constants)?;
         let written_start = || {
             model
                 .fields
@@ -113,6 +111,11 @@ impl Evaluator {
             .map_err(|error| error.note("at the start").help("give the field a start value inside its domain"))?;
         instance.start_key = key;
         Ok(instance)
+    }
+
+    pub(super) fn layout_of(&self, model: &Model, constants: &[Value]) -> Outcome<Layout> {
+        let domains = model.fields.iter().map(|field| self.domain(&field.bounds, constants));
+        Ok(Layout::new(domains.collect::<Outcome<_>>()?, |field| model.fields[field].tally))
     }
 
     /// The same instance, started from `state` with its first `taken` steps behind it.

@@ -16,6 +16,7 @@ mod loops;
 mod memo;
 mod patterns;
 mod transition;
+mod twin;
 mod walk;
 
 pub use branch::{Branch, Landmark};
@@ -26,6 +27,7 @@ pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Scope, Unit}
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
 pub use transition::Successor;
+pub use twin::Likeness;
 pub use walk::{Course, Stride, endless_loop};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};

@@ -8,6 +8,7 @@ mod domain;
 mod ids;
 mod print;
 mod questions;
+mod reach;
 mod types;
 
 pub use builtins::{BUILTINS, Builtin};
@@ -15,10 +16,12 @@ pub use code::{Access, Assignment, Choice, Expr, Fold, Kind, Pattern, Root, Slot
 pub use domain::{Bounds, Domain};
 pub use ids::{Each, EnumId, FunctionId, GlobalId, Id, ModelId, SiteId};
 pub use questions::{Member, Question};
+pub use reach::Reach;
 pub use types::{Facet, Type};
 
 use crate::base::source::{Sources, Span};
 use crate::contract::Task;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Program {
@@ -32,7 +35,11 @@ pub struct Program {
     pub tests: Vec<Test>,
     /// What each [`Type::Variable`] turned out to be.
     pub inferred: Vec<Option<Type>>,
+    pub origin: Option<Origin>,
 }
+
+/// Makes the same program again, for another thread, unless that has too little stack.
+pub type Origin = Arc<dyn Fn() -> Option<Program> + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Role {

@@ -1,12 +1,14 @@
-//! Gives the engine a model's edges: natively or in the evaluator, whichever pays.
+//! Gives the engine a model's edges: from native code, from deputies or from the evaluator, whichever pays.
 
+use super::deputies::Deputies;
+use super::interpret::Interpreter;
 use super::policy::{Kernels, Work};
 use super::refusals::score_overflow;
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
-use crate::contract::{Chance, Edges, Expand, Kernel, Keys, MarkId, Marking, Task};
-use crate::eval::{Evaluator, Instance, Successor, Transition};
+use crate::contract::{Edges, Expand, Kernel, Keys, Task};
+use crate::eval::{Evaluator, Instance, Transition};
 use crate::ir::Model;
 use crate::kernel::Job;
 use crate::layout::KeyFormat;
@@ -14,7 +16,6 @@ use dashu_ratio::RBig;
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Expander<'a> {
     kernels: Kernels<'a>,
@@ -22,6 +23,7 @@ pub struct Expander<'a> {
     instance: &'a Instance,
     model: &'a Model,
     format: &'a KeyFormat,
+    deputies: Deputies<'a>,
     /// The latest kernel that was made to keep the score in its keys.
     scored: RefCell<Option<Arc<ScoreInKey>>>,
     /// The latest step or moves.
@@ -56,7 +58,11 @@ impl Expand for Expander<'_> {
             self.evaluator.watch.profile.go_to(Spot::of(body.expr.span));
         }
         self.evaluator.fuel.spend(states as u64)?;
-        let kernel = self.kernels.kernel(&self.job(task), states)?;
+        let job = self.job(task);
+        let kernel = match self.kernels.kernel(&job, states)? {
+            None if self.kernels.is_refused(&job) => self.deputies.kernel(&job, states)?,
+            native => native,
+        };
         Ok(if self.format.has_score() && !task.is_probe() {
             kernel.map(|kernel| self.with_score(kernel))
         } else {
@@ -96,6 +102,7 @@ impl<'a> Expander<'a> {
             instance,
             model: &evaluator.program.models[instance.model],
             format: kernels.subject.format,
+            deputies: Deputies::new(kernels),
             scored: RefCell::new(None),
             last_transition: Cell::new(None),
             failure: Cell::new(None),
@@ -128,9 +135,10 @@ impl<'a> Expander<'a> {
             let is_patient = branches < patience.branches && fuel.reading() - started < patience.fuel;
             if is_patient { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
+        let interpreter = Interpreter::new(self.evaluator, self.kernels.subject);
         let mut finished = true;
         for (record, source) in keys.records().zip(0..) {
-            let ended = self.expand_state(job, record, source, edges, &mut goes_on);
+            let ended = interpreter.expand_state(job, record, source, edges, &mut goes_on);
             if ended.is_err() {
                 self.failure.set(Some(Failure { task: job.task(), key: self.format.as_held(job.task(), record) }));
             }
@@ -139,80 +147,15 @@ impl<'a> Expander<'a> {
                 break;
             }
         }
+        self.deputies.note_branches(branches);
         self.kernels.note(job, Work { branches, fuel: fuel.reading() - started });
         Ok(finished)
     }
 
-    fn expand_state(
-        &self,
-        job: &Job,
-        record: &[u64],
-        source: u32,
-        edges: &mut Edges,
-        goes_on: &mut dyn FnMut() -> ControlFlow<()>,
-    ) -> Outcome<ControlFlow<()>> {
-        let state = self.instance.layout.read(&record[..self.format.source_width(job.task())]);
-        if let Some(body) = self.model.probe(job.task()) {
-            let value = self.evaluator.probe(self.instance, body, &state)?;
-            edges.sources.push(source);
-            // Every score fits in a word, so an estimate that is cut to one still holds.
-            edges.scores.push(value.small().unwrap_or(if value.is_negative() { i64::MIN } else { i64::MAX }));
-            return Ok(goes_on());
-        }
-        let mut visit = |successor: Successor| self.add_edge(successor, source, edges).map(|()| goes_on());
-        for transition in job.transitions() {
-            if self.evaluator.branches(self.instance, transition, &state, &[], &mut visit)?.is_break() {
-                return Ok(ControlFlow::Break(()));
-            }
-        }
-        Ok(ControlFlow::Continue(()))
-    }
-
-    fn add_edge(&self, successor: Successor, source: u32, edges: &mut Edges) -> Outcome<()> {
-        let wants = self.kernels.subject.wants;
-        match successor {
-            Successor::Rolls(_) if wants.chances => {
-                edges.keys.resize(edges.keys.len() + self.format.field_width(), 0);
-                edges.scores.extend(wants.scores.then_some(0));
-                edges.chances.push(Chance::OpensRoll.pack());
-            }
-            Successor::Reaches(branch, key) => {
-                edges.shifts.extend(self.format.split(key, &mut edges.keys));
-                if wants.scores {
-                    edges.scores.push(branch.score.small().ok_or_else(score_overflow)?);
-                }
-                if wants.chances {
-                    edges
-                        .chances
-                        .push(branch.chance.as_ref().map_or(Chance::Certain, |chance| self.chance(chance)).pack());
-                }
-                for mark in branch.marks.iter().filter(|_| wants.marks) {
-                    let mark = MarkId::at(self.instance.marks.number(mark));
-                    edges.marks.push(Marking { edge: edges.sources.len() as u32, mark });
-                }
-            }
-            Successor::Passes(field) if !self.model.fields[field].in_goal => {
-                self.instance.tally_passed.store(true, Relaxed);
-                return Ok(());
-            }
-            _ => return Ok(()),
-        }
-        edges.sources.push(source);
-        Ok(())
-    }
-
-    fn chance(&self, chance: &RBig) -> Chance {
-        match (i64::try_from(chance.numerator()), i64::try_from(chance.denominator())) {
-            (Ok(numerator), Ok(denominator)) => Chance::Fraction { numerator, denominator },
-            _ => Chance::Long(self.instance.long_chances.number(&chance.clone().into())),
-        }
-    }
-
     /// When only some moves have native code, expands each move by itself and interleaves the edges.
     fn expand_each_move(&self, keys: Keys, edges: &mut Edges) -> Outcome<bool> {
-        let jobs: Vec<Job> = (0..self.model.moves.len()).map(|number| Job::Moves(number..number + 1)).collect();
-        let kernel = |job| self.kernels.kernel(job, keys.len() + self.kernels.context.tuning().worth_compiling);
-        let kernels = jobs.iter().map(kernel).collect::<Outcome<Vec<_>>>()?;
+        let (jobs, kernels): (Vec<_>, Vec<_>) =
+            self.kernels.each_move(0..self.model.moves.len(), keys.len())?.into_iter().unzip();
         if kernels.iter().all(Option::is_none) {
             return Ok(false);
         }
@@ -225,17 +168,7 @@ impl<'a> Expander<'a> {
                 return Ok(false);
             }
         }
-        edges.clear();
-        for source in 0..keys.len() as u32 {
-            for part in &parts {
-                edges.append(
-                    part,
-                    part.sources.partition_point(|&other| other < source)
-                        ..part.sources.partition_point(|&other| other <= source),
-                    source,
-                );
-            }
-        }
+        edges.interleave(&parts, keys.len());
         Ok(true)
     }
 

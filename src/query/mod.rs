@@ -3,10 +3,12 @@
 mod best;
 mod consult;
 mod counts;
+mod deputies;
 mod expand;
 pub mod explain;
 mod games;
 mod history;
+mod interpret;
 mod listing;
 mod monitor;
 mod odds;

@@ -19,6 +19,7 @@ use crate::ir::{Each, FunctionId, ModelId, Program};
 use crate::kernel::{Compiled, Job, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -70,6 +71,8 @@ enum Standing {
     Untried { branches: usize },
     Tried { compiled: Compiled<Arc<dyn Kernel>>, allowance: u64 },
 }
+
+pub type AnyKernel = Option<Arc<dyn Kernel>>;
 
 type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 
@@ -205,6 +208,13 @@ impl Kernels<'_> {
             }
             code => Ok(code.ok()),
         }
+    }
+
+    /// Each of these moves as a job of its own, with its kernel if it has one.
+    pub fn each_move(&self, moves: Range<usize>, states: usize) -> Outcome<Vec<(Job, AnyKernel)>> {
+        let coming = states + self.context.tuning().worth_compiling;
+        let jobs = moves.map(|number| Job::Moves(number..number + 1));
+        jobs.map(|job| self.kernel(&job, coming).map(|kernel| (job, kernel))).collect()
     }
 
     pub fn compile(&self, job: &Job) -> Outcome<Result<Arc<dyn Kernel>, Obstacle>> {

@@ -1,5 +1,6 @@
 //! Threads, and the choice of instructions by the processor at hand.
 
+use crate::base::system::worker_stack_bytes;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use std::cell::{Cell, RefCell};
@@ -37,6 +38,10 @@ impl Workers {
         }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads.get()
+    }
+
     pub fn take_failure(&self) -> Option<String> {
         self.failure.take()
     }
@@ -52,7 +57,8 @@ impl Workers {
     fn pool(&self) -> Option<Rc<rayon::ThreadPool>> {
         let mut pool = self.pool.borrow_mut();
         if pool.is_none() {
-            match rayon::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1).build() {
+            let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1);
+            match builder.stack_size(worker_stack_bytes(self.threads.get())).build() {
                 Ok(started) => *pool = Some(Rc::new(started)),
                 Err(error) => {
                     self.failure.set(Some(error.to_string()));
@@ -61,6 +67,14 @@ impl Workers {
             }
         }
         pool.clone()
+    }
+
+    /// Runs `chore` on this thread, and on each other that has been started.
+    pub fn on_every_thread(&self, chore: impl Fn() + Sync) {
+        if let Some(pool) = &*self.pool.borrow() {
+            pool.broadcast(|_| chore());
+        }
+        chore();
     }
 
     /// Runs `main` on this thread, and a `chore` of the size `work` on another meanwhile.

@@ -1,0 +1,217 @@
+//! Runs transitions that have no native code on all threads.
+//!
+//! Values belong to one thread, so each thread gets a deputy: an evaluator of its own, with the program checked
+//! anew and a copy of the values that the model uses. To the engine they are one more kernel. Like native code, a
+//! deputy gives up on any error, and the session's evaluator does that batch again.
+
+use super::interpret::Interpreter;
+use super::policy::{AnyKernel, Kernels};
+use super::{Runtime, Scope};
+use crate::base::diagnostic::Outcome;
+use crate::base::tuning::Tuning;
+use crate::base::usage::{Technique, Usage};
+use crate::base::watch::Watch;
+use crate::contract::{Edges, Kernel, Keys, Wants};
+use crate::eval::{Instance, Likeness};
+use crate::ir::{GlobalId, Origin, Reach};
+use crate::kernel::{Job, Subject};
+use crate::layout::KeyFormat;
+use crate::value::Codec;
+use hashbrown::HashMap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The deputies of one question. They are dismissed when it ends.
+pub struct Deputies<'a> {
+    kernels: Kernels<'a>,
+    /// The evaluator's work so far.
+    branches: Cell<usize>,
+    reach: OnceCell<Reach>,
+    appointment: RefCell<Option<Appointment>>,
+}
+
+struct Appointment {
+    /// How many of the globals in reach were known. With one more, the deputies are briefed again.
+    known_globals: usize,
+    /// `None` if the model's values can't be copied.
+    brief: Option<Arc<Brief>>,
+    kernels: HashMap<Job, Arc<dyn Kernel>>,
+}
+
+/// What a deputy is made from.
+struct Brief {
+    origin: Origin,
+    likeness: Likeness,
+    format: KeyFormat,
+    wants: Wants,
+    watch: Watch,
+    tuning: Tuning,
+    usage: Arc<Usage>,
+}
+
+struct Deputy {
+    scope: Scope,
+    instance: Instance,
+}
+
+thread_local! {
+    /// This thread's latest brief, and the deputy if one could be made of it.
+    static POST: Cell<Option<(Arc<Brief>, Option<Deputy>)>> = const { Cell::new(None) };
+}
+
+impl<'a> Deputies<'a> {
+    pub fn new(kernels: Kernels<'a>) -> Deputies<'a> {
+        Deputies { kernels, branches: Cell::new(0), reach: OnceCell::new(), appointment: RefCell::new(None) }
+    }
+
+    pub fn note_branches(&self, branches: usize) {
+        self.branches.update(|so_far| so_far.saturating_add(branches));
+    }
+
+    /// A kernel for a job that has no native code, if there are deputies or these states would repay making them.
+    pub fn kernel(&self, job: &Job, states: usize) -> Outcome<AnyKernel> {
+        let context = self.kernels.context;
+        let pays = context.runtime.workers.stretches(states) > 1
+            && self.branches.get() + states >= context.tuning().worth_deputies;
+        // A deputy spends no fuel here, so a speculation can't use one.
+        if !(pays || self.appointment.borrow().is_some()) || context.evaluator.fuel.is_speculating() {
+            return Ok(None);
+        }
+        let Some(brief) = self.brief() else { return Ok(None) };
+        if let Some(known) = self.appointment.borrow().as_ref().and_then(|appointment| appointment.kernels.get(job)) {
+            return Ok(Some(known.clone()));
+        }
+        let kernel = self.make_kernel(&brief, job, states)?;
+        if let (Some(kernel), Some(appointment)) = (&kernel, &mut *self.appointment.borrow_mut()) {
+            // A sweep may have millions of steps.
+            appointment.kernels.retain(|job, _| !matches!(job, Job::Step(_)));
+            appointment.kernels.insert(job.clone(), kernel.clone());
+        }
+        Ok(kernel)
+    }
+
+    fn brief(&self) -> Option<Arc<Brief>> {
+        let evaluator = self.kernels.context.evaluator;
+        let model = &evaluator.program.models[self.kernels.subject.instance.model];
+        let reach = self.reach.get_or_init(|| Reach::of(&evaluator.program, model));
+        if reach.keeps_results {
+            return None;
+        }
+        let known = || reach.globals.iter().copied().filter(|&id| evaluator.with_known_global(id, |_| ()).is_some());
+        let known_globals = known().count();
+        let mut appointment = self.appointment.borrow_mut();
+        appointment.take_if(|appointment| appointment.known_globals != known_globals);
+        let appoint =
+            || Appointment { known_globals, brief: self.new_brief(known().collect()), kernels: HashMap::new() };
+        appointment.get_or_insert_with(appoint).brief.clone()
+    }
+
+    fn new_brief(&self, globals: Vec<GlobalId>) -> Option<Arc<Brief>> {
+        let Kernels { context, subject: Subject { instance, format, wants } } = self.kernels;
+        let Runtime { watch, workers, usage, .. } = context.runtime;
+        let likeness = context.evaluator.likeness(instance, globals)?;
+        // The copies may take a quarter of what is left, at most.
+        if !watch.budget.has_room(likeness.copy_bytes().saturating_mul(4 * workers.threads())) {
+            return None;
+        }
+        Some(Arc::new(Brief {
+            origin: context.evaluator.program.origin.clone()?,
+            likeness,
+            format: format.clone(),
+            wants,
+            watch: watch.beside(),
+            tuning: context.tuning(),
+            usage: usage.clone(),
+        }))
+    }
+
+    fn make_kernel(&self, brief: &Arc<Brief>, job: &Job, states: usize) -> Outcome<AnyKernel> {
+        let delegate = |job: Job, step| Arc::new(Delegated { brief: brief.clone(), job, step }) as Arc<dyn Kernel>;
+        Ok(match job {
+            Job::Step(step) => {
+                let (number, captured) = &self.kernels.subject.instance.steps[*step];
+                let mut codec = Codec::default();
+                let mut bytes = Vec::new();
+                codec.write(captured, &mut bytes);
+                codec.is_portable().then(|| delegate(Job::Step(0), Some((*number, bytes))))
+            }
+            Job::Moves(moves) => {
+                let parts = self.kernels.each_move(moves.clone(), states)?;
+                if parts.iter().all(|(_, native)| native.is_none()) {
+                    return Ok(Some(delegate(job.clone(), None)));
+                }
+                let parts = parts.into_iter().map(|(job, native)| native.unwrap_or_else(|| delegate(job, None)));
+                Some(Arc::new(Interleaved(parts.collect())))
+            }
+            Job::Probe(_) => Some(delegate(job.clone(), None)),
+        })
+    }
+}
+
+impl Drop for Deputies<'_> {
+    fn drop(&mut self) {
+        if self.appointment.get_mut().is_some() {
+            self.kernels.context.runtime.workers.on_every_thread(|| POST.set(None));
+        }
+    }
+}
+
+impl Deputy {
+    fn new(brief: &Brief) -> Option<Deputy> {
+        let runtime = Rc::new(Runtime::new(Arc::new(brief.watch.beside())));
+        runtime.tuning.set(brief.tuning);
+        let scope = Scope::new(&runtime, &Rc::new((brief.origin)()?), &[]);
+        let instance = scope.evaluator.take_on(&brief.likeness).ok()?;
+        Some(Deputy { scope, instance })
+    }
+}
+
+/// A job for the deputy of whichever thread runs it.
+struct Delegated {
+    brief: Arc<Brief>,
+    job: Job,
+    /// A step's number as written, and the values that it captures. It is the deputy's only step.
+    step: Option<(usize, Vec<u8>)>,
+}
+
+impl Kernel for Delegated {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        let post = POST.take().filter(|(brief, _)| Arc::ptr_eq(brief, &self.brief));
+        let (brief, mut deputy) = post.unwrap_or_else(|| (self.brief.clone(), Deputy::new(&self.brief)));
+        let is_done = deputy.as_mut().is_some_and(|deputy| self.run(deputy, keys, edges).is_ok());
+        brief.usage.add(Technique::Deputies, is_done.into());
+        POST.set(Some((brief, deputy)));
+        is_done
+    }
+}
+
+impl Delegated {
+    fn run(&self, Deputy { scope, instance }: &mut Deputy, keys: Keys, edges: &mut Edges) -> Outcome<()> {
+        if let Some((number, captured)) = &self.step {
+            instance.steps = vec![(*number, Codec::default().read(&mut &captured[..]))];
+        }
+        let subject = Subject { instance, format: &self.brief.format, wants: self.brief.wants };
+        let interpreter = Interpreter::new(&scope.evaluator, subject);
+        edges.clear();
+        for (record, source) in keys.records().zip(0..) {
+            _ = interpreter.expand_state(&self.job, record, source, edges, &mut || ControlFlow::Continue(()))?;
+        }
+        Ok(())
+    }
+}
+
+/// A kernel for each move, where only some are native.
+struct Interleaved(Vec<Arc<dyn Kernel>>);
+
+impl Kernel for Interleaved {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        let mut parts = vec![Edges::default(); self.0.len()];
+        let is_done = self.0.iter().zip(&mut parts).all(|(kernel, part)| kernel.expand(keys, part));
+        if is_done {
+            edges.interleave(&parts, keys.len());
+        }
+        is_done
+    }
+}
