@@ -24,6 +24,10 @@ pub enum Technique {
     Deputies,
     /// A transition was compiled with a table of results.
     Table,
+    /// Scattered bits were moved by tables.
+    Shuffle,
+    /// Lists were compared a word at a time.
+    WordOrder,
     /// A transition ran on the machine code of another.
     SharedCode,
     /// A layer was merged in several shards.

@@ -105,7 +105,6 @@ impl Compiler {
                 .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
                 .map_err(|reason| self.failed(reason))?;
             surroundings.usage.add(Technique::SharedCode, (self.compilations() == compilations).into());
-            surroundings.usage.add(Technique::Table, lowered.tables.len());
             Ok(Arc::new(NativeKernel {
                 code,
                 constants,

@@ -25,8 +25,9 @@ use trellis::unstable::Technique::*;
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
     let compiling = [NativeBatch, GivenUpBatch, NativeMemo, GivenUpMemo, Table, SharedCode, GeneralBody, Deputies];
+    let packing = [Shuffle, WordOrder];
     let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
-    let outcomes = try_cases(&[&compiling[..], &spreading].concat(), |generator, outcomes| {
+    let outcomes = try_cases(&[&compiling[..], &packing, &spreading].concat(), |generator, outcomes| {
         let model = Model::random(generator);
         let expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
         hold_to((model.text, expectations), generator, outcomes)

@@ -1,5 +1,6 @@
 //! Operations on bits, and packing numbers into words.
 
+use super::shuffles::Move;
 use super::{Builder, Range, low_bits};
 use crate::kernel::form::Operand::Constant;
 use crate::kernel::form::{Code, Operand, ZERO};
@@ -109,7 +110,7 @@ impl Builder {
     /// Pieces that lay side by side in one word move together, so an untouched field, a slice or
     /// a shifted list costs one mask and one shift.
     pub fn pack(&mut self, pieces: impl IntoIterator<Item = Piece>) -> Operand {
-        let mut moves = SmallVec::<[(Operand, i64, u64); 4]>::new();
+        let mut moves = SmallVec::<[Move; 4]>::new();
         let mut word = ZERO;
         let mut constant = 0;
         for Piece { value, shift, count } in pieces.into_iter().filter(|piece| piece.count > 0) {
@@ -118,9 +119,9 @@ impl Builder {
                 (_, Some((Code::Extract, [source, Constant(from), Constant(mask)]))) => {
                     let distance = i64::from(shift) - from;
                     let mask = ((mask & low_bits(count)) as u64) << from;
-                    match moves.iter_mut().find(|other| (other.0, other.1) == (source, distance)) {
-                        Some(other) => other.2 |= mask,
-                        None => moves.push((source, distance, mask)),
+                    match moves.iter_mut().find(|other| (other.source, other.distance) == (source, distance)) {
+                        Some(other) => other.mask |= mask,
+                        None => moves.push(Move { source, distance, mask }),
                     }
                 }
                 _ => {
@@ -129,7 +130,10 @@ impl Builder {
                 }
             }
         }
-        for (source, distance, mask) in moves {
+        while let Some(placed) = self.shuffle(&mut moves) {
+            word = self.or(word, placed);
+        }
+        for Move { source, distance, mask } in moves {
             let lowered = mask >> (-distance).max(0);
             let placed = if distance <= 0 && lowered & lowered.wrapping_add(1) == 0 {
                 self.extract(source, Constant(-distance), lowered.count_ones())

@@ -7,14 +7,17 @@ mod arithmetic;
 mod bits;
 mod logic;
 mod range;
+mod shuffles;
 
 pub use bits::Piece;
 pub use range::{Range, low_bits};
 
 use super::form::{Block, BlockId, Code, Exit, Operand, Register, Routine, Statement, ZERO, entry};
 use crate::base::ids::Each;
+use crate::base::usage::Technique;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 type Definition = (Code, [Operand; 3]);
 
@@ -34,6 +37,10 @@ pub struct Builder {
     current: BlockId,
     registers: Each<Register, RegisterInfo>,
     computed: HashMap<Definition, SmallVec<[(BlockId, Register); 1]>, ahash::RandomState>,
+    shuffles: shuffles::ByteTables,
+    /// The tables whose addresses the code holds.
+    pub tables: Vec<Arc<[i64]>>,
+    pub techniques: Vec<Technique>,
 }
 
 impl Builder {
@@ -45,6 +52,9 @@ impl Builder {
             current: entry(),
             registers: Each::default(),
             computed: HashMap::default(),
+            shuffles: Default::default(),
+            tables: Vec::new(),
+            techniques: Vec::new(),
         }
     }
 
@@ -179,6 +189,12 @@ impl Builder {
         self.computed.entry(definition).or_default().push((self.current, result));
         self.push(Statement::Compute { result, code, operands: definition.1 });
         Operand::Register(result)
+    }
+
+    /// The index must be within the table.
+    pub fn load(&mut self, cells: &Arc<[i64]>, index: Operand, range: Range) -> Operand {
+        self.tables.push(cells.clone());
+        self.compute(Code::Load, &[(cells.as_ptr() as i64).into(), index], range)
     }
 
     /// If `arms` are the two short, harmless sides of one branch, moves their work ahead of it and

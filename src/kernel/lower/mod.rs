@@ -122,7 +122,9 @@ fn attempts(
         let mut lowering = Lowering::new(calc, subject, boldness);
         match work(&mut lowering) {
             Ok(()) | Err(Stop::Ended) => {
-                let Lowering { calc: Calculator { code, tables, .. }, callees, .. } = lowering;
+                let Lowering { calc: Calculator { mut code, .. }, callees, .. } = lowering;
+                let tables = std::mem::take(&mut code.tables);
+                code.techniques.drain(..).for_each(|technique| surroundings.usage.note(technique));
                 return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees }));
             }
             Err(Stop::Unsupported(obstacle)) => return conclude(Err(obstacle)),

@@ -9,6 +9,7 @@ mod keys;
 mod lists;
 mod merge;
 mod operations;
+mod order;
 mod sequence;
 mod sets;
 mod shape;
@@ -31,7 +32,6 @@ use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::source::Span;
 use crate::eval::Evaluator;
 use crate::value::Value;
-use std::sync::Arc;
 
 /// The most registers and blocks that one attempt may make.
 const BUDGET: usize = 60_000;
@@ -56,20 +56,11 @@ pub struct Calculator<'a> {
     longest_list: usize,
     /// The source that the code is being made for.
     pub span: Span,
-    /// The tables whose addresses the code holds.
-    pub tables: Vec<Arc<[i64]>>,
 }
 
 impl<'a> Calculator<'a> {
     pub fn new(evaluator: &'a Evaluator, allowance: &'a Allowance<'a>, longest_list: usize) -> Self {
-        Calculator {
-            code: Builder::new(),
-            evaluator,
-            allowance,
-            longest_list,
-            span: Span::default(),
-            tables: Vec::new(),
-        }
+        Calculator { code: Builder::new(), evaluator, allowance, longest_list, span: Span::default() }
     }
 
     pub fn unsupported<T>(&self, reason: &'static str) -> Flow<T> {

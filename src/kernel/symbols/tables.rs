@@ -6,8 +6,9 @@ use super::symbol::Symbol;
 use super::table::{Axis, Numbers, Recipe, Results, Same, Table};
 use super::{Calculator, Flow, Stop};
 use crate::base::diagnostic::{ErrorKind, Outcome};
+use crate::base::usage::Technique;
 use crate::kernel::build::Range;
-use crate::kernel::form::{Code, Operand, ZERO};
+use crate::kernel::form::{Operand, ZERO};
 use crate::value::{self, Items, Op, Value};
 use std::rc::Rc;
 
@@ -194,7 +195,7 @@ impl Calculator<'_> {
             let bits = self.code.extract(word.into(), shift, range.bits());
             return self.code.unpack(bits, 0, *range);
         }
-        self.tables.push(cells.clone());
-        self.code.compute(Code::Load, &[(cells.as_ptr() as i64).into(), index], *range)
+        self.code.techniques.push(Technique::Table);
+        self.code.load(cells, index, *range)
     }
 }

@@ -1,0 +1,101 @@
+//! Whether two symbols are equal, and which comes first.
+
+use super::shape::{Packing, Shape};
+use super::symbol::{List, Symbol};
+use super::{Calculator, Flow, Stop};
+use crate::base::usage::Technique;
+use crate::kernel::build::Range;
+use crate::kernel::form::{Code, Operand, ZERO};
+use crate::value::Op;
+
+impl Calculator<'_> {
+    /// The parts of a tuple or the items of a list.
+    fn sequence_of(&mut self, symbol: &Symbol) -> Flow<List> {
+        if symbol.is_tuple() {
+            self.as_tuple(symbol).map(|parts| List::of(parts.to_vec()))
+        } else {
+            self.as_list(symbol)
+        }
+    }
+
+    pub(super) fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
+        if a.is_number() && b.is_number() {
+            let a = self.number(a)?;
+            let b = self.number(b)?;
+            return Ok(self.code.equal(a, b));
+        }
+        if a.is_set() {
+            return self.set_operation(Op::Equal, &[a.clone(), b.clone()]).and_then(|same| self.number(&same));
+        }
+        if a.example().is_some() && b.example().is_some() {
+            let same = self.by_table(Op::Equal, &[a.clone(), b.clone()]);
+            if !matches!(same, Err(Stop::Unsupported(_))) {
+                return self.number(&same?);
+            }
+        }
+        let a = self.sequence_of(a)?;
+        let b = self.sequence_of(b)?;
+        let mut same = self.code.equal(a.length, b.length);
+        for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate() {
+            let past = self.code.less_equal(a.length, (place as i64).into());
+            let alike = self.equal(x, y)?;
+            let fine = self.code.either(past, alike);
+            same = self.code.both(same, fine);
+        }
+        Ok(same)
+    }
+
+    pub(super) fn less(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
+        if a.is_number() && b.is_number() {
+            let a = self.number(a)?;
+            let b = self.number(b)?;
+            return Ok(self.code.less(a, b));
+        }
+        let a = self.sequence_of(a)?;
+        let b = self.sequence_of(b)?;
+        if let Some(less) = self.less_by_words(&a, &b)? {
+            return Ok(less);
+        }
+        let shorter = self.code.less(a.length, b.length);
+        let shared = self.code.min(a.length, b.length);
+        let mut less = shorter;
+        for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate().rev() {
+            let tie = self.equal(x, y)?;
+            let here = self.less(x, y)?;
+            let present = self.code.less((place as i64).into(), shared);
+            let decided = self.code.select(tie, less, here);
+            less = self.code.select(present, decided, shorter);
+        }
+        Ok(less)
+    }
+
+    /// Compares lists of one length of small numbers a word at a time: the lowest bit that differs is in the
+    /// item that decides. They are packed as `select` packs them, so a `min` does that once.
+    fn less_by_words(&mut self, a: &List, b: &List) -> Flow<Option<Operand>> {
+        let count = a.items.len();
+        if !(a.is_fixed() && b.is_fixed() && count == b.items.len()) {
+            return Ok(None);
+        }
+        let item = self.common_shape(&a.items).join(self.common_shape(&b.items));
+        let (Shape::Number(_), Some(packing)) = (&item, Packing::of(&item, count)) else { return Ok(None) };
+        self.code.techniques.push(Technique::WordOrder);
+        let first = self.pack_items(&item, &packing, &a.items, count)?;
+        let second = self.pack_items(&item, &packing, &b.items, count)?;
+        let code = &mut self.code;
+        let mut less = ZERO;
+        for (a, b) in first.into_iter().zip(second).rev() {
+            let difference = code.xor(a, b);
+            let never_zero = code.or(difference, i64::MIN.into());
+            let bit = code.count_bits(Code::TrailingZeros, never_zero);
+            let bit = code.assume(bit, Range::below(64));
+            let (_, within_item) = code.divide(bit, i64::from(packing.item_bits).into());
+            let shift = code.subtract(bit, within_item);
+            let shift = code.assume(shift, Range::below(64));
+            let [a, b] = [a, b].map(|word| code.extract(word, shift, packing.item_bits));
+            let here = code.less(a, b);
+            let differs = code.not_equal(difference, ZERO);
+            less = code.select(differs, here, less);
+        }
+        Ok(Some(less))
+    }
+}
