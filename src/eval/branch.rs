@@ -19,7 +19,7 @@ pub struct Branch<'b> {
     pub score: Value,
     pub marks: Vec<Value>,
     pub chance: Option<RBig>,
-    pub(super) dropped_at: Option<Span>,
+    pub dropped_at: Option<Span>,
     pub(super) mover: Option<Value>,
     pub(super) trail: Vec<Fork>,
     /// How much of the trail this run of the body has followed.

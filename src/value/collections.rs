@@ -36,14 +36,16 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::Lookup, [Value::Map(entries), key]) => entries.get(key).ok_or_else(missing_key)?.clone(),
         (Op::Get, [Value::Map(entries), key, default]) => entries.get(key).unwrap_or(default).clone(),
         (Op::Slice, [Value::List(items), from, to @ ..]) => {
-            Value::list(items[slice_bounds(from, to.first(), items.len())?].iter().cloned())
+            Value::List(items[slice_bounds(from, to.first(), items.len())?].into())
         }
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
         (Op::Contains, [Value::Set(items), item]) => items.contains(item).into(),
         (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),
         (Op::Concat, [Value::List(a), Value::List(b)]) => {
             allow_items(a.len() + b.len())?;
-            Value::list(a.iter().chain(b.iter()).cloned())
+            let mut joined = Items::copy_of(a, b.len());
+            joined.extend_from_slice(b);
+            Value::List(joined)
         }
         (Op::Repeat, [Value::List(items), times]) => {
             let count = items.len() * copies(times, items.len())?;

@@ -171,8 +171,9 @@ impl Items {
         gone / size_of::<Value>() + self.header().room as usize
     }
 
+    /// A copy with room for `more`.
     #[inline]
-    fn copy_of(values: &[Value], more: usize) -> Items {
+    pub fn copy_of(values: &[Value], more: usize) -> Items {
         let mut copy = Items::with_room(values.len() + more);
         // SAFETY: it is new, and has room for them all.
         values.iter().for_each(|value| unsafe { copy.push_in_room(value.clone()) });

@@ -131,7 +131,14 @@ fn floor_divide(a: &Value, b: &Value) -> Outcome<(Value, Value)> {
 
 pub(super) fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
     if let Value::Float(base) = base {
-        return Value::float(base.powf(exponent.to_f64()));
+        // A product is rounded correctly, and is many times quicker.
+        let exponent = exponent.to_f64();
+        return Value::float(if exponent == 2.0 { base * base } else { base.powf(exponent) });
+    }
+    if let (Value::Int(base), Some(Ok(times))) = (base, exponent.small().map(u32::try_from))
+        && let Some(power) = base.checked_pow(times)
+    {
+        return Ok(Value::Int(power));
     }
     let times = (&*exponent.to_big()).unsigned_abs();
     let magnitude = match base {

@@ -18,7 +18,14 @@ pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
         (Tuple, parts) => Value::tuple(parts.iter().cloned()),
         (Part(place), [tuple]) if place < tuple.length() => tuple.parts()[place].clone(),
         _ => {
-            let applied = numbers::apply(op, operands)
+            // The likeliest place is tried first.
+            let applied = match operands.first() {
+                Some(Value::Str(_)) => text::apply(op, operands),
+                Some(Value::List(_) | Value::Set(_) | Value::Map(_)) => collections::apply(op, operands),
+                _ => None,
+            };
+            let applied = applied
+                .or_else(|| numbers::apply(op, operands))
                 .or_else(|| text::apply(op, operands))
                 .or_else(|| collections::apply(op, operands))
                 .or_else(|| integers::apply(op, operands));

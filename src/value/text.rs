@@ -41,10 +41,12 @@ impl Text {
         self.text[offset..].char_indices().nth(count).map_or(self.text.len(), |(further, _)| offset + further)
     }
 
+    #[inline]
     fn offset(&self, place: usize) -> usize {
-        if self.characters == self.text.len() {
-            return place;
-        }
+        if self.characters == self.text.len() { place } else { self.offset_by_landmarks(place) }
+    }
+
+    fn offset_by_landmarks(&self, place: usize) -> usize {
         if place < LANDMARK_SPACING {
             return self.advance(0, place);
         }
@@ -105,7 +107,8 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
             let mut joined = CompactString::with_capacity(text.len() + other.as_str().len());
             joined.push_str(text);
             joined.push_str(other.as_str());
-            Value::text(joined)
+            let characters = whole.characters + other.length();
+            Value::Str(Text { text: joined, characters, landmarks: RefCell::new(None) }.into())
         }
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
         (Reversed, []) => Value::text(text.chars().rev().collect::<CompactString>()),

@@ -157,7 +157,7 @@ impl Pass<'_> {
             Step::Break => targets.out.clone(),
             Step::Continue => targets.onward.clone(),
             Step::Decide => targets.decided.clone(),
-            Step::Return => self.at_end.clone(),
+            Step::Return | Step::Drop(_) => self.at_end.clone(),
             Step::Move { .. } | Step::Clear(_) | Step::Release(_) => {
                 unreachable!("internal error: steps are gone through twice")
             }
@@ -233,7 +233,7 @@ impl Pass<'_> {
                 self.rewrite(steps, &gathered, Targets { decided: &gathered, ..targets });
                 Live::new()
             }
-            Step::Break | Step::Continue | Step::Decide | Step::Return => Live::new(),
+            Step::Break | Step::Continue | Step::Decide | Step::Return | Step::Drop(_) => Live::new(),
             _ => joined(self.written_by(step), before),
         }
     }

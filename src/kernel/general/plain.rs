@@ -69,6 +69,7 @@ pub fn way_of(program: &Program, op: Op, operands: &[Expr]) -> Option<Way> {
         {
             Some(Way::OnWholes)
         }
+        (Power, [_, exponent]) if sort == Sort::Float && is_two(exponent) => Some(Way::OnFloats),
         (Equal | NotEqual | Less | LessEqual | Min | Max | Index | Length | Lookup | Get | Contains, _)
         | (Subset | ProperSubset | IndexOf | Mex | StartsWith | EndsWith | Ord | Chr, _)
         | (Gcd | Lcm | Isqrt | IsPrime | Powmod, _) => Some(Way::Peek),
@@ -78,6 +79,14 @@ pub fn way_of(program: &Program, op: Op, operands: &[Expr]) -> Option<Way> {
             Some(Way::Peek)
         }
         _ => None,
+    }
+}
+
+fn is_two(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Literal(number) => matches!(number, Value::Int(2) | Value::Float(2.0)),
+        Kind::Widen(inner) => is_two(inner),
+        _ => false,
     }
 }
 

@@ -92,6 +92,8 @@ pub enum Step {
     },
     Break,
     Continue,
+    /// Ends the branch, as the `require` here has failed.
+    Drop(Span),
     /// The result is in its slot.
     Return,
     /// Leaves the innermost `Gather`, whose answer is in its slot.

@@ -93,7 +93,7 @@ impl Emitter<'_, '_> {
                 self.finished_or_fail_at(status, span);
             }
             Step::Landmark { landmark, slots } => self.landmark(*landmark, *slots),
-            Step::Break | Step::Continue | Step::Return | Step::Decide => {
+            Step::Break | Step::Continue | Step::Return | Step::Decide | Step::Drop(_) => {
                 self.jump(step);
                 let unreached = self.cold_block();
                 self.builder.switch_to_block(unreached);
@@ -115,6 +115,11 @@ impl Emitter<'_, '_> {
             (Step::Continue, Some(exits), _) => exits.onward,
             (Step::Decide, _, Some(&end)) => end,
             (Step::Decide, _, None) => return self.end_with(Status::Decided),
+            (Step::Drop(span), ..) => {
+                let arguments = [self.context, self.address_of(span)];
+                self.call(runtime::note_drop as *const (), &arguments);
+                return self.end_with(Status::Dropped);
+            }
             (Step::Return, ..) => return self.end_with(Status::Returned),
             _ => unreachable!("internal error: a jump has nowhere to go"),
         };

@@ -160,6 +160,10 @@ impl Emitter<'_, '_> {
                 let numbers: Vec<Word> = operands.iter().map(|operand| self.whole(operand)).collect();
                 self.on_wholes(*op, &numbers)
             }
+            Some(Way::OnFloats) if *op == Op::Power => {
+                let base = self.float(&operands[0]);
+                self.on_floats(Op::Multiply, &[base, base])
+            }
             Some(Way::OnFloats) => {
                 let numbers: Vec<Word> = operands.iter().map(|operand| self.float(operand)).collect();
                 self.on_floats(*op, &numbers)

@@ -24,9 +24,7 @@ impl Flattener<'_> {
     }
 
     pub(super) fn requirement(&mut self, whole: &Expr, condition: &Expr) -> Step {
-        let unmet = Kind::Require(Box::new(like(condition, Kind::Literal(false.into()))));
-        let otherwise = vec![Step::Evaluate { into: None, expr: like(whole, unmet) }];
-        Step::If { condition: self.plain(condition), then: Vec::new(), otherwise }
+        Step::If { condition: self.plain(condition), then: Vec::new(), otherwise: vec![Step::Drop(whole.span)] }
     }
 
     /// A loop keeps its place in registers, so a branch that differs within it starts before it.

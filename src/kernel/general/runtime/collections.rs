@@ -44,6 +44,8 @@ pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, sc
         (Op::NotEqual, [a, b]) => (a != b).into(),
         (Op::Less, [a, b]) => (a < b).into(),
         (Op::LessEqual, [a, b]) => (a <= b).into(),
+        (Op::StartsWith, [text, start]) => text.as_str().starts_with(start.as_str()).into(),
+        (Op::EndsWith, [text, end]) => text.as_str().ends_with(end.as_str()).into(),
         (Op::Length, [whole]) => whole.length().into(),
         (Op::Contains, [Value::Set(members), item]) => members.contains(item).into(),
         (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),

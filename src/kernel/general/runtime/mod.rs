@@ -150,6 +150,13 @@ pub unsafe extern "C" fn visit(context: &Context, locals: *const Value, count: u
     }
 }
 
+pub extern "C" fn note_drop(context: &Context, span: &Span) {
+    // SAFETY: no other scope is in use while the code runs.
+    if let Some(branch) = unsafe { context.scope() }.branch {
+        branch.dropped_at = Some(*span);
+    }
+}
+
 /// Finds the course of a loop. `items` is null if that is expected to be one of numbers.
 pub unsafe extern "C" fn begin(
     context: &Context,
