@@ -24,6 +24,8 @@ pub enum Technique {
     Deputies,
     /// A transition was compiled with a table of results.
     Table,
+    /// Native code was made to hand an expression to an evaluator.
+    Errand,
     /// Scattered bits were moved by tables.
     Shuffle,
     /// Lists were compared a word at a time.

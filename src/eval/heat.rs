@@ -8,7 +8,7 @@ use super::choices::follow;
 use super::walk::{Course, Walk};
 use super::{Activity, Ending, Evaluator, Exit, Flow, Frame, GeneralCode, Lazy, Memo, Scope, Unit};
 use crate::base::diagnostic::{Fault, Outcome, internal};
-use crate::ir::{Body, Choice, Each, Expr, FunctionId, GlobalId, Program};
+use crate::ir::{Body, Choice, Each, Expr, FunctionId, GlobalId, ModelId, Program};
 use crate::value::{NOTHING, Value};
 use hashbrown::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -24,6 +24,8 @@ pub(super) struct Heat {
     /// By their address, in the program or in the code of another.
     loops: ByAddress<Expr>,
     bodies: ByAddress<Body>,
+    /// They are kept, so that no other body gets their address.
+    excerpts: RefCell<HashMap<(ModelId, usize, usize), Rc<Body>>>,
 }
 
 type ByAddress<T> = RefCell<HashMap<*const T, Rc<Warmth>, ahash::RandomState>>;
@@ -49,13 +51,19 @@ impl Warmth {
 
 impl Heat {
     pub fn new(program: &Program) -> Heat {
-        Heat { functions: program.functions.defaults(), loops: RefCell::default(), bodies: RefCell::default() }
+        Heat {
+            functions: program.functions.defaults(),
+            loops: RefCell::default(),
+            bodies: RefCell::default(),
+            excerpts: RefCell::default(),
+        }
     }
 
     /// A new program has its code at other addresses.
     pub fn forget_addresses(&mut self) {
         self.loops.get_mut().clear();
         self.bodies.get_mut().clear();
+        self.excerpts.get_mut().clear();
     }
 
     #[inline]
@@ -124,6 +132,12 @@ impl Evaluator {
     #[inline]
     pub(super) fn code_of_body<'w>(&self, body: &Body, warmth: &'w Warmth) -> Outcome<Option<&'w dyn GeneralCode>> {
         self.code_if_hot(Unit::Body(body), warmth)
+    }
+
+    /// The expression at a place in a model's code, as a body that can be compiled by itself.
+    pub fn excerpt(&self, model: ModelId, place: usize, slots: usize) -> Rc<Body> {
+        let copy = || Rc::new(Body { expr: self.program.model_code(model)[place].clone(), slots });
+        self.heat.excerpts.borrow_mut().entry((model, place, slots)).or_insert_with(copy).clone()
     }
 
     /// The reading of the fuel at which a loop that starts now is hot.

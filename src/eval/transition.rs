@@ -121,12 +121,15 @@ impl Evaluator {
 
     /// Evaluates a goal, an estimate or a game's rule in `state`.
     pub fn probe(&self, instance: &Instance, body: &Body, state: &[Value]) -> Outcome<Value> {
-        self.inspect(instance, body, state).map_err(|error| self.within_state(error, instance, state))
+        self.inspect(instance, body, state, &[]).map_err(|error| self.within_state(error, instance, state))
     }
 
-    fn inspect(&self, instance: &Instance, body: &Body, state: &[Value]) -> Outcome<Value> {
+    /// The same for any code without effects, with these for its first variables, and with no note on an error.
+    pub fn inspect(&self, instance: &Instance, body: &Body, state: &[Value], given: &[Value]) -> Outcome<Value> {
+        let mut locals: Locals = given.into();
+        locals.resize(body.slots, NOTHING);
         let mut branch = Branch::new(instance, state, 0, &[]);
-        match self.run_body(body, &self.heat.of_body(body), &mut new_locals(body.slots), &mut branch, Landmark::TOP) {
+        match self.run_body(body, &self.heat.of_body(body), &mut locals, &mut branch, Landmark::TOP) {
             Err(Exit::Failed(fault)) => Err(fault),
             ended => Ok(ended.unwrap_or(NOTHING)),
         }
@@ -135,7 +138,7 @@ impl Evaluator {
     pub(super) fn mover(&self, frame: &mut Frame) -> Flow<Value> {
         let branch = frame.branch()?;
         if let (None, Some(game)) = (&branch.mover, &self.program.models[branch.instance.model].game) {
-            branch.mover = Some(self.inspect(branch.instance, &game.turn, branch.source)?);
+            branch.mover = Some(self.inspect(branch.instance, &game.turn, branch.source, &[])?);
         }
         Ok(branch.mover.clone().unwrap_or(NOTHING))
     }

@@ -1,6 +1,6 @@
 //! What a model's transitions and probes may use, through any calls.
 
-use super::{Domain, Expr, FunctionId, GlobalId, Kind, Model, Program};
+use super::{Domain, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Program};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -12,13 +12,33 @@ pub struct Reach {
     functions: BTreeSet<FunctionId>,
 }
 
+impl Model {
+    /// The code of its transitions and probes.
+    fn rules(&self) -> impl Iterator<Item = &Expr> {
+        let transitions = self.steps.iter().map(|step| &step.body).chain(self.moves.iter().map(|each| &each.body));
+        let of_game = self.game.iter().flat_map(|game| [&game.turn, &game.judge]);
+        let bounds = self.estimate.iter().map(|estimate| &estimate.bound);
+        transitions.chain(of_game).chain(&self.goal).chain(bounds).map(|body| &body.expr)
+    }
+}
+
+impl Program {
+    /// Every expression in a model's rules and in helpers, in an order that depends on the text alone.
+    pub fn model_code(&self, model: ModelId) -> Vec<&Expr> {
+        let helpers = self.functions.iter().filter(|function| function.helper).map(|function| &function.body.expr);
+        let mut all: Vec<&Expr> = self.models[model].rules().chain(helpers).collect();
+        let mut opened = 0;
+        while let Some(&expr) = all.get(opened) {
+            expr.each_child(&mut |child| all.push(child));
+            opened += 1;
+        }
+        all
+    }
+}
+
 impl Reach {
     pub fn of(program: &Program, model: &Model) -> Reach {
-        let transitions = model.steps.iter().map(|step| &step.body).chain(model.moves.iter().map(|each| &each.body));
-        let rules = model.game.iter().flat_map(|game| [&game.turn, &game.judge]);
-        let bounds = model.estimate.iter().map(|estimate| &estimate.bound);
-        let mut waiting: Vec<&Expr> =
-            transitions.chain(rules).chain(&model.goal).chain(bounds).map(|body| &body.expr).collect();
+        let mut waiting: Vec<&Expr> = model.rules().collect();
         model.fields.iter().for_each(|field| add_code(&field.bounds.domain, &mut waiting));
         let mut reach = Reach::default();
         while let Some(expr) = waiting.pop() {

@@ -5,7 +5,7 @@ use crate::eval::Memo;
 
 /// What a transition's code works on. Columns that it doesn't write may be null.
 #[repr(C)]
-pub struct Batch {
+pub struct Batch<'a> {
     pub keys: *const u64,
     pub stride_bytes: usize,
     pub count: usize,
@@ -20,7 +20,11 @@ pub struct Batch {
     pub marks: *mut Marking,
     pub edge_count: usize,
     pub mark_count: usize,
+    pub errands: Errands<'a>,
 }
+
+/// Runs the errand with this number on these words.
+pub type Errands<'a> = &'a mut dyn FnMut(usize, &[i64]) -> Option<i64>;
 
 /// A function that gives up returns zero too, which is an empty cell.
 pub enum Status {
@@ -37,4 +41,18 @@ pub unsafe extern "C" fn fill_cell(memo: *const Memo, key: *const u64) -> u64 {
     // SAFETY: the caller's promise.
     let (memo, key) = unsafe { (&*memo, std::slice::from_raw_parts(key, (*memo).layout.width)) };
     memo.fill_natively(key)
+}
+
+/// Called by generated code with a row of an errand's number and its words. Puts the result in the number's place,
+/// or gives zero. A panic can't pass through machine code, and the evaluator will meet it again.
+///
+/// # Safety
+/// The row must have `count` words, and at least one.
+pub unsafe extern "C" fn run_errand(batch: &mut Batch, row: *mut i64, count: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    let row = unsafe { std::slice::from_raw_parts_mut(row, count) };
+    let work = std::panic::AssertUnwindSafe(|| (batch.errands)(row[0] as usize, &row[1..]));
+    let Ok(Some(result)) = std::panic::catch_unwind(work) else { return 0 };
+    row[0] = result;
+    1
 }

@@ -1,6 +1,6 @@
 //! From the integer form to Cranelift's.
 
-use super::abi::{Batch, Status, fill_cell};
+use super::abi::{Batch, Status, fill_cell, run_errand};
 use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
 use crate::base::ids::{Each, Id};
 use crate::base::limits;
@@ -59,7 +59,7 @@ pub fn translate_relay(builder: &mut FunctionBuilder, c_convention: CallConv) {
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     let [memo, key] = [0, 1].map(|place| builder.block_params(entry)[place]);
-    let cell = call_fill_cell(builder, c_convention, [memo, key]);
+    let cell = call(builder, c_convention, fill_cell as *const (), &[memo, key]);
     builder.ins().store(MemFlagsData::trusted(), cell, key, 0);
     builder.ins().return_(&[]);
     builder.seal_all_blocks();
@@ -69,11 +69,13 @@ pub fn relay_signature() -> Signature {
     Signature { params: vec![AbiParam::new(I64); 2], returns: Vec::new(), call_conv: CallConv::PreserveAll }
 }
 
-fn call_fill_cell(builder: &mut FunctionBuilder, call_conv: CallConv, arguments: [Value; 2]) -> Value {
-    let signature = Signature { returns: vec![AbiParam::new(I64)], call_conv, ..relay_signature() };
-    let signature = builder.import_signature(signature);
-    let callee = builder.ins().iconst(I64, fill_cell as *const () as i64);
-    let call = builder.ins().call_indirect(signature, callee, &arguments);
+/// Calls a function of `abi`, which takes words and gives one.
+fn call(builder: &mut FunctionBuilder, call_conv: CallConv, function: *const (), arguments: &[Value]) -> Value {
+    let word = AbiParam::new(I64);
+    let signature =
+        builder.import_signature(Signature { params: vec![word; arguments.len()], returns: vec![word], call_conv });
+    let callee = builder.ins().iconst(I64, function as i64);
+    let call = builder.ins().call_indirect(signature, callee, arguments);
     builder.inst_results(call)[0]
 }
 
@@ -225,6 +227,15 @@ impl Translator<'_, '_> {
                 let set = self.builder.ins().iconst(I8, 1);
                 self.builder.ins().atomic_store(MemFlagsData::trusted(), set, address);
             }
+            Statement::Errand { result, number, words } => {
+                let row = self.row(&[&[*number], &words[..]].concat());
+                let count = self.constant(1 + words.len() as i64);
+                let convention = self.builder.func.signature.call_conv;
+                let is_done = call(self.builder, convention, run_errand as *const (), &[self.argument, row, count]);
+                self.leave_if(is_done, false, self.give_up, cold);
+                let value = self.builder.ins().load(I64, MemFlagsData::trusted(), row, 0);
+                self.builder.def_var(self.registers[result.place()], value);
+            }
             Statement::Recall { result, memo, key, seldom } => {
                 let cell = self.recall(*memo, key, *seldom);
                 self.builder.def_var(self.registers[result.place()], cell);
@@ -359,21 +370,27 @@ impl Translator<'_, '_> {
         self.increase(self.edges, one);
     }
 
-    fn recall(&mut self, memo: Operand, key: &[Operand], seldom: bool) -> Value {
+    /// The address of these words on the stack.
+    fn row(&mut self, words: &[Operand]) -> Value {
         let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
             StackSlotKind::ExplicitSlot,
-            8 * key.len() as u32,
+            8 * words.len() as u32,
             3,
         ));
         let address = self.builder.ins().stack_addr(I64, slot, 0);
-        for (place, &word) in key.iter().enumerate() {
+        for (place, &word) in words.iter().enumerate() {
             let word = self.value(word);
             self.builder.ins().store(MemFlagsData::trusted(), word, address, 8 * place as i32);
         }
+        address
+    }
+
+    fn recall(&mut self, memo: Operand, key: &[Operand], seldom: bool) -> Value {
+        let address = self.row(key);
         let arguments = [self.value(memo), address];
         let Some(relay) = self.relay.filter(|_| seldom) else {
             let convention = self.builder.func.signature.call_conv;
-            return call_fill_cell(self.builder, convention, arguments);
+            return call(self.builder, convention, fill_cell as *const (), &arguments);
         };
         let signature = self.builder.import_signature(relay_signature());
         let relay = self.constant(relay);

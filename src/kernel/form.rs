@@ -100,6 +100,12 @@ pub enum Statement {
         /// Whether the call is seldom made in a loop, whose registers it should then leave alone.
         seldom: bool,
     },
+    /// Has the errand with this number run, and gives up if that fails.
+    Errand {
+        result: Register,
+        number: Operand,
+        words: Vec<Operand>,
+    },
 }
 
 /// Columns that are not wanted are empty.
@@ -147,6 +153,7 @@ impl Statement {
             Statement::Compute { operands, .. } => operands.iter_mut().for_each(visit),
             Statement::Guard(operand) | Statement::Poll(operand) | Statement::Flag(operand) => visit(operand),
             Statement::Recall { memo, key, .. } => std::iter::once(memo).chain(key).for_each(visit),
+            Statement::Errand { number, words, .. } => std::iter::once(number).chain(words).for_each(visit),
             Statement::Emit(edge) => {
                 let Edge { key, score, shift, chance, marks } = &mut **edge;
                 key.iter_mut()
@@ -162,7 +169,9 @@ impl Statement {
 
     pub fn result(&mut self) -> Option<&mut Register> {
         match self {
-            Statement::Compute { result, .. } | Statement::Recall { result, .. } => Some(result),
+            Statement::Compute { result, .. } | Statement::Recall { result, .. } | Statement::Errand { result, .. } => {
+                Some(result)
+            }
             _ => None,
         }
     }

@@ -9,6 +9,7 @@ mod abi;
 mod build;
 mod cache;
 mod codegen;
+mod errand;
 mod form;
 mod general;
 mod job;
@@ -18,18 +19,20 @@ mod print;
 mod symbols;
 mod tidy;
 
+pub use errand::Runner;
 pub use general::{Entries, is_too_long};
 pub use job::{Compiled, Job, Obstacle, Subject};
+pub use native::NativeKernel;
 pub use symbols::{Groundwork, Surroundings};
 
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::base::watch::Phase;
-use crate::contract::{Kernel, Wants};
+use crate::contract::Wants;
 use crate::eval::{CompiledFunction, Evaluator, GeneralCode, Unit};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use native::{MachineCode, NativeFunction, NativeKernel, Optimisation};
+use native::{MachineCode, NativeFunction, Optimisation};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -90,7 +93,7 @@ impl Compiler {
         surroundings: Surroundings,
         subject: Subject,
         job: &Job,
-    ) -> Outcome<Compiled<Arc<dyn Kernel>>> {
+    ) -> Outcome<Compiled<Arc<NativeKernel>>> {
         let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
         let Subject { instance, format, wants } = subject;
         let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > FEW_STEPS;
@@ -114,7 +117,8 @@ impl Compiler {
                 watch: surroundings.evaluator.watch.clone(),
                 _tables: lowered.tables,
                 _tally_flag: instance.tally_passed.clone(),
-            }) as Arc<dyn Kernel>)
+                errands: lowered.errands,
+            }))
         });
         Ok(Compiled { code, is_provisional })
     }

@@ -1,11 +1,13 @@
 //! Owns machine code, and calls that of routines.
 
-use super::abi::{Batch, Status};
+use super::abi::{Batch, Errands, Status};
 use super::codegen::{relay_signature, translate, translate_relay};
+use super::errand::{Errand, Runner};
 use super::form::Routine;
+use crate::base::source::Span;
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
-use crate::eval::CompiledFunction;
+use crate::eval::{CompiledFunction, Evaluator, Instance};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Signature};
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -118,19 +120,44 @@ impl MachineCode {
 
 /// A transition's code with the constants for one step, and everything whose address it holds.
 pub struct NativeKernel {
-    pub code: Arc<MachineCode>,
-    pub constants: Vec<i64>,
-    pub source_width: usize,
+    pub(super) code: Arc<MachineCode>,
+    pub(super) constants: Vec<i64>,
+    pub(super) source_width: usize,
     /// Zero for a probe.
-    pub target_width: usize,
-    pub columns: Wants,
-    pub watch: Arc<Watch>,
-    pub _tables: Vec<Arc<[i64]>>,
-    pub _tally_flag: Arc<AtomicBool>,
+    pub(super) target_width: usize,
+    pub(super) columns: Wants,
+    pub(super) watch: Arc<Watch>,
+    pub(super) _tables: Vec<Arc<[i64]>>,
+    pub(super) _tally_flag: Arc<AtomicBool>,
+    pub(super) errands: Vec<Arc<Errand>>,
 }
 
+/// By itself, it gives up at any errand.
 impl Kernel for NativeKernel {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        self.run(keys, edges, &mut |_, _| None)
+    }
+}
+
+impl NativeKernel {
+    /// The first expression that it needs an evaluator for.
+    pub fn first_errand(&self) -> Option<Span> {
+        self.errands.first().map(|errand| errand.span)
+    }
+
+    /// Expands with an evaluator at hand, and its own or its twin's instance.
+    pub fn expand_with(
+        &self,
+        evaluator: &Evaluator,
+        instance: &Instance,
+        runner: &mut Runner,
+        keys: Keys,
+        edges: &mut Edges,
+    ) -> bool {
+        self.run(keys, edges, &mut |number, words| runner.run(evaluator, instance, &self.errands[number], words))
+    }
+
+    fn run(&self, keys: Keys, edges: &mut Edges, errands: Errands) -> bool {
         let mut capacity = edges.sources.capacity().max(keys.len() * 2).max(16);
         while keys.stride >= self.source_width && capacity < u32::MAX as usize {
             let rows = |wanted: bool| if wanted { capacity } else { 0 };
@@ -150,6 +177,7 @@ impl Kernel for NativeKernel {
                 marks: room(&mut edges.marks, rows(self.columns.marks)),
                 edge_count: 0,
                 mark_count: 0,
+                errands: &mut *errands,
             };
             // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
             // flags that `self` keeps alive, at indices that the lowering has bounded. It writes

@@ -1,11 +1,11 @@
-//! Runs transitions that have no native code on all threads.
+//! Runs transitions that need an evaluator on all threads.
 //!
 //! Values belong to one thread, so each thread gets a deputy: an evaluator of its own, with the program checked
 //! anew and a copy of the values that the model uses. To the engine they are one more kernel. Like native code, a
 //! deputy gives up on any error, and the session's evaluator does that batch again.
 
 use super::interpret::Interpreter;
-use super::policy::{AnyKernel, Kernels};
+use super::policy::Kernels;
 use super::{Runtime, Scope};
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
@@ -14,7 +14,7 @@ use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
 use crate::eval::{Instance, Likeness};
 use crate::ir::{GlobalId, Origin, Reach};
-use crate::kernel::{Job, Subject};
+use crate::kernel::{Job, NativeKernel, Runner, Subject};
 use crate::layout::KeyFormat;
 use crate::value::Codec;
 use hashbrown::HashMap;
@@ -37,7 +37,8 @@ struct Appointment {
     known_globals: usize,
     /// `None` if the model's values can't be copied.
     brief: Option<Arc<Brief>>,
-    kernels: HashMap<Job, Arc<dyn Kernel>>,
+    /// Each keeps the native code that it is made of, so that its address is not used again.
+    kernels: HashMap<(Job, Option<*const NativeKernel>), Arc<dyn Kernel>>,
 }
 
 /// What a deputy is made from.
@@ -54,6 +55,7 @@ struct Brief {
 struct Deputy {
     scope: Scope,
     instance: Instance,
+    runner: Runner,
 }
 
 thread_local! {
@@ -70,8 +72,14 @@ impl<'a> Deputies<'a> {
         self.branches.update(|so_far| so_far.saturating_add(branches));
     }
 
-    /// A kernel for a job that has no native code, if there are deputies or these states would repay making them.
-    pub fn kernel(&self, job: &Job, states: usize) -> Outcome<AnyKernel> {
+    /// A kernel for a job whose native code has errands or is missing, if there are deputies or these states would
+    /// repay making them.
+    pub fn kernel(
+        &self,
+        job: &Job,
+        native: Option<Arc<NativeKernel>>,
+        states: usize,
+    ) -> Outcome<Option<Arc<dyn Kernel>>> {
         let context = self.kernels.context;
         let pays = context.runtime.workers.stretches(states) > 1
             && self.branches.get() + states >= context.tuning().worth_deputies;
@@ -80,14 +88,18 @@ impl<'a> Deputies<'a> {
             return Ok(None);
         }
         let Some(brief) = self.brief() else { return Ok(None) };
-        if let Some(known) = self.appointment.borrow().as_ref().and_then(|appointment| appointment.kernels.get(job)) {
+        let key = (job.clone(), native.as_ref().map(Arc::as_ptr));
+        if let Some(known) = self.appointment.borrow().as_ref().and_then(|appointment| appointment.kernels.get(&key)) {
             return Ok(Some(known.clone()));
         }
-        let kernel = self.make_kernel(&brief, job, states)?;
+        let kernel = match native {
+            Some(native) => Some(Arc::new(Delegated { brief, work: Work::Native(native) }) as Arc<dyn Kernel>),
+            None => self.make_kernel(&brief, job, states)?,
+        };
         if let (Some(kernel), Some(appointment)) = (&kernel, &mut *self.appointment.borrow_mut()) {
             // A sweep may have millions of steps.
-            appointment.kernels.retain(|job, _| !matches!(job, Job::Step(_)));
-            appointment.kernels.insert(job.clone(), kernel.clone());
+            appointment.kernels.retain(|(job, _), _| !matches!(job, Job::Step(_)));
+            appointment.kernels.insert(key, kernel.clone());
         }
         Ok(kernel)
     }
@@ -127,25 +139,26 @@ impl<'a> Deputies<'a> {
         }))
     }
 
-    fn make_kernel(&self, brief: &Arc<Brief>, job: &Job, states: usize) -> Outcome<AnyKernel> {
-        let delegate = |job: Job, step| Arc::new(Delegated { brief: brief.clone(), job, step }) as Arc<dyn Kernel>;
+    fn make_kernel(&self, brief: &Arc<Brief>, job: &Job, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let delegate = |work| Arc::new(Delegated { brief: brief.clone(), work }) as Arc<dyn Kernel>;
         Ok(match job {
             Job::Step(step) => {
                 let (number, captured) = &self.kernels.subject.instance.steps[*step];
                 let mut codec = Codec::default();
                 let mut bytes = Vec::new();
                 codec.write(captured, &mut bytes);
-                codec.is_portable().then(|| delegate(Job::Step(0), Some((*number, bytes))))
+                codec.is_portable().then(|| delegate(Work::Step { number: *number, captured: bytes }))
             }
             Job::Moves(moves) => {
                 let parts = self.kernels.each_move(moves.clone(), states)?;
                 if parts.iter().all(|(_, native)| native.is_none()) {
-                    return Ok(Some(delegate(job.clone(), None)));
+                    return Ok(Some(delegate(Work::Whole(job.clone()))));
                 }
-                let parts = parts.into_iter().map(|(job, native)| native.unwrap_or_else(|| delegate(job, None)));
+                let parts =
+                    parts.into_iter().map(|(job, native)| delegate(native.map_or(Work::Whole(job), Work::Native)));
                 Some(Arc::new(Interleaved(parts.collect())))
             }
-            Job::Probe(_) => Some(delegate(job.clone(), None)),
+            Job::Probe(_) => Some(delegate(Work::Whole(job.clone()))),
         })
     }
 }
@@ -164,23 +177,32 @@ impl Deputy {
         runtime.tuning.set(brief.tuning);
         let scope = Scope::new(&runtime, &Rc::new((brief.origin)()?), &[]);
         let instance = scope.evaluator.take_on(&brief.likeness).ok()?;
-        Some(Deputy { scope, instance })
+        Some(Deputy { scope, instance, runner: Runner::default() })
     }
 }
 
 /// A job for the deputy of whichever thread runs it.
 struct Delegated {
     brief: Arc<Brief>,
-    job: Job,
-    /// A step's number as written, and the values that it captures. It is the deputy's only step.
-    step: Option<(usize, Vec<u8>)>,
+    work: Work,
+}
+
+enum Work {
+    Native(Arc<NativeKernel>),
+    /// Moves or a probe.
+    Whole(Job),
+    /// A step as written, and the bytes of the values that it captures.
+    Step {
+        number: usize,
+        captured: Vec<u8>,
+    },
 }
 
 impl Kernel for Delegated {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
         let post = POST.take().filter(|(brief, _)| Arc::ptr_eq(brief, &self.brief));
         let (brief, mut deputy) = post.unwrap_or_else(|| (self.brief.clone(), Deputy::new(&self.brief)));
-        let is_done = deputy.as_mut().is_some_and(|deputy| self.run(deputy, keys, edges).is_ok());
+        let is_done = deputy.as_mut().is_some_and(|deputy| self.run(deputy, keys, edges));
         brief.usage.add(Technique::Deputies, is_done.into());
         POST.set(Some((brief, deputy)));
         is_done
@@ -188,17 +210,21 @@ impl Kernel for Delegated {
 }
 
 impl Delegated {
-    fn run(&self, Deputy { scope, instance }: &mut Deputy, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        if let Some((number, captured)) = &self.step {
-            instance.steps = vec![(*number, Codec::default().read(&mut &captured[..]))];
-        }
+    fn run(&self, Deputy { scope, instance, runner }: &mut Deputy, keys: Keys, edges: &mut Edges) -> bool {
+        let job = match &self.work {
+            Work::Native(native) => return native.expand_with(&scope.evaluator, instance, runner, keys, edges),
+            Work::Whole(job) => job,
+            Work::Step { number, captured } => {
+                instance.steps = vec![(*number, Codec::default().read(&mut &captured[..]))];
+                &Job::Step(0)
+            }
+        };
         let subject = Subject { instance, format: &self.brief.format, wants: self.brief.wants };
         let interpreter = Interpreter::new(&scope.evaluator, subject);
         edges.clear();
-        for (record, source) in keys.records().zip(0..) {
-            _ = interpreter.expand_state(&self.job, record, source, edges, &mut || ControlFlow::Continue(()))?;
-        }
-        Ok(())
+        keys.records().zip(0..).all(|(record, source)| {
+            interpreter.expand_state(job, record, source, edges, &mut || ControlFlow::Continue(())).is_ok()
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::base::usage::Technique;
 use crate::contract::{Edges, Expand, Kernel, Keys, Task};
 use crate::eval::{Evaluator, Instance, Transition};
 use crate::ir::Model;
-use crate::kernel::Job;
+use crate::kernel::{Job, NativeKernel, Runner};
 use crate::layout::KeyFormat;
 use dashu_ratio::RBig;
 use std::cell::{Cell, RefCell};
@@ -24,6 +24,7 @@ pub struct Expander<'a> {
     model: &'a Model,
     format: &'a KeyFormat,
     deputies: Deputies<'a>,
+    runner: RefCell<Runner>,
     /// The latest kernel that was made to keep the score in its keys.
     scored: RefCell<Option<Arc<ScoreInKey>>>,
     /// The latest step or moves.
@@ -60,8 +61,9 @@ impl Expand for Expander<'_> {
         self.evaluator.fuel.spend(states as u64)?;
         let job = self.job(task);
         let kernel = match self.kernels.kernel(&job, states)? {
-            None if self.kernels.is_refused(&job) => self.deputies.kernel(&job, states)?,
-            native => native,
+            Some(native) if native.first_errand().is_none() => Some(native as Arc<dyn Kernel>),
+            None if !self.kernels.is_refused(&job) => None,
+            native => self.deputies.kernel(&job, native, states)?,
         };
         Ok(if self.format.has_score() && !task.is_probe() {
             kernel.map(|kernel| self.with_score(kernel))
@@ -74,7 +76,12 @@ impl Expand for Expander<'_> {
         self.failure.set(None);
         let job = self.job(task);
         let has_parts = task == Task::Moves && self.model.moves.len() > 1;
-        if !(has_parts && self.kernels.is_refused(&job) && self.expand_each_move(keys, edges)?) {
+        let is_done = match self.kernels.kernel(&job, 0)? {
+            // The engine has tried any other.
+            Some(native) => native.first_errand().is_some() && self.run(&native, keys, edges),
+            None => has_parts && self.kernels.is_refused(&job) && self.expand_each_move(keys, edges)?,
+        };
+        if !is_done {
             self.expand_job(&job, keys, edges)?;
         }
         if self.format.has_score() && !task.is_probe() && !self.format.add_scores(keys, edges) {
@@ -103,6 +110,7 @@ impl<'a> Expander<'a> {
             model: &evaluator.program.models[instance.model],
             format: kernels.subject.format,
             deputies: Deputies::new(kernels),
+            runner: RefCell::default(),
             scored: RefCell::new(None),
             last_transition: Cell::new(None),
             failure: Cell::new(None),
@@ -122,6 +130,12 @@ impl<'a> Expander<'a> {
             Task::Moves => Job::Moves(0..self.model.moves.len()),
             probe => Job::Probe(probe),
         }
+    }
+
+    fn run(&self, kernel: &NativeKernel, keys: Keys, edges: &mut Edges) -> bool {
+        let is_done = kernel.expand_with(self.evaluator, self.instance, &mut self.runner.borrow_mut(), keys, edges);
+        self.deputies.note_branches(edges.sources.len());
+        is_done
     }
 
     /// Expands in the evaluator. Stops early, and gives `false`, when its patience runs out.
@@ -161,7 +175,7 @@ impl<'a> Expander<'a> {
         }
         let mut parts = vec![Edges::default(); kernels.len()];
         for ((job, kernel), part) in jobs.iter().zip(&kernels).zip(&mut parts) {
-            let natively = kernel.as_ref().is_some_and(|kernel| kernel.expand(keys, part));
+            let natively = kernel.as_ref().is_some_and(|kernel| self.run(kernel, keys, part));
             self.kernels.context.runtime.usage.add(Technique::GivenUpBatch, (kernel.is_some() && !natively).into());
             // Which error comes first is for the evaluator to say, with all the moves.
             if !natively && self.expand_job(job, keys, part).is_err() {
@@ -181,7 +195,7 @@ impl<'a> Expander<'a> {
             if self.interpret(job, keys, edges, patience)? {
                 return Ok(());
             }
-            if self.kernels.kernel(job, 0)?.is_some_and(|kernel| kernel.expand(keys, edges)) {
+            if self.kernels.kernel(job, 0)?.is_some_and(|kernel| self.run(&kernel, keys, edges)) {
                 return Ok(());
             }
             stubbornness = stubbornness.saturating_mul(8);

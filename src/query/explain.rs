@@ -186,10 +186,7 @@ fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec
     }
     let mut lines = Vec::new();
     for (name, body, jobs) in written {
-        let obstacle = jobs.iter().find_map(|job| kernels.compile(job).map(Result::err).transpose()).transpose()?;
-        let engine = obstacle.map_or("native".into(), |obstacle| {
-            format!("{}, as {}", failing_native(&body.expr), hindrance(evaluator, obstacle))
-        });
+        let engine = describe_engine(kernels, body, &jobs)?;
         let mut line = format!("  {name}: {engine}");
         if let (Detail::WithCode, Some(job)) = (detail, jobs.first())
             && let Ok(code) =
@@ -200,4 +197,21 @@ fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec
         lines.push(line);
     }
     Ok(lines)
+}
+
+/// What runs the slowest of the jobs.
+fn describe_engine(kernels: Kernels, body: &Body, jobs: &[Job]) -> Outcome<String> {
+    let evaluator = kernels.context.evaluator;
+    let mut errand = None;
+    for job in jobs {
+        match kernels.compile(job)? {
+            Ok(kernel) => errand = errand.or(kernel.first_errand()),
+            Err(obstacle) => {
+                return Ok(format!("{}, as {}", failing_native(&body.expr), hindrance(evaluator, obstacle)));
+            }
+        }
+    }
+    let with_errand =
+        |span| hindrance(evaluator, Obstacle { span: Some(span), reason: "native, calling general code" });
+    Ok(errand.map_or("native".into(), with_errand))
 }

@@ -13,10 +13,10 @@ use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
-use crate::contract::{Kernel, Wants};
+use crate::contract::Wants;
 use crate::eval::{GeneralCode, Unit};
 use crate::ir::{Each, FunctionId, ModelId, Program};
-use crate::kernel::{Compiled, Job, Obstacle, Subject, Surroundings};
+use crate::kernel::{Compiled, Job, NativeKernel, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -69,10 +69,10 @@ struct Record {
 #[derive(Clone)]
 enum Standing {
     Untried { branches: usize },
-    Tried { compiled: Compiled<Arc<dyn Kernel>>, allowance: u64 },
+    Tried { compiled: Compiled<Arc<NativeKernel>>, allowance: u64 },
 }
 
-pub type AnyKernel = Option<Arc<dyn Kernel>>;
+type AnyKernel = Option<Arc<NativeKernel>>;
 
 type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 
@@ -180,7 +180,7 @@ impl Kernels<'_> {
     }
 
     /// The job's kernel, if it has one, or if `coming` more branches would repay making it.
-    pub fn kernel(&self, job: &Job, coming: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+    pub fn kernel(&self, job: &Job, coming: usize) -> Outcome<Option<Arc<NativeKernel>>> {
         let choice = self.choice();
         if choice == EngineChoice::Reference {
             return Ok(None);
@@ -217,7 +217,7 @@ impl Kernels<'_> {
         jobs.map(|job| self.kernel(&job, coming).map(|kernel| (job, kernel))).collect()
     }
 
-    pub fn compile(&self, job: &Job) -> Outcome<Result<Arc<dyn Kernel>, Obstacle>> {
+    pub fn compile(&self, job: &Job) -> Outcome<Result<Arc<NativeKernel>, Obstacle>> {
         let allowance = allowance_after(self.with_record(job, |record| record.work.fuel));
         let surroundings = self.context.surroundings(allowance);
         let compiled = self.context.runtime.compiler.kernel(surroundings, self.subject, job)?;

@@ -1,7 +1,9 @@
 //! Random integers that come from functions, recurrences, strings, floats and maps.
 
+use crate::expectation::list;
 use crate::expressions::{Datum, Expr, Generator, Variables, one, place, two, wrapped};
 use dashu_int::IBig;
+use std::collections::BTreeSet;
 
 fn variables<const N: usize>(values: [(&str, IBig); N]) -> Variables {
     values.into_iter().map(|(name, value)| (name.to_owned(), Datum::Int(value))).collect()
@@ -45,7 +47,12 @@ impl Generator {
     }
 
     pub fn int_of_other_types(&mut self, depth: usize) -> Expr<IBig> {
-        match self.below(6) {
+        match self.below(9) {
+            6 => one("len(str(@))", self.int(depth), |value| Some(value.to_string().len().into())),
+            7 => one("len(histogram(@))", self.list(depth), |list| Some(BTreeSet::from_iter(list).len().into())),
+            8 => two("len(str((@, list(@))))", self.int(depth), self.set(depth), |first, members| {
+                Some(format!("({first}, {})", list(members.iter())).len().into())
+            }),
             0 => one("ord(\"naïve\"[@])", wrapped(self.int(depth), 0, 5), |at| {
                 Some(u32::from("naïve".chars().nth(place(&at)?)?).into())
             }),

@@ -126,7 +126,7 @@ impl Generator {
 
     pub fn int(&mut self, depth: usize) -> Expr<IBig> {
         let inner = depth.saturating_sub(1);
-        match if depth == 0 { self.below(5) } else { self.below(30) } {
+        match if depth == 0 { self.below(5) } else { self.below(31) } {
             0 if self.below(12) == 0 => {
                 constant(self.pick(&[1 << 31, 1 << 62, -(1 << 62), i64::MAX.into(), i64::MIN.into(), 63, 64]))
             }
@@ -177,7 +177,7 @@ impl Generator {
             25 => one("max(@, default = 0)", self.list(inner), |list| Some(list.into_iter().max().unwrap_or_default())),
             26 => one("min([7] + @)", self.list(inner), |list| list.into_iter().chain([7.into()]).min()),
             27 => self.call(inner),
-            28 => self.int_of_other_types(inner),
+            28 | 29 => self.int_of_other_types(inner),
             _ => one("sum(@)", self.comprehension(inner, Self::int), |list| Some(list.into_iter().sum())),
         }
     }

@@ -24,7 +24,8 @@ use trellis::unstable::Technique::*;
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
-    let compiling = [NativeBatch, GivenUpBatch, NativeMemo, GivenUpMemo, Table, SharedCode, GeneralBody, Deputies];
+    let compiling =
+        [NativeBatch, GivenUpBatch, NativeMemo, GivenUpMemo, Table, SharedCode, GeneralBody, Deputies, Errand];
     let packing = [Shuffle, WordOrder];
     let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
     let outcomes = try_cases(&[&compiling[..], &packing, &spreading].concat(), |generator, outcomes| {

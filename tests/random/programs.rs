@@ -8,6 +8,11 @@ use crate::statements::{Allowed, Field, Statement, World, bound, branching, plai
 use dashu_int::IBig;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// It changes its argument in place if the caller has let go of that.
+const PUSHED: &str = "fn pushed(items: [int], item: int) -> [int] { var own = items; own += [item]; own }";
+/// A long list of bools is held as bytes.
+const MARKED: &str =
+    "fn marked(from: int) -> [bool] { var all = [false; 70]; for k in step_by(from..70, 3) { all[k] = true }; all }";
 const PRELUDE: &str = "var (a, b) = (1, 2)
 var xs = [3, 1, 4]
 var ys = xs
@@ -162,7 +167,14 @@ impl Generator {
         let item = self.item();
         let place_in = |items: &[IBig], index: usize| (!items.is_empty()).then(|| index % items.len());
         let index = self.below(5);
-        match self.below(9) {
+        match self.below(11) {
+            9 => with_operand(&format!("{name} = pushed({name}, @)"), item, move |at, item| {
+                variable!(at, name, List).push(item)
+            }),
+            10 => with_operand(&format!("{name} = pushed({other}, @)[1..]"), item, move |at, item| {
+                let items = [&variable!(at, other, List)[1..], &[item]].concat();
+                *variable!(at, name, List) = items
+            }),
             0 => with_operand(&format!("{name} += [@]"), item, move |at, item| variable!(at, name, List).push(item)),
             1 => with_operand(&format!("{name} = {name} + [@, 1]"), item, move |at, item| {
                 variable!(at, name, List).extend([item, IBig::ONE])
@@ -225,7 +237,13 @@ impl Generator {
             let bits = variable!(at, "level", Float);
             *bits = change(f64::from_bits(*bits)).to_bits();
         };
-        match self.below(12) {
+        match self.below(14) {
+            12 => with_operand("members |= set(@..15)", small, |at, from| {
+                place(&from).map(|from| variable!(at, "members", Set).extend((from..15).map(IBig::from)))
+            }),
+            13 => with_operand("b = count(marked(@))", small, |at, from| {
+                place(&from).map(|from| *variable!(at, "b", Int) = (from..70).step_by(3).count().into())
+            }),
             0 => with_operand(&format!("counts[{key}] = @"), self.item(), move |at, item| {
                 _ = variable!(at, "counts", Map).insert(key.into(), item)
             }),
@@ -316,7 +334,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     });
     let functions = &generator.functions;
     let text = format!(
-        "{functions}fn main() {{\n{PRELUDE}\nvar f = {declaration}\n{}\nlet all = ({summary}, {RESULT})\nall\n}}\n",
+        "{functions}{PUSHED}\n{MARKED}\nfn main() {{\n{PRELUDE}\nvar f = {declaration}\n{}\nlet all = ({summary}, {RESULT})\nall\n}}\n",
         body.text
     );
     (text, vec![("main()".into(), expected.ok_or(Cause::Slip))])

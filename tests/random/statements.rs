@@ -114,11 +114,13 @@ impl Generator {
                 ];
                 let (low, size, length) = self.pick(&shapes);
                 let start = Datum::List((0..length).map(|place| (low + place % size).into()).collect());
-                (
-                    format!("[{low}..{}; {length}] = [{low} + k % {size} for k in 0..{length}]", low + size),
-                    start,
-                    Some((low, size)),
-                )
+                let items = format!("[{low} + k % {size} for k in 0..{length}]");
+                // Without bounds, it is interned.
+                if self.below(6) == 0 {
+                    (format!("[int] = {items}"), start, None)
+                } else {
+                    (format!("[{low}..{}; {length}] = {items}", low + size), start, Some((low, size)))
+                }
             }
             _ => {
                 let (low, size) = self.pick(&[(0, 4), (-2, 6), (1, 0), (0, 63), (0, 64), (1, 65), (-1, 129)]);

@@ -4,7 +4,7 @@ use super::Lowering;
 use super::state::FIRST_FIELD;
 use crate::base::ranking::Ranking;
 use crate::eval::PLAIN_RESULTS;
-use crate::ir::{Effects, FunctionId, Type};
+use crate::ir::{Effects, FunctionId};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
 use crate::kernel::symbols::{Flow, Recipe, Stop, Stored, Symbol};
@@ -54,13 +54,7 @@ impl Lowering<'_> {
 
     /// The range of a function's results, if they are plain numbers.
     fn result_range(&self, id: FunctionId) -> Option<Range> {
-        let program = &self.calc.evaluator.program;
-        match program.resolve(&program.functions[id].result) {
-            Type::Int => Some(PLAIN),
-            Type::Bool => Some(Range::BOOL),
-            Type::Enum(id) => Some(Range::below(program.enums[*id].constants.len())),
-            _ => None,
-        }
+        self.range_of(&self.calc.evaluator.program.functions[id].result).map(|range| range.meet(PLAIN))
     }
 
     pub(super) fn memo_body(&mut self, id: FunctionId) -> Flow<()> {

@@ -4,7 +4,7 @@ use super::state::FIRST_FIELD;
 use super::{Lowering, TargetKind};
 use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::kernel::symbols::{Flow, Symbol, UNIT};
+use crate::kernel::symbols::{Flow, Stop, Symbol, UNIT};
 use crate::value::{Op, Value};
 use std::rc::Rc;
 
@@ -21,7 +21,13 @@ impl Lowering<'_> {
         if expr.span != Default::default() {
             self.calc.span = expr.span;
         }
-        let symbol = self.lower(expr)?;
+        let is_errand = self.errand_sites.contains(&std::ptr::from_ref(expr));
+        let lowered = if is_errand { self.errand(expr) } else { self.lower(expr) };
+        match lowered {
+            Err(Stop::Unsupported(_)) => self.propose_errand(expr),
+            _ => self.proposed_errand = None,
+        }
+        let symbol = lowered?;
         self.calc.span = outer;
         Ok(symbol)
     }

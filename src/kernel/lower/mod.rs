@@ -5,6 +5,7 @@
 
 mod calls;
 mod choices;
+mod errands;
 mod expression;
 mod folds;
 mod join;
@@ -12,12 +13,12 @@ mod loops;
 mod state;
 
 use super::build::Range;
+use super::errand::Errand;
 use super::form::{BlockId, Routine};
 use super::job::{Compiled, Job, Obstacle, Subject};
 use crate::base::diagnostic::Outcome;
-use crate::base::source::Span;
 use crate::contract::Wants;
-use crate::ir::FunctionId;
+use crate::ir::{Expr, FunctionId};
 use crate::kernel::symbols::{Allowance, Calculator, Flow, LIST_ITEMS, Stop, Surroundings, Symbol};
 use crate::value::Value;
 use hashbrown::HashMap;
@@ -27,6 +28,8 @@ use std::sync::Arc;
 /// A list in registers is read at a computed place in time that grows with its length. A `memo fn` with
 /// a longer one than this is better off as general code.
 const FUNCTION_LIST_ITEMS: usize = 16;
+/// With more, the whole transition is better off as general code.
+const MOST_ERRANDS: usize = 8;
 
 pub struct Lowered {
     pub routine: Routine,
@@ -34,6 +37,7 @@ pub struct Lowered {
     pub tables: Vec<Arc<[i64]>>,
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
+    pub errands: Vec<Arc<Errand>>,
 }
 
 /// How freely code is copied to make it faster. Each is tried in turn.
@@ -98,6 +102,10 @@ struct Lowering<'a> {
     /// For the variable of each `min` or `max`, the range of its items.
     fed: HashMap<usize, Range>,
     callees: Vec<FunctionId>,
+    /// The expressions that are to be errands, and one that might get past the latest obstacle.
+    errand_sites: Vec<*const Expr>,
+    proposed_errand: Option<*const Expr>,
+    errands: Vec<Arc<Errand>>,
 }
 
 pub fn transition(surroundings: Surroundings, subject: Subject, job: &Job) -> Outcome<Compiled<Lowered>> {
@@ -115,24 +123,31 @@ fn attempts(
 ) -> Outcome<Compiled<Lowered>> {
     let allowance = Allowance::new(surroundings);
     let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short() });
-    let mut span = Span::default();
-    for boldness in [Boldness::UnrollChoices, Boldness::UnrollLoops, Boldness::Compact] {
-        let longest_list = if subject.is_some() { LIST_ITEMS } else { FUNCTION_LIST_ITEMS };
+    let longest_list = if subject.is_some() { LIST_ITEMS } else { FUNCTION_LIST_ITEMS };
+    let mut boldness = Boldness::UnrollChoices;
+    let mut errand_sites = Vec::new();
+    loop {
         let calc = Calculator::new(surroundings.evaluator, &allowance, longest_list);
-        let mut lowering = Lowering::new(calc, subject, boldness);
-        match work(&mut lowering) {
-            Ok(()) | Err(Stop::Ended) => {
-                let Lowering { calc: Calculator { mut code, .. }, callees, .. } = lowering;
+        let mut lowering = Lowering { errand_sites: errand_sites.clone(), ..Lowering::new(calc, subject, boldness) };
+        match (work(&mut lowering), boldness) {
+            (Ok(()) | Err(Stop::Ended), _) => {
+                let Lowering { calc: Calculator { mut code, .. }, callees, errands, .. } = lowering;
                 let tables = std::mem::take(&mut code.tables);
                 code.techniques.drain(..).for_each(|technique| surroundings.usage.note(technique));
-                return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees }));
+                return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees, errands }));
             }
-            Err(Stop::Unsupported(obstacle)) => return conclude(Err(obstacle)),
-            Err(Stop::Failed(fault)) => return Err(fault),
-            Err(Stop::TooLong) => span = lowering.calc.span,
+            (Err(Stop::Unsupported(obstacle)), _) => match lowering.proposed_errand {
+                Some(site) if errand_sites.len() < MOST_ERRANDS => errand_sites.push(site),
+                _ => return conclude(Err(obstacle)),
+            },
+            (Err(Stop::Failed(fault)), _) => return Err(fault),
+            (Err(Stop::TooLong), Boldness::UnrollChoices) => boldness = Boldness::UnrollLoops,
+            (Err(Stop::TooLong), Boldness::UnrollLoops) => boldness = Boldness::Compact,
+            (Err(Stop::TooLong), Boldness::Compact) => {
+                return conclude(Err(Obstacle::at(lowering.calc.span, "its native code would be too long")));
+            }
         }
     }
-    conclude(Err(Obstacle::at(span, "its native code would be too long")))
 }
 
 impl<'a> Lowering<'a> {
@@ -149,6 +164,9 @@ impl<'a> Lowering<'a> {
             inlining: Vec::new(),
             fed: HashMap::new(),
             callees: Vec::new(),
+            errand_sites: Vec::new(),
+            proposed_errand: None,
+            errands: Vec::new(),
         }
     }
 

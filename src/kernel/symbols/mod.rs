@@ -22,7 +22,7 @@ pub use groundwork::{Allowance, Groundwork, Surroundings};
 pub use keys::Stored;
 pub use sequence::Sequence;
 pub use shape::Shape;
-pub use symbol::{LIST_ITEMS, List, Symbol, UNIT};
+pub use symbol::{LIST_ITEMS, List, Set, Symbol, UNIT};
 pub use table::Recipe;
 
 use super::build::Builder;

@@ -1,0 +1,154 @@
+//! Makes an errand of an expression that has no native form.
+//!
+//! An obstacle is met in the middle of making code. So on the way out it names the nearest expression that could
+//! be an errand, and the lowering starts again with that.
+
+use super::Lowering;
+use super::state::FIRST_FIELD;
+use crate::base::usage::Technique;
+use crate::ir::{Effects, Expr, Kind, Pattern, Root, Slot, Type};
+use crate::kernel::build::Range;
+use crate::kernel::errand::{Assembly, Errand};
+use crate::kernel::form::{Operand, Statement};
+use crate::kernel::symbols::{Flow, Set, Symbol};
+use crate::value::{Codec, Value};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// What is passed to an errand.
+#[derive(Default)]
+struct Luggage {
+    words: Vec<Operand>,
+    known: Vec<Value>,
+}
+
+impl Luggage {
+    fn keep(&mut self, value: Value) -> usize {
+        self.known.push(value);
+        self.known.len() - 1
+    }
+
+    fn add(&mut self, symbol: &Symbol) -> Option<Assembly> {
+        Some(match symbol {
+            Symbol::Unset | Symbol::Unusable => return None,
+            Symbol::Known(value) => Assembly::Known(self.keep(value.clone())),
+            Symbol::Number(word) => {
+                self.words.push(*word);
+                Assembly::Number
+            }
+            Symbol::Pick(index, options) => {
+                self.words.push(*index);
+                Assembly::Pick(self.keep(Value::List(options.clone())))
+            }
+            Symbol::Tuple(parts) => Assembly::Tuple(parts.iter().map(|part| self.add(part)).collect::<Option<_>>()?),
+            Symbol::List(list) => {
+                self.words.push(list.length);
+                Assembly::List(list.items.iter().map(|item| self.add(item)).collect::<Option<_>>()?)
+            }
+            Symbol::Set(set) => self.add_set(set, Value::Int),
+            Symbol::TupleSet(set) => {
+                self.add_set(&set.ranks, |rank| Value::tuple(set.axes.parts(rank).map(Value::Int)))
+            }
+        })
+    }
+
+    fn add_set(&mut self, set: &Set, member: impl Fn(i64) -> Value) -> Assembly {
+        self.words.extend(&set.words);
+        let members = self.keep(Value::list((set.window.low..=set.window.high).map(member)));
+        Assembly::Set { words: set.words.len(), members }
+    }
+}
+
+fn add_slots(pattern: &Pattern, slots: &mut BTreeSet<Slot>) {
+    match pattern {
+        Pattern::Slot(slot) => _ = slots.insert(*slot),
+        Pattern::Tuple(parts) => parts.iter().for_each(|part| add_slots(part, slots)),
+    }
+}
+
+impl Lowering<'_> {
+    /// Proposes the expression in which an obstacle has been met, unless one within it will do.
+    pub(super) fn propose_errand(&mut self, expr: &Expr) {
+        let functions = &self.calc.evaluator.program.functions;
+        // A plain function goes as a whole.
+        if self.proposed_errand.is_none()
+            && self.inlining.iter().all(|&id| functions[id].helper)
+            && !self.errand_sites.contains(&std::ptr::from_ref(expr))
+            && self.range_of(&expr.ty).is_some()
+            && self.inputs_of(expr).is_some()
+        {
+            self.proposed_errand = Some(expr);
+        }
+    }
+
+    /// The variables that an expression reads, unless it has an effect or needs what only the source state has.
+    fn inputs_of(&self, expr: &Expr) -> Option<Vec<Root>> {
+        let functions = &self.calc.evaluator.program.functions;
+        let field_count = self.subject?.instance.layout.places.len();
+        let [mut own, mut locals, mut fields] = [const { BTreeSet::new() }; 3];
+        let has_effect = expr.contains(&mut |inner| {
+            match &inner.kind {
+                Kind::Bind(pattern, _) | Kind::For(pattern, _) => add_slots(pattern, &mut own),
+                Kind::Gather(_, slot, _) => _ = own.insert(*slot),
+                Kind::Local(slot) => _ = locals.insert(*slot),
+                Kind::Field(field) => _ = fields.insert(*field),
+                Kind::Call(id, _) if functions[*id].effects.reads_fields => fields.extend(0..field_count),
+                _ => {}
+            }
+            match &inner.kind {
+                Kind::Call(id, _) => Effects { reads_fields: false, ..functions[*id].effects } != Effects::default(),
+                Kind::Assign(assignment) => !matches!(assignment.root, Root::Local(slot) if own.contains(&slot)),
+                Kind::Yield(_, slot, _) => !own.contains(slot),
+                Kind::Mover | Kind::Return(_) | Kind::Break | Kind::Continue => true,
+                Kind::Choose(_) | Kind::Require(_) | Kind::Score(_) | Kind::Mark(_) => true,
+                _ => false,
+            }
+        });
+        let is_held = |&field: &usize| !matches!(self.source[field], Symbol::Unset);
+        let locals = locals.difference(&own).map(|&slot| Root::Local(slot));
+        (!has_effect && fields.iter().all(is_held))
+            .then(|| locals.chain(fields.iter().map(|&field| Root::Field(field))).collect())
+    }
+
+    /// The values of a type, if one register holds them.
+    pub(super) fn range_of(&self, ty: &Type) -> Option<Range> {
+        let program = &self.calc.evaluator.program;
+        match program.resolve(ty) {
+            Type::Int => Some(Range::ANY),
+            Type::Bool => Some(Range::BOOL),
+            Type::Enum(id) => Some(Range::below(program.enums[*id].constants.len())),
+            _ => None,
+        }
+    }
+
+    pub(super) fn errand(&mut self, expr: &Expr) -> Flow<Symbol> {
+        let mut luggage = Luggage::default();
+        let (Some(errand), Some(range)) = (self.describe_errand(expr, &mut luggage), self.range_of(&expr.ty)) else {
+            return self.calc.unsupported("it mixes values that native code can't hold in one form");
+        };
+        let code = &mut self.calc.code;
+        let result = code.register(Range::ANY);
+        code.push(Statement::Errand { result, number: (self.errands.len() as i64).into(), words: luggage.words });
+        code.techniques.push(Technique::Errand);
+        self.errands.push(Arc::new(errand));
+        Ok(code.guard_within(Operand::Register(result), range).into())
+    }
+
+    fn describe_errand(&self, expr: &Expr, luggage: &mut Luggage) -> Option<Errand> {
+        let pack = |root: Root| {
+            let variable = match root {
+                Root::Local(slot) => self.nesting.base + slot,
+                Root::Field(field) => FIRST_FIELD + field,
+            };
+            Some((root, luggage.add(&self.path.variables[variable])?))
+        };
+        let inputs = self.inputs_of(expr)?.into_iter().map(pack).collect::<Option<_>>()?;
+        let mut codec = Codec::default();
+        let mut known = Vec::new();
+        codec.write(&Value::tuple(luggage.known.drain(..)), &mut known);
+        let code = self.calc.evaluator.program.model_code(self.subject?.instance.model);
+        let site = code.iter().position(|&other| std::ptr::eq(other, expr))?;
+        let slots = self.path.variables.len() - self.nesting.base;
+        codec.is_portable().then_some(Errand { site, span: expr.span, slots, inputs, known })
+    }
+}
