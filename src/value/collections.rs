@@ -162,18 +162,17 @@ pub fn missing_key() -> Fault {
     fault("the map has no such key").help("`get(entries, key, default)` allows for a missing key")
 }
 
+#[inline]
 pub fn slice_bounds(from: &Value, to: Option<&Value>, length: usize) -> Outcome<Range<usize>> {
-    let end = Value::from(length);
-    let to = to.unwrap_or(&end);
-    match (from.position(), to.position()) {
+    match (from.position(), to.map_or(Some(length), Value::position)) {
         (Some(from), Some(to)) if from <= to && to <= length => Ok(from..to),
-        _ => Err(fault(format!(
-            "the slice {}..{} doesn't fit in {}",
-            from.to_big(),
-            to.to_big(),
-            plural(length, "item")
-        ))),
+        _ => Err(bad_slice(from, to.unwrap_or(&length.into()), length)),
     }
+}
+
+#[cold]
+fn bad_slice(from: &Value, to: &Value, length: usize) -> Fault {
+    fault(format!("the slice {}..{} doesn't fit in {}", from.to_big(), to.to_big(), plural(length, "item")))
 }
 
 /// How many times to repeat something of `size` items.

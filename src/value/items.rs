@@ -188,7 +188,7 @@ impl Items {
     }
 
     /// Leaves this the only owner of a joined form with room for `more`.
-    #[inline]
+    #[inline(never)]
     fn reserve(&mut self, more: usize) {
         if self.is_shared() || self.header().form.get() != Form::Joined {
             *self = Items::copy_of(self, more);
@@ -228,10 +228,13 @@ impl Items {
         header.length.set(header.length.get() + 1);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: Value) {
-        self.reserve(1);
-        // SAFETY: `reserve` has seen to it.
+        let header = self.header();
+        if self.is_shared() || header.form.get() != Form::Joined || header.length.get() >= header.room {
+            self.reserve(1);
+        }
+        // SAFETY: the test, or else `reserve`, has seen to it.
         unsafe { self.push_in_room(item) };
     }
 

@@ -124,10 +124,27 @@ impl<V> Keyed<V> {
     /// The place of a key, or else where it belongs among a few, or its hash among many.
     #[inline]
     fn find(&self, key: &Value) -> Result<usize, usize> {
-        let Some(index) = &self.index else { return self.entries.binary_search_by(|(own, _)| own.cmp(key)) };
+        let Some(index) = &self.index else { return self.find_among_few(key) };
         let hash = key.digest() as u32;
         let is_sought = |mention: &Mention| mention.hash == hash && self.entries[mention.place as usize].0 == *key;
         index.places.find(spread(hash), is_sought).map(|mention| mention.place as usize).ok_or(hash as usize)
+    }
+
+    /// Counting the smaller numbers takes no branch that could be guessed wrong.
+    #[inline]
+    fn find_among_few(&self, key: &Value) -> Result<usize, usize> {
+        if let Value::Int(number) = *key {
+            let [mut smaller, mut numbers] = [0; 2];
+            for (own, _) in &self.entries {
+                smaller += usize::from(own.small().is_some_and(|own| own < number));
+                numbers += usize::from(own.small().is_some());
+            }
+            if numbers == self.len() {
+                let is_there = self.entries.get(smaller).is_some_and(|(own, _)| own == key);
+                return if is_there { Ok(smaller) } else { Err(smaller) };
+            }
+        }
+        self.entries.binary_search_by(|(own, _)| own.cmp(key))
     }
 
     #[inline]
@@ -284,8 +301,9 @@ impl<V: PartialEq> PartialEq for Keyed<V> {
 
 impl<V> FromIterator<(Value, V)> for Keyed<V> {
     fn from_iter<All: IntoIterator<Item = (Value, V)>>(entries: All) -> Self {
-        let mut keyed = Keyed::default();
-        entries.into_iter().for_each(|(key, value)| _ = keyed.insert(key, value));
+        let entries = entries.into_iter();
+        let mut keyed = Keyed { entries: Vec::with_capacity(entries.size_hint().0.min(FEW + 1)), index: None };
+        entries.for_each(|(key, value)| _ = keyed.insert(key, value));
         keyed
     }
 }

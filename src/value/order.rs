@@ -24,7 +24,8 @@ fn compare(left: &Value, right: &Value) -> Ordering {
             if a.address() == b.address() {
                 Ordering::Equal
             } else {
-                a[..].cmp(&b[..])
+                let differing = a.iter().zip(b.iter()).map(|(a, b)| a.cmp(b)).find(|order| order.is_ne());
+                differing.unwrap_or_else(|| a.len().cmp(&b.len()))
             }
         }
         (Value::Str(a), Value::Str(b)) => a.as_str().cmp(b.as_str()),
@@ -72,7 +73,9 @@ impl PartialEq for Value {
 fn are_equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) => a == b,
-        (Value::Str(a), Value::Str(b)) => Rc::ptr_eq(a, b) || a.as_str() == b.as_str(),
+        (Value::Str(a), Value::Str(b)) => {
+            Rc::ptr_eq(a, b) || are_same_bytes(a.as_str().as_bytes(), b.as_str().as_bytes())
+        }
         (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
         (Value::Big(a), Value::Big(b)) => a == b,
         (Value::Ratio(a), Value::Ratio(b)) => a == b,
@@ -81,6 +84,12 @@ fn are_equal(left: &Value, right: &Value) -> bool {
         (Value::Object(a), Value::Object(b)) => a.identity == b.identity,
         _ => false,
     }
+}
+
+/// Most strings that are compared are characters, or differ at once, and then need no call.
+#[inline(always)]
+fn are_same_bytes(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len() && left.first() == right.first() && (left.len() <= 1 || left == right)
 }
 
 impl Eq for Value {}
