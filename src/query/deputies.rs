@@ -6,13 +6,13 @@
 
 use super::interpret::Interpreter;
 use super::policy::Kernels;
-use super::{Runtime, Scope};
+use super::{NewEvaluator, Runtime};
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
-use crate::eval::{Instance, Likeness};
+use crate::eval::{Evaluator, Instance, Likeness};
 use crate::ir::{GlobalId, Origin, Reach};
 use crate::kernel::{Job, NativeKernel, Runner, Subject};
 use crate::layout::KeyFormat;
@@ -20,7 +20,6 @@ use crate::value::Codec;
 use hashbrown::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::ControlFlow;
-use std::rc::Rc;
 use std::sync::Arc;
 
 /// The deputies of one question. They are dismissed when it ends.
@@ -44,6 +43,7 @@ struct Appointment {
 /// What a deputy is made from.
 struct Brief {
     origin: Origin,
+    new_evaluator: NewEvaluator,
     likeness: Likeness,
     format: KeyFormat,
     wants: Wants,
@@ -53,7 +53,7 @@ struct Brief {
 }
 
 struct Deputy {
-    scope: Scope,
+    evaluator: Evaluator,
     instance: Instance,
     runner: Runner,
 }
@@ -130,6 +130,7 @@ impl<'a> Deputies<'a> {
         }
         Some(Arc::new(Brief {
             origin: context.evaluator.program.origin.clone()?,
+            new_evaluator: context.runtime.new_evaluator,
             likeness,
             format: format.clone(),
             wants,
@@ -173,11 +174,9 @@ impl Drop for Deputies<'_> {
 
 impl Deputy {
     fn new(brief: &Brief) -> Option<Deputy> {
-        let runtime = Rc::new(Runtime::new(Arc::new(brief.watch.beside())));
-        runtime.tuning.set(brief.tuning);
-        let scope = Scope::new(&runtime, &Rc::new((brief.origin)()?), &[]);
-        let instance = scope.evaluator.take_on(&brief.likeness).ok()?;
-        Some(Deputy { scope, instance, runner: Runner::default() })
+        let evaluator = (brief.new_evaluator)((brief.origin)()?, brief.watch.beside(), brief.tuning);
+        let instance = evaluator.take_on(&brief.likeness).ok()?;
+        Some(Deputy { evaluator, instance, runner: Runner::default() })
     }
 }
 
@@ -210,9 +209,9 @@ impl Kernel for Delegated {
 }
 
 impl Delegated {
-    fn run(&self, Deputy { scope, instance, runner }: &mut Deputy, keys: Keys, edges: &mut Edges) -> bool {
+    fn run(&self, Deputy { evaluator, instance, runner }: &mut Deputy, keys: Keys, edges: &mut Edges) -> bool {
         let job = match &self.work {
-            Work::Native(native) => return native.expand_with(&scope.evaluator, instance, runner, keys, edges),
+            Work::Native(native) => return native.expand_with(evaluator, instance, runner, keys, edges),
             Work::Whole(job) => job,
             Work::Step { number, captured } => {
                 instance.steps = vec![(*number, Codec::default().read(&mut &captured[..]))];
@@ -220,7 +219,7 @@ impl Delegated {
             }
         };
         let subject = Subject { instance, format: &self.brief.format, wants: self.brief.wants };
-        let interpreter = Interpreter::new(&scope.evaluator, subject);
+        let interpreter = Interpreter::new(evaluator, subject);
         edges.clear();
         keys.records().zip(0..).all(|(record, source)| {
             interpreter.expand_state(job, record, source, edges, &mut || ControlFlow::Continue(())).is_ok()

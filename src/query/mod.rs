@@ -34,7 +34,7 @@ use crate::base::watch::Watch;
 use crate::contract::Player;
 use crate::engine::Workers;
 use crate::eval::{Evaluator, Instance};
-use crate::ir::{Id, Member, Model, ModelId, Question};
+use crate::ir::{Id, Member, Model, ModelId, Program, Question};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
 use best::{Best, Merit};
@@ -56,7 +56,11 @@ pub struct Runtime {
     pub monitor: Monitor,
     pub tuning: Cell<Tuning>,
     pub usage: Arc<Usage>,
+    new_evaluator: NewEvaluator,
 }
+
+/// Makes an evaluator with a host and a runtime of its own, as a question does for each of its threads.
+type NewEvaluator = fn(Program, Watch, Tuning) -> Evaluator;
 
 /// The evaluator's host.
 struct Services {

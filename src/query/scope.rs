@@ -4,6 +4,7 @@ use super::monitor::Monitor;
 use super::policy::{MemoPolicy, Policy};
 use super::{Context, Runtime, Services};
 use crate::base::diagnostic::Outcome;
+use crate::base::tuning::Tuning;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
@@ -32,8 +33,15 @@ impl Runtime {
             compiler: Compiler::new(),
             policy: Policy::default(),
             monitor: Monitor::default(),
+            new_evaluator,
         }
     }
+}
+
+fn new_evaluator(program: Program, watch: Watch, tuning: Tuning) -> Evaluator {
+    let runtime = Rc::new(Runtime::new(Arc::new(watch)));
+    runtime.tuning.set(tuning);
+    Scope::new(&runtime, &Rc::new(program), &[]).evaluator
 }
 
 impl Scope {

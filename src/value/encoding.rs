@@ -191,8 +191,17 @@ mod tests {
             Sketch::Text(text) => Value::text(text.as_str()),
             Sketch::Whole(0, parts) => Value::list(parts.iter().map(value_of)),
             Sketch::Whole(1, parts) => Value::tuple(parts.iter().map(value_of)),
-            Sketch::Whole(2, parts) => Value::set(parts.iter().map(value_of)),
-            Sketch::Whole(_, parts) => Value::map(parts.iter().map(value_of).zip((0..).map(Value::Int))),
+            Sketch::Whole(2, parts) => Value::set(parts.iter().map(key_of)),
+            Sketch::Whole(_, parts) => Value::map(parts.iter().map(|part| (key_of(part), value_of(part)))),
+        }
+    }
+
+    /// The keys of one set have one type.
+    fn key_of(sketch: &Sketch) -> Value {
+        match sketch {
+            Sketch::Number(number, _) => Value::tuple([Value::text(""), value_of(&Sketch::Number(*number, 1))]),
+            Sketch::Text(text) => Value::tuple([Value::text(text.as_str()), Value::Int(0)]),
+            Sketch::Whole(_, parts) => Value::tuple([Value::text("whole"), parts.len().into()]),
         }
     }
 
@@ -214,8 +223,8 @@ mod tests {
 
         #[test]
         fn a_set_has_the_same_bytes_however_it_was_made(members in vec(sketch(), 0..30)) {
-            let backwards = Value::set(members.iter().rev().map(value_of));
-            prop_assert_eq!(bytes_of(&Value::set(members.iter().map(value_of))), bytes_of(&backwards));
+            let backwards = Value::set(members.iter().rev().map(key_of));
+            prop_assert_eq!(bytes_of(&Value::set(members.iter().map(key_of))), bytes_of(&backwards));
         }
     }
 }

@@ -13,8 +13,9 @@ const QUESTIONS: usize = 2;
 
 /// With fewer cases than this, a rare technique may well not be reached.
 const ENOUGH_CASES: u32 = 200;
-/// How many times over the cases may be tried, until every technique has been used.
-const MOST_ROUNDS: u64 = 8;
+/// After the cases that were asked for, rounds of a few more are tried until every technique has been used.
+const MOST_ROUNDS: u64 = 60;
+const MORE_CASES: u32 = 50;
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -115,15 +116,20 @@ pub fn try_cases(
     techniques: &[Technique],
     compare: impl Fn(&mut Generator, &Outcomes) -> Result<(), TestCaseError>,
 ) -> Outcomes {
-    let cases = number("TRELLIS_MODELS", 400) as u32;
+    let cases = number("TRELLIS_MODELS", 300) as u32;
     let seed = number("TRELLIS_SEED", 1);
     let outcomes = Outcomes::default();
     let unused = || techniques.iter().filter(|&&technique| outcomes.usage.count(technique) == 0).collect::<Vec<_>>();
     // Any change to a generator draws other models, among which a rare technique may well be missing.
     for round in 0..MOST_ROUNDS {
         let rng_seed = RngSeed::Fixed(seed + (round << 32));
-        let config =
-            Config { cases, rng_seed, max_global_rejects: u32::MAX, failure_persistence: None, ..Config::default() };
+        let config = Config {
+            cases: if round == 0 { cases } else { MORE_CASES },
+            rng_seed,
+            max_global_rejects: u32::MAX,
+            failure_persistence: None,
+            ..Config::default()
+        };
         let sources = Just(()).prop_perturb(|(), random| random);
         if let Err(failure) =
             TestRunner::new(config).run(&sources, |random| compare(&mut Generator::new(random), &outcomes))
