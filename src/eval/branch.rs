@@ -9,6 +9,7 @@ use crate::ir::{Id, SiteId};
 use crate::value::{Items, NOTHING, Value};
 use dashu_ratio::RBig;
 use smallvec::SmallVec;
+use std::rc::Rc;
 
 pub struct Branch<'b> {
     pub(super) instance: &'b Instance,
@@ -168,6 +169,9 @@ fn restore(values: &mut [Value], saved: &[Value]) {
     for (value, saved) in values.iter_mut().zip(saved) {
         match (&mut *value, saved) {
             (Value::Int(number), Value::Int(saved)) => *number = *saved,
+            (Value::Tuple(own), Value::Tuple(saved)) | (Value::List(own), Value::List(saved))
+                if own.address() == saved.address() => {}
+            (Value::Str(own), Value::Str(saved)) if Rc::ptr_eq(own, saved) => {}
             _ => *value = saved.clone(),
         }
     }

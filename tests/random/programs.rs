@@ -123,7 +123,13 @@ impl Generator {
         let key = wrapped(self.int(0), 0, 4);
         let counts = reading("counts", |at| Some(variable!(at, "counts", Map).clone()));
         let members = reading("members", |at| Some(variable!(at, "members", Set).clone()));
-        match self.below(10) {
+        match self.below(12) {
+            10 => two("[[4, -1, 6], [0, 9, 2]][@][@]", self.within(0, 2, 0), self.within(0, 3, 0), |row, column| {
+                Some((*[[4, -1, 6], [0, 9, 2]].get(place(&row)?)?.get(place(&column)?)?).into())
+            }),
+            11 => one("[[4, -1], [2 ** 70]][@][0]", self.within(0, 2, 0), |row| {
+                [4.into(), IBig::ONE << 70].get(place(&row)?).cloned()
+            }),
             8 => one("sum(k * x for (k, x) in enumerate(@))", self.course(), |items| {
                 Some(items.into_iter().enumerate().map(|(place, item)| place * item).sum())
             }),
@@ -152,6 +158,7 @@ impl Generator {
             0 | 1 => list_of(self.pick(&["xs", "ys"])),
             2 => one("(1..@)", wrapped(self.int(0), -1, 8), move |to| range(IBig::ONE, place(&(to - 1)).unwrap_or(0))),
             3 => expr("(2 ** 63 - 2..2 ** 63 + 1)".into(), move |_| range((IBig::ONE << 63) - 2, 3)),
+            4 if self.below(2) == 0 => expr("(-1..2)".into(), move |_| range((-1).into(), 3)),
             4 => reading("list(members)", |at| Some(variable!(at, "members", Set).iter().cloned().collect())),
             5 => one("reversed(@)", self.course(), |items| Some(items.into_iter().rev().collect())),
             6 => two("step_by(@, @)", self.course(), wrapped(self.int(0), 1, 3), |items, by| {

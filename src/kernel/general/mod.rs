@@ -14,6 +14,7 @@ mod liveness;
 mod plain;
 mod runtime;
 mod steps;
+mod tables;
 
 use super::native::Executable;
 use crate::base::diagnostic::Outcome;
@@ -42,6 +43,7 @@ struct Code {
     entry: Entry,
     /// The code holds the addresses of its expressions.
     flattened: Flattened,
+    _tables: tables::Tables,
     _executable: Executable,
 }
 
@@ -72,15 +74,16 @@ pub fn compile(
     liveness::let_go_early(&evaluator.program, unit, &mut flattened);
     let mut executable = Executable::new(isa.clone());
     let signature = executable.c_signature(runtime::ENTRY_ARGUMENTS);
+    let tables = tables::Tables::default();
     let address = executable.define(signature, |builder| {
-        emit::emit(builder, emit::Sources { evaluator, entries: &entries.0, unit: &flattened });
+        emit::emit(builder, emit::Sources { evaluator, entries: &entries.0, unit: &flattened, tables: &tables });
     })?;
     // SAFETY: the function has just been made with this signature and the host's C calling convention.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
     if let Unit::Function(id) = unit {
         entries.0[id].set(entry);
     }
-    Ok(Some(Rc::new(Code { entry, flattened, _executable: executable })))
+    Ok(Some(Rc::new(Code { entry, flattened, _tables: tables, _executable: executable })))
 }
 
 impl Code {

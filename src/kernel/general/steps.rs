@@ -5,7 +5,8 @@
 
 use crate::base::source::Span;
 use crate::eval::Landmark;
-use crate::ir::{Choice, Expr, Fold, FunctionId, Slot};
+use crate::ir::{Choice, Expr, Fold, FunctionId, Kind, Slot};
+use crate::value::Op;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,6 +111,31 @@ pub struct For {
     pub whole: Option<Expr>,
     pub body: Vec<Step>,
     pub span: Span,
+}
+
+/// The most steps that copies of a loop's body may have between them.
+const UNROLLED_STEPS: usize = 24;
+
+impl For {
+    /// The numbers that it goes through, if those are known, and a copy of the body for each would be short.
+    pub fn few_rounds(&self) -> Option<Range<i64>> {
+        let Kind::For(_, parts) = &self.whole.as_ref()?.kind else { return None };
+        let Kind::Apply(Op::Range, bounds) = &parts[0].kind else { return None };
+        let [Kind::Literal(from), Kind::Literal(to)] = [&bounds[0].kind, &bounds[1].kind] else { return None };
+        let numbers = from.small()?..to.small()?;
+        let rounds = usize::try_from(numbers.end.checked_sub(numbers.start)?).ok()?;
+        (rounds.checked_mul(straight_size(&self.body)?.max(1))? <= UNROLLED_STEPS).then_some(numbers)
+    }
+}
+
+/// How many steps there are, unless there is a loop among them.
+fn straight_size(steps: &[Step]) -> Option<usize> {
+    let size = |step: &Step| match step {
+        Step::For(_) | Step::While(_) | Step::Gather { .. } => None,
+        Step::If { then, otherwise, .. } => Some(1 + straight_size(then)? + straight_size(otherwise)?),
+        _ => Some(1),
+    };
+    steps.iter().map(size).sum()
 }
 
 pub struct While {

@@ -1,27 +1,14 @@
-//! Steps in order: branches, loops and folds.
+//! Steps in order, with their branches, jumps and folds.
 
-use super::{Emitter, Exits, Held};
-use crate::base::limits;
+use super::{Emitter, Held};
 use crate::base::profile::Spot;
 use crate::base::source::Span;
-use crate::eval::{NONE_YET, Stride};
+use crate::eval::NONE_YET;
 use crate::ir::{Expr, Fold, Kind, Slot};
-use crate::kernel::general::anatomy::{FLOAT, LIST, PAYLOAD, VALUE_BYTES};
+use crate::kernel::general::anatomy::{FLOAT, PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::runtime::{self, Status};
-use crate::kernel::general::steps::{For, Step, While};
-use crate::value::Op;
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value as Word};
-use std::mem::offset_of;
-
-/// The parts of a [`Stride`].
-struct Cursor {
-    next: Word,
-    /// `None` where it is known to be one.
-    step: Option<Word>,
-    left: Word,
-}
+use crate::kernel::general::steps::Step;
+use cranelift_codegen::ir::{Block, InstBuilder};
 
 impl Emitter<'_, '_> {
     pub(super) fn steps(&mut self, steps: &[Step]) {
@@ -42,6 +29,10 @@ impl Emitter<'_, '_> {
             ),
             Step::Make { slot, value } => {
                 self.attempt(|this| this.make(value, *slot), |this| this.evaluate_into(value, Some(*slot)))
+            }
+            Step::Move { from, into } if let Some(&counter) = self.counters.get(from) => {
+                let into = self.local(*into);
+                self.put(Held::Whole(counter), into);
             }
             Step::Move { from, into } => {
                 let [from, into] = [from, into].map(|slot| self.local(*slot));
@@ -76,6 +67,7 @@ impl Emitter<'_, '_> {
                 }
                 self.builder.switch_to_block(onward);
             }
+            Step::For(for_loop) if let Some(numbers) = for_loop.few_rounds() => self.unrolled(for_loop, numbers),
             Step::For(for_loop) => self.visit(for_loop.span, |this| this.for_loop(for_loop)),
             Step::While(while_loop) => self.visit(while_loop.span, |this| this.while_loop(while_loop)),
             Step::Gather { fold, slot, steps, into, span } => {
@@ -132,7 +124,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Ends the block with a branch on a plain condition, by the fast path or the slow one.
-    fn branch(&mut self, condition: &Expr, then: Block, otherwise: Block) {
+    pub(super) fn branch(&mut self, condition: &Expr, then: Block, otherwise: Block) {
         let aside = self.cold_block();
         self.slow = Some(aside);
         self.test(condition, then, otherwise);
@@ -165,173 +157,5 @@ impl Emitter<'_, '_> {
             Fold::Min | Fold::Max => self.attempt(if_any, by_evaluator),
             Fold::List | Fold::Sum | Fold::Product | Fold::Any | Fold::All => self.move_value(slot, into),
         }
-    }
-
-    /// The body of a loop, which goes on in the block for its next round.
-    fn round(&mut self, body: &[Step], out: Block, span: &Span) {
-        let stopped = self.cold_block();
-        let onward = self.builder.create_block();
-        self.poll(stopped);
-        self.loops.push(Exits { onward, out });
-        self.steps(body);
-        self.loops.pop();
-        self.builder.ins().jump(onward, &[]);
-        self.builder.switch_to_block(stopped);
-        self.call(runtime::stop as *const (), &[self.context]);
-        self.fail_at(span);
-        self.builder.switch_to_block(onward);
-    }
-
-    fn while_loop(&mut self, while_loop: &While) {
-        let While { is_resumed, prelude, condition, body, span } = while_loop;
-        let allowed = match is_resumed {
-            true => self.load(self.extra, offset_of!(Stride, left) as i32),
-            false => self.constant(limits::WHILE_ROUNDS as i64),
-        };
-        let [head, inside, out] = [(); 3].map(|()| self.builder.create_block());
-        let endless = self.cold_block();
-        let left = self.builder.append_block_param(head, I64);
-        self.builder.ins().jump(head, &[allowed.into()]);
-        self.builder.switch_to_block(head);
-        self.steps(prelude);
-        self.branch(condition, inside, out);
-        self.builder.switch_to_block(inside);
-        self.round(body, out, span);
-        let left = self.offset(left, -1);
-        self.builder.ins().brif(left, head, &[left.into()], endless, &[]);
-        self.builder.switch_to_block(endless);
-        self.call(runtime::end_endless_loop as *const (), &[self.context]);
-        self.fail_at(span);
-        self.builder.switch_to_block(out);
-    }
-
-    fn for_loop(&mut self, for_loop: &For) {
-        let For { item, items, whole, body, span, .. } = for_loop;
-        let [head, out] = [(); 2].map(|()| self.builder.create_block());
-        let cursor = match whole {
-            Some(whole) => self.begin(whole, *items, out),
-            None => self.given_course(*items),
-        };
-        let [number, left] = [(); 2].map(|()| self.builder.append_block_param(head, I64));
-        self.builder.ins().brif(cursor.left, head, &[cursor.next.into(), cursor.left.into()], out, &[]);
-        self.builder.switch_to_block(head);
-        let slot = self.local(*item);
-        match items {
-            Some(items) => self.take_item(*items, number, slot, for_loop),
-            None => {
-                self.counters.insert(*item, number);
-                self.put(Held::Whole(number), slot);
-            }
-        }
-        self.round(body, out, span);
-        self.counters.remove(item);
-        let step = cursor.step.unwrap_or_else(|| self.constant(1));
-        let next = self.builder.ins().iadd(number, step);
-        let left = self.offset(left, -1);
-        self.builder.ins().brif(left, head, &[next.into(), left.into()], out, &[]);
-        self.builder.switch_to_block(out);
-    }
-
-    fn take_item(&mut self, items: Slot, index: Word, slot: Word, for_loop: &For) {
-        let list = self.local(items);
-        self.attempt(
-            |this| {
-                let header = this.header(list);
-                let item =
-                    if for_loop.is_of_bools { this.truth(header, index) } else { Held::At(this.item(header, index)) };
-                this.put(item, slot);
-            },
-            |this| {
-                let status = this.call(runtime::item as *const (), &[this.context, list, index, slot]);
-                this.finished_or_fail_at(status, &for_loop.span);
-            },
-        );
-    }
-
-    fn load_stride(&mut self, address: Word) -> [Word; 3] {
-        [offset_of!(Stride, next), offset_of!(Stride, step), offset_of!(Stride, left)]
-            .map(|offset| self.load(address, offset as i32))
-    }
-
-    /// The unit's own loop finds its list in the slot for the result.
-    fn given_course(&mut self, items: Option<Slot>) -> Cursor {
-        if let Some(items) = items {
-            let [given, items] = [self.sources.unit.result, items].map(|slot| self.local(slot));
-            self.move_value(given, items);
-        }
-        let [next, step, left] = self.load_stride(self.extra);
-        Cursor { next, step: Some(step), left }
-    }
-
-    /// Finds a loop's course. If it has none, the evaluator runs the whole loop, and the code goes on at `out`.
-    fn begin(&mut self, whole: &Expr, items: Option<Slot>, out: Block) -> Cursor {
-        let Kind::For(_, parts) = &whole.kind else { unreachable!("internal error: a loop is not one") };
-        let values = &parts[0];
-        let begun = self.builder.create_block();
-        let [next, step, left] = [(); 3].map(|()| self.builder.append_block_param(begun, I64));
-        let is_direct = matches!(values.kind, Kind::Apply(Op::Range, _) | Kind::Local(_) | Kind::Literal(_));
-        if is_direct {
-            let aside = self.cold_block();
-            self.slow = Some(aside);
-            let stride = self.direct_course(values, items);
-            self.slow = None;
-            self.builder.ins().jump(begun, &stride.map(BlockArg::from));
-            self.builder.switch_to_block(aside);
-        }
-        let stride = self.scratch(size_of::<Stride>() as i64);
-        let items = match items {
-            Some(items) => self.local(items),
-            None => self.constant(0),
-        };
-        let count = self.constant(self.sources.unit.slots as i64);
-        let arguments = [self.context, self.local(0), count, self.address_of(values), stride, items];
-        let status = self.call(runtime::begin as *const (), &arguments);
-        let unfit = self.cold_block();
-        let is_unfit = self.builder.ins().icmp_imm_s(IntCC::Equal, status, Status::Unfit as i64);
-        self.leave_if(is_unfit, unfit);
-        self.finished_or_fail_at(status, &values.span);
-        let stride = self.load_stride(stride);
-        self.builder.ins().jump(begun, &stride.map(BlockArg::from));
-
-        self.builder.switch_to_block(unfit);
-        self.hand_over_loop(whole, out);
-        self.builder.switch_to_block(begun);
-        Cursor { next, step: (!is_direct).then_some(step), left }
-    }
-
-    /// The stride of a range, or of a list, which goes to its slot.
-    fn direct_course(&mut self, values: &Expr, items: Option<Slot>) -> [Word; 3] {
-        let [zero, one] = [0, 1].map(|number| self.constant(number));
-        match (&values.kind, items) {
-            (Kind::Apply(Op::Range, bounds), None) => {
-                let [from, to] = [&bounds[0], &bounds[1]].map(|bound| self.whole(bound));
-                let to = self.builder.ins().smax(from, to);
-                let count = self.builder.ins().isub(to, from);
-                self.check_that(count, IntCC::UnsignedLessThanOrEqual, limits::LONG_RANGE as i64);
-                [from, one, count]
-            }
-            (_, Some(items)) => {
-                let list = self.address(values);
-                self.check_tag(list, LIST);
-                let header = self.load(list, PAYLOAD);
-                let length = self.length(header);
-                let items = self.local(items);
-                self.put(Held::At(list), items);
-                [zero, one, length]
-            }
-            _ => unreachable!("internal error: a loop through a list has no slot for it"),
-        }
-    }
-
-    /// The loop may return, or decide the fold that it feeds.
-    fn hand_over_loop(&mut self, whole: &Expr, out: Block) {
-        let result = self.local(self.sources.unit.result);
-        let status = self.hand_over(whole, Some(result));
-        self.go_on_if(status, out);
-        if let Some(&end) = self.folds.last() {
-            let is_decided = self.builder.ins().icmp_imm_s(IntCC::Equal, status, Status::Decided as i64);
-            self.leave_if(is_decided, end);
-        }
-        self.builder.ins().jump(self.end, &[status.into()]);
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the items of lists and tuples.
 
 use super::{Emitter, Held};
-use crate::ir::{Expr, Pattern, Slot};
+use crate::ir::{Expr, Kind, Pattern, Slot};
 use crate::kernel::general::anatomy::{LIST, PAYLOAD, TUPLE, VALUE_BYTES};
 use crate::value::{Header, Op};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -73,7 +73,39 @@ impl Emitter<'_, '_> {
         Held::Whole(self.builder.ins().uload8(I64, MemFlagsData::trusted(), place, 0))
     }
 
+    /// Reads `list[i][j]...` from a flat copy, if the list is known and has one.
+    fn table_item(&mut self, operands: &[Expr]) -> Option<Held> {
+        let mut indices = vec![&operands[1]];
+        let mut list = &operands[0];
+        // Many bools may be held as bytes, which is better still.
+        if self.sources.evaluator.program.is_list_of_bools(&list.ty) {
+            return None;
+        }
+        while let Kind::Apply(Op::Index, outer) = &list.kind {
+            indices.push(&outer[1]);
+            list = &outer[0];
+        }
+        let Kind::Literal(list) = &list.kind else { return None };
+        let table = self.sources.tables.of(list, indices.len())?;
+        let mut place = self.constant(0);
+        for (index, &length) in indices.into_iter().rev().zip(&table.lengths) {
+            let index = self.whole(index);
+            self.check_that(index, IntCC::UnsignedLessThan, length as i64);
+            let before = self.builder.ins().imul_imm_s(place, length as i64);
+            place = self.builder.ins().iadd(before, index);
+        }
+        let first = self.address_of(&table.cells[0]);
+        let distance = self.builder.ins().imul_imm_s(place, size_of::<i64>() as i64);
+        let address = self.builder.ins().iadd(first, distance);
+        Some(Held::Whole(self.load(address, 0)))
+    }
+
     pub(super) fn on_items(&mut self, op: Op, operands: &[Expr]) -> Held {
+        if op == Op::Index
+            && let Some(item) = self.table_item(operands)
+        {
+            return item;
+        }
         let whole = self.address(&operands[0]);
         let header = self.header(whole);
         let index = match op {

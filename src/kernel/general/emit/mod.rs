@@ -5,6 +5,7 @@ mod changes;
 mod control;
 mod frames;
 mod items;
+mod loops;
 mod numbers;
 mod slots;
 mod values;
@@ -12,6 +13,7 @@ mod values;
 use super::anatomy::{PAYLOAD, VALUE_BYTES};
 use super::runtime::{self, Entry, Status};
 use super::steps::{Flattened, Form};
+use super::tables::Tables;
 use crate::base::profile::Spot;
 use crate::base::source::Span;
 use crate::eval::{Evaluator, Landmark};
@@ -22,8 +24,8 @@ use cranelift_codegen::ir::{
     AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind, Value as Word,
 };
 use cranelift_frontend::FunctionBuilder;
-use hashbrown::HashMap;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 /// What the code is made from. It holds addresses within all of these.
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ pub struct Sources<'a> {
     pub evaluator: &'a Evaluator,
     pub entries: &'a Each<FunctionId, Cell<Entry>>,
     pub unit: &'a Flattened,
+    pub tables: &'a Tables,
 }
 
 /// A value at hand.
@@ -72,8 +75,9 @@ struct Emitter<'a, 'f> {
     folds: Vec<Block>,
     /// The innermost loop or function, for the profile.
     spot: Spot,
-    /// The variables of the open loops through numbers, which are in registers too.
-    counters: HashMap<Slot, Word>,
+    /// The variables of the open loops through numbers, which are in registers, and go to their slots only for
+    /// the evaluator.
+    counters: BTreeMap<Slot, Word>,
     /// The places at which a branch can start.
     landmarks: Vec<(Landmark, Block)>,
 }
@@ -269,11 +273,20 @@ impl Emitter<'_, '_> {
         self.builder.switch_to_block(onward);
     }
 
+    /// The address of the row of variables, with each in its slot.
+    fn whole_row(&mut self) -> Word {
+        for (slot, counter) in self.counters.clone() {
+            let slot = self.local(slot);
+            self.put(Held::Whole(counter), slot);
+        }
+        self.local(0)
+    }
+
     /// Has the evaluator run a statement, and gives its status.
     fn hand_over(&mut self, expr: &Expr, into: Option<Word>) -> Word {
         let into = into.unwrap_or_else(|| self.constant(0));
         let count = self.constant(self.sources.unit.slots as i64);
-        let arguments = [self.context, self.local(0), count, self.address_of(expr), into];
+        let arguments = [self.context, self.whole_row(), count, self.address_of(expr), into];
         let evaluate = match self.sources.unit.form {
             Form::Function(id) if !self.sources.evaluator.program.functions[id].helper => runtime::evaluate::<false>,
             _ => runtime::evaluate::<true>,

@@ -1,7 +1,7 @@
 //! The fast paths of plain expressions, and of the statements that store them.
 
 use super::{Emitter, Held};
-use crate::ir::{Expr, Fold, Id, Kind, Slot};
+use crate::ir::{Expr, Fold, Id, Kind, Slot, Type};
 use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::plain::{Sort, Way, sort_of, way_of};
 use crate::kernel::general::runtime::{self, Context, Row};
@@ -176,6 +176,9 @@ impl Emitter<'_, '_> {
 
     fn peek(&mut self, op: &Op, operands: &[Expr]) -> Held {
         let addresses: Vec<Word> = operands.iter().map(|operand| self.address(operand)).collect();
+        if let Some(held) = self.peek_directly(*op, operands, &addresses) {
+            return held;
+        }
         let row = self.scratch(8 * addresses.len() as i64);
         for (place, &address) in addresses.iter().enumerate() {
             self.store(address, row, 8 * place as i32);
@@ -184,6 +187,28 @@ impl Emitter<'_, '_> {
         let result = self.call(runtime::peek as *const (), &arguments);
         self.check(result);
         Held::At(result)
+    }
+
+    /// The commonest operations have functions of their own.
+    fn peek_directly(&mut self, op: Op, operands: &[Expr], addresses: &[Word]) -> Option<Held> {
+        let (function, relation) = match (op, self.sources.evaluator.program.resolve(&operands[0].ty)) {
+            (Op::Equal, _) => (runtime::are_equal as *const (), Some(IntCC::NotEqual)),
+            (Op::NotEqual, _) => (runtime::are_equal as *const (), Some(IntCC::Equal)),
+            (Op::Less, _) => (runtime::order as *const (), Some(IntCC::SignedLessThan)),
+            (Op::LessEqual, _) => (runtime::order as *const (), Some(IntCC::SignedLessThanOrEqual)),
+            (Op::Contains, Type::Set(_) | Type::Map(..)) => (runtime::has_key as *const (), Some(IntCC::NotEqual)),
+            (Op::Length, _) => return Some(Held::Whole(self.call(runtime::length as *const (), addresses))),
+            (Op::Lookup, _) => (runtime::look_up as *const (), None),
+            (Op::Index, Type::Str) => (runtime::character as *const (), None),
+            _ => return None,
+        };
+        let result = self.call(function, addresses);
+        let Some(relation) = relation else {
+            self.check(result);
+            return Some(Held::At(result));
+        };
+        let holds = self.builder.ins().icmp_imm_s(relation, result, 0);
+        Some(Held::Whole(self.builder.ins().uextend(I64, holds)))
     }
 
     pub(super) fn make(&mut self, value: &Expr, slot: Slot) {

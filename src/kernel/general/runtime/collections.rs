@@ -23,32 +23,52 @@ fn is_done(work: impl FnOnce() -> Outcome<()>) -> u64 {
     tried(work).is_some().into()
 }
 
-/// Does an operation that makes no collection. Gives the address of the result, which is within an operand or
+pub extern "C" fn are_equal(a: &Value, b: &Value) -> u64 {
+    (a == b).into()
+}
+
+pub extern "C" fn order(a: &Value, b: &Value) -> i64 {
+    a.cmp(b) as i64
+}
+
+pub extern "C" fn length(whole: &Value) -> usize {
+    whole.length()
+}
+
+pub extern "C" fn has_key(whole: &Value, key: &Value) -> u64 {
+    match whole {
+        Value::Set(members) => members.contains(key).into(),
+        Value::Map(entries) => entries.contains(key).into(),
+        _ => 0,
+    }
+}
+
+pub extern "C" fn look_up(map: &Value, key: &Value) -> *const Value {
+    if let Value::Map(entries) = map { entries.get(key).map_or(null(), from_ref) } else { null() }
+}
+
+pub extern "C" fn character(text: &Value, index: &Value) -> *const Value {
+    if let Value::Str(text) = text { shared(index.position().and_then(|place| text.character(place))) } else { null() }
+}
+
+/// Only an ASCII character has a string that lasts.
+#[inline]
+fn shared(character: Option<char>) -> *const Value {
+    character.and_then(|character| Value::with_ascii(character, from_ref)).unwrap_or(null())
+}
+
+/// Does any other operation that makes no collection. Gives the address of the result, which is within an operand or
 /// lasts as long, or is a number in `scratch`. Gives null where the evaluator must do it, as on any error.
 pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, scratch: *mut Value) -> *const Value {
     // SAFETY: the code has written that many addresses there.
     let operands = unsafe { std::slice::from_raw_parts(operands, count) };
-    let character = |character: Option<char>| character.and_then(|character| Value::with_ascii(character, from_ref));
     let number: Value = match (*op, operands) {
-        (Op::Lookup, [Value::Map(entries), key]) => return entries.get(key).map_or(null(), from_ref),
         (Op::Get, [Value::Map(entries), key, default]) => return entries.get(key).unwrap_or(default),
         (Op::Min, [a, b]) => return *a.min(b),
         (Op::Max, [a, b]) => return *a.max(b),
-        (Op::Index, [Value::Str(text), index]) => {
-            return character(index.position().and_then(|place| text.character(place))).unwrap_or(null());
-        }
-        (Op::Chr, [code]) => {
-            return character(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)).unwrap_or(null());
-        }
-        (Op::Equal, [a, b]) => (a == b).into(),
-        (Op::NotEqual, [a, b]) => (a != b).into(),
-        (Op::Less, [a, b]) => (a < b).into(),
-        (Op::LessEqual, [a, b]) => (a <= b).into(),
+        (Op::Chr, [code]) => return shared(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)),
         (Op::StartsWith, [text, start]) => text.as_str().starts_with(start.as_str()).into(),
         (Op::EndsWith, [text, end]) => text.as_str().ends_with(end.as_str()).into(),
-        (Op::Length, [whole]) => whole.length().into(),
-        (Op::Contains, [Value::Set(members), item]) => members.contains(item).into(),
-        (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),
         // Work on large numbers is charged to the limits, which the evaluator does.
         _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
         _ => {

@@ -5,7 +5,10 @@
 
 mod collections;
 
-pub use collections::{entry, insert, operate, peek, shorten, unshare, update, update_item};
+pub use collections::{
+    are_equal, character, entry, has_key, insert, length, look_up, operate, order, peek, shorten, unshare, update,
+    update_item,
+};
 
 use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::Span;
