@@ -156,9 +156,9 @@ pub struct Resources {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Engine {
-    /// Native code where it pays, and the evaluator for the rest
+    /// Compile whatever is hot, and leave the rest to the evaluator
     Auto,
-    /// Refuse to fall back on the evaluator, and say why
+    /// Refuse a transition that has no native code, and say why
     Native,
     /// The plain evaluator alone
     Reference,
