@@ -1,0 +1,118 @@
+//! Finds and adds single states in a table whose shards keep their indexes.
+//!
+//! Each look-up may miss the cache twice. So a batch first reads the home slots of all its keys, which lets
+//! those misses overlap, and only then goes on to the records.
+
+use super::table::{Shard, Table, home, shard_of};
+use super::{Link, Workers};
+use crate::contract::Edges;
+
+/// Where a state's record is.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub shard: usize,
+    pub place: usize,
+}
+
+/// What a shard has for a key.
+enum Probe {
+    Record(usize),
+    FreeSlot(usize),
+}
+
+impl Shard {
+    #[inline(always)]
+    fn probe(&self, key: &[u64], stride: usize) -> Probe {
+        let mask = self.index.len() - 1;
+        let mut slot = home(key, mask);
+        while let Some(place) = self.index[slot].checked_sub(1) {
+            if self.records[place as usize * stride..].iter().zip(key).all(|(a, b)| a == b) {
+                return Probe::Record(place as usize);
+            }
+            slot = (slot + 1) & mask;
+        }
+        Probe::FreeSlot(slot)
+    }
+
+    /// Makes an index with two to four slots for each record.
+    #[cold]
+    fn index_anew(&mut self, width: usize, stride: usize) {
+        let mut index = std::mem::take(&mut self.index);
+        self.reindex(&mut index, width, stride, 2 * self.records.len() / stride + 1);
+        self.index = index;
+    }
+}
+
+impl Table {
+    /// Readies the table for [`Table::find`].
+    pub fn index_all(&mut self, workers: &Workers) {
+        let (width, stride) = (self.width, self.stride());
+        workers.each(self.len(), &mut self.shards, |_, shard| {
+            if shard.index.is_empty() {
+                shard.index_anew(width, stride);
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: &[u64]) -> Option<Address> {
+        let shard = shard_of(key, self.loose_bits, self.shards.len());
+        match self.shards[shard].probe(key, self.stride()) {
+            Probe::Record(place) => Some(Address { shard, place }),
+            Probe::FreeSlot(_) => None,
+        }
+    }
+
+    /// Adds to `targets` the `number` of each edge's target. `WIDTH` is the key's width, or zero for any.
+    #[inline(always)]
+    pub fn find_all<const WIDTH: usize>(
+        &self,
+        edges: &Edges,
+        targets: &mut Vec<Link>,
+        number: impl Fn(Address) -> usize,
+    ) {
+        let width = if WIDTH == 0 { self.width } else { WIDTH };
+        self.touch(&edges.keys, width);
+        targets.extend(edges.keys.chunks_exact(width).enumerate().map(|(edge, key)| {
+            if !edges.leads_on(edge) {
+                return Link::NONE;
+            }
+            Link::to(number(self.find(key).expect("internal error: an edge leads to a state that was never found")))
+        }));
+    }
+
+    /// Brings into the cache the slots where these keys' probes begin, and the records there.
+    #[inline(always)]
+    pub fn touch(&self, keys: &[u64], width: usize) {
+        let stride = self.stride();
+        let mut sum = 0;
+        for key in keys.chunks_exact(width) {
+            let shard = &self.shards[shard_of(key, self.loose_bits, self.shards.len())];
+            let Some(mask) = shard.index.len().checked_sub(1) else { continue };
+            let place = shard.index[home(key, mask)].saturating_sub(1);
+            sum ^= shard.records.get(place as usize * stride).copied().unwrap_or_default();
+        }
+        std::hint::black_box(sum);
+    }
+
+    /// Adds a state to a table without weights, unless it is there. Tells whether it is new.
+    #[inline(always)]
+    pub fn insert(&mut self, key: &[u64]) -> (Address, bool) {
+        let width = key.len();
+        let number = shard_of(key, self.loose_bits, self.shards.len());
+        let shard = &mut self.shards[number];
+        if 2 * shard.records.len() >= shard.index.len() * width {
+            shard.index_anew(width, width);
+        }
+        match shard.probe(key, width) {
+            Probe::Record(place) => (Address { shard: number, place }, false),
+            Probe::FreeSlot(slot) => {
+                let place = shard.records.len() / width;
+                shard.index[slot] = place as u32 + 1;
+                shard.records.extend_from_slice(key);
+                shard.seen = shard.records.len();
+                (Address { shard: number, place }, true)
+            }
+        }
+    }
+}
