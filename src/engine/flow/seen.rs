@@ -1,0 +1,165 @@
+//! The set of the states that a search has found: a hashed table, and once they are dense a bit for each key.
+
+use super::Engine;
+use super::drive::Stretch;
+use super::spread::Workspace;
+use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
+use crate::contract::{Attempt, Edges, Keys, Task};
+use crate::engine::store::Numbering;
+use crate::engine::store::algebra::Presence;
+use crate::engine::store::table::Table;
+
+/// Threads sift the edges of this many batches at a time, against the states that were known before them.
+const SIFTED_BATCHES: usize = 128;
+
+pub struct Seen {
+    form: Form,
+    len: usize,
+    edges: Edges,
+}
+
+enum Form {
+    Hashed(Growing),
+    Bits(Vec<u32>),
+}
+
+/// A table that states are added to, in layers of any size.
+pub(super) struct Growing {
+    pub table: Table,
+    pub workspace: Workspace,
+    /// The number of states at which its shards may next need splitting.
+    crowded_at: usize,
+}
+
+impl Growing {
+    pub fn new(start: &[u64]) -> Growing {
+        let mut table = Table { lasting: true, ..Table::of_one(start, &[]) };
+        table.newcomers();
+        Growing { table, workspace: Workspace::default(), crowded_at: 0 }
+    }
+
+    /// Whether the successors of this many sources should be scattered, which costs something for every shard.
+    /// If not, the table, which has `len` states, is made ready to take them one by one.
+    #[inline]
+    pub fn scatters(&mut self, engine: &Engine, len: usize, sources: usize) -> bool {
+        if sources >= engine.tuning.stretch.max(engine.tuning.scattered_states * self.table.shards.len()) {
+            return true;
+        }
+        if len >= self.crowded_at {
+            self.crowded_at = len + len / 2;
+            engine.usage.add(Technique::SplitShards, self.table.make_room(engine.workers, 0, &engine.tuning).into());
+        }
+        false
+    }
+}
+
+impl Engine<'_> {
+    /// The number of keys, if this many states are at least one in `sparseness` of them.
+    #[inline]
+    pub(super) fn keys_if_dense(&self, states: usize, sparseness: usize) -> Option<usize> {
+        self.space.key_bits.map(|bits| 1 << bits).filter(|&keys| keys <= states.saturating_mul(sparseness))
+    }
+}
+
+#[inline(always)]
+fn has(bits: &[u32], key: u64) -> bool {
+    bits[key as usize / 32] >> (key % 32) & 1 == 1
+}
+
+#[inline(always)]
+fn add(bits: &mut [u32], key: u64, fresh: &mut Vec<u64>) {
+    if !has(bits, key) {
+        bits[key as usize / 32] |= 1 << (key % 32);
+        fresh.push(key);
+    }
+}
+
+#[inline(always)]
+fn targets(edges: &Edges, width: usize) -> impl Iterator<Item = &[u64]> {
+    edges.keys.chunks_exact(width).enumerate().filter(|&(edge, _)| edges.leads_on(edge)).map(|(_, key)| key)
+}
+
+impl Seen {
+    /// Has only the start.
+    pub fn new(start: &[u64]) -> Seen {
+        Seen { form: Form::Hashed(Growing::new(start)), len: 1, edges: Edges::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Adds the successors of `sources`, and replaces `fresh` with the keys of those that are new.
+    pub fn push(&mut self, engine: &Engine, sources: Keys, fresh: &mut Vec<u64>) -> Attempt<()> {
+        let width = sources.stride;
+        fresh.clear();
+        self.become_bits_if_dense(engine)?;
+        match &mut self.form {
+            Form::Hashed(growing) => {
+                if growing.scatters(engine, self.len, sources.len()) {
+                    let Growing { table, workspace, .. } = growing;
+                    engine.spread(Task::Moves, &[sources], table, &Presence, workspace, None)?;
+                    let newcomers = table.newcomers();
+                    engine.watch.charge(newcomers.iter().map(|keys| size_of_val(keys.words)).sum())?;
+                    newcomers.iter().for_each(|keys| fresh.extend(keys.words));
+                } else {
+                    engine.expand_in_order(Task::Moves, sources, &mut self.edges, |_, edges| {
+                        growing.table.touch(&edges.keys, width);
+                        for key in targets(edges, width) {
+                            if growing.table.insert(key).1 {
+                                fresh.extend_from_slice(key);
+                            }
+                        }
+                        Ok(())
+                    })?;
+                }
+            }
+            Form::Bits(bits) if engine.is_shared(sources.len()) => sift(engine, sources, bits, fresh)?,
+            Form::Bits(bits) => engine.expand_in_order(Task::Moves, sources, &mut self.edges, |_, edges| {
+                targets(edges, 1).for_each(|key| add(bits, key[0], fresh));
+                Ok(())
+            })?,
+        }
+        self.len += fresh.len() / width;
+        Ok(())
+    }
+
+    #[inline]
+    fn become_bits_if_dense(&mut self, engine: &Engine) -> Outcome<()> {
+        if let Form::Hashed(growing) = &self.form
+            && let Some(keys) = engine.keys_if_dense(self.len, engine.tuning.keys_for_a_state)
+        {
+            engine.watch.charge(keys / 8)?;
+            engine.usage.note(Technique::StatesAsBits);
+            let mut bits = vec![0; keys.div_ceil(32)];
+            growing.table.records().for_each(|key| bits[key[0] as usize / 32] |= 1 << (key[0] % 32));
+            self.form = Form::Bits(bits);
+        }
+        Ok(())
+    }
+
+    pub fn into_numbering(self, engine: &Engine) -> Attempt<Numbering> {
+        Ok(match self.form {
+            Form::Hashed(growing) => Numbering::of_table(growing.table, engine.workers)?,
+            Form::Bits(bits) => {
+                engine.watch.charge(2 * size_of_val(&*bits))?;
+                Numbering::of_bits(&bits)?
+            }
+        })
+    }
+}
+
+/// Threads only read the bits. What they let through is added in order, just as one thread would add it.
+fn sift(engine: &Engine, sources: Keys, bits: &mut [u32], fresh: &mut Vec<u64>) -> Outcome<()> {
+    let mut stretches: Vec<Stretch<Vec<u64>>> = Vec::new();
+    for round in engine.batches(&[sources]).chunks(SIFTED_BATCHES) {
+        engine.drive(Task::Moves, round, &mut stretches, |unseen, _, edges| {
+            unseen.extend(targets(edges, 1).map(|key| key[0]).filter(|&key| !has(bits, key)));
+        })?;
+        for stretch in &mut stretches {
+            stretch.output.drain(..).for_each(|key| add(bits, key, fresh));
+        }
+    }
+    Ok(())
+}
