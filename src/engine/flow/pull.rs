@@ -1,0 +1,221 @@
+//! Gives every state a value by a [`Rule`], from the last to the first, expanding each again to see its edges.
+//!
+//! In a sweep, and in a graph whose every edge leads one step further from the start, a layer needs only the next
+//! one's values. In other graphs a state may have a successor that has none yet. A depth-first *descent* then values
+//! that one first, and finds any cycle. In the reverse of breadth-first order most descents are short.
+
+use super::descent::Descent;
+use super::drive::Stretch;
+use super::values::{Flags, Snag, Stop, Values};
+use super::{Engine, Reached, Survey};
+use crate::base::diagnostic::internal;
+use crate::base::usage::Technique;
+use crate::contract::{Attempt, Edges, Keys, Task, Verdict, steps};
+use crate::engine::store::table::Table;
+use crate::engine::store::{Fan, Link, Numbering, Rule, with_best_instructions};
+use std::ops::Range;
+
+/// Batches that the threads value together, before their values are written.
+const SHARED_BATCHES: usize = 512;
+
+/// What a thread has made of its stretch of a layer.
+struct Valued<V> {
+    values: Vec<(u32, Option<V>)>,
+    /// The places of the states that must wait.
+    unready: Vec<usize>,
+    targets: Vec<Link>,
+}
+
+impl<V> Default for Valued<V> {
+    fn default() -> Self {
+        Valued { values: Vec::new(), unready: Vec::new(), targets: Vec::new() }
+    }
+}
+
+struct Pull<'a, R: Rule> {
+    engine: &'a Engine<'a>,
+    reached: &'a Reached,
+    values: Values<'a, R>,
+    /// The states that a descent has entered. One that has no value yet is on its trail.
+    entered: Flags,
+    descent: Descent,
+    edges: Edges,
+    targets: Vec<Link>,
+    ranges: Vec<Range<usize>>,
+}
+
+impl Engine<'_> {
+    /// The values of a graph's states, by their numbers.
+    pub(in crate::engine) fn pull<R: Rule>(&self, reached: &Reached, rule: &R) -> Attempt<Result<Vec<R::Value>, Snag>> {
+        let states = reached.numbering.len();
+        self.watch.charge(states * size_of::<R::Value>())?;
+        self.usage.note(Technique::Pull);
+        let mut pull = Pull {
+            engine: self,
+            reached,
+            values: Values { rule, values: vec![R::Value::default(); states], known: Flags::new(states) },
+            entered: Flags::new(states),
+            descent: Descent::default(),
+            edges: Edges::default(),
+            targets: Vec::new(),
+            ranges: Vec::new(),
+        };
+        match pull.run() {
+            Ok(()) => Ok(Ok(pull.values.values)),
+            Err(Stop::Snag(snag)) => Ok(Err(snag)),
+            Err(Stop::Halt(halt)) => Err(halt),
+        }
+    }
+
+    /// The value of the start, in a graph or a sweep.
+    pub(in crate::engine) fn pull_to_start<R: Rule>(
+        &self,
+        survey: &Survey,
+        rule: &R,
+    ) -> Attempt<Result<R::Value, Snag>> {
+        match survey {
+            Survey::Graph(reached) => {
+                let start = reached.numbering.of(&self.space.start);
+                Ok(self.pull(reached, rule)?.map(|mut values| values.swap_remove(start)))
+            }
+            Survey::Sweep(layers) => Ok(self.pull_layers(layers, rule)?.ok_or(Snag::Unfit)),
+        }
+    }
+
+    /// Holds the values of two layers at a time.
+    fn pull_layers<R: Rule>(&self, layers: &[Table], rule: &R) -> Attempt<Option<R::Value>> {
+        self.usage.note(Technique::Pull);
+        let last = layers.last().ok_or_else(|| internal("a sweep has no layer"))?;
+        let verdicts = self.verdicts(&last.slices())?.into_iter();
+        let mut values: Option<Vec<R::Value>> =
+            verdicts.map(|verdict| rule.value(Fan::without_edges(Link::NONE, verdict), &[])).collect();
+        let tasks: Vec<Task> = steps(self.plan()).take(layers.len() - 1).collect();
+        for ([layer, next], task) in layers.array_windows().zip(tasks).rev() {
+            let Some(onward) = values else { break };
+            self.watch.charge(next.len() * (next.width * 8 + 16) + 2 * layer.len() * size_of::<R::Value>())?;
+            let numbering = Numbering::of_table(next.clone(), self.workers)?;
+            let mut stretches: Vec<Stretch<Valued<R::Value>>> = Vec::new();
+            self.drive(task, &self.batches(&layer.slices()), &mut stretches, |own, batch, edges| {
+                own.targets.clear();
+                numbering.add_targets(edges, &mut own.targets);
+                for range in edges.by_source(batch.len()) {
+                    let fan = Fan::among(Link::NONE, Verdict::OPEN, edges, &own.targets, range);
+                    own.values.push((0, rule.value(fan, &onward)));
+                }
+            })?;
+            values = stretches.into_iter().flat_map(|stretch| stretch.output.values).map(|(_, value)| value).collect();
+        }
+        Ok(values.and_then(|values| values.into_iter().next()))
+    }
+}
+
+impl<R: Rule> Pull<'_, R> {
+    fn run(&mut self) -> Result<(), Stop> {
+        let Reached { numbering, open, finals, wide_layers } = self.reached;
+        for (place, key) in finals.keys().records().enumerate() {
+            self.engine.watch.check()?;
+            let node = numbering.of(key);
+            let fan = Fan::without_edges(Link::to(node), finals.verdict(place));
+            self.values.set(node, self.values.rule.value(fan, &self.values.values))?;
+        }
+        let mut end = open.keys().len();
+        let mut stretches = Vec::new();
+        for layer in wide_layers.iter().rev() {
+            self.value_in_order(layer.end..end)?;
+            for places in backwards(layer.clone(), SHARED_BATCHES * self.engine.tuning.batch) {
+                self.value_on_threads(places, &mut stretches)?;
+            }
+            end = layer.start;
+        }
+        self.value_in_order(0..end)
+    }
+
+    /// A batch may span many layers, as making its edges needs no value.
+    fn value_in_order(&mut self, places: Range<usize>) -> Result<(), Stop> {
+        for places in backwards(places, self.engine.tuning.batch) {
+            let batch = self.reached.open.keys().part(places.clone());
+            let first = places.start;
+            self.value_batch(batch, |source| first + source)?;
+        }
+        Ok(())
+    }
+
+    /// `place` gives each source's place among the open states.
+    #[inline]
+    fn value_batch(&mut self, batch: Keys, place: impl Fn(usize) -> usize) -> Result<(), Stop> {
+        let Pull { engine, reached, values, entered, descent, edges, targets, ranges } = self;
+        engine.expand_batch(Task::Moves, batch, edges)?;
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                targets.clear();
+                reached.numbering.add_targets(edges, targets);
+                ranges.clear();
+                ranges.extend(edges.by_source(batch.len()));
+                for (source, (key, range)) in batch.records().zip(&*ranges).enumerate().rev() {
+                    let node = reached.numbering.of(key);
+                    if values.known.has(node) {
+                        continue;
+                    }
+                    let verdict = reached.open.verdict(place(source));
+                    let fan = Fan::among(Link::to(node), verdict, edges, targets, range.clone());
+                    if !values.is_ready(fan) {
+                        entered.set(node);
+                        for edge in range.clone() {
+                            if values.awaits(fan.node, targets[edge]) {
+                                let key = &edges.keys[edge * batch.stride..][..batch.stride];
+                                descent.run(engine, &reached.numbering, key, values, entered)?;
+                            }
+                        }
+                    }
+                    values.set(node, values.rule.value(fan, &values.values))?;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    fn value_on_threads(
+        &mut self,
+        places: Range<usize>,
+        stretches: &mut Vec<Stretch<Valued<R::Value>>>,
+    ) -> Result<(), Stop> {
+        let Pull { engine, reached: Reached { numbering, open, .. }, ref values, .. } = *self;
+        let batches = engine.batches(&[open.keys().part(places)]);
+        engine.drive(Task::Moves, &batches, stretches, |own, batch, edges| {
+            with_best_instructions(
+                #[inline(always)]
+                || {
+                    own.targets.clear();
+                    numbering.add_targets(edges, &mut own.targets);
+                    let places = open.keys().place_of(batch)..;
+                    for ((key, range), place) in batch.records().zip(edges.by_source(batch.len())).zip(places) {
+                        let node = numbering.of(key);
+                        let fan = Fan::among(Link::to(node), open.verdict(place), edges, &own.targets, range);
+                        if values.is_ready(fan) {
+                            own.values.push((node as u32, values.rule.value(fan, &values.values)));
+                        } else {
+                            own.unready.push(place);
+                        }
+                    }
+                },
+            )
+        })?;
+        let mut unready = Vec::new();
+        for Stretch { output, .. } in stretches {
+            output.values.drain(..).try_for_each(|(node, value)| self.values.set(node as usize, value))?;
+            unready.append(&mut output.unready);
+        }
+        for places in unready.rchunks(engine.tuning.batch) {
+            let words: Vec<u64> =
+                places.iter().flat_map(|&place| open.keys().part(place..place + 1).words).copied().collect();
+            self.value_batch(Keys { words: &words, ..open.keys() }, |source| places[source])?;
+        }
+        Ok(())
+    }
+}
+
+/// `places` in pieces of `size`, the last first.
+fn backwards(places: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    places.clone().step_by(size).rev().map(move |start| start..places.end.min(start + size))
+}

@@ -1,0 +1,123 @@
+//! The number of runs through a graph, from each state back to the start.
+
+use super::ways::Purpose;
+use crate::contract::{Attempt, Refusal};
+use crate::engine::flow::{Chart, Cycles, Engine, Snag, Survey};
+use crate::engine::store::{Fan, Graph, Rule};
+use dashu_int::UBig;
+use std::marker::PhantomData;
+
+/// A number of runs, which may not fit.
+trait Total: Clone + Default + From<bool> + Into<UBig> + Send + Sync {
+    fn plus(self, other: &Self) -> Option<Self>;
+}
+
+impl Total for u64 {
+    #[inline(always)]
+    fn plus(self, other: &u64) -> Option<u64> {
+        self.checked_add(*other)
+    }
+}
+
+impl Total for UBig {
+    fn plus(self, other: &UBig) -> Option<UBig> {
+        Some(self + other)
+    }
+}
+
+/// Counts the runs that take only edges that pass a test, which is given an edge's place in its fan.
+struct Exactly<T, F> {
+    is_game: bool,
+    takes: F,
+    number: PhantomData<T>,
+}
+
+impl<T: Total, F: Fn(Fan, usize) -> bool + Sync> Rule for Exactly<T, F> {
+    type Value = T;
+
+    #[inline(always)]
+    fn value(&self, fan: Fan, values: &[T]) -> Option<T> {
+        let mut taken = fan.successors().filter(|&(edge, _)| (self.takes)(fan, edge));
+        taken.try_fold(fan.is_goal(self.is_game).into(), |sum: T, (_, target)| sum.plus(&values[target]))
+    }
+}
+
+/// A value is one more than the residue, or zero if there is no run at all.
+struct Modulo {
+    is_game: bool,
+    modulus: u64,
+}
+
+impl Rule for Modulo {
+    type Value = u64;
+
+    #[inline(always)]
+    fn value(&self, fan: Fan, values: &[u64]) -> Option<u64> {
+        Some(self.residue(fan, values))
+    }
+}
+
+impl Modulo {
+    #[inline(always)]
+    fn residue(&self, fan: Fan, values: &[u64]) -> u64 {
+        if fan.is_goal(self.is_game) {
+            return 1 + 1 % self.modulus;
+        }
+        let residues = fan.successors().filter_map(|(_, target)| values[target].checked_sub(1));
+        let add = |a: u64, b: u64| (a + b).min((a + b).wrapping_sub(self.modulus));
+        residues.reduce(add).map_or(0, |sum| sum + 1)
+    }
+}
+
+impl Engine<'_> {
+    /// The number of a graph's runs that meet the goal.
+    pub fn count_paths(&self) -> Attempt<UBig> {
+        match self.chart(Cycles::NeedEdges)? {
+            Chart::Stored(explored) => return self.count_stored(&explored.graph),
+            Chart::Bare(survey) => {
+                if let Ok(total) = self.count_taking(&survey, |_, _| true)? {
+                    return Ok(total);
+                }
+            }
+        }
+        self.count_stored(&self.graph()?.graph)
+    }
+
+    /// The same modulo a number below 2^63, or `None` if there is no such run.
+    pub fn count_paths_modulo(&self, modulus: u64) -> Attempt<Option<u64>> {
+        let rule = Modulo { is_game: self.is_game(), modulus };
+        let stored = match self.chart(Cycles::NeedEdges)? {
+            Chart::Stored(explored) => Some(explored),
+            Chart::Bare(survey) => match self.pull_to_start(&survey, &rule)? {
+                Ok(value) => return Ok(value.checked_sub(1)),
+                Err(_) => None,
+            },
+        };
+        let graph = stored.map_or_else(|| self.graph(), Ok)?.graph;
+        let graph = graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?.levelled.graph;
+        let mut values = vec![0; graph.len()];
+        for node in (0..graph.len()).rev() {
+            values[node] = rule.residue(graph.fan(node), &values);
+        }
+        Ok(values[0].checked_sub(1))
+    }
+
+    /// Counts in one word if that will do.
+    pub(super) fn count_taking(
+        &self,
+        survey: &Survey,
+        takes: impl Fn(Fan, usize) -> bool + Sync + Copy,
+    ) -> Attempt<Result<UBig, Snag>> {
+        let is_game = self.is_game();
+        match self.pull_to_start(survey, &Exactly { is_game, takes, number: PhantomData::<u64> })? {
+            Err(Snag::Unfit) => self.pull_to_start(survey, &Exactly { is_game, takes, number: PhantomData::<UBig> }),
+            narrow => Ok(narrow.map(UBig::from)),
+        }
+    }
+
+    /// A cycle is of no account unless it leads to the goal.
+    fn count_stored(&self, graph: &Graph) -> Attempt<UBig> {
+        let sorted = graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?;
+        Ok(self.ways(sorted.levelled, Purpose::Count)?.total())
+    }
+}
