@@ -1,0 +1,129 @@
+//! A state's value from those of its successors, where there is chance.
+//!
+//! An action that may lead back to its own state is taken again until it doesn't. So its worth is that of its
+//! other outcomes, divided by their chance, and such a loop needs no equations.
+
+use super::number::Number;
+use super::rolls::{Action, Choices, Rolls};
+use crate::contract::{Player, Verdict};
+use crate::engine::solve::games::Stuck;
+use crate::engine::solve::sense::Sense;
+use crate::engine::store::{Fan, Rule};
+use dashu_ratio::RBig;
+use std::marker::PhantomData;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Objective {
+    /// The chance of the goal, or that the first player wins.
+    Success,
+    /// The best expected score among the ways to be sure of the goal. In a game, the first player's lead.
+    Score(Sense),
+}
+
+impl Objective {
+    pub(super) fn wants_more(self, chooser: Player) -> bool {
+        self != Objective::Score(Sense::Minimize) && chooser == Player::First
+    }
+
+    /// What a score is to the value.
+    #[inline]
+    pub(super) fn reward<N: Number>(self, chooser: Player, score: i64) -> N {
+        match (self, chooser) {
+            (Objective::Success, _) => N::default(),
+            (Objective::Score(_), Player::First) => N::whole(score),
+            (Objective::Score(_), Player::Second) => -N::whole(score),
+        }
+    }
+}
+
+/// What is asked of a model with dice.
+#[derive(Clone, Copy)]
+pub struct Wager {
+    pub objective: Objective,
+    pub choices: Choices,
+    /// Only a game has this.
+    pub stuck: Option<Stuck>,
+}
+
+pub struct Worth<'a, N> {
+    pub wager: Wager,
+    pub long_chances: &'a [RBig],
+    pub number: PhantomData<N>,
+}
+
+enum Prospect<N> {
+    Worth(N),
+    /// The action risks missing a goal that must be met.
+    Unsure,
+    /// It may gain for ever, or it breaks a game's rules.
+    Amiss,
+}
+
+/// A score has no value where no way to play is sure of the goal.
+impl<N: Number> Rule for Worth<'_, N> {
+    type Value = Option<N>;
+
+    const SOLVES_LOOPS: bool = true;
+
+    #[inline]
+    fn value(&self, fan: Fan, values: &[Option<N>]) -> Option<Option<N>> {
+        let Wager { objective, choices, stuck } = self.wager;
+        if objective == Objective::Success && fan.targets.is_empty() {
+            let verdict = stuck.map_or(Some(fan.verdict), |stuck| stuck.verdict(fan))?;
+            return Some(Some(N::whole((verdict == Verdict::GOAL).into())));
+        }
+        if fan.is_goal(stuck.is_some()) {
+            return Some(Some(N::default()));
+        }
+        let rolls = Rolls { chances: fan.chances, long_chances: self.long_chances };
+        let as_seen = |amount: N| if objective.wants_more(fan.chooser()) { amount } else { -amount };
+        let mut best: Option<N> = None;
+        for (number, action) in rolls.actions(0..fan.targets.len()).enumerate() {
+            match self.prospect(fan, rolls, action, values) {
+                _ if number > 0 && choices == Choices::Refused => return None,
+                Prospect::Amiss => return None,
+                Prospect::Unsure => {}
+                Prospect::Worth(worth) => best = best.into_iter().chain([as_seen(worth)]).reduce(N::greater),
+            }
+        }
+        Some(best.map(as_seen))
+    }
+}
+
+impl<N: Number> Worth<'_, N> {
+    #[inline]
+    fn prospect(&self, fan: Fan, rolls: Rolls, action: Action, values: &[Option<N>]) -> Prospect<N> {
+        let objective = self.wager.objective;
+        let is_game = self.wager.stuck.is_some();
+        let is_scored = objective != Objective::Success;
+        if (is_game || is_scored) && !rolls.is_complete(&action) {
+            return if is_game { Prospect::Amiss } else { Prospect::Unsure };
+        }
+        let has_loop = fan.targets[action.clone()].contains(&fan.node);
+        if has_loop && is_game && is_scored {
+            return Prospect::Amiss;
+        }
+        let mut sum = N::default();
+        let mut departure = if has_loop && !is_scored { rolls.lost_chance(&action) } else { N::default() };
+        for edge in action.clone() {
+            let chance: N = rolls.chance(edge);
+            let mut gain = objective.reward(fan.chooser(), fan.score(edge));
+            if let Some(target) = fan.targets[edge].get().filter(|_| fan.targets[edge] != fan.node) {
+                let Some(onward) = values[target].clone() else { return Prospect::Unsure };
+                gain = onward + gain;
+                if has_loop {
+                    departure = departure + chance.clone();
+                }
+            }
+            sum.add_product(&chance, &gain);
+        }
+        let gains = |edge: usize| fan.score(edge).signum() == if objective.wants_more(Player::First) { 1 } else { -1 };
+        match has_loop {
+            false => Prospect::Worth(sum),
+            true if !departure.is_nothing() => Prospect::Worth((sum / departure.settled()).blurred(action.len() + 4)),
+            true if !is_scored => Prospect::Worth(N::default()),
+            true if action.clone().any(gains) => Prospect::Amiss,
+            true => Prospect::Unsure,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The value of a model with dice, and its best opening moves. The value alone may need no stored edges.
+
+use super::consult::consult;
+use super::precision::{Conversion, Precision, Valuation};
+use super::space::Needs;
+use super::{Context, Subject, cached, mismatch};
+use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
+use crate::engine::{Chart, Dice, NodeKeys, Rough, Wager};
+use crate::value::Value;
+use dashu_ratio::RBig;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+/// The value of every state.
+pub struct Valued {
+    pub valuation: Valuation,
+    pub keys: NodeKeys,
+}
+
+pub struct Appraisal {
+    subject: Subject,
+    wager: Wager,
+    needs: Needs,
+    precision: Precision,
+    value: OnceCell<Option<Value>>,
+    stored: RefCell<Option<Rc<Valued>>>,
+}
+
+enum Found {
+    Stored(Box<(Dice, NodeKeys)>),
+    Rough(Option<Rough>),
+    Exact(Option<RBig>),
+}
+
+impl Appraisal {
+    /// Without `scores` among the needs, every move scores one.
+    pub fn new(subject: &Subject, wager: Wager, needs: Needs, precision: Precision) -> Appraisal {
+        Appraisal {
+            subject: subject.clone(),
+            wager,
+            needs,
+            precision,
+            value: OnceCell::new(),
+            stored: RefCell::new(None),
+        }
+    }
+
+    /// A score has none if no way to play is sure of the goal.
+    pub fn value(&self, context: Context) -> Outcome<Option<Value>> {
+        cached(&self.value, || self.find_value(context)).cloned()
+    }
+
+    pub fn valued(&self, context: Context) -> Outcome<Rc<Valued>> {
+        if let Some(valued) = &*self.stored.borrow() {
+            return Ok(valued.clone());
+        }
+        let stored = consult(context, &self.subject, self.needs, |inquiry| {
+            inquiry.engine.dice_for(inquiry.engine.graph()?, self.wager)
+        })?;
+        Ok(self.keep(context, stored))
+    }
+
+    /// Lets go of the stored graph.
+    pub fn release(&self) {
+        self.stored.take();
+    }
+
+    fn keep(&self, context: Context, (dice, keys): (Dice, NodeKeys)) -> Rc<Valued> {
+        let valuation = Valuation::new(context, &self.subject, dice, self.wager.objective, self.precision);
+        self.stored.borrow_mut().insert(Rc::new(Valued { valuation, keys })).clone()
+    }
+
+    fn find_value(&self, context: Context) -> Outcome<Option<Value>> {
+        if self.stored.borrow().is_some() {
+            return self.valued(context)?.valuation.value(context, 0);
+        }
+        let conversion = Conversion { context, subject: &self.subject, precision: self.precision };
+        let labelled = match self.explore(context)? {
+            Found::Stored(stored) => return self.keep(context, *stored).valuation.value(context, 0),
+            Found::Rough(amount) => {
+                conversion.of_rough(amount.map(|amount| ((), amount)).into_iter().collect())?.ok_or_else(mismatch)?
+            }
+            Found::Exact(amount) => conversion.of_exact(amount.map(|amount| ((), amount)).into_iter().collect())?,
+        };
+        Ok(labelled.into_iter().next().map(|((), value)| value))
+    }
+
+    fn explore(&self, context: Context) -> Outcome<Found> {
+        consult(context, &self.subject, self.needs, |inquiry| {
+            let engine = &inquiry.engine;
+            let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.wager)?)));
+            let survey = match engine.chart_with_dice()? {
+                Chart::Stored(explored) => return stored(explored),
+                Chart::Bare(survey) => survey,
+            };
+            let mut has_snag = false;
+            if self.precision == Precision::Floats {
+                context.runtime.usage.note(Technique::Floats);
+                match engine.worth_of_start::<Rough>(&survey, self.wager)? {
+                    Ok(amount) if amount.is_none_or(|amount| amount.is_accurate()) => return Ok(Found::Rough(amount)),
+                    Ok(_) => context.runtime.usage.note(Technique::ExactAfterFloats),
+                    Err(_) => has_snag = true,
+                }
+            }
+            if !has_snag && let Ok(amount) = engine.worth_of_start(&survey, self.wager)? {
+                return Ok(Found::Exact(amount));
+            }
+            drop(survey);
+            stored(engine.graph()?)
+        })
+    }
+}
