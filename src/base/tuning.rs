@@ -13,6 +13,18 @@ pub struct Tuning {
     pub shard_states: usize,
     /// The fewest states or edges for which it pays to wake a thread.
     pub stretch: usize,
+    /// The fewest states for each shard that repay scattering their edges. Fewer are looked up one by one.
+    pub scattered_states: usize,
+    /// A graph's states become bits once there is one for this many keys, and a search's numbers an array at an eighth of that.
+    pub keys_for_a_state: usize,
+    /// The most states whose edges are kept, where fast code could make them again.
+    pub stored_states: usize,
+    /// The same where making them again is slow, or a cycle would need it done many times. Memory may set less.
+    pub stored_states_at_most: usize,
+    /// The most states of a cycle with chance that are always solved by elimination.
+    pub eliminated_states: usize,
+    /// Elimination also takes any such cycle with fewer states than this at each distance.
+    pub thin_cycle: usize,
     /// States kept in each layer by the quick pass that finds a first run to prune against.
     pub beam: usize,
     /// The fewest states that a search expands together, if it has that many at one bound.
@@ -47,6 +59,12 @@ impl Tuning {
         round_words: 1 << 22,
         shard_states: 6000,
         stretch: 1024,
+        scattered_states: 32,
+        keys_for_a_state: 256,
+        stored_states: 30_000,
+        stored_states_at_most: usize::MAX,
+        eliminated_states: 200,
+        thin_cycle: 8,
         beam: 1024,
         search_batch: 1 << 16,
         sorted_piece: 1 << 18,
@@ -68,6 +86,12 @@ impl Tuning {
         round_words: 8,
         shard_states: 2,
         stretch: 1,
+        scattered_states: 1,
+        keys_for_a_state: 16,
+        stored_states: 1,
+        stored_states_at_most: 2,
+        eliminated_states: 1,
+        thin_cycle: 0,
         beam: 1,
         search_batch: 2,
         sorted_piece: 2,

@@ -44,6 +44,22 @@ pub enum Technique {
     Combining,
     /// Tallies were kept out of the key.
     Lanes,
+    /// A graph's states were held as a bit for each key.
+    StatesAsBits,
+    /// A search found its states' numbers in an array.
+    FlatNumbers,
+    /// Values were worked out backwards by expanding the states again.
+    Pull,
+    /// A state had to wait for a successor that was found no later than itself.
+    Descent,
+    /// A game with cycles was solved in rounds, with no edges.
+    GameRounds,
+    /// The chances of a sweep were carried forward, two layers at a time.
+    CarriedChances,
+    /// A cycle with chance was solved by iteration, and the result proved.
+    ProvedBounds,
+    /// States that a player can move between at no cost were first made into one.
+    MergedIdling,
     /// A loop was done as a power of its matrix.
     Squaring,
     /// A layer was cut to its most promising states, to find a first run.
@@ -65,8 +81,13 @@ pub enum Technique {
 const TECHNIQUES: usize = Technique::ExactAfterFloats as usize + 1;
 
 /// A counter for each [`Technique`], shared between threads.
-#[derive(Default)]
 pub struct Usage([AtomicU64; TECHNIQUES]);
+
+impl Default for Usage {
+    fn default() -> Usage {
+        Usage(std::array::from_fn(|_| AtomicU64::new(0)))
+    }
+}
 
 impl Usage {
     /// Counts one use.

@@ -1,6 +1,6 @@
 //! Keys, and the columns of edges that they expand to.
 
-use super::PackedChance;
+use super::{Chance, PackedChance};
 use std::ops::Range;
 
 /// The optional columns of [`Edges`].
@@ -22,6 +22,20 @@ pub struct Keys<'a> {
 impl<'a> Keys<'a> {
     pub fn len(self) -> usize {
         self.words.len() / self.stride
+    }
+
+    /// The same keys, `size` at a time.
+    pub fn batches(self, size: usize) -> impl Iterator<Item = Keys<'a>> {
+        self.words.chunks(size * self.stride).map(move |words| Keys { words, ..self })
+    }
+
+    pub fn part(self, places: Range<usize>) -> Keys<'a> {
+        Keys { words: &self.words[places.start * self.stride..places.end * self.stride], ..self }
+    }
+
+    /// Where a part of these keys begins among them.
+    pub fn place_of(self, part: Keys) -> usize {
+        self.words.element_offset(&part.words[0]).expect("internal error: some keys are not among others") / self.stride
     }
 
     pub fn records(self) -> std::slice::ChunksExact<'a, u64> {
@@ -84,6 +98,25 @@ impl Edges {
         self.shifts.clear();
         self.chances.clear();
         self.marks.clear();
+    }
+
+    /// Whether the edge has a target. One that opens a roll has none.
+    #[inline(always)]
+    pub fn leads_on(&self, edge: usize) -> bool {
+        self.chances.get(edge) != Some(&const { Chance::OpensRoll.pack() })
+    }
+
+    /// The edges of each of this many sources.
+    #[inline(always)]
+    pub fn by_source(&self, sources: usize) -> impl Iterator<Item = Range<usize>> {
+        let mut end = 0;
+        (0..sources as u32).map(move |source| {
+            let start = end;
+            while self.sources.get(end) == Some(&source) {
+                end += 1;
+            }
+            start..end
+        })
     }
 
     /// Becomes the edges of all the parts, which have the same sources, a source at a time.

@@ -11,10 +11,12 @@ pub trait Expand {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>>;
     /// Replaces `edges` with those of `keys`, in order. This is the last word, and reports errors.
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()>;
+    /// Whether the task has code so fast that expanding a state again beats keeping its edges.
+    fn is_fast(&self, task: Task) -> bool;
     /// Adds to `keys` the key with a lane's tally values, as the goal reads it.
     fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>);
-    /// The fraction that [`Chance::Long`](super::Chance::Long) stands for.
-    fn long_chance(&self, number: usize) -> RBig;
+    /// The fractions that [`Chance::Long`](super::Chance::Long) has stood for so far.
+    fn long_chances(&self) -> Vec<RBig>;
 }
 
 /// Code that any thread may run.

@@ -9,6 +9,8 @@ pub const MOST_LANES: usize = 2048;
 pub struct Space<'a> {
     /// The key of the first state. All keys are as wide.
     pub start: Vec<u64>,
+    /// If a key is one word, and short: how many of its low bits are in use.
+    pub key_bits: Option<u32>,
     pub wants: Wants,
     /// The order of a sweep's steps; `None` for a graph.
     pub plan: Option<&'a [Plan]>,

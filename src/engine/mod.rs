@@ -8,10 +8,10 @@ mod flow;
 mod solve;
 mod store;
 
-pub use flow::{Engine, Explored, Means};
+pub use flow::{Chart, Engine, Explored, Means};
 pub use solve::{
-    Aim, Choices, Dice, Finish, Number, Objective, Odds, Optimum, Purpose, Rough, Sense, Solved, Stuck, Wanted, Ways,
-    split_by_score,
+    Aim, Choices, Dice, Finish, Method, Number, Objective, Odds, Optimum, Purpose, Rough, Sense, Solved, Stuck, Wager,
+    Wanted, Ways, split_by_score,
 };
 pub use store::{Graph, NodeKeys, Sorted, Workers};
 

@@ -48,7 +48,16 @@ impl Toy {
         question: impl Fn(&Engine) -> T,
     ) -> (T, Arc<Usage>) {
         let wants = Wants { scores: ending != Ending::Judge, ..Wants::default() };
-        let space = Space { start: vec![0], wants, plan, ending, lanes: None, loose_bits: 0, preferences: Vec::new() };
+        let space = Space {
+            start: vec![0],
+            key_bits: None,
+            wants,
+            plan,
+            ending,
+            lanes: None,
+            loose_bits: 0,
+            preferences: Vec::new(),
+        };
         let usage = Arc::new(Usage::default());
         let [plain, spread] = [(1, Tuning::STANDARD), (3, Tuning::TINY)].map(|(threads, tuning)| {
             let workers = Workers::new(usage.clone());
@@ -85,8 +94,12 @@ impl Expand for Toy {
         unreachable!("a toy has no tallies")
     }
 
-    fn long_chance(&self, _: usize) -> RBig {
-        unreachable!("a toy has no dice")
+    fn is_fast(&self, _: Task) -> bool {
+        true
+    }
+
+    fn long_chances(&self) -> Vec<RBig> {
+        Vec::new()
     }
 }
 
@@ -167,9 +180,10 @@ fn a_game_is_solved_from_its_verdicts() {
     };
     let (best, _) = Toy { moves, probe, awkward: 5 }.answer(None, Ending::Judge, |engine| {
         let solved = engine.solve(Stuck::IsAnError).ok()?;
-        Some((solved.graph.len(), solved.best_moves(0).collect::<Vec<_>>()))
+        let keeps_win = |by: &u64| solved.value(solved.positions.of(&[2 * by + 1])) == 1;
+        Some((solved.positions.len(), (1..=3).filter(keeps_win).collect::<Vec<_>>()))
     });
     // Either player may be to move, but for the first with 1 taken and the second with none.
     // Only taking 1 leaves a multiple of 4.
-    assert_eq!(best, Some((2 * 22 - 2, vec![0])));
+    assert_eq!(best, Some((2 * 22 - 2, vec![1])));
 }

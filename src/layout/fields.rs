@@ -39,6 +39,12 @@ impl Layout {
         Layout { domains, places, width: cursor.word + 1, leading_width, counters, interner: Interner::default() }
     }
 
+    /// How many low bits of a key's first word the fields take.
+    pub fn used_bits(&self) -> u32 {
+        let stretches = self.places.iter().flat_map(Place::stretches).filter(|bits| bits.word == 0);
+        stretches.map(|bits| bits.shift + bits.count).fold(0, u32::max)
+    }
+
     /// Adds a field's value to a key where its bits are zero. Fails if it is outside the domain.
     pub fn write(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
         self.write_at(&self.places[field], value, key)

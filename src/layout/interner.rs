@@ -86,6 +86,11 @@ impl Interner {
         self.pool.number(self.name(value))
     }
 
+    /// How many values have a number.
+    pub fn numbered(&self) -> usize {
+        self.pool.numbers_given()
+    }
+
     pub fn value(&self, number: usize) -> Value {
         self.named(self.pool.numbered(number))
     }

@@ -101,6 +101,10 @@ impl Pool {
         })
     }
 
+    pub(super) fn numbers_given(&self) -> usize {
+        locked(&self.roll).names.len()
+    }
+
     pub(super) fn numbered(&self, number: usize) -> u64 {
         locked(&self.roll).names[number]
     }

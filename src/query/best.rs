@@ -1,7 +1,8 @@
 //! `minimize`, `maximize`, `shortest` and `best_chance`. Each part is found only if it is read.
 
+use super::appraisal::Appraisal;
 use super::consult::consult;
-use super::precision::{Precision, Valuation};
+use super::precision::Precision;
 use super::refusals::Wording;
 use super::runs::{self, Run};
 use super::score_range::never_improves;
@@ -9,7 +10,7 @@ use super::space::Needs;
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::contract::Halt;
-use crate::engine::{Aim, Choices, Objective, Optimum, Sense, Wanted};
+use crate::engine::{Aim, Choices, Objective, Optimum, Sense, Wager, Wanted};
 use crate::eval::Evaluator;
 use crate::ir::Member;
 use crate::value::{self, Op, Value};
@@ -41,14 +42,11 @@ impl Merit {
 pub struct Best {
     subject: Subject,
     merit: Merit,
-    precision: Precision,
     /// Without dice: what the most thorough search so far has found.
     found: RefCell<Option<Rc<Found>>>,
-    /// With dice: the best value, if there is one.
-    value: OnceCell<Option<Value>>,
+    /// With dice. Its graph is kept only until the best moves are known.
+    appraisal: Appraisal,
     best_moves: OnceCell<Value>,
-    /// Kept only until both of those are known.
-    valuation: RefCell<Option<Rc<Valuation>>>,
 }
 
 struct Found {
@@ -62,15 +60,11 @@ struct Found {
 impl Best {
     pub fn pending(subject: Subject, merit: Merit, precision: Precision) -> Value {
         let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), Value::Int(precision as i64)]);
-        let best = Best {
-            subject,
-            merit,
-            precision,
-            found: RefCell::new(None),
-            value: OnceCell::new(),
-            best_moves: OnceCell::new(),
-            valuation: RefCell::new(None),
-        };
+        let objective = if merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
+        let wager = Wager { objective, choices: Choices::Allowed, stuck: None };
+        let needs = Needs { scores: merit.reads_scores(), ..Needs::CHANCES };
+        let appraisal = Appraisal::new(&subject, wager, needs, precision);
+        let best = Best { subject, merit, found: RefCell::new(None), appraisal, best_moves: OnceCell::new() };
         Value::object(identity, Rc::new(best))
     }
 
@@ -95,33 +89,21 @@ impl Best {
     }
 
     fn read_with_dice(&self, context: Context, member: &Member) -> Outcome<Value> {
-        match (member, cached(&self.value, || self.valuation(context)?.value(context, 0))?) {
+        if *member == Member::BestMoves && self.best_moves.get().is_none() {
+            self.appraisal.valued(context)?;
+        }
+        match (member, self.appraisal.value(context)?) {
             (Member::Found, value) => Ok(value.is_some().into()),
             (_, None) => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
                 .help("`best_chance` gives the best chance of meeting it")),
-            (Member::Value, Some(value)) => Ok(value.clone()),
+            (Member::Value, Some(value)) => Ok(value),
             _ => cached(&self.best_moves, || {
-                let decisions = self.valuation(context)?.best_decisions(context, 0)?;
-                self.valuation.take();
+                let decisions = self.appraisal.valued(context)?.valuation.best_decisions(context, 0)?;
+                self.appraisal.release();
                 runs::opening_decisions(context.evaluator, &self.subject, &decisions)
             })
             .cloned(),
         }
-    }
-
-    fn valuation(&self, context: Context) -> Outcome<Rc<Valuation>> {
-        if let Some(valuation) = &*self.valuation.borrow() {
-            return Ok(valuation.clone());
-        }
-        let objective =
-            if self.merit == Merit::BestChance { Objective::Success } else { Objective::Score(self.merit.sense()) };
-        let needs = Needs { scores: self.merit.reads_scores(), ..Needs::CHANCES };
-        let dice = consult(context, &self.subject, needs, |inquiry| {
-            inquiry.engine.dice(inquiry.engine.graph()?.graph, Choices::Allowed)
-        })?;
-        let valuation = Rc::new(Valuation::new(&self.subject, dice, objective, self.precision));
-        self.valuation.replace(Some(valuation.clone()));
-        Ok(valuation)
     }
 
     fn find(&self, context: Context, wanted: Wanted) -> Outcome<Rc<Found>> {

@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::profile::Spot;
 use crate::base::watch::{Phase, Watch};
 use crate::contract::{Attempt, Halt, Refusal};
-use crate::engine::{Engine, Graph, Means, Sorted};
+use crate::engine::{Engine, Graph, Sorted};
 use crate::kernel;
 use crate::layout::KeyFormat;
 
@@ -55,8 +55,7 @@ pub fn consult<T>(
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
     let history = &History::new(context, subject, format.field_width());
     let reasons = Reasons { context, subject, history, field_width: format.field_width() };
-    let means =
-        Means { workers: &runtime.workers, watch: &runtime.watch, usage: &runtime.usage, tuning: context.tuning() };
+    let means = context.means();
     let wording = Wording { evaluator, subject, has_markers: needs.chances };
 
     let with_cause = |halt: Halt| match (halt, expander.failure.take()) {

@@ -55,11 +55,14 @@ fn dense() -> Needs {
 
 pub fn count(context: Context, subject: &Subject) -> Outcome<UBig> {
     consult(context, subject, dense(), |inquiry| {
-        if !streams(inquiry) {
-            return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total());
-        }
         let mut total = UBig::ZERO;
-        inquiry.engine.count_endings(|_, count| total += count)?;
+        if streams(inquiry) {
+            inquiry.engine.count_endings(|_, count| total += count)?;
+        } else if inquiry.is_sweep {
+            return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total());
+        } else {
+            total = inquiry.engine.count_paths()?;
+        }
         if total.is_zero() {
             inquiry.note_no_runs()?;
         }
@@ -79,6 +82,13 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
             consult(context, subject, Needs::default(), |inquiry| inquiry.engine.count_modulo(modulus as u64))
                 .map(|residue| Value::Int(residue as i64))
         }
+        Some(modulus) if !model.is_sweep() => consult(context, subject, Needs::default(), |inquiry| {
+            let residue = inquiry.engine.count_paths_modulo(modulus as u64)?;
+            if residue.is_none() {
+                inquiry.note_no_runs()?;
+            }
+            Ok(Value::Int(residue.map_or(0, |residue| residue as i64)))
+        }),
         _ => value::apply(Op::Modulo, &[count(context, subject)?.into(), modulus.clone()]),
     }
 }

@@ -94,8 +94,13 @@ impl Expand for Expander<'_> {
         self.format.join(key, lane, keys);
     }
 
-    fn long_chance(&self, number: usize) -> RBig {
-        self.instance.long_chances.value(number).to_ratio()
+    fn is_fast(&self, task: Task) -> bool {
+        self.kernels.is_wholly_native(&self.job(task))
+    }
+
+    fn long_chances(&self) -> Vec<RBig> {
+        let chances = &self.instance.long_chances;
+        (0..chances.numbered()).map(|number| chances.value(number).to_ratio()).collect()
     }
 }
 

@@ -1,21 +1,34 @@
 //! `solve`.
 
-use super::consult::{Inquiry, consult};
-use super::precision::{Precision, Valuation};
+use super::appraisal::Appraisal;
+use super::consult::consult;
+use super::position::Board;
+use super::precision::Precision;
 use super::runs::opening_decisions;
 use super::space::Needs;
 use super::{Context, Subject, cached, counts, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Choices, Explored, NodeKeys, Objective, Sense, Solved, Stuck};
+use crate::engine::{Choices, Objective, Sense, Solved, Stuck, Wager};
 use crate::ir::Member;
 use crate::value::Value;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-/// The value of every position of a game.
+/// The values of a game's positions.
 pub enum Analysis {
-    Certain(Box<Solved>),
-    WithDice(Box<Valuation>, NodeKeys),
+    Certain(Rc<Solved>),
+    /// It is worked out as it is read.
+    WithDice(Box<Appraisal>),
+}
+
+/// How things stand in one position.
+pub struct Outlook {
+    pub value: Value,
+    /// The numbers of the decisions that keep the value.
+    pub best: Vec<usize>,
+    /// Without dice: the one of those that wins soonest or loses latest, and the moves that are then left.
+    pub perfect: Option<usize>,
+    pub plies: Option<i64>,
 }
 
 impl Analysis {
@@ -25,47 +38,56 @@ impl Analysis {
         let stuck =
             if model.game.as_ref().is_some_and(|game| game.has_endings) { Stuck::IsAnError } else { Stuck::Loses };
         let needs = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
-        consult(context, subject, needs, |Inquiry { engine, .. }| {
-            if !effects.rolls {
-                return engine.solve(stuck).map(|solved| Analysis::Certain(Box::new(solved)));
+        if !effects.rolls {
+            return consult(context, subject, needs, |inquiry| {
+                Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?)))
+            });
+        }
+        let objective = if effects.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
+        let wager = Wager { objective, choices: Choices::Allowed, stuck: Some(stuck) };
+        Ok(Analysis::WithDice(Box::new(Appraisal::new(subject, wager, needs, precision))))
+    }
+
+    pub fn outlook(&self, context: Context, subject: &Subject, state: &[Value]) -> Outcome<Outlook> {
+        match self {
+            Analysis::Certain(solved) => {
+                let board = Board { evaluator: context.evaluator, subject, solved };
+                let position = board.position(state)?;
+                let moves = board.moves(&position)?;
+                Ok(Outlook {
+                    value: Value::Int(solved.value(position.number)),
+                    best: board.best_moves(&position, &moves)?,
+                    perfect: board.perfect_move(&position, &moves)?,
+                    plies: solved.plies(position.number),
+                })
             }
-            let Explored { graph, keys } = engine.positions(stuck)?;
-            let objective = if effects.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
-            let valuation = Valuation::new(subject, engine.dice(graph, Choices::Allowed)?, objective, precision);
-            Ok(Analysis::WithDice(Box::new(valuation), keys))
-        })
-    }
-
-    pub fn keys(&self) -> &NodeKeys {
-        match self {
-            Analysis::Certain(solved) => &solved.keys,
-            Analysis::WithDice(_, keys) => keys,
-        }
-    }
-
-    pub fn value(&self, context: Context, node: usize) -> Outcome<Value> {
-        match self {
-            Analysis::Certain(solved) => Ok(Value::Int(solved.values[node])),
-            Analysis::WithDice(valuation, _) => valuation.value(context, node)?.ok_or_else(mismatch),
-        }
-    }
-
-    /// The numbers of the decisions that keep the position's value.
-    pub fn best_decisions(&self, context: Context, node: usize) -> Outcome<Vec<usize>> {
-        match self {
-            Analysis::Certain(solved) => Ok(solved.best_moves(node).collect()),
-            Analysis::WithDice(valuation, _) => valuation.best_decisions(context, node),
+            Analysis::WithDice(appraisal) => {
+                let valued = appraisal.valued(context)?;
+                let node = valued.keys.find(&subject.key(context.evaluator, state)?).ok_or_else(mismatch)?;
+                let value = valued.valuation.value(context, node)?.ok_or_else(mismatch)?;
+                Ok(Outlook { value, best: valued.valuation.best_decisions(context, node)?, perfect: None, plies: None })
+            }
         }
     }
 
     fn values(&self, context: Context, subject: &Subject) -> Outcome<Value> {
-        let keys = self.keys();
-        let mut entries = Vec::with_capacity(keys.len());
-        for node in 0..keys.len() {
-            context.runtime.watch.check()?;
-            entries.push((subject.state(keys.of(node)), self.value(context, node)?));
+        let watch = &context.runtime.watch;
+        let mut entries = Vec::new();
+        match self {
+            Analysis::Certain(solved) => solved.positions.try_each(|key| {
+                entries.push((subject.state(key), Value::Int(solved.value(entries.len()))));
+                watch.check()
+            })?,
+            Analysis::WithDice(appraisal) => {
+                let valued = appraisal.valued(context)?;
+                for node in 0..valued.keys.len() {
+                    watch.check()?;
+                    let value = valued.valuation.value(context, node)?.ok_or_else(mismatch)?;
+                    entries.push((subject.state(valued.keys.of(node)), value));
+                }
+            }
         }
-        context.runtime.watch.charge(2 * size_of_val(&*entries))?;
+        watch.charge(2 * size_of_val(&*entries))?;
         Ok(Value::map(entries))
     }
 }
@@ -94,29 +116,40 @@ impl Solution {
     }
 
     pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
-        // Counting the positions needs no edges, and so a fraction of the memory.
-        if *member == Member::Positions && self.analysis.get().is_none() {
-            return Ok(
-                (*cached(&self.positions, || Ok(counts::layers(context, &self.subject)?.into_iter().sum()))?).into()
-            );
-        }
-        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, self.precision))?;
-        let value = analysis.value(context, 0)?;
-        match (member, analysis) {
-            (Member::Positions, _) => Ok(analysis.keys().len().into()),
-            (Member::Value, _) => Ok(value),
-            (Member::Values, _) => cached(&self.values, || analysis.values(context, &self.subject)).cloned(),
-            (Member::Drawn, _) => Ok((!value.is_true()).into()),
+        let subject = &self.subject;
+        let analysis = || cached(&self.analysis, || Analysis::of(context, subject, self.precision));
+        match (member, self.analysis.get()) {
+            (Member::Positions, Some(Analysis::Certain(solved))) => Ok(solved.positions.len().into()),
+            // Counting the positions needs no values, and so a fraction of the memory.
+            (Member::Positions, _) => {
+                Ok((*cached(&self.positions, || Ok(counts::layers(context, subject)?.into_iter().sum()))?).into())
+            }
+            (Member::Values, _) => cached(&self.values, || analysis()?.values(context, subject)).cloned(),
             (Member::BestMoves, _) => cached(&self.best_moves, || {
-                opening_decisions(context.evaluator, &self.subject, &analysis.best_decisions(context, 0)?)
+                let best = analysis()?.outlook(context, subject, &subject.instance.start)?.best;
+                opening_decisions(context.evaluator, subject, &best)
             })
             .cloned(),
+            _ => self.read_outcome(context, analysis()?, member),
+        }
+    }
+
+    fn read_outcome(&self, context: Context, analysis: &Analysis, member: &Member) -> Outcome<Value> {
+        let (value, plies) = match analysis {
+            Analysis::Certain(solved) => {
+                let start = solved.positions.of(&self.subject.instance.start_key);
+                (Value::Int(solved.value(start)), solved.plies(start))
+            }
+            Analysis::WithDice(appraisal) => (appraisal.value(context)?.ok_or_else(mismatch)?, None),
+        };
+        match member {
+            Member::Value => Ok(value),
+            Member::Drawn => Ok((!value.is_true()).into()),
             _ if !value.is_true() => {
                 Err(fault("the game is drawn, so it has no winner and no length").help("look at `.drawn` first"))
             }
-            (Member::Winner, _) => Ok(value.is_negative().into()),
-            (Member::Plies, Analysis::Certain(solved)) => Ok(Value::Int(solved.plies[0].into())),
-            _ => Err(mismatch()),
+            Member::Winner => Ok(value.is_negative().into()),
+            _ => plies.map(Value::Int).ok_or_else(mismatch),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Turns a question into calls on the engine, and the results back into values. It prints nothing.
 
+mod appraisal;
 mod best;
 mod consult;
 mod counts;
@@ -14,6 +15,7 @@ mod monitor;
 mod odds;
 pub mod play;
 mod policy;
+mod position;
 mod precision;
 mod reasons;
 mod refusals;
@@ -32,7 +34,7 @@ use crate::base::tuning::Tuning;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::contract::Player;
-use crate::engine::Workers;
+use crate::engine::{Means, Workers};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Program, Question};
 use crate::kernel::{Compiler, Entries, Groundwork};
@@ -80,9 +82,14 @@ pub struct Context<'a> {
     services: &'a Services,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     fn tuning(self) -> Tuning {
         self.runtime.tuning.get()
+    }
+
+    fn means(self) -> Means<'a> {
+        let Runtime { workers, watch, usage, .. } = self.runtime;
+        Means { workers, watch, usage, tuning: self.tuning() }
     }
 }
 
@@ -100,6 +107,12 @@ impl Subject {
 
     fn model<'p>(&self, evaluator: &'p Evaluator) -> &'p Model {
         &evaluator.program.models[self.instance.model]
+    }
+
+    fn key(&self, evaluator: &Evaluator, state: &[Value]) -> Outcome<Vec<u64>> {
+        let mut key = vec![0; self.instance.layout.width];
+        evaluator.pack(&self.instance, state, &mut key)?;
+        Ok(key)
     }
 
     fn state(&self, key: &[u64]) -> Value {

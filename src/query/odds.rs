@@ -1,18 +1,19 @@
 //! Questions about models in which chance alone decides.
 
+use super::appraisal::Appraisal;
 use super::consult::consult;
-use super::precision::{Precision, Reading, Valuation};
+use super::precision::{Conversion, Precision, Reading, Valuation};
 use super::space::Needs;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::base::watch::Watch;
-use crate::engine::{Choices, Explored, NodeKeys, Number, Objective, Odds, Sense, split_by_score};
+use crate::engine::{Choices, Means, NodeKeys, Number, Objective, Odds, Sense, Wager, split_by_score};
+use crate::layout::KeyFormat;
 use crate::value::Value;
 use std::collections::BTreeMap;
 
 /// A sum over the runs that meet the goal, each weighted by its chance.
 struct Weighed<'a> {
-    watch: &'a Watch,
+    means: Means<'a>,
     sum: Sum<'a>,
 }
 
@@ -28,7 +29,7 @@ impl Reading for Weighed<'_> {
     type Label = Value;
 
     fn read<N: Number>(&self, odds: &Odds<N>) -> Outcome<Vec<(Value, N)>> {
-        let flow = odds.flow(self.watch)?;
+        let flow = odds.flow(self.means)?;
         let mut entries = Vec::new();
         match self.sum {
             Sum::Score => return Ok(vec![(Value::tuple([]), flow.score)]),
@@ -38,7 +39,7 @@ impl Reading for Weighed<'_> {
             }
             Sum::ByFinalState(subject, keys) => {
                 for (node, chance) in flow.endings {
-                    self.watch.check()?;
+                    self.means.watch.check()?;
                     entries.push((subject.state(keys.of(node)), chance));
                 }
             }
@@ -68,41 +69,50 @@ const SCORES: Needs = Needs { scores: true, ..Needs::CHANCES };
 
 impl Gamble<'_> {
     pub fn probability(self) -> Outcome<Value> {
-        let (valuation, _) = self.explore(Needs::CHANCES, Objective::Success)?;
-        valuation.value(self.context, 0)?.ok_or_else(mismatch)
+        if let Some(mut chances) = self.carried(Needs::CHANCES, |_, _| ())? {
+            let none = if self.precision == Precision::Exact { Value::Int(0) } else { Value::Float(0.0) };
+            return Ok(chances.pop().map_or(none, |((), chance)| chance));
+        }
+        self.appraisal(Needs::CHANCES, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
     }
 
     pub fn expected(self) -> Outcome<Value> {
-        let (valuation, _) = self.explore(SCORES, Objective::Score(Sense::Maximize))?;
-        valuation.value(self.context, 0)?.ok_or_else(|| {
+        self.appraisal(SCORES, Objective::Score(Sense::Maximize))?.value(self.context)?.ok_or_else(|| {
             fault("there is no expected score, as the goal is not certain")
                 .help("`probability` gives its chance, and `total_score` the sum over the runs that meet it")
         })
     }
 
     pub fn total_score(self) -> Outcome<Value> {
-        let (valuation, _) = self.explore(SCORES, Objective::Success)?;
-        self.weigh(&valuation, Sum::Score)?.pop().map(|(_, score)| score).ok_or_else(mismatch)
+        let valued = self.appraisal(SCORES, Objective::Success)?.valued(self.context)?;
+        self.weigh(&valued.valuation, Sum::Score)?.pop().map(|(_, score)| score).ok_or_else(mismatch)
     }
 
     pub fn marginals(self) -> Outcome<Value> {
-        let (valuation, _) = self.explore(Needs { marks: true, ..Needs::CHANCES }, Objective::Success)?;
-        self.weigh(&valuation, Sum::ByMark(self.subject)).map(Value::map)
+        let valued =
+            self.appraisal(Needs { marks: true, ..Needs::CHANCES }, Objective::Success)?.valued(self.context)?;
+        self.weigh(&valued.valuation, Sum::ByMark(self.subject)).map(Value::map)
     }
 
     pub fn endings(self) -> Outcome<Value> {
-        let (valuation, keys) = self.explore(Needs::CHANCES, Objective::Success)?;
-        self.weigh(&valuation, Sum::ByFinalState(self.subject, &keys)).map(Value::map)
+        if let Some(chances) = self.carried(Needs::CHANCES, |_, key| key.to_vec())? {
+            return Ok(Value::map(chances.into_iter().map(|(key, chance)| (self.subject.state(&key), chance))));
+        }
+        let valued = self.appraisal(Needs::CHANCES, Objective::Success)?.valued(self.context)?;
+        self.weigh(&valued.valuation, Sum::ByFinalState(self.subject, &valued.keys)).map(Value::map)
     }
 
     pub fn scores(self) -> Outcome<Value> {
+        if let Some(chances) = self.carried(Needs { score_in_key: true, ..SCORES }, KeyFormat::score)? {
+            return Ok(Value::map(chances.into_iter().map(|(score, chance)| (Value::Int(score), chance))));
+        }
         self.refuse_game()?;
         let (dice, scores) = consult(self.context, self.subject, SCORES, |inquiry| {
             let whole = inquiry.engine.dice(inquiry.engine.graph()?.graph, Choices::Refused)?;
             let (split, scores) = split_by_score(&whole.graph, inquiry.watch)?;
             Ok((inquiry.engine.dice(split, Choices::Allowed)?, scores))
         })?;
-        let valuation = Valuation::new(self.subject, dice, Objective::Success, self.precision);
+        let valuation = Valuation::new(self.context, self.subject, dice, Objective::Success, self.precision);
         self.weigh(&valuation, Sum::ByScore(&scores)).map(Value::map)
     }
 
@@ -113,16 +123,36 @@ impl Gamble<'_> {
         }
     }
 
-    fn explore(self, needs: Needs, objective: Objective) -> Outcome<(Valuation, NodeKeys)> {
+    fn appraisal(self, needs: Needs, objective: Objective) -> Outcome<Appraisal> {
         self.refuse_game()?;
-        consult(self.context, self.subject, needs, |inquiry| {
-            let Explored { graph, keys } = inquiry.engine.graph()?;
-            let dice = inquiry.engine.dice(graph, Choices::Refused)?;
-            Ok((Valuation::new(self.subject, dice, objective, self.precision), keys))
+        let wager = Wager { objective, choices: Choices::Refused, stuck: None };
+        Ok(Appraisal::new(self.subject, wager, needs, self.precision))
+    }
+
+    /// The chance of each `label` of a final key, if the model is a sweep whose chances can be carried forward.
+    fn carried<L: Ord>(
+        self,
+        needs: Needs,
+        label: impl Fn(&KeyFormat, &[u64]) -> L,
+    ) -> Outcome<Option<Vec<(L, Value)>>> {
+        let Gamble { context, subject, precision } = self;
+        if !subject.model(context.evaluator).is_sweep() {
+            return Ok(None);
+        }
+        let conversion = Conversion { context, subject, precision };
+        consult(context, subject, needs, |inquiry| {
+            let label = |key: &[u64]| label(inquiry.format, key);
+            if precision == Precision::Floats {
+                let Some(amounts) = inquiry.engine.rough_endings(label)? else { return Ok(None) };
+                if let Some(values) = conversion.of_rough(amounts)? {
+                    return Ok(Some(values));
+                }
+            }
+            Ok(inquiry.engine.exact_endings(label)?.map(|amounts| conversion.of_exact(amounts)).transpose()?)
         })
     }
 
     fn weigh(self, valuation: &Valuation, sum: Sum) -> Outcome<Vec<(Value, Value)>> {
-        valuation.read(self.context, &Weighed { watch: &self.context.runtime.watch, sum })
+        valuation.read(self.context, &Weighed { means: self.context.means(), sum })
     }
 }

@@ -1,6 +1,6 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
-use super::games::Analysis;
+use super::games::{Analysis, Outlook};
 use super::precision::Precision;
 use super::runs::{Advance, Run, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
@@ -191,24 +191,19 @@ impl Table {
             return self.way_to_goal(context);
         }
         let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, Precision::Floats))?;
-        let mut key = vec![0; self.subject.instance.layout.width];
-        context.evaluator.pack(&self.subject.instance, &self.run().state, &mut key)?;
-        let node = analysis.keys().find(&key).ok_or_else(mismatch)?;
-        let mut best = analysis.best_decisions(context, node)?;
-        let value = analysis.value(context, node)?;
+        let Outlook { value, mut best, perfect, plies } =
+            analysis.outlook(context, &self.subject, &self.run().state)?;
         let [first, second] = self.players(context.evaluator) else { return Err(mismatch()) };
-        if let Analysis::Certain(solved) = analysis {
-            best.sort_by_key(|&number| Some(number) != solved.perfect_move(node));
-        }
-        let outlook = match analysis {
+        best.sort_by_key(|&number| Some(number) != perfect);
+        let outlook = match (analysis, plies) {
             _ if self.subject.model(context.evaluator).effects.scores => {
                 format!("{first} gains {} more on {second}", value.to_f64())
             }
-            Analysis::Certain(_) if !value.is_true() => "the game is drawn".into(),
-            Analysis::Certain(solved) => format!(
+            (Analysis::Certain(_), None) => "the game is drawn".into(),
+            (_, Some(plies)) => format!(
                 "{} wins in {}",
                 if value.is_negative() { second } else { first },
-                crate::base::diagnostic::plural(solved.plies[node] as usize, "more move")
+                crate::base::diagnostic::plural(plies as usize, "more move")
             ),
             _ => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
         };

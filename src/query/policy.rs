@@ -165,6 +165,14 @@ impl Kernels<'_> {
         matches!(self.standing(job), Standing::Tried { compiled: Compiled { code: Err(_), .. }, .. })
     }
 
+    /// Whether the job has native code that needs no evaluator.
+    pub fn is_wholly_native(&self, job: &Job) -> bool {
+        let Standing::Tried { compiled: Compiled { code: Ok(kernel), .. }, .. } = self.standing(job) else {
+            return false;
+        };
+        self.choice() != EngineChoice::Reference && kernel.first_errand().is_none()
+    }
+
     /// How long the evaluator should work on the job before compiling is considered again. A few
     /// states may have a great many branches, which only trying shows.
     pub fn patience(&self, job: &Job) -> Work {

@@ -5,7 +5,7 @@ use super::{Context, Subject, cached};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::usage::Technique;
 use crate::base::watch::Phase;
-use crate::engine::{Dice, Number, Objective, Odds, Rough};
+use crate::engine::{Dice, Method, Number, Objective, Odds, Rough};
 use crate::value::Value;
 use dashu_ratio::RBig;
 use std::cell::OnceCell;
@@ -29,7 +29,8 @@ pub struct Valuation {
     pub dice: Rc<Dice>,
     objective: Objective,
     precision: Precision,
-    rough: OnceCell<Option<Odds<Rough>>>,
+    /// For each way of solving in floats.
+    rough: Vec<(Method, OnceCell<Option<Odds<Rough>>>)>,
     exact: OnceCell<Odds<RBig>>,
 }
 
@@ -52,9 +53,16 @@ impl Reading for ValueAt {
 }
 
 impl Valuation {
-    pub fn new(subject: &Subject, dice: Dice, objective: Objective, precision: Precision) -> Valuation {
-        let subject = subject.clone();
-        Valuation { subject, dice: Rc::new(dice), objective, precision, rough: OnceCell::new(), exact: OnceCell::new() }
+    pub fn new(
+        context: Context,
+        subject: &Subject,
+        dice: Dice,
+        objective: Objective,
+        precision: Precision,
+    ) -> Valuation {
+        let methods = if precision == Precision::Floats { dice.methods(&context.tuning()) } else { Vec::new() };
+        let rough = methods.into_iter().map(|method| (method, OnceCell::new())).collect();
+        Valuation { subject: subject.clone(), dice: Rc::new(dice), objective, precision, rough, exact: OnceCell::new() }
     }
 
     pub fn value(&self, context: Context, node: usize) -> Outcome<Option<Value>> {
@@ -63,28 +71,24 @@ impl Valuation {
 
     /// The amounts come from floats only if every one has the promised digits.
     pub fn read<R: Reading>(&self, context: Context, reading: &R) -> Outcome<Vec<(R::Label, Value)>> {
-        if let Some(odds) = self.rough(context)? {
+        let conversion = Conversion { context, subject: &self.subject, precision: self.precision };
+        for odds in self.rough(context) {
+            let Some(odds) = odds? else { continue };
             let _solving = context.runtime.watch.enter(Phase::SolvingOddsInFloats);
-            let amounts = reading.read(odds)?;
-            if amounts.iter().all(|(_, amount)| amount.is_accurate()) {
-                let rounded =
-                    |(label, amount): (_, Rough)| Ok((label, self.float(context, amount.approximately(), &amount)?));
-                return amounts.into_iter().map(rounded).collect();
+            if let Some(values) = conversion.of_rough(reading.read(odds)?)? {
+                return Ok(values);
             }
         }
         let odds = self.exact(context)?;
         let _solving = context.runtime.watch.enter(self.exact_phase());
-        let converted = |(label, amount): (_, RBig)| match self.precision {
-            Precision::Exact => Ok((label, amount.into())),
-            Precision::Floats => Ok((label, self.float(context, amount.to_f64().value(), &amount)?)),
-        };
-        reading.read(odds)?.into_iter().map(converted).collect()
+        conversion.of_exact(reading.read(odds)?)
     }
 
     /// The numbers of the decisions that keep the state's value. In a large model, floats that have the
     /// promised digits and that can't be told apart are taken for a tie.
     pub fn best_decisions(&self, context: Context, node: usize) -> Outcome<Vec<usize>> {
-        if let Some(odds) = self.rough(context)? {
+        for odds in self.rough(context) {
+            let Some(odds) = odds? else { continue };
             let best = odds.best_actions(node);
             let is_large = self.dice.graph.links.targets.len() > context.tuning().edges_for_exact_ties;
             if best.len() < 2 || (is_large && best.iter().all(|(_, worth)| worth.is_accurate())) {
@@ -94,17 +98,17 @@ impl Valuation {
         Ok(self.exact(context)?.best_actions(node).into_iter().map(|(number, _)| number).collect())
     }
 
-    fn rough(&self, context: Context) -> Outcome<Option<&Odds<Rough>>> {
-        if self.precision == Precision::Exact {
-            return Ok(None);
-        }
-        let solve = || {
-            let _solving = context.runtime.watch.enter(Phase::SolvingOddsInFloats);
-            context.runtime.usage.note(Technique::Floats);
-            Odds::roughly(&self.dice, self.objective, &context.runtime.watch)
-                .map_err(|halt| self.wording(context).of(halt))
-        };
-        cached(&self.rough, solve).map(Option::as_ref)
+    /// The odds by each method in turn, worked out as they are reached.
+    fn rough<'a>(&'a self, context: Context<'a>) -> impl Iterator<Item = Outcome<Option<&'a Odds<Rough>>>> {
+        self.rough.iter().map(move |(method, odds)| {
+            let solve = || {
+                let _solving = context.runtime.watch.enter(Phase::SolvingOddsInFloats);
+                context.runtime.usage.note(Technique::Floats);
+                Odds::roughly(&self.dice, self.objective, *method, context.means())
+                    .map_err(|halt| self.wording(context).of(halt))
+            };
+            cached(odds, solve).map(Option::as_ref)
+        })
     }
 
     fn exact(&self, context: Context) -> Outcome<&Odds<RBig>> {
@@ -123,9 +127,37 @@ impl Valuation {
     fn wording<'a>(&'a self, context: Context<'a>) -> Wording<'a> {
         Wording { evaluator: context.evaluator, subject: &self.subject, has_markers: true }
     }
+}
+
+/// Makes values of amounts, in the precision that was asked for.
+#[derive(Clone, Copy)]
+pub struct Conversion<'a> {
+    pub context: Context<'a>,
+    pub subject: &'a Subject,
+    pub precision: Precision,
+}
+
+impl Conversion<'_> {
+    /// Gives `None` unless every amount has the promised digits.
+    pub fn of_rough<L>(self, amounts: Vec<(L, Rough)>) -> Outcome<Option<Vec<(L, Value)>>> {
+        if !amounts.iter().all(|(_, amount)| amount.is_accurate()) {
+            return Ok(None);
+        }
+        let rounded = |(label, amount): (_, Rough)| Ok((label, self.float(amount.approximately(), &amount)?));
+        amounts.into_iter().map(rounded).collect::<Outcome<_>>().map(Some)
+    }
+
+    pub fn of_exact<L>(self, amounts: Vec<(L, RBig)>) -> Outcome<Vec<(L, Value)>> {
+        let converted = |(label, amount): (_, RBig)| match self.precision {
+            Precision::Exact => Ok((label, amount.into())),
+            Precision::Floats => Ok((label, self.float(amount.to_f64().value(), &amount)?)),
+        };
+        amounts.into_iter().map(converted).collect()
+    }
 
     /// The nearest float to `amount`, if that is fit to give.
-    fn float(&self, context: Context, nearest: f64, amount: &impl Number) -> Outcome<Value> {
+    fn float(self, nearest: f64, amount: &impl Number) -> Outcome<Value> {
+        let context = self.context;
         let help = "without `exact = false` it is an exact ratio";
         let name = &self.subject.model(context.evaluator).name;
         let is_too_small = nearest.abs() < f64::MIN_POSITIVE && !amount.is_nothing();

@@ -34,7 +34,7 @@ struct Lists {
 pub struct Advance {
     pub as_move: Value,
     pub state: Vec<Value>,
-    score: Value,
+    pub score: Value,
     marks: Vec<Value>,
 }
 

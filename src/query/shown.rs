@@ -190,10 +190,10 @@ impl Viewer<'_> {
         }
         let model = &self.evaluator.program.models[id];
         let names = &self.evaluator.program.enums[model.game.as_ref().ok_or_else(mismatch)?.players].constants;
-        let verdict = strategy.verdict();
-        let repeats = ancestors.contains(&strategy.node);
+        let verdict = strategy.verdict(self.evaluator)?;
+        let repeats = ancestors.contains(&strategy.position.number);
         let mut branches = Vec::new();
-        ancestors.push(strategy.node);
+        ancestors.push(strategy.position.number);
         for (advance, next) in if repeats { Vec::new() } else { strategy.branches(self.evaluator)? } {
             branches.push((self.action(model, &advance.as_move)?, self.position(id, &next, ancestors, size)?));
         }

@@ -7,6 +7,8 @@ use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
 
 /// A dense tally stores every layer, which a sweep this long can't afford.
 const DENSE_STEPS: u128 = 1 << 20;
+/// With more bits than this, no set of states that fits in memory is dense among the keys.
+const SHORT_KEY: u32 = 40;
 /// More would put too many states in one shard.
 const LOOSE_BITS: u32 = 7;
 
@@ -56,6 +58,7 @@ impl Needs {
         };
         Space {
             start: format.start(&instance.start_key),
+            key_bits: (format.width() == 1).then(|| instance.layout.used_bits()).filter(|&bits| bits <= SHORT_KEY),
             wants: self.wants(format),
             plan: model.is_sweep().then_some(&instance.plan),
             ending,

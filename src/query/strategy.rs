@@ -1,11 +1,12 @@
 //! `strategy`: the tree that a player follows.
 
 use super::games::Analysis;
+use super::position::{Board, Position};
 use super::precision::Precision;
-use super::runs::{Advance, Run, nth_advance};
+use super::runs::{Advance, Run};
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
-use crate::contract::{Player, Task, Verdict};
+use crate::contract::{Player, Verdict};
 use crate::engine::Solved;
 use crate::eval::Evaluator;
 use crate::ir::Member;
@@ -24,7 +25,7 @@ pub struct Strategy {
     subject: Subject,
     solved: Rc<Solved>,
     player: Player,
-    pub node: usize,
+    pub position: Position,
     branches: OnceCell<Value>,
     lines: OnceCell<Value>,
 }
@@ -34,11 +35,17 @@ impl Strategy {
         let Analysis::Certain(solved) = Analysis::of(context, &subject, Precision::Exact)? else {
             return Err(mismatch());
         };
-        Ok(Strategy::at(subject, Rc::from(solved), player, 0).into_value())
+        let position = Board { evaluator: context.evaluator, subject: &subject, solved: &solved }
+            .position(&subject.instance.start)?;
+        Ok(Strategy::at(subject, solved, player, position).into_value())
     }
 
-    fn at(subject: Subject, solved: Rc<Solved>, player: Player, node: usize) -> Strategy {
-        Strategy { subject, solved, player, node, branches: OnceCell::new(), lines: OnceCell::new() }
+    fn at(subject: Subject, solved: Rc<Solved>, player: Player, position: Position) -> Strategy {
+        Strategy { subject, solved, player, position, branches: OnceCell::new(), lines: OnceCell::new() }
+    }
+
+    fn board<'a>(&'a self, evaluator: &'a Evaluator) -> Board<'a> {
+        Board { evaluator, subject: &self.subject, solved: &self.solved }
     }
 
     fn into_value(self) -> Value {
@@ -49,49 +56,51 @@ impl Strategy {
     }
 
     pub fn state(&self) -> Value {
-        self.subject.state(self.solved.keys.of(self.node))
+        Value::tuple(self.position.state.clone())
     }
 
-    pub fn verdict(&self) -> Verdict {
-        self.solved.graph.verdicts[self.node]
+    pub fn verdict(&self, evaluator: &Evaluator) -> Outcome<Verdict> {
+        self.board(evaluator).verdict(&self.position)
     }
 
     pub fn branches(&self, evaluator: &Evaluator) -> Outcome<Vec<(Advance, Strategy)>> {
-        let edges = self.solved.graph.links.of(self.node);
-        let state = self.state();
-        let own_turn = self.verdict() == Verdict::ToMove(self.player);
-        let numbers: Vec<usize> = if own_turn {
-            self.solved.perfect_move(self.node).into_iter().collect()
-        } else {
-            (0..edges.len()).collect()
+        Ok(self.branches_and_width(evaluator)?.0)
+    }
+
+    /// With the number of moves that there are to choose from.
+    fn branches_and_width(&self, evaluator: &Evaluator) -> Outcome<(Vec<(Advance, Strategy)>, usize)> {
+        let board = self.board(evaluator);
+        let mut moves = board.moves(&self.position)?;
+        let width = moves.len();
+        if self.verdict(evaluator)? == Verdict::ToMove(self.player) {
+            let perfect = board.perfect_move(&self.position, &moves)?;
+            moves = perfect.map(|place| moves.swap_remove(place)).into_iter().collect();
+        }
+        let branch = |(advance, number): (Advance, usize)| {
+            let next = Position { number, state: advance.state.clone() };
+            (advance, Strategy::at(self.subject.clone(), self.solved.clone(), self.player, next))
         };
-        let branch = |number: usize| {
-            let advance = nth_advance(evaluator, &self.subject, Task::Moves, state.parts(), number, false)?
-                .ok_or_else(mismatch)?;
-            let next = self.solved.graph.links.target(edges.start + number);
-            Ok((advance, Strategy::at(self.subject.clone(), self.solved.clone(), self.player, next)))
-        };
-        numbers.into_iter().map(branch).collect()
+        Ok((moves.into_iter().map(branch).collect(), width))
     }
 
     pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
         match member {
             Member::Last => Ok(self.state()),
-            Member::Mover => match self.verdict().mover() {
+            Member::Mover => match self.verdict(evaluator)?.mover() {
                 Some(mover) => Ok(mover.place().into()),
                 None => Err(fault("the game is over here, so nobody is to move").help("look at `.branches` first")),
             },
             Member::Branches => {
                 let pair = |(advance, next): (Advance, Strategy)| Value::tuple([advance.as_move, next.into_value()]);
-                // A walk over the whole tree would keep all of it, so only a wide position's are kept.
-                let list = || Ok(Value::list(self.branches(evaluator)?.into_iter().map(pair)));
-                if self.solved.graph.links.of(self.node).len() > WIDE {
-                    cached(&self.branches, list).cloned()
-                } else {
-                    list()
+                if let Some(list) = self.branches.get() {
+                    return Ok(list.clone());
                 }
+                let (branches, width) = self.branches_and_width(evaluator)?;
+                let list = Value::list(branches.into_iter().map(pair));
+                // A walk over the whole tree would keep all of it, so only a wide position's are kept.
+                Ok(if width > WIDE { self.branches.get_or_init(|| list).clone() } else { list })
             }
-            Member::Lines if self.node != 0 => {
+            Member::Lines if self.position.state != self.subject.instance.start => {
                 Err(fault("`.lines` is for a whole strategy, from the start of the game"))
             }
             _ => cached(&self.lines, || {
@@ -114,12 +123,12 @@ impl Strategy {
         if lines.len() > TREE_POSITIONS || ancestors.len() > crate::base::limits::EXPRESSION_DEPTH {
             return Err(too_large());
         }
-        let branches = if ancestors.contains(&self.node) { Vec::new() } else { self.branches(evaluator)? };
+        let branches = if ancestors.contains(&self.position.number) { Vec::new() } else { self.branches(evaluator)? };
         if branches.is_empty() {
             lines.push(run.into_value());
             return Ok(());
         }
-        ancestors.push(self.node);
+        ancestors.push(self.position.number);
         for (advance, next) in branches {
             let mut longer = run.clone();
             longer.take(evaluator, advance)?;

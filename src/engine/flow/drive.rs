@@ -1,7 +1,7 @@
 //! Runs a task on many states: native code on all threads, and the evaluator on what that leaves.
 
 use super::Engine;
-use crate::base::diagnostic::{Outcome, internal};
+use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Ending, Kernel, Keys, Task, Verdict};
 use smallvec::SmallVec;
@@ -21,16 +21,50 @@ struct Share<'a, S> {
 }
 
 pub(super) fn batches_of<'a>(sources: &[Keys<'a>], size: usize) -> Vec<Keys<'a>> {
-    let cut = |keys: &Keys<'a>| {
-        let stride = keys.stride;
-        keys.words.chunks(size * stride).map(move |words| Keys { words, stride })
-    };
-    sources.iter().flat_map(cut).collect()
+    sources.iter().flat_map(|keys| keys.batches(size)).collect()
 }
 
 impl Engine<'_> {
     pub(in crate::engine) fn batches<'k>(&self, sources: &[Keys<'k>]) -> Vec<Keys<'k>> {
         batches_of(sources, self.tuning.batch)
+    }
+
+    /// Expands one batch on this thread, at little cost however small it is.
+    #[inline]
+    pub(in crate::engine) fn expand_batch(&self, task: Task, batch: Keys, edges: &mut Edges) -> Outcome<()> {
+        self.watch.check()?;
+        let at_hand = &mut *self.at_hand.borrow_mut();
+        if let Some(kernel) = at_hand.kernel(self.expander, task, batch.len())? {
+            if kernel.expand(batch, edges) {
+                self.usage.note(Technique::NativeBatch);
+                return Ok(());
+            }
+            self.watch.check()?;
+            self.usage.note(Technique::GivenUpBatch);
+            at_hand.forget(task);
+        }
+        self.expander.expand(task, batch, edges)
+    }
+
+    /// Hands the edges of `sources` to `consume`, on this thread.
+    #[inline]
+    pub(in crate::engine) fn expand_in_order(
+        &self,
+        task: Task,
+        sources: Keys,
+        edges: &mut Edges,
+        mut consume: impl FnMut(Keys, &Edges) -> Outcome<()>,
+    ) -> Outcome<()> {
+        for batch in sources.batches(self.tuning.batch) {
+            self.expand_batch(task, batch, edges)?;
+            consume(batch, edges)?;
+        }
+        Ok(())
+    }
+
+    /// Whether this many states are worth more threads than one.
+    pub(in crate::engine) fn is_shared(&self, states: usize) -> bool {
+        self.workers.stretches(states) > 1
     }
 
     /// Expands `batches` and hands their edges to `consume`, in order within each stretch.
@@ -99,18 +133,45 @@ impl Engine<'_> {
 
     /// How things stand in states of a graph, or of a sweep's last layer.
     pub(in crate::engine) fn verdicts(&self, sources: &[Keys]) -> Outcome<Vec<Verdict>> {
-        match self.space.ending {
+        let mut verdicts = Vec::new();
+        self.add_verdicts(sources, &mut Edges::default(), &mut verdicts)?;
+        Ok(verdicts)
+    }
+
+    /// The same, with buffers of the caller's.
+    #[inline]
+    pub(in crate::engine) fn add_verdicts(
+        &self,
+        sources: &[Keys],
+        scratch: &mut Edges,
+        verdicts: &mut Vec<Verdict>,
+    ) -> Outcome<()> {
+        let states: usize = sources.iter().map(|keys| keys.len()).sum();
+        let task = match self.space.ending {
             Ending::Nothing => {
-                let count = sources.iter().map(|keys| keys.len()).sum();
-                Ok(vec![Verdict::of_goal(self.space.plan.is_some()); count])
+                verdicts.resize(verdicts.len() + states, Verdict::of_goal(self.space.plan.is_some()));
+                return Ok(());
             }
-            Ending::Goal => {
-                Ok(self.probe(Task::Goal, sources)?.into_iter().map(|met| Verdict::of_goal(met != 0)).collect())
-            }
-            Ending::Judge => {
-                let verdict = |code| Verdict::from_code(code).ok_or_else(|| internal("a position has no verdict"));
-                self.probe(Task::Judge, sources)?.into_iter().map(verdict).collect()
-            }
+            Ending::Goal => Task::Goal,
+            Ending::Judge => Task::Judge,
+        };
+        let verdict = |&value: &i64| match task {
+            Task::Goal => Verdict::of_goal(value != 0),
+            _ => Verdict::from_code(value).expect("internal error: a position has no verdict"),
+        };
+        let add =
+            |verdicts: &mut Vec<Verdict>, _: Keys, edges: &Edges| verdicts.extend(edges.scores.iter().map(verdict));
+        if let [keys] = sources
+            && states <= self.tuning.batch
+        {
+            return self.expand_in_order(task, *keys, scratch, |batch, edges| {
+                add(verdicts, batch, edges);
+                Ok(())
+            });
         }
+        let mut stretches = Vec::new();
+        self.drive(task, &self.batches(sources), &mut stretches, add)?;
+        stretches.iter().for_each(|stretch| verdicts.extend(&stretch.output));
+        Ok(())
     }
 }

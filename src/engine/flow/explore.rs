@@ -1,12 +1,68 @@
 //! Stores every state that a run reaches, with its edges.
 
 use super::{Engine, Frontier};
-use crate::contract::{Attempt, Ending, Keys, Verdict};
+use crate::contract::{Attempt, Edges, Halt, Keys, Task, Verdict};
 use crate::engine::store::{Graph, NodeKeys};
 
 pub struct Explored {
     pub graph: Graph,
     pub keys: NodeKeys,
+}
+
+/// A graph of moves that is being stored, breadth first.
+pub(super) struct Exploration {
+    pub frontier: Frontier,
+    /// Of the states that have been expanded.
+    verdicts: Vec<Verdict>,
+    open_keys: Vec<u64>,
+    scratch: Edges,
+}
+
+impl Exploration {
+    pub fn new(engine: &Engine) -> Exploration {
+        engine.observer.pass_begins();
+        let frontier = Frontier::new(&engine.space.start);
+        Exploration { frontier, verdicts: Vec::new(), open_keys: Vec::new(), scratch: Edges::default() }
+    }
+
+    /// The states that are to be expanded next, if there are any.
+    pub fn layer(&self) -> Option<Keys<'_>> {
+        Some(self.frontier.keys_from(self.verdicts.len())).filter(|layer| !layer.words.is_empty())
+    }
+
+    pub fn advance(&mut self, engine: &Engine) -> Attempt<()> {
+        let (first, end) = (self.verdicts.len(), self.frontier.len());
+        self.expand_layer(engine)
+            .map_err(|halt| engine.least_failure(halt, self.frontier.keys_from(0).part(first..end), end))
+    }
+
+    fn expand_layer(&mut self, engine: &Engine) -> Attempt<()> {
+        let Exploration { frontier, verdicts, open_keys, scratch } = self;
+        let first = verdicts.len();
+        let layer = frontier.keys_from(first);
+        engine.observer.layer(layer.len(), layer);
+        engine.add_verdicts(&[layer], scratch, verdicts)?;
+        frontier.gather((first..verdicts.len()).filter(|&node| !verdicts[node].is_final()), open_keys);
+        let first_edge = frontier.links.targets.len() as u32;
+        frontier.expand(engine, open_keys)?;
+        // The final states were not expanded, but need a place among the sources too.
+        let ends = &mut frontier.links.ends;
+        let mut open_states = ends.len() - first;
+        ends.resize(verdicts.len(), 0);
+        for node in (first..verdicts.len()).rev() {
+            ends[node] = if open_states == 0 { first_edge } else { ends[first + open_states - 1] };
+            open_states -= usize::from(!verdicts[node].is_final());
+        }
+        Ok(())
+    }
+
+    /// States that have not been expanded are left open, with no edges.
+    pub fn finish(self, engine: &Engine) -> Explored {
+        let Exploration { frontier: Frontier { mut links, keys, .. }, mut verdicts, .. } = self;
+        verdicts.resize(keys.len(), Verdict::OPEN);
+        links.ends.resize(keys.len(), links.targets.len() as u32);
+        Explored { graph: Graph { links, verdicts, is_game: engine.is_game() }, keys }
+    }
 }
 
 impl Engine<'_> {
@@ -19,33 +75,29 @@ impl Engine<'_> {
         Ok(Explored { graph: levelled.graph, keys })
     }
 
-    /// A graph of moves, breadth first, up to a layer that `is_last`. That one is left open, with no edges.
+    /// A graph of moves, up to a layer that `is_last`.
     pub(super) fn explore(&self, mut is_last: impl FnMut(Keys) -> bool) -> Attempt<Explored> {
-        let mut frontier = Frontier::new(&self.space.start);
-        let mut verdicts = Vec::new();
-        while verdicts.len() < frontier.len() {
-            let first = verdicts.len();
-            let layer = frontier.keys_from(first);
-            if is_last(layer) {
-                break;
-            }
-            self.observer.layer(layer.len(), layer);
-            verdicts.extend(self.verdicts(&[layer])?);
-            let open = frontier.gather((first..verdicts.len()).filter(|&node| !verdicts[node].is_final()));
-            let mut end = frontier.links.targets.len() as u32;
-            frontier.expand(self, &open)?;
-            // The final states were not expanded, but need a place among the sources too.
-            let mut open_ends = frontier.links.ends.split_off(first).into_iter();
-            for verdict in &verdicts[first..] {
-                if !verdict.is_final() {
-                    end = open_ends.next().expect("internal error: an open state was not expanded");
-                }
-                frontier.links.ends.push(end);
-            }
+        let mut exploration = Exploration::new(self);
+        while exploration.layer().is_some_and(|layer| !is_last(layer)) {
+            exploration.advance(self)?;
         }
-        verdicts.resize(frontier.len(), Verdict::OPEN);
-        let Frontier { mut links, keys, .. } = frontier;
-        links.ends.resize(verdicts.len(), links.targets.len() as u32);
-        Ok(Explored { graph: Graph { links, verdicts, is_game: self.space.ending == Ending::Judge }, keys })
+        Ok(exploration.finish(self))
+    }
+
+    /// The order within a large graph's layer depends on how the graph is held, and the error that is reported must
+    /// not. So this goes over a layer that has failed again, by the order of its keys. `found` counts all states so far.
+    #[cold]
+    pub(super) fn least_failure(&self, halt: Halt, layer: Keys, found: usize) -> Halt {
+        if found <= self.tuning.stored_states || self.watch.stopped() || !matches!(halt, Halt::Failed(_)) {
+            return halt;
+        }
+        let mut keys: Vec<&[u64]> = layer.records().collect();
+        keys.sort_unstable();
+        let again = self.verdicts(&[Keys { words: &keys.concat(), ..layer }]).and_then(|verdicts| {
+            let open = keys.iter().zip(verdicts).filter(|(_, verdict)| !verdict.is_final());
+            let words: Vec<u64> = open.flat_map(|(key, _)| key.iter().copied()).collect();
+            self.expand_in_order(Task::Moves, Keys { words: &words, ..layer }, &mut Edges::default(), |_, _| Ok(()))
+        });
+        again.err().map_or(halt, Halt::Failed)
     }
 }

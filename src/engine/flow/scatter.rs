@@ -1,13 +1,12 @@
 //! Sorts the edges of one stretch of states into a bucket for each shard.
 
-use crate::contract::{Chance, Edges, Keys, PackedChance};
+use crate::contract::{Edges, Keys};
 use crate::engine::store::Links;
 use crate::engine::store::algebra::{Algebra, Arrival};
 use crate::engine::store::table::{Indexing, Shard, shard_of};
 
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
-const OPENS_ROLL: PackedChance = Chance::OpensRoll.pack();
 /// The route of an edge that leads to no state.
 pub const NO_SHARD: u16 = u16::MAX;
 
@@ -83,9 +82,9 @@ impl Scatter {
         for (edge, (&source, key)) in edges.sources.iter().zip(edges.keys.chunks_exact(width)).enumerate() {
             let from = &batch.words[source as usize * batch.stride + width..][..limbs];
             let arrival = algebra.carry(from, edges, edge, &mut record[width..]);
-            self.clipped |= arrival != Arrival::Whole;
+            self.clipped |= matches!(arrival, Arrival::Clipped | Arrival::Nothing);
             let shard = shard_of(key, loose_bits, buckets.len());
-            let arrives = arrival != Arrival::Nothing && !(LINKED && edges.chances.get(edge) == Some(&OPENS_ROLL));
+            let arrives = matches!(arrival, Arrival::Whole | Arrival::Clipped);
             if arrives {
                 record[..width].copy_from_slice(key);
                 buckets[shard].extend_from_slice(record);

@@ -11,7 +11,7 @@ use crate::engine::store::table::Table;
 pub struct Sweep {
     pub layer: Table,
     /// After a step, the layer before it.
-    pub spare: Table,
+    spare: Table,
     workspace: Workspace,
     previous_size: usize,
     /// Zero once combining has been tried in vain.
@@ -26,7 +26,9 @@ impl Sweep {
     /// Begins a pass, with this weight on the start.
     pub fn begin(engine: &Engine, weight: &[u64]) -> Sweep {
         let start = Table::of_one(&engine.space.start, weight);
-        let sweep = Sweep { loose_bits: engine.space.loose_bits, ..Sweep::new(start) };
+        // Combining would make a record of an edge that only opens a roll.
+        let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
+        let sweep = Sweep { loose_bits, ..Sweep::new(start) };
         engine.observer.pass_begins();
         sweep.report(engine);
         sweep
@@ -54,6 +56,12 @@ impl Sweep {
         self.previous_size = size.max(1);
         std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
+    }
+
+    /// After a step, takes the layer before it, for keeping.
+    pub fn take_previous(&mut self) -> Table {
+        self.spare.shards.iter_mut().for_each(|shard| shard.records.shrink_to_fit());
+        std::mem::take(&mut self.spare)
     }
 
     /// Tells the observer of the current layer.

@@ -15,7 +15,11 @@ const JUDGED_STATES: usize = 1024;
 impl Engine<'_> {
     /// A whole sweep, and the keys of its last layer.
     pub fn unrolled(&self) -> Attempt<(Levelled, NodeKeys)> {
-        let (mut levelled, keys) = self.unroll(|_, _| false)?;
+        let (levelled, keys) = self.unroll(|_, _| false)?;
+        self.judge_last_layer(levelled, keys)
+    }
+
+    pub(super) fn judge_last_layer(&self, mut levelled: Levelled, keys: NodeKeys) -> Attempt<(Levelled, NodeKeys)> {
         let verdicts = match &self.lanes {
             Some(lanes) if self.space.ending == Ending::Goal => {
                 self.keep_goal_lanes(&keys, &mut levelled.lanes[keys.first * lanes.words..], lanes)?

@@ -25,6 +25,8 @@ pub enum Arrival {
     Clipped,
     /// No lane is left.
     Nothing,
+    /// The edge only opens a roll, and has no target.
+    Nowhere,
 }
 
 /// No weight: only which states there are.
@@ -34,6 +36,11 @@ impl Algebra for Presence {
     #[inline(always)]
     fn limbs(&self) -> usize {
         0
+    }
+
+    #[inline(always)]
+    fn carry(&self, _: &[u64], edges: &Edges, edge: usize, _: &mut [u64]) -> Arrival {
+        if edges.leads_on(edge) { Arrival::Whole } else { Arrival::Nowhere }
     }
 
     #[inline(always)]

@@ -29,28 +29,40 @@ struct Visit {
     finished_before: usize,
 }
 
-impl Graph {
-    /// Those that the start reaches, by Tarjan's algorithm with a stack of its own.
-    pub fn components(&self, watch: &Watch) -> Outcome<Components> {
+impl Components {
+    /// Those that the roots reach, by Tarjan's algorithm with a stack of its own.
+    pub fn reached_from(
+        mut roots: Range<usize>,
+        nodes: usize,
+        edges_of: impl Fn(usize) -> Range<usize>,
+        target_of: impl Fn(usize) -> Option<usize>,
+        watch: &Watch,
+    ) -> Outcome<Components> {
         const UNSEEN: u32 = 0;
         const PLACED: u32 = u32::MAX;
-        watch.charge(self.len() * 12)?;
-        let mut found = Components { nodes: Vec::with_capacity(self.len()), ends: Vec::new() };
+        watch.charge(nodes * 12)?;
+        let mut found = Components { nodes: Vec::with_capacity(nodes), ends: Vec::new() };
         // For each node, the earliest visit that it is known to lead back to.
-        let mut lowest = vec![UNSEEN; self.len()];
+        let mut lowest = vec![UNSEEN; nodes];
         // The nodes that have been left, and are in no component yet.
         let mut finished = Vec::new();
-        let mut visits = 1;
-        let mut trail = vec![Visit { node: 0, number: visits, edges: self.links.of(0), finished_before: 0 }];
-        lowest[0] = visits;
-        while let Some(visit) = trail.last_mut() {
+        let mut visits = 0;
+        let mut trail: Vec<Visit> = Vec::new();
+        loop {
+            let Some(visit) = trail.last_mut() else {
+                let Some(root) = roots.find(|&root| lowest[root] == UNSEEN) else { return Ok(found) };
+                visits += 1;
+                lowest[root] = visits;
+                trail.push(Visit { node: root as u32, number: visits, edges: edges_of(root), finished_before: 0 });
+                continue;
+            };
             let node = visit.node as usize;
-            match visit.edges.find_map(|edge| self.links.targets[edge].get()) {
+            match visit.edges.find_map(&target_of) {
                 Some(target) if lowest[target] == UNSEEN => {
                     watch.check()?;
                     visits += 1;
                     lowest[target] = visits;
-                    let edges = self.links.of(target);
+                    let edges = edges_of(target);
                     trail.push(Visit { node: target as u32, number: visits, edges, finished_before: finished.len() });
                 }
                 Some(target) => lowest[node] = lowest[node].min(lowest[target]),
@@ -70,7 +82,14 @@ impl Graph {
                 }
             }
         }
-        Ok(found)
+    }
+}
+
+impl Graph {
+    /// Those that the start reaches.
+    pub fn components(&self, watch: &Watch) -> Outcome<Components> {
+        let links = &self.links;
+        Components::reached_from(0..1, self.len(), |node| links.of(node), |edge| links.targets[edge].get(), watch)
     }
 
     pub fn is_cyclic(&self, component: &[u32]) -> bool {

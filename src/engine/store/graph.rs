@@ -1,7 +1,7 @@
 //! States as numbered nodes with edges between them, and the runs that can be found there.
 
 use super::Links;
-use crate::contract::{Lasso, Path, Verdict};
+use crate::contract::{Lasso, Path, Player, Verdict};
 use hashbrown::{HashMap, HashSet};
 use std::collections::VecDeque;
 
@@ -50,6 +50,11 @@ impl Graph {
     #[inline(always)]
     pub fn is_goal(&self, node: usize) -> bool {
         self.verdicts[node].is_final() || (self.is_game && self.links.of(node).is_empty())
+    }
+
+    /// Who chooses at `node`. A final position has no choices, so it makes no difference there.
+    pub fn chooser(&self, node: usize) -> Player {
+        self.verdicts[node].mover().unwrap_or(Player::First)
     }
 
     /// The edges of `node` that lead somewhere, each with its target.

@@ -16,6 +16,13 @@ pub struct Links {
     pub marks: Vec<Marking>,
 }
 
+/// What to make of an edge from a state to itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loops {
+    AreCycles,
+    AreHarmless,
+}
+
 impl Links {
     /// Adds everything of a batch's edges but their targets.
     pub fn add_columns(&mut self, sources: usize, edges: &Edges) {
@@ -55,6 +62,25 @@ impl Links {
             other.clear();
         }
         Ok(())
+    }
+
+    /// Whether the sources so far, which are the first nodes, have a cycle among them.
+    pub fn has_cycle(&self, loops: Loops) -> bool {
+        let sources = self.ends.len();
+        let inner_targets = |source: usize| {
+            let targets = self.targets[self.of(source)].iter().filter_map(|target| target.get());
+            targets.filter(move |&target| target < sources && (target != source || loops == Loops::AreCycles))
+        };
+        let mut arrivals = vec![0u32; sources];
+        (0..sources).flat_map(inner_targets).for_each(|target| arrivals[target] += 1);
+        let mut free: Vec<usize> = (0..sources).filter(|&node| arrivals[node] == 0).collect();
+        while let Some(source) = free.pop() {
+            for target in inner_targets(source) {
+                arrivals[target] -= 1;
+                free.extend((arrivals[target] == 0).then_some(target));
+            }
+        }
+        arrivals.iter().any(|&left| left > 0)
     }
 
     /// Ends the edges of one more source, with the targets that have been added since the last.

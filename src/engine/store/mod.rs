@@ -2,19 +2,24 @@
 
 pub mod algebra;
 mod components;
+mod fan;
 mod graph;
 pub mod lanes;
 mod levels;
 mod link;
 mod links;
+mod lookup;
+mod numbering;
 mod reversed;
 pub mod table;
 mod workers;
 
 pub use components::Components;
+pub use fan::{Fan, Rule};
 pub use graph::{Graph, NodeKeys};
 pub use levels::{Levelled, Sorted};
 pub use link::Link;
-pub use links::Links;
+pub use links::{Links, Loops};
+pub use numbering::Numbering;
 pub use reversed::Reversed;
 pub use workers::{Workers, with_best_instructions};

@@ -11,7 +11,7 @@ const CACHE_LINE: usize = 64;
 /// Lines that can be read in order in the time of one read that misses the cache.
 const LINES_FOR_A_MISS: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Table {
     pub width: usize,
     pub limbs: usize,
@@ -30,7 +30,7 @@ pub struct Shard {
     /// Each state's node, where a graph is being built.
     pub nodes: Vec<u32>,
     /// Open addressing; holds a record's place plus one.
-    index: Vec<u32>,
+    pub(super) index: Vec<u32>,
     /// How many words of `records` were there before the current layer.
     pub seen: usize,
 }
@@ -64,7 +64,7 @@ pub fn shard_of(key: &[u64], loose_bits: u64, shards: usize) -> usize {
 
 /// Where to start probing, up to `mask`. Another multiplier makes it independent of the shard.
 #[inline(always)]
-fn home(key: &[u64], mask: usize) -> usize {
+pub(super) fn home(key: &[u64], mask: usize) -> usize {
     let mixed =
         key.iter().fold(0, |state: u64, word| (state.rotate_left(26) ^ word).wrapping_mul(0xF135_7AEA_2E62_A9C5));
     (mixed >> (mask as u64).leading_zeros()) as usize & mask
@@ -92,6 +92,7 @@ impl Table {
         for shard in &mut self.shards {
             shard.records.clear();
             shard.nodes.clear();
+            shard.index.clear();
             shard.seen = 0;
         }
     }
@@ -257,7 +258,7 @@ impl Shard {
     }
 
     #[inline(never)]
-    fn reindex(&self, index: &mut Vec<u32>, width: usize, stride: usize, slots: usize) {
+    pub(super) fn reindex(&self, index: &mut Vec<u32>, width: usize, stride: usize, slots: usize) {
         index.clear();
         index.resize(slots.max(8).next_power_of_two(), 0);
         let mask = index.len() - 1;

@@ -29,12 +29,12 @@ impl Audit {
 
     /// A search that has lost its best run might never end, so it is checked each time that it doubles.
     pub fn is_due(&self, labels: &Labels) -> bool {
-        labels.nodes.len() >= 2 * self.checked_at
+        labels.len() >= 2 * self.checked_at
     }
 
     pub fn passes(&mut self, labels: &Labels) -> Attempt<bool> {
-        self.checked_at = labels.nodes.len();
-        let cost = |node: u32| labels.nodes[node as usize].cost;
+        self.checked_at = labels.len();
+        let cost = |node: u32| labels.costs[node as usize];
         // Where either has become cheaper since, the drop has been decided again or no longer rests on a tie.
         let rival_of = |node: u32| self.rivals.get(&node).copied().filter(|&rival| cost(rival) == cost(node));
         let graph = labels.tight_graph(UNREACHED, rival_of)?;

@@ -74,9 +74,7 @@ impl<'a> Rivals<'a> {
     /// Compares a state with those before it, and if it is unbeaten records it.
     pub fn admit(&mut self, node: u32, key: &[u64], cost: i64) -> Outcome<Standing> {
         let preferences = &self.engine.space.preferences;
-        let Some((group, mut point)) = (!preferences.is_empty()).then(|| split(preferences, key)).flatten() else {
-            return Ok(Standing::Unbeaten);
-        };
+        let Some((group, mut point)) = split(preferences, key) else { return Ok(Standing::Unbeaten) };
         if self.fronts.len() == self.fronts.capacity() {
             self.engine.watch.charge(2 * self.fronts.allocation_size())?;
         }

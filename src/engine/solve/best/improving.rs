@@ -3,7 +3,7 @@
 //! Such a cycle shows as a cycle of parents. If the estimate is true, no goal lies beyond it, and
 //! the search must leave those states or it would go round for ever. If one does, there is no best run.
 
-use super::labels::{Labels, Status};
+use super::labels::{Labels, Parent, Status};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Lasso, Path, Refusal, Task};
 use crate::engine::store::Link;
@@ -20,7 +20,7 @@ struct Cycle {
 /// Marks as dead all that lies beyond the cycles of parents.
 pub fn leave_improving_cycles(labels: &mut Labels) -> Attempt<()> {
     for cycle in cycles_of_parents(labels) {
-        if labels.nodes[cycle.node].status != Status::Dead && kill_from(labels, cycle.node)? {
+        if labels.statuses[cycle.node] != Status::Dead && kill_from(labels, cycle.node)? {
             let lead_in = labels.engine.trace(Task::Moves, labels.frontier.keys.of(cycle.node))?;
             let lasso = lead_in.map(|path| Lasso { lead_in: path.len(), path: [path, cycle.moves].concat() });
             return Err(Refusal::ImprovingCycle(lasso).into());
@@ -31,12 +31,12 @@ pub fn leave_improving_cycles(labels: &mut Labels) -> Attempt<()> {
 }
 
 fn cycles_of_parents(labels: &Labels) -> Vec<Cycle> {
-    let nodes = &labels.nodes;
+    let parents = &labels.parents;
     // For each node, the start of the walk that first came to it.
-    let mut walks = vec![Link::NONE; nodes.len()];
+    let mut walks = vec![Link::NONE; parents.len()];
     let mut cycles = Vec::new();
-    let ancestors = |first: usize| std::iter::successors(Some(first), |&node| nodes[node].parent.get());
-    for start in 0..nodes.len() {
+    let ancestors = |first: usize| std::iter::successors(Some(first), |&node| parents[node].node.get());
+    for start in 0..parents.len() {
         for node in ancestors(start) {
             if walks[node] == Link::NONE {
                 walks[node] = Link::to(start);
@@ -47,7 +47,7 @@ fn cycles_of_parents(labels: &Labels) -> Vec<Cycle> {
                     std::iter::once(first).chain(ancestors(first).skip(1).take_while(move |&other| other != first))
                 };
                 let earliest = round_from(node).fold(node, usize::min);
-                let mut moves: Path = round_from(earliest).map(|member| nodes[member].number).collect();
+                let mut moves: Path = round_from(earliest).map(|member| parents[member].number).collect();
                 moves.reverse();
                 cycles.push(Cycle { node: earliest, moves });
             }
@@ -65,19 +65,18 @@ fn kill_from(labels: &mut Labels, first: usize) -> Attempt<bool> {
     while !arrivals.is_empty() && killed < MOST_STATES {
         let mut layer = Vec::new();
         for node in arrivals.into_iter().filter_map(Link::get) {
-            let label = &mut labels.nodes[node];
-            match label.status {
+            match labels.statuses[node] {
                 Status::Goal => return Ok(true),
                 Status::Dead => continue,
                 Status::Fresh | Status::Expanded => layer.push(node),
             }
-            label.status = Status::Dead;
-            label.parent = Link::NONE;
+            labels.statuses[node] = Status::Dead;
+            labels.parents[node] = Parent::NONE;
         }
         killed += layer.len();
         labels.expand(layer.iter().copied())?;
         let links = std::mem::take(&mut labels.frontier.links);
-        if labels.is_game() && (0..layer.len()).any(|source| links.of(source).is_empty()) {
+        if labels.engine.is_game() && (0..layer.len()).any(|source| links.of(source).is_empty()) {
             return Ok(true);
         }
         arrivals = links.targets;

@@ -1,5 +1,6 @@
 //! The best run of a model without chance. Everything here seeks the least cost.
 
+mod acyclic;
 mod aim;
 mod audit;
 mod dominance;

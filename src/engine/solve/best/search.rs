@@ -12,15 +12,12 @@ use super::aim::{Aim, Optimum, UNREACHED, Wanted};
 use super::audit::Audit;
 use super::dominance::{Rivals, Standing, Ties};
 use super::improving::leave_improving_cycles;
-use super::labels::{Labels, Status};
+use super::labels::{Keeping, Labels, Parent, Status};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Keys, Refusal};
+use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Engine;
 use crate::engine::store::Link;
 use std::collections::BTreeMap;
-
-/// States of each batch that the observer is shown.
-const SAMPLE: usize = 1000;
 
 struct Search<'a> {
     labels: Labels<'a>,
@@ -59,8 +56,15 @@ impl<'a> Search<'a> {
     fn new(engine: &'a Engine, aim: Aim, wanted: Wanted, ties: Ties) -> Attempt<Search<'a>> {
         engine.observer.pass_begins();
         let needs_audit = ties == Ties::Dropped && engine.space.wants.scores && !engine.space.preferences.is_empty();
+        // A run shows whether a promise was false, and parents show improving cycles.
+        let keeping = match wanted {
+            _ if needs_audit => Keeping::Edges,
+            Wanted::Cost if aim.is_monotone && engine.space.preferences.is_empty() => Keeping::Costs,
+            Wanted::Cost | Wanted::AnyRun => Keeping::Parents,
+            Wanted::FirstRun | Wanted::Ties => Keeping::Edges,
+        };
         let mut search = Search {
-            labels: Labels::new(engine, aim)?,
+            labels: Labels::new(engine, aim, keeping)?,
             wanted,
             open: BTreeMap::new(),
             best: None,
@@ -70,7 +74,7 @@ impl<'a> Search<'a> {
             improvements: 0,
             has_overflowed: false,
         };
-        search.labels.nodes[0].cost = 0;
+        search.labels.costs[0] = 0;
         search.enqueue(0);
         Ok(search)
     }
@@ -79,13 +83,13 @@ impl<'a> Search<'a> {
     fn run(&mut self) -> Attempt<bool> {
         while let Some((bound, nodes)) = self.open.pop_first().filter(|&(bound, _)| self.is_promising(bound)) {
             let batch = self.admit(bound, nodes)?;
-            self.report(&batch);
+            self.labels.report(&batch);
             // The edges of a whole batch might take many times the memory of all the states.
-            let size = self.labels.engine.tuning.search_batch.max(self.labels.nodes.len() / 16);
+            let size = self.labels.engine.tuning.search_batch.max(self.labels.len() / 16);
             for sources in batch.chunks(size) {
                 self.expand(sources)?;
             }
-            if self.improvements > self.labels.nodes.len() {
+            if self.improvements > self.labels.len() {
                 self.look_for_improving_cycles()?;
             }
             if self.audit.as_ref().is_some_and(|audit| audit.is_due(&self.labels)) && !self.passes_audit()? {
@@ -98,32 +102,38 @@ impl<'a> Search<'a> {
 
     /// Whether a run through a state of this bound could matter.
     fn is_promising(&self, bound: i128) -> bool {
-        let Some(best) = self.best.map(|goal| i128::from(self.labels.nodes[goal].cost)) else { return true };
+        let Some(best) = self.best.map(|goal| i128::from(self.labels.costs[goal])) else { return true };
         bound < best || (bound == best && self.wanted >= Wanted::FirstRun)
     }
 
     /// Takes note of a node whose cost has just fallen.
+    #[inline]
     fn enqueue(&mut self, node: usize) {
-        let label = self.labels.nodes[node];
-        if label.status != Status::Goal {
-            if self.is_promising(label.bound()) {
-                self.open.entry(label.bound()).or_default().push(node as u32);
+        let costs = &self.labels.costs;
+        if self.labels.statuses[node] != Status::Goal {
+            let bound = self.labels.bound(node);
+            if self.is_promising(bound) {
+                self.open.entry(bound).or_default().push(node as u32);
             }
-        } else if self.best.is_none_or(|best| label.cost < self.labels.nodes[best].cost) {
+        } else if self.best.is_none_or(|best| costs[node] < costs[best]) {
             self.best = Some(node);
         }
     }
 
     /// Those of the nodes that still have this bound, and that no other beats.
-    fn admit(&mut self, bound: i128, nodes: Vec<u32>) -> Attempt<Vec<u32>> {
+    fn admit(&mut self, bound: i128, mut nodes: Vec<u32>) -> Attempt<Vec<u32>> {
+        let labels = &self.labels;
+        let is_open = |node: usize| !matches!(labels.statuses[node], Status::Goal | Status::Dead);
+        nodes.retain(|&node| is_open(node as usize) && labels.bound(node as usize) == bound);
+        if labels.engine.space.preferences.is_empty() {
+            return Ok(nodes);
+        }
         let mut admitted = Vec::with_capacity(nodes.len());
         for node in nodes {
-            self.labels.engine.watch.check()?;
-            let label = self.labels.nodes[node as usize];
-            if label.bound() != bound || matches!(label.status, Status::Goal | Status::Dead) {
-                continue;
-            }
-            match (self.rivals.admit(node, self.labels.frontier.keys.of(node as usize), label.cost)?, &mut self.audit) {
+            labels.engine.watch.check()?;
+            let standing =
+                self.rivals.admit(node, labels.frontier.keys.of(node as usize), labels.costs[node as usize])?;
+            match (standing, &mut self.audit) {
                 (Standing::Unbeaten, _) => admitted.push(node),
                 (Standing::Matched(rival), Some(audit)) => audit.note(node, rival),
                 (Standing::Matched(_) | Standing::Beaten, _) => {}
@@ -132,54 +142,41 @@ impl<'a> Search<'a> {
         Ok(admitted)
     }
 
-    fn report(&self, batch: &[u32]) {
-        let Labels { engine, frontier, nodes, .. } = &self.labels;
-        let fresh = || batch.iter().map(|&node| node as usize).filter(|&node| nodes[node].status == Status::Fresh);
-        let count = fresh().count();
-        if count > 0 {
-            let words = frontier.gather(fresh().step_by(count.div_ceil(SAMPLE)));
-            engine.observer.layer(count, Keys { words: &words, stride: engine.space.width() });
-        }
-    }
-
     /// Passes the costs of these nodes on to their successors.
     fn expand(&mut self, sources: &[u32]) -> Attempt<()> {
-        let mut unstored = Vec::new();
-        for &node in sources {
-            let label = &mut self.labels.nodes[node as usize];
-            label.status = Status::Expanded;
-            if label.expansion == Link::NONE {
-                label.expansion = Link::to(self.labels.frontier.links.ends.len() + unstored.len());
-                unstored.push(node as usize);
-            }
+        let sources = sources.iter().map(|&node| node as usize);
+        sources.clone().for_each(|node| self.labels.statuses[node] = Status::Expanded);
+        if self.labels.keeping < Keeping::Edges {
+            self.labels.frontier.links.clear();
+            self.labels.expand(sources.clone())?;
+            return sources.enumerate().try_for_each(|(expansion, node)| self.relax(node, expansion));
+        }
+        let unstored: Vec<usize> = sources.clone().filter(|&node| self.labels.expansions[node] == Link::NONE).collect();
+        for (&node, expansion) in unstored.iter().zip(self.labels.frontier.links.ends.len()..) {
+            self.labels.expansions[node] = Link::to(expansion);
         }
         self.labels.expand(unstored)?;
-        for &node in sources {
-            self.labels.engine.watch.check()?;
-            self.relax(node)?;
-        }
-        let edges_are_read_later = self.wanted >= Wanted::FirstRun || self.audit.is_some();
-        if !edges_are_read_later {
-            self.labels.frontier.links.clear();
-            for &node in sources {
-                self.labels.nodes[node as usize].expansion = Link::NONE;
-            }
+        for node in sources {
+            let expansion = self.labels.expansions[node].get();
+            self.relax(node, expansion.expect("internal error: a state is relaxed before it is expanded"))?;
         }
         Ok(())
     }
 
-    fn relax(&mut self, source: u32) -> Attempt<()> {
+    /// `expansion` is the source's place among those of the stored edges.
+    #[inline]
+    fn relax(&mut self, source: usize, expansion: usize) -> Attempt<()> {
+        self.labels.engine.watch.check()?;
         let aim = self.labels.aim;
-        let from = self.labels.nodes[source as usize];
-        let expansion = from.expansion.get().expect("internal error: a state is relaxed before it is expanded");
+        let so_far = self.labels.costs[source];
         let edges = self.labels.frontier.links.of(expansion);
-        if edges.is_empty() && self.labels.is_game() {
-            self.labels.nodes[source as usize].status = Status::Goal;
-            self.enqueue(source as usize);
+        if edges.is_empty() && self.labels.engine.is_game() {
+            self.labels.statuses[source] = Status::Goal;
+            self.enqueue(source);
         }
         for (edge, number) in edges.zip(0..) {
-            let links = &self.labels.frontier.links;
-            let Some(cost) = aim.after(from.cost, links.score(edge)) else {
+            let Labels { frontier, costs, statuses, parents, .. } = &mut self.labels;
+            let Some(cost) = aim.after(so_far, frontier.links.score(edge)) else {
                 // Where costs only grow, that run is worse than any that has a cost.
                 if !aim.is_monotone {
                     return Err(Refusal::ScoreOverflow.into());
@@ -187,14 +184,14 @@ impl<'a> Search<'a> {
                 self.has_overflowed = true;
                 continue;
             };
-            self.cheapest_edge = self.cheapest_edge.min(cost - from.cost);
-            let target = links.target(edge);
-            let label = &mut self.labels.nodes[target];
-            if cost < label.cost && label.status != Status::Dead {
-                self.improvements += usize::from(label.cost != UNREACHED);
-                label.cost = cost;
-                label.parent = Link::to(source as usize);
-                label.number = number;
+            self.cheapest_edge = self.cheapest_edge.min(cost - so_far);
+            let target = frontier.links.target(edge);
+            if cost < costs[target] && statuses[target] != Status::Dead {
+                self.improvements += usize::from(costs[target] != UNREACHED);
+                costs[target] = cost;
+                if let Some(parent) = parents.get_mut(target) {
+                    *parent = Parent { node: Link::to(source), number };
+                }
                 self.enqueue(target);
             }
         }
@@ -223,7 +220,10 @@ impl<'a> Search<'a> {
         let Some(goal) = best else {
             return if has_overflowed { Err(Refusal::ScoreOverflow.into()) } else { Ok(None) };
         };
-        let cost = labels.nodes[goal].cost;
+        let cost = labels.costs[goal];
+        if labels.keeping == Keeping::Costs {
+            return Ok(Some(Optimum::of_cost(cost)));
+        }
         let any_run = labels.run_to(goal).ok_or(Refusal::ImprovingCycle(None))?;
         if wanted < Wanted::FirstRun {
             return Ok(Some(Optimum { cost, extent: Wanted::AnyRun, run: Some(any_run), ties: None }));

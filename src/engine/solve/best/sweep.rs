@@ -60,8 +60,7 @@ fn pass(engine: &Engine, aim: Aim, pruning: Pruning, wanted: Wanted) -> Attempt<
             return Err(Refusal::ScoreOverflow.into());
         }
         if wanted > Wanted::Cost {
-            sweep.spare.shards.iter_mut().for_each(|shard| shard.records.shrink_to_fit());
-            layers.push(std::mem::take(&mut sweep.spare));
+            layers.push(sweep.take_previous());
         }
         if tasks.peek().is_some() {
             thin(engine, &mut sweep.layer, Ties::for_finding(wanted))?;

@@ -1,10 +1,15 @@
-//! The best run of a finite graph with any costs: Bellman and Ford's algorithm, backwards from the
-//! goals, one component at a time.
+//! The best run of a finite graph with any costs, backwards from the goals.
+//!
+//! A large graph without cycles needs no edges. Otherwise they are stored, and solved by Dijkstra's algorithm if
+//! no cost proves to be negative, and else by Bellman and Ford's, one component at a time.
 
+use super::acyclic;
 use super::aim::{Aim, Optimum, UNREACHED, Wanted};
 use crate::contract::{Attempt, Refusal};
-use crate::engine::flow::Engine;
-use crate::engine::store::{Graph, Link};
+use crate::engine::flow::{Chart, Cycles, Engine};
+use crate::engine::store::{Graph, Link, Reversed};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 struct Backwards<'a> {
     graph: &'a Graph,
@@ -19,12 +24,23 @@ struct Backwards<'a> {
 }
 
 pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
-    engine.observer.pass_begins();
-    let mut graph = engine.graph()?.graph;
-    let remaining = remaining_costs(engine, aim, &graph)?;
+    let stored = match engine.chart(Cycles::NeedEdges)? {
+        Chart::Stored(explored) => Some(explored),
+        Chart::Bare(survey) => match acyclic::optimum(engine, &survey, aim, wanted)? {
+            Ok(optimum) => return Ok(optimum),
+            Err(_) => None,
+        },
+    };
+    let mut graph = stored.map_or_else(|| engine.graph(), Ok)?.graph;
+    let has_negative_cost = graph.links.scores.iter().any(|&score| score.signum() * aim.sense.sign() < 0);
+    let remaining =
+        if has_negative_cost { remaining_costs(engine, aim, &graph)? } else { nearest_first(engine, aim, &graph)? };
     let cost = remaining[0];
     if cost == UNREACHED {
         return Ok(None);
+    }
+    if wanted == Wanted::Cost {
+        return Ok(Some(Optimum::of_cost(cost)));
     }
     for source in 0..graph.len() {
         for edge in graph.links.of(source) {
@@ -35,6 +51,34 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Opti
         }
     }
     Optimum::of_best_runs(engine, cost, &graph, wanted).map(Some)
+}
+
+fn nearest_first(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> {
+    let links = &graph.links;
+    engine.watch.charge(links.targets.len() * 8 + graph.len() * 16)?;
+    let arrivals = Reversed::new(graph.len(), || (0..graph.len()).flat_map(|source| graph.successors(source)));
+    let sources: Vec<u32> = (0..graph.len()).flat_map(|source| links.of(source).map(move |_| source as u32)).collect();
+    let mut remaining = vec![UNREACHED; graph.len()];
+    let mut open = BinaryHeap::new();
+    for goal in (0..graph.len()).filter(|&node| graph.is_goal(node)) {
+        remaining[goal] = 0;
+        open.push(Reverse((0, goal)));
+    }
+    while let Some(Reverse((onward, node))) = open.pop() {
+        engine.watch.check()?;
+        if onward > remaining[node] {
+            continue;
+        }
+        for edge in arrivals.of(node) {
+            let source = sources[edge] as usize;
+            let cost = aim.after(onward, links.score(edge)).ok_or(Refusal::ScoreOverflow)?;
+            if cost < remaining[source] {
+                remaining[source] = cost;
+                open.push(Reverse((cost, source)));
+            }
+        }
+    }
+    Ok(remaining)
 }
 
 fn remaining_costs(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> {

@@ -4,17 +4,17 @@
 //! values gives a better policy, until there are none. With two players, the first improves against the
 //! second's best reply (the method of Hoffman and Karp).
 
-use super::dice::Action;
 use super::linear::{Eliminated, Trapped};
 use super::number::Number;
-use super::odds::{Objective, Odds};
+use super::odds::Odds;
 use super::part::{Part, Policy};
+use super::rolls::Action;
 use super::rough::Rough;
 use super::sure::sure_policy;
+use super::worth::Objective;
 use crate::base::diagnostic::{Fault, internal};
 use crate::base::watch::Watch;
 use crate::contract::{Halt, Player, Refusal};
-use crate::engine::solve::games::chooser;
 use crate::engine::store::Reversed;
 use dashu_ratio::RBig;
 use hashbrown::HashSet;
@@ -105,7 +105,7 @@ impl<N: Number> Iteration<'_, N> {
         let mut has_changed = false;
         for (place, taken) in policy.iter_mut().enumerate() {
             let node = self.part.node(place);
-            let has_choice = chooser(&dice.graph, node) == player && dice.actions(node).nth(1).is_some();
+            let has_choice = dice.graph.chooser(node) == player && dice.actions(node).nth(1).is_some();
             let Some(taken) = taken.as_mut().filter(|_| has_choice) else { continue };
             let Some(mut best) = self.odds.worth(node, taken) else { continue };
             for action in dice.actions(node) {
@@ -215,7 +215,7 @@ impl<N: Number> Iteration<'_, N> {
                 let guess = |action: &Action| {
                     action.clone().map(|edge| dice.chance::<Rough>(edge).approximately() * onward(edge)).sum::<f64>()
                 };
-                let sign = chooser(&dice.graph, node).sign() as f64;
+                let sign = dice.graph.chooser(node).sign() as f64;
                 let guessed = dice.actions(node).map(|action| (guess(&action), action));
                 if let Some((value, action)) = guessed.max_by(|(a, _), (b, _)| (sign * a).total_cmp(&(sign * b))) {
                     change = change.max((value - guesses[place]).abs());
@@ -242,7 +242,7 @@ impl<N: Number> Iteration<'_, N> {
             };
             let node = part.node(place);
             let joins = !hopeful[place]
-                && match chooser(&part.dice.graph, node) {
+                && match part.dice.graph.chooser(node) {
                     Player::First => policy[place].clone().is_some_and(|mut action| action.any(is_good)),
                     Player::Second => part.dice.actions(node).all(|mut action| action.any(is_good)),
                 };

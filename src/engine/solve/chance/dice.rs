@@ -1,37 +1,41 @@
 //! A stored graph with chances on its edges.
 
 use super::number::Number;
-use crate::contract::{Attempt, Chance, Refusal};
+use super::rolls::{Action, Choices, Rolls};
+use crate::base::tuning::Tuning;
+use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Engine;
+use crate::engine::solve::games::{Stuck, judge_stuck};
 use crate::engine::store::{Components, Graph};
 use dashu_ratio::RBig;
-use std::ops::Range;
 
-/// A stretch of a node's edges: one set of choices, with every way that its dice fall.
-pub type Action = Range<usize>;
-
-/// Whether a state may have more than one action.
+/// How cycles are solved.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Choices {
-    Allowed,
-    Refused,
+pub enum Method {
+    Elimination,
+    /// Except for those of at most `small` states, those with at most `thin` at each distance, and those where it fails.
+    Iteration {
+        small: usize,
+        thin: usize,
+    },
 }
 
 pub struct Dice {
     pub graph: Graph,
     pub(super) components: Components,
-    long_chances: Vec<RBig>,
+    pub(super) long_chances: Vec<RBig>,
 }
 
 impl Engine<'_> {
-    pub fn dice(&self, graph: Graph, choices: Choices) -> Attempt<Dice> {
-        let mut long_chances = Vec::new();
-        for chance in &graph.links.chances {
-            if let Chance::Long(number) = chance.unpack() {
-                let missing = long_chances.len()..=number;
-                long_chances.extend(missing.map(|number| self.expander.long_chance(number)));
-            }
+    pub(super) fn game_dice(&self, mut graph: Graph, stuck: Stuck) -> Attempt<Dice> {
+        if !self.space.wants.scores {
+            judge_stuck(&mut graph, stuck)?;
         }
+        self.dice(graph, Choices::Allowed)
+    }
+
+    pub fn dice(&self, graph: Graph, choices: Choices) -> Attempt<Dice> {
+        let long_chances = self.expander.long_chances();
         let dice = Dice { components: graph.components(self.watch)?, graph, long_chances };
         for node in 0..dice.graph.len() {
             if choices == Choices::Refused && dice.actions(node).nth(1).is_some() {
@@ -46,28 +50,25 @@ impl Engine<'_> {
 }
 
 impl Dice {
+    #[inline]
+    pub(super) fn rolls(&self) -> Rolls<'_> {
+        Rolls { chances: &self.graph.links.chances, long_chances: &self.long_chances }
+    }
+
+    /// The ways to solve its cycles in floats, in the order in which to try them.
+    pub fn methods(&self, tuning: &Tuning) -> Vec<Method> {
+        let iteration = Method::Iteration { small: tuning.eliminated_states, thin: tuning.thin_cycle };
+        let has_large_cycle = self.components.iter().any(|component| component.len() > tuning.eliminated_states);
+        has_large_cycle.then_some(iteration).into_iter().chain([Method::Elimination]).collect()
+    }
+
     pub(super) fn actions(&self, node: usize) -> impl Iterator<Item = Action> {
-        let mut edges = self.graph.links.of(node);
-        let chances = &self.graph.links.chances;
-        std::iter::from_fn(move || {
-            let first = edges.next()?;
-            if chances[first].unpack() == Chance::Certain {
-                return Some(first..first + 1);
-            }
-            let is_outcome = |edge: &usize| !matches!(chances[*edge].unpack(), Chance::Certain | Chance::OpensRoll);
-            edges.start += edges.clone().take_while(is_outcome).count();
-            Some(first + 1..edges.start)
-        })
+        self.rolls().actions(self.graph.links.of(node))
     }
 
     #[inline]
     pub(super) fn chance<N: Number>(&self, edge: usize) -> N {
-        match self.graph.links.chances[edge].unpack() {
-            Chance::Certain => N::whole(1),
-            Chance::OpensRoll => N::default(),
-            Chance::Fraction { numerator, denominator } => N::fraction(numerator, denominator),
-            Chance::Long(number) => N::from_ratio(&self.long_chances[number]),
-        }
+        self.rolls().chance(edge)
     }
 
     #[inline]
@@ -75,25 +76,8 @@ impl Dice {
         self.graph.links.target(edge)
     }
 
-    /// Whether none of the action's chance is lost to a `require`.
     pub(super) fn is_complete(&self, action: &Action) -> bool {
-        let mut chances = self.graph.links.chances[action.clone()].iter().map(|chance| chance.unpack());
-        let (mut sum, common) = match chances.next() {
-            Some(Chance::Certain) => return true,
-            Some(Chance::Fraction { numerator, denominator }) => (numerator, denominator),
-            _ => return self.lost_chance(action).is_zero(),
-        };
-        for chance in chances {
-            match chance {
-                Chance::Fraction { numerator, denominator } if denominator == common => sum += numerator,
-                _ => return self.lost_chance(action).is_zero(),
-            }
-        }
-        sum == common
-    }
-
-    pub(super) fn lost_chance(&self, action: &Action) -> RBig {
-        action.clone().fold(RBig::ONE, |rest, edge| rest - self.chance::<RBig>(edge))
+        self.rolls().is_complete(action)
     }
 
     /// Whether the action leads nowhere but back to its own node.

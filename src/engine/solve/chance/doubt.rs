@@ -6,12 +6,12 @@
 //! way to play that gathers the most credit. That is added to the error, if it is small.
 
 use super::cycles::{Iteration, Tried, Trouble};
-use super::dice::Action;
 use super::linear::Eliminated;
 use super::number::Number;
-use super::odds::Objective;
 use super::part::Policy;
+use super::rolls::Action;
 use super::rough::Rough;
+use super::worth::Objective;
 
 /// The part of a value's size that hidden gains may come to. An action that loses more is no rival.
 const NEAR: f64 = 1e-9;

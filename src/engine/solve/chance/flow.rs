@@ -5,8 +5,8 @@ use super::number::Number;
 use super::odds::Odds;
 use super::part::{Places, Policy};
 use crate::base::diagnostic::{Outcome, internal};
-use crate::base::watch::Watch;
 use crate::contract::Marking;
+use crate::engine::flow::Means;
 
 /// Sums over the runs that meet the goal, each weighted by its chance.
 pub struct Flow<N> {
@@ -19,7 +19,8 @@ pub struct Flow<N> {
 
 impl<N: Number> Odds<N> {
     /// Needs the objective `Success`.
-    pub fn flow(&self, watch: &Watch) -> Outcome<Flow<N>> {
+    pub fn flow(&self, means: Means) -> Outcome<Flow<N>> {
+        let watch = means.watch;
         let dice = &*self.dice;
         watch.charge(dice.graph.len() * size_of::<N>())?;
         // How often each node is entered from earlier components.
@@ -35,7 +36,9 @@ impl<N: Number> Odds<N> {
             let part = places.part(dice, component);
             let mut visits: Vec<N> =
                 component.iter().map(|&node| std::mem::take(&mut entries[node as usize])).collect();
-            if dice.graph.is_cyclic(component) {
+            if let Some(iterated) = self.iterate_visits(&part, &visits, means)? {
+                visits = iterated;
+            } else if dice.graph.is_cyclic(component) {
                 let policy: Policy = component.iter().map(|&node| dice.actions(node as usize).next()).collect();
                 let chain = Eliminated::new(part.rows(&policy), watch)?;
                 visits =

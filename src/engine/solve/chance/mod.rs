@@ -1,18 +1,25 @@
 //! Graphs with chance: odds, expected scores and best play, exactly or in floats that know their error.
 
+mod carried;
 mod cycles;
 mod dice;
 mod doubt;
 mod flow;
+mod iterated;
 mod linear;
 mod number;
 mod odds;
 mod part;
+mod rolls;
 mod rough;
 mod solving;
+mod start;
 mod sure;
+mod worth;
 
-pub use dice::{Choices, Dice};
+pub use dice::{Dice, Method};
 pub use number::Number;
-pub use odds::{Objective, Odds};
+pub use odds::Odds;
+pub use rolls::Choices;
 pub use rough::Rough;
+pub use worth::{Objective, Wager};

@@ -3,9 +3,17 @@
 use dashu_ratio::RBig;
 use std::ops::{Add, Div, Mul, Neg};
 
+#[derive(Clone, Copy, Default)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+    /// What the number would be if no term of it were negative.
+    pub size: f64,
+}
+
 /// An exact ratio, or a float with a bound on its error. The default is zero.
 pub trait Number:
-    Clone + Default + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+    Clone + Default + Send + Sync + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
     const IS_EXACT: bool;
 
@@ -28,6 +36,16 @@ pub trait Number:
     /// Adds the error of this many roundings of each of its terms.
     fn blurred(self, _roundings: usize) -> Self {
         self
+    }
+
+    /// Plain floats that it lies between, unless it is exact, or too large or small for those.
+    fn interval(&self) -> Option<Interval> {
+        None
+    }
+
+    /// The reverse.
+    fn within(_: Interval) -> Option<Self> {
+        None
     }
 
     fn whole(number: i64) -> Self {

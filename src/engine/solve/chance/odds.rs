@@ -1,30 +1,22 @@
 //! The value of each state, and of each action there.
 
-use super::dice::{Action, Dice};
+use super::dice::{Dice, Method};
 use super::number::Number;
-use crate::contract::{Player, Verdict};
-use crate::engine::solve::games::chooser;
-use crate::engine::solve::sense::Sense;
+use super::rolls::Action;
+use super::worth::Objective;
 use std::rc::Rc;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Objective {
-    /// The chance of the goal, or that the first player wins.
-    Success,
-    /// The best expected score among the ways to be sure of the goal. In a game, the first player's lead.
-    Score(Sense),
-}
 
 pub struct Odds<N> {
     pub dice: Rc<Dice>,
     pub objective: Objective,
+    pub(super) method: Method,
     /// A score has none where no way to play is sure of the goal, and may have none where no such way leads.
     pub values: Vec<Option<N>>,
 }
 
 impl<N: Number> Odds<N> {
     pub(super) fn wants_more(&self, node: usize) -> bool {
-        self.objective != Objective::Score(Sense::Minimize) && chooser(&self.dice.graph, node) == Player::First
+        self.objective.wants_more(self.dice.graph.chooser(node))
     }
 
     /// A number with its sign such that more is better for whoever chooses at `node`.
@@ -32,25 +24,9 @@ impl<N: Number> Odds<N> {
         if self.wants_more(node) { amount } else { -amount }
     }
 
-    /// The value of a node whose successors all have theirs.
-    pub(super) fn value_from_successors(&self, node: usize) -> Option<N> {
-        let graph = &self.dice.graph;
-        match self.objective {
-            Objective::Success if graph.links.of(node).is_empty() => {
-                Some(N::whole((graph.verdicts[node] == Verdict::GOAL).into()))
-            }
-            _ if graph.is_goal(node) => Some(N::default()),
-            _ => self.best_worth(node).map(|worth| self.as_seen_from(node, worth)),
-        }
-    }
-
     pub(super) fn reward<M: Number>(&self, node: usize, edge: usize) -> M {
         let graph = &self.dice.graph;
-        match (self.objective, chooser(graph, node)) {
-            (Objective::Success, _) => M::default(),
-            (Objective::Score(_), Player::First) => M::whole(graph.links.score(edge)),
-            (Objective::Score(_), Player::Second) => -M::whole(graph.links.score(edge)),
-        }
+        self.objective.reward(graph.chooser(node), graph.links.score(edge))
     }
 
     /// An action's value as seen from its node, unless it risks missing a goal that must be met.

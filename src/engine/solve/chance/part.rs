@@ -1,8 +1,9 @@
 //! Some nodes that are solved together, as they can lead back to each other.
 
-use super::dice::{Action, Dice};
+use super::dice::Dice;
 use super::linear::Row;
 use super::number::Number;
+use super::rolls::Action;
 use crate::engine::store::Link;
 
 /// The action taken at each place of a part. `None` marks a node that is lost in any case.
@@ -61,10 +62,7 @@ impl Part<'_> {
     pub fn rows<N: Number>(&self, policy: &Policy) -> impl ExactSizeIterator<Item = Row<N>> {
         policy.iter().map(|action| {
             let Some(action) = action else { return Row { inner: Vec::new(), exit: N::whole(1) } };
-            let mut row = Row { inner: Vec::new(), exit: N::default() };
-            if !self.dice.is_complete(action) {
-                row.exit = N::from_ratio(&self.dice.lost_chance(action));
-            }
+            let mut row = Row { inner: Vec::new(), exit: self.dice.rolls().lost_chance(action) };
             for edge in action.clone() {
                 match self.inner(edge) {
                     Some(place) => row.inner.push((place as u32, self.dice.chance(edge))),

@@ -5,7 +5,7 @@
 //! the value shrinks and the error doesn't, which shows. All three are scaled by one power of two, so
 //! that the size stays far from the ends of a float's range.
 
-use super::number::Number;
+use super::number::{Interval, Number};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -38,6 +38,18 @@ impl Rough {
     /// Whether it has the digits that are promised of an answer.
     pub fn is_accurate(&self) -> bool {
         self.error <= ACCURACY * self.value.abs()
+    }
+
+    /// As the weight of a record.
+    #[inline]
+    pub(super) fn to_words(self) -> [u64; 4] {
+        [self.value.to_bits(), self.size.to_bits(), self.error.to_bits(), self.units as u64]
+    }
+
+    #[inline]
+    pub(super) fn from_words(words: &[u64]) -> Rough {
+        let float = |place: usize| f64::from_bits(words[place]);
+        Rough { value: float(0), size: float(1), error: float(2), units: words[3] as i64 }
     }
 
     pub(super) fn is_positive(&self) -> bool {
@@ -204,6 +216,18 @@ impl Number for Rough {
     #[inline]
     fn settled(self) -> Rough {
         Rough { error: 0.0, ..self }
+    }
+
+    fn interval(&self) -> Option<Interval> {
+        let error = self.error + 2.0 * ROUNDING * self.size;
+        let interval = Interval { low: self.value - error, high: self.value + error, size: self.size };
+        (self.units == 0 || self.is_nothing()).then_some(interval)
+    }
+
+    fn within(Interval { low, high, size }: Interval) -> Option<Rough> {
+        let size = size.max(low.abs()).max(high.abs());
+        let error = (high - low) / 2.0 + 2.0 * ROUNDING * size;
+        Some(Rough { value: low.midpoint(high), size, error, units: 0 }.in_range())
     }
 
     fn blurred(self, roundings: usize) -> Rough {

@@ -1,21 +1,28 @@
 //! Gives every state its value, one component at a time, from the goal back to the start.
 
 use super::cycles::{Iteration, Trouble};
-use super::dice::Dice;
+use super::dice::{Dice, Method};
 use super::number::Number;
-use super::odds::{Objective, Odds};
+use super::odds::Odds;
 use super::part::Places;
+use super::rolls::Choices;
 use super::rough::Rough;
 use super::sure::surely_played;
+use super::worth::{Objective, Wager, Worth};
 use crate::base::diagnostic::internal;
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Refusal};
+use crate::engine::flow::Means;
+use crate::engine::solve::games::Stuck;
+use crate::engine::store::Rule;
 use dashu_ratio::RBig;
+use std::marker::PhantomData;
 use std::rc::Rc;
 
 impl Odds<RBig> {
     pub fn exactly(dice: &Rc<Dice>, objective: Objective, watch: &Watch) -> Attempt<Odds<RBig>> {
-        solve(dice, objective, watch, |iteration| iteration.best_policy().map(drop)).map_err(|trouble| match trouble {
+        let solve_part = |iteration: &mut Iteration<RBig>| iteration.best_policy().map(drop);
+        solve(dice, objective, Method::Elimination, watch, solve_part).map_err(|trouble| match trouble {
             Trouble::Halt(halt) => halt,
             Trouble::Rounding => internal("exact numbers were rounded").into(),
         })
@@ -24,12 +31,20 @@ impl Odds<RBig> {
 
 impl Odds<Rough> {
     /// Gives `None` if floats can't tell the best way to play. Otherwise each value knows its error.
-    pub fn roughly(dice: &Rc<Dice>, objective: Objective, watch: &Watch) -> Attempt<Option<Odds<Rough>>> {
+    pub fn roughly(
+        dice: &Rc<Dice>,
+        objective: Objective,
+        method: Method,
+        means: Means,
+    ) -> Attempt<Option<Odds<Rough>>> {
         let solve_part = |iteration: &mut Iteration<Rough>| {
+            if iteration.odds.iterate_values(iteration.part, means)? {
+                return Ok(());
+            }
             let policy = iteration.best_policy()?;
             iteration.allow_for_rivals(&policy)
         };
-        match solve(dice, objective, watch, solve_part) {
+        match solve(dice, objective, method, means.watch, solve_part) {
             Ok(odds) => Ok(Some(odds)),
             Err(Trouble::Rounding) => Ok(None),
             Err(Trouble::Halt(halt)) => Err(halt),
@@ -40,6 +55,7 @@ impl Odds<Rough> {
 fn solve<N: Number>(
     dice: &Rc<Dice>,
     objective: Objective,
+    method: Method,
     watch: &Watch,
     solve_part: impl Fn(&mut Iteration<N>) -> Result<(), Trouble>,
 ) -> Result<Odds<N>, Trouble> {
@@ -54,19 +70,22 @@ fn solve<N: Number>(
         played = Some(surely_played(dice, watch)?);
     }
     watch.charge(graph.len() * size_of::<Option<N>>())?;
-    let mut odds = Odds { dice: dice.clone(), objective, values: vec![None; graph.len()] };
+    let mut odds = Odds { dice: dice.clone(), objective, method, values: vec![None; graph.len()] };
+    // Making the dice has judged stuck positions, and refused any choice that is not allowed.
+    let wager = Wager { objective, choices: Choices::Allowed, stuck: graph.is_game.then_some(Stuck::IsAnError) };
+    let rule = Worth { wager, long_chances: &dice.long_chances, number: PhantomData };
     let mut places = Places::new();
     let mut nodes: Vec<u32> = Vec::new();
     for component in dice.components.iter() {
         watch.check()?;
         nodes.clear();
         nodes.extend(component.iter().filter(|&&node| played.as_ref().is_none_or(|played| played[node as usize])));
-        match nodes[..] {
-            [] => {}
-            [node] if !graph.is_cyclic(&nodes) => {
-                odds.values[node as usize] = odds.value_from_successors(node as usize)
-            }
-            _ => solve_part(&mut Iteration { odds: &mut odds, part: &places.part(dice, &nodes), watch })?,
+        if let [node] = nodes[..]
+            && let Some(value) = rule.value(graph.fan(node as usize), &odds.values)
+        {
+            odds.values[node as usize] = value;
+        } else if !nodes.is_empty() {
+            solve_part(&mut Iteration { odds: &mut odds, part: &places.part(dice, &nodes), watch })?;
         }
     }
     Ok(odds)

@@ -4,9 +4,10 @@
 //! action with an outcome that leaves the part, or that has an earlier witness itself. A node with none
 //! is lost, which makes more actions unsafe. Only the nodes whose witnesses hung on those then seek new ones.
 
-use super::dice::{Action, Dice};
+use super::dice::Dice;
 use super::number::Number;
 use super::part::{Part, Places, Policy};
+use super::rolls::Action;
 use super::rough::Rough;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
