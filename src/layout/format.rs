@@ -119,7 +119,15 @@ impl KeyFormat {
 
     /// Puts the score so far after each edge's key. Gives `false` if one overflows.
     pub fn add_scores(&self, sources: Keys, edges: &mut Edges) -> bool {
-        let width = self.whole_width;
+        match self.whole_width {
+            1 => self.add_scores_after(1, sources, edges),
+            2 => self.add_scores_after(2, sources, edges),
+            width => self.add_scores_after(width, sources, edges),
+        }
+    }
+
+    #[inline(always)]
+    fn add_scores_after(&self, width: usize, sources: Keys, edges: &mut Edges) -> bool {
         edges.keys.resize(edges.sources.len() * (width + 1), 0);
         for edge in (0..edges.sources.len()).rev() {
             let source = &sources.words[edges.sources[edge] as usize * sources.stride..];

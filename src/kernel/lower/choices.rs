@@ -2,12 +2,10 @@
 
 use super::state::Special;
 use super::{Boldness, Lowering};
-use crate::base::diagnostic::fault;
 use crate::ir::{Choice, Expr, Kind};
 use crate::kernel::build::Range;
 use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
 use crate::kernel::symbols::{Flow, Sequence, Stop, Symbol, UNIT};
-use crate::value::Value;
 
 /// The most copies of a transition's code that are made so that each knows what was chosen.
 const CHOICE_COPIES: usize = 32;
@@ -159,10 +157,7 @@ impl Lowering<'_> {
             self.calc.insist(is_first_roll)?;
         }
         let sequence = if choice.weighted {
-            let map = self.expr(&choice.values)?;
-            self.calc
-                .map_options("chances", &map, &fractions)
-                .and_then(|outcomes| self.calc.sequence_of_symbol(outcomes))?
+            self.outcomes(&choice.values).and_then(|outcomes| self.calc.sequence_of_symbol(outcomes))?
         } else {
             self.sequence(&choice.values)?
         };
@@ -185,6 +180,8 @@ impl Lowering<'_> {
             let parts = self.calc.as_tuple(&item)?;
             (item, numerator, denominator) =
                 (parts[0].clone(), self.calc.number(&parts[1])?, self.calc.number(&parts[2])?);
+            let can_happen = self.calc.code.less(ZERO, numerator);
+            self.require(can_happen)?;
         }
         if choice.roll && self.wants().chances {
             let above = self.special(Special::Numerator)?;
@@ -209,16 +206,4 @@ fn has_choice(expr: &Expr) -> bool {
         Kind::If(parts) => parts[1..].iter().any(has_choice),
         _ => false,
     }
-}
-
-fn fractions(map: &Value) -> crate::base::diagnostic::Outcome<Value> {
-    let outcome = |(value, chance): (Value, dashu_ratio::RBig)| {
-        let (numerator, denominator) = chance.into_parts();
-        let denominator = Value::from(denominator);
-        denominator
-            .small()
-            .map(|_| Value::tuple([value, numerator.into(), denominator]))
-            .ok_or_else(|| fault("a chance is too long for native code"))
-    };
-    Ok(Value::list(crate::eval::chances(map)?.into_iter().map(outcome).collect::<Result<Vec<_>, _>>()?))
 }

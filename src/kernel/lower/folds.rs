@@ -69,13 +69,14 @@ impl Lowering<'_> {
         if matches!(fold, Fold::Any | Fold::All) {
             return self.decide(fold == Fold::Any, variable, item);
         }
-        let item = self.expr(item)?;
+        // The only map that gets this far is one of chances.
+        let item = if fold == Fold::Map { self.outcome(item)? } else { self.expr(item)? };
         let extreme = if fold == Fold::Min { Op::Min } else { Op::Max };
         let alone = |item: Symbol| Symbol::List(List::of(vec![item]));
         self.path.variables[variable] = match fold {
             Fold::Sum => self.calc.operation(Op::Add, &[so_far, item])?,
             Fold::Product => self.calc.operation(Op::Multiply, &[so_far, item])?,
-            Fold::List => self.calc.list_operation(Op::Concat, &[so_far, alone(item)])?,
+            Fold::List | Fold::Map => self.calc.list_operation(Op::Concat, &[so_far, alone(item)])?,
             Fold::Set => self.calc.with_member(&so_far, &item, ONE)?,
             // An item too large for a register must not lose to the stand-in for none.
             _ if so_far.is_number() => {

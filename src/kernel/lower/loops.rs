@@ -38,7 +38,7 @@ impl Lowering<'_> {
                 inner_folds.push(*slot);
                 false
             }
-            Kind::Yield(Fold::List, slot, _) => !inner_folds.contains(slot),
+            Kind::Yield(Fold::List | Fold::Map, slot, _) => !inner_folds.contains(slot),
             Kind::Assign(assignment) => assignment.op == Some(Op::Concat),
             _ => false,
         })

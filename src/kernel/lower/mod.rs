@@ -4,6 +4,7 @@
 //! fixed bounds, and look-ups become tables. What is left is code on registers.
 
 mod calls;
+mod chances;
 mod choices;
 mod errands;
 mod expression;

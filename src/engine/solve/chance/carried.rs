@@ -166,6 +166,7 @@ impl Engine<'_> {
         match sweep.layer.limbs {
             1 => sweep.try_step(self, task, &Numerators { count: Count::<1>(1), multiple, needed }),
             2 => sweep.try_step(self, task, &Numerators { count: Count::<2>(2), multiple, needed }),
+            3 => sweep.try_step(self, task, &Numerators { count: Count::<3>(3), multiple, needed }),
             limbs => sweep.try_step(self, task, &Numerators { count: Count::<0>(limbs), multiple, needed }),
         }
     }
