@@ -1,5 +1,7 @@
 //! The sizes at which one way of working gives way to another. No answer depends on them.
 
+use std::time::Duration;
+
 /// Every threshold of the engine and of the policy for compiling.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuning {
@@ -49,6 +51,10 @@ pub struct Tuning {
     pub worth_deputies: usize,
     /// The most edges for which a tie in floats is settled by working exactly.
     pub edges_for_exact_ties: usize,
+    /// For how long a comprehension that asks questions is timed, before its rounds are shared between threads.
+    pub sharing_trial: Duration,
+    /// A round that takes more fuel than this is left to the session's evaluator, whose questions use all threads.
+    pub shared_round_fuel: u64,
 }
 
 impl Tuning {
@@ -77,6 +83,8 @@ impl Tuning {
         fuel_worth_compiling: 20_000,
         worth_deputies: 50_000,
         edges_for_exact_ties: 500,
+        sharing_trial: Duration::from_millis(20),
+        shared_round_fuel: 100_000_000,
     };
 
     /// Lets a model of a few states take the paths that are meant for millions.
@@ -104,6 +112,8 @@ impl Tuning {
         fuel_worth_compiling: 5,
         worth_deputies: 4,
         edges_for_exact_ties: 0,
+        sharing_trial: Duration::ZERO,
+        shared_round_fuel: 100_000,
     };
 }
 

@@ -22,6 +22,8 @@ pub enum Technique {
     GeneralBody,
     /// A thread's own evaluator expanded a batch.
     Deputies,
+    /// So did one work out a round of a comprehension.
+    SharedRounds,
     /// A transition was compiled with a table of results.
     Table,
     /// Native code was made to hand an expression to an evaluator.

@@ -8,7 +8,7 @@ use crate::value::{self, NOTHING, Op, Value};
 /// What `min` or `max` holds before its first item. No float of the language is this.
 pub const NONE_YET: f64 = f64::NAN;
 
-fn is_none_yet(value: &Value) -> bool {
+pub(super) fn is_none_yet(value: &Value) -> bool {
     matches!(value, Value::Float(number) if number.is_nan())
 }
 

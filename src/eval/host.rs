@@ -8,6 +8,7 @@ use crate::base::diagnostic::Outcome;
 use crate::ir::{Body, Expr, FunctionId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
+use std::time::Duration;
 
 pub trait Host {
     /// Answers a question about a model, or reads a part of such an answer.
@@ -28,6 +29,35 @@ pub trait Host {
 
     /// Makes general code, unless that can't be done.
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>>;
+
+    /// For how long to time a comprehension's rounds, if there are threads to share them with.
+    fn trial_before_sharing(&self) -> Option<Duration>;
+
+    /// The time that the engine has taken so far.
+    fn time_in_questions(&self) -> Duration;
+
+    fn is_worth_sharing(&self, pace: &Pace) -> bool;
+
+    /// Has other evaluators do the rounds. Those that are missing from the results are still to do.
+    fn share(&self, evaluator: &Evaluator, rounds: &Rounds) -> Vec<Option<Value>>;
+}
+
+/// The rest of a comprehension's loop.
+pub struct Rounds<'a> {
+    pub whole: &'a Expr,
+    /// Those that the loop doesn't read are blank.
+    pub locals: Vec<Value>,
+    pub constants: &'a [Value],
+    pub items: &'a [Value],
+}
+
+/// What the rounds so far have taken.
+pub struct Pace {
+    pub rounds: u32,
+    pub time: Duration,
+    /// The part of that which the engine took.
+    pub time_in_questions: Duration,
+    pub rounds_left: u64,
 }
 
 /// Something that is compiled as a whole.

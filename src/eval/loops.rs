@@ -32,11 +32,13 @@ impl Evaluator {
         let mut walk = self.walk(values, frame)?;
         let mut hot_at = self.hot_at(frame);
         loop {
-            if hot_at.take_if(|reading| self.fuel.reading() >= *reading).is_some()
-                && let Some(rest) = walk.course(values, self).map_err(|error| error.at(values.span))?
-                && self.finish_natively(whole, rest, frame).map_err(|exit| exit.at(values))?
-            {
-                break;
+            if hot_at.take_if(|reading| self.fuel.reading() >= *reading).is_some() {
+                self.share_rounds(whole, &mut walk, frame)?;
+                if let Some(rest) = walk.course(values, self).map_err(|error| error.at(values.span))?
+                    && self.finish_natively(whole, rest, frame).map_err(|exit| exit.at(values))?
+                {
+                    break;
+                }
             }
             let Some(item) = walk.next(self).map_err(|error| error.at(values.span))? else { break };
             bind(pattern, item, frame).map_err(|error| error.at(values.span))?;

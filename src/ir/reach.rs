@@ -9,6 +9,8 @@ pub struct Reach {
     pub globals: BTreeSet<GlobalId>,
     /// Whether it has a question, an instance or a `memo fn`, whose results are kept by the evaluator that runs it.
     pub keeps_results: bool,
+    /// Whether it has a question.
+    pub asks: bool,
     functions: BTreeSet<FunctionId>,
 }
 
@@ -26,25 +28,41 @@ impl Program {
     /// Every expression in a model's rules and in helpers, in an order that depends on the text alone.
     pub fn model_code(&self, model: ModelId) -> Vec<&Expr> {
         let helpers = self.functions.iter().filter(|function| function.helper).map(|function| &function.body.expr);
-        let mut all: Vec<&Expr> = self.models[model].rules().chain(helpers).collect();
-        let mut opened = 0;
-        while let Some(&expr) = all.get(opened) {
-            expr.each_child(&mut |child| all.push(child));
-            opened += 1;
-        }
-        all
+        with_all_within(self.models[model].rules().chain(helpers).collect())
     }
+
+    /// The same for the values, functions and tests.
+    pub fn plain_code(&self) -> Vec<&Expr> {
+        let values = self.globals.iter().map(|global| &global.body);
+        let functions = self.functions.iter().map(|function| &function.body);
+        let bodies = values.chain(functions).chain(self.tests.iter().map(|test| &test.condition));
+        with_all_within(bodies.map(|body| &body.expr).collect())
+    }
+}
+
+fn with_all_within(mut all: Vec<&Expr>) -> Vec<&Expr> {
+    let mut opened = 0;
+    while let Some(&expr) = all.get(opened) {
+        expr.each_child(&mut |child| all.push(child));
+        opened += 1;
+    }
+    all
 }
 
 impl Reach {
     pub fn of(program: &Program, model: &Model) -> Reach {
         let mut waiting: Vec<&Expr> = model.rules().collect();
         model.fields.iter().for_each(|field| add_code(&field.bounds.domain, &mut waiting));
+        Reach::of_code(program, waiting)
+    }
+
+    pub fn of_code<'p>(program: &'p Program, mut waiting: Vec<&'p Expr>) -> Reach {
         let mut reach = Reach::default();
         while let Some(expr) = waiting.pop() {
             match expr.kind {
                 Kind::Global(id) => _ = reach.globals.insert(id),
-                Kind::Ask(..) | Kind::Instance(..) => reach.keeps_results = true,
+                Kind::Ask(..) => (reach.asks, reach.keeps_results) = (true, true),
+                Kind::Instance(..) => reach.keeps_results = true,
                 Kind::Call(id, _) if reach.functions.insert(id) => {
                     reach.keeps_results |= program.functions[id].memo.is_some();
                     waiting.push(&program.functions[id].body.expr);

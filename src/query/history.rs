@@ -61,6 +61,7 @@ impl<'a> History<'a> {
 
     pub fn tell_statistics(&self) {
         let runtime = self.context.runtime;
+        runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
         runtime.monitor.tell(|| {
             Event::Finished(Statistics {
                 model: self.subject.model(self.context.evaluator).name.clone(),

@@ -19,6 +19,7 @@ mod position;
 mod precision;
 mod reasons;
 mod refusals;
+mod rounds;
 mod runs;
 mod scope;
 mod score_range;
@@ -58,6 +59,7 @@ pub struct Runtime {
     pub monitor: Monitor,
     pub tuning: Cell<Tuning>,
     pub usage: Arc<Usage>,
+    time_in_questions: Cell<std::time::Duration>,
     new_evaluator: NewEvaluator,
 }
 

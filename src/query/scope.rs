@@ -2,19 +2,21 @@
 
 use super::monitor::Monitor;
 use super::policy::{MemoPolicy, Policy};
-use super::{Context, Runtime, Services};
+use super::{Context, Runtime, Services, rounds};
+use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
-use crate::eval::{Evaluator, Extent, GeneralCode, Host, Unit};
+use crate::eval::{Evaluator, Extent, GeneralCode, Host, Pace, Rounds, Unit};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A problem with one set of parameters, and all that has been worked out for it.
 pub struct Scope {
@@ -33,6 +35,7 @@ impl Runtime {
             compiler: Compiler::new(),
             policy: Policy::default(),
             monitor: Monitor::default(),
+            time_in_questions: Cell::default(),
             new_evaluator,
         }
     }
@@ -94,5 +97,22 @@ impl Host for Services {
 
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>> {
         self.context(evaluator).general_code(unit)
+    }
+
+    fn trial_before_sharing(&self) -> Option<Duration> {
+        let Runtime { workers, policy, tuning, .. } = &*self.runtime;
+        (workers.threads() > 1 && policy.choice.get() == EngineChoice::Auto).then(|| tuning.get().sharing_trial)
+    }
+
+    fn time_in_questions(&self) -> Duration {
+        self.runtime.time_in_questions.get()
+    }
+
+    fn is_worth_sharing(&self, pace: &Pace) -> bool {
+        rounds::is_worth_sharing(pace)
+    }
+
+    fn share(&self, evaluator: &Evaluator, rounds: &Rounds) -> Vec<Option<Value>> {
+        rounds::share(self.context(evaluator), rounds).unwrap_or_default()
     }
 }
