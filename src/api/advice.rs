@@ -45,5 +45,8 @@ pub fn for_abandoned(stop: Stop, progress: Option<&Progress>) -> Fault {
             .note(format!("`{model}` {extent}, with {states_so_far} states in all"))
             .note(format!("that layer had {states} states"));
     }
+    if let Some(best) = progress.and_then(|progress| progress.best) {
+        error = error.note(format!("the best value so far is {best}, which is not proved"));
+    }
     advised(error, stop)
 }

@@ -44,6 +44,10 @@ pub struct Progress {
     pub states: usize,
     /// States in all layers so far.
     pub states_so_far: u64,
+    /// In a search for the best run: the best value so far.
+    pub best: Option<i128>,
+    /// The value that no run is known to beat.
+    pub bound: Option<i128>,
     /// Time spent on this question.
     pub elapsed: Duration,
 }

@@ -30,3 +30,6 @@ pub const STACK_RESERVE: usize = 64 << 20;
 pub const LEAST_ADDRESS_SPACE: u64 = 500_000_000;
 /// Address space that the allocator sets aside for each further thread.
 pub const THREAD_BYTES: u64 = 64 << 20;
+
+/// Images of one state under a model's symmetries, itself included.
+pub const IMAGES: usize = 1024;

@@ -27,8 +27,18 @@ pub struct Tuning {
     pub eliminated_states: usize,
     /// Elimination also takes any such cycle with fewer states than this at each distance.
     pub thin_cycle: usize,
-    /// States kept in each layer by the quick pass that finds a first run to prune against.
+    /// States kept in each layer by the first of the passes that look for good runs.
     pub beam: usize,
+    /// Once this many states are listed, searches that may answer without the rest are given turns.
+    pub listed_states: usize,
+    /// A game with more positions than this is searched depth first, where that answers the question.
+    pub listed_positions: usize,
+    /// The most entries in the table of that search. Memory may set less.
+    pub remembered_positions: usize,
+    /// A guided search that still grows fast with this many states goes on by iterative deepening.
+    pub deepened_states: usize,
+    /// States of each layer on which a symmetry is checked.
+    pub checked_states: usize,
     /// The fewest states that a search expands together, if it has that many at one bound.
     pub search_batch: usize,
     /// Items sorted at one stroke, between two looks at the clock.
@@ -71,7 +81,12 @@ impl Tuning {
         stored_states_at_most: usize::MAX,
         eliminated_states: 200,
         thin_cycle: 8,
-        beam: 1024,
+        beam: 1,
+        listed_states: 100_000,
+        listed_positions: 2_000_000,
+        remembered_positions: usize::MAX,
+        deepened_states: 1 << 20,
+        checked_states: 256,
         search_batch: 1 << 16,
         sorted_piece: 1 << 18,
         front_leaf: 16,
@@ -101,6 +116,11 @@ impl Tuning {
         eliminated_states: 1,
         thin_cycle: 0,
         beam: 1,
+        listed_states: 1,
+        listed_positions: 2,
+        remembered_positions: 8,
+        deepened_states: 2,
+        checked_states: 256,
         search_batch: 2,
         sorted_piece: 2,
         front_leaf: 1,

@@ -68,6 +68,16 @@ pub enum Technique {
     Beam,
     /// States were dropped as their estimate could not match a known run.
     Pruning,
+    /// A beam on the side of a search found a run for it.
+    Scouting,
+    /// A depth-first search found a run before all the states were listed.
+    Dive,
+    /// A search went on by iterative deepening.
+    Deepening,
+    /// A game was decided by alpha-beta.
+    AlphaBeta,
+    /// States were merged with their images.
+    Symmetry,
     /// States were dropped as others beat them.
     Dominance,
     /// A search began again, as a state may have been dropped for one whose best run needs it.

@@ -167,11 +167,25 @@ impl<'a> Checker<'a> {
                     ("value", Member::Value, self.amount_type(id, exact)),
                 ]);
                 if !model.effects.rolls {
-                    members.extend([("run", Member::Run, of(Facet::Run)), ("ties", Member::Ties, Type::Int)]);
+                    members.extend([
+                        ("run", Member::Run, of(Facet::Run)),
+                        ("any_run", Member::AnyRun, of(Facet::Run)),
+                        ("ties", Member::Ties, Type::Int),
+                        ("bound", Member::Bound, Type::Int),
+                        ("proved", Member::Proved, Type::Bool),
+                    ]);
                 } else {
                     members.push(("best_moves", Member::BestMoves, moves));
                 }
             }
+            Facet::Beam => members.extend([
+                ("found", Member::Found, Type::Bool),
+                ("value", Member::Value, Type::Int),
+                ("run", Member::Run, of(Facet::Run)),
+                ("any_run", Member::AnyRun, of(Facet::Run)),
+                ("bound", Member::Bound, Type::Int),
+                ("proved", Member::Proved, Type::Bool),
+            ]),
             Facet::Solution { exact } => {
                 members.extend([
                     ("value", Member::Value, self.amount_type(id, exact)),

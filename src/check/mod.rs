@@ -21,6 +21,7 @@ mod questions;
 mod signatures;
 mod special_forms;
 mod statements;
+mod symmetries;
 mod unify;
 
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};

@@ -251,6 +251,7 @@ impl<'a> Checker<'a> {
                     .help("write `game` in place of `model`"));
             }
             Clause::Move { name, sources, body } => self.action(id, name, sources, body, flip)?,
+            Clause::Symmetry { sources, body } => self.symmetry(id, sources, body)?,
             Clause::Goal(condition) => {
                 let goal = self.model_body(id, Place::Goal, |checker| checker.expect(condition, &Type::Bool));
                 if self.program.models[id].goal.replace(goal).is_some() {

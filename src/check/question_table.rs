@@ -19,6 +19,7 @@ pub(super) struct Terms {
     pub exact: bool,
     /// The type of a count or a value: whole, unless chance comes into it.
     pub amount: Type,
+    pub has_beam: bool,
     pub mark: Type,
     pub model: crate::ir::ModelId,
 }
@@ -29,7 +30,7 @@ impl Terms {
     }
 
     fn best(&self) -> Type {
-        self.of(Facet::Best { exact: self.exact })
+        self.of(if self.has_beam { Facet::Beam } else { Facet::Best { exact: self.exact } })
     }
 
     fn amounts_by(&self, key: Type) -> Type {
@@ -62,6 +63,15 @@ const fn weighing(
     meaning: fn(&Terms) -> (Question, Type),
 ) -> Form {
     Form { name, arguments: &["model", "exact"], required: 1, conditions, meaning }
+}
+
+/// A question about the best run, or with dice the best play.
+const fn seeking(
+    name: &'static str,
+    conditions: &'static [Condition],
+    meaning: fn(&Terms) -> (Question, Type),
+) -> Form {
+    Form { name, arguments: &["model", "exact", "beam"], required: 1, conditions, meaning }
 }
 
 #[rustfmt::skip]
@@ -108,9 +118,9 @@ pub(super) const QUESTIONS: &[Form] = &[
     weighing("expected", &[NoGame, Ending, Rolls, Unmixed, Scores], |terms| {
         (Question::Expected { exact: terms.exact }, terms.amount.clone())
     }),
-    weighing("minimize", &[NoGame, Ending, Scores], |terms| (Question::Minimize { exact: terms.exact }, terms.best())),
-    weighing("maximize", &[NoGame, Ending, Scores], |terms| (Question::Maximize { exact: terms.exact }, terms.best())),
-    weighing("shortest", &[Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
+    seeking("minimize", &[NoGame, Ending, Scores], |terms| (Question::Minimize { exact: terms.exact }, terms.best())),
+    seeking("maximize", &[NoGame, Ending, Scores], |terms| (Question::Maximize { exact: terms.exact }, terms.best())),
+    seeking("shortest", &[Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
     weighing("best_chance", &[NoGame, Ending, Rolls], |terms| {
         (Question::BestChance { exact: terms.exact }, terms.best())
     }),

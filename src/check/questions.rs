@@ -25,6 +25,8 @@ impl<'a> Checker<'a> {
         if let Some((lack, help)) = form.conditions.iter().find_map(|&condition| lack(condition, model)) {
             return Err(fault(format!("`{name}` can't be asked of `{}`, which {lack}", model.name)).help(help));
         }
+        let (rolls, is_game) = (model.effects.rolls, model.game.is_some());
+        let mut has_beam = false;
         let mut exact = true;
         let mut operands = vec![subject];
         for (&label, argument) in form.arguments[1..].iter().zip(given) {
@@ -32,14 +34,17 @@ impl<'a> Checker<'a> {
                 ("exact", Some(argument)) => exact = self.exactness(argument)?,
                 ("seed", None) => operands.push(number(0, Type::Int, span)),
                 (_, None) => {}
+                ("beam", _) if rolls || is_game => return Err(fault("a `beam` needs a model without dice or players")),
                 (_, Some(argument)) => {
+                    has_beam |= label == "beam";
                     let argument = self.given(argument);
                     operands.push(self.coerce(argument, &self.argument_type(label, id))?);
                 }
             }
         }
         let mark = self.program.models[id].mark_type.clone();
-        let (question, ty) = (form.meaning)(&Terms { exact, amount: self.amount_type(id, exact), mark, model: id });
+        let (question, ty) =
+            (form.meaning)(&Terms { exact, amount: self.amount_type(id, exact), has_beam, mark, model: id });
         Ok(node(Kind::Ask(question, operands), ty, span))
     }
 

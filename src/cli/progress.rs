@@ -105,5 +105,11 @@ fn describe(progress: &Progress, memory: &str) -> String {
         .filter(|left| left.as_secs() < 1 << 40)
         .map(|left| format!(", about {:#} left", HumanDuration(left)))
         .unwrap_or_default();
-    format!("{model}: {place}, {} states, {:.1}M/s, {memory}{left}", HumanCount(*states as u64), rate / 1e6)
+    let best = progress.best.map(|best| format!("best {best}, ")).unwrap_or_default();
+    let bound = progress.bound.map(|bound| format!("bound {bound}, ")).unwrap_or_default();
+    format!(
+        "{model}: {best}{bound}{place}, {} states, {:.1}M/s, {memory}{left}",
+        HumanCount(*states as u64),
+        rate / 1e6
+    )
 }

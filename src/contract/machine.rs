@@ -1,6 +1,6 @@
 //! What the engine asks of a model, and what it tells of its progress.
 
-use super::{Edges, Keys, Task};
+use super::{Edges, Keys, Path, Task};
 use crate::base::diagnostic::Outcome;
 use dashu_ratio::RBig;
 use std::sync::Arc;
@@ -13,6 +13,9 @@ pub trait Expand {
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()>;
     /// Whether the task has code so fast that expanding a state again beats keeping its edges.
     fn is_fast(&self, task: Task) -> bool;
+    /// What no transition's score, times `sign`, is below, if the rules show that.
+    fn least_cost(&self, sign: i64) -> Outcome<Option<i64>>;
+
     /// Adds to `keys` the key with a lane's tally values, as the goal reads it.
     fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>);
     /// The fractions that [`Chance::Long`](super::Chance::Long) has stood for so far.
@@ -28,8 +31,27 @@ pub trait Kernel: Send + Sync {
 pub trait Observer {
     /// A pass over the states begins. One question may take several.
     fn pass_begins(&self);
-    /// The next layer has this many states, among them those of `sample`.
-    fn layer(&self, states: usize, sample: Keys);
+    /// The next layer has this many states, among them those of `sample`. An error ends the pass.
+    fn layer(&self, states: usize, sample: Keys) -> Outcome<()>;
+
+    /// A search has found a better run.
+    fn improved(&self, _run: &Path, _score: i128) {}
+
+    /// It has shown that no run beats this score.
+    fn bounded(&self, _score: i128) {}
     /// A run was dropped for passing the top of a tally that is kept out of the key.
     fn tally_passed(&self);
+}
+
+/// Hears nothing, while states are gone over again or on the side.
+pub struct Unobserved;
+
+impl Observer for Unobserved {
+    fn pass_begins(&self) {}
+
+    fn layer(&self, _: usize, _: Keys) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn tally_passed(&self) {}
 }

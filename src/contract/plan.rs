@@ -5,6 +5,8 @@
 pub enum Task {
     Step(usize),
     Moves,
+    /// Leads each state to its images under the model's symmetries.
+    Images,
     Goal,
     Estimate,
     Judge,
@@ -12,7 +14,7 @@ pub enum Task {
 
 impl Task {
     pub fn is_probe(self) -> bool {
-        !matches!(self, Task::Step(_) | Task::Moves)
+        !matches!(self, Task::Step(_) | Task::Moves | Task::Images)
     }
 }
 

@@ -36,6 +36,11 @@ pub enum Refusal {
     LostOutcomes(Path),
     /// A position has no move, and no verdict.
     Unjudged(Path),
+    /// A state and its image have different futures.
+    FalseSymmetry {
+        state: Vec<u64>,
+        image: Vec<u64>,
+    },
 }
 
 /// Why an algorithm stopped short.

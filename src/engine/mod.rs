@@ -8,10 +8,10 @@ mod flow;
 mod solve;
 mod store;
 
-pub use flow::{Chart, Engine, Explored, Means};
+pub use flow::{Chart, Engine, Explored, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Dice, Finish, Method, Number, Objective, Odds, Optimum, Purpose, Rough, Sense, Solved, Stuck, Wager,
-    Wanted, Ways, split_by_score,
+    Aim, Choices, Decided, Dice, Experience, Finding, Finish, Glimpse, Method, Number, Objective, Odds, Opening,
+    Optimum, Purpose, Rough, Sense, Solved, Sought, Stuck, Wager, Wanted, Ways, split_by_score,
 };
 pub use store::{Graph, NodeKeys, Sorted, Workers};
 

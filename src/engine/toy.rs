@@ -6,7 +6,7 @@ use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
 use crate::contract::{
-    Edges, Ending, Expand, Halt, Kernel, Keys, Observer, Plan, Player, Refusal, Space, Task, Verdict, Wants,
+    Edges, Ending, Expand, Halt, Kernel, Keys, Plan, Player, Refusal, Space, Task, Unobserved, Verdict, Wants,
 };
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -63,7 +63,7 @@ impl Toy {
             let workers = Workers::new(usage.clone());
             workers.configure(threads, &tuning);
             let means = Means { workers: &workers, watch: &Watch::new(), usage: &usage, tuning };
-            question(&Engine::new(&space, self, self, means))
+            question(&Engine::new(&space, self, &Unobserved, means))
         });
         assert_eq!(plain, spread);
         (plain, usage)
@@ -98,17 +98,13 @@ impl Expand for Toy {
         true
     }
 
+    fn least_cost(&self, _: i64) -> Outcome<Option<i64>> {
+        Ok(None)
+    }
+
     fn long_chances(&self) -> Vec<RBig> {
         Vec::new()
     }
-}
-
-impl Observer for Toy {
-    fn pass_begins(&self) {}
-
-    fn layer(&self, _: usize, _: Keys) {}
-
-    fn tally_passed(&self) {}
 }
 
 const LEAST: Aim = Aim { sense: Sense::Minimize, is_estimated: false, is_monotone: true };
@@ -137,7 +133,7 @@ fn a_search_of_an_endless_graph_finds_the_first_best_run() {
     let doubling =
         Toy { moves: |n| vec![(n + 1, Some(1)), (2 * n, Some(1))], probe: |n| (n == 0b1101).into(), awkward: 3 };
     let (found, _) = doubling.answer(None, Ending::Goal, |engine| {
-        let best = engine.optimum(LEAST, Wanted::Ties).ok()??;
+        let best = engine.optimum(LEAST, Wanted::Ties, None).ok()??;
         Some((best.cost, best.run?, best.ties?.ok()?))
     });
     // 0, 1, 2, 3, 6, 12, 13, where either move makes 2 of 1.
@@ -161,7 +157,7 @@ fn an_improving_cycle_is_refused_as_data() {
     let moves = |at| if at == 0 { vec![(1, Some(5))] } else { vec![(2, Some(0)), (1, Some(-1))] };
     let slide = Toy { moves, probe: |at| (at == 2).into(), awkward: 9 };
     let (lasso, _) = slide.answer(None, Ending::Goal, |engine| {
-        match engine.optimum(Aim { is_monotone: false, ..LEAST }, Wanted::Cost) {
+        match engine.optimum(Aim { is_monotone: false, ..LEAST }, Wanted::Cost, None) {
             Err(Halt::Refused(Refusal::ImprovingCycle(Some(lasso)))) => Some((lasso.path, lasso.lead_in)),
             _ => None,
         }

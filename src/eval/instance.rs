@@ -14,11 +14,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-/// One of an instance's steps, or one of its model's moves.
+/// One of an instance's steps, or one of its model's moves or symmetries.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Transition {
     Step(usize),
     Move(usize),
+    Symmetry(usize),
 }
 
 pub struct Instance {
@@ -50,6 +51,7 @@ impl Instance {
     pub fn body<'m>(&self, model: &'m Model, transition: Transition) -> (usize, &'m Body) {
         match transition {
             Transition::Move(number) => (number, &model.moves[number].body),
+            Transition::Symmetry(number) => (number, &model.symmetries[number]),
             Transition::Step(step) => (self.steps[step].0, &model.steps[self.steps[step].0].body),
         }
     }

@@ -339,6 +339,11 @@ impl Evaluator {
         self.host.write(self, ty, value, Extent::Glimpse).map_or_else(|_| "...".into(), |text| abridge(&text, 160))
     }
 
+    /// The same where any part of it may be the point.
+    pub fn in_full(&self, ty: &Type, value: &Value) -> String {
+        self.host.write(self, ty, value, Extent::Whole).map_or_else(|_| "...".into(), |text| abridge(&text, 4000))
+    }
+
     /// A refusal in the file's own words. Outside a transition it is about the inputs.
     #[cold]
     fn refusal(message: &Value, frame: &Frame) -> Fault {

@@ -166,6 +166,7 @@ impl Evaluator {
         let model = &self.program.models[instance.model];
         match transition {
             Transition::Move(number) => format!("in the move `{}`", model.moves[number].name),
+            Transition::Symmetry(_) => "in a `symmetry`".to_owned(),
             Transition::Step(_) => {
                 let step = &model.steps[instance.body(model, transition).0];
                 let values = instance.captured(model, transition).zip(&step.labels);

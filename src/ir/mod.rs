@@ -130,6 +130,8 @@ pub struct Model {
     pub schedule: Body,
     pub steps: Vec<Step>,
     pub moves: Vec<Move>,
+    /// Each starts by choosing which image to make.
+    pub symmetries: Vec<Body>,
     pub goal: Option<Body>,
     pub estimate: Option<Estimate>,
     /// Each field with `prefer`, and whether less of it is better.
@@ -151,7 +153,7 @@ impl Model {
             Task::Goal => self.goal.as_ref(),
             Task::Estimate => self.estimate.as_ref().map(|estimate| &estimate.bound),
             Task::Judge => self.game.as_ref().map(|game| &game.judge),
-            Task::Step(_) | Task::Moves => None,
+            Task::Step(_) | Task::Moves | Task::Images => None,
         }
     }
 }

@@ -102,6 +102,7 @@ impl Printer<'_> {
         for action in &model.moves {
             lines.push(self.definition(&format!("move {}", action.name), &action.body));
         }
+        lines.extend(model.symmetries.iter().map(|body| self.definition("symmetry", body)));
         lines.extend(model.goal.iter().map(|goal| self.definition("goal", goal)));
         lines.extend(model.estimate.iter().map(|estimate| self.definition("estimate", &estimate.bound)));
         for &(field, less) in &model.preferences {

@@ -20,7 +20,7 @@ impl Model {
         let transitions = self.steps.iter().map(|step| &step.body).chain(self.moves.iter().map(|each| &each.body));
         let of_game = self.game.iter().flat_map(|game| [&game.turn, &game.judge]);
         let bounds = self.estimate.iter().map(|estimate| &estimate.bound);
-        transitions.chain(of_game).chain(&self.goal).chain(bounds).map(|body| &body.expr)
+        transitions.chain(&self.symmetries).chain(of_game).chain(&self.goal).chain(bounds).map(|body| &body.expr)
     }
 }
 

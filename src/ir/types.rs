@@ -35,8 +35,14 @@ pub enum Facet {
     Move,
     Run,
     Runs,
-    Best { exact: bool },
-    Solution { exact: bool },
+    Best {
+        exact: bool,
+    },
+    /// The best that a beam of a given width has found.
+    Beam,
+    Solution {
+        exact: bool,
+    },
     Strategy,
 }
 
@@ -120,7 +126,7 @@ impl Program {
                     Facet::Move => ".Move",
                     Facet::Run => ".Run",
                     Facet::Runs => ".Runs",
-                    Facet::Best { .. } => ".Best",
+                    Facet::Best { .. } | Facet::Beam => ".Best",
                     Facet::Solution { .. } => ".Solution",
                     Facet::Strategy => ".Strategy",
                 };

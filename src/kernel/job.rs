@@ -18,6 +18,8 @@ pub struct Subject<'a> {
 pub enum Job {
     Step(usize),
     Moves(std::ops::Range<usize>),
+    /// With the number of the model's symmetries.
+    Images(usize),
     Probe(Task),
 }
 
@@ -26,18 +28,20 @@ impl Job {
         match self {
             Job::Step(step) => Task::Step(*step),
             Job::Moves(_) => Task::Moves,
+            Job::Images(_) => Task::Images,
             Job::Probe(task) => *task,
         }
     }
 
     /// The transitions that it tries, in order.
     pub fn transitions(&self) -> impl Iterator<Item = Transition> {
-        let (step, moves) = match self {
-            Job::Step(step) => (Some(Transition::Step(*step)), 0..0),
-            Job::Moves(moves) => (None, moves.clone()),
-            Job::Probe(_) => (None, 0..0),
+        let (numbers, transition): (_, fn(usize) -> Transition) = match self {
+            Job::Step(step) => (*step..step + 1, Transition::Step),
+            Job::Moves(moves) => (moves.clone(), Transition::Move),
+            Job::Images(symmetries) => (0..*symmetries, Transition::Symmetry),
+            Job::Probe(_) => (0..0, Transition::Move),
         };
-        step.into_iter().chain(moves.map(Transition::Move))
+        numbers.map(transition)
     }
 }
 

@@ -1,19 +1,21 @@
 //! Sets the engine to work on a model instance, and makes its failures into messages.
 
 use super::expand::{Expander, Failure};
-use super::history::{History, Unobserved};
-use super::policy::Kernels;
+use super::history::History;
+use super::policy::{Hosted, Kernels};
 use super::reasons::Reasons;
 use super::refusals::Wording;
 use super::space::Needs;
-use super::{Context, Subject};
-use crate::base::diagnostic::{Fault, Outcome};
+use super::{Context, Subject, cached};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use crate::base::limits;
 use crate::base::profile::Spot;
 use crate::base::watch::{Phase, Watch};
-use crate::contract::{Attempt, Halt, Refusal};
-use crate::engine::{Engine, Graph, Sorted};
+use crate::contract::{Attempt, Halt, Refusal, Task, Unobserved};
+use crate::engine::{Engine, Finding, Graph, Quotient, Sorted, Symmetry};
 use crate::kernel;
 use crate::layout::KeyFormat;
+use std::sync::Arc;
 
 /// Finding the run behind an error stores the edges up to it, which is not worth it beyond this.
 const TRACED_STATES: u64 = 20_000_000;
@@ -44,8 +46,55 @@ pub fn consult<T>(
     context: Context,
     subject: &Subject,
     needs: Needs,
-    work: impl FnOnce(&Inquiry) -> Attempt<T>,
+    mut work: impl FnMut(&Inquiry) -> Attempt<T>,
 ) -> Outcome<T> {
+    let model = subject.model(context.evaluator);
+    let may_merge = needs.symmetry && !model.symmetries.is_empty();
+    if may_merge
+        && needs.key_format(&subject.instance, model).lanes().is_none()
+        && let Some(symmetry) = checked_symmetry(context, subject)?
+        && let Some(answer) = inquire(context, subject, needs, Some(symmetry), &mut work)?
+    {
+        return Ok(answer);
+    }
+    inquire(context, subject, needs, None, &mut work)?.ok_or_else(|| internal("a question has no answer"))
+}
+
+fn checked_symmetry(context: Context, subject: &Subject) -> Outcome<Option<Arc<Symmetry>>> {
+    let check = || {
+        let evaluator = context.evaluator;
+        let effects = subject.model(evaluator).effects;
+        let needs = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
+        let wording = Wording { evaluator, subject, has_markers: effects.rolls };
+        let warning = match consult(context, subject, needs, |inquiry| inquiry.engine.find_symmetry())? {
+            Finding::Confirmed(symmetry) => return Ok(Some(Arc::new(symmetry))),
+            Finding::Untested => return Ok(None),
+            Finding::TooManyImages => {
+                fault(format!("this `symmetry` is not used, as a state has over {} images", limits::IMAGES))
+                    .at(subject.model(evaluator).symmetries[0].expr.span)
+                    .help("for things that are interchangeable, write one image that sorts them")
+            }
+            Finding::Doubtful([state, image]) => wording.about_images(
+                "this `symmetry` is not used, as these two states' moves don't pair off",
+                [&state, &image],
+            ),
+        };
+        if context.is_news(subject.instance.model, "symmetry")? {
+            context.warn(&warning);
+        }
+        Ok(None)
+    };
+    cached(&subject.instance.hosted::<Hosted>().symmetry, check).cloned()
+}
+
+/// With a symmetry, gives `None` for any mistake of the model's, which only its real states can show.
+fn inquire<T>(
+    context: Context,
+    subject: &Subject,
+    needs: Needs,
+    symmetry: Option<Arc<Symmetry>>,
+    work: &mut dyn FnMut(&Inquiry) -> Attempt<T>,
+) -> Outcome<Option<T>> {
     let Context { evaluator, runtime, .. } = context;
     let _exploring = runtime.watch.enter(Phase::Exploring);
     let instance = &*subject.instance;
@@ -59,16 +108,24 @@ pub fn consult<T>(
     let wording = Wording { evaluator, subject, has_markers: needs.chances };
 
     let with_cause = |halt: Halt| match (halt, expander.failure.take()) {
-        (Halt::Failed(error), _) if runtime.watch.stopped() => reasons.with_growth(error),
-        (Halt::Failed(error), Some(failure)) if history.pass().states < TRACED_STATES => {
+        (Halt::Failed(error), _) if runtime.watch.stopped() => history.standing.add_to(reasons.with_growth(error)),
+        (Halt::Failed(error), Some(failure))
+            if failure.task != Task::Images && history.pass().states < TRACED_STATES =>
+        {
             with_run(error, &failure, &Engine::new(space, expander, &Unobserved, means), &wording)
         }
         (halt, _) => wording.of(halt),
     };
-    let engine = Engine::new(space, expander, history, means);
+    let quotient = symmetry.map(|symmetry| Quotient::new(expander, symmetry, format.width()));
+    let engine = quotient.iter().fold(Engine::new(space, expander, history, means), Engine::merging);
     let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
-    let result = runtime.watch.profile.visit(spot, || work(&inquiry)).map_err(with_cause);
+    let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), &quotient) {
+        (Err(_), Some(quotient)) if !runtime.watch.stopped() => {
+            quotient.refusal.take().map_or(Ok(None), |refusal| Err(wording.of(refusal.into())))
+        }
+        (result, _) => result.map(Some).map_err(with_cause),
+    };
 
     if let Some(failure) = runtime.workers.take_failure() {
         runtime.monitor.complain(format!("no more threads could be started ({failure}), so one does all the work"));

@@ -5,7 +5,7 @@ use super::space::{Needs, dense_format};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Attempt, Plan};
-use crate::engine::{Explored, Finish, NodeKeys, Purpose, Sorted, Ways, split_by_score};
+use crate::engine::{Engine, Explored, Finish, NodeKeys, Purpose, Sorted, Ways, split_by_score};
 use crate::value::{self, Op, Value};
 use dashu_int::UBig;
 use std::collections::BTreeMap;
@@ -23,7 +23,10 @@ pub struct Counted {
 
 impl Counted {
     pub fn of(inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
-        let engine = &inquiry.engine;
+        Counted::by(&inquiry.engine, inquiry, purpose)
+    }
+
+    pub fn by(engine: &Engine, inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
         let (levelled, keys, origins) = if inquiry.is_sweep {
             let (levelled, keys) = engine.unrolled()?;
             (levelled, keys, None)
@@ -49,12 +52,16 @@ fn streams(inquiry: &Inquiry) -> bool {
     inquiry.is_sweep && inquiry.format.lanes().is_none()
 }
 
+fn merged() -> Needs {
+    Needs { symmetry: true, ..Needs::default() }
+}
+
 fn dense() -> Needs {
     Needs { lanes: true, ..Needs::default() }
 }
 
 pub fn count(context: Context, subject: &Subject) -> Outcome<UBig> {
-    consult(context, subject, dense(), |inquiry| {
+    consult(context, subject, Needs { symmetry: true, ..dense() }, |inquiry| {
         let mut total = UBig::ZERO;
         if streams(inquiry) {
             inquiry.engine.count_endings(|_, count| total += count)?;
@@ -79,10 +86,10 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
         Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_format(&subject.instance, model).is_some();
     match modulus.small() {
         Some(modulus) if model.is_sweep() && !is_dense => {
-            consult(context, subject, Needs::default(), |inquiry| inquiry.engine.count_modulo(modulus as u64))
+            consult(context, subject, merged(), |inquiry| inquiry.engine.count_modulo(modulus as u64))
                 .map(|residue| Value::Int(residue as i64))
         }
-        Some(modulus) if !model.is_sweep() => consult(context, subject, Needs::default(), |inquiry| {
+        Some(modulus) if !model.is_sweep() => consult(context, subject, merged(), |inquiry| {
             let residue = inquiry.engine.count_paths_modulo(modulus as u64)?;
             if residue.is_none() {
                 inquiry.note_no_runs()?;
@@ -98,7 +105,7 @@ pub fn layers(context: Context, subject: &Subject) -> Outcome<Vec<usize>> {
 }
 
 pub fn total_score(context: Context, subject: &Subject) -> Outcome<Value> {
-    consult(context, subject, Needs { scores: true, ..dense() }, |inquiry| {
+    consult(context, subject, Needs { scores: true, symmetry: true, ..dense() }, |inquiry| {
         Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score.into())
     })
 }
@@ -133,7 +140,8 @@ pub fn endings(context: Context, subject: &Subject) -> Outcome<Value> {
 pub fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
     let mut counts = BTreeMap::<i64, UBig>::new();
     let score_in_key = subject.model(context.evaluator).is_sweep();
-    consult(context, subject, Needs { scores: true, score_in_key, ..Needs::default() }, |inquiry| {
+    consult(context, subject, Needs { scores: true, score_in_key, ..merged() }, |inquiry| {
+        counts.clear();
         let engine = &inquiry.engine;
         if score_in_key {
             return engine.count_endings(|key, count| *counts.entry(inquiry.format.score(key)).or_default() += count);

@@ -159,7 +159,7 @@ impl<'a> Deputies<'a> {
                     parts.into_iter().map(|(job, native)| delegate(native.map_or(Work::Whole(job), Work::Native)));
                 Some(Arc::new(Interleaved(parts.collect())))
             }
-            Job::Probe(_) => Some(delegate(Work::Whole(job.clone()))),
+            Job::Images(_) | Job::Probe(_) => Some(delegate(Work::Whole(job.clone()))),
         })
     }
 }

@@ -4,6 +4,7 @@ use super::deputies::Deputies;
 use super::interpret::Interpreter;
 use super::policy::{Kernels, Work};
 use super::refusals::score_overflow;
+use super::score_range::least_cost;
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
@@ -51,7 +52,7 @@ impl Kernel for ScoreInKey {
 
 impl Expand for Expander<'_> {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
-        if !task.is_probe() {
+        if matches!(task, Task::Step(_) | Task::Moves) {
             self.last_transition.set(Some(task));
         }
         if let Task::Step(step) = task {
@@ -98,6 +99,10 @@ impl Expand for Expander<'_> {
         self.kernels.is_wholly_native(&self.job(task))
     }
 
+    fn least_cost(&self, sign: i64) -> Outcome<Option<i64>> {
+        least_cost(self.evaluator, self.instance, sign)
+    }
+
     fn long_chances(&self) -> Vec<RBig> {
         let chances = &self.instance.long_chances;
         (0..chances.numbered()).map(|number| chances.value(number).to_ratio()).collect()
@@ -133,6 +138,7 @@ impl<'a> Expander<'a> {
         match task {
             Task::Step(step) => Job::Step(step),
             Task::Moves => Job::Moves(0..self.model.moves.len()),
+            Task::Images => Job::Images(self.model.symmetries.len()),
             probe => Job::Probe(probe),
         }
     }

@@ -181,6 +181,9 @@ fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec
     for (number, action) in model.moves.iter().enumerate() {
         written.push((format!("move {}", action.name), &action.body, vec![Job::Moves(number..number + 1)]));
     }
+    written.extend(
+        model.symmetries.first().map(|body| ("symmetry".to_owned(), body, vec![Job::Images(model.symmetries.len())])),
+    );
     for (task, name) in [(Task::Goal, "goal"), (Task::Estimate, "estimate"), (Task::Judge, "turn, win and draw")] {
         written.extend(model.probe(task).map(|body| (name.to_owned(), body, vec![Job::Probe(task)])));
     }

@@ -1,17 +1,14 @@
-//! `solve`.
+//! The values of a game's positions: all of them, or that of one.
 
 use super::appraisal::Appraisal;
-use super::consult::consult;
+use super::consult::{Inquiry, consult};
 use super::position::Board;
 use super::precision::Precision;
-use super::runs::opening_decisions;
 use super::space::Needs;
-use super::{Context, Subject, cached, counts, mismatch};
-use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Choices, Objective, Sense, Solved, Stuck, Wager};
-use crate::ir::Member;
+use super::{Context, Subject, mismatch};
+use crate::base::diagnostic::Outcome;
+use crate::engine::{Choices, Decided, Experience, Objective, Opening, Sense, Solved, Sought, Stuck, Wager};
 use crate::value::Value;
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 /// The values of a game's positions.
@@ -31,21 +28,61 @@ pub struct Outlook {
     pub plies: Option<i64>,
 }
 
+pub fn rules(context: Context, subject: &Subject) -> (Stuck, Needs) {
+    let model = subject.model(context.evaluator);
+    let stuck = if model.game.as_ref().is_some_and(|game| game.has_endings) { Stuck::IsAnError } else { Stuck::Loses };
+    (stuck, Needs { scores: model.effects.scores, chances: model.effects.rolls, ..Needs::default() })
+}
+
+/// What has come of asking about one position of a game without dice.
+pub enum Decision {
+    /// The game was small enough to list.
+    Whole(Analysis),
+    /// The same with its symmetry, so only the start can be looked up. With the moves that are left from there.
+    Merged(Opening, Option<i64>),
+    Searched(Opening),
+}
+
+impl Decision {
+    /// Without `experience` the game is listed, however large it is.
+    pub fn at(
+        context: Context,
+        subject: &Subject,
+        key: &[u64],
+        sought: Sought,
+        mut experience: Option<&mut Experience>,
+    ) -> Outcome<Decision> {
+        let (stuck, needs) = rules(context, subject);
+        consult(context, subject, Needs { symmetry: true, ..needs }, |Inquiry { engine, .. }| {
+            let decided = match &mut experience {
+                Some(experience) => engine.decide(stuck, key, sought, experience)?,
+                None => Decided::Listed(engine.solve(stuck)?),
+            };
+            Ok(match decided {
+                Decided::Searched(opening) => Decision::Searched(opening),
+                Decided::Listed(solved) if engine.is_merging() => {
+                    let start = solved.positions.of(&subject.instance.start_key);
+                    Decision::Merged(engine.opening_of(&solved)?, solved.plies(start))
+                }
+                Decided::Listed(solved) => Decision::Whole(Analysis::Certain(Rc::new(solved))),
+            })
+        })
+    }
+}
+
 impl Analysis {
     pub fn of(context: Context, subject: &Subject, precision: Precision) -> Outcome<Analysis> {
-        let model = subject.model(context.evaluator);
-        let effects = model.effects;
-        let stuck =
-            if model.game.as_ref().is_some_and(|game| game.has_endings) { Stuck::IsAnError } else { Stuck::Loses };
-        let needs = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
-        if !effects.rolls {
-            return consult(context, subject, needs, |inquiry| {
-                Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?)))
-            });
+        let (stuck, needs) = rules(context, subject);
+        if needs.chances {
+            return Ok(Analysis::with_dice(subject, stuck, needs, precision));
         }
-        let objective = if effects.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
+        consult(context, subject, needs, |inquiry| Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?))))
+    }
+
+    pub fn with_dice(subject: &Subject, stuck: Stuck, needs: Needs, precision: Precision) -> Analysis {
+        let objective = if needs.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
         let wager = Wager { objective, choices: Choices::Allowed, stuck: Some(stuck) };
-        Ok(Analysis::WithDice(Box::new(Appraisal::new(subject, wager, needs, precision))))
+        Analysis::WithDice(Box::new(Appraisal::new(subject, wager, needs, precision)))
     }
 
     pub fn outlook(&self, context: Context, subject: &Subject, state: &[Value]) -> Outcome<Outlook> {
@@ -70,7 +107,7 @@ impl Analysis {
         }
     }
 
-    fn values(&self, context: Context, subject: &Subject) -> Outcome<Value> {
+    pub fn values(&self, context: Context, subject: &Subject) -> Outcome<Value> {
         let watch = &context.runtime.watch;
         let mut entries = Vec::new();
         match self {
@@ -89,67 +126,5 @@ impl Analysis {
         }
         watch.charge(2 * size_of_val(&*entries))?;
         Ok(Value::map(entries))
-    }
-}
-
-pub struct Solution {
-    subject: Subject,
-    precision: Precision,
-    analysis: OnceCell<Analysis>,
-    positions: OnceCell<usize>,
-    values: OnceCell<Value>,
-    best_moves: OnceCell<Value>,
-}
-
-impl Solution {
-    pub fn pending(subject: Subject, precision: Precision) -> Value {
-        let identity = subject.value.clone();
-        let solution = Solution {
-            subject,
-            precision,
-            analysis: OnceCell::new(),
-            positions: OnceCell::new(),
-            values: OnceCell::new(),
-            best_moves: OnceCell::new(),
-        };
-        Value::object(identity, Rc::new(solution))
-    }
-
-    pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
-        let subject = &self.subject;
-        let analysis = || cached(&self.analysis, || Analysis::of(context, subject, self.precision));
-        match (member, self.analysis.get()) {
-            (Member::Positions, Some(Analysis::Certain(solved))) => Ok(solved.positions.len().into()),
-            // Counting the positions needs no values, and so a fraction of the memory.
-            (Member::Positions, _) => {
-                Ok((*cached(&self.positions, || Ok(counts::layers(context, subject)?.into_iter().sum()))?).into())
-            }
-            (Member::Values, _) => cached(&self.values, || analysis()?.values(context, subject)).cloned(),
-            (Member::BestMoves, _) => cached(&self.best_moves, || {
-                let best = analysis()?.outlook(context, subject, &subject.instance.start)?.best;
-                opening_decisions(context.evaluator, subject, &best)
-            })
-            .cloned(),
-            _ => self.read_outcome(context, analysis()?, member),
-        }
-    }
-
-    fn read_outcome(&self, context: Context, analysis: &Analysis, member: &Member) -> Outcome<Value> {
-        let (value, plies) = match analysis {
-            Analysis::Certain(solved) => {
-                let start = solved.positions.of(&self.subject.instance.start_key);
-                (Value::Int(solved.value(start)), solved.plies(start))
-            }
-            Analysis::WithDice(appraisal) => (appraisal.value(context)?.ok_or_else(mismatch)?, None),
-        };
-        match member {
-            Member::Value => Ok(value),
-            Member::Drawn => Ok((!value.is_true()).into()),
-            _ if !value.is_true() => {
-                Err(fault("the game is drawn, so it has no winner and no length").help("look at `.drawn` first"))
-            }
-            Member::Winner => Ok(value.is_negative().into()),
-            _ => plies.map(Value::Int).ok_or_else(mismatch),
-        }
     }
 }

@@ -1,9 +1,11 @@
 //! What the engine has told of a question so far, passed on as progress and statistics.
 
+use super::standing::Standing;
 use super::{Context, Subject};
+use crate::base::diagnostic::Outcome;
 use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
-use crate::contract::{Keys, Observer, Plan};
+use crate::contract::{Keys, Observer, Path, Plan};
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,6 +24,7 @@ pub struct History<'a> {
     reported: Cell<Instant>,
     given_up_before: u64,
     pass: RefCell<Pass>,
+    pub standing: Standing<'a>,
 }
 
 /// The latest pass over the states.
@@ -47,6 +50,7 @@ impl<'a> History<'a> {
             reported: started.into(),
             given_up_before,
             pass: RefCell::default(),
+            standing: Standing::new(context.evaluator, subject),
         }
     }
 
@@ -81,7 +85,8 @@ impl Observer for History<'_> {
         self.pass.take();
     }
 
-    fn layer(&self, states: usize, sample: Keys) {
+    fn layer(&self, states: usize, sample: Keys) -> Outcome<()> {
+        self.standing.keep_up();
         let pass = &mut *self.pass.borrow_mut();
         pass.layers += 1;
         pass.states = pass.states.saturating_add(states as u64);
@@ -104,10 +109,21 @@ impl Observer for History<'_> {
                     steps: self.steps(),
                     states,
                     states_so_far: pass.states,
+                    best: self.standing.best.get(),
+                    bound: self.standing.bound.get(),
                     elapsed: self.started.elapsed(),
                 })
             });
         }
+        Ok(())
+    }
+
+    fn improved(&self, run: &Path, score: i128) {
+        self.standing.improve(run, score);
+    }
+
+    fn bounded(&self, score: i128) {
+        self.standing.bound.set(Some(score));
     }
 
     fn tally_passed(&self) {
@@ -115,13 +131,4 @@ impl Observer for History<'_> {
             self.subject.instance.tally_passed.store(true, Relaxed);
         }
     }
-}
-
-/// Hears nothing, while the states are gone over again for a message.
-pub struct Unobserved;
-
-impl Observer for Unobserved {
-    fn pass_begins(&self) {}
-    fn layer(&self, _: usize, _: Keys) {}
-    fn tally_passed(&self) {}
 }

@@ -1,6 +1,7 @@
 //! Turns a question into calls on the engine, and the results back into values. It prints nothing.
 
 mod appraisal;
+mod beam;
 mod best;
 mod consult;
 mod counts;
@@ -17,6 +18,7 @@ pub mod play;
 mod policy;
 mod position;
 mod precision;
+mod quest;
 mod reasons;
 mod refusals;
 mod rounds;
@@ -24,7 +26,9 @@ mod runs;
 mod scope;
 mod score_range;
 mod shown;
+mod solution;
 mod space;
+mod standing;
 mod strategy;
 
 pub use scope::Scope;
@@ -40,12 +44,13 @@ use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Program, Question};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
-use best::{Best, Merit};
+use best::Best;
 use hashbrown::HashSet;
 use monitor::Monitor;
 use odds::Gamble;
 use policy::{MemoPolicy, Policy};
 use precision::Precision;
+use quest::Merit;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -132,21 +137,24 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         return read(context, member, first, rest);
     }
     let subject = Subject::of(first)?;
-    let best = |merit, exact| Ok(Best::pending(subject.clone(), merit, Precision::of(exact)));
+    let best = |merit, exact| match rest {
+        [width] => beam::Beamed::search(context, &subject, merit, width),
+        _ => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
+    };
     let gamble = |exact| Gamble { context, subject: &subject, precision: Precision::of(exact) };
     let rolls = subject.model(context.evaluator).effects.rolls;
     match (question, rest) {
         (Question::Count, []) => counts::count(context, &subject).map(Value::from),
         (Question::Count, [modulus]) => counts::count_modulo(context, &subject, modulus),
         (Question::Layers, []) => Ok(Value::list(counts::layers(context, &subject)?.into_iter().map(Value::from))),
-        (Question::Runs, []) => listing::all(context, subject),
+        (Question::Runs, []) => Ok(listing::all(subject)),
         (Question::Sample, [size, seed]) => listing::sample(context, &subject, size, seed),
         (Question::Replay, [moves]) => runs::replay(context.evaluator, &subject, moves.parts(), &mut |_| {}),
-        (&Question::Minimize { exact }, []) => best(Merit::LeastScore, exact),
-        (&Question::Maximize { exact }, []) => best(Merit::MostScore, exact),
-        (&Question::Shortest { exact }, []) => best(Merit::FewestMoves, exact),
+        (&Question::Minimize { exact }, _) => best(Merit::LeastScore, exact),
+        (&Question::Maximize { exact }, _) => best(Merit::MostScore, exact),
+        (&Question::Shortest { exact }, _) => best(Merit::FewestMoves, exact),
         (&Question::BestChance { exact }, []) => best(Merit::BestChance, exact),
-        (&Question::Solve { exact }, []) => Ok(games::Solution::pending(subject, Precision::of(exact))),
+        (&Question::Solve { exact }, []) => Ok(solution::Solution::pending(subject, Precision::of(exact))),
         (Question::Strategy, [player]) => {
             strategy::Strategy::start(context, subject, if player.is_true() { Player::Second } else { Player::First })
         }
@@ -181,10 +189,12 @@ fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Out
     if let Some(run) = owner.content::<runs::Run>() {
         run.read(context.evaluator, member)
     } else if let Some(runs) = owner.content::<listing::Runs>() {
-        runs.read(context.evaluator, rest.first())
+        runs.read(context, rest.first())
     } else if let Some(best) = owner.content::<Best>() {
         best.read(context, member)
-    } else if let Some(solution) = owner.content::<games::Solution>() {
+    } else if let Some(beamed) = owner.content::<beam::Beamed>() {
+        beamed.read(member)
+    } else if let Some(solution) = owner.content::<solution::Solution>() {
         solution.read(context, member)
     } else {
         owner.content::<strategy::Strategy>().ok_or_else(mismatch)?.read(context.evaluator, member)

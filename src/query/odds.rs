@@ -65,15 +65,16 @@ pub struct Gamble<'a> {
     pub precision: Precision,
 }
 
-const SCORES: Needs = Needs { scores: true, ..Needs::CHANCES };
+const MERGED: Needs = Needs { symmetry: true, ..Needs::CHANCES };
+const SCORES: Needs = Needs { scores: true, ..MERGED };
 
 impl Gamble<'_> {
     pub fn probability(self) -> Outcome<Value> {
-        if let Some(mut chances) = self.carried(Needs::CHANCES, |_, _| ())? {
+        if let Some(mut chances) = self.carried(MERGED, |_, _| ())? {
             let none = if self.precision == Precision::Exact { Value::Int(0) } else { Value::Float(0.0) };
             return Ok(chances.pop().map_or(none, |((), chance)| chance));
         }
-        self.appraisal(Needs::CHANCES, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
+        self.appraisal(MERGED, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
     }
 
     pub fn expected(self) -> Outcome<Value> {

@@ -1,11 +1,12 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
-use super::games::{Analysis, Outlook};
+use super::games::{self, Analysis, Outlook};
 use super::precision::Precision;
 use super::runs::{Advance, Run, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input};
 use crate::contract::{Player, Verdict};
+use crate::engine::{Experience, Sought};
 use crate::eval::{Evaluator, Extent, Successor};
 use crate::ir::{Facet, Function, Member, Question, Type};
 use crate::report::Shown;
@@ -13,7 +14,7 @@ use crate::value::{self, Value};
 use dashu_ratio::RBig;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 
 pub struct Table {
@@ -21,6 +22,8 @@ pub struct Table {
     /// The run at the start and after each move so far.
     history: Vec<Run>,
     analysis: OnceCell<Analysis>,
+    /// Of a game that is too large to list.
+    experience: RefCell<Experience>,
     dice: ChaCha8Rng,
     /// How often a move has been made or taken back.
     actions_taken: usize,
@@ -50,6 +53,7 @@ impl Table {
             history: vec![Run::start(&subject)],
             subject,
             analysis: OnceCell::new(),
+            experience: RefCell::default(),
             dice: ChaCha8Rng::seed_from_u64(seed),
         })
     }
@@ -190,24 +194,43 @@ impl Table {
         if self.players(context.evaluator).is_empty() {
             return self.way_to_goal(context);
         }
-        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, Precision::Floats))?;
-        let Outlook { value, mut best, perfect, plies } =
-            analysis.outlook(context, &self.subject, &self.run().state)?;
+        let Outlook { value, mut best, perfect, plies } = self.outlook(context)?;
+        let effects = self.subject.model(context.evaluator).effects;
         let [first, second] = self.players(context.evaluator) else { return Err(mismatch()) };
         best.sort_by_key(|&number| Some(number) != perfect);
-        let outlook = match (analysis, plies) {
-            _ if self.subject.model(context.evaluator).effects.scores => {
-                format!("{first} gains {} more on {second}", value.to_f64())
-            }
-            (Analysis::Certain(_), None) => "the game is drawn".into(),
-            (_, Some(plies)) => format!(
-                "{} wins in {}",
-                if value.is_negative() { second } else { first },
-                crate::base::diagnostic::plural(plies as usize, "more move")
-            ),
-            _ => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
+        let winner = if value.is_negative() { second } else { first };
+        let outlook = match plies {
+            _ if effects.scores => format!("{first} gains {} more on {second}", value.to_f64()),
+            _ if effects.rolls => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
+            Some(plies) => format!("{winner} wins in {}", crate::base::diagnostic::plural(plies as usize, "more move")),
+            None if value.is_true() => format!("{winner} wins"),
+            None => "the game is drawn".into(),
         };
         Ok((best, format!("With perfect play {outlook}.")))
+    }
+
+    fn outlook(&self, context: Context) -> Outcome<Outlook> {
+        let state = &self.run().state;
+        // A search's winning move may get no nearer, if the game has cycles that the search never met.
+        let has_come_back = self.history.iter().filter(|earlier| earlier.state == *state).count() > 1;
+        if self.analysis.get().is_none() && !self.subject.model(context.evaluator).effects.rolls && !has_come_back {
+            let key = self.subject.key(context.evaluator, state)?;
+            let experience = &mut *self.experience.borrow_mut();
+            match games::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(experience))? {
+                games::Decision::Whole(analysis) => _ = self.analysis.set(analysis),
+                games::Decision::Merged(..) => {}
+                games::Decision::Searched(opening) => {
+                    return Ok(Outlook {
+                        value: Value::Int(opening.value),
+                        best: opening.best,
+                        perfect: None,
+                        plies: None,
+                    });
+                }
+            }
+        }
+        let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, Precision::Floats))?;
+        analysis.outlook(context, &self.subject, state)
     }
 
     /// Asks `shortest` of the same model, started from here.

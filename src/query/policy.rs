@@ -14,11 +14,12 @@ use crate::base::diagnostic::{Outcome, fault};
 use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
 use crate::contract::Wants;
+use crate::engine::Symmetry;
 use crate::eval::{GeneralCode, Unit};
 use crate::ir::{Each, FunctionId, ModelId, Program};
 use crate::kernel::{Compiled, Job, NativeKernel, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -76,6 +77,14 @@ type AnyKernel = Option<Arc<NativeKernel>>;
 
 type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 
+/// What is kept with an instance.
+#[derive(Default)]
+pub struct Hosted {
+    standings: Standings,
+    /// Once it has been checked. One that is in doubt is not used.
+    pub symmetry: OnceCell<Option<Arc<Symmetry>>>,
+}
+
 impl<'a> Context<'a> {
     pub(super) fn surroundings(self, allowance: u64) -> Surroundings<'a> {
         Surroundings {
@@ -115,7 +124,7 @@ pub struct Kernels<'a> {
 
 impl Kernels<'_> {
     fn standings(&self) -> &Standings {
-        self.subject.instance.hosted()
+        &self.subject.instance.hosted::<Hosted>().standings
     }
 
     fn standing(&self, job: &Job) -> Standing {

@@ -5,6 +5,7 @@ use crate::base::diagnostic::{Fault, fault, limit};
 use crate::base::limits;
 use crate::contract::{Halt, Lasso, Refusal};
 use crate::eval::Evaluator;
+use crate::ir::{Facet, Type};
 
 pub fn score_overflow() -> Fault {
     limit("a run's score doesn't fit in 64 bits").help("scale the scores down")
@@ -51,6 +52,12 @@ impl Wording<'_> {
             Refusal::LostOutcomes(path) => self
                 .after("in a game, a `require` after a `roll` would leave no position to play on from", &path)
                 .help("use `if` for what the dice decide"),
+            Refusal::FalseSymmetry { state, image } => self
+                .about_images(
+                    "this `symmetry` is false: a state and its image have different futures",
+                    [&state, &image],
+                )
+                .help("the moves, the scores and the goal or the wins must all respect it"),
             Refusal::Unjudged(path) => self
                 .after("play reaches a position with no move that no `win` or `draw` covers", &path)
                 .help("add a `draw when ...` or `win ... when ...` for it"),
@@ -63,6 +70,14 @@ impl Wording<'_> {
             Ok(run) => runs::describe(self.evaluator, self.subject, &run.moves[from..]),
             Err(error) => format!("(not shown: {})", error.message),
         }
+    }
+
+    pub fn about_images(&self, message: &str, keys: [&[u64]; 2]) -> Fault {
+        let mut error = fault(message);
+        error.span = self.subject.model(self.evaluator).symmetries.first().map(|body| body.expr.span);
+        let ty = Type::Of(self.subject.instance.model, Facet::State);
+        let [state, image] = keys.map(|key| self.evaluator.in_full(&ty, &self.subject.state(key)));
+        error.note(format!("the state: {state}")).note(format!("its image: {image}"))
     }
 
     fn after(&self, message: &str, path: &[u32]) -> Fault {

@@ -1,6 +1,8 @@
 //! Turns a value and its type into the plain tree that reports are made from.
 
+use super::beam::Beamed;
 use super::runs::Run;
+use super::solution::Solution;
 use super::strategy::{Strategy, TREE_POSITIONS, too_large};
 use super::{Context, mismatch, read};
 use crate::base::diagnostic::Outcome;
@@ -128,7 +130,22 @@ impl Viewer<'_> {
                 );
                 std::iter::once(Ok(("found".into(), Shown::Bool(found)))).chain(details).collect()
             }
+            (Facet::Beam, _) => {
+                let found = part(Member::Found)?.is_true();
+                let has_bound = value.content::<Beamed>().ok_or_else(mismatch)?.bound.is_some();
+                let parts = [
+                    (true, "found", Member::Found, Type::Bool),
+                    (found, "value", Member::Value, Type::Int),
+                    (has_bound, "bound", Member::Bound, Type::Int),
+                    (true, "proved", Member::Proved, Type::Bool),
+                    (found, "run", Member::Run, of(Facet::Run)),
+                ];
+                let present = parts.into_iter().filter(|(is_there, ..)| *is_there);
+                present.map(|(_, name, member, ty)| entry(name, member, ty)).collect()
+            }
             (Facet::Solution { exact }, _) => {
+                // The positions are counted in any case, so a search would only add to the work.
+                value.content::<Solution>().ok_or_else(mismatch)?.analysis(self.context)?;
                 let decided = part(Member::Value)?.is_true() && !model.effects.rolls;
                 let players = Type::Enum(model.game.as_ref().ok_or_else(mismatch)?.players);
                 let winner = decided.then(|| entry("winner", Member::Winner, players));

@@ -24,6 +24,8 @@ pub struct Needs {
     /// The score so far is the key's last word.
     pub score_in_key: bool,
     pub past_goal: bool,
+    /// One state may stand for all its images.
+    pub symmetry: bool,
 }
 
 impl Needs {
@@ -35,6 +37,7 @@ impl Needs {
         preferences: false,
         score_in_key: false,
         past_goal: false,
+        symmetry: false,
     };
 
     pub fn key_format(self, instance: &Instance, model: &Model) -> KeyFormat {

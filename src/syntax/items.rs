@@ -1,6 +1,6 @@
 //! Builds items and the clauses of models.
 
-use super::tree::{Clause, Expr, File, Function, Item, ItemKind, Kind, Model, Name};
+use super::tree::{Clause, Expr, File, Function, Item, ItemKind, Kind, Model, Name, Pattern};
 use super::{Builder, Pair, Parts, Rule, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 
@@ -97,6 +97,10 @@ impl Builder<'_> {
         })
     }
 
+    fn sources(&self, parts: &mut Parts) -> Outcome<Vec<(Pattern, Expr)>> {
+        std::iter::from_fn(|| parts.take(Rule::source)).map(|source| self.source_of(source)).collect()
+    }
+
     fn clause(&self, pair: Pair) -> Outcome<Clause> {
         let mut parts = Parts::of(pair.clone());
         Ok(match pair.as_rule() {
@@ -109,11 +113,12 @@ impl Builder<'_> {
             Rule::function => Clause::Helper(self.function(parts)?),
             Rule::action => Clause::Move {
                 name: self.name(parts.next()?),
-                sources: std::iter::from_fn(|| parts.take(Rule::source))
-                    .map(|source| self.source_of(source))
-                    .collect::<Outcome<_>>()?,
+                sources: self.sources(&mut parts)?,
                 body: self.expression(parts.next()?)?,
             },
+            Rule::symmetry => {
+                Clause::Symmetry { sources: self.sources(&mut parts)?, body: self.expression(parts.next()?)? }
+            }
             Rule::goal => Clause::Goal(self.expression(parts.next()?)?),
             Rule::estimate => {
                 Clause::Estimate { at_least: parts.next()?.as_str() == ">=", bound: self.expression(parts.next()?)? }

@@ -109,8 +109,10 @@ pub fn explain(source: &Source, joined: &str, error: &Error<Rule>) -> Fault {
             error.help("a line starts with `param`, `let`, `ask`, `test`, `require`, `fn`, `enum`, `model`, `game` or `use`").suggest(found, starters)
         }
         None if expected.contains(&Rule::field) => {
-            let starters =
-                ["state", "tally", "step", "move", "goal", "estimate", "prefer", "players", "turn", "win", "draw"];
+            let starters = [
+                "state", "tally", "step", "move", "goal", "estimate", "prefer", "symmetry", "players", "turn", "win",
+                "draw",
+            ];
             error.help("a model holds `state`, `tally`, `step`, `move`, `fn` and `goal`").suggest(found, starters)
         }
         None => error,

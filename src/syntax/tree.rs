@@ -59,6 +59,10 @@ pub enum Clause {
         sources: Vec<(Pattern, Expr)>,
         body: Expr,
     },
+    Symmetry {
+        sources: Vec<(Pattern, Expr)>,
+        body: Expr,
+    },
     Goal(Expr),
     Estimate {
         at_least: bool,

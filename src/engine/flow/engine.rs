@@ -1,10 +1,12 @@
 //! A model with the means to run it.
 
 use super::at_hand::AtHand;
+use super::quotient::Quotient;
+use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
-use crate::contract::{Ending, Expand, Observer, Plan, Space};
+use crate::contract::{Ending, Expand, Observer, Path, Plan, Space, Task, steps};
 use crate::engine::store::Workers;
 use crate::engine::store::lanes::Lanes;
 use std::cell::RefCell;
@@ -28,6 +30,8 @@ pub struct Engine<'a> {
     pub(in crate::engine) watch: &'a Watch,
     pub(in crate::engine) usage: &'a Usage,
     pub(in crate::engine) tuning: Tuning,
+    /// If it is there, it is the expander too.
+    pub(in crate::engine) quotient: Option<&'a Quotient<'a>>,
     pub(super) at_hand: RefCell<AtHand>,
 }
 
@@ -36,7 +40,51 @@ impl<'a> Engine<'a> {
         let Means { workers, watch, usage, tuning } = means;
         let lanes = space.lanes.as_ref().map(Lanes::new);
         usage.add(Technique::Lanes, lanes.is_some().into());
-        Engine { space, expander, observer, lanes, workers, watch, usage, tuning, at_hand: RefCell::default() }
+        Engine {
+            space,
+            expander,
+            observer,
+            lanes,
+            workers,
+            watch,
+            usage,
+            tuning,
+            quotient: None,
+            at_hand: RefCell::default(),
+        }
+    }
+
+    /// Keeps one state for all its images.
+    pub fn merging(self, quotient: &'a Quotient<'a>) -> Engine<'a> {
+        self.usage.note(Technique::Symmetry);
+        Engine { expander: quotient, quotient: Some(quotient), ..self }
+    }
+
+    pub fn is_merging(&self) -> bool {
+        self.quotient.is_some()
+    }
+
+    pub(in crate::engine) fn observed_by<'o>(&'o self, observer: &'o dyn Observer) -> Engine<'o> {
+        Engine { observer, lanes: self.lanes.clone(), at_hand: RefCell::default(), ..*self }
+    }
+
+    /// The same engine on the states as they are.
+    pub(in crate::engine) fn unmerged(&self) -> Engine<'_> {
+        let expander = self.quotient.map_or(self.expander, Quotient::inner);
+        Engine { expander, quotient: None, ..self.observed_by(self.observer) }
+    }
+
+    /// What each transition of a run is: the steps of a sweep, or in a graph always the moves.
+    pub(in crate::engine) fn tasks(&self) -> Box<dyn Iterator<Item = Task> + 'a> {
+        self.space.plan.map_or(Box::new(std::iter::repeat(Task::Moves)), steps)
+    }
+
+    /// A run through the states as they are, for one through this engine's.
+    pub(in crate::engine) fn real_path(&self, path: &Path) -> Outcome<Path> {
+        match self.quotient {
+            Some(quotient) => quotient.real_path(&self.space.start, self.tasks().zip(path.iter().copied())),
+            None => Ok(path.clone()),
+        }
     }
 
     pub(in crate::engine) fn is_game(&self) -> bool {

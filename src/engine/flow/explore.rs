@@ -40,7 +40,7 @@ impl Exploration {
         let Exploration { frontier, verdicts, open_keys, scratch } = self;
         let first = verdicts.len();
         let layer = frontier.keys_from(first);
-        engine.observer.layer(layer.len(), layer);
+        engine.observer.layer(layer.len(), layer)?;
         engine.add_verdicts(&[layer], scratch, verdicts)?;
         frontier.gather((first..verdicts.len()).filter(|&node| !verdicts[node].is_final()), open_keys);
         let first_edge = frontier.links.targets.len() as u32;

@@ -110,7 +110,7 @@ impl Search {
         let keys = Keys { words: layer, stride: open.width };
         let found = seen.len();
         let first = open.keys().len();
-        engine.observer.layer(keys.len(), keys);
+        engine.observer.layer(keys.len(), keys)?;
         engine.watch.charge(size_of_val(keys.words))?;
         let mut expand = || {
             verdicts.clear();
@@ -134,14 +134,14 @@ impl Search {
 impl Engine<'_> {
     pub(super) fn survey(&self) -> Attempt<Survey> {
         let Some(plan) = self.space.plan else { return Ok(Survey::Graph(Box::new(self.reach()?))) };
-        let mut sweep = Sweep::begin(self, &[]);
+        let mut sweep = Sweep::begin(self, &[])?;
         let mut layers = Vec::new();
         for task in steps(plan) {
             if sweep.layer.len() == 0 {
                 break;
             }
             sweep.try_step(self, task, &Presence)?;
-            sweep.report(self);
+            sweep.report(self)?;
             layers.push(sweep.take_previous());
         }
         layers.push(sweep.layer);

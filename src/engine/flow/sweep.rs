@@ -24,14 +24,13 @@ impl Sweep {
     }
 
     /// Begins a pass, with this weight on the start.
-    pub fn begin(engine: &Engine, weight: &[u64]) -> Sweep {
+    pub fn begin(engine: &Engine, weight: &[u64]) -> Outcome<Sweep> {
         let start = Table::of_one(&engine.space.start, weight);
         // Combining would make a record of an edge that only opens a roll.
         let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
         let sweep = Sweep { loose_bits, ..Sweep::new(start) };
         engine.observer.pass_begins();
-        sweep.report(engine);
-        sweep
+        sweep.report(engine).map(|()| sweep)
     }
 
     /// Takes one step, unless a weight overflows, and tells whether it did.
@@ -65,8 +64,8 @@ impl Sweep {
     }
 
     /// Tells the observer of the current layer.
-    pub fn report(&self, engine: &Engine) {
-        engine.observer.layer(self.layer.len(), self.layer.sample());
+    pub fn report(&self, engine: &Engine) -> Outcome<()> {
+        engine.observer.layer(self.layer.len(), self.layer.sample())
     }
 
     /// Takes the current layer for the last, and keeps its states that meet the goal.

@@ -69,7 +69,7 @@ impl Engine<'_> {
         let mut tasks = steps(self.plan());
         loop {
             let sources = Keys { words: &layer, stride };
-            self.observer.layer(sources.len(), sources);
+            self.observer.layer(sources.len(), sources)?;
             levels.push(linking.nodes as usize);
             let mut keep_sets = || sources.records().for_each(|record| sets.extend(&record[width..]));
             let Some(task) = tasks.next().filter(|&task| !layer.is_empty() && !is_last(task, sources)) else {

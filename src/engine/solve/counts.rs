@@ -16,14 +16,14 @@ enum Reporting {
 impl Engine<'_> {
     /// Tells `ending` each final state that meets the goal, with its number of runs.
     pub fn count_endings(&self, mut ending: impl FnMut(&[u64], UBig)) -> Attempt<()> {
-        let mut sweep = Sweep::begin(self, &[1]);
+        let mut sweep = Sweep::begin(self, &[1])?;
         for task in steps(self.plan()) {
             while !self.try_counting(&mut sweep, task)? {
                 let limbs = sweep.layer.limbs;
                 self.watch.charge(sweep.layer.len() * (1 + limbs / 16) * 8)?;
                 sweep.layer.widen(limbs + 1 + limbs / 16);
             }
-            sweep.report(self);
+            sweep.report(self)?;
             if sweep.layer.len() == 0 {
                 break;
             }
@@ -50,7 +50,7 @@ impl Engine<'_> {
 
     /// The number of runs, modulo a number below 2^63.
     pub fn count_modulo(&self, modulus: u64) -> Attempt<u64> {
-        let mut sweep = Sweep::begin(self, &[1 % modulus]);
+        let mut sweep = Sweep::begin(self, &[1 % modulus])?;
         self.follow_modulo(self.plan(), &mut sweep, &Residue(modulus), Reporting::EachLayer)?;
         sweep.keep_goals(self)?;
         Ok(sweep.layer.records().fold(0, |sum, record| (sum + record[sweep.layer.width]) % modulus))
@@ -63,7 +63,7 @@ impl Engine<'_> {
                 Plan::Step(step) => {
                     sweep.try_step(self, Task::Step(*step), residue)?;
                     if reporting == Reporting::EachLayer {
-                        sweep.report(self);
+                        sweep.report(self)?;
                     }
                 }
                 Plan::Repeat { times, body } => {

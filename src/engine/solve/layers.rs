@@ -12,12 +12,12 @@ impl Engine<'_> {
         if Plan::length(plan) > limits::ITEMS as u128 {
             return Err(Refusal::TooManyLayers.into());
         }
-        let mut sweep = Sweep::begin(self, &[]);
+        let mut sweep = Sweep::begin(self, &[])?;
         let mut sizes = vec![1];
         for task in steps(plan) {
             self.watch.check()?;
             sweep.try_step(self, task, &Presence)?;
-            sweep.report(self);
+            sweep.report(self)?;
             sizes.push(sweep.layer.len());
         }
         Ok(sizes)

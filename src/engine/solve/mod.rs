@@ -3,17 +3,20 @@
 mod best;
 mod chance;
 mod counts;
+mod dive;
 mod games;
 mod layers;
 mod paths;
 mod scores;
 mod sense;
 mod squaring;
+mod symmetry;
 mod ways;
 
-pub use best::{Aim, Optimum, Wanted};
+pub use best::{Aim, Glimpse, Optimum, Wanted};
 pub use chance::{Choices, Dice, Method, Number, Objective, Odds, Rough, Wager};
-pub use games::{Solved, Stuck};
+pub use games::{Decided, Experience, Opening, Solved, Sought, Stuck};
 pub use scores::split_by_score;
 pub use sense::Sense;
+pub use symmetry::Finding;
 pub use ways::{Finish, Purpose, Ways};

@@ -1,7 +1,8 @@
 //! The number of runs through a graph, from each state back to the start.
 
+use super::dive::Dive;
 use super::ways::Purpose;
-use crate::contract::{Attempt, Refusal};
+use crate::contract::{Attempt, Path, Refusal};
 use crate::engine::flow::{Chart, Cycles, Engine, Snag, Survey};
 use crate::engine::store::{Fan, Graph, Rule};
 use dashu_int::UBig;
@@ -100,6 +101,19 @@ impl Engine<'_> {
             values[node] = rule.residue(graph.fan(node), &values);
         }
         Ok(values[0].checked_sub(1))
+    }
+
+    /// What `listing` gives, unless the first run in choice order is found before that.
+    pub fn first_run_or<T>(&self, listing: impl FnOnce(&Engine) -> Attempt<T>) -> Attempt<Result<Path, T>> {
+        let mut dive = Dive::new(None);
+        let rival = |engine: &Engine, listed: usize| {
+            // A dive's keys would lack the tallies, and round a cycle there may be no first run.
+            if self.lanes.is_some() || dive.has_met_cycle {
+                return Ok(None);
+            }
+            Ok(dive.resume(engine, self.share_of_dive(listed))?.filter(|_| !dive.has_met_cycle).map(Ok))
+        };
+        self.race(|engine| listing(engine).map(Err), rival)
     }
 
     /// Counts in one word if that will do.

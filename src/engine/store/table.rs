@@ -50,7 +50,7 @@ thread_local! {
 }
 
 #[inline(always)]
-fn hash(key: &[u64], loose_bits: u64) -> u64 {
+pub fn hash(key: &[u64], loose_bits: u64) -> u64 {
     key.iter().fold(0x243F_6A88_85A3_08D3 ^ (key[0] & loose_bits), |state: u64, word| {
         let product = u128::from(state ^ word) * 0x9E37_79B9_7F4A_7C15;
         (product >> 64) as u64 ^ product as u64

@@ -55,9 +55,9 @@ impl<'a> Lowering<'a> {
         self.calc.code.switch_to(entry());
         match job {
             Job::Step(step) => self.transition(Transition::Step(*step)),
-            Job::Moves(moves) => moves
-                .clone()
-                .try_for_each(|number| self.alternative(|this| this.transition(Transition::Move(number))))
+            Job::Moves(_) | Job::Images(_) => job
+                .transitions()
+                .try_for_each(|transition| self.alternative(|this| this.transition(transition)))
                 .and_then(|()| self.backtrack()),
             Job::Probe(task) => {
                 let value = model.probe(*task).map_or(Ok(UNIT), |body| self.inline(body, Vec::new()))?;

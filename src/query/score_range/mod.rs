@@ -1,6 +1,6 @@
-//! Shows that no move of a graph can improve the score, so that a search may stop at its first goal.
+//! Bounds the score of a transition. If no move can improve it, a search may stop at its first goal.
 //!
-//! Each move is run once on bounds in place of values. Both arms of a branch are taken and their
+//! Each transition is run once on bounds in place of values. Both arms of a branch are taken and their
 //! variables joined; a loop is repeated until its variables settle; a condition narrows the variables
 //! that it compares. Whatever is not understood is unknown, so the answer is safe, and it is the same
 //! in every engine.
@@ -23,8 +23,13 @@ const MOST_VISITS: usize = 500_000;
 /// Calls within each other that are followed.
 const MOST_CALLS: usize = 64;
 
-/// Whether it is certain that no move's score, times `sign`, is negative.
+/// Whether it is certain that no transition's score, times `sign`, is negative.
 pub fn never_improves(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<bool> {
+    Ok(least_cost(evaluator, instance, sign)?.is_some_and(|cost| cost >= 0))
+}
+
+/// What no transition's score, times `sign`, is below.
+pub fn least_cost(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<Option<i64>> {
     let mut reader = Reader {
         evaluator,
         constants: instance.constants.iter().map(Bounds::of_value).collect(),
@@ -36,14 +41,25 @@ pub fn never_improves(evaluator: &Evaluator, instance: &Instance, sign: i64) -> 
         visits: 0,
     };
     let mut scores = Bounds::Nothing;
-    for action in &evaluator.program.models[instance.model].moves {
+    let model = &evaluator.program.models[instance.model];
+    let mut bodies: Vec<(&Body, Vec<Bounds>)> =
+        model.steps.iter().map(|step| (&step.body, vec![Bounds::Nothing; step.body.slots])).collect();
+    for (number, values) in &instance.steps {
+        for (&slot, value) in model.steps[*number].captures.iter().zip(values.parts()) {
+            let known = &mut bodies[*number].1[slot];
+            *known = std::mem::replace(known, Bounds::Nothing).join(Bounds::of_value(value));
+        }
+    }
+    bodies.extend(model.moves.iter().map(|action| (&action.body, Vec::new())));
+    for (body, captured) in bodies {
         reader.world = Some(World::new(instance.layout.domains.iter().map(Bounds::of_domain).collect()));
-        reader.body(&action.body, Vec::new());
+        reader.body(body, captured);
         scores = scores.join(reader.world.take().map_or(Bounds::Nothing, |world| world.score));
     }
     evaluator.watch.check()?;
-    let holds = scores == Bounds::Nothing || scores.number().multiply(Interval::new(sign.into(), sign.into())).low >= 0;
-    Ok(holds && reader.visits <= MOST_VISITS)
+    let sign = Interval::new(sign.into(), sign.into());
+    let least = if scores == Bounds::Nothing { 0 } else { scores.number().multiply(sign).low };
+    Ok(i64::try_from(least).ok().filter(|&least| least != i64::MIN && reader.visits <= MOST_VISITS))
 }
 
 struct Reader<'a> {

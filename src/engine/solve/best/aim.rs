@@ -28,8 +28,10 @@ impl Aim {
 }
 
 /// Each takes more work than the one before, and includes it.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wanted {
+    /// Only whether there is a run. The cost that comes with this means nothing.
+    Existence,
     Cost,
     AnyRun,
     /// The first best run in choice order.

@@ -51,6 +51,15 @@ fn split(preferences: &[Preference], key: &[u64]) -> Option<(Group, Point)> {
     Some((group, point))
 }
 
+/// Less is better.
+#[inline]
+pub fn preferred_sum(preferences: &[Preference], key: &[u64]) -> i64 {
+    if preferences.is_empty() {
+        return 0;
+    }
+    split(preferences, key).map_or(i64::MAX, |(_, point)| point.into_iter().fold(0, i64::saturating_add))
+}
+
 /// The states of a graph that have been let through so far.
 pub struct Rivals<'a> {
     engine: &'a Engine<'a>,

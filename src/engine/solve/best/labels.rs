@@ -81,8 +81,17 @@ impl<'a> Labels<'a> {
     /// No run through an open node costs less.
     #[inline]
     pub fn bound(&self, node: usize) -> i128 {
-        let estimate = self.estimates.get(node).copied().unwrap_or_else(|| self.least_estimate());
-        i128::from(self.costs[node]) + i128::from(estimate)
+        i128::from(self.costs[node]) + i128::from(self.estimate(node))
+    }
+
+    #[inline]
+    pub fn estimate(&self, node: usize) -> i64 {
+        self.estimates.get(node).copied().unwrap_or_else(|| self.least_estimate())
+    }
+
+    /// Whether the node is still to be expanded with this bound.
+    pub fn is_open_at(&self, node: usize, bound: i128) -> bool {
+        !matches!(self.statuses[node], Status::Goal | Status::Dead) && self.bound(node) == bound
     }
 
     /// Stores the edges of these nodes, in this order.
@@ -121,13 +130,14 @@ impl<'a> Labels<'a> {
     }
 
     /// Shows the observer those of the nodes that are expanded for the first time.
-    pub fn report(&mut self, nodes: &[u32]) {
+    pub fn report(&mut self, nodes: &[u32]) -> Attempt<()> {
         let fresh = || nodes.iter().map(|&node| node as usize).filter(|&node| self.statuses[node] == Status::Fresh);
         let count = fresh().count();
         if count > 0 {
             self.frontier.gather(fresh().step_by(count.div_ceil(SAMPLE)), &mut self.words);
-            self.engine.observer.layer(count, Keys { words: &self.words, stride: self.engine.space.width() });
+            self.engine.observer.layer(count, Keys { words: &self.words, stride: self.engine.space.width() })?;
         }
+        Ok(())
     }
 
     /// What is known of the cost to come without asking the model. In a game, an open position may prove stuck.

@@ -3,10 +3,14 @@
 mod acyclic;
 mod aim;
 mod audit;
+mod beam;
+mod deepening;
 mod dominance;
 mod front;
 mod improving;
+mod incumbent;
 mod labels;
+mod open;
 mod search;
 mod sweep;
 mod walk_back;
@@ -14,22 +18,91 @@ mod whole;
 
 pub use aim::{Aim, Optimum, Wanted};
 
+use super::dive::{Ceiling, Dive};
 use crate::contract::{Attempt, Halt, Refusal};
 use crate::engine::flow::Engine;
+use beam::{Beam, Widening};
+use incumbent::{Incumbent, NO_BOUND, NO_RUN};
+
+/// The beams on the side of a search keep one state for this many of its own, with an estimate and without.
+const GUIDED_SHARE: usize = 16;
+const UNGUIDED_SHARE: usize = 256;
+
+/// They keep no more than this in all, as they hold every layer.
+const MOST_SCOUTED_STATES: usize = 1 << 21;
+
+/// What one beam has found.
+pub struct Glimpse {
+    pub best: Option<Optimum>,
+    /// A cost that no run beats, if one is known.
+    pub bound: Option<i128>,
+    pub is_proved: bool,
+}
 
 impl Engine<'_> {
     /// Gives `None` if no run meets the goal. It may give more than was wanted.
-    pub fn optimum(&self, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
-        if self.space.plan.is_some() {
-            return sweep::optimum(self, aim, wanted);
+    ///
+    /// With an estimate, the first run and the ties need the least cost to be `known` from an earlier call.
+    pub fn optimum(&self, aim: Aim, wanted: Wanted, known: Option<i64>) -> Attempt<Option<Optimum>> {
+        let incumbent = Incumbent::new(self, aim);
+        let mut dive = match (wanted, known) {
+            (Wanted::Existence, _) => Some(Dive::new(None)),
+            (Wanted::FirstRun, Some(cost)) => Some(Dive::new(Some(Ceiling { sense: aim.sense, cost }))),
+            _ => None,
+        };
+        let is_widening_anyway = aim.is_estimated && self.space.plan.is_some();
+        let mut scouts = (!is_widening_anyway && known.is_none() && !self.is_game()).then(|| Widening::new(self));
+        let rival = |engine: &Engine, listed: usize| {
+            if let Some(run) =
+                dive.as_mut().map(|dive| dive.resume(engine, self.share_of_dive(listed))).transpose()?.flatten()
+            {
+                return Ok(Some(Some(Optimum {
+                    extent: wanted,
+                    run: Some(run),
+                    ..Optimum::of_cost(known.unwrap_or(0))
+                })));
+            }
+            if let Some(scouts) = &mut scouts {
+                let share = listed / if aim.is_estimated { GUIDED_SHARE } else { UNGUIDED_SHARE };
+                scouts.resume(engine, &incumbent, share.clamp(16, MOST_SCOUTED_STATES))?;
+            }
+            let is_enough = wanted == Wanted::Existence || (wanted == Wanted::Cost && incumbent.is_proved());
+            Ok(incumbent.as_optimum(wanted).filter(|_| is_enough).map(Some))
+        };
+        // An estimate is checked along a run.
+        let proved = wanted.max(if aim.is_estimated { Wanted::AnyRun } else { Wanted::Cost });
+        let found = self.race(|engine| engine.prove_optimum(&incumbent, proved, known), rival)?;
+        let Some(mut optimum) = found else { return Ok(None) };
+        if self.is_merging() && optimum.extent >= Wanted::AnyRun {
+            let run = optimum.run.map(|run| self.real_path(&run)).transpose()?;
+            optimum = Optimum { extent: Wanted::AnyRun, run, ..Optimum::of_cost(optimum.cost) };
         }
-        if !aim.is_estimated && !aim.is_monotone {
-            return whole::optimum(self, aim, wanted);
+        optimum.run.take_if(|_| optimum.extent < Wanted::AnyRun);
+        Ok(Some(optimum))
+    }
+
+    fn prove_optimum(&self, incumbent: &Incumbent, wanted: Wanted, known: Option<i64>) -> Attempt<Option<Optimum>> {
+        let aim = incumbent.aim;
+        match self.space.plan {
+            Some(_) if aim.is_estimated && wanted <= Wanted::AnyRun => {
+                Widening::new(self).finish(self, incumbent)?;
+                Ok(incumbent.as_optimum(Wanted::AnyRun))
+            }
+            Some(_) => sweep::optimum(self, aim, wanted, known),
+            None if !aim.is_estimated && !aim.is_monotone => whole::optimum(self, aim, wanted),
+            None => match search::optimum(self, incumbent, wanted) {
+                // The cost may have overflowed only on the way to a dead end, which working backwards ignores.
+                Err(Halt::Refused(Refusal::ScoreOverflow)) if !aim.is_monotone => whole::optimum(self, aim, wanted),
+                result => result,
+            },
         }
-        match search::optimum(self, aim, wanted) {
-            // The cost may have overflowed only on the way to a dead end, which working backwards ignores.
-            Err(Halt::Refused(Refusal::ScoreOverflow)) if !aim.is_monotone => whole::optimum(self, aim, wanted),
-            result => result,
-        }
+    }
+
+    /// One pass that keeps this many states of each layer.
+    pub fn beam(&self, aim: Aim, width: usize) -> Attempt<Glimpse> {
+        let incumbent = Incumbent::new(self, aim);
+        Beam::new(self, &incumbent, width)?.pass(usize::MAX)?;
+        let bound = Some(incumbent.bound().min(incumbent.cost())).filter(|bound| ![NO_BOUND, NO_RUN].contains(bound));
+        Ok(Glimpse { best: incumbent.as_optimum(Wanted::AnyRun), bound, is_proved: incumbent.is_proved() })
     }
 }

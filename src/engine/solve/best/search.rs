@@ -1,29 +1,38 @@
 //! The best run of a graph, which may be infinite if its costs or its estimate allow stopping.
 //!
 //! This is A*, or without an estimate Dijkstra's algorithm. A state's *bound* is its cost so far plus
-//! its estimate. All the open states of the least bound are expanded together, on all threads, and the
-//! search ends when that bound can't improve on a goal. An estimate need not be consistent: a state
-//! that is reached again more cheaply is opened again.
+//! its estimate. Open states of the least bound are expanded together, on all threads, and the search ends when
+//! that bound can't improve on a run. Unless ties are wanted, the deepest of them go first, a few at a time. An
+//! estimate need not be consistent: a state that is reached again more cheaply is opened again.
 //!
 //! Three things can upset this, and each has its own file: states that others beat (`dominance`),
 //! dropping one that was needed after all (`audit`), and cycles of negative cost (`improving`).
 
-use super::aim::{Aim, Optimum, UNREACHED, Wanted};
+use super::aim::{Optimum, UNREACHED, Wanted};
 use super::audit::Audit;
+use super::deepening::{Deepening, Iteration, Level};
 use super::dominance::{Rivals, Standing, Ties};
 use super::improving::leave_improving_cycles;
+use super::incumbent::{Incumbent, NO_RUN};
 use super::labels::{Keeping, Labels, Parent, Status};
+use super::open::Open;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Engine;
 use crate::engine::store::Link;
-use std::collections::BTreeMap;
+
+/// About what a state takes besides the words of its key, which are held twice.
+const BYTES_FOR_A_STATE: usize = 48;
+
+/// Deepening that memory hasn't forced is given up after this many states for each that is stored.
+const DEEPENED_FOR_A_STATE: usize = 2048;
 
 struct Search<'a> {
     labels: Labels<'a>,
     wanted: Wanted,
-    /// The nodes to expand, by their bounds. One whose bound has fallen since is also under the new one.
-    open: BTreeMap<i128, Vec<u32>>,
+    incumbent: &'a Incumbent<'a>,
+    open: Open,
+    has_deepened: bool,
     /// The cheapest goal so far.
     best: Option<usize>,
     rivals: Rivals<'a>,
@@ -37,8 +46,8 @@ struct Search<'a> {
     has_overflowed: bool,
 }
 
-pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
-    let mut search = Search::new(engine, aim, wanted, Ties::for_finding(wanted))?;
+pub fn optimum(engine: &Engine, incumbent: &Incumbent, wanted: Wanted) -> Attempt<Option<Optimum>> {
+    let mut search = Search::new(engine, incumbent, wanted, Ties::for_finding(wanted))?;
     let is_sound = match search.run() {
         // A search that has lost its best run goes on to states that it would never have met, and to their errors.
         Err(_) if search.may_have_lost_a_run() && !engine.watch.stopped() => false,
@@ -46,27 +55,30 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Opti
     };
     if !is_sound {
         engine.usage.note(Technique::StrictSearch);
-        search = Search::new(engine, aim, wanted, Ties::Kept)?;
+        search = Search::new(engine, incumbent, wanted, Ties::Kept)?;
         search.run()?;
     }
     search.conclude()
 }
 
 impl<'a> Search<'a> {
-    fn new(engine: &'a Engine, aim: Aim, wanted: Wanted, ties: Ties) -> Attempt<Search<'a>> {
+    fn new(engine: &'a Engine, incumbent: &'a Incumbent, wanted: Wanted, ties: Ties) -> Attempt<Search<'a>> {
+        let aim = incumbent.aim;
         engine.observer.pass_begins();
         let needs_audit = ties == Ties::Dropped && engine.space.wants.scores && !engine.space.preferences.is_empty();
         // A run shows whether a promise was false, and parents show improving cycles.
         let keeping = match wanted {
             _ if needs_audit => Keeping::Edges,
             Wanted::Cost if aim.is_monotone && engine.space.preferences.is_empty() => Keeping::Costs,
-            Wanted::Cost | Wanted::AnyRun => Keeping::Parents,
+            Wanted::Existence | Wanted::Cost | Wanted::AnyRun => Keeping::Parents,
             Wanted::FirstRun | Wanted::Ties => Keeping::Edges,
         };
         let mut search = Search {
             labels: Labels::new(engine, aim, keeping)?,
             wanted,
-            open: BTreeMap::new(),
+            incumbent,
+            open: Open::default(),
+            has_deepened: false,
             best: None,
             rivals: Rivals::new(engine, ties),
             audit: needs_audit.then(Audit::default),
@@ -81,9 +93,21 @@ impl<'a> Search<'a> {
 
     /// Searches to the end, unless the audit fails, and tells whether it did.
     fn run(&mut self) -> Attempt<bool> {
-        while let Some((bound, nodes)) = self.open.pop_first().filter(|&(bound, _)| self.is_promising(bound)) {
+        let Labels { engine, aim, .. } = self.labels;
+        // Where every move raises the bound, no state is deeper than another.
+        let takes_all = self.wanted >= Wanted::FirstRun || !(aim.is_estimated || engine.space.wants.scores);
+        while let Some(bound) = self.open.least_bound().filter(|&bound| self.is_promising(bound)) {
+            if !self.may_have_lost_a_run() {
+                self.incumbent.raise_bound(bound);
+            }
+            if let Some(allowance) = self.deepening_allowance()
+                && self.deepen(bound, allowance)?
+            {
+                return Ok(true);
+            }
+            let nodes = self.open.take(bound, if takes_all { usize::MAX } else { self.open.share_of_ties(bound) });
             let batch = self.admit(bound, nodes)?;
-            self.labels.report(&batch);
+            self.labels.report(&batch)?;
             // The edges of a whole batch might take many times the memory of all the states.
             let size = self.labels.engine.tuning.search_batch.max(self.labels.len() / 16);
             for sources in batch.chunks(size) {
@@ -102,8 +126,53 @@ impl<'a> Search<'a> {
 
     /// Whether a run through a state of this bound could matter.
     fn is_promising(&self, bound: i128) -> bool {
-        let Some(best) = self.best.map(|goal| i128::from(self.labels.costs[goal])) else { return true };
+        let best = self.best.map_or(NO_RUN, |goal| self.labels.costs[goal].into()).min(self.incumbent.cost());
         bound < best || (bound == best && self.wanted >= Wanted::FirstRun)
+    }
+
+    /// Deepening is tried once while the search grows like a tree, and takes over for good if memory is running out.
+    fn deepening_allowance(&self) -> Option<usize> {
+        let Labels { engine, aim, .. } = self.labels;
+        if !aim.is_estimated || engine.space.wants.scores || engine.is_game() || self.wanted > Wanted::AnyRun {
+            return None;
+        }
+        let states = self.labels.len();
+        let bytes = states * (BYTES_FOR_A_STATE + 16 * engine.space.width());
+        let is_promising = !self.has_deepened && states >= engine.tuning.deepened_states && self.open.grows_fast();
+        match bytes as u64 > engine.watch.budget.limit() / 3 {
+            true => Some(usize::MAX),
+            false => is_promising.then_some(states * DEEPENED_FOR_A_STATE),
+        }
+    }
+
+    /// Searches on from the open states without storing any, and tells whether that has finished the job.
+    fn deepen(&mut self, mut threshold: i128, allowance: usize) -> Attempt<bool> {
+        self.has_deepened = true;
+        let labels = &self.labels;
+        let mut deepening = Deepening::new(labels.engine, allowance)?;
+        while self.is_promising(threshold) {
+            self.incumbent.raise_bound(threshold);
+            let mut open = self.open.all().filter(|&(bound, node)| labels.is_open_at(node, bound)).peekable();
+            let mut roots = Level::default();
+            while let Some((_, node)) = open.next_if(|&(bound, _)| bound <= threshold) {
+                let behind = labels.parents[node].node.get().unwrap_or(node);
+                let keys = &labels.frontier.keys;
+                roots.add_root(node as u32, keys.of(node), keys.of(behind), labels.costs[node] as u32);
+            }
+            match deepening.iterate(roots, threshold.min(i64::MAX.into()) as i64)? {
+                Iteration::OutOfAllowance => return Ok(false),
+                Iteration::Exhausted(beyond) => {
+                    threshold = beyond.map_or(NO_RUN, i128::from).min(open.next().map_or(NO_RUN, |(bound, _)| bound));
+                }
+                Iteration::Found(root, rest) => {
+                    let mut run = labels.run_to(root as usize).ok_or(Refusal::ImprovingCycle(None))?;
+                    run.extend(rest);
+                    self.incumbent.improve(run.len() as i64, run)?;
+                    break;
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// Takes note of a node whose cost has just fallen.
@@ -113,7 +182,7 @@ impl<'a> Search<'a> {
         if self.labels.statuses[node] != Status::Goal {
             let bound = self.labels.bound(node);
             if self.is_promising(bound) {
-                self.open.entry(bound).or_default().push(node as u32);
+                self.open.add(node, bound, self.labels.estimate(node));
             }
         } else if self.best.is_none_or(|best| costs[node] < costs[best]) {
             self.best = Some(node);
@@ -123,8 +192,7 @@ impl<'a> Search<'a> {
     /// Those of the nodes that still have this bound, and that no other beats.
     fn admit(&mut self, bound: i128, mut nodes: Vec<u32>) -> Attempt<Vec<u32>> {
         let labels = &self.labels;
-        let is_open = |node: usize| !matches!(labels.statuses[node], Status::Goal | Status::Dead);
-        nodes.retain(|&node| is_open(node as usize) && labels.bound(node as usize) == bound);
+        nodes.retain(|&node| labels.is_open_at(node as usize, bound));
         if labels.engine.space.preferences.is_empty() {
             return Ok(nodes);
         }
@@ -216,7 +284,11 @@ impl<'a> Search<'a> {
     }
 
     fn conclude(self) -> Attempt<Option<Optimum>> {
-        let Search { labels, wanted, best, has_overflowed, .. } = self;
+        let Search { labels, wanted, incumbent, best, has_overflowed, .. } = self;
+        // With ties wanted, only a false estimate loses that run, which then shows it.
+        if incumbent.cost() < best.map_or(NO_RUN, |goal| labels.costs[goal].into()) {
+            return Ok(incumbent.as_optimum(Wanted::AnyRun));
+        }
         let Some(goal) = best else {
             return if has_overflowed { Err(Refusal::ScoreOverflow.into()) } else { Ok(None) };
         };
@@ -226,7 +298,7 @@ impl<'a> Search<'a> {
         }
         let any_run = labels.run_to(goal).ok_or(Refusal::ImprovingCycle(None))?;
         if wanted < Wanted::FirstRun {
-            return Ok(Some(Optimum { cost, extent: Wanted::AnyRun, run: Some(any_run), ties: None }));
+            return Ok(Some(Optimum { extent: Wanted::AnyRun, run: Some(any_run), ..Optimum::of_cost(cost) }));
         }
         let engine = labels.engine;
         let graph = labels.tight_graph(cost, |_| None)?;

@@ -1,7 +1,4 @@
-//! The best run of a sweep. Each state carries the least cost of reaching it.
-//!
-//! With an estimate, a quick pass that keeps only the most promising states finds some run first.
-//! The full pass then drops every state that can't match that run.
+//! The best run of a sweep, in one pass. Each state carries the least cost of reaching it.
 
 use super::aim::{Aim, Optimum, Wanted};
 use super::dominance::{Ties, thin};
@@ -13,46 +10,11 @@ use crate::engine::flow::{Engine, Sweep};
 use crate::engine::store::algebra::Cheapest;
 use crate::engine::store::table::Table;
 
-#[derive(Clone, Copy)]
-enum Pruning {
-    None,
-    Beam,
-    /// Drops states whose bound is above this cost.
-    Above(i64),
-}
-
-/// What one pass has found.
-struct Pass {
-    cost: Option<i64>,
-    /// If a run is wanted: every layer, the last with only the states that meet the goal.
-    layers: Vec<Table>,
-}
-
-pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
-    let ceiling = if aim.is_estimated { pass(engine, aim, Pruning::Beam, Wanted::Cost)?.cost } else { None };
-    let mut found = pass(engine, aim, ceiling.map_or(Pruning::None, Pruning::Above), wanted)?;
-    let mut ties = Ties::for_finding(wanted);
-    // Pruning loses the quick pass's run only if the estimate is wrong, which that run then shows.
-    if found.cost.is_none() && ceiling.is_some() {
-        found = pass(engine, aim, Pruning::Beam, Wanted::AnyRun)?;
-        ties = Ties::Kept;
-    }
-    let Some(cost) = found.cost else { return Ok(None) };
-    if wanted == Wanted::Cost {
-        return Ok(Some(Optimum::of_cost(cost)));
-    }
-    let (run, count) = walk_back(engine, aim, cost, found.layers)?;
-    let has_all_runs = ties == Ties::Kept || engine.space.preferences.is_empty();
-    Ok(Some(Optimum {
-        cost,
-        extent: if has_all_runs { Wanted::Ties } else { Wanted::AnyRun },
-        run: Some(run),
-        ties: has_all_runs.then_some(Ok(count)),
-    }))
-}
-
-fn pass(engine: &Engine, aim: Aim, pruning: Pruning, wanted: Wanted) -> Attempt<Pass> {
-    let mut sweep = Sweep::begin(engine, &[0]);
+/// With a `ceiling`, states are dropped if their estimate shows that they can't match it.
+pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted, ceiling: Option<i64>) -> Attempt<Option<Optimum>> {
+    let ties = Ties::for_finding(wanted);
+    let mut sweep = Sweep::begin(engine, &[0])?;
+    // If a run is wanted: every layer, the last with only the states that meet the goal.
     let mut layers = Vec::new();
     let mut tasks = steps(engine.plan()).peekable();
     while let Some(task) = tasks.next().filter(|_| sweep.layer.len() > 0) {
@@ -63,41 +25,33 @@ fn pass(engine: &Engine, aim: Aim, pruning: Pruning, wanted: Wanted) -> Attempt<
             layers.push(sweep.take_previous());
         }
         if tasks.peek().is_some() {
-            thin(engine, &mut sweep.layer, Ties::for_finding(wanted))?;
-            prune(engine, aim, pruning, &mut sweep.layer)?;
+            thin(engine, &mut sweep.layer, ties)?;
+            ceiling.map(|ceiling| prune(engine, aim, ceiling, &mut sweep.layer)).transpose()?;
         }
-        sweep.report(engine);
+        sweep.report(engine)?;
     }
     sweep.keep_goals(engine)?;
-    let cost = sweep.layer.records().map(|record| record[sweep.layer.width] as i64).min();
+    let Some(cost) = sweep.layer.records().map(|record| record[sweep.layer.width] as i64).min() else {
+        return Ok(None);
+    };
+    if wanted <= Wanted::Cost {
+        return Ok(Some(Optimum::of_cost(cost)));
+    }
     layers.push(sweep.layer);
-    Ok(Pass { cost, layers })
+    let mut optimum = walk_back(engine, aim, cost, layers, wanted)?;
+    if ties == Ties::Dropped && !engine.space.preferences.is_empty() {
+        optimum = Optimum { extent: Wanted::AnyRun, ties: None, ..optimum };
+    }
+    Ok(Some(optimum))
 }
 
-fn prune(engine: &Engine, aim: Aim, pruning: Pruning, layer: &mut Table) -> Outcome<()> {
-    if matches!(pruning, Pruning::None) {
-        return Ok(());
-    }
-    engine.watch.charge(layer.len() * 17)?;
+fn prune(engine: &Engine, aim: Aim, ceiling: i64, layer: &mut Table) -> Outcome<()> {
+    engine.watch.charge(layer.len() * 9)?;
     let estimates = engine.probe(Task::Estimate, &layer.slices())?;
-    let bound = |(record, &estimate): (&[u64], &i64)| {
-        i128::from(record[layer.width] as i64) + i128::from(estimate) * i128::from(aim.sense.sign())
+    let may_match = |(record, &estimate): (&[u64], &i64)| {
+        i128::from(record[layer.width] as i64) + i128::from(estimate) * i128::from(aim.sense.sign()) <= ceiling.into()
     };
-    let bounds = layer.records().zip(&estimates).map(bound);
-    let (technique, kept): (_, Vec<bool>) = match pruning {
-        Pruning::Above(cost) => (Technique::Pruning, bounds.map(|bound| bound <= cost.into()).collect()),
-        _ if estimates.len() > engine.tuning.beam => {
-            engine.watch.charge(estimates.len() * 32)?;
-            let mut ranked: Vec<(i128, usize)> = bounds.zip(0..).collect();
-            let (most_promising, _, _) = ranked.select_nth_unstable(engine.tuning.beam);
-            let mut kept = vec![false; estimates.len()];
-            for &(_, place) in &*most_promising {
-                kept[place] = true;
-            }
-            (Technique::Beam, kept)
-        }
-        _ => return Ok(()),
-    };
-    engine.usage.add(technique, layer.retain(&kept));
+    let kept: Vec<bool> = layer.records().zip(&estimates).map(may_match).collect();
+    engine.usage.add(Technique::Pruning, layer.retain(&kept));
     Ok(())
 }

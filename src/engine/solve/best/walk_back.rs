@@ -4,7 +4,7 @@
 //! time, expand it again: a state is on a best run if one of its edges brings such a state just the
 //! cost that it has. Each state notes its first such edge, and following those from the start gives the run.
 
-use super::aim::Aim;
+use super::aim::{Aim, Optimum, Wanted};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Path, Task, steps};
 use crate::engine::flow::Engine;
@@ -45,7 +45,7 @@ impl Tight {
     }
 }
 
-pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>) -> Outcome<(Path, UBig)> {
+pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, _wanted: Wanted) -> Outcome<Optimum> {
     let last = layers.pop().ok_or_else(|| internal("a sweep has no layer"))?;
     let mut tight = Tight::default();
     for record in last.records().filter(|record| record[last.width] as i64 == cost) {
@@ -70,7 +70,12 @@ pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>) -
         path.push(steps[place].number);
         place = steps[place].target;
     }
-    Ok((path, tight.runs.swap_remove(0)))
+    Ok(Optimum {
+        extent: Wanted::Ties,
+        run: Some(path),
+        ties: Some(Ok(tight.runs.swap_remove(0))),
+        ..Optimum::of_cost(cost)
+    })
 }
 
 fn tight_sources(engine: &Engine, aim: Aim, task: Task, layer: &Table, next: &Tight) -> Outcome<Vec<Source>> {

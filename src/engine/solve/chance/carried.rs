@@ -109,7 +109,7 @@ impl Algebra for Floats {
 /// state has a choice, or a chance is too long.
 impl Engine<'_> {
     pub fn exact_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, RBig)>>> {
-        let mut sweep = Sweep::begin(self, &[1]);
+        let mut sweep = Sweep::begin(self, &[1])?;
         let mut denominator = UBig::ONE;
         for task in steps(self.plan()) {
             if sweep.layer.len() == 0 {
@@ -131,7 +131,7 @@ impl Engine<'_> {
                     break;
                 }
             }
-            sweep.report(self);
+            sweep.report(self)?;
         }
         let whole =
             |words: &[u64]| UBig::from_le_bytes(&words.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>());
@@ -140,7 +140,7 @@ impl Engine<'_> {
     }
 
     pub fn rough_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, Rough)>>> {
-        let mut sweep = Sweep::begin(self, &Rough::whole(1).to_words());
+        let mut sweep = Sweep::begin(self, &Rough::whole(1).to_words())?;
         for task in steps(self.plan()) {
             if sweep.layer.len() == 0 {
                 break;
@@ -148,7 +148,7 @@ impl Engine<'_> {
             if !sweep.try_step(self, task, &Floats)? {
                 return Ok(None);
             }
-            sweep.report(self);
+            sweep.report(self)?;
         }
         Ok(Some(self.sums_by(sweep, label, Rough::from_words)?.into_iter().collect()))
     }

@@ -1,0 +1,71 @@
+//! Gives a rival search turns beside one that lists states, in case it can answer without them all.
+//!
+//! The turns come between layers, by the count of states. So which of the two wins doesn't depend on threads.
+
+use super::Engine;
+use crate::base::diagnostic::{Outcome, internal};
+use crate::contract::{Attempt, Keys, Observer, Path, Unobserved};
+use std::cell::{Cell, RefCell};
+
+struct Referee<'a, T, R> {
+    engine: &'a Engine<'a>,
+    /// One that has failed has no more turns. If its error matters, the listing will meet it too.
+    rival: RefCell<Option<R>>,
+    states: Cell<usize>,
+    next_turn: Cell<usize>,
+    answer: RefCell<Option<T>>,
+}
+
+impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_, T, R> {
+    fn pass_begins(&self) {
+        self.engine.observer.pass_begins();
+    }
+
+    fn layer(&self, states: usize, sample: Keys) -> Outcome<()> {
+        self.engine.observer.layer(states, sample)?;
+        let listed = self.states.get().saturating_add(states);
+        self.states.set(listed);
+        if listed > self.next_turn.get()
+            && let Some(mut rival) = self.rival.take()
+        {
+            self.next_turn.set(listed.saturating_add(listed / 2));
+            match rival(&self.engine.observed_by(&Unobserved), listed) {
+                Ok(None) => _ = self.rival.replace(Some(rival)),
+                Ok(answer) => _ = self.answer.replace(answer),
+                Err(_) => self.engine.watch.check()?,
+            }
+        }
+        if self.answer.borrow().is_some() { Err(internal("a search went on after its rival had won")) } else { Ok(()) }
+    }
+
+    fn improved(&self, run: &Path, score: i128) {
+        self.engine.observer.improved(run, score);
+    }
+
+    fn bounded(&self, score: i128) {
+        self.engine.observer.bounded(score);
+    }
+
+    fn tally_passed(&self) {
+        self.engine.observer.tally_passed();
+    }
+}
+
+impl Engine<'_> {
+    /// The answer of `listing`, unless `rival` has one first. That is told how many states have been listed.
+    pub(in crate::engine) fn race<T>(
+        &self,
+        listing: impl FnOnce(&Engine) -> Attempt<T>,
+        rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
+    ) -> Attempt<T> {
+        let referee = Referee {
+            engine: self,
+            rival: RefCell::new(Some(rival)),
+            states: Cell::new(0),
+            next_turn: Cell::new(self.tuning.listed_states),
+            answer: RefCell::new(None),
+        };
+        let listed = listing(&self.observed_by(&referee));
+        referee.answer.into_inner().map_or(listed, Ok)
+    }
+}

@@ -1,0 +1,148 @@
+//! One search for the best run of a model without dice: what the engine is told, and what is made of its answer.
+
+use super::consult::consult;
+use super::refusals::Wording;
+use super::runs::{self, Run};
+use super::score_range::never_improves;
+use super::space::Needs;
+use super::{Context, Subject, mismatch};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use crate::contract::Halt;
+use crate::engine::{Aim, Optimum, Sense, Wanted};
+use crate::eval::Evaluator;
+use crate::value::{self, Op, Value};
+
+/// What makes one run, or one way of playing, better than another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Merit {
+    LeastScore,
+    MostScore,
+    FewestMoves,
+    BestChance,
+}
+
+impl Merit {
+    pub fn sense(self) -> Sense {
+        match self {
+            Merit::LeastScore | Merit::FewestMoves => Sense::Minimize,
+            Merit::MostScore | Merit::BestChance => Sense::Maximize,
+        }
+    }
+
+    pub fn reads_scores(self) -> bool {
+        matches!(self, Merit::LeastScore | Merit::MostScore)
+    }
+}
+
+pub struct Found {
+    pub extent: Wanted,
+    /// None of these is there if no run meets the goal.
+    pub cost: Option<i64>,
+    pub value: Option<Value>,
+    pub run: Option<Value>,
+    pub ties: Option<Outcome<Value>>,
+}
+
+pub struct Quest<'a> {
+    context: Context<'a>,
+    subject: &'a Subject,
+    merit: Merit,
+    pub aim: Aim,
+    pub needs: Needs,
+}
+
+impl<'a> Quest<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, merit: Merit) -> Outcome<Quest<'a>> {
+        let model = subject.model(context.evaluator);
+        let sense = merit.sense();
+        let scores = merit.reads_scores();
+        // An estimate or a preference is about the score, so it says nothing of moves if there is one.
+        let is_advised = scores || !model.effects.scores;
+        let is_estimated = is_advised
+            && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
+        let is_monotone =
+            !scores || (!model.is_sweep() && never_improves(context.evaluator, &subject.instance, sense.sign())?);
+        let needs = Needs { scores, preferences: is_advised, ..Needs::default() };
+        Ok(Quest { context, subject, merit, aim: Aim { sense, is_estimated, is_monotone }, needs })
+    }
+
+    /// `known` is the least cost, if the model has an estimate and an earlier search has found that.
+    pub fn search(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Found> {
+        let aim = self.aim;
+        // The order of choices is that of the real states.
+        let needs = Needs { symmetry: wanted <= Wanted::AnyRun, ..self.needs };
+        let optimum =
+            consult(self.context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
+                Ok(None) => Ok(inquiry.note_no_runs().map(|()| None)?),
+                Err(Halt::Failed(error))
+                    if inquiry.watch.stopped() && !inquiry.is_sweep && !aim.is_monotone && !aim.is_estimated =>
+                {
+                    Err(unguided(error).into())
+                }
+                result => result,
+            })?;
+        self.conclude(optimum)
+    }
+
+    pub fn value_of(&self, cost: i128) -> Value {
+        dashu_int::IBig::from(cost * i128::from(self.aim.sense.sign())).into()
+    }
+
+    pub fn conclude(&self, optimum: Option<Optimum>) -> Outcome<Found> {
+        let Some(Optimum { cost, extent, run, ties }) = optimum else {
+            return Ok(Found { extent: Wanted::Ties, cost: None, value: None, run: None, ties: None });
+        };
+        let evaluator = self.context.evaluator;
+        let mut value = self.value_of(cost.into());
+        let run = run.map(|path| runs::follow(evaluator, self.subject, &path, false)).transpose()?;
+        if let Some(run) = &run {
+            let achieved = if self.merit.reads_scores() { run.score.clone() } else { run.moves.len().into() };
+            if !run.reached_goal(evaluator)? || is_better(self.aim.sense, &value, &achieved) {
+                return Err(internal("the best run doesn't have the best score"));
+            }
+            if self.aim.is_estimated {
+                self.check_estimate(evaluator, run, self.aim.sense)?;
+            }
+            value = achieved;
+        }
+        let wording = Wording { evaluator, subject: self.subject, has_markers: false };
+        let ties = ties.map(|ties| ties.map(Value::from).map_err(|refusal| wording.of(refusal.into())));
+        Ok(Found { extent, cost: Some(cost), value: Some(value), run: run.map(Run::into_value), ties })
+    }
+
+    fn check_estimate(&self, evaluator: &Evaluator, run: &Run, sense: Sense) -> Outcome<()> {
+        let instance = &self.subject.instance;
+        let estimate = self.subject.model(evaluator).estimate.as_ref().ok_or_else(mismatch)?;
+        let mut stages = Vec::new();
+        runs::replay(evaluator, self.subject, &run.moves, &mut |so_far| {
+            stages.push((so_far.state.clone(), so_far.score.clone()))
+        })?;
+        stages.pop();
+        for (state, score) in stages {
+            let bound = evaluator.probe(instance, &estimate.bound, &state)?;
+            let rest = value::apply(Op::Subtract, &[run.score.clone(), score])?;
+            if is_better(sense, &rest, &bound) {
+                let bound = bound.to_big();
+                let rest = rest.to_big();
+                let error =
+                    fault(format!("this estimate is wrong: it gives {bound}, but a run goes on to score {rest}"));
+                return Err(evaluator
+                    .within_state(error.at(estimate.bound.expr.span), instance, &state)
+                    .help("an estimate must hold for every way to finish"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_better(sense: Sense, score: &Value, other: &Value) -> bool {
+    if sense == Sense::Minimize { score < other } else { score > other }
+}
+
+fn unguided(error: Fault) -> Fault {
+    error.note("if the graph is infinite, promise with `estimate >= 0` or `estimate <= 0` that going on never improves the score")
+}
+
+pub fn no_best_run() -> Fault {
+    fault("there is no best run, as no run meets the goal").help("look at `.found` first")
+}
