@@ -30,6 +30,8 @@ pub enum Technique {
     Errand,
     /// Scattered bits were moved by tables.
     Shuffle,
+    /// A sum over a set was taken from tables.
+    SetSum,
     /// Lists were compared a word at a time.
     WordOrder,
     /// A transition ran on the machine code of another.

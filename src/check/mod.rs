@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod context;
 mod domains;
+mod estimates;
 mod expressions;
 mod folds;
 mod games;

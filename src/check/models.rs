@@ -262,7 +262,8 @@ impl<'a> Checker<'a> {
             }
             Clause::Estimate { at_least, bound: tree } => {
                 let bound = self.model_body(id, Place::Probe, |checker| checker.expect(tree, &Type::Int));
-                if self.program.models[id].estimate.replace(ir::Estimate { at_least: *at_least, bound }).is_some() {
+                let estimate = ir::Estimate { at_least: *at_least, fine: self.unrounded(&bound), bound };
+                if self.program.models[id].estimate.replace(estimate).is_some() {
                     return Err(fault("a model has one `estimate`")
                         .at(tree.span)
                         .help("join the bounds with `min` or `max`"));

@@ -1,6 +1,6 @@
 //! The order of a sweep's steps, and the tasks that a model can be given.
 
-/// The last three are probes, which give each key one edge with their value as its score.
+/// The last four are probes, which give each key one edge with their value as its score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Task {
     Step(usize),
@@ -9,8 +9,12 @@ pub enum Task {
     Images,
     Goal,
     Estimate,
+    /// The estimate before it is rounded, times [`FINE_UNITS`]. It is no bound.
+    FineEstimate,
     Judge,
 }
+
+pub const FINE_UNITS: i64 = 1 << 16;
 
 impl Task {
     pub fn is_probe(self) -> bool {

@@ -107,7 +107,7 @@ impl Expand for Toy {
     }
 }
 
-const LEAST: Aim = Aim { sense: Sense::Minimize, is_estimated: false, is_monotone: true };
+const LEAST: Aim = Aim { sense: Sense::Minimize, is_estimated: false, is_rounded: false, is_monotone: true };
 
 #[test]
 fn a_sweep_counts_past_a_word_whatever_its_kernel_gives_up() {

@@ -152,6 +152,7 @@ impl Model {
         match task {
             Task::Goal => self.goal.as_ref(),
             Task::Estimate => self.estimate.as_ref().map(|estimate| &estimate.bound),
+            Task::FineEstimate => self.estimate.as_ref()?.fine.as_ref(),
             Task::Judge => self.game.as_ref().map(|game| &game.judge),
             Task::Step(_) | Task::Moves | Task::Images => None,
         }
@@ -186,6 +187,8 @@ pub struct Move {
 pub struct Estimate {
     pub at_least: bool,
     pub bound: Body,
+    /// The same without its rounding, if it has any.
+    pub fine: Option<Body>,
 }
 
 pub struct Game {

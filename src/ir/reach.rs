@@ -19,7 +19,7 @@ impl Model {
     fn rules(&self) -> impl Iterator<Item = &Expr> {
         let transitions = self.steps.iter().map(|step| &step.body).chain(self.moves.iter().map(|each| &each.body));
         let of_game = self.game.iter().flat_map(|game| [&game.turn, &game.judge]);
-        let bounds = self.estimate.iter().map(|estimate| &estimate.bound);
+        let bounds = self.estimate.iter().flat_map(|estimate| estimate.fine.iter().chain([&estimate.bound]));
         transitions.chain(&self.symmetries).chain(of_game).chain(&self.goal).chain(bounds).map(|body| &body.expr)
     }
 }

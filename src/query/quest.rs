@@ -7,7 +7,7 @@ use super::score_range::never_improves;
 use super::space::Needs;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
-use crate::contract::Halt;
+use crate::contract::{Halt, Task};
 use crate::engine::{Aim, Optimum, Sense, Wanted};
 use crate::eval::Evaluator;
 use crate::value::{self, Op, Value};
@@ -62,8 +62,9 @@ impl<'a> Quest<'a> {
             && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
         let is_monotone =
             !scores || (!model.is_sweep() && never_improves(context.evaluator, &subject.instance, sense.sign())?);
+        let is_rounded = is_estimated && model.probe(Task::FineEstimate).is_some();
         let needs = Needs { scores, preferences: is_advised, ..Needs::default() };
-        Ok(Quest { context, subject, merit, aim: Aim { sense, is_estimated, is_monotone }, needs })
+        Ok(Quest { context, subject, merit, aim: Aim { sense, is_estimated, is_rounded, is_monotone }, needs })
     }
 
     /// `known` is the least cost, if the model has an estimate and an earlier search has found that.

@@ -113,7 +113,7 @@ impl Kernel for Merging {
 impl Expand for Quotient<'_> {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
         let kernel = self.inner.kernel(task, states)?;
-        if matches!(task, Task::Estimate | Task::Images) {
+        if matches!(task, Task::Estimate | Task::FineEstimate | Task::Images) {
             return Ok(kernel);
         }
         let Some((kernel, images)) = kernel.zip(self.inner.kernel(Task::Images, states)?) else { return Ok(None) };
@@ -124,7 +124,7 @@ impl Expand for Quotient<'_> {
     }
 
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        if matches!(task, Task::Estimate | Task::Images) {
+        if matches!(task, Task::Estimate | Task::FineEstimate | Task::Images) {
             return self.inner.expand(task, keys, edges);
         }
         let mut failure = None;

@@ -1,7 +1,7 @@
 //! Comprehensions, and `sum`, `min`, `any` and the like.
 
 use super::{Lowering, TargetKind};
-use crate::ir::{Expr, Fold, Kind, Slot, Type};
+use crate::ir::{Expr, Fold, Kind, Pattern, Slot, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::kernel::symbols::{Flow, List, Symbol, UNIT};
@@ -18,6 +18,9 @@ impl Lowering<'_> {
             let evaluator = self.calc.evaluator;
             let constants = self.constants();
             return self.calc.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
+        }
+        if let Some(sum) = self.weight_of_set(fold, loops)? {
+            return Ok(sum.into());
         }
         let variable = self.nesting.base + slot;
         let of_numbers =
@@ -45,6 +48,32 @@ impl Lowering<'_> {
             Fold::Min | Fold::Max => self.calc.operation(Op::Last, &[result]),
             _ => Ok(result),
         }
+    }
+
+    /// A sum over a set in a variable, of what is known for each member, needs no loop.
+    fn weight_of_set(&mut self, fold: Fold, loops: &Expr) -> Flow<Option<Operand>> {
+        let (Fold::Sum, Kind::For(pattern @ Pattern::Slot(_), parts)) = (fold, &loops.kind) else { return Ok(None) };
+        let [values, Expr { kind: Kind::Yield(_, _, item), .. }] = &**parts else { return Ok(None) };
+        if !matches!(values.kind, Kind::Field(_) | Kind::Local(_)) {
+            return Ok(None);
+        }
+        let Symbol::Set(set) = self.expr(values)? else { return Ok(None) };
+        let evaluator = self.calc.evaluator;
+        let constants = self.constants();
+        let mut weights = Vec::new();
+        for member in set.window.low..=set.window.high {
+            self.bind(pattern, Symbol::Known(Value::Int(member)))?;
+            let locals = self.known_inputs(item);
+            self.unbind(pattern);
+            let work_out =
+                |locals: Vec<Value>| self.calc.tried(|| evaluator.run_with(item, locals.into_iter(), constants));
+            let Some(Ok(weight)) = locals.and_then(work_out).and_then(|weight| weight.small()).map(i32::try_from)
+            else {
+                return Ok(None);
+            };
+            weights.push(weight.into());
+        }
+        Ok(self.calc.weight(&set, &weights))
     }
 
     /// The frame for the evaluator, if `expr` needs nothing that varies and has no effect.

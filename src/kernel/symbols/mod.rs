@@ -83,6 +83,11 @@ impl<'a> Calculator<'a> {
         }
     }
 
+    /// The same for a value that the code can do without.
+    pub fn tried(&self, compute: impl FnOnce() -> Outcome<Value>) -> Option<Value> {
+        self.allowance.value(self.span, compute)?.ok()
+    }
+
     pub fn check_budget(&self) -> Flow<()> {
         self.evaluator.watch.check().map_err(Stop::Failed)?;
         if self.code.size() > BUDGET { Err(Stop::TooLong) } else { Ok(()) }

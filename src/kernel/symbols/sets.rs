@@ -3,12 +3,15 @@
 use super::axes::SET_BITS;
 use super::symbol::{List, Set, Symbol};
 use super::{Calculator, Flow, Stop};
+use crate::base::usage::Technique;
 use crate::kernel::build::{Builder, Range, low_bits};
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
 use crate::value::Op;
 
 /// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
 const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
+
+const MOST_WEIGHED: usize = 512;
 
 impl Calculator<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
@@ -46,6 +49,24 @@ impl Calculator<'_> {
             (_, [other]) => self.as_set(other).and_then(|other| self.combine(op, &set, &other)),
             _ => self.unsupported("this operation on a set has no native form"),
         }
+    }
+
+    /// The sum of its members' weights, by a table for each byte, unless the tables would crowd the cache.
+    pub fn weight(&mut self, set: &Set, weights: &[i64]) -> Option<Operand> {
+        if weights.len() > MOST_WEIGHED {
+            return None;
+        }
+        self.code.techniques.push(Technique::SetSum);
+        let mut sum = ZERO;
+        for (place, weights) in weights.chunks(8).enumerate() {
+            let cell =
+                |byte: usize| (0..weights.len()).filter(|bit| byte >> bit & 1 == 1).map(|bit| weights[bit]).sum();
+            let cells: Vec<i64> = (0..1 << weights.len()).map(cell).collect();
+            let byte = self.code.extract(set.words[place / 8], (place as i64 % 8 * 8).into(), weights.len() as u32);
+            let part = self.look_up(&cells.into(), byte);
+            sum = self.code.add(sum, part);
+        }
+        Some(sum)
     }
 
     /// The list of what `item` makes of each member.

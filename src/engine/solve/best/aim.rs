@@ -15,6 +15,8 @@ pub struct Aim {
     pub sense: Sense,
     /// Whether the model's estimate bounds the cost to come from below.
     pub is_estimated: bool,
+    /// Whether it also has a finer form.
+    pub is_rounded: bool,
     /// Whether it is certain that no edge has a negative cost.
     pub is_monotone: bool,
 }

@@ -8,7 +8,7 @@ use super::dominance::{Ties, preferred_sum, thin};
 use super::incumbent::{Incumbent, NO_BOUND, NO_RUN};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Edges, Path, Plan, Refusal, Task};
+use crate::contract::{Attempt, Edges, FINE_UNITS, Keys, Path, Plan, Refusal, Task};
 use crate::engine::flow::{Engine, Sweep};
 use crate::engine::store::algebra::Cheapest;
 use crate::engine::store::table::{Table, hash};
@@ -40,6 +40,8 @@ struct Finish {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Promise {
     bound: i128,
+    /// The bound before rounding, where that is needed to break a tie.
+    fine_bound: i64,
     estimate: i64,
     preferred: i64,
     hash: u64,
@@ -144,7 +146,12 @@ impl<'a> Beam<'a> {
         engine.usage.add(Technique::Pruning, layer.len() - promises.len());
         if promises.len() > self.width {
             engine.usage.note(Technique::Beam);
-            self.left_out = self.left_out.min(promises.select_nth_unstable(self.width).1.bound);
+            let first_left_out = promises.select_nth_unstable(self.width).1.bound;
+            self.left_out = self.left_out.min(first_left_out);
+            if self.incumbent.aim.is_rounded {
+                self.refine(layer, promises.iter_mut().filter(|promise| promise.bound == first_left_out).collect())?;
+                promises.select_nth_unstable(self.width);
+            }
             promises.truncate(self.width);
         }
         let mut is_kept = vec![false; layer.len()];
@@ -155,6 +162,18 @@ impl<'a> Beam<'a> {
             self.kept.extend(layer.records().map(|record| (record[..width].into(), record[width] as i64)));
         }
         Ok(promises.iter().map(|promise| promise.bound).fold(NO_RUN, i128::min))
+    }
+
+    fn refine(&self, layer: &Table, tied: Vec<&mut Promise>) -> Outcome<()> {
+        let records: Vec<&[u64]> = layer.records().collect();
+        let words: Vec<u64> = tied.iter().flat_map(|promise| records[promise.place]).copied().collect();
+        let keys = Keys { words: &words, stride: layer.stride() };
+        for (promise, estimate) in tied.into_iter().zip(self.engine.probe(Task::FineEstimate, &[keys])?) {
+            let cost = records[promise.place][layer.width] as i64;
+            promise.estimate = estimate.saturating_mul(self.incumbent.aim.sense.sign());
+            promise.fine_bound = cost.saturating_mul(FINE_UNITS).saturating_add(promise.estimate);
+        }
+        Ok(())
     }
 
     /// Of the states that may beat the best run.
@@ -172,6 +191,7 @@ impl<'a> Beam<'a> {
             let bound = estimate.map_or(NO_BOUND, |estimate| i128::from(cost) + i128::from(estimate));
             (bound < self.ceiling).then(|| Promise {
                 bound,
+                fine_bound: 0,
                 estimate: estimate.unwrap_or(cost),
                 preferred: preferred_sum(&engine.space.preferences, key),
                 hash: hash(key, 0),
