@@ -83,8 +83,8 @@ impl Diagnostic {
         let typed = typed.to_lowercase();
         let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
         let plausible = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) < 8 && name.len() < 80);
-        match plausible.map(|name| (distance(name), name)).min() {
-            Some((edits, name)) if edits <= typed.chars().count().div_ceil(3) => {
+        match plausible.map(|name| (distance(name), !name.starts_with(&typed), name)).min() {
+            Some((edits, _, name)) if edits <= typed.chars().count().div_ceil(3) => {
                 self.help(format!("did you mean `{name}`?"))
             }
             _ => self,

@@ -10,6 +10,8 @@ pub enum Event {
     Progress(Progress),
     /// Something that the user should know, written for them.
     Warning(String),
+    /// A value that `trace` shows, with its place in the file.
+    Trace(String),
     /// The engine has finished a question.
     Finished(Statistics),
     /// A call has ended, whose time went to these lines, the costliest first. They are found by sampling.

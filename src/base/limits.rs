@@ -33,3 +33,6 @@ pub const THREAD_BYTES: u64 = 64 << 20;
 
 /// Images of one state under a model's symmetries, itself included.
 pub const IMAGES: usize = 1024;
+
+/// Decimal places of a number in a string.
+pub const PLACES: usize = 1_000_000;

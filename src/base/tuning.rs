@@ -47,7 +47,7 @@ pub struct Tuning {
     pub front_leaf: usize,
     /// Products in a squaring that take as long as stepping one state once.
     pub products_for_a_step: f64,
-    /// The fewest rounds of a loop for which squaring is considered.
+    /// The fewest rounds of a loop for which squaring is considered, or following its one run.
     pub squared_rounds: u128,
     /// Branches in the evaluator that take about as long as compiling a transition.
     pub worth_compiling: usize,

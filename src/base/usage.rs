@@ -30,8 +30,8 @@ pub enum Technique {
     Errand,
     /// Scattered bits were moved by tables.
     Shuffle,
-    /// A sum over a set was taken from tables.
-    SetSum,
+    /// A sum over a set, or its image, was taken from tables.
+    SetTables,
     /// Lists were compared a word at a time.
     WordOrder,
     /// A transition ran on the machine code of another.
@@ -66,6 +66,8 @@ pub enum Technique {
     MergedIdling,
     /// A loop was done as a power of its matrix.
     Squaring,
+    /// The rounds of a loop with one run came back to a state, and whole periods were skipped.
+    SkippedPeriods,
     /// A layer was cut to its most promising states, to find a first run.
     Beam,
     /// States were dropped as their estimate could not match a known run.

@@ -46,7 +46,10 @@ impl<'a> Checker<'a> {
                         .help("a model `M` has the types `M.State`, `M.Move`, `M.Run` and `M.Strategy`"));
                 }
             },
-            Binary(Operator::Range | Operator::RangeInclusive, ..) | Copies(..) | Comprehension { .. } => {
+            Binary(Operator::Range | Operator::RangeInclusive, ..)
+            | Copies(..)
+            | UpTo { .. }
+            | Comprehension { .. } => {
                 return Err(fault("only fields and the arguments of a `memo fn` have bounds")
                     .help("write a plain type, such as `int` or `[int]`"));
             }

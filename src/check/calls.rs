@@ -117,16 +117,29 @@ impl<'a> Checker<'a> {
             "any" => Some(Fold::Any),
             "all" => Some(Fold::All),
             "set" if arguments.is_empty() => return Ok(apply(Op::Set, [], Type::set(self.fresh()), span)),
-            "len" | "list" | "set" | "str" | "error" => None,
+            "len" | "list" | "set" | "str" | "error" | "trace" | "recurrence" => None,
             _ => return self.question(name, arguments, span),
         };
-        arrange(name, &[if matches!(name, "str" | "error") { "value" } else { "items" }], 1, &arguments)?;
+        let label = match name {
+            "str" | "error" | "trace" => "value",
+            "recurrence" => "terms",
+            _ => "items",
+        };
+        arrange(name, &[label], 1, &arguments)?;
         let (_, argument) = arguments.remove(0);
         if let Some(fold) = fold {
             return self.fold(fold, argument, span);
         }
         let argument = self.given(argument);
         match (name, self.type_of(&argument)) {
+            ("trace", ty) => Ok(node(Kind::Ask(Question::Trace(argument.span, ty.clone()), vec![argument]), ty, span)),
+            ("recurrence", _) => {
+                let terms = self.listed(argument)?;
+                let is_whole = self.accepts(&Type::list(Type::Int), &terms.ty);
+                let terms = self.coerce(terms, &Type::list(Type::Ratio))?;
+                let op = if is_whole { Op::WholeRecurrence } else { Op::Recurrence };
+                Ok(apply(op, [terms], Type::Recurrence { is_whole }, span))
+            }
             ("list", _) => self.listed(argument),
             ("set", _) => self.collected_in_set(argument),
             ("str", _) => Ok(node(Kind::Show(Box::new(argument)), Type::Str, span)),

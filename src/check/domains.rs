@@ -28,6 +28,22 @@ impl<'a> Checker<'a> {
                 let (item, ty) = self.domain(item);
                 (Domain::Copies { item: Box::new(item), count: self.expect(count, &Type::Int) }, Type::list(ty))
             }
+            UpTo { item, most, inclusive } => {
+                let (item, ty) = self.domain(item);
+                let most = self.expect(most, &Type::Int);
+                let most = apply(
+                    Op::Subtract,
+                    [most, number((!inclusive).into(), Type::Int, tree.span)],
+                    Type::Int,
+                    tree.span,
+                );
+                (Domain::UpTo { item: Box::new(item), most }, Type::list(ty))
+            }
+            Call(callee, parts) if matches!(&callee.kind, Name(name) if name == "record") => {
+                let names = super::calls::part_names(parts.iter().map(|part| part.name.as_ref()))?;
+                let (domains, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.domain(&part.value)).unzip();
+                (Domain::Tuple(domains), Type::Record(names, types.into()))
+            }
             Comprehension { form: Form::List, item, generators } => {
                 self.domain_for_each(item, generators, tree.span)?
             }
@@ -39,9 +55,10 @@ impl<'a> Checker<'a> {
                 let (item, ty) = self.domain(&items[0]);
                 (Domain::Subset(Box::new(item)), Type::set(ty))
             }
-            List(items) if items.len() != 1 || matches!(items[0].kind, Binary(..) | Copies(..)) => {
-                return Err(fault("this is not a domain")
-                    .help("write `[0..=9; n]` for `n` digits, or `[int]` for a list of any length"));
+            List(items) if items.len() != 1 || matches!(items[0].kind, Binary(..) | Copies(..) | UpTo { .. }) => {
+                return Err(fault("this is not a domain").help(
+                    "write `[0..=9; n]` for `n` digits, `[0..=9; ..=n]` for at most `n`, or `[int]` for any list",
+                ));
             }
             Name(name)
                 if self.named_type(name).is_none()

@@ -63,6 +63,14 @@ impl<'a> Checker<'a> {
                     .collect::<Vec<_>>();
                 apply(Op::Join, [apply(Op::List, shown, Type::list(Type::Str), span)], Type::Str, span)
             }
+            Places(number, places) => {
+                let number = self.value(number);
+                if !self.concrete(&number).is_number() && self.type_of(&number) != Type::Never {
+                    return Err(fault(format!("only a number has decimal places, not {}", self.name_of(&number.ty))));
+                }
+                apply(Op::Places, [number, self.value(places)], Type::Str, span)
+            }
+            UpTo { .. } => return Err(fault("this is a domain, not a value").help("write `[item; n]` for `n` copies")),
             Name(name) => self.name(name, span)?,
             Tuple(parts) => self.tuple(parts.iter(), span),
             List(items) | Set(items)
@@ -172,6 +180,10 @@ impl<'a> Checker<'a> {
             Some(Entity::Ambiguous) => {
                 return Err(fault(format!("`{name}` is defined in two of the files that this one uses")));
             }
+            None if name == "stuck" && in_game && self.context.place == Place::Probe => {
+                node(Kind::Stuck, Type::Bool, span)
+            }
+            None if name == "stuck" && in_game => return Err(fault("`stuck` belongs directly in a `win` or a `draw`")),
             None if name == "pi" => node(Kind::Literal(Value::Float(std::f64::consts::PI)), Type::Float, span),
             None if BUILTINS.iter().any(|builtin| builtin.name == name) => return Err(must_call()),
             None => return Err(self.unknown_name(name)),

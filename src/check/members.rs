@@ -40,6 +40,10 @@ impl<'a> Checker<'a> {
         match (self.type_of(&owner), name.text.parse()) {
             (Type::Never, _) => Ok(owner),
             (_, Ok(place)) => self.part(owner, place, span),
+            (Type::Recurrence { is_whole }, _) => {
+                let span_of_owner = owner.span;
+                self.member_of(apply(Op::Same, [owner], Type::recurrence_parts(is_whole), span_of_owner), name, span)
+            }
             (Type::Record(names, parts), _) => {
                 let place = names.iter().position(|known| *known == name.text);
                 let place =
@@ -102,7 +106,11 @@ impl<'a> Checker<'a> {
                 _ => model.fields.iter().position(|field| field.name == name.text),
             };
             let place = place.ok_or_else(|| {
-                self.no_member(&owner.ty, name, model.fields.iter().map(|field| field.name.as_str()).collect())
+                self.no_member(
+                    &owner.ty,
+                    name,
+                    model.fields.iter().filter(|field| !field.is_hidden()).map(|field| field.name.as_str()).collect(),
+                )
             })?;
             return Ok(apply(Op::Part(place), [owner], model.fields[place].ty.clone(), span));
         }
@@ -171,11 +179,23 @@ impl<'a> Checker<'a> {
                         ("run", Member::Run, of(Facet::Run)),
                         ("any_run", Member::AnyRun, of(Facet::Run)),
                         ("ties", Member::Ties, Type::Int),
+                        ("runs", Member::Runs, of(Facet::Runs)),
+                        ("ranked", Member::Ranked, of(Facet::Runs)),
                         ("bound", Member::Bound, Type::Int),
                         ("proved", Member::Proved, Type::Bool),
                     ]);
+                    if model.effects.marks {
+                        members.push(("marginals", Member::Marginals, Type::map(model.mark_type.clone(), Type::Int)));
+                    }
                 } else {
-                    members.push(("best_moves", Member::BestMoves, moves));
+                    // A sweep may be in one state after different numbers of steps.
+                    let state =
+                        if model.is_sweep() { Type::tuple([Type::Int, of(Facet::State)]) } else { of(Facet::State) };
+                    members.extend([
+                        ("best_moves", Member::BestMoves, moves),
+                        ("values", Member::Values, Type::map(state.clone(), self.amount_type(id, exact))),
+                        ("policy", Member::Policy, Type::map(state, of(Facet::Move))),
+                    ]);
                 }
             }
             Facet::Beam => members.extend([
@@ -195,9 +215,12 @@ impl<'a> Checker<'a> {
                 ]);
                 if !model.effects.rolls {
                     members.extend([("winner", Member::Winner, player), ("drawn", Member::Drawn, Type::Bool)]);
+                } else {
+                    members.push(("policy", Member::Policy, Type::map(of(Facet::State), of(Facet::Move))));
                 }
                 if !model.effects.rolls && !model.effects.scores {
                     members.push(("plies", Member::Plies, Type::Int));
+                    members.push(("plies_from", Member::PliesFrom, Type::map(of(Facet::State), Type::Int)));
                 }
             }
             Facet::Strategy => members.extend([

@@ -216,6 +216,13 @@ impl<'a> Checker<'a> {
                 self.errors.push(error);
             }
         }
+        for clause in &tree.clauses {
+            if let Clause::Opening(block) = clause
+                && let Err(error) = self.opening(id, block)
+            {
+                self.errors.push(error);
+            }
+        }
         let model = &self.program.models[id];
         let mistake = match () {
             _ if !model.steps.is_empty() && !model.moves.is_empty() => "a model has steps or moves, never both",
@@ -270,13 +277,15 @@ impl<'a> Checker<'a> {
                 }
             }
             Clause::Prefer { less, field } => {
-                let model = &mut self.program.models[id];
-                let place = model.fields.iter().position(|other| {
-                    other.name == field.text && !other.tally && matches!(other.ty, Type::Int | Type::Bool | Type::Never)
+                let is_unordered =
+                    &mut |part: &Type| !matches!(part, Type::Int | Type::Bool | Type::List(_) | Type::Never);
+                let place = self.program.models[id].fields.iter().position(|other| {
+                    other.name == field.text && !other.tally && !self.program.type_contains(&other.ty, is_unordered)
                 });
+                let model = &mut self.program.models[id];
                 let unfit = || {
                     fault(format!(
-                        "`prefer` needs a `state` field that is a number or a bool, which `{}` is not",
+                        "`prefer` needs a `state` field that is a number, a bool or a list of them, which `{}` is not",
                         field.text
                     ))
                     .at(field.span)

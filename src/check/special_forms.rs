@@ -2,8 +2,22 @@
 
 use super::question_table::QUESTIONS;
 
-const ON_VALUES: [&str; 12] =
-    ["record", "sum", "product", "min", "max", "any", "all", "len", "list", "set", "str", "error"];
+const ON_VALUES: [&str; 14] = [
+    "record",
+    "sum",
+    "product",
+    "min",
+    "max",
+    "any",
+    "all",
+    "len",
+    "list",
+    "set",
+    "str",
+    "error",
+    "trace",
+    "recurrence",
+];
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
     ON_VALUES.into_iter().chain(QUESTIONS.iter().map(|form| form.name))

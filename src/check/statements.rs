@@ -202,19 +202,18 @@ impl<'a> Checker<'a> {
         let (bound, values, ty) = self.source(pattern, values);
         self.perform(Effects { chooses: !roll, rolls: roll, ..ACTS }, if roll { "`roll`" } else { "`choose`" })?;
         let (weighted, values) = match self.type_of(&values) {
-            Type::Map(_, chance) if roll && !self.accepts(&Type::Ratio, &chance) => {
-                return Err(fault(format!("chances must be exact, not {}", self.name_of(&chance)))
-                    .at(values.span)
-                    .help("write `3 / 10` for 0.3"));
+            Type::Map(_, chance) if roll && !self.accepts(&Type::Float, &chance) => {
+                return Err(fault(format!("chances must be numbers, not {}", self.name_of(&chance))).at(values.span));
             }
-            Type::Map(..) => (roll, values),
+            Type::Map(key, _) if roll => (true, self.with_exact_chances(values, &key)),
+            Type::Map(..) => (false, values),
             Type::Of(..) => (false, self.listed(values)?),
             _ => (false, values),
         };
         let mut names = Vec::new();
         self.site_names(pattern, &ty, Vec::new(), &mut names);
         let (tree::Pattern::Name(tree::Name { span: place, .. }) | tree::Pattern::Tuple(_, place)) = pattern;
-        let label = self.program.sources.text(*place).trim_matches(['(', ')']);
+        let label = self.program.sources.text(*place).trim_matches(['(', ')', '[', ']']);
         let label = if matches!(bound, Pattern::Tuple(_)) { format!("({label})") } else { label.to_owned() };
         let model = self.own_model()?;
         let site = self.program.models[model].sites.push(ir::Site { label, ty, names });

@@ -70,18 +70,14 @@ impl Evaluator {
     }
 
     fn refuse_repeats(&self, choice: &Choice, values: &[Value], frame: &mut Frame) -> Outcome<()> {
-        if values.is_sorted_by(|a, b| a < b) {
+        if choice.roll || values.is_sorted_by(|a, b| a < b) {
             return Ok(());
         }
         let mut sorted: Vec<&Value> = values.iter().collect();
         sorted.sort();
         let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) else { return Ok(()) };
         let ty = &self.program.models[frame.branch()?.instance.model].sites[choice.site].ty;
-        let help = if choice.roll {
-            "give the chances as a map, or roll an index into the list"
-        } else {
-            "write `set(values)` to take it once, or choose an index to take it each time"
-        };
+        let help = "write `set(values)` to take it once, or choose an index to take it each time";
         Err(fault(format!("{} is offered twice", self.brief(ty, pair[0]))).at(choice.values.span).help(help))
     }
 }
@@ -92,11 +88,11 @@ pub fn chances(map: &Value) -> Outcome<Vec<(Value, RBig)>> {
     if entries.values().any(Value::is_negative) {
         return Err(fault("a chance can't be negative"));
     }
-    let outcomes: Vec<_> = entries
-        .iter()
-        .filter(|(_, chance)| chance.is_true())
-        .map(|(value, chance)| (value.clone(), chance.to_ratio()))
-        .collect();
+    let mut outcomes = Vec::new();
+    for (value, chance) in entries.iter() {
+        let chance = crate::value::apply(Op::Decimal, std::slice::from_ref(chance))?;
+        outcomes.extend(chance.is_true().then(|| (value.clone(), chance.to_ratio())));
+    }
     let sum = outcomes.iter().fold(RBig::ZERO, |sum, (_, chance)| sum + chance);
     if sum.is_one() { Ok(outcomes) } else { Err(fault(format!("these chances add up to {sum}, not 1"))) }
 }

@@ -38,7 +38,8 @@ impl Reader<'_> {
         Ok(match written {
             ir::Domain::Range { from, to } => Domain::range(&self.value(from)?, &self.value(to)?)?,
             ir::Domain::Named(values) => Domain::of_list(self.value(values)?.parts())?,
-            ir::Domain::Copies { item, count } => self.copies(item, count)?,
+            ir::Domain::Copies { item, count } => Domain::List(self.copies(item, count)?),
+            ir::Domain::UpTo { item, most } => Domain::UpTo(self.copies(item, most)?),
             ir::Domain::Each { item, pattern, rounds } => {
                 let mut items = Vec::new();
                 for round in self.value(rounds)?.parts() {
@@ -56,7 +57,7 @@ impl Reader<'_> {
         })
     }
 
-    fn copies(&mut self, item: &ir::Domain, count: &Expr) -> Outcome<Domain> {
+    fn copies(&mut self, item: &ir::Domain, count: &Expr) -> Outcome<Vec<Domain>> {
         let count = self.value(count)?;
         if count > Value::from(limits::STATE_PARTS) {
             return Err(too_many_parts());
@@ -64,11 +65,11 @@ impl Reader<'_> {
         // A count means what it does for a list of values, and has the same mistakes.
         let count = self.evaluator.operate(Op::Repeat, &[Value::list([NOTHING]), count])?.length();
         if count == 0 {
-            return Ok(Domain::List(Vec::new()));
+            return Ok(Vec::new());
         }
         let before = self.parts;
         let item = self.read(item)?;
         self.count_parts((self.parts - before).saturating_mul(count - 1))?;
-        Ok(Domain::List(vec![item; count]))
+        Ok(vec![item; count])
     }
 }

@@ -139,6 +139,7 @@ impl Evaluator {
                 return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
             }
             Kind::Empty => return Ok(self.empty(&expr.ty)),
+            Kind::Stuck => return Ok(self.is_stuck(frame.branch()?)?.into()),
             Kind::Mover => return self.mover(frame),
             Kind::Show(inner) => {
                 let value = self.eval(inner, frame)?;

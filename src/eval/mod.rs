@@ -15,6 +15,7 @@ mod instance;
 mod loops;
 mod memo;
 mod patterns;
+mod setup;
 mod sharing;
 mod transition;
 mod twin;
@@ -109,7 +110,7 @@ struct Frame<'f, 'b> {
 enum Activity<'f, 'b> {
     None,
     Transition(&'f mut branch::Branch<'b>),
-    Planning(&'f mut instance::Planner),
+    Planning(&'f mut setup::Planner),
 }
 
 /// Why an expression ended without a value.

@@ -143,6 +143,18 @@ impl Evaluator {
         Ok(branch.mover.clone().unwrap_or(NOTHING))
     }
 
+    pub(super) fn is_stuck(&self, Branch { instance, source, .. }: &Branch) -> Outcome<bool> {
+        let mut stop_at_first = |successor: Successor| {
+            Ok(if let Successor::Reaches(..) = successor { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        for number in 0..self.program.models[instance.model].moves.len() {
+            if self.branches(instance, Transition::Move(number), source, &[], &mut stop_at_first)?.is_break() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     #[cold]
     fn within_transition(&self, mut error: Fault, branch: &Branch, transition: Transition) -> Fault {
         if self.is_unheard() {
@@ -185,7 +197,11 @@ impl Evaluator {
     /// Leaves the tallies out: no transition reads them, and a dense sweep doesn't know them.
     #[cold]
     pub fn within_state(&self, error: Fault, instance: &Instance, state: &[Value]) -> Fault {
-        let fields = self.program.models[instance.model].fields.iter().zip(state).filter(|(field, _)| !field.tally);
+        let fields = self.program.models[instance.model]
+            .fields
+            .iter()
+            .zip(state)
+            .filter(|(field, _)| !field.tally && !field.is_hidden());
         let values: Vec<String> =
             fields.map(|(field, value)| format!("{} = {}", field.name, self.brief(&field.ty, value))).collect();
         if values.is_empty() || self.is_unheard() {

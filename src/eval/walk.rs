@@ -7,7 +7,7 @@ use super::{Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, limit};
 use crate::base::limits;
 use crate::ir::{Expr, Kind, Member, Question};
-use crate::value::{self, Cost, Items, Op, Text, Value, slice_bounds};
+use crate::value::{self, Cost, Entries, Items, Op, Text, Value, slice_bounds};
 use std::rc::Rc;
 
 /// Evenly spaced numbers. The arithmetic wraps, but every number that is given fits.
@@ -30,6 +30,12 @@ pub(super) enum Walk {
     Characters {
         text: Rc<Text>,
         offset: usize,
+    },
+    /// The keys of a packed map, or with `pairs` its entries.
+    Packed {
+        entries: Rc<Entries>,
+        rank: usize,
+        pairs: bool,
     },
     /// Counts too far for a stride, and gives the numbers or the runs at those places.
     Count {
@@ -124,11 +130,22 @@ impl Evaluator {
 
     #[inline(never)]
     pub(super) fn walk(&self, values: &Expr, frame: &mut Frame) -> Flow<Walk> {
-        Ok(match self.view(values, frame)? {
+        let is_packed = |entries: &Entries| entries.packed_entry(0).is_some();
+        let view = match &values.kind {
+            Kind::Apply(op @ (Op::Items | Op::ToList), operands) => match self.eval(&operands[0], frame)? {
+                Value::Map(entries) if is_packed(&entries) => {
+                    return Ok(Walk::Packed { entries, rank: 0, pairs: *op == Op::Items });
+                }
+                whole => View::Course(Course::through(self.apply(values, *op, &[whole])?.items())),
+            },
+            _ => self.view(values, frame)?,
+        };
+        Ok(match view {
+            View::Whole(Value::Map(entries)) if is_packed(&entries) => Walk::Packed { entries, rank: 0, pairs: false },
             View::Course(course) => Walk::Course(course),
             View::LongRange([next, end]) => Walk::Count { next, end, runs: None, rounds: 0 },
             View::Whole(runs @ Value::Object(_)) => {
-                let end = self.ask(&Question::Read(Member::Length), std::slice::from_ref(&runs))?;
+                let end = self.ask(&Question::Read(Member::Extent), std::slice::from_ref(&runs))?;
                 Walk::Count { next: Value::Int(0), end, runs: Some(runs), rounds: 0 }
             }
             View::Whole(Value::Str(text)) => Walk::Characters { text, offset: 0 },
@@ -185,6 +202,11 @@ impl Walk {
                 *offset += character.len_utf8();
                 Ok(Some(Value::character(character)))
             }
+            Walk::Packed { entries, rank, pairs } => {
+                *rank += 1;
+                let entry = entries.packed_entry(*rank - 1);
+                Ok(entry.map(|(key, value)| if *pairs { Value::tuple([key, value.clone()]) } else { key }))
+            }
             Walk::Count { next, end, .. } if *next >= *end => Ok(None),
             Walk::Count { rounds: limits::WHILE_ROUNDS.., .. } => Err(endless_loop()),
             Walk::Count { next, runs, rounds, .. } => {
@@ -210,7 +232,7 @@ impl Walk {
                 rest.chars().for_each(|character| characters.push(Value::character(character)));
                 Course::through(characters)
             }
-            Walk::Count { .. } => return Ok(None),
+            Walk::Packed { .. } | Walk::Count { .. } => return Ok(None),
         };
         Ok((course.items.is_none() == Course::is_of_numbers(values)).then_some(course))
     }

@@ -103,5 +103,6 @@ pub const BUILTINS: &[Builtin] = &[
     form("chr", "(code: int) -> str", Op::Chr),
     form("is_number", "(text: str) -> bool", Op::IsNumber),
     form("ints", "(text: str) -> [int]", Op::Ints),
+    form("numbers", "(text: str) -> [int]", Op::Numbers),
     form("floats", "(text: str) -> [float]", Op::Floats),
 ];

@@ -27,6 +27,8 @@ pub enum Kind {
     Field(usize),
     /// The player to move in the state where the transition began.
     Mover,
+    /// Whether that player has no move.
+    Stuck,
     Apply(Op, Vec<Expr>),
     /// The operand as text.
     Show(Box<Expr>),
@@ -148,8 +150,8 @@ impl Expr {
     pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         use Kind::*;
         match &self.kind {
-            Nothing | Literal(_) | Empty | Local(_) | Global(_) | Constant(_) | Field(_) | Mover | Break | Continue
-            | Step(_) => {}
+            Nothing | Literal(_) | Empty | Local(_) | Global(_) | Constant(_) | Field(_) | Mover | Stuck | Break
+            | Continue | Step(_) => {}
             Apply(_, items) | Block(items) | Call(_, items) | Instance(_, items) | Ask(_, items) => {
                 items.iter().for_each(visit)
             }

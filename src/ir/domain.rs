@@ -24,6 +24,11 @@ pub enum Domain {
         item: Box<Domain>,
         count: Expr,
     },
+    /// `[item; ..=most]`
+    UpTo {
+        item: Box<Domain>,
+        most: Expr,
+    },
     /// `[item for ...]`. `rounds` gives a list, with a value for the pattern's variables for each item.
     Each {
         item: Box<Domain>,

@@ -21,6 +21,7 @@ pub use types::{Facet, Type};
 
 use crate::base::source::{Sources, Span};
 use crate::contract::Task;
+use crate::value::Value;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -65,6 +66,18 @@ pub struct Global {
 pub struct Body {
     pub expr: Expr,
     pub slots: usize,
+}
+
+impl Body {
+    /// Of a schedule that is one loop: its pattern unless nothing reads that, its values and its body.
+    pub fn only_loop(&self) -> Option<(Option<&Pattern>, &[Expr; 2])> {
+        let Kind::Block(lines) = &self.expr.kind else { return None };
+        match &lines[..] {
+            [Expr { kind: Kind::For(pattern, parts), .. }] => Some((Some(pattern), parts)),
+            [Expr { kind: Kind::Repeat(parts), .. }] => Some((None, parts)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -147,6 +160,21 @@ impl Model {
         self.moves.is_empty()
     }
 
+    /// Whether it has a `start` block, which is then its last move.
+    pub fn has_opening(&self) -> bool {
+        self.fields.last().is_some_and(Field::is_hidden)
+    }
+
+    /// Whether the `start` block has still to be done.
+    pub fn is_before_start(&self, state: &[Value]) -> bool {
+        self.has_opening() && state.last().is_some_and(|has_begun| !has_begun.is_true())
+    }
+
+    pub fn opening_sets(&self, field: usize) -> bool {
+        let sets = &mut |line: &Expr| matches!(&line.kind, Kind::Assign(change) if change.root == Root::Field(field));
+        self.has_opening() && self.moves.last().is_some_and(|opening| opening.body.expr.contains(sets))
+    }
+
     /// The code of a probe, if the model has that clause.
     pub fn probe(&self, task: Task) -> Option<&Body> {
         match task {
@@ -167,6 +195,15 @@ pub struct Field {
     pub in_goal: bool,
     pub bounds: Bounds,
     pub start: Option<Body>,
+}
+
+/// The name of the field that a `start` block sets, which is a model's last.
+pub const BEGUN: &str = "(started)";
+
+impl Field {
+    pub fn is_hidden(&self) -> bool {
+        self.name == BEGUN
+    }
 }
 
 pub struct Step {

@@ -120,6 +120,7 @@ impl Printer<'_> {
             Domain::Range { from, to } => format!("{}..{}", self.expr(from), self.expr(to)),
             Domain::Named(values) => self.expr(values),
             Domain::Copies { item, count } => format!("[{}; {}]", self.domain(item), self.expr(count)),
+            Domain::UpTo { item, most } => format!("[{}; ..={}]", self.domain(item), self.expr(most)),
             Domain::Each { item, pattern: bound, rounds } => {
                 format!("[{} for {} in {}]", self.domain(item), pattern(bound), self.expr(rounds))
             }
@@ -148,6 +149,7 @@ impl Printer<'_> {
             Kind::Global(id) => format!("global {}", id.place()),
             Kind::Constant(place) => format!("${place}"),
             Kind::Field(field) => self.field(*field),
+            Kind::Stuck => "stuck".into(),
             Kind::Mover => "mover".into(),
             Kind::Apply(op, operands) => self.call(format_args!("{op:?}"), operands),
             Kind::Show(inner) => format!("show {}", show(inner)),

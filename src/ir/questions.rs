@@ -1,28 +1,58 @@
 //! What can be asked of a model, and read from an answer.
 
-use super::SiteId;
+use super::{SiteId, Type};
+use crate::base::source::Span;
 
 /// A question put to a model, or a part read from an answer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Question {
     Count,
-    Scores { exact: bool },
-    Endings { exact: bool },
-    TotalScore { exact: bool },
-    Marginals { exact: bool },
-    Minimize { exact: bool },
-    Maximize { exact: bool },
-    Shortest { exact: bool },
-    BestChance { exact: bool },
-    Probability { exact: bool },
-    Expected { exact: bool },
-    Solve { exact: bool },
+    Scores {
+        exact: bool,
+    },
+    Endings {
+        exact: bool,
+    },
+    TotalScore {
+        exact: bool,
+    },
+    Marginals {
+        exact: bool,
+    },
+    Minimize {
+        exact: bool,
+    },
+    Maximize {
+        exact: bool,
+    },
+    Shortest {
+        exact: bool,
+    },
+    BestChance {
+        exact: bool,
+    },
+    WorstChance {
+        exact: bool,
+    },
+    Probability {
+        exact: bool,
+    },
+    Expected {
+        exact: bool,
+    },
+    Solve {
+        exact: bool,
+    },
     Runs,
     Sample,
     Replay,
     Layers,
+    Distances,
+    Terms,
     Strategy,
     Read(Member),
+    /// Not a question, but it too needs the host: shows the value of the code at this place.
+    Trace(Span, Type),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +62,9 @@ pub enum Member {
     Run,
     AnyRun,
     Ties,
+    Runs,
+    Marginals,
+    Ranked,
     Bound,
     Proved,
     Moves,
@@ -46,10 +79,14 @@ pub enum Member {
     BestMoves,
     Positions,
     Values,
+    Policy,
+    PliesFrom,
     Mover,
     Branches,
     Lines,
     Length,
+    /// How far a loop over runs may go: their number, or a vast one if they have no end.
+    Extent,
     /// One of `runs(m)` by its place.
     At,
     /// What a move chose for a name: the name, and the sites that bind it with their paths.

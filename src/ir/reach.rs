@@ -79,7 +79,9 @@ fn add_code<'p>(domain: &'p Domain, code: &mut Vec<&'p Expr>) {
     match domain {
         Domain::Range { from, to } => code.extend([from, to]),
         Domain::Named(values) => code.push(values),
-        Domain::Copies { item, count: expr } | Domain::Each { item, rounds: expr, .. } => {
+        Domain::Copies { item, count: expr }
+        | Domain::UpTo { item, most: expr }
+        | Domain::Each { item, rounds: expr, .. } => {
             code.push(expr);
             add_code(item, code);
         }

@@ -22,6 +22,10 @@ pub enum Type {
     List(Rc<Type>),
     Set(Rc<Type>),
     Map(Rc<Type>, Rc<Type>),
+    /// A tuple of the lists that [`Type::recurrence_parts`] names, which is shown as a formula.
+    Recurrence {
+        is_whole: bool,
+    },
     /// A type that later code settles, such as that of the items of `[]`.
     Variable(usize),
     Of(ModelId, Facet),
@@ -61,6 +65,12 @@ impl Type {
 
     pub fn tuple(parts: impl IntoIterator<Item = Type>) -> Type {
         Type::Tuple(parts.into_iter().collect())
+    }
+
+    pub fn recurrence_parts(is_whole: bool) -> Type {
+        let names = ["coefficients", "numerator", "denominator"];
+        let part = Type::list(if is_whole { Type::Int } else { Type::Ratio });
+        Type::Record(names.map(str::to_owned).into(), names.map(|_| part.clone()).into())
     }
 
     pub fn is_number(&self) -> bool {
@@ -104,6 +114,7 @@ impl Program {
             Type::Ratio => "ratio".into(),
             Type::Float => "float".into(),
             Type::Str => "str".into(),
+            Type::Recurrence { .. } => "recurrence".into(),
             Type::Enum(id) => self.enums[*id].name.clone(),
             Type::Tuple(parts) => {
                 format!("({})", parts.iter().map(|part| self.type_name(part)).collect::<Vec<_>>().join(", "))

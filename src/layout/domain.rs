@@ -19,6 +19,8 @@ pub enum Domain {
         high: i64,
     },
     List(Vec<Domain>),
+    /// A list of the first few of these, which are all alike.
+    UpTo(Vec<Domain>),
     Tuple(Vec<Domain>),
     Subset(Box<Domain>),
     /// A subset of too many values to give each a bit.
@@ -59,7 +61,7 @@ impl Domain {
             Domain::Range { low, high } => Some(if high < low { 0 } else { high.abs_diff(*low) + 1 }),
             Domain::List(parts) | Domain::Tuple(parts) => ranking(parts).map(|ranking| ranking.count()),
             Domain::Subset(item) => 1u64.checked_shl(item.size()?.try_into().ok()?),
-            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => None,
+            Domain::UpTo(_) | Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => None,
         }
     }
 
@@ -69,6 +71,10 @@ impl Domain {
             Domain::List(parts) | Domain::Tuple(parts) => {
                 parts.len() == value.length()
                     && parts.iter().zip(value.parts()).all(|(part, value)| part.contains(value))
+            }
+            Domain::UpTo(items) => {
+                value.length() <= items.len()
+                    && items.iter().zip(value.parts()).all(|(item, value)| item.contains(value))
             }
             Domain::Subset(item) | Domain::LargeSubset(item) => {
                 value.items().iter().all(|member| item.contains(member))
@@ -104,7 +110,7 @@ impl Domain {
                 self.assemble(parts.iter().zip(ranking.digits(rank)).map(|(part, digit)| part.unrank(digit)))
             }
             Domain::Subset(item) => Value::set((0..64).filter(|bit| rank >> bit & 1 == 1).map(|bit| item.unrank(bit))),
-            Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => panic!("{NO_RANKS}"),
+            Domain::UpTo(_) | Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => panic!("{NO_RANKS}"),
         }
     }
 
@@ -114,12 +120,22 @@ impl Domain {
 
     /// Zero, false, empty or the first constant. A range that doesn't begin at 0 has no such value.
     pub fn default_value(&self) -> Option<Value> {
+        self.least_where(|low| low == 0)
+    }
+
+    /// The same with every range's first number, for a field that is set before it is read.
+    pub fn least_value(&self) -> Option<Value> {
+        self.least_where(|_| true)
+    }
+
+    fn least_where(&self, will_do: fn(i64) -> bool) -> Option<Value> {
         match self {
-            Domain::Range { low: 0, .. } | Domain::AnyInt => Some(Value::Int(0)),
-            Domain::Range { .. } => None,
+            Domain::Range { low, .. } => will_do(*low).then_some(Value::Int(*low)),
+            Domain::AnyInt => Some(Value::Int(0)),
             Domain::List(parts) | Domain::Tuple(parts) => {
-                Some(self.assemble(parts.iter().map(Domain::default_value).collect::<Option<Vec<_>>>()?))
+                Some(self.assemble(parts.iter().map(|part| part.least_where(will_do)).collect::<Option<Vec<_>>>()?))
             }
+            Domain::UpTo(_) => Some(Value::list([])),
             Domain::Subset(_) | Domain::LargeSubset(_) => Some(Value::set([])),
             Domain::Any(empty) => empty.clone(),
         }
@@ -151,6 +167,9 @@ impl std::fmt::Display for Domain {
                 }
                 different => write!(formatter, "[{}]", different.join(", ")),
             },
+            Domain::UpTo(items) => {
+                write!(formatter, "[{}; ..={}]", items.first().unwrap_or(&Domain::Any(None)), items.len())
+            }
             Domain::Tuple(parts) => write!(formatter, "({})", all(parts).join(", ")),
             Domain::Subset(item) | Domain::LargeSubset(item) => write!(formatter, "{{{item}}}"),
             Domain::AnyInt => formatter.write_str("int"),

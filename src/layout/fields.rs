@@ -4,6 +4,7 @@ use super::domain::{Domain, LARGEST_BOUND};
 use super::interner::Interner;
 use super::place::{Bits, Cursor, Place};
 use crate::value::Value;
+use std::cmp::Ordering;
 
 pub struct Layout {
     pub domains: Vec<Domain>,
@@ -59,6 +60,11 @@ impl Layout {
             Place::List(parts) | Place::Tuple(parts) => {
                 return parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
             }
+            Place::UpTo { items, .. } if value.length() > items.len() => return None,
+            Place::UpTo { length, items } => {
+                length.write(value.length() as u64, key);
+                return items.iter().zip(value.parts()).try_for_each(|(item, value)| self.write_at(item, value, key));
+            }
             Place::Subset { item, pieces } => {
                 for member in value.items().iter() {
                     let rank = item.rank(member)?;
@@ -79,10 +85,25 @@ impl Layout {
         self.places.iter().map(|place| self.read_at(place, key)).collect()
     }
 
+    /// Compares keys as their states compare.
+    pub fn order(&self) -> impl Fn(&[u64], &[u64]) -> Ordering {
+        let leaves: Vec<&Place> = self.places.iter().flat_map(Place::leaves).collect();
+        move |a, b| {
+            let of_leaf = |leaf: &&Place| match leaf {
+                Place::Number { bits, .. } => bits.read(a).cmp(&bits.read(b)),
+                _ => self.read_at(leaf, a).cmp(&self.read_at(leaf, b)),
+            };
+            leaves.iter().map(of_leaf).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        }
+    }
+
     fn read_at(&self, place: &Place, key: &[u64]) -> Value {
         match place {
             Place::Number { bits, low, .. } => Value::Int(low.wrapping_add_unsigned(bits.read(key))),
             Place::List(parts) => Value::list(parts.iter().map(|part| self.read_at(part, key))),
+            Place::UpTo { length, items } => {
+                Value::list(items[..length.read(key) as usize].iter().map(|item| self.read_at(item, key)))
+            }
             Place::Tuple(parts) => Value::tuple(parts.iter().map(|part| self.read_at(part, key))),
             Place::Subset { item, pieces } => {
                 let members = |(piece, first): (&Bits, u64)| {

@@ -21,8 +21,10 @@ enum Variant {
         counters: Vec<Bits>,
         ranking: Ranking,
     },
-    /// One more word has the score so far.
-    Scored,
+    /// One more word has the score so far. A run that has passed `most` has one more than that, and goes no further.
+    Scored {
+        most: Option<i64>,
+    },
 }
 
 impl KeyFormat {
@@ -30,8 +32,8 @@ impl KeyFormat {
         KeyFormat { whole_width: layout.width, variant: Variant::Whole }
     }
 
-    pub fn with_score(layout: &Layout) -> KeyFormat {
-        KeyFormat { whole_width: layout.width, variant: Variant::Scored }
+    pub fn with_score(layout: &Layout, most: Option<i64>) -> KeyFormat {
+        KeyFormat { whole_width: layout.width, variant: Variant::Scored { most } }
     }
 
     /// Unless the tallies have too many values.
@@ -47,7 +49,7 @@ impl KeyFormat {
     }
 
     pub fn has_score(&self) -> bool {
-        matches!(self.variant, Variant::Scored)
+        matches!(self.variant, Variant::Scored { .. })
     }
 
     /// Words in a key as the engine holds it.
@@ -119,6 +121,15 @@ impl KeyFormat {
 
     /// Puts the score so far after each edge's key. Gives `false` if one overflows.
     pub fn add_scores(&self, sources: Keys, edges: &mut Edges) -> bool {
+        if let Variant::Scored { most: Some(most) } = self.variant {
+            let all = std::mem::take(edges);
+            for ((record, own), source) in sources.records().zip(all.by_source(sources.len())).zip(0..) {
+                let Some(room) = most.checked_sub(self.score(record)).filter(|&room| room >= 0) else { continue };
+                let first = edges.scores.len();
+                edges.append(&all, own, source);
+                edges.scores[first..].iter_mut().for_each(|score| *score = room.saturating_add(1).min(*score));
+            }
+        }
         match self.whole_width {
             1 => self.add_scores_after(1, sources, edges),
             2 => self.add_scores_after(2, sources, edges),

@@ -35,6 +35,11 @@ pub enum Place {
         high: i64,
     },
     List(Vec<Place>),
+    /// The bits of the items past the length are zero.
+    UpTo {
+        length: Bits,
+        items: Vec<Place>,
+    },
     Tuple(Vec<Place>),
     /// One bit for each value of `item`, 64 to a piece.
     Subset {
@@ -59,13 +64,19 @@ impl Place {
     pub fn stretches(&self) -> Vec<Bits> {
         match self {
             Place::List(parts) | Place::Tuple(parts) => parts.iter().flat_map(Place::stretches).collect(),
+            Place::UpTo { length, items } => {
+                std::iter::once(*length).chain(items.iter().flat_map(Place::stretches)).collect()
+            }
             Place::Subset { pieces, .. } => pieces.clone(),
             Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) => vec![*bits],
         }
     }
 
     pub fn is_interned(&self) -> bool {
-        self.leaves().iter().any(|leaf| matches!(leaf, Place::Interned(..)))
+        self.leaves().iter().any(|leaf| match leaf {
+            Place::UpTo { items, .. } => items.iter().any(Place::is_interned),
+            leaf => matches!(leaf, Place::Interned(..)),
+        })
     }
 }
 
@@ -94,6 +105,10 @@ impl Cursor {
                 Place::Number { bits: self.take(bit_count(domain) as u32), low: *low, high: *high }
             }
             Domain::List(parts) => Place::List(parts.iter().map(|part| self.place_whole(part)).collect()),
+            Domain::UpTo(items) => Place::UpTo {
+                length: self.take(length_bits(items)),
+                items: items.iter().map(|item| self.place_whole(item)).collect(),
+            },
             Domain::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
             Domain::Subset(item) => {
                 let size = bit_count(domain);
@@ -118,10 +133,15 @@ impl Cursor {
     }
 }
 
+fn length_bits(items: &[Domain]) -> u32 {
+    usize::BITS - items.len().leading_zeros()
+}
+
 fn bit_count(domain: &Domain) -> u64 {
     match domain {
         Domain::Range { low, high } => (64 - high.max(low).abs_diff(*low).leading_zeros()).into(),
         Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
+        Domain::UpTo(items) => u64::from(length_bits(items)) + items.iter().map(bit_count).sum::<u64>(),
         Domain::Subset(item) => item.size().expect("internal error: a subset in bits has no size"),
         Domain::AnyInt => 64,
         Domain::LargeSubset(_) | Domain::Any(_) => NAME_BITS.into(),

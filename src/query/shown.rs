@@ -49,6 +49,9 @@ impl Viewer<'_> {
                 let part = |((name, ty), part): ((&String, &Type), &Value)| Ok((name.clone(), self.view(ty, part)?));
                 Shown::Record(names.iter().zip(types.iter()).zip(value.parts()).map(part).collect::<Outcome<_>>()?)
             }
+            (&Type::Recurrence { is_whole }, _) => {
+                Shown::Recurrence(Box::new(self.view(&Type::recurrence_parts(is_whole), value)?))
+            }
             (Type::List(item), _) => Shown::List(all(item)?),
             (Type::Set(item), _) => Shown::Set(all(item)?),
             (Type::Variable(_), Value::Set(_)) => Shown::Set(Vec::new()),
@@ -87,6 +90,7 @@ impl Viewer<'_> {
                 .fields
                 .iter()
                 .zip(value.parts())
+                .filter(|(field, _)| !field.is_hidden())
                 .map(|(field, value)| Ok((field.name.clone(), self.view(&field.ty, value)?)))
                 .collect(),
             (Facet::Move, _) => return self.action(model, value).map(|action| Shown::Move(Box::new(action))),
@@ -107,14 +111,13 @@ impl Viewer<'_> {
                     .map(|position| Shown::Strategy(Box::new(position)));
             }
             (Facet::Runs, _) => {
-                let count = part(Member::Length)?;
+                let count = part(Member::Extent)?;
                 let first = (0..count.position().unwrap_or(usize::MAX).min(LISTED_RUNS))
                     .map(|place| read(self.context, &Member::At, value, &[place.into()]));
-                vec![
-                    entry("count", Member::Length, Type::Int),
-                    self.view(&Type::list(of(Facet::Run)), &Value::list(first.collect::<Outcome<Vec<_>>>()?))
-                        .map(|runs| ("first".into(), runs)),
-                ]
+                let first =
+                    self.view(&Type::list(of(Facet::Run)), &Value::list(first.collect::<Outcome<Vec<_>>>()?))?;
+                // Ranked runs may have no end.
+                entry("count", Member::Length, Type::Int).into_iter().chain([("first".into(), first)]).map(Ok).collect()
             }
             (Facet::Best { exact }, _) => {
                 // Asking for the run first saves a second pass.

@@ -23,6 +23,8 @@ pub struct Needs {
     pub preferences: bool,
     /// The score so far is the key's last word.
     pub score_in_key: bool,
+    /// With that: the score past which no run is followed. No score may be negative.
+    pub most_score: Option<i64>,
     pub past_goal: bool,
     /// One state may stand for all its images.
     pub symmetry: bool,
@@ -36,6 +38,7 @@ impl Needs {
         lanes: false,
         preferences: false,
         score_in_key: false,
+        most_score: None,
         past_goal: false,
         symmetry: false,
     };
@@ -43,7 +46,7 @@ impl Needs {
     pub fn key_format(self, instance: &Instance, model: &Model) -> KeyFormat {
         match self.lanes.then(|| dense_format(instance, model)).flatten() {
             Some(format) => format,
-            None if self.score_in_key => KeyFormat::with_score(&instance.layout),
+            None if self.score_in_key => KeyFormat::with_score(&instance.layout, self.most_score),
             None => KeyFormat::whole(&instance.layout),
         }
     }
@@ -106,11 +109,18 @@ fn loose_bits(program: &Program, instance: &Instance) -> u64 {
 }
 
 fn preferences(instance: &Instance, model: &Model) -> Vec<Preference> {
-    let preference = |&(field, less): &(usize, bool)| {
-        let place = &instance.layout.places[field];
-        let bits = *place.stretches().first()?;
-        let least_plain = matches!(place, Place::AnyInt(_)).then_some(-LARGEST_BOUND);
-        Some(Preference { word: bits.word, shift: bits.shift, mask: bits.mask(), less, least_plain })
-    };
-    model.preferences.iter().filter_map(preference).collect()
+    fn add(place: &Place, less: bool, all: &mut Vec<Preference>) {
+        match place {
+            Place::List(items) | Place::UpTo { items, .. } => items.iter().for_each(|item| add(item, less, all)),
+            Place::Number { bits, .. } | Place::AnyInt(bits) => {
+                let least_plain = matches!(place, Place::AnyInt(_)).then_some(-LARGEST_BOUND);
+                all.push(Preference { word: bits.word, shift: bits.shift, mask: bits.mask(), less, least_plain });
+            }
+            // A list without bounds has no items in the key.
+            _ => {}
+        }
+    }
+    let mut all = Vec::new();
+    model.preferences.iter().for_each(|&(field, less)| add(&instance.layout.places[field], less, &mut all));
+    all
 }

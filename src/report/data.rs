@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 impl Shown {
-    /// A move, a run or a strategy as a record, and any other value as it is.
+    /// A recurrence, a move, a run or a strategy as a record, and any other value as it is.
     fn plain(&self) -> Cow<'_, Shown> {
         Cow::Owned(match self {
             Shown::Move(action) => action.as_record(),
@@ -17,6 +17,7 @@ impl Shown {
                 ("marks", run.marks.clone()),
                 ("score", Shown::Int(run.score.clone())),
             ]),
+            Shown::Recurrence(parts) => return Cow::Borrowed(parts),
             other => return Cow::Borrowed(other),
         })
     }
@@ -41,7 +42,7 @@ impl Shown {
             Shown::Record(parts) => {
                 Data::Record(parts.iter().map(|(name, part)| (name.clone(), part.data())).collect())
             }
-            Shown::Move(_) | Shown::Run(_) | Shown::Strategy(_) => self.plain().data(),
+            Shown::Recurrence(_) | Shown::Move(_) | Shown::Run(_) | Shown::Strategy(_) => self.plain().data(),
         }
     }
 
@@ -70,7 +71,7 @@ impl Shown {
             Shown::Record(parts) => {
                 write_each(json, ['{', '}'], parts, |json, (name, part)| write_entry(json, name, part))
             }
-            Shown::Move(_) | Shown::Run(_) | Shown::Strategy(_) => self.plain().write_json(json),
+            Shown::Recurrence(_) | Shown::Move(_) | Shown::Run(_) | Shown::Strategy(_) => self.plain().write_json(json),
         }
     }
 }

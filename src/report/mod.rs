@@ -2,6 +2,7 @@
 
 mod data;
 mod figure;
+mod formula;
 mod html;
 mod svg;
 mod text;
@@ -31,6 +32,8 @@ pub enum Shown {
         plain_keys: bool,
     },
     Record(Vec<(String, Shown)>),
+    /// With the record of its parts.
+    Recurrence(Box<Shown>),
     Move(Box<Move>),
     Run(Box<Run>),
     Strategy(Box<Position>),
@@ -139,6 +142,7 @@ impl Display for Shown {
                 separated(f, ["{", "}"], entries, |f, (key, value)| write!(f, "{key}: {value}"))
             }
             Shown::Record(fields) => separated(f, ["(", ")"], fields, |f, (name, value)| write!(f, "{name} = {value}")),
+            Shown::Recurrence(parts) => f.write_str(&formula::formula(parts)),
             Shown::Move(action) => action.fmt(f),
             Shown::Run(run) => separated(f, ["[", "]"], &run.moves, |f, action| action.fmt(f)),
             Shown::Strategy(position) => position.fmt(f),

@@ -25,6 +25,7 @@ impl Builder<'_> {
                 }
             },
             Rule::string => self.string(parts)?,
+            Rule::pasted => Kind::Text(unindented(&self.source.text[pair.as_span().start()..][3..text.len() - 3])),
             Rule::name => Kind::Name(text.to_owned()),
             Rule::round => {
                 let is_tuple = pair.into_inner().any(|part| part.as_rule() == Rule::comma);
@@ -94,8 +95,9 @@ impl Builder<'_> {
             return Pattern::Name(self.name(pair));
         }
         let span = self.span(&pair);
+        let is_list = pair.as_rule() == Rule::list_pattern;
         let mut parts: Vec<Pattern> = pair.into_inner().map(|part| self.pattern(part)).collect();
-        if parts.len() == 1 { parts.remove(0) } else { Pattern::Tuple(parts, span) }
+        if parts.len() == 1 && !is_list { parts.remove(0) } else { Pattern::Tuple(parts, span) }
     }
 
     pub(super) fn source_of(&self, pair: Pair) -> Outcome<(Pattern, Expr)> {
@@ -213,8 +215,11 @@ impl Builder<'_> {
         if let Some(clauses) = parts.take(Rule::comprehension) {
             return self.comprehension(Form::List, *first, clauses);
         }
-        if let Some(count) = self.wrapped(parts.take(Rule::copies))? {
-            return Ok(Kind::Copies(first, Box::new(count)));
+        if let Some(mut copies) = parts.take(Rule::copies).map(Parts::of) {
+            return Ok(match (copies.take(Rule::up_to), self.next(&mut copies)?) {
+                (None, count) => Kind::Copies(first, count),
+                (Some(dots), most) => Kind::UpTo { item: first, most, inclusive: dots.as_str() == "..=" },
+            });
         }
         Ok(Kind::List(std::iter::once(*first).chain(self.all(parts.rest())?).collect()))
     }
@@ -246,6 +251,15 @@ impl Builder<'_> {
         }
     }
 
+    fn hole(&self, mut parts: Parts) -> Outcome<Expr> {
+        let value = self.next(&mut parts)?;
+        let Some(places) = parts.optional() else { return Ok(*value) };
+        let digits = Parts::of(places).next()?;
+        let places = node(Kind::Int(integer(digits.as_str()).ok_or_else(mismatch)?), self.span(&digits))?;
+        let span = value.span;
+        node(Kind::Places(value, Box::new(places)), span)
+    }
+
     fn string(&self, parts: Parts) -> Outcome<Kind> {
         let mut pieces = Vec::new();
         let mut literal = String::new();
@@ -257,7 +271,7 @@ impl Builder<'_> {
                 (Rule::text, text) => literal.push_str(text),
                 _ => {
                     pieces.push(node(Kind::Text(std::mem::take(&mut literal)), self.span(&part))?);
-                    pieces.push(self.expression(Parts::of(part).next()?)?);
+                    pieces.push(self.hole(Parts::of(part))?);
                 }
             }
         }
@@ -265,6 +279,21 @@ impl Builder<'_> {
         pieces.push(node(Kind::Text(literal), span)?);
         Ok(Kind::Template(pieces))
     }
+}
+
+/// Pasted text without a first line break, and without the indent that all its lines share.
+fn unindented(text: &str) -> String {
+    let is_blank = |character: char| character == ' ' || character == '\t';
+    let Some(text) = text.trim_start_matches(is_blank).strip_prefix('\n') else { return text.to_owned() };
+    let shared = |indent: usize, line: &str, first: &str| {
+        line.bytes().zip(first.bytes()).take(indent).take_while(|&(a, b)| a == b && is_blank(a.into())).count()
+    };
+    let mut filled = text.split('\n').filter(|line| !line.chars().all(is_blank)).peekable();
+    let first = filled.peek().copied().unwrap_or_default();
+    let indent = filled.fold(first.len(), |indent, line| shared(indent, line, first));
+    // The blanks before the closing quotes only set those in line.
+    let text = if text.trim_end_matches(is_blank).ends_with('\n') { text.trim_end_matches(is_blank) } else { text };
+    text.split('\n').map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
 }
 
 fn integer(text: &str) -> Option<IBig> {

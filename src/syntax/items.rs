@@ -119,6 +119,7 @@ impl Builder<'_> {
             Rule::symmetry => {
                 Clause::Symmetry { sources: self.sources(&mut parts)?, body: self.expression(parts.next()?)? }
             }
+            Rule::opening => Clause::Opening(self.expression(parts.next()?)?),
             Rule::goal => Clause::Goal(self.expression(parts.next()?)?),
             Rule::estimate => {
                 Clause::Estimate { at_least: parts.next()?.as_str() == ">=", bound: self.expression(parts.next()?)? }

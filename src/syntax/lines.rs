@@ -4,9 +4,13 @@
 //! reports what is clearest here: unbalanced brackets, open strings and foreign characters.
 
 use super::slips;
+use super::unseen::{PASTED, pasted_length};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::limits;
 use crate::base::source::{Source, Span};
+
+/// Stands for the `{` of a block where a set or a map could begin too.
+const MARKED_BRACE: char = '\u{1}';
 
 #[derive(Clone, Copy, PartialEq)]
 enum Opening {
@@ -130,12 +134,23 @@ impl<'a> Scanner<'a> {
     fn visible_token(&mut self, first: char) -> Outcome<()> {
         let rest = self.rest();
         let starts_line = !self.breaks.is_empty() || self.output.is_empty();
-        if let Some((length, message, help)) = slips::foreign_symbol(rest, starts_line, self.wants_operand) {
+        let header = self.open.last().map_or("", |&(_, start)| &self.output[..start]);
+        if let Some((length, message, help)) = slips::foreign_symbol(rest, header, starts_line, self.wants_operand) {
             return Err(self.error(self.output.len(), length, message).help(help));
         }
         let wanted_operand = std::mem::replace(&mut self.wants_operand, false);
         match first {
+            '"' if rest.starts_with(PASTED) => {
+                let unclosed =
+                    || self.error(self.output.len(), 3, "this text is never closed").help("end it with `\"\"\"`");
+                self.keep(pasted_length(rest).ok_or_else(unclosed)?);
+            }
             '"' => self.enter(Opening::Quote)?,
+            '{' if (wanted_operand || self.follows_keyword()) && begins_with_statement(&rest[1..]) => {
+                self.enter(Opening::Block)?;
+                self.output.pop();
+                self.output.push(MARKED_BRACE);
+            }
             '{' if !wanted_operand => {
                 self.join_brace_to_header();
                 self.enter(Opening::Block)?;
@@ -163,6 +178,15 @@ impl<'a> Scanner<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a value is expected here, though no operator says so.
+    fn follows_keyword(&self) -> bool {
+        let before = self.output.trim_end_matches(' ');
+        let word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        before.is_empty()
+            || before.ends_with([':', MARKED_BRACE])
+            || matches!(word, Some("return" | "score" | "mark" | "goal" | "when" | "test" | "require" | "turn"))
     }
 
     fn continue_line(&mut self) {
@@ -198,4 +222,24 @@ impl<'a> Scanner<'a> {
 /// Tells `with n = 3` from a variable that is called `with`.
 fn starts_setting(after_with: &str) -> bool {
     after_with.trim_start_matches([' ', '\t']).starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// Whether the text after a `{` can only be that of a block.
+fn begins_with_statement(text: &str) -> bool {
+    let mut lines = text.split('\n').map(str::trim_start);
+    let line = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
+    let (word, rest) = line.split_at(line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len()));
+    let rest = rest.trim_start();
+    let (next_word, _) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()));
+    let is_assignment = |sign: &str| rest.strip_prefix(sign).is_some_and(|value| !value.starts_with('='));
+    match word {
+        "let" | "var" | "for" | "while" | "return" | "break" | "continue" => true,
+        "choose" | "roll" | "require" | "score" | "mark"
+            if !matches!(next_word, "" | "in" | "not" | "and" | "or" | "for") =>
+        {
+            true
+        }
+        "" => false,
+        _ => ["=", "+=", "-=", "*=", "/=", "//=", "%=", "|=", "&="].into_iter().any(is_assignment),
+    }
 }

@@ -6,7 +6,13 @@ use crate::base::source::{Source, Span};
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 /// A symbol that the language lacks: its length, what is wrong, and what to write.
-pub fn foreign_symbol(rest: &str, starts_line: bool, wants_operand: bool) -> Option<(usize, String, &'static str)> {
+/// `header` is the text before the bracket that it stands in.
+pub fn foreign_symbol(
+    rest: &str,
+    header: &str,
+    starts_line: bool,
+    wants_operand: bool,
+) -> Option<(usize, String, &'static str)> {
     const SYMBOLS: [(&str, &str); 24] = [
         ("&&", "write `and`"),
         ("||", "write `or`"),
@@ -37,6 +43,17 @@ pub fn foreign_symbol(rest: &str, starts_line: bool, wants_operand: bool) -> Opt
         quote @ ('“' | '”' | '„' | '‘' | '’' | '«' | '»' | '`') => {
             (&rest[..quote.len_utf8()], "strings take straight double quotes: `\"text\"`")
         }
+        '=' if rest.starts_with("=>") && header.rsplit('\n').next()?.split(' ').any(|word| word == "match") => {
+            return Some((
+                2,
+                "there is no `match`".into(),
+                "write `if x == a { ... } else if x == b { ... } else { ... }`",
+            ));
+        }
+        '@' if !starts_line => {
+            ("@", "a file is given on the command line, with `--set name=@path`; here, paste its text between `\"\"\"`")
+        }
+        '\u{1}' => return Some((1, "a control character is not part of the language".into(), "delete it")),
         '!' if !rest.starts_with("!=") => (
             "!",
             if wants_operand || !rest[1..].starts_with([' ', '\n']) { "write `not`" } else { "write `factorial(n)`" },
@@ -60,6 +77,9 @@ pub fn foreign_word(word: &str) -> Option<&'static str> {
         "import" | "include" => "write `use \"other.problem\"`",
         "True" | "False" => "write `true` and `false` in lower case",
         "None" | "null" | "nil" => "there is no empty value; use an enum, an empty list or a number",
+        "inf" | "INF" | "infinity" | "Infinity" => {
+            "there is no infinity; use a large number such as `10 ** 18`, or `min(items, default = value)`"
+        }
         "range" => "write `0..n` for `range(n)`, `a..b` for `range(a, b)`, and `step_by(a..b, k)` for steps",
         "print" | "println" | "printf" => "write `ask name = value` to print a value",
         "assert" => "write `test condition`, or `require condition else \"message\"`",
@@ -110,8 +130,8 @@ pub fn explain(source: &Source, joined: &str, error: &Error<Rule>) -> Fault {
         }
         None if expected.contains(&Rule::field) => {
             let starters = [
-                "state", "tally", "step", "move", "goal", "estimate", "prefer", "symmetry", "players", "turn", "win",
-                "draw",
+                "state", "tally", "step", "move", "goal", "estimate", "prefer", "symmetry", "start", "players", "turn",
+                "win", "draw",
             ];
             error.help("a model holds `state`, `tally`, `step`, `move`, `fn` and `goal`").suggest(found, starters)
         }

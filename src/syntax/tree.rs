@@ -63,6 +63,8 @@ pub enum Clause {
         sources: Vec<(Pattern, Expr)>,
         body: Expr,
     },
+    /// A `start` block.
+    Opening(Expr),
     Goal(Expr),
     Estimate {
         at_least: bool,
@@ -103,11 +105,19 @@ pub enum Kind {
     Text(String),
     /// The pieces of a string with `{holes}`.
     Template(Vec<Expr>),
+    /// `{number:.places}` in a string.
+    Places(Box<Expr>, Box<Expr>),
     Name(String),
     Tuple(Vec<Expr>),
     List(Vec<Expr>),
     /// `[item; count]`
     Copies(Box<Expr>, Box<Expr>),
+    /// `[item; ..=most]`, or without `inclusive` `[item; ..most]`
+    UpTo {
+        item: Box<Expr>,
+        most: Box<Expr>,
+        inclusive: bool,
+    },
     Set(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
     Comprehension {

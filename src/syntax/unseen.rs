@@ -10,6 +10,14 @@ enum Within {
     Comment,
 }
 
+pub const PASTED: &str = "\"\"\"";
+
+/// Of the pasted text that `rest` begins with, quotes and all. It ends with the last three of a row of quotes.
+pub fn pasted_length(rest: &str) -> Option<usize> {
+    let end = PASTED.len() + rest[PASTED.len()..].find(PASTED)?;
+    Some(rest.len() - rest[end..].trim_start_matches('"').len())
+}
+
 /// The text as the later passes and the messages see it.
 pub fn normalize(text: &str) -> String {
     let text = with_plain_line_ends(text);
@@ -21,6 +29,14 @@ pub fn normalize(text: &str) -> String {
     let mut characters = text.chars();
     while let Some(written) = characters.next() {
         let within = open.last().copied();
+        let rest = &text[text.len() - characters.as_str().len() - written.len_utf8()..];
+        if within.is_none_or(|within| within == Within::Braces)
+            && let Some(length) = rest.starts_with(PASTED).then(|| pasted_length(rest)).flatten()
+        {
+            plain.push_str(&rest[..length]);
+            characters = rest[length..].chars();
+            continue;
+        }
         let kept = if within == Some(Within::String) { Some(written) } else { plain_character(written) };
         let Some(character) = kept else { continue };
         plain.push(character);

@@ -1,6 +1,6 @@
 //! Lists, sets and maps.
 
-use super::{Entries, Items, Members, Op, Value, allow_items, order};
+use super::{Entries, Items, Members, Op, Value, allow_items, order, recurrence};
 use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -133,6 +133,9 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             return Err(fault("`combinations` needs a size that isn't negative"));
         }
         (Op::Combinations, [list, size]) => selections(list.parts(), size.position().unwrap_or(usize::MAX), false)?,
+        (Op::WholeRecurrence | Op::Recurrence, [terms]) => {
+            recurrence::shortest(terms.parts(), op == Op::WholeRecurrence)?
+        }
         (Op::Mex, [Value::Set(items)]) => {
             (0..).take_while(|&number| items.contains(&Value::Int(number))).count().into()
         }
@@ -172,7 +175,12 @@ pub fn slice_bounds(from: &Value, to: Option<&Value>, length: usize) -> Outcome<
 
 #[cold]
 fn bad_slice(from: &Value, to: &Value, length: usize) -> Fault {
-    fault(format!("the slice {}..{} doesn't fit in {}", from.to_big(), to.to_big(), plural(length, "item")))
+    let error =
+        fault(format!("the slice {}..{} doesn't fit in {}", from.to_big(), to.to_big(), plural(length, "item")));
+    if from.is_negative() || to.is_negative() {
+        return error.help("slices don't count from the end; write `items[a..len(items) - 1]`");
+    }
+    error
 }
 
 /// How many times to repeat something of `size` items.

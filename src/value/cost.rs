@@ -125,6 +125,7 @@ fn of_text(op: Op, text: &str, rest: &[Value]) -> Cost {
         (Replace, [old, new]) => {
             Cost::of_items(bytes + text.matches(old.as_str()).count() as f64 * new.as_str().len() as f64, 1.0)
         }
+        (Numbers, []) => Cost::of_bytes(bytes / 2.0 * ITEM),
         (Ints | Floats, []) => {
             Cost::of_bytes(text.split(is_separator).filter(|piece| !piece.is_empty()).count() as f64 * ITEM)
         }

@@ -1,6 +1,7 @@
 //! The entries of a set or a map: found by their hash, and put in order only when something reads that.
 //!
-//! A few entries are just kept sorted. More get an [`Index`], and lie in the order in which they came.
+//! A few entries are just kept sorted. More get an [`Index`], and lie in the order in which they came. A map from
+//! a model's states keeps them packed, and is unpacked only for what can't be done by finding a key or walking them.
 
 use super::Value;
 use super::order::{Prefix, sorted_places};
@@ -8,6 +9,7 @@ use hashbrown::HashTable;
 use std::cell::{OnceCell, RefCell};
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
+use std::rc::Rc;
 
 /// The most entries that do without an index.
 const FEW: usize = 12;
@@ -18,6 +20,21 @@ pub type Entries = Keyed<Value>;
 pub struct Keyed<V> {
     entries: Vec<(Value, V)>,
     index: Option<Box<Index>>,
+    /// If it is there, the others are empty.
+    packed: Option<Rc<Packed<V>>>,
+}
+
+/// Keys in their order, which are made as values only when they are read.
+pub trait PackedKeys {
+    fn key(&self, rank: usize) -> Value;
+
+    fn rank(&self, key: &Value) -> Option<usize>;
+}
+
+struct Packed<V> {
+    keys: Box<dyn PackedKeys>,
+    values: Vec<V>,
+    unpacked: OnceCell<Keyed<V>>,
 }
 
 #[derive(Default)]
@@ -106,7 +123,7 @@ impl<T: Candidate> Extremes<T> {
         }
     }
 
-    fn top<V>(&self, keyed: &Keyed<V>) -> Option<Value> {
+    fn top<V: Clone>(&self, keyed: &Keyed<V>) -> Option<Value> {
         let mut heap = self.0.borrow_mut();
         let heap = heap.get_or_insert_with(|| keyed.entries.iter().map(|(key, _)| T::new(key)).collect());
         while !keyed.contains(heap.peek()?.key()) {
@@ -116,9 +133,35 @@ impl<T: Candidate> Extremes<T> {
     }
 }
 
-impl<V> Keyed<V> {
+impl<V: Clone> Keyed<V> {
+    pub fn packed(keys: Box<dyn PackedKeys>, values: Vec<V>) -> Keyed<V> {
+        Keyed { packed: Some(Rc::new(Packed { keys, values, unpacked: OnceCell::new() })), ..Keyed::default() }
+    }
+
+    /// The entry of this rank, if the keys are packed.
+    pub fn packed_entry(&self, rank: usize) -> Option<(Value, &V)> {
+        let packed = self.packed.as_ref()?;
+        packed.values.get(rank).map(|value| (packed.keys.key(rank), value))
+    }
+
+    #[inline]
+    fn plain(&self) -> &Keyed<V> {
+        let Some(packed) = &self.packed else { return self };
+        let entry = |(rank, value): (usize, &V)| (packed.keys.key(rank), value.clone());
+        packed.unpacked.get_or_init(|| packed.values.iter().enumerate().map(entry).collect())
+    }
+
+    /// Readies it for a change.
+    #[inline]
+    fn unpack(&mut self) {
+        if self.packed.is_some() {
+            *self = self.plain().clone();
+        }
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.packed.as_ref().map_or(self.entries.len(), |packed| packed.values.len())
     }
 
     /// The place of a key, or else where it belongs among a few, or its hash among many.
@@ -139,7 +182,7 @@ impl<V> Keyed<V> {
                 smaller += usize::from(own.small().is_some_and(|own| own < number));
                 numbers += usize::from(own.small().is_some());
             }
-            if numbers == self.len() {
+            if numbers == self.entries.len() {
                 let is_there = self.entries.get(smaller).is_some_and(|(own, _)| own == key);
                 return if is_there { Ok(smaller) } else { Err(smaller) };
             }
@@ -149,22 +192,27 @@ impl<V> Keyed<V> {
 
     #[inline]
     pub fn contains(&self, key: &Value) -> bool {
-        self.find(key).is_ok()
+        self.get(key).is_some()
     }
 
     #[inline]
     pub fn get(&self, key: &Value) -> Option<&V> {
-        self.find(key).ok().map(|place| &self.entries[place].1)
+        match (self.find(key), &self.packed) {
+            (Ok(place), _) => Some(&self.entries[place].1),
+            (Err(_), packed) => packed.as_ref().and_then(|packed| Some(&packed.values[packed.keys.rank(key)?])),
+        }
     }
 
     #[inline]
     pub fn get_mut(&mut self, key: &Value) -> Option<&mut V> {
+        self.unpack();
         self.find(key).ok().map(|place| &mut self.entries[place].1)
     }
 
     /// Gives the value that the key had.
     #[inline]
     pub fn insert(&mut self, key: Value, value: V) -> Option<V> {
+        self.unpack();
         match (self.find(&key), &mut self.index) {
             (Ok(place), _) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
             (Err(hash), Some(index)) => {
@@ -190,6 +238,7 @@ impl<V> Keyed<V> {
     }
 
     pub fn remove(&mut self, key: &Value) {
+        self.unpack();
         let Some(index) = &mut self.index else {
             _ = self.find(key).map(|place| self.entries.remove(place));
             return;
@@ -209,6 +258,7 @@ impl<V> Keyed<V> {
 
     /// Takes time for the smaller of the two.
     pub fn remove_all(&mut self, gone: &Keyed<V>) {
+        self.unpack();
         if self.index.is_none() {
             return self.entries.retain(|(key, _)| !gone.contains(key));
         }
@@ -228,15 +278,16 @@ impl<V> Keyed<V> {
 
     /// In an order that no answer may depend on.
     pub fn unordered(&self) -> impl ExactSizeIterator<Item = (&Value, &V)> {
-        self.entries.iter().map(|(key, value)| (key, value))
+        self.plain().entries.iter().map(|(key, value)| (key, value))
     }
 
     /// In the order of the keys.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Value, &V)> + ExactSizeIterator {
-        let sort = || sorted_places(self.len(), |place| &self.entries[place].0).collect();
-        let order = self.index.as_ref().map(|index| index.order.get_or_init(sort));
-        (0..self.len()).map(move |rank| {
-            let (key, value) = &self.entries[order.map_or(rank, |order| order[rank] as usize)];
+        let Keyed { entries, index, .. } = self.plain();
+        let sort = || sorted_places(entries.len(), |place| &entries[place].0).collect();
+        let order = index.as_ref().map(|index| index.order.get_or_init(sort));
+        (0..entries.len()).map(move |rank| {
+            let (key, value) = &entries[order.map_or(rank, |order| order[rank] as usize)];
             (key, value)
         })
     }
@@ -245,12 +296,13 @@ impl<V> Keyed<V> {
         self.iter().map(|(key, _)| key)
     }
 
-    pub fn values(&self) -> impl ExactSizeIterator<Item = &V> {
-        self.iter().map(|(_, value)| value)
+    pub fn values(&self) -> Box<dyn ExactSizeIterator<Item = &V> + '_> {
+        match &self.packed {
+            Some(packed) => Box::new(packed.values.iter()),
+            None => Box::new(self.iter().map(|(_, value)| value)),
+        }
     }
-}
 
-impl<V: Clone> Keyed<V> {
     /// Where both have a key, the other's value is taken.
     pub fn merge(&mut self, other: &Keyed<V>) {
         for (key, value) in other.unordered() {
@@ -260,7 +312,7 @@ impl<V: Clone> Keyed<V> {
 
     /// The entries whose keys pass the test.
     pub fn filter(&self, test: impl Fn(&Value) -> bool) -> Keyed<V> {
-        self.entries.iter().filter(|(key, _)| test(key)).cloned().collect()
+        self.plain().entries.iter().filter(|(key, _)| test(key)).cloned().collect()
     }
 }
 
@@ -276,33 +328,33 @@ impl Index {
 
 impl<V> Default for Keyed<V> {
     fn default() -> Self {
-        Keyed { entries: Vec::new(), index: None }
+        Keyed { entries: Vec::new(), index: None, packed: None }
     }
 }
 
 impl<V: Clone> Clone for Keyed<V> {
     /// A copy is made to be changed, so it gets room for one more, and none of the orders.
     fn clone(&self) -> Self {
-        let mut entries = Vec::with_capacity(self.len() + 1);
+        let mut entries = Vec::with_capacity(self.entries.len() + 1);
         entries.extend_from_slice(&self.entries);
         let index = self.index.as_ref().map(|index| Index { places: index.places.clone(), ..Index::default() });
-        Keyed { entries, index: index.map(Box::new) }
+        Keyed { entries, index: index.map(Box::new), packed: self.packed.clone() }
     }
 }
 
-impl<V: PartialEq> PartialEq for Keyed<V> {
+impl<V: Clone + PartialEq> PartialEq for Keyed<V> {
     fn eq(&self, other: &Self) -> bool {
         match (&self.index, &other.index) {
-            (None, None) => self.entries == other.entries,
+            (None, None) if self.packed.is_none() && other.packed.is_none() => self.entries == other.entries,
             _ => self.len() == other.len() && self.unordered().all(|(key, value)| other.get(key) == Some(value)),
         }
     }
 }
 
-impl<V> FromIterator<(Value, V)> for Keyed<V> {
+impl<V: Clone> FromIterator<(Value, V)> for Keyed<V> {
     fn from_iter<All: IntoIterator<Item = (Value, V)>>(entries: All) -> Self {
         let entries = entries.into_iter();
-        let mut keyed = Keyed { entries: Vec::with_capacity(entries.size_hint().0.min(FEW + 1)), index: None };
+        let mut keyed = Keyed { entries: Vec::with_capacity(entries.size_hint().0.min(FEW + 1)), ..Keyed::default() };
         entries.for_each(|(key, value)| _ = keyed.insert(key, value));
         keyed
     }

@@ -14,13 +14,14 @@ mod op;
 mod operations;
 mod order;
 pub mod parse;
+mod recurrence;
 mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
 pub use encoding::Codec;
 pub use items::{Header, Items};
-pub use keyed::{Entries, Members};
+pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::apply;

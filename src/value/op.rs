@@ -15,6 +15,10 @@ pub enum Op {
     Same,
     /// Gives its operand, which must not be negative.
     TallyAmount,
+    /// A float as the shortest decimal that stands for it.
+    Decimal,
+    /// The shortest that a list obeys, with whole coefficients or with any.
+    WholeRecurrence, Recurrence,
     // Any type
     Not, Equal, NotEqual, Less, LessEqual, Tuple, Part(usize),
     // Collections
@@ -24,5 +28,7 @@ pub enum Op {
     Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
     // Text
     Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
-    ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats,
+    ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats, Numbers,
+    /// A number as text, with this many decimal places.
+    Places,
 }

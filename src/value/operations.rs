@@ -1,12 +1,13 @@
 //! Applies an [`Op`] to operands of the types that the checker has promised.
 
-use super::{Op, Value, collections, integers, numbers, text};
+use super::{Op, Value, collections, integers, numbers, parse, text};
 use crate::base::diagnostic::{Outcome, fault};
 
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
     use Op::*;
     Ok(match (op, operands) {
-        (Same, [value]) => value.clone(),
+        (Decimal, [Value::Float(x)]) => parse::ratio(&x.to_string()).map_err(fault)?,
+        (Same | Decimal, [value]) => value.clone(),
         (Not, [truth]) => (!truth.is_true()).into(),
         (Equal, [a, b]) => (a == b).into(),
         (NotEqual, [a, b]) => (a != b).into(),

@@ -1,8 +1,10 @@
 //! Strings, which are indexed by character.
 
 use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
-use crate::base::diagnostic::{Outcome, abridge, fault};
+use crate::base::diagnostic::{Outcome, abridge, fault, limit};
+use crate::base::limits;
 use compact_str::CompactString;
+use dashu_int::IBig;
 use std::cell::RefCell;
 
 /// Outside ASCII, the byte offset of one character in this many is remembered.
@@ -75,6 +77,7 @@ impl Text {
 pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
     match (op, operands) {
         (Op::Join, [pieces, separator @ ..]) => Some(join(pieces.parts(), separator.first().map_or("", Value::as_str))),
+        (Op::Places, [number, places]) => Some(with_places(number, places)),
         (Op::Chr, [code]) => {
             let character = code.small().and_then(|code| char::from_u32(code.try_into().ok()?));
             Some(
@@ -140,6 +143,7 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         (IsNumber, []) => parse::ratio(text.trim()).is_ok().into(),
         (Ints, []) => numbers(text, parse::integer)?,
         (Floats, []) => numbers(text, parse::float)?,
+        (Numbers, []) => integers_within(text)?,
         _ => return Ok(None),
     }))
 }
@@ -158,6 +162,33 @@ fn join(pieces: &[Value], separator: &str) -> Outcome<Value> {
 
 fn number(text: &str, parse: fn(&str) -> Result<Value, String>) -> Outcome<Value> {
     parse(text.trim()).map_err(fault)
+}
+
+fn integers_within(text: &str) -> Outcome<Value> {
+    let mut found = Vec::new();
+    let mut end = 0;
+    while let Some(start) = text[end..].find(|c: char| c.is_ascii_digit()).map(|further| end + further) {
+        end = text.len() - text[start..].trim_start_matches(|c: char| c.is_ascii_digit()).len();
+        let before_sign = text[..start].strip_suffix(['-', '−']);
+        let magnitude = number(&text[start..end], parse::integer)?;
+        found.push(match before_sign.filter(|before| !before.ends_with(char::is_alphanumeric)) {
+            Some(_) => (-magnitude.to_big().into_owned()).into(),
+            None => magnitude,
+        });
+    }
+    Ok(Value::list(found))
+}
+
+fn with_places(number: &Value, places: &Value) -> Outcome<Value> {
+    let places = places.position().filter(|&places| places <= limits::PLACES);
+    let places =
+        places.ok_or_else(|| limit(format!("a number can be written with at most {} places", limits::PLACES)))?;
+    let scaled = (number.to_ratio() * IBig::from(10).pow(places)).round();
+    let digits = scaled.to_string();
+    let (sign, digits) = digits.split_at(digits.starts_with('-').into());
+    let digits = "0".repeat((places + 1).saturating_sub(digits.len())) + digits;
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    Ok(Value::text(format!("{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })))
 }
 
 /// Every piece must be a number: skipping the others would turn `1.5` into two numbers unseen.

@@ -99,7 +99,7 @@ impl Lowering<'_> {
                 Kind::Call(id, _) => Effects { reads_fields: false, ..functions[*id].effects } != Effects::default(),
                 Kind::Assign(assignment) => !matches!(assignment.root, Root::Local(slot) if own.contains(&slot)),
                 Kind::Yield(_, slot, _) => !own.contains(slot),
-                Kind::Mover | Kind::Return(_) | Kind::Break | Kind::Continue => true,
+                Kind::Mover | Kind::Stuck | Kind::Return(_) | Kind::Break | Kind::Continue => true,
                 Kind::Choose(_) | Kind::Require(_) | Kind::Score(_) | Kind::Mark(_) => true,
                 _ => false,
             }

@@ -51,6 +51,7 @@ impl Lowering<'_> {
             Kind::Constant(place) => Ok(Symbol::Known(self.constants()[*place].clone())),
             Kind::Local(slot) => self.read(self.nesting.base + slot),
             Kind::Field(field) => self.read(FIRST_FIELD + field),
+            Kind::Stuck => self.is_stuck(),
             Kind::Mover => self.mover(),
             Kind::Apply(op, operands) => self.all(operands).and_then(|operands| self.calc.operation(*op, &operands)),
             Kind::Show(inner) => self

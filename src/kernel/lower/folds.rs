@@ -19,8 +19,8 @@ impl Lowering<'_> {
             let constants = self.constants();
             return self.calc.settled(|| evaluator.run_with(expr, locals.into_iter(), constants));
         }
-        if let Some(sum) = self.weight_of_set(fold, loops)? {
-            return Ok(sum.into());
+        if let Some(result) = self.fold_by_tables(fold, loops)? {
+            return Ok(result);
         }
         let variable = self.nesting.base + slot;
         let of_numbers =
@@ -50,9 +50,11 @@ impl Lowering<'_> {
         }
     }
 
-    /// A sum over a set in a variable, of what is known for each member, needs no loop.
-    fn weight_of_set(&mut self, fold: Fold, loops: &Expr) -> Flow<Option<Operand>> {
-        let (Fold::Sum, Kind::For(pattern @ Pattern::Slot(_), parts)) = (fold, &loops.kind) else { return Ok(None) };
+    /// A sum or a set of what is known for each member of a set in a variable needs no loop.
+    fn fold_by_tables(&mut self, fold: Fold, loops: &Expr) -> Flow<Option<Symbol>> {
+        let (Fold::Sum | Fold::Set, Kind::For(pattern @ Pattern::Slot(_), parts)) = (fold, &loops.kind) else {
+            return Ok(None);
+        };
         let [values, Expr { kind: Kind::Yield(_, _, item), .. }] = &**parts else { return Ok(None) };
         if !matches!(values.kind, Kind::Field(_) | Kind::Local(_)) {
             return Ok(None);
@@ -73,7 +75,7 @@ impl Lowering<'_> {
             };
             weights.push(weight.into());
         }
-        Ok(self.calc.weight(&set, &weights))
+        Ok(if fold == Fold::Sum { self.calc.weight(&set, &weights) } else { self.calc.image(&set, &weights) })
     }
 
     /// The frame for the evaluator, if `expr` needs nothing that varies and has no effect.
@@ -85,7 +87,13 @@ impl Lowering<'_> {
                 symbol => symbol.known().map(|value| locals[*slot] = value).is_none(),
             },
             Kind::Call(id, _) => self.calc.evaluator.program.functions[*id].effects != Default::default(),
-            Kind::Field(_) | Kind::Mover | Kind::Assign(_) | Kind::Return(_) | Kind::Break | Kind::Continue => true,
+            Kind::Field(_)
+            | Kind::Mover
+            | Kind::Stuck
+            | Kind::Assign(_)
+            | Kind::Return(_)
+            | Kind::Break
+            | Kind::Continue => true,
             Kind::Choose(_) | Kind::Require(_) | Kind::Score(_) | Kind::Mark(_) => true,
             _ => false,
         });

@@ -73,6 +73,8 @@ enum TargetKind {
     Continue,
     Return,
     Decided,
+    /// A move has been found, where only that matters.
+    Moved,
 }
 
 /// What surrounds the code at hand. [`Lowering::nested`] changes it for a while.
@@ -96,6 +98,8 @@ struct Lowering<'a> {
     nesting: Nesting,
     /// The fields as they were when the transition began.
     source: Vec<Symbol>,
+    /// While the moves are only tried, for `stuck`: the path from which they were.
+    trial: Option<Path>,
     targets: Vec<Target>,
     /// For each choice, the block that tries its next value. The first ends the source state.
     forks: Vec<BlockId>,
@@ -160,6 +164,7 @@ impl<'a> Lowering<'a> {
             path: Path::default(),
             nesting: Nesting { base: 0, loop_depth: 0, copies: 1 },
             source: Vec::new(),
+            trial: None,
             targets: Vec::new(),
             forks: Vec::new(),
             inlining: Vec::new(),
@@ -172,7 +177,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn wants(&self) -> Wants {
-        self.subject.map_or(Wants::default(), |subject| subject.wants)
+        self.subject.filter(|_| self.trial.is_none()).map_or(Wants::default(), |subject| subject.wants)
     }
 
     fn nested<T>(&mut self, nesting: Nesting, work: impl FnOnce(&mut Self) -> T) -> T {

@@ -109,8 +109,28 @@ impl<'a> Lowering<'a> {
         Ok(mover)
     }
 
+    /// Tries the moves until one gets to its end.
+    pub(super) fn is_stuck(&mut self) -> Flow<Symbol> {
+        let moves = Job::Moves(0..self.subject()?.1.moves.len());
+        let outer_targets = std::mem::take(&mut self.targets);
+        self.trial = Some(self.path.clone());
+        let try_all = |this: &mut Self| {
+            moves.transitions().try_for_each(|transition| this.alternative(|this| this.transition(transition)))?;
+            Ok(ONE.into())
+        };
+        let nesting = Nesting { base: self.path.variables.len(), ..self.nesting };
+        let result = self.nested(nesting, |this| this.with_target(TargetKind::Moved, try_all));
+        self.trial = None;
+        self.targets = outer_targets;
+        result
+    }
+
     /// Ends a branch with its edge.
     pub(super) fn emit(&mut self) -> Flow<()> {
+        if let Some(path) = &self.trial {
+            self.path = path.clone();
+            return self.jump(TargetKind::Moved, ZERO.into());
+        }
         let (Subject { instance, format, .. }, model) = self.subject()?;
         let (mut stored, mut counters, mut fits) = (Vec::new(), Vec::new(), [Some(ONE); 2]);
         for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {

@@ -3,9 +3,10 @@
 use super::axes::Axes;
 use super::symbol::{List, Set, Symbol, TupleSet};
 use super::{Calculator, Flow};
-use crate::kernel::build::{Piece, Range};
+use crate::kernel::build::{Piece, Range, low_bits};
 use crate::kernel::form::{Code, Operand};
 use crate::layout::{Bits, Domain, LARGEST_BOUND, Place};
+use crate::value::Value;
 
 /// A number for a key, with its bits there.
 pub type Stored = (Operand, Bits);
@@ -35,6 +36,13 @@ impl Calculator<'_> {
                     Place::List(_) => Symbol::List(List::of(parts)),
                     _ => Symbol::tuple(parts),
                 }
+            }
+            Place::UpTo { length, items } => {
+                let word = self.key_word(length.word);
+                let length = self.code.unpack(word, length.shift, Range::below(items.len() + 1));
+                let items = items.iter().map(|item| self.unpack(item)).collect::<Flow<Vec<_>>>()?;
+                let is_held = !items.iter().any(|item| matches!(item, Symbol::Unset));
+                if is_held { Symbol::List(List { items: items.into(), length }) } else { Symbol::Unset }
             }
             Place::Subset { item: Domain::Range { low, high }, pieces } => Symbol::Set(Set {
                 window: Range::new(*low, *high),
@@ -84,6 +92,14 @@ impl Calculator<'_> {
                     .zip(list.items.iter())
                     .try_for_each(|(place, item)| self.store(place, item, stored, fits))?;
             }
+            Place::UpTo { length, items } => {
+                let mut list = self.as_list(symbol)?;
+                let fitting = self.code.less_equal(list.length, (items.len() as i64).into());
+                self.insist(fitting)?;
+                list.length = self.code.assume(list.length, Range::below(items.len() + 1));
+                stored.push((list.length, *length));
+                self.store_first_few(&items[..items.len().min(list.items.len())], &list, stored)?;
+            }
             Place::Tuple(places) => places
                 .iter()
                 .zip(self.as_tuple(symbol)?.iter())
@@ -112,8 +128,57 @@ impl Calculator<'_> {
         Ok(())
     }
 
+    /// Stores the items of a list, and zeros past its length.
+    fn store_first_few(&mut self, places: &[Place], list: &List, stored: &mut Vec<Stored>) -> Flow<()> {
+        let mut pieces: Vec<(usize, Stored)> = Vec::new();
+        for (number, (place, item)) in places.iter().zip(list.items.iter()).enumerate() {
+            let mut item = item.clone();
+            let always_fits = matches!((place, &item), (Place::Number { low, high, .. }, Symbol::Number(own))
+                if self.code.range(*own).within(Range::new(*low, *high)));
+            // An item past the length may be anything, and must not make the code give up.
+            if !always_fits {
+                let is_present = self.code.less((number as i64).into(), list.length);
+                let Some(blank) = blank(place) else { return self.unsupported("it uses a domain that has no bounds") };
+                item = self.select(is_present, &item, &Symbol::Known(blank))?;
+            }
+            let mut own = Vec::new();
+            self.store(place, &item, &mut own, &mut None)?;
+            pieces.extend(own.into_iter().filter(|(_, bits)| bits.count > 0).map(|piece| (number, piece)));
+        }
+        for in_word in pieces.chunk_by(|(_, (_, a)), (_, (_, b))| a.word == b.word) {
+            let (_, (_, first)) = in_word[0];
+            let end_of = |(_, (_, bits)): &(usize, Stored)| bits.shift + bits.count - first.shift;
+            let mask_for =
+                |length: usize| low_bits(in_word.iter().rfind(|(number, _)| *number < length).map_or(0, end_of));
+            let masks: Vec<i64> = (0..=places.len()).map(mask_for).collect();
+            let mask = self.look_up(&masks.into(), list.length);
+            let piece = |&(_, (value, bits)): &(usize, Stored)| Piece {
+                value,
+                shift: bits.shift - first.shift,
+                count: bits.count,
+            };
+            let word = self.code.pack(in_word.iter().map(piece));
+            stored.push((self.code.and(word, mask), Bits { count: end_of(&in_word[in_word.len() - 1]), ..first }));
+        }
+        Ok(())
+    }
+
     pub fn key_of(&mut self, stored: &[Stored], width: usize) -> Vec<Operand> {
         let piece = |&(value, bits): &Stored| Piece { value, shift: bits.shift, count: bits.count };
         (0..width).map(|word| self.code.pack(stored.iter().filter(|(_, bits)| bits.word == word).map(piece))).collect()
+    }
+}
+
+/// The value whose bits are all zero, if native code can hold it.
+fn blank(place: &Place) -> Option<Value> {
+    let all = |parts: &[Place]| parts.iter().map(blank).collect::<Option<Vec<_>>>();
+    match place {
+        Place::Number { low, .. } => Some(Value::Int(*low)),
+        Place::AnyInt(_) => Some(Value::Int(0)),
+        Place::List(parts) => all(parts).map(Value::list),
+        Place::UpTo { .. } => Some(Value::list([])),
+        Place::Tuple(parts) => all(parts).map(Value::tuple),
+        Place::Subset { .. } => Some(Value::set([])),
+        Place::Interned(..) => None,
     }
 }

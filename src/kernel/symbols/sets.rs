@@ -11,7 +11,8 @@ use crate::value::Op;
 /// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
 const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
 
-const MOST_WEIGHED: usize = 512;
+/// Members of a set that a sum or an image has tables for.
+const MOST_TABULATED: usize = 512;
 
 impl Calculator<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
@@ -51,22 +52,44 @@ impl Calculator<'_> {
         }
     }
 
-    /// The sum of its members' weights, by a table for each byte, unless the tables would crowd the cache.
-    pub fn weight(&mut self, set: &Set, weights: &[i64]) -> Option<Operand> {
-        if weights.len() > MOST_WEIGHED {
-            return None;
-        }
-        self.code.techniques.push(Technique::SetSum);
-        let mut sum = ZERO;
-        for (place, weights) in weights.chunks(8).enumerate() {
-            let cell =
-                |byte: usize| (0..weights.len()).filter(|bit| byte >> bit & 1 == 1).map(|bit| weights[bit]).sum();
-            let cells: Vec<i64> = (0..1 << weights.len()).map(cell).collect();
-            let byte = self.code.extract(set.words[place / 8], (place as i64 % 8 * 8).into(), weights.len() as u32);
+    /// The sum of its members' weights, unless the tables would crowd the cache.
+    pub fn weight(&mut self, set: &Set, weights: &[i64]) -> Option<Symbol> {
+        (weights.len() <= MOST_TABULATED).then(|| self.by_bytes(set, weights, |a, b| a + b, Builder::add).into())
+    }
+
+    /// The set of what each member stands for, likewise.
+    pub fn image(&mut self, set: &Set, images: &[i64]) -> Option<Symbol> {
+        let window = images.iter().fold(Range::below(0), |window, &image| window.hull(Range::only(image)));
+        let words = window.count().div_ceil(64);
+        let word = |place: u128| {
+            let bit = |image: &i64| Some(image.abs_diff(window.low)).filter(|&bit| u128::from(bit / 64) == place);
+            let bits: Vec<i64> = images.iter().map(|image| bit(image).map_or(0, |bit| 1 << (bit % 64))).collect();
+            self.by_bytes(set, &bits, |a, b| a | b, Builder::or)
+        };
+        let fits = words * images.len() as u128 <= MOST_TABULATED as u128;
+        fits.then(|| Symbol::Set(Set { window, words: (0..words).map(word).collect() }))
+    }
+
+    /// Joins the numbers of its members, with a table for each byte.
+    fn by_bytes(
+        &mut self,
+        set: &Set,
+        numbers: &[i64],
+        join_now: fn(i64, i64) -> i64,
+        join: fn(&mut Builder, Operand, Operand) -> Operand,
+    ) -> Operand {
+        self.code.techniques.push(Technique::SetTables);
+        let mut all = ZERO;
+        for (place, numbers) in numbers.chunks(8).enumerate() {
+            let cell = |byte: usize| {
+                (0..numbers.len()).filter(|bit| byte >> bit & 1 == 1).map(|bit| numbers[bit]).fold(0, join_now)
+            };
+            let cells: Vec<i64> = (0..1 << numbers.len()).map(cell).collect();
+            let byte = self.code.extract(set.words[place / 8], (place as i64 % 8 * 8).into(), numbers.len() as u32);
             let part = self.look_up(&cells.into(), byte);
-            sum = self.code.add(sum, part);
+            all = join(&mut self.code, all, part);
         }
-        Some(sum)
+        all
     }
 
     /// The list of what `item` makes of each member.

@@ -92,6 +92,9 @@ impl Bounds {
             Value::Tuple(parts) => Bounds::Tuple(parts.iter().map(Bounds::of_value).collect()),
             Value::List(items) => Bounds::items(Bounds::of_all(items.iter())),
             Value::Set(items) => Bounds::items(Bounds::of_all(items.keys())),
+            Value::Map(map) if map.packed_entry(0).is_some() => {
+                Bounds::Entries(Box::new([Bounds::Unknown, Bounds::of_all(map.values())]))
+            }
             Value::Map(map) => Bounds::Entries(Box::new([Bounds::of_all(map.keys()), Bounds::of_all(map.values())])),
             Value::Str(_) | Value::Object(_) => Bounds::Unknown,
         }
@@ -101,7 +104,7 @@ impl Bounds {
         match domain {
             Domain::Range { low, high } => Interval::new((*low).into(), (*high).into()).into(),
             Domain::Tuple(parts) => Bounds::Tuple(parts.iter().map(Bounds::of_domain).collect()),
-            Domain::List(items) => {
+            Domain::List(items) | Domain::UpTo(items) => {
                 Bounds::items(items.iter().map(Bounds::of_domain).fold(Bounds::Nothing, Bounds::join))
             }
             Domain::Subset(item) | Domain::LargeSubset(item) => Bounds::items(Bounds::of_domain(item)),
