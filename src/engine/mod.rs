@@ -10,9 +10,11 @@ mod store;
 
 pub use flow::{Chart, Engine, Explored, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Decided, Dice, Experience, Finding, Finish, Glimpse, Method, Number, Objective, Odds, Opening,
-    Optimum, Purpose, Rough, Sense, Solved, Sought, Stuck, Wager, Wanted, Ways, split_by_score,
+    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Lone, Method, Number, Objective,
+    Odds, Opening, Optimum, Purpose, Ranked, Rough, Sense, Solved, Sought, Stuck, Wager, Walked, Wanted, Ways,
+    split_by_score,
 };
+pub use store::algebra::Amount;
 pub use store::{Graph, NodeKeys, Sorted, Workers};
 
 #[cfg(test)]

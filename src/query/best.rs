@@ -28,7 +28,7 @@ impl Best {
     pub fn pending(subject: Subject, merit: Merit, precision: Precision) -> Value {
         let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), Value::Int(precision as i64)]);
         let objective = if merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
-        let wager = Wager { objective, choices: Choices::Allowed, stuck: None };
+        let wager = Wager { objective, choices: Choices::Allowed, is_hostile: false, stuck: None };
         let needs = Needs { scores: merit.reads_scores(), symmetry: true, ..Needs::CHANCES };
         let appraisal = Appraisal::new(&subject, wager, needs, precision);
         let best = Best {

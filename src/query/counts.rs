@@ -86,7 +86,11 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
         Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_format(&subject.instance, model).is_some();
     match modulus.small() {
         Some(modulus) if model.is_sweep() && !is_dense => {
-            consult(context, subject, merged(), |inquiry| inquiry.engine.count_modulo(modulus as u64))
+            consult(context, subject, merged(), |inquiry| {
+                let mut total = 0;
+                inquiry.engine.endings_modulo(modulus as u64, |_, runs| total = (total + runs) % modulus as u64)?;
+                Ok(total)
+            })
                 .map(|residue| Value::Int(residue as i64))
         }
         Some(modulus) if !model.is_sweep() => consult(context, subject, merged(), |inquiry| {
@@ -101,7 +105,7 @@ pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Out
 }
 
 pub fn layers(context: Context, subject: &Subject) -> Outcome<Vec<usize>> {
-    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |inquiry| inquiry.engine.layer_sizes())
+    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |inquiry| inquiry.engine.layer_sizes(usize::MAX))
 }
 
 pub fn total_score(context: Context, subject: &Subject) -> Outcome<Value> {

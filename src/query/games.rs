@@ -81,7 +81,7 @@ impl Analysis {
 
     pub fn with_dice(subject: &Subject, stuck: Stuck, needs: Needs, precision: Precision) -> Analysis {
         let objective = if needs.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
-        let wager = Wager { objective, choices: Choices::Allowed, stuck: Some(stuck) };
+        let wager = Wager { objective, choices: Choices::Allowed, is_hostile: false, stuck: Some(stuck) };
         Analysis::WithDice(Box::new(Appraisal::new(subject, wager, needs, precision)))
     }
 

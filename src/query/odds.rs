@@ -126,7 +126,7 @@ impl Gamble<'_> {
 
     fn appraisal(self, needs: Needs, objective: Objective) -> Outcome<Appraisal> {
         self.refuse_game()?;
-        let wager = Wager { objective, choices: Choices::Refused, stuck: None };
+        let wager = Wager { objective, choices: Choices::Refused, is_hostile: false, stuck: None };
         Ok(Appraisal::new(self.subject, wager, needs, self.precision))
     }
 

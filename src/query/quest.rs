@@ -90,7 +90,7 @@ impl<'a> Quest<'a> {
     }
 
     pub fn conclude(&self, optimum: Option<Optimum>) -> Outcome<Found> {
-        let Some(Optimum { cost, extent, run, ties }) = optimum else {
+        let Some(Optimum { cost, extent, run, ties, .. }) = optimum else {
             return Ok(Found { extent: Wanted::Ties, cost: None, value: None, run: None, ties: None });
         };
         let evaluator = self.context.evaluator;

@@ -75,6 +75,21 @@ impl Engine<'_> {
         Ok(Explored { graph: levelled.graph, keys })
     }
 
+    /// The same with the key of every node. A sweep's layers begin at the nodes that come with it.
+    pub fn graph_with_all_keys(&self) -> Attempt<(Explored, Vec<usize>)> {
+        if self.space.plan.is_none() {
+            return Ok((self.graph()?, vec![0]));
+        }
+        let mut words = Vec::new();
+        let (levelled, last) = self.unroll(|_, layer| {
+            words.extend_from_slice(layer.words);
+            false
+        })?;
+        let (levelled, last) = self.judge_last_layer(levelled, last)?;
+        words.extend(last.words);
+        Ok((Explored { graph: levelled.graph, keys: NodeKeys { words, first: 0, ..last } }, levelled.levels))
+    }
+
     /// A graph of moves, up to a layer that `is_last`.
     pub(super) fn explore(&self, mut is_last: impl FnMut(Keys) -> bool) -> Attempt<Explored> {
         let mut exploration = Exploration::new(self);

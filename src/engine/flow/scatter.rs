@@ -20,11 +20,22 @@ pub struct Scatter {
     /// When edges are kept: their columns, and the shard that each went to.
     pub links: Links,
     pub routes: Vec<u16>,
+    /// The number of shards when the buckets were last made anew.
+    made_for: usize,
     staged: Vec<u64>,
     combined: Shard,
 }
 
 impl Scatter {
+    /// Buckets that were filled for far fewer shards would keep many times the room that they now need.
+    pub fn make_buckets(&mut self, shards: usize) {
+        if shards > 2 * self.made_for {
+            self.buckets.clear();
+            self.made_for = shards;
+        }
+        self.buckets.resize_with(shards, Vec::new);
+    }
+
     /// Merges a batch's edges among themselves first. `WIDTH` is the key's width, or zero for any.
     #[inline(always)]
     pub fn combine<const WIDTH: usize>(

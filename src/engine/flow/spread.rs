@@ -159,7 +159,7 @@ impl Engine<'_> {
         let shards = table.shards.len();
         let combining = workspace.combining;
         Ok(self.drive(task, batches, &mut workspace.stretches, |scatter, batch, edges| {
-            scatter.buckets.resize_with(shards, Vec::new);
+            scatter.make_buckets(shards);
             scatter.edges += edges.sources.len();
             with_best_instructions(
                 #[inline(always)]

@@ -159,11 +159,17 @@ impl Engine<'_> {
         Ok(Reached { numbering: seen.into_numbering(self)?, open, finals, wide_layers })
     }
 
-    /// Tells `visit` the number of states at each distance from the start of a graph, and holds no list of them.
-    pub(in crate::engine) fn each_distance(&self, mut visit: impl FnMut(usize)) -> Attempt<()> {
+    /// Tells `visit` of the states at each distance from the start of a graph, up to `farthest`, and holds no list.
+    pub(in crate::engine) fn each_distance(&self, farthest: usize, mut visit: impl FnMut(Keys)) -> Attempt<()> {
         let mut search = Search::new(self);
-        while !search.layer.is_empty() {
-            visit(search.layer.len() / self.space.width());
+        for distance in 0..=farthest {
+            if search.layer.is_empty() {
+                break;
+            }
+            visit(Keys { words: &search.layer, stride: self.space.width() });
+            if distance == farthest {
+                break;
+            }
             search.advance(self)?;
             search.open.clear();
             search.finals.clear();

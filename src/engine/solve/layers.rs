@@ -7,25 +7,22 @@ use crate::engine::store::algebra::Presence;
 
 impl Engine<'_> {
     /// It looks at no goal, but a game's play stops where it is decided.
-    pub fn layer_sizes(&self) -> Attempt<Vec<usize>> {
-        let Some(plan) = self.space.plan else { return self.distances() };
-        if Plan::length(plan) > limits::ITEMS as u128 {
+    pub fn layer_sizes(&self, farthest: usize) -> Attempt<Vec<usize>> {
+        let Some(plan) = self.space.plan else {
+            let mut sizes = Vec::new();
+            return self.each_distance(farthest, |layer| sizes.push(layer.len())).map(|()| sizes);
+        };
+        if Plan::length(plan).min(farthest as u128) > limits::ITEMS as u128 {
             return Err(Refusal::TooManyLayers.into());
         }
         let mut sweep = Sweep::begin(self, &[])?;
         let mut sizes = vec![1];
-        for task in steps(plan) {
+        for task in steps(plan).take(farthest) {
             self.watch.check()?;
             sweep.try_step(self, task, &Presence)?;
             sweep.report(self)?;
             sizes.push(sweep.layer.len());
         }
-        Ok(sizes)
-    }
-
-    fn distances(&self) -> Attempt<Vec<usize>> {
-        let mut sizes = Vec::new();
-        self.each_distance(|size| sizes.push(size))?;
         Ok(sizes)
     }
 }

@@ -3,9 +3,11 @@
 mod best;
 mod chance;
 mod counts;
+mod distances;
 mod dive;
 mod games;
 mod layers;
+mod lone;
 mod paths;
 mod scores;
 mod sense;
@@ -13,9 +15,11 @@ mod squaring;
 mod symmetry;
 mod ways;
 
-pub use best::{Aim, Glimpse, Optimum, Wanted};
+pub use best::{Aim, Glimpse, Optimum, Ranked, Wanted};
 pub use chance::{Choices, Dice, Method, Number, Objective, Odds, Rough, Wager};
+pub use distances::Distances;
 pub use games::{Decided, Experience, Opening, Solved, Sought, Stuck};
+pub use lone::{Lone, Walked};
 pub use scores::split_by_score;
 pub use sense::Sense;
 pub use symmetry::Finding;

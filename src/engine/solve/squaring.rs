@@ -4,7 +4,7 @@ use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::Attempt;
 use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::Residue;
+use crate::engine::store::algebra::{HAS_AMOUNT, Residue};
 use crate::engine::store::table::Table;
 use hashbrown::HashMap;
 
@@ -45,8 +45,7 @@ impl Engine<'_> {
         };
         self.usage.note(Technique::Squaring);
         let width = layer.width;
-        let mut vector: Vec<Entry> =
-            layer.records().map(|record| Entry { count: record[width], possible: true }).collect();
+        let mut vector: Vec<Entry> = layer.records().map(|record| Entry::of(&record[width..])).collect();
         vector.resize(keys.len(), Entry::default());
         for bit in 0..=times.ilog2() {
             if times >> bit & 1 == 1 {
@@ -56,9 +55,10 @@ impl Engine<'_> {
                 matrix = self.squared(&matrix, residue.0)?;
             }
         }
-        layer.reset(width, 1, 0, &self.tuning);
+        let limbs = layer.limbs;
+        layer.reset(width, limbs, 0, &self.tuning);
         for (key, entry) in keys.iter().zip(vector).filter(|(_, entry)| entry.possible) {
-            layer.shards[0].records.extend(key.iter().chain([&entry.count]));
+            layer.shards[0].records.extend(key.iter().chain(&[entry.count, entry.sum][..limbs]));
         }
         Ok(true)
     }
@@ -74,13 +74,13 @@ impl Engine<'_> {
         let width = layer.width;
         let mut keys: Vec<Vec<u64>> = layer.records().map(|record| record[..width].to_vec()).collect();
         let mut places: HashMap<Vec<u64>, usize> = keys.iter().cloned().zip(0..).collect();
-        let mut rows: Vec<Vec<(usize, u64)>> = Vec::new();
+        let mut rows: Vec<Vec<(usize, Entry)>> = Vec::new();
         while let Some(key) = keys.get(rows.len()) {
             // Within this bound every state found is one that a run reaches, so its errors count.
             if keys.len() > most || keys.len() as u128 > repetition.times {
                 return Ok(None);
             }
-            let mut sweep = Sweep::new(Table::of_one(key, &[1 % residue.0]));
+            let mut sweep = Sweep::new(Table::of_one(key, &[1 % residue.0, 0][..layer.limbs]));
             (repetition.round)(&mut sweep)?;
             let mut row = Vec::new();
             for record in sweep.layer.records() {
@@ -88,15 +88,15 @@ impl Engine<'_> {
                     keys.push(record[..width].to_vec());
                     keys.len() - 1
                 });
-                row.push((place, record[width]));
+                row.push((place, Entry::of(&record[width..])));
             }
             rows.push(row);
         }
         self.watch.charge(2 * keys.len() * keys.len() * size_of::<Entry>())?;
         let mut matrix = vec![vec![Entry::default(); keys.len()]; keys.len()];
         for (row, entries) in matrix.iter_mut().zip(rows) {
-            for (column, count) in entries {
-                row[column] = Entry { count, possible: true };
+            for (column, entry) in entries {
+                row[column] = entry;
             }
         }
         Ok(Some(Transfer { keys, matrix }))
@@ -118,19 +118,49 @@ impl Engine<'_> {
 #[derive(Clone, Copy, Default)]
 struct Entry {
     count: u64,
+    /// As in a [`Moment`](crate::engine::store::algebra::Moment), and otherwise zero.
+    sum: u64,
+    possible: bool,
+}
+
+impl Entry {
+    fn of(weight: &[u64]) -> Entry {
+        Entry { count: weight[0], sum: weight.get(1).copied().unwrap_or(0), possible: true }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Unreduced {
+    count: u128,
+    sum: u128,
+    has_amount: u64,
     possible: bool,
 }
 
 fn product(vector: &[Entry], matrix: &[Vec<Entry>], modulus: u64) -> Vec<Entry> {
-    let mut sums = vec![(0u128, false); vector.len()];
+    let add_product = |total: &mut u128, a: u64, b: u64| {
+        *total += u128::from(a) * u128::from(b);
+        if *total >> 127 == 1 {
+            *total %= u128::from(modulus);
+        }
+    };
+    let mut totals = vec![Unreduced::default(); vector.len()];
     for (factor, row) in vector.iter().zip(matrix).filter(|(factor, _)| factor.possible) {
-        for ((sum, possible), entry) in sums.iter_mut().zip(row) {
-            *sum += u128::from(factor.count) * u128::from(entry.count);
-            *possible |= entry.possible;
-            if *sum >> 127 == 1 {
-                *sum %= u128::from(modulus);
+        for (total, entry) in totals.iter_mut().zip(row) {
+            add_product(&mut total.count, factor.count, entry.count);
+            total.possible |= entry.possible;
+            if (factor.sum | entry.sum) != 0 && entry.possible {
+                add_product(&mut total.sum, factor.count, entry.sum & !HAS_AMOUNT);
+                add_product(&mut total.sum, factor.sum & !HAS_AMOUNT, entry.count);
+                total.has_amount = HAS_AMOUNT;
             }
         }
     }
-    sums.into_iter().map(|(sum, possible)| Entry { count: (sum % u128::from(modulus)) as u64, possible }).collect()
+    let reduced = |total: u128| (total % u128::from(modulus)) as u64;
+    let entry = |own: Unreduced| Entry {
+        count: reduced(own.count),
+        sum: reduced(own.sum) | own.has_amount,
+        possible: own.possible,
+    };
+    totals.into_iter().map(entry).collect()
 }

@@ -1,7 +1,8 @@
 //! The weights that states carry, and how they travel along edges and meet.
 
 use super::lanes::{Bits, Lanes};
-use crate::contract::Edges;
+use crate::contract::{Edges, MarkId, Marking};
+use dashu_int::UBig;
 
 pub trait Algebra: Sync {
     /// Words in a weight. A constant here lets the compiler unroll the loops over records.
@@ -68,6 +69,11 @@ impl<const LIMBS: usize> Algebra for Count<LIMBS> {
     }
 }
 
+/// The number that has these words, the least significant first.
+pub fn whole(limbs: &[u64]) -> UBig {
+    UBig::from_le_bytes(&limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>())
+}
+
 /// A count modulo a number below 2^63.
 pub struct Residue(pub u64);
 
@@ -81,6 +87,54 @@ impl Algebra for Residue {
     fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
         let sum = into[0] + other[0];
         into[0] = sum.min(sum.wrapping_sub(self.0));
+        false
+    }
+}
+
+/// A residue of the count, and one of the sum of some amount over those runs.
+pub struct Moment {
+    pub residue: Residue,
+    pub amount: Amount,
+}
+
+#[derive(Clone, Copy)]
+pub enum Amount {
+    Score,
+    Mark(MarkId),
+}
+
+/// Set in the word of a sum once some run has had an amount, which a residue of zero can't show.
+pub const HAS_AMOUNT: u64 = 1 << 63;
+
+impl Algebra for Moment {
+    #[inline(always)]
+    fn limbs(&self) -> usize {
+        2
+    }
+
+    #[inline(always)]
+    fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
+        let amount = match self.amount {
+            Amount::Score => edges.scores[edge],
+            Amount::Mark(mark) => {
+                Marking::among(&edges.marks, edge..edge + 1).iter().filter(|own| own.mark == mark).count() as i64
+            }
+        };
+        to.copy_from_slice(from);
+        if amount != 0 {
+            let sum = i128::from(from[1] & !HAS_AMOUNT) + i128::from(from[0]) * i128::from(amount);
+            to[1] = sum.rem_euclid(self.residue.0.into()) as u64 | HAS_AMOUNT;
+        }
+        Arrival::Whole
+    }
+
+    #[inline(always)]
+    fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
+        let has_amount = (into[1] | other[1]) & HAS_AMOUNT;
+        into[1] &= !HAS_AMOUNT;
+        self.residue.gather(into, other);
+        self.residue.gather(&mut into[1..], &[other[1] & !HAS_AMOUNT]);
+        into[1] |= has_amount;
         false
     }
 }

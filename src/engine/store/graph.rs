@@ -43,6 +43,10 @@ struct Arrival {
 }
 
 impl Graph {
+    pub fn without_runs() -> Graph {
+        Graph { links: Links { ends: vec![0], ..Links::default() }, verdicts: vec![Verdict::OPEN], is_game: false }
+    }
+
     pub fn len(&self) -> usize {
         self.verdicts.len()
     }

@@ -39,6 +39,8 @@ pub enum Wanted {
     /// The first best run in choice order.
     FirstRun,
     Ties,
+    /// The graph of the best runs.
+    AllRuns,
 }
 
 pub struct Optimum {
@@ -49,23 +51,28 @@ pub struct Optimum {
     pub run: Option<Path>,
     /// The number of best runs.
     pub ties: Option<Result<UBig, Refusal>>,
+    /// A graph in which every run is a best one, and every edge has its own number.
+    pub graph: Option<Graph>,
 }
 
 impl Optimum {
     pub(super) fn of_cost(cost: i64) -> Optimum {
-        Optimum { cost, extent: Wanted::Cost, run: None, ties: None }
+        Optimum { cost, extent: Wanted::Cost, run: None, ties: None, graph: None }
     }
 
     /// Reads what is wanted from a graph in which every run is a best one.
-    pub(super) fn of_best_runs(engine: &Engine, cost: i64, graph: &Graph, wanted: Wanted) -> Attempt<Optimum> {
+    pub(super) fn of_best_runs(engine: &Engine, cost: i64, graph: Graph, wanted: Wanted) -> Attempt<Optimum> {
+        if wanted == Wanted::AllRuns {
+            return Ok(Optimum { extent: wanted, graph: Some(graph), ..Optimum::of_cost(cost) });
+        }
         let run = graph.first_run();
         if wanted < Wanted::Ties {
-            return Ok(Optimum { cost, extent: Wanted::FirstRun, run, ties: None });
+            return Ok(Optimum { extent: Wanted::FirstRun, run, ..Optimum::of_cost(cost) });
         }
         let ties = match graph.in_levels(engine.watch)? {
             Ok(sorted) => Ok(engine.ways(sorted.levelled, Purpose::Count)?.total()),
             Err(lasso) => Err(Refusal::EndlessBestRuns(lasso)),
         };
-        Ok(Optimum { cost, extent: Wanted::Ties, run, ties: Some(ties) })
+        Ok(Optimum { extent: Wanted::Ties, run, ties: Some(ties), ..Optimum::of_cost(cost) })
     }
 }

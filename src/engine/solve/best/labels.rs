@@ -1,7 +1,7 @@
 //! What a search knows of each state: the cheapest run to it so far.
 
 use super::aim::{Aim, UNREACHED};
-use crate::contract::{Attempt, Edges, Keys, Path, Task, Verdict};
+use crate::contract::{Attempt, Edges, Keys, Marking, Path, Task, Verdict};
 use crate::engine::flow::{Engine, Frontier};
 use crate::engine::store::{Graph, Link};
 
@@ -175,6 +175,9 @@ impl<'a> Labels<'a> {
             if let Some(expansion) = self.expansions[node].get()
                 && self.statuses[node] != Status::Dead
             {
+                let marks = Marking::among(&links.marks, links.of(expansion)).iter();
+                let first = graph.links.targets.len();
+                graph.links.marks.extend(marks.map(|marking| marking.moved(links.of(expansion).start, first)));
                 for edge in links.of(expansion) {
                     let target = links.targets[edge];
                     let is_tight =

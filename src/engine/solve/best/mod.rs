@@ -11,12 +11,14 @@ mod improving;
 mod incumbent;
 mod labels;
 mod open;
+mod ranked;
 mod search;
 mod sweep;
 mod walk_back;
 mod whole;
 
 pub use aim::{Aim, Optimum, Wanted};
+pub use ranked::Ranked;
 
 use super::dive::{Ceiling, Dive};
 use crate::contract::{Attempt, Halt, Refusal};

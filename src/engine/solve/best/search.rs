@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
             _ if needs_audit => Keeping::Edges,
             Wanted::Cost if aim.is_monotone && engine.space.preferences.is_empty() => Keeping::Costs,
             Wanted::Existence | Wanted::Cost | Wanted::AnyRun => Keeping::Parents,
-            Wanted::FirstRun | Wanted::Ties => Keeping::Edges,
+            Wanted::FirstRun | Wanted::Ties | Wanted::AllRuns => Keeping::Edges,
         };
         let mut search = Search {
             labels: Labels::new(engine, aim, keeping)?,
@@ -303,7 +303,7 @@ impl<'a> Search<'a> {
         let engine = labels.engine;
         let graph = labels.tight_graph(cost, |_| None)?;
         drop(labels);
-        let mut optimum = Optimum::of_best_runs(engine, cost, &graph, wanted)?;
+        let mut optimum = Optimum::of_best_runs(engine, cost, graph, wanted)?;
         // A false promise can leave a saving that was never passed on, so that no run has just this cost.
         optimum.run.get_or_insert(any_run);
         Ok(Some(optimum))

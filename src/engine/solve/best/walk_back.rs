@@ -6,10 +6,11 @@
 
 use super::aim::{Aim, Optimum, Wanted};
 use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Path, Task, steps};
+use crate::contract::{Attempt, Marking, Path, Refusal, Task, Verdict, steps};
 use crate::engine::flow::Engine;
 use crate::engine::store::algebra::Cheapest;
 use crate::engine::store::table::Table;
+use crate::engine::store::{Graph, Link, Links};
 use dashu_int::UBig;
 use hashbrown::HashMap;
 
@@ -35,6 +36,9 @@ struct Source {
     cost: i64,
     first: Step,
     runs: UBig,
+    /// If the graph is wanted: each edge's place in the next `Tight` if it is tight, and the marks by edge number.
+    targets: Vec<Link>,
+    marks: Vec<Marking>,
 }
 
 impl Tight {
@@ -45,7 +49,7 @@ impl Tight {
     }
 }
 
-pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, _wanted: Wanted) -> Outcome<Optimum> {
+pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, wanted: Wanted) -> Attempt<Optimum> {
     let last = layers.pop().ok_or_else(|| internal("a sweep has no layer"))?;
     let mut tight = Tight::default();
     for record in last.records().filter(|record| record[last.width] as i64 == cost) {
@@ -54,8 +58,13 @@ pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, _
     }
     let tasks: Vec<Task> = steps(engine.plan()).collect();
     let mut first_steps: Vec<Vec<Step>> = Vec::new();
+    let goals = tight.costs.len();
+    let mut levels = Vec::new();
     for (layer, task) in layers.into_iter().zip(tasks).rev() {
-        let sources = tight_sources(engine, aim, task, &layer, &tight)?;
+        let mut sources = tight_sources(engine, aim, task, &layer, &tight, wanted)?;
+        if wanted == Wanted::AllRuns {
+            levels.push(level_of(&mut sources)?);
+        }
         first_steps.push(sources.iter().map(|source| source.first).collect());
         tight = Tight::default();
         engine.watch.charge(sources.len() * 96)?;
@@ -63,6 +72,9 @@ pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, _
         for Source { key, cost, runs, .. } in sources {
             tight.add(key, cost, runs);
         }
+    }
+    if wanted == Wanted::AllRuns {
+        return Optimum::of_best_runs(engine, cost, joined(engine, levels, goals)?, wanted);
     }
     let mut path = Path::new();
     let mut place = 0;
@@ -78,7 +90,41 @@ pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, _
     })
 }
 
-fn tight_sources(engine: &Engine, aim: Aim, task: Task, layer: &Table, next: &Tight) -> Outcome<Vec<Source>> {
+/// The edges of one layer's sources, whose targets are places in the next.
+fn level_of(sources: &mut [Source]) -> Result<Links, Refusal> {
+    let mut links = Links::default();
+    for source in sources {
+        links.marks.extend(source.marks.iter().map(|marking| marking.moved(0, links.targets.len())));
+        links.targets.append(&mut source.targets);
+        links.end_source()?;
+    }
+    Ok(links)
+}
+
+/// `levels` has the last first, and this many goals follow that.
+fn joined(engine: &Engine, mut levels: Vec<Links>, goals: usize) -> Result<Graph, Refusal> {
+    let mut nodes = 0;
+    for level in levels.iter_mut().rev() {
+        nodes += level.ends.len();
+        for target in &mut level.targets {
+            *target = target.get().map_or(Link::NONE, |place| Link::to(nodes + place));
+        }
+    }
+    let mut graph = Graph::default();
+    graph.links.take_edges(engine.workers, levels.iter_mut().rev().collect())?;
+    (0..goals).try_for_each(|_| graph.links.end_source())?;
+    graph.verdicts = (0..nodes + goals).map(|node| Verdict::of_goal(node >= nodes)).collect();
+    Ok(graph)
+}
+
+fn tight_sources(
+    engine: &Engine,
+    aim: Aim,
+    task: Task,
+    layer: &Table,
+    next: &Tight,
+    wanted: Wanted,
+) -> Outcome<Vec<Source>> {
     let width = layer.width;
     let cheapest = Cheapest(aim.sense.sign());
     let mut stretches = Vec::new();
@@ -92,8 +138,22 @@ fn tight_sources(engine: &Engine, aim: Aim, task: Task, layer: &Table, next: &Ti
                 let Some(&target) = next.places.get(&edges.keys[edge * width..][..width]) else { continue };
                 if cheapest.after(cost, edges, edge) == Some(next.costs[target]) {
                     let first = Step { number, target };
-                    let fresh = || Source { key: record[..width].into(), cost, first, runs: UBig::ZERO };
-                    source.get_or_insert_with(fresh).runs += &next.runs[target];
+                    let fresh = || Source {
+                        key: record[..width].into(),
+                        cost,
+                        first,
+                        runs: UBig::ZERO,
+                        targets: Vec::new(),
+                        marks: Vec::new(),
+                    };
+                    let source = source.get_or_insert_with(fresh);
+                    source.runs += &next.runs[target];
+                    if wanted == Wanted::AllRuns {
+                        source.targets.resize(number as usize, Link::NONE);
+                        source.targets.push(Link::to(target));
+                        let marks = Marking::among(&edges.marks, edge..edge + 1).iter();
+                        source.marks.extend(marks.map(|marking| marking.moved(first_edge, 0)));
+                    }
                 }
             }
             found.extend(source);

@@ -26,15 +26,14 @@ struct Backwards<'a> {
 pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
     let stored = match engine.chart(Cycles::NeedEdges)? {
         Chart::Stored(explored) => Some(explored),
+        Chart::Bare(_) if wanted == Wanted::AllRuns => None,
         Chart::Bare(survey) => match acyclic::optimum(engine, &survey, aim, wanted)? {
             Ok(optimum) => return Ok(optimum),
             Err(_) => None,
         },
     };
     let mut graph = stored.map_or_else(|| engine.graph(), Ok)?.graph;
-    let has_negative_cost = graph.links.scores.iter().any(|&score| score.signum() * aim.sense.sign() < 0);
-    let remaining =
-        if has_negative_cost { remaining_costs(engine, aim, &graph)? } else { nearest_first(engine, aim, &graph)? };
+    let remaining = costs_to_goal(engine, aim, &graph)?;
     let cost = remaining[0];
     if cost == UNREACHED {
         return Ok(None);
@@ -50,7 +49,16 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Opti
             }
         }
     }
-    Optimum::of_best_runs(engine, cost, &graph, wanted).map(Some)
+    Optimum::of_best_runs(engine, cost, graph, wanted).map(Some)
+}
+
+pub fn costs_to_goal(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> {
+    let has_negative_cost = graph.links.scores.iter().any(|&score| score.signum() * aim.sense.sign() < 0);
+    if has_negative_cost || engine.space.plan.is_some() {
+        remaining_costs(engine, aim, graph)
+    } else {
+        nearest_first(engine, aim, graph)
+    }
 }
 
 fn nearest_first(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> {

@@ -8,7 +8,7 @@ use super::rough::Rough;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Chance, Edges, Keys, Task, steps};
 use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::{Algebra, Arrival, Count};
+use crate::engine::store::algebra::{Algebra, Arrival, Count, whole};
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -133,8 +133,6 @@ impl Engine<'_> {
             }
             sweep.report(self)?;
         }
-        let whole =
-            |words: &[u64]| UBig::from_le_bytes(&words.iter().flat_map(|limb| limb.to_le_bytes()).collect::<Vec<_>>());
         let sums = self.sums_by(sweep, label, whole)?.into_iter();
         Ok(Some(sums.map(|(label, sum)| (label, RBig::from_parts(sum.into(), denominator.clone()))).collect()))
     }

@@ -72,7 +72,12 @@ fn solve<N: Number>(
     watch.charge(graph.len() * size_of::<Option<N>>())?;
     let mut odds = Odds { dice: dice.clone(), objective, method, values: vec![None; graph.len()] };
     // Making the dice has judged stuck positions, and refused any choice that is not allowed.
-    let wager = Wager { objective, choices: Choices::Allowed, stuck: graph.is_game.then_some(Stuck::IsAnError) };
+    let wager = Wager {
+        objective,
+        choices: Choices::Allowed,
+        is_hostile: false,
+        stuck: graph.is_game.then_some(Stuck::IsAnError),
+    };
     let rule = Worth { wager, long_chances: &dice.long_chances, number: PhantomData };
     let mut places = Places::new();
     let mut nodes: Vec<u32> = Vec::new();

@@ -19,7 +19,8 @@ impl Engine<'_> {
     }
 
     /// Refuses a stored graph that doesn't suit the question.
-    pub fn dice_for(&self, Explored { graph, keys }: Explored, wager: Wager) -> Attempt<(Dice, NodeKeys)> {
+    pub fn dice_for(&self, Explored { mut graph, keys }: Explored, wager: Wager) -> Attempt<(Dice, NodeKeys)> {
+        graph.verdicts.iter_mut().for_each(|verdict| *verdict = wager.verdict(*verdict));
         let dice = match wager.stuck {
             Some(stuck) => self.game_dice(graph, stuck)?,
             None => self.dice(graph, wager.choices)?,

@@ -41,8 +41,17 @@ impl Objective {
 pub struct Wager {
     pub objective: Objective,
     pub choices: Choices,
+    /// Whether the choices are made to miss the goal, as by a second player.
+    pub is_hostile: bool,
     /// Only a game has this.
     pub stuck: Option<Stuck>,
+}
+
+impl Wager {
+    #[inline]
+    pub(super) fn verdict(self, judged: Verdict) -> Verdict {
+        if self.is_hostile && !judged.is_final() { Verdict::ToMove(Player::Second) } else { judged }
+    }
 }
 
 pub struct Worth<'a, N> {
@@ -66,8 +75,9 @@ impl<N: Number> Rule for Worth<'_, N> {
     const SOLVES_LOOPS: bool = true;
 
     #[inline]
-    fn value(&self, fan: Fan, values: &[Option<N>]) -> Option<Option<N>> {
-        let Wager { objective, choices, stuck } = self.wager;
+    fn value(&self, mut fan: Fan, values: &[Option<N>]) -> Option<Option<N>> {
+        let Wager { objective, choices, stuck, .. } = self.wager;
+        fan.verdict = self.wager.verdict(fan.verdict);
         if objective == Objective::Success && fan.targets.is_empty() {
             let verdict = stuck.map_or(Some(fan.verdict), |stuck| stuck.verdict(fan))?;
             return Some(Some(N::whole((verdict == Verdict::GOAL).into())));

@@ -33,6 +33,11 @@ impl Bounds {
     }
 }
 
+#[inline(always)]
+fn is_entry_of(key: &[u64], entry: &[u64]) -> bool {
+    entry[0] == key[0] && entry[key.len()] != 0 && (1..key.len()).all(|word| entry[word] == key[word])
+}
+
 #[derive(Default)]
 pub struct Memory {
     /// Each entry is a key and then its packed bounds, or zero.
@@ -60,9 +65,12 @@ impl Memory {
     #[inline(always)]
     pub fn bounds(&self, key: &[u64]) -> Bounds {
         let width = key.len();
-        let mut entries = self.words[self.start_of(key)..][..WAYS * (width + 1)].chunks_exact(width + 1);
-        let known = entries.find(|entry| entry[..width] == *key && entry[width] != 0);
-        known.map_or(Bounds::NONE, |entry| Bounds::unpack(entry[width]))
+        for entry in self.words[self.start_of(key)..][..WAYS * (width + 1)].chunks_exact(width + 1) {
+            if is_entry_of(key, entry) {
+                return Bounds::unpack(entry[width]);
+            }
+        }
+        Bounds::NONE
     }
 
     /// If there is no room, it takes the place of the entry that took the least work.
@@ -77,11 +85,18 @@ impl Memory {
     fn put(&mut self, key: &[u64], packed: u64) {
         let width = key.len();
         let start = self.start_of(key);
-        let worth = |entry: &&mut [u64]| (entry[..width] != *key || entry[width] == 0, entry[width] as u8);
-        let entries = self.words[start..][..WAYS * (width + 1)].chunks_exact_mut(width + 1);
-        let entry = entries.min_by_key(worth).expect("internal error: a bucket has no entry");
+        let mut place = start;
+        let mut work = packed as u8;
+        for own in (0..WAYS).map(|way| start + way * (width + 1)) {
+            if is_entry_of(key, &self.words[own..=own + width]) {
+                place = own;
+                work = work.max(self.words[own + width] as u8);
+                break;
+            }
+            place = if (self.words[own + width] as u8) < self.words[place + width] as u8 { own } else { place };
+        }
+        let entry = &mut self.words[place..][..=width];
         self.len += usize::from(entry[width] == 0);
-        let work = if entry[..width] == *key { entry[width] as u8 } else { 0 }.max(packed as u8);
         entry[..width].copy_from_slice(key);
         entry[width] = packed & !0xFF | u64::from(work);
     }
