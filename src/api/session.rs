@@ -13,7 +13,7 @@ use crate::base::text::printable_lines;
 use crate::base::usage::Usage;
 use crate::base::watch::Phase;
 use crate::ir::{Program, Role};
-use crate::query::explain::{Detail, explain};
+use crate::query::explain::{Detail, explain, explain_model};
 use crate::report;
 use std::io::Read;
 use std::path::Path;
@@ -233,7 +233,16 @@ impl Session {
         self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::ForUsers)?)))
     }
 
-    /// For those who work on Trellis: the same with both intermediate forms, whose text may change in any release.
+    /// The key and the kinds of code of the model that has this name, which [`Session::define`] may have given.
+    pub fn explain_model(&self, name: &str, settings: &Settings) -> Result<String, Error> {
+        let name = name.to_owned();
+        self.call(settings, move |desk| {
+            let id = desk.find(&name, Sought::Value)?;
+            Ok(printable_lines(&explain_model(desk.context()?, id)?))
+        })
+    }
+
+    /// For those who work on Trellis: [`Session::explain`] with both intermediate forms, whose text may change in any release.
     #[doc(hidden)]
     pub fn explain_with_code(&self, settings: &Settings) -> Result<String, Error> {
         self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::WithCode)?)))

@@ -5,7 +5,8 @@ use Condition::*;
 
 pub(super) struct Form {
     pub name: &'static str,
-    /// The first is the model. One that is called `exact` decides the type of the amounts.
+    /// The first is the model. One that is called `exact` decides the type of the amounts. Any other that may
+    /// be left out is passed on as a list of one value or none.
     pub arguments: &'static [&'static str],
     pub required: usize,
     /// In the order in which their lack is reported.
@@ -49,7 +50,8 @@ pub(super) enum Condition {
     /// Its runs come to an end.
     Ending,
     Rolls,
-    NoRolls,
+    Graph,
+    OneLoop,
     /// It doesn't both choose and roll.
     Unmixed,
     Scores,
@@ -63,6 +65,15 @@ const fn weighing(
     meaning: fn(&Terms) -> (Question, Type),
 ) -> Form {
     Form { name, arguments: &["model", "exact"], required: 1, conditions, meaning }
+}
+
+/// A question whose amounts are counts, or with dice chances.
+const fn counting(
+    name: &'static str,
+    conditions: &'static [Condition],
+    meaning: fn(&Terms) -> (Question, Type),
+) -> Form {
+    Form { name, arguments: &["model", "exact", "mod"], required: 1, conditions, meaning }
 }
 
 /// A question about the best run, or with dice the best play.
@@ -81,35 +92,45 @@ pub(super) const QUESTIONS: &[Form] = &[
         meaning: |_| (Question::Count, Type::Int),
     },
     Form {
-        name: "layers", arguments: &["model"], required: 1, conditions: &[],
+        name: "layers", arguments: &["model", "up_to"], required: 1, conditions: &[],
         meaning: |_| (Question::Layers, Type::list(Type::Int)),
+    },
+    Form {
+        name: "distances", arguments: &["model", "up_to"], required: 1, conditions: &[Graph],
+        meaning: |terms| (Question::Distances, Type::map(terms.of(Facet::State), Type::Int)),
+    },
+    Form {
+        name: "terms", arguments: &["model", "mod"], required: 1, conditions: &[OneLoop],
+        meaning: |_| (Question::Terms, Type::list(Type::Int)),
     },
     Form {
         name: "runs", arguments: &["model"], required: 1, conditions: &[Ending],
         meaning: |terms| (Question::Runs, terms.of(Facet::Runs)),
     },
     Form {
-        name: "sample", arguments: &["model", "n", "seed"], required: 2, conditions: &[Ending, NoRolls],
+        name: "sample", arguments: &["model", "n", "seed"], required: 2, conditions: &[Ending, NoGameWithDice, Unmixed],
         meaning: |terms| (Question::Sample, Type::list(terms.of(Facet::Run))),
     },
     Form {
-        name: "replay", arguments: &["model", "moves"], required: 2, conditions: &[],
+        name: "replay", arguments: &["model", "moves", "from"], required: 2, conditions: &[],
         meaning: |terms| (Question::Replay, terms.of(Facet::Run)),
     },
     Form {
         name: "strategy", arguments: &["game", "player"], required: 2, conditions: &[Game, CertainGame],
         meaning: |terms| (Question::Strategy, terms.of(Facet::Strategy)),
     },
-    weighing("scores", &[Ending, Unmixed, Scores], |terms| {
-        (Question::Scores { exact: terms.exact }, terms.amounts_by(Type::Int))
-    }),
-    weighing("endings", &[Ending, Unmixed], |terms| {
+    Form {
+        name: "scores", arguments: &["model", "exact", "mod", "up_to"], required: 1,
+        conditions: &[Ending, Unmixed, Scores],
+        meaning: |terms| (Question::Scores { exact: terms.exact }, terms.amounts_by(Type::Int)),
+    },
+    counting("endings", &[Ending, Unmixed], |terms| {
         (Question::Endings { exact: terms.exact }, terms.amounts_by(terms.of(Facet::State)))
     }),
-    weighing("marginals", &[Ending, Unmixed, Marks], |terms| {
+    counting("marginals", &[Ending, Unmixed, Marks], |terms| {
         (Question::Marginals { exact: terms.exact }, terms.amounts_by(terms.mark.clone()))
     }),
-    weighing("total_score", &[Ending, Unmixed, Scores], |terms| {
+    counting("total_score", &[Ending, Unmixed, Scores], |terms| {
         (Question::TotalScore { exact: terms.exact }, terms.amount.clone())
     }),
     weighing("probability", &[NoGame, Ending, Rolls, Unmixed], |terms| {
@@ -123,6 +144,9 @@ pub(super) const QUESTIONS: &[Form] = &[
     seeking("shortest", &[Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
     weighing("best_chance", &[NoGame, Ending, Rolls], |terms| {
         (Question::BestChance { exact: terms.exact }, terms.best())
+    }),
+    weighing("worst_chance", &[NoGame, Ending, Rolls], |terms| {
+        (Question::WorstChance { exact: terms.exact }, terms.best())
     }),
     weighing("solve", &[Game], |terms| {
         (Question::Solve { exact: terms.exact }, terms.of(Facet::Solution { exact: terms.exact }))

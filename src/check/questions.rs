@@ -2,10 +2,11 @@
 
 use super::calls::{Argument, Given, arrange};
 use super::question_table::{self, Condition, Terms};
-use super::{Checker, node, number};
+use super::{Checker, apply, node};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Kind, Model, ModelId, Type};
+use crate::value::Op;
 
 impl<'a> Checker<'a> {
     pub(super) fn question(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
@@ -29,17 +30,28 @@ impl<'a> Checker<'a> {
         let mut has_beam = false;
         let mut exact = true;
         let mut operands = vec![subject];
-        for (&label, argument) in form.arguments[1..].iter().zip(given) {
-            match (label, argument) {
-                ("exact", Some(argument)) => exact = self.exactness(argument)?,
-                ("seed", None) => operands.push(number(0, Type::Int, span)),
-                (_, None) => {}
-                ("beam", _) if rolls || is_game => return Err(fault("a `beam` needs a model without dice or players")),
-                (_, Some(argument)) => {
-                    has_beam |= label == "beam";
-                    let argument = self.given(argument);
-                    operands.push(self.coerce(argument, &self.argument_type(label, id))?);
+        for (place, (&label, argument)) in (1..).zip(form.arguments[1..].iter().zip(given)) {
+            if label == "exact" {
+                exact = argument.map_or(Ok(true), |argument| self.exactness(argument))?;
+                continue;
+            }
+            match (label, &argument) {
+                ("beam", Some(_)) if rolls || is_game => {
+                    return Err(fault("a `beam` needs a model without dice or players"));
                 }
+                ("beam", Some(_)) => has_beam = true,
+                ("mod", Some(_)) if rolls && form.arguments.contains(&"exact") => {
+                    return Err(fault("`mod` needs counts, but the answers about a model with dice are chances"));
+                }
+                _ => {}
+            }
+            let ty = self.argument_type(label, id);
+            let argument = argument.map(|argument| self.given(argument));
+            let argument: Vec<Expr> = argument.into_iter().map(|own| self.coerce(own, &ty)).collect::<Outcome<_>>()?;
+            if place < form.required {
+                operands.extend(argument);
+            } else {
+                operands.push(apply(Op::List, argument, Type::list(ty), span));
             }
         }
         let mark = self.program.models[id].mark_type.clone();
@@ -52,6 +64,7 @@ impl<'a> Checker<'a> {
     fn argument_type(&self, label: &str, id: ModelId) -> Type {
         match label {
             "moves" => Type::list(Type::Of(id, Facet::Move)),
+            "from" => Type::Of(id, Facet::State),
             "player" => Type::Enum(self.players_of(id)),
             _ => Type::Int,
         }
@@ -95,10 +108,10 @@ fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static s
         Condition::Rolls if !effects.rolls => {
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
-        Condition::NoRolls if effects.rolls => (
-            "has a `roll`, whose runs are not equally likely",
-            "write `choose` for it, or ask `endings` or `scores` for the odds",
-        ),
+        Condition::Graph if model.is_sweep() => ("is a sweep", "write `move` in place of `step`, or ask `endings`"),
+        Condition::OneLoop if !model.is_sweep() || model.schedule.only_loop().is_none() => {
+            ("is not a sweep of one outer loop", "put all its steps inside one `for`")
+        }
         Condition::Unmixed if effects.rolls && effects.chooses => (
             "makes choices as well as rolling",
             "ask `best_chance` for the goal, or `maximize` or `minimize` for the expected score",

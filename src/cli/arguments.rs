@@ -41,6 +41,9 @@ pub enum Command {
     Explain {
         #[command(flatten)]
         input: Input,
+        /// Describe just this model, with these arguments, such as 'Walk(10)'
+        #[arg(long, value_name = "EXPR", conflicts_with = "code")]
+        model: Option<String>,
         /// Add the intermediate forms, for work on Trellis itself
         #[arg(long, hide = true)]
         code: bool,

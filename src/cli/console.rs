@@ -96,6 +96,7 @@ impl Console {
             {
                 self.complain(warning)
             }
+            Event::Trace(line) if listen != Listen::ProgressOnly => self.complain(line),
             Event::Finished(statistics) if listen == Listen::Everything => self.complain(&describe(statistics)),
             Event::TimeSpent(lines) if listen == Listen::Everything => self.complain(&describe_time(lines)),
             _ => self.meter.update(None),

@@ -52,7 +52,14 @@ pub fn main() -> ExitCode {
         Command::Run(options) => run::run(&options, &console),
         Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
         Command::Check { files } => check(&files, &console),
-        Command::Explain { input, code } => {
+        Command::Explain { input, model: Some(model), .. } => {
+            let settings = Settings::new();
+            load(&input, &settings).and_then(|mut session| {
+                let name = session.define(&model, &settings)?;
+                console.say(&session.explain_model(&name, &settings)?)
+            })
+        }
+        Command::Explain { input, code, .. } => {
             let settings = Settings::new();
             let explain = if code { Session::explain_with_code } else { Session::explain };
             load(&input, &settings).and_then(|session| console.say(&explain(&session, &settings)?))

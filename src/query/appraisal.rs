@@ -1,6 +1,7 @@
 //! The value of a model with dice, and its best opening moves. The value alone may need no stored edges.
 
 use super::consult::consult;
+use super::playbook::Playbook;
 use super::precision::{Conversion, Precision, Valuation};
 use super::space::Needs;
 use super::{Context, Subject, cached, mismatch};
@@ -25,6 +26,7 @@ pub struct Appraisal {
     precision: Precision,
     value: OnceCell<Option<Value>>,
     stored: RefCell<Option<Rc<Valued>>>,
+    playbook: OnceCell<Playbook>,
 }
 
 enum Found {
@@ -43,6 +45,7 @@ impl Appraisal {
             precision,
             value: OnceCell::new(),
             stored: RefCell::new(None),
+            playbook: OnceCell::new(),
         }
     }
 
@@ -59,6 +62,10 @@ impl Appraisal {
             inquiry.engine.dice_for(inquiry.engine.graph()?, self.wager)
         })?;
         Ok(self.keep(context, stored))
+    }
+
+    pub fn playbook(&self, context: Context) -> Outcome<&Playbook> {
+        cached(&self.playbook, || Playbook::new(context, &self.subject, self.wager, self.needs, self.precision))
     }
 
     /// Lets go of the stored graph.

@@ -1,14 +1,17 @@
-//! `minimize`, `maximize`, `shortest` and `best_chance`. Each part is found only if it is read.
+//! `minimize`, `maximize`, `shortest`, `best_chance` and `worst_chance`. Each part is found only if it is read.
 
 use super::appraisal::Appraisal;
+use super::consult::Inquiry;
+use super::counts::made_marks;
+use super::listing::{Ranking, Runs};
 use super::precision::Precision;
 use super::quest::{Found, Merit, Quest, no_best_run};
 use super::space::Needs;
 use super::{Context, Subject, cached, mismatch, runs};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Choices, Objective, Wager, Wanted};
+use crate::engine::{Choices, Objective, Purpose, Wager, Wanted, Ways};
 use crate::ir::Member;
-use crate::value::Value;
+use crate::value::{self, Op, Value};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -22,13 +25,18 @@ pub struct Best {
     /// With dice. Its graph is kept only until the best moves are known.
     appraisal: Appraisal,
     best_moves: OnceCell<Value>,
+    runs: OnceCell<Value>,
+    marginals: OnceCell<Value>,
+    ranked: OnceCell<Value>,
 }
 
 impl Best {
     pub fn pending(subject: Subject, merit: Merit, precision: Precision) -> Value {
         let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), Value::Int(precision as i64)]);
-        let objective = if merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
-        let wager = Wager { objective, choices: Choices::Allowed, is_hostile: false, stuck: None };
+        let is_hostile = merit == Merit::WorstChance;
+        let objective =
+            if is_hostile || merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
+        let wager = Wager { objective, choices: Choices::Allowed, is_hostile, stuck: None };
         let needs = Needs { scores: merit.reads_scores(), symmetry: true, ..Needs::CHANCES };
         let appraisal = Appraisal::new(&subject, wager, needs, precision);
         let best = Best {
@@ -38,6 +46,9 @@ impl Best {
             any_run: OnceCell::new(),
             appraisal,
             best_moves: OnceCell::new(),
+            runs: OnceCell::new(),
+            marginals: OnceCell::new(),
+            ranked: OnceCell::new(),
         };
         Value::object(identity, Rc::new(best))
     }
@@ -47,6 +58,9 @@ impl Best {
             return self.read_with_dice(context, member);
         }
         let wanted = match member {
+            Member::Runs => return cached(&self.runs, || self.list_runs(context)).cloned(),
+            Member::Marginals => return cached(&self.marginals, || self.count_marks(context)).cloned(),
+            Member::Ranked => return cached(&self.ranked, || self.rank_runs(context)).cloned(),
             Member::Found => Wanted::Existence,
             Member::AnyRun => Wanted::AnyRun,
             Member::Run => Wanted::FirstRun,
@@ -65,15 +79,51 @@ impl Best {
         }
     }
 
+    fn identity_of(&self, member: &str) -> Value {
+        Value::tuple([self.subject.value.clone(), Value::Int(self.merit as i64), Value::text(member)])
+    }
+
+    fn over_best_runs<T>(
+        &self,
+        context: Context,
+        purpose: Purpose,
+        read: impl Fn(&Inquiry, Ways) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let quest = Quest::new(context, &self.subject, self.merit)?;
+        let known = if quest.aim.is_estimated { self.find(context, Wanted::AnyRun)?.cost } else { None };
+        quest.over_best_runs(known, purpose, read)
+    }
+
+    fn list_runs(&self, context: Context) -> Outcome<Value> {
+        let ways = self.over_best_runs(context, Purpose::Runs, |_, ways| Ok(ways))?;
+        Ok(Value::object(self.identity_of("runs"), Rc::new(Runs::through(self.subject.clone(), ways))))
+    }
+
+    fn count_marks(&self, context: Context) -> Outcome<Value> {
+        let totals = self.over_best_runs(context, Purpose::Totals, |inquiry, ways| ways.totals(&inquiry.engine))?;
+        Ok(Value::map(made_marks(&self.subject, totals.marks).map(|(mark, count)| (mark, count.into()))))
+    }
+
+    fn rank_runs(&self, context: Context) -> Outcome<Value> {
+        let ranked = RefCell::new(Quest::new(context, &self.subject, self.merit)?.ranked()?);
+        Ok(Value::object(self.identity_of("ranked"), Rc::new(Ranking { subject: self.subject.clone(), ranked })))
+    }
+
     fn read_with_dice(&self, context: Context, member: &Member) -> Outcome<Value> {
-        if *member == Member::BestMoves && self.best_moves.get().is_none() {
-            self.appraisal.valued(context)?;
+        match member {
+            Member::Values => return self.appraisal.playbook(context)?.values(context),
+            Member::Policy => return self.appraisal.playbook(context)?.policy(context),
+            Member::BestMoves if self.best_moves.get().is_none() => _ = self.appraisal.valued(context)?,
+            _ => {}
         }
         match (member, self.appraisal.value(context)?) {
             (Member::Found, value) => Ok(value.is_some().into()),
             (_, None) => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
                 .help("`best_chance` gives the best chance of meeting it")),
-            (Member::Value, Some(value)) => Ok(value),
+            (Member::Value, Some(value)) => {
+                let prelude = self.merit == Merit::FewestMoves && self.subject.has_prelude(context.evaluator);
+                value::apply(Op::Subtract, &[value, prelude.into()])
+            }
             _ => cached(&self.best_moves, || {
                 let decisions = self.appraisal.valued(context)?.valuation.best_decisions(context, 0)?;
                 self.appraisal.release();

@@ -102,7 +102,7 @@ fn inquire<T>(
     let space = &needs.space(&evaluator.program, instance, format);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
-    let history = &History::new(context, subject, format.field_width());
+    let history = &History::new(context, subject, format.field_width(), needs);
     let reasons = Reasons { context, subject, history, field_width: format.field_width() };
     let means = context.means();
     let wording = Wording { evaluator, subject, has_markers: needs.chances };

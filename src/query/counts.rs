@@ -1,17 +1,23 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
 use super::consult::{Inquiry, consult};
+use super::score_range::never_improves;
 use super::space::{Needs, dense_format};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::{Attempt, Plan};
-use crate::engine::{Engine, Explored, Finish, NodeKeys, Purpose, Sorted, Ways, split_by_score};
+use crate::contract::{Attempt, MarkId, Plan, Verdict};
+use crate::engine::{
+    Amount, Engine, Explored, Finish, Graph, Lone, NodeKeys, Purpose, Sorted, Walked, Ways, split_by_score,
+};
 use crate::value::{self, Op, Value};
 use dashu_int::UBig;
 use std::collections::BTreeMap;
 
 /// Beyond this many steps an exact count is far longer than its residue is worth.
 const EXACT_STEPS: u128 = 2000;
+
+/// The same for the counts of marks, whose residues take a pass each.
+const EXACT_STEPS_FOR_A_MARK: u128 = 50;
 
 /// The ways through a stored graph, and the keys of its final states.
 pub struct Counted {
@@ -52,112 +58,226 @@ fn streams(inquiry: &Inquiry) -> bool {
     inquiry.is_sweep && inquiry.format.lanes().is_none()
 }
 
-fn merged() -> Needs {
-    Needs { symmetry: true, ..Needs::default() }
+const PLAIN: Needs = Needs { chances: false, ..Needs::CHANCES };
+const MERGED: Needs = Needs { symmetry: true, ..PLAIN };
+
+/// A question about the runs of a model, in which a `roll` is a plain branch.
+#[derive(Clone, Copy)]
+pub struct Census<'a> {
+    context: Context<'a>,
+    subject: &'a Subject,
+    modulus: Option<&'a Value>,
 }
 
-fn dense() -> Needs {
-    Needs { lanes: true, ..Needs::default() }
-}
-
-pub fn count(context: Context, subject: &Subject) -> Outcome<UBig> {
-    consult(context, subject, Needs { symmetry: true, ..dense() }, |inquiry| {
-        let mut total = UBig::ZERO;
-        if streams(inquiry) {
-            inquiry.engine.count_endings(|_, count| total += count)?;
-        } else if inquiry.is_sweep {
-            return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total());
-        } else {
-            total = inquiry.engine.count_paths()?;
+impl<'a> Census<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, modulus: Option<&'a Value>) -> Outcome<Census<'a>> {
+        if modulus.is_some_and(|modulus| *modulus < Value::Int(1)) {
+            return Err(fault("`mod` must be at least 1"));
         }
-        if total.is_zero() {
-            inquiry.note_no_runs()?;
-        }
-        Ok(total)
-    })
-}
-
-pub fn count_modulo(context: Context, subject: &Subject, modulus: &Value) -> Outcome<Value> {
-    if *modulus < Value::Int(1) {
-        return Err(fault("`mod` must be at least 1"));
+        Ok(Census { context, subject, modulus })
     }
-    let model = subject.model(context.evaluator);
-    let is_dense =
-        Plan::length(&subject.instance.plan) <= EXACT_STEPS && dense_format(&subject.instance, model).is_some();
-    match modulus.small() {
-        Some(modulus) if model.is_sweep() && !is_dense => {
-            consult(context, subject, merged(), |inquiry| {
-                let mut total = 0;
-                inquiry.engine.endings_modulo(modulus as u64, |_, runs| total = (total + runs) % modulus as u64)?;
-                Ok(total)
-            })
-                .map(|residue| Value::Int(residue as i64))
+
+    fn consult<T>(self, needs: Needs, work: impl FnMut(&Inquiry) -> Attempt<T>) -> Outcome<T> {
+        consult(self.context, self.subject, needs, work)
+    }
+
+    fn reduced(self, count: impl Into<Value>) -> Outcome<Value> {
+        match self.modulus {
+            Some(modulus) => value::apply(Op::Modulo, &[count.into(), modulus.clone()]),
+            None => Ok(count.into()),
         }
-        Some(modulus) if !model.is_sweep() => consult(context, subject, merged(), |inquiry| {
-            let residue = inquiry.engine.count_paths_modulo(modulus as u64)?;
-            if residue.is_none() {
+    }
+
+    fn reduced_map(self, counts: impl IntoIterator<Item = (Value, UBig)>) -> Outcome<Value> {
+        let entries = counts.into_iter().map(|(key, count)| Ok((key, self.reduced(count)?)));
+        Ok(Value::Map(std::rc::Rc::new(entries.collect::<Outcome<_>>()?)))
+    }
+
+    fn word_modulus(self) -> Option<u64> {
+        self.modulus?.small().map(|modulus| modulus as u64)
+    }
+
+    fn steps(self) -> u128 {
+        Plan::length(&self.subject.instance.plan)
+    }
+
+    /// The modulus, if the model is a sweep whose layers are best counted in residues.
+    fn streamed_modulus(self) -> Option<u64> {
+        let model = self.subject.model(self.context.evaluator);
+        let is_dense = self.steps() <= EXACT_STEPS && dense_format(&self.subject.instance, model).is_some();
+        self.word_modulus().filter(|_| model.is_sweep() && !is_dense)
+    }
+
+    /// If it is a long sweep that never branches: its run, if that meets the goal.
+    fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
+        if self.steps() < 100 * self.context.tuning().squared_rounds {
+            return Ok(None);
+        }
+        Ok(match self.consult(needs, |inquiry| inquiry.engine.lone_run())? {
+            Walked::MeetsGoal(run) => Some(Some(run)),
+            Walked::NoRun => Some(None),
+            Walked::Forks => None,
+        })
+    }
+
+    pub fn count(self) -> Outcome<Value> {
+        if let Some(run) = self.lone_run(PLAIN)? {
+            return self.reduced(run.is_some());
+        }
+        let needs = Needs { lanes: self.streamed_modulus().is_none(), ..MERGED };
+        let total = self.consult(needs, |inquiry| {
+            let engine = &inquiry.engine;
+            let mut total = UBig::ZERO;
+            if let Some(modulus) = self.streamed_modulus() {
+                return engine.endings_modulo(modulus, |_, count| total += count).map(|()| total);
+            }
+            match self.word_modulus() {
+                _ if streams(inquiry) => engine.count_endings(|_, count| total += count)?,
+                _ if inquiry.is_sweep => return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total()),
+                Some(modulus) if let Some(residue) = engine.count_paths_modulo(modulus)? => return Ok(residue.into()),
+                Some(_) => {}
+                None => total = engine.count_paths()?,
+            }
+            if total.is_zero() {
                 inquiry.note_no_runs()?;
             }
-            Ok(Value::Int(residue.map_or(0, |residue| residue as i64)))
-        }),
-        _ => value::apply(Op::Modulo, &[count(context, subject)?.into(), modulus.clone()]),
+            Ok(total)
+        })?;
+        self.reduced(total)
+    }
+
+    pub fn terms(self) -> Outcome<Value> {
+        let lengths = self.context.evaluator.round_lengths(&self.subject.instance)?;
+        let terms = self.consult(PLAIN, |inquiry| inquiry.engine.terms(&lengths, self.word_modulus()))?;
+        Ok(Value::list(terms.into_iter().map(|term| self.reduced(term)).collect::<Outcome<Vec<_>>>()?))
+    }
+
+    pub fn total_score(self) -> Outcome<Value> {
+        if let Some(run) = self.lone_run(Needs { scores: true, ..PLAIN })? {
+            return self.reduced(run.map(|run| run.score).unwrap_or_default());
+        }
+        let needs = Needs { scores: true, ..MERGED };
+        self.reduced(match self.streamed_modulus() {
+            Some(modulus) => {
+                self.consult(needs, |inquiry| inquiry.engine.total_modulo(Amount::Score, modulus))?.unwrap_or(0).into()
+            }
+            None => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
+                Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score)
+            })?,
+        })
+    }
+
+    pub fn marginals(self) -> Outcome<Value> {
+        let needs = Needs { marks: true, ..PLAIN };
+        let marks = &self.subject.instance.marks;
+        let is_long = self.steps() > EXACT_STEPS_FOR_A_MARK * self.context.tuning().squared_rounds;
+        let counts = match (self.lone_run(needs)?, self.streamed_modulus().filter(|_| is_long)) {
+            (Some(run), _) => run.map(|run| run.marks).unwrap_or_default(),
+            (None, None) => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
+                Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks)
+            })?,
+            (None, Some(modulus)) => self.consult(needs, |inquiry| {
+                // The first pass finds which marks there are. A mark that is made gets a count that isn't zero.
+                let mut counts = Vec::new();
+                while counts.len() < marks.numbered().max(1) {
+                    let residue = inquiry.engine.total_modulo(Amount::Mark(MarkId::at(counts.len())), modulus)?;
+                    counts.push(residue.map_or(UBig::ZERO, |residue| (residue + modulus).into()));
+                }
+                Ok(counts)
+            })?,
+        };
+        self.reduced_map(made_marks(self.subject, counts))
+    }
+
+    pub fn endings(self) -> Outcome<Value> {
+        let subject = self.subject;
+        if let Some(run) = self.lone_run(PLAIN)? {
+            return self.reduced_map(run.map(|run| (subject.state(&run.key), UBig::ONE)));
+        }
+        let found = self.consult(Needs { lanes: self.streamed_modulus().is_none(), ..PLAIN }, |inquiry| {
+            let mut found = Vec::new();
+            if streams(inquiry) {
+                self.stream(inquiry, |key, count| found.push((subject.state(key), count)))?;
+            } else {
+                let counted = Counted::of(inquiry, Purpose::Totals)?;
+                for Finish { node, lane, runs } in counted.ways.endings(&inquiry.engine)? {
+                    inquiry.watch.check()?;
+                    let mut key = Vec::new();
+                    inquiry.format.join(counted.key(node), lane, &mut key);
+                    found.push((subject.state(&key), runs));
+                }
+            }
+            inquiry.watch.charge(2 * size_of_val(&*found))?;
+            Ok(found)
+        })?;
+        self.reduced_map(found)
+    }
+
+    fn stream(self, inquiry: &Inquiry, mut ending: impl FnMut(&[u64], UBig)) -> Attempt<()> {
+        match self.word_modulus() {
+            Some(modulus) => inquiry.engine.endings_modulo(modulus, |key, residue| ending(key, residue.into())),
+            None => inquiry.engine.count_endings(ending),
+        }
+    }
+
+    pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
+        let is_wanted = |score: &Value| up_to.is_none_or(|most| *score <= Value::Int(most));
+        if let Some(run) = self.lone_run(Needs { scores: true, ..PLAIN })? {
+            return self
+                .reduced_map(run.map(|run| (run.score.into(), UBig::ONE)).filter(|(score, _)| is_wanted(score)));
+        }
+        let most_score = usable_limit(self.context, self.subject, up_to)?;
+        let score_in_key = most_score.is_some() || self.subject.model(self.context.evaluator).is_sweep();
+        let counts = self.consult(Needs { scores: true, score_in_key, most_score, ..MERGED }, |inquiry| {
+            let engine = &inquiry.engine;
+            let mut counts = BTreeMap::<i64, UBig>::new();
+            if inquiry.is_sweep {
+                self.stream(inquiry, |key, count| *counts.entry(inquiry.format.score(key)).or_default() += count)?;
+                return Ok(counts);
+            }
+            let (graph, scores) = if let Some(most) = most_score {
+                graph_up_to(inquiry, most)?
+            } else {
+                let graph = engine.graph()?.graph;
+                inquiry.in_levels(&graph)?;
+                split_by_score(&graph, inquiry.watch)?
+            };
+            let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
+            for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
+                *counts.entry(scores[origins[node] as usize]).or_default() += runs;
+            }
+            Ok(counts)
+        })?;
+        self.reduced_map(
+            counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(|(score, _)| is_wanted(score)),
+        )
     }
 }
 
-pub fn layers(context: Context, subject: &Subject) -> Outcome<Vec<usize>> {
-    consult(context, subject, Needs { past_goal: true, ..Needs::default() }, |inquiry| inquiry.engine.layer_sizes(usize::MAX))
+/// `counts` is by the marks' numbers.
+pub fn made_marks(subject: &Subject, counts: Vec<UBig>) -> impl Iterator<Item = (Value, UBig)> {
+    let made = counts.into_iter().enumerate().filter(|(_, count)| !count.is_zero());
+    made.map(|(mark, count)| (subject.instance.marks.value(mark), count))
 }
 
-pub fn total_score(context: Context, subject: &Subject) -> Outcome<Value> {
-    consult(context, subject, Needs { scores: true, symmetry: true, ..dense() }, |inquiry| {
-        Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score.into())
-    })
+/// The limit on the score, if no run that has passed it can come back under it.
+pub fn usable_limit(context: Context, subject: &Subject, up_to: Option<i64>) -> Outcome<Option<i64>> {
+    if up_to.is_none() || never_improves(context.evaluator, &subject.instance, 1)? {
+        return Ok(up_to);
+    }
+    let has_no_loss =
+        |inquiry: &Inquiry| Ok(inquiry.engine.graph()?.graph.links.scores.iter().all(|&score| score >= 0));
+    let is_usable = !subject.model(context.evaluator).is_sweep()
+        && consult(context, subject, Needs { scores: true, ..MERGED }, has_no_loss)?;
+    Ok(up_to.filter(|_| is_usable))
 }
 
-pub fn marginals(context: Context, subject: &Subject) -> Outcome<Value> {
-    consult(context, subject, Needs { marks: true, ..dense() }, |inquiry| {
-        let counts = Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks;
-        let made = counts.into_iter().enumerate().filter(|(_, count)| !count.is_zero());
-        Ok(Value::map(made.map(|(mark, count)| (subject.instance.marks.value(mark), count.into()))))
-    })
-}
-
-pub fn endings(context: Context, subject: &Subject) -> Outcome<Value> {
-    consult(context, subject, dense(), |inquiry| {
-        let mut found = Vec::new();
-        if streams(inquiry) {
-            inquiry.engine.count_endings(|key, count| found.push((subject.state(key), count.into())))?;
-        } else {
-            let counted = Counted::of(inquiry, Purpose::Totals)?;
-            for Finish { node, lane, runs } in counted.ways.endings(&inquiry.engine)? {
-                inquiry.watch.check()?;
-                let mut key = Vec::new();
-                inquiry.format.join(counted.key(node), lane, &mut key);
-                found.push((subject.state(&key), runs.into()));
-            }
-        }
-        inquiry.watch.charge(2 * size_of_val(&*found))?;
-        Ok(Value::map(found))
-    })
-}
-
-pub fn scores(context: Context, subject: &Subject) -> Outcome<Value> {
-    let mut counts = BTreeMap::<i64, UBig>::new();
-    let score_in_key = subject.model(context.evaluator).is_sweep();
-    consult(context, subject, Needs { scores: true, score_in_key, ..merged() }, |inquiry| {
-        counts.clear();
-        let engine = &inquiry.engine;
-        if score_in_key {
-            return engine.count_endings(|key, count| *counts.entry(inquiry.format.score(key)).or_default() += count);
-        }
-        let graph = engine.graph()?.graph;
-        inquiry.in_levels(&graph)?;
-        let (split, scores) = split_by_score(&graph, inquiry.watch)?;
-        let Sorted { levelled, origins } = inquiry.in_levels(&split)?;
-        for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
-            *counts.entry(scores[origins[node] as usize]).or_default() += runs;
-        }
-        Ok(())
-    })?;
-    Ok(Value::map(counts.into_iter().map(|(score, count)| (Value::Int(score), count.into()))))
+/// A graph whose keys have the score, with each node's score. No run ends where that is above `most`.
+pub fn graph_up_to(inquiry: &Inquiry, most: i64) -> Attempt<(Graph, Vec<i64>)> {
+    let Explored { mut graph, keys } = inquiry.engine.graph()?;
+    let scores: Vec<i64> = (0..graph.len()).map(|node| inquiry.format.score(keys.of(node))).collect();
+    graph.verdicts =
+        (0..graph.len()).map(|node| Verdict::of_goal(graph.is_goal(node) && scores[node] <= most)).collect();
+    graph.is_game = false;
+    Ok((graph, scores))
 }

@@ -3,10 +3,10 @@
 use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
 use super::{Context, Subject};
-use crate::base::diagnostic::{Outcome, abridge, plural};
+use crate::base::diagnostic::{Outcome, abridge, bad_input, plural};
 use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
-use crate::ir::{Body, Expr, FunctionId, Kind, Model, ModelId, Role};
+use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
 use crate::value::Value;
 
@@ -32,7 +32,7 @@ pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
         sections.push(match example_instance(evaluator, id)? {
             Some(instance) => describe_model(context, &Subject::of(&instance)?, detail)?,
             None => {
-                format!("Model {}\n  its layout depends on arguments that are known only while running", model.name)
+                format!("Model {}\n  its layout depends on arguments that are known only while running; give some with `--model`", model.name)
             }
         });
     }
@@ -44,6 +44,12 @@ pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
     }
     sections.retain(|section| !section.is_empty());
     evaluator.watch.check().map(|()| sections.join("\n\n"))
+}
+
+pub fn explain_model(context: Context, id: GlobalId) -> Outcome<String> {
+    let subject =
+        Subject::of(&context.evaluator.global(id)?).map_err(|_| bad_input("this is not a model or a game"))?;
+    describe_model(context, &subject, Detail::ForUsers)
 }
 
 fn describe_function(context: Context, id: FunctionId, detail: Detail) -> Outcome<String> {

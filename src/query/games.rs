@@ -5,6 +5,7 @@ use super::consult::{Inquiry, consult};
 use super::position::Board;
 use super::precision::Precision;
 use super::space::Needs;
+use super::states::map_of_states;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::engine::{Choices, Decided, Experience, Objective, Opening, Sense, Solved, Sought, Stuck, Wager};
@@ -108,23 +109,25 @@ impl Analysis {
     }
 
     pub fn values(&self, context: Context, subject: &Subject) -> Outcome<Value> {
-        let watch = &context.runtime.watch;
-        let mut entries = Vec::new();
         match self {
-            Analysis::Certain(solved) => solved.positions.try_each(|key| {
-                entries.push((subject.state(key), Value::Int(solved.value(entries.len()))));
-                watch.check()
-            })?,
-            Analysis::WithDice(appraisal) => {
-                let valued = appraisal.valued(context)?;
-                for node in 0..valued.keys.len() {
-                    watch.check()?;
-                    let value = valued.valuation.value(context, node)?.ok_or_else(mismatch)?;
-                    entries.push((subject.state(valued.keys.of(node)), value));
-                }
+            Analysis::Certain(solved) => {
+                map_of_positions(context, subject, solved, |position| Some(solved.value(position)))
             }
+            Analysis::WithDice(appraisal) => appraisal.playbook(context)?.values(context),
         }
-        watch.charge(2 * size_of_val(&*entries))?;
-        Ok(Value::map(entries))
     }
+}
+
+pub fn map_of_positions(
+    context: Context,
+    subject: &Subject,
+    solved: &Solved,
+    number: impl Fn(usize) -> Option<i64>,
+) -> Outcome<Value> {
+    let mut words = Vec::new();
+    solved.positions.try_each(|key| {
+        words.extend_from_slice(key);
+        context.runtime.watch.check()
+    })?;
+    map_of_states(context, subject, &words, |position| number(position).map(Value::Int))
 }

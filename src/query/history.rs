@@ -1,5 +1,6 @@
 //! What the engine has told of a question so far, passed on as progress and statistics.
 
+use super::space::Needs;
 use super::standing::Standing;
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
@@ -39,7 +40,7 @@ pub struct Pass {
 }
 
 impl<'a> History<'a> {
-    pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize) -> History<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize, needs: Needs) -> History<'a> {
         let started = Instant::now();
         let given_up_before = context.runtime.usage.count(Technique::GivenUpBatch);
         History {
@@ -50,7 +51,7 @@ impl<'a> History<'a> {
             reported: started.into(),
             given_up_before,
             pass: RefCell::default(),
-            standing: Standing::new(context.evaluator, subject),
+            standing: Standing::new(context.evaluator, subject, !needs.scores),
         }
     }
 
@@ -123,7 +124,7 @@ impl Observer for History<'_> {
     }
 
     fn bounded(&self, score: i128) {
-        self.standing.bound.set(Some(score));
+        self.standing.tighten(score);
     }
 
     fn tally_passed(&self) {

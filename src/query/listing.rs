@@ -1,18 +1,21 @@
-//! `runs` and `sample`: the run of any rank.
+//! `runs`, `.ranked` and `sample`: the run of any rank.
 
 use super::consult::consult;
 use super::counts::Counted;
+use super::refusals::Wording;
 use super::runs::{Run, follow};
 use super::space::Needs;
 use super::{Context, Subject, cached};
-use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Purpose, Ways};
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::contract::{Path, Refusal};
+use crate::engine::{Purpose, Ranked, Ways};
+use crate::ir::Member;
 use crate::value::{Value, allow_items};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 /// All the runs that meet the goal, each made when it is read.
@@ -28,6 +31,10 @@ const NEEDS: Needs = Needs { lanes: true, chances: false, ..Needs::CHANCES };
 impl Runs {
     fn of(subject: Subject) -> Runs {
         Runs { subject, ways: OnceCell::new(), first: OnceCell::new() }
+    }
+
+    pub fn through(subject: Subject, ways: Ways) -> Runs {
+        Runs { ways: ways.into(), ..Runs::of(subject) }
     }
 
     fn ways(&self, context: Context) -> Outcome<&Ways> {
@@ -65,10 +72,38 @@ impl Runs {
         let total = self.ways(context)?.total();
         let Some(place) = place else { return Ok(total.into()) };
         let rank = UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < total);
-        self.ranked(
-            context,
-            rank.ok_or_else(|| fault(format!("index {} is out of range for {total} runs", place.to_big())))?,
-        )
+        self.ranked(context, rank.ok_or_else(|| out_of_range(place, total))?)
+    }
+}
+
+fn out_of_range(place: &Value, total: impl std::fmt::Display) -> Fault {
+    fault(format!("index {} is out of range for {total} runs", place.to_big()))
+}
+
+/// The runs from the best to the worst.
+pub struct Ranking {
+    pub subject: Subject,
+    pub ranked: RefCell<Ranked>,
+}
+
+impl Ranking {
+    pub(super) fn read(&self, context: Context, member: &Member, place: Option<&Value>) -> Outcome<Value> {
+        let Context { evaluator, runtime, .. } = context;
+        let wording = Wording { evaluator, subject: &self.subject, has_markers: false };
+        let total = self.ranked.borrow().total.clone();
+        let Some(place) = place else {
+            return match total {
+                Ok(total) => Ok(total.into()),
+                Err(_) if *member == Member::Extent => Ok((UBig::ONE << 128).into()),
+                Err(lasso) => Err(wording.of(Refusal::EndlessRuns(lasso).into())),
+            };
+        };
+        let is_within = |rank: &usize| total.as_ref().map_or(true, |total| UBig::from(*rank) < *total);
+        let missing = || out_of_range(place, total.as_ref().map_or("these".into(), UBig::to_string));
+        let rank = place.position().filter(is_within).ok_or_else(missing)?;
+        let found = self.ranked.borrow_mut().run(rank, &runtime.watch).map(|run| run.map(<[u32]>::to_vec));
+        let path = found.map_err(|halt| wording.of(halt))?.ok_or_else(missing)?;
+        follow(evaluator, &self.subject, &path, false).map(Run::into_value)
     }
 }
 
@@ -76,28 +111,34 @@ pub(super) fn all(subject: Subject) -> Value {
     Value::object(subject.value.clone(), Rc::new(Runs::of(subject)))
 }
 
-pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: &Value) -> Outcome<Value> {
+pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Value> {
     if size.is_negative() {
         return Err(fault("a sample's size can't be negative"));
     }
     let size = allow_items(&*size.to_big())?;
-    let seed = i128::try_from(&*seed.to_big()).map_err(|_| fault("a seed must fit in 128 bits"))?;
+    let seed =
+        seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big())).map_err(|_| fault("a seed must fit in 128 bits"))?;
     let mut key = [0; 32];
     key[..16].copy_from_slice(&seed.to_le_bytes());
-    let runs = Runs::of(subject.clone());
     let mut random = ChaCha8Rng::from_seed(key);
-    let total = runs.ways(context)?.total();
-    if total.is_zero() && size > 0 {
-        return Err(fault("there is nothing to sample, as no run meets the goal"));
-    }
-    // Drawing just enough bits, and again if they are too many, makes every rank equally likely.
-    let mut draw = || loop {
+    // Drawing just enough bits, and again if they are too many, makes every number equally likely.
+    let mut below = |total: &UBig| loop {
         let mut bytes = vec![0; total.bit_len().div_ceil(8)];
         random.fill_bytes(&mut bytes);
         let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
-        if rank < total {
+        if rank < *total {
             return rank;
         }
     };
-    Ok(Value::list((0..size).map(|_| runs.ranked(context, draw())).collect::<Outcome<Vec<_>>>()?))
+    let nothing = || fault("there is nothing to sample, as no run meets the goal");
+    let drawn: Outcome<Vec<Value>> = if subject.model(context.evaluator).effects.rolls {
+        let paths = consult(context, subject, Needs::CHANCES, |inquiry| inquiry.engine.draw_runs(size, &mut below))?;
+        let run = |path: Path| follow(context.evaluator, subject, &path, true).map(Run::into_value);
+        paths.ok_or_else(nothing)?.into_iter().map(run).collect()
+    } else {
+        let runs = Runs::of(subject.clone());
+        let total = runs.ways(context)?.total();
+        (0..size).map(|_| if total.is_zero() { Err(nothing()) } else { runs.ranked(context, below(&total)) }).collect()
+    };
+    drawn.map(Value::list)
 }

@@ -6,6 +6,7 @@ mod best;
 mod consult;
 mod counts;
 mod deputies;
+mod distances;
 mod expand;
 pub mod explain;
 mod games;
@@ -15,6 +16,7 @@ mod listing;
 mod monitor;
 mod odds;
 pub mod play;
+mod playbook;
 mod policy;
 mod position;
 mod precision;
@@ -29,6 +31,7 @@ mod shown;
 mod solution;
 mod space;
 mod standing;
+mod states;
 mod strategy;
 
 pub use scope::Scope;
@@ -45,7 +48,8 @@ use crate::ir::{Id, Member, Model, ModelId, Program, Question};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
 use best::Best;
-use hashbrown::HashSet;
+use counts::Census;
+use hashbrown::{HashMap, HashSet};
 use monitor::Monitor;
 use odds::Gamble;
 use policy::{MemoPolicy, Policy};
@@ -79,6 +83,8 @@ struct Services {
     entries: Entries,
     /// The warnings that have been given, by model and topic.
     warned: RefCell<HashSet<(ModelId, &'static str)>>,
+    /// How often each `trace` has shown a value, by where it stands.
+    traced: RefCell<HashMap<u32, usize>>,
 }
 
 /// All that a question can use.
@@ -122,6 +128,11 @@ impl Subject {
         Ok(key)
     }
 
+    /// Whether runs begin with the move of a `start` block, which no answer counts.
+    fn has_prelude(&self, evaluator: &Evaluator) -> bool {
+        self.model(evaluator).is_before_start(&self.instance.start)
+    }
+
     fn state(&self, key: &[u64]) -> Value {
         Value::tuple(self.instance.layout.read(key))
     }
@@ -133,42 +144,50 @@ fn mismatch() -> crate::base::diagnostic::Fault {
 
 pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome<Value> {
     let (first, rest) = operands.split_first().ok_or_else(mismatch)?;
-    if let Question::Read(member) = question {
-        return read(context, member, first, rest);
+    match question {
+        Question::Read(member) => return read(context, member, first, rest),
+        Question::Trace(span, ty) => return context.trace(*span, ty, first).map(|()| first.clone()),
+        _ => {}
     }
     let subject = Subject::of(first)?;
-    let best = |merit, exact| match rest {
-        [width] => beam::Beamed::search(context, &subject, merit, width),
-        _ => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
+    let optional = |place: usize| rest.get(place).and_then(|given| given.parts().first());
+    let best = |merit, exact| match optional(0) {
+        Some(width) => beam::Beamed::search(context, &subject, merit, width),
+        None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
     };
+    let census = || Census::new(context, &subject, optional(0));
     let gamble = |exact| Gamble { context, subject: &subject, precision: Precision::of(exact) };
     let rolls = subject.model(context.evaluator).effects.rolls;
-    match (question, rest) {
-        (Question::Count, []) => counts::count(context, &subject).map(Value::from),
-        (Question::Count, [modulus]) => counts::count_modulo(context, &subject, modulus),
-        (Question::Layers, []) => Ok(Value::list(counts::layers(context, &subject)?.into_iter().map(Value::from))),
-        (Question::Runs, []) => Ok(listing::all(subject)),
-        (Question::Sample, [size, seed]) => listing::sample(context, &subject, size, seed),
-        (Question::Replay, [moves]) => runs::replay(context.evaluator, &subject, moves.parts(), &mut |_| {}),
-        (&Question::Minimize { exact }, _) => best(Merit::LeastScore, exact),
-        (&Question::Maximize { exact }, _) => best(Merit::MostScore, exact),
-        (&Question::Shortest { exact }, _) => best(Merit::FewestMoves, exact),
-        (&Question::BestChance { exact }, []) => best(Merit::BestChance, exact),
-        (&Question::Solve { exact }, []) => Ok(solution::Solution::pending(subject, Precision::of(exact))),
-        (Question::Strategy, [player]) => {
-            strategy::Strategy::start(context, subject, if player.is_true() { Player::Second } else { Player::First })
+    match *question {
+        Question::Count => census()?.count(),
+        Question::Terms => census()?.terms(),
+        Question::Layers => {
+            Ok(Value::list(distances::layers(context, &subject, optional(0))?.into_iter().map(Value::from)))
         }
-        (&Question::Probability { exact }, []) => gamble(exact).probability(),
-        (&Question::Expected { exact }, []) => gamble(exact).expected(),
-        (&Question::Scores { exact }, []) if rolls => gamble(exact).scores(),
-        (&Question::Endings { exact }, []) if rolls => gamble(exact).endings(),
-        (&Question::TotalScore { exact }, []) if rolls => gamble(exact).total_score(),
-        (&Question::Marginals { exact }, []) if rolls => gamble(exact).marginals(),
-        (Question::Scores { .. }, []) => counts::scores(context, &subject),
-        (Question::Endings { .. }, []) => counts::endings(context, &subject),
-        (Question::TotalScore { .. }, []) => counts::total_score(context, &subject),
-        (Question::Marginals { .. }, []) => counts::marginals(context, &subject),
-        _ => Err(mismatch()),
+        Question::Distances => distances::distances(context, &subject, optional(0)),
+        Question::Runs => Ok(listing::all(subject)),
+        Question::Sample => listing::sample(context, &subject, &rest[0], optional(1)),
+        Question::Replay => runs::replay_from(context.evaluator, &subject, rest[0].parts(), optional(1)),
+        Question::Minimize { exact } => best(Merit::LeastScore, exact),
+        Question::Maximize { exact } => best(Merit::MostScore, exact),
+        Question::Shortest { exact } => best(Merit::FewestMoves, exact),
+        Question::BestChance { exact } => best(Merit::BestChance, exact),
+        Question::WorstChance { exact } => best(Merit::WorstChance, exact),
+        Question::Solve { exact } => Ok(solution::Solution::pending(subject, Precision::of(exact))),
+        Question::Strategy => {
+            strategy::Strategy::start(context, subject, if rest[0].is_true() { Player::Second } else { Player::First })
+        }
+        Question::Probability { exact } => gamble(exact).probability(),
+        Question::Expected { exact } => gamble(exact).expected(),
+        Question::Scores { exact } if rolls => gamble(exact).scores(optional(1).map(distances::as_limit)),
+        Question::Endings { exact } if rolls => gamble(exact).endings(),
+        Question::TotalScore { exact } if rolls => gamble(exact).total_score(),
+        Question::Marginals { exact } if rolls => gamble(exact).marginals(),
+        Question::Scores { .. } => census()?.scores(optional(1).map(distances::as_limit)),
+        Question::Endings { .. } => census()?.endings(),
+        Question::TotalScore { .. } => census()?.total_score(),
+        Question::Marginals { .. } => census()?.marginals(),
+        Question::Read(_) | Question::Trace(..) => Err(mismatch()),
     }
 }
 
@@ -190,6 +209,8 @@ fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Out
         run.read(context.evaluator, member)
     } else if let Some(runs) = owner.content::<listing::Runs>() {
         runs.read(context, rest.first())
+    } else if let Some(ranking) = owner.content::<listing::Ranking>() {
+        ranking.read(context, member, rest.first())
     } else if let Some(best) = owner.content::<Best>() {
         best.read(context, member)
     } else if let Some(beamed) = owner.content::<beam::Beamed>() {

@@ -1,10 +1,16 @@
 //! Passes progress and warnings to whoever runs the problem.
 
 use super::Context;
-use crate::base::diagnostic::{Diagnostic, Outcome, Severity};
+use crate::base::diagnostic::{Diagnostic, Outcome, Severity, abridge};
 use crate::base::events::Event;
-use crate::ir::ModelId;
+use crate::base::source::Span;
+use crate::base::text::printable_lines;
+use crate::ir::{ModelId, Type};
+use crate::value::Value;
 use std::cell::RefCell;
+
+/// The values that one `trace` shows.
+const TRACES: usize = 40;
 
 type Listener = Box<dyn Fn(Event)>;
 
@@ -44,6 +50,23 @@ impl Context<'_> {
         }
         self.evaluator.fuel.insist_on_real_work()?;
         Ok(self.services.warned.borrow_mut().insert((model, topic)))
+    }
+
+    /// Shows the value of the code at `span`, the first few times.
+    pub(super) fn trace(self, span: Span, ty: &Type, value: &Value) -> Outcome<()> {
+        let times = self.services.traced.borrow().get(&span.start).copied().unwrap_or(0) + 1;
+        if times > TRACES {
+            return Ok(());
+        }
+        self.evaluator.fuel.insist_on_real_work()?;
+        self.services.traced.borrow_mut().insert(span.start, times);
+        let sources = &self.evaluator.program.sources;
+        let code = abridge(sources.text(span).lines().next().unwrap_or_default(), 60);
+        let ending = if times == TRACES { " (no more are shown)" } else { "" };
+        let line =
+            format!("trace: line {}: {code} = {}{ending}", sources.line(span), self.evaluator.in_full(ty, value));
+        self.runtime.monitor.tell(|| Event::Trace(printable_lines(&line)));
+        Ok(())
     }
 
     pub(super) fn warn(self, warning: &Diagnostic) {

@@ -2,6 +2,7 @@
 
 use super::appraisal::Appraisal;
 use super::consult::consult;
+use super::counts::{graph_up_to, usable_limit};
 use super::precision::{Conversion, Precision, Reading, Valuation};
 use super::space::Needs;
 use super::{Context, Subject, mismatch};
@@ -103,18 +104,30 @@ impl Gamble<'_> {
         self.weigh(&valued.valuation, Sum::ByFinalState(self.subject, &valued.keys)).map(Value::map)
     }
 
-    pub fn scores(self) -> Outcome<Value> {
-        if let Some(chances) = self.carried(Needs { score_in_key: true, ..SCORES }, KeyFormat::score)? {
-            return Ok(Value::map(chances.into_iter().map(|(score, chance)| (Value::Int(score), chance))));
-        }
+    pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
         self.refuse_game()?;
-        let (dice, scores) = consult(self.context, self.subject, SCORES, |inquiry| {
-            let whole = inquiry.engine.dice(inquiry.engine.graph()?.graph, Choices::Refused)?;
-            let (split, scores) = split_by_score(&whole.graph, inquiry.watch)?;
-            Ok((inquiry.engine.dice(split, Choices::Allowed)?, scores))
-        })?;
+        let is_wanted = |(score, _): &(Value, Value)| up_to.is_none_or(|most| *score <= Value::Int(most));
+        let most_score = usable_limit(self.context, self.subject, up_to)?;
+        let in_key = Needs { score_in_key: true, most_score, ..SCORES };
+        if let Some(chances) = self.carried(in_key, KeyFormat::score)? {
+            return Ok(Value::map(
+                chances.into_iter().map(|(score, chance)| (Value::Int(score), chance)).filter(is_wanted),
+            ));
+        }
+        let most_score = most_score.filter(|_| !self.subject.model(self.context.evaluator).is_sweep());
+        let (dice, scores) =
+            consult(self.context, self.subject, if most_score.is_some() { in_key } else { SCORES }, |inquiry| {
+                let engine = &inquiry.engine;
+                let (graph, scores) = match most_score {
+                    Some(most) => graph_up_to(inquiry, most)?,
+                    None => {
+                        split_by_score(&engine.dice(engine.graph()?.graph, Choices::Refused)?.graph, inquiry.watch)?
+                    }
+                };
+                Ok((engine.dice(graph, Choices::Refused)?, scores))
+            })?;
         let valuation = Valuation::new(self.context, self.subject, dice, Objective::Success, self.precision);
-        self.weigh(&valuation, Sum::ByScore(&scores)).map(Value::map)
+        self.weigh(&valuation, Sum::ByScore(&scores)).map(|chances| Value::map(chances.into_iter().filter(is_wanted)))
     }
 
     fn refuse_game(self) -> Outcome<()> {

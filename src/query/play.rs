@@ -244,13 +244,15 @@ impl Table {
         }
         let onward =
             context.evaluator.restarted(&self.subject.instance, self.run().state.clone(), self.history.len() - 1)?;
-        let best = super::ask(context, &Question::Shortest { exact: true }, &[onward])?;
+        let best = super::ask(context, &Question::Shortest { exact: true }, &[onward, Value::list([])])?;
         if !super::read(context, &Member::Found, &best, &[])?.is_true() {
             return Ok((Vec::new(), "The goal can't be reached from here.".into()));
         }
         let run = super::read(context, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
-        let first =
-            self.decisions(context.evaluator)?.iter().position(|decision| Some(&decision.as_move) == run.moves.first());
+        let first = self
+            .decisions(context.evaluator)?
+            .iter()
+            .position(|decision| Some(&decision.as_move) == run.all_moves().first());
         Ok((
             first.into_iter().collect(),
             format!("The goal is {} away.", crate::base::diagnostic::plural(run.moves.len(), "move")),

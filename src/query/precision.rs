@@ -98,6 +98,18 @@ impl Valuation {
         Ok(self.exact(context)?.best_actions(node).into_iter().map(|(number, _)| number).collect())
     }
 
+    /// For each node, the number of the decision to take. Floats serve as they do for the best decisions.
+    pub fn policy(&self, context: Context) -> Outcome<Vec<Option<usize>>> {
+        let watch = &context.runtime.watch;
+        let is_large = self.dice.graph.links.targets.len() > context.tuning().edges_for_exact_ties;
+        for odds in self.rough(context).take(if is_large { usize::MAX } else { 0 }) {
+            if let Some(odds) = odds?.filter(|odds| odds.values.iter().flatten().all(Rough::is_accurate)) {
+                return odds.policy(watch);
+            }
+        }
+        self.exact(context)?.policy(watch)
+    }
+
     /// The odds by each method in turn, worked out as they are reached.
     fn rough<'a>(&'a self, context: Context<'a>) -> impl Iterator<Item = Outcome<Option<&'a Odds<Rough>>>> {
         self.rough.iter().map(move |(method, odds)| {

@@ -1,14 +1,14 @@
 //! One search for the best run of a model without dice: what the engine is told, and what is made of its answer.
 
-use super::consult::consult;
+use super::consult::{Inquiry, consult};
 use super::refusals::Wording;
 use super::runs::{self, Run};
 use super::score_range::never_improves;
 use super::space::Needs;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
-use crate::contract::{Halt, Task};
-use crate::engine::{Aim, Optimum, Sense, Wanted};
+use crate::contract::{Halt, Refusal, Task};
+use crate::engine::{Aim, Graph, Optimum, Purpose, Ranked, Sense, Wanted, Ways};
 use crate::eval::Evaluator;
 use crate::value::{self, Op, Value};
 
@@ -19,13 +19,14 @@ pub enum Merit {
     MostScore,
     FewestMoves,
     BestChance,
+    WorstChance,
 }
 
 impl Merit {
     pub fn sense(self) -> Sense {
         match self {
             Merit::LeastScore | Merit::FewestMoves => Sense::Minimize,
-            Merit::MostScore | Merit::BestChance => Sense::Maximize,
+            Merit::MostScore | Merit::BestChance | Merit::WorstChance => Sense::Maximize,
         }
     }
 
@@ -85,8 +86,32 @@ impl<'a> Quest<'a> {
         self.conclude(optimum)
     }
 
+    /// What `read` makes of the ways through the best runs.
+    pub fn over_best_runs<T>(
+        &self,
+        known: Option<i64>,
+        purpose: Purpose,
+        read: impl Fn(&Inquiry, Ways) -> Outcome<T>,
+    ) -> Outcome<T> {
+        // A preference would drop runs that tie.
+        let needs = Needs { preferences: false, marks: purpose == Purpose::Totals, ..self.needs };
+        consult(self.context, self.subject, needs, |inquiry| {
+            let graph = match inquiry.engine.optimum(self.aim, Wanted::AllRuns, known)? {
+                Some(optimum) => optimum.graph.ok_or_else(|| internal("the best runs have no graph"))?,
+                None => Graph::without_runs(),
+            };
+            let sorted = graph.in_levels(inquiry.watch)?.map_err(Refusal::EndlessBestRuns)?;
+            Ok(read(inquiry, inquiry.engine.ways(sorted.levelled, purpose)?)?)
+        })
+    }
+
+    pub fn ranked(&self) -> Outcome<Ranked> {
+        consult(self.context, self.subject, self.needs, |inquiry| inquiry.engine.ranked(self.aim))
+    }
+
     pub fn value_of(&self, cost: i128) -> Value {
-        dashu_int::IBig::from(cost * i128::from(self.aim.sense.sign())).into()
+        let prelude = !self.merit.reads_scores() && self.subject.has_prelude(self.context.evaluator);
+        dashu_int::IBig::from(cost * i128::from(self.aim.sense.sign()) - i128::from(prelude)).into()
     }
 
     pub fn conclude(&self, optimum: Option<Optimum>) -> Outcome<Found> {
@@ -115,7 +140,7 @@ impl<'a> Quest<'a> {
         let instance = &self.subject.instance;
         let estimate = self.subject.model(evaluator).estimate.as_ref().ok_or_else(mismatch)?;
         let mut stages = Vec::new();
-        runs::replay(evaluator, self.subject, &run.moves, &mut |so_far| {
+        runs::replay(evaluator, self.subject, &run.all_moves(), &mut |so_far| {
             stages.push((so_far.state.clone(), so_far.score.clone()))
         })?;
         stages.pop();

@@ -40,9 +40,9 @@ impl Wording<'_> {
             Refusal::ImprovingGamble(lasso) => {
                 self.round("there is no best play: going round a cycle improves the expected score each time", &lasso)
             }
-            Refusal::EndlessScores(lasso) => {
-                self.round("the scores can't be listed, as a run can score in a cycle", &lasso)
-            }
+            Refusal::EndlessScores(lasso) => self
+                .round("the scores can't be listed, as a run can score in a cycle", &lasso)
+                .help("if no score is negative, `up_to = k` lists the totals up to `k`"),
             Refusal::CycleInScoredGame(lasso) => {
                 self.round("a game with `score` can't return to an earlier position", &lasso)
             }
@@ -67,7 +67,7 @@ impl Wording<'_> {
     /// The moves of a run from place `from` on.
     pub fn moves(&self, path: &[u32], from: usize) -> String {
         match runs::follow(self.evaluator, self.subject, path, self.has_markers) {
-            Ok(run) => runs::describe(self.evaluator, self.subject, &run.moves[from..]),
+            Ok(run) => runs::describe(self.evaluator, self.subject, &run.all_moves()[from..]),
             Err(error) => format!("(not shown: {})", error.message),
         }
     }

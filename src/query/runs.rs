@@ -1,7 +1,7 @@
 //! Single runs: following a path, and replaying moves.
 
 use super::{Subject, cached, mismatch};
-use crate::base::diagnostic::{Outcome, abridge, fault, internal};
+use crate::base::diagnostic::{ErrorKind, Outcome, abridge, fault, internal};
 use crate::contract::{Plan, Task, Verdict, steps};
 use crate::eval::{Evaluator, Successor, Transition};
 use crate::ir::{Facet, Member, Type};
@@ -14,6 +14,8 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub struct Run {
     subject: Subject,
+    /// What a `start` block did, where that had a say.
+    opening: Option<Value>,
     pub moves: Vec<Value>,
     pub state: Vec<Value>,
     pub score: Value,
@@ -53,6 +55,7 @@ impl Run {
     pub(super) fn start(subject: &Subject) -> Run {
         Run {
             subject: subject.clone(),
+            opening: None,
             moves: Vec::new(),
             state: subject.instance.start.clone(),
             score: NOTHING,
@@ -63,20 +66,31 @@ impl Run {
 
     pub fn into_value(self) -> Value {
         let moves = self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone();
-        Value::object(Value::tuple([self.subject.value.clone(), moves]), Rc::new(self))
+        Value::object(
+            Value::tuple([self.subject.value.clone(), moves].into_iter().chain(self.opening.clone())),
+            Rc::new(self),
+        )
     }
 
     /// In a model without `score`, each move scores one, as `shortest` has it.
     pub fn take(&mut self, evaluator: &Evaluator, advance: Advance) -> Outcome<()> {
-        self.score = value::add(
-            &self.score,
-            if self.subject.model(evaluator).effects.scores { &advance.score } else { &Value::Int(1) },
-        )?;
-        self.moves.push(advance.as_move);
+        let model = self.subject.model(evaluator);
+        let is_opening = model.is_before_start(&self.state);
+        self.score = value::add(&self.score, &if model.effects.scores { advance.score } else { (!is_opening).into() })?;
+        if is_opening {
+            self.opening = Some(advance.as_move);
+        } else {
+            self.moves.push(advance.as_move);
+        }
         self.marks.extend(advance.marks);
         self.state = advance.state;
         self.lists = Lists::default();
         Ok(())
+    }
+
+    /// With that of a `start` block first.
+    pub fn all_moves(&self) -> Vec<Value> {
+        self.opening.iter().chain(&self.moves).cloned().collect()
     }
 
     pub fn verdict(&self, evaluator: &Evaluator) -> Outcome<Option<Verdict>> {
@@ -104,7 +118,7 @@ impl Run {
 
     pub fn states(&self, evaluator: &Evaluator) -> Outcome<Vec<Value>> {
         let mut states = Vec::new();
-        replay(evaluator, &self.subject, &self.moves, &mut |run| states.push(Value::tuple(run.state.clone())))?;
+        replay(evaluator, &self.subject, &self.all_moves(), &mut |run| states.push(Value::tuple(run.state.clone())))?;
         Ok(states)
     }
 
@@ -172,19 +186,32 @@ pub(super) fn nth_advance(
     Ok(found)
 }
 
-/// The sets of choices at the start that have these numbers, as moves.
-pub(super) fn opening_decisions(evaluator: &Evaluator, subject: &Subject, numbers: &[usize]) -> Outcome<Value> {
+/// The first few sets of choices in a state, as moves.
+pub(super) fn decisions(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    task: Task,
+    state: &[Value],
+    most: usize,
+) -> Outcome<Vec<Value>> {
     let mut all = Vec::new();
-    if let Some(task) = tasks(evaluator, subject).next().filter(|_| !numbers.is_empty()) {
-        each_branch(evaluator, subject, task, &subject.instance.start, &mut |successor| {
-            match successor {
-                Successor::Rolls(branch) => all.push(branch.as_decision()),
-                Successor::Reaches(branch, _) if branch.chance.is_none() => all.push(branch.as_move()),
-                _ => {}
-            }
-            ControlFlow::Continue(())
-        })?;
-    }
+    each_branch(evaluator, subject, task, state, &mut |successor| {
+        match successor {
+            Successor::Rolls(branch) => all.push(branch.as_decision()),
+            Successor::Reaches(branch, _) if branch.chance.is_none() => all.push(branch.as_move()),
+            _ => {}
+        }
+        if all.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    Ok(all)
+}
+
+/// Those at the start that have these numbers.
+pub(super) fn opening_decisions(evaluator: &Evaluator, subject: &Subject, numbers: &[usize]) -> Outcome<Value> {
+    let Some(task) = tasks(evaluator, subject).next().filter(|_| !numbers.is_empty()) else {
+        return Ok(Value::list([]));
+    };
+    let all = decisions(evaluator, subject, task, &subject.instance.start, usize::MAX)?;
     Ok(Value::list(numbers.iter().filter_map(|&number| all.get(number).cloned())))
 }
 
@@ -210,7 +237,43 @@ pub(super) fn describe(evaluator: &Evaluator, subject: &Subject, moves: &[Value]
     }
 }
 
-/// Tells `visit` of the run at its start and after each move.
+/// The run that makes a user's moves. Of several starts, just one must allow them, or be the one `from`.
+pub(super) fn replay_from(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    moves: &[Value],
+    from: Option<&Value>,
+) -> Outcome<Value> {
+    let is_meant = |state: &[Value]| from.is_none_or(|from| from.parts() == state);
+    let mut starts: Vec<(Vec<Value>, Option<Value>)> = Vec::new();
+    if subject.has_prelude(evaluator) {
+        each_branch(evaluator, subject, Task::Moves, &subject.instance.start, &mut |successor| {
+            if let Successor::Reaches(branch, _) = successor {
+                starts.push((branch.fields.clone(), Some(branch.as_move())));
+            }
+            ControlFlow::Continue(())
+        })?;
+    } else {
+        starts.push((subject.instance.start.clone(), None));
+    }
+    let mut found: Option<(Vec<Value>, Value)> = None;
+    let mut refusal = None;
+    for (state, opening) in starts.into_iter().filter(|(state, _)| is_meant(state)) {
+        match (replay(evaluator, subject, &[opening.as_slice(), moves].concat(), &mut |_| {}), &found) {
+            (Err(error), _) if error.kind == ErrorKind::Limit => return Err(error),
+            (Err(error), _) => _ = refusal.get_or_insert(error),
+            (Ok(run), None) => found = Some((state, run)),
+            (Ok(_), Some((earlier, _))) if *earlier == state => {}
+            (Ok(_), Some(_)) => {
+                return Err(fault("these moves can be made from more than one start")
+                    .help("say which, with `from = run.states[0]`"));
+            }
+        }
+    }
+    found.map(|(_, run)| run).ok_or_else(|| refusal.unwrap_or_else(|| fault("this is not a start of the model")))
+}
+
+/// Tells `visit` of the run at its start and after each move. That of a `start` block must come first.
 pub(super) fn replay(
     evaluator: &Evaluator,
     subject: &Subject,
@@ -220,12 +283,15 @@ pub(super) fn replay(
     let mut run = Run::start(subject);
     let mut tasks = tasks(evaluator, subject);
     let model = subject.model(evaluator);
-    visit(&run);
+    let prelude = usize::from(model.is_before_start(&run.state));
+    if prelude == 0 {
+        visit(&run);
+    }
     for (place, dictated) in moves.iter().enumerate() {
         let refuse = |reason: &str| {
             fault(format!(
                 "move {} of the list, {}, {reason}",
-                place + 1,
+                place + 1 - prelude,
                 describe(evaluator, subject, std::slice::from_ref(dictated))
             ))
         };

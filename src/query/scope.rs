@@ -55,6 +55,7 @@ impl Scope {
             memos: MemoPolicy::new(program),
             entries: Entries::new(program),
             warned: RefCell::default(),
+            traced: RefCell::default(),
         });
         let evaluator = Evaluator::new(program.clone(), runtime.watch.clone(), services.clone());
         for (id, value) in parameters {

@@ -1,10 +1,10 @@
 //! `solve`. Each part is found only if it is read, and by the cheapest method that gives it.
 
-use super::games::{Analysis, Decision, rules};
+use super::games::{Analysis, Decision, map_of_positions, rules};
 use super::precision::Precision;
 use super::runs::opening_decisions;
 use super::space::Needs;
-use super::{Context, Subject, cached, counts, mismatch};
+use super::{Context, Subject, cached, distances, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::engine::{Experience, Opening, Sought};
 use crate::ir::Member;
@@ -24,6 +24,7 @@ pub struct Solution {
     experience: RefCell<Experience>,
     positions: OnceCell<usize>,
     values: OnceCell<Value>,
+    plies_from: OnceCell<Value>,
     best_moves: OnceCell<Value>,
 }
 
@@ -40,6 +41,7 @@ impl Solution {
             experience: RefCell::default(),
             positions: OnceCell::new(),
             values: OnceCell::new(),
+            plies_from: OnceCell::new(),
             best_moves: OnceCell::new(),
         };
         Value::object(identity, Rc::new(solution))
@@ -52,13 +54,24 @@ impl Solution {
 
     pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
         let subject = &self.subject;
+        let prelude = subject.has_prelude(context.evaluator);
         match (member, self.analysis.get()) {
-            (Member::Positions, Some(Analysis::Certain(solved))) => Ok(solved.positions.len().into()),
+            (Member::Positions, Some(Analysis::Certain(solved))) => {
+                Ok((solved.positions.len() - usize::from(prelude)).into())
+            }
             // Counting the positions needs no values, and so a fraction of the memory.
             (Member::Positions, _) => {
-                Ok((*cached(&self.positions, || Ok(counts::layers(context, subject)?.into_iter().sum()))?).into())
+                Ok((*cached(&self.positions, || Ok(distances::layers(context, subject, None)?.into_iter().sum()))?)
+                    .into())
             }
             (Member::Values, _) => cached(&self.values, || self.analysis(context)?.values(context, subject)).cloned(),
+            (Member::Policy | Member::PliesFrom, _) => match self.analysis(context)? {
+                Analysis::WithDice(appraisal) => appraisal.playbook(context)?.policy(context),
+                Analysis::Certain(solved) => cached(&self.plies_from, || {
+                    map_of_positions(context, subject, solved, |position| solved.plies(position))
+                })
+                .cloned(),
+            },
             (Member::BestMoves, _) => cached(&self.best_moves, || {
                 let best = match self.analysis_of_start(context, Sought::BestMoves)? {
                     Some(analysis) => analysis.outlook(context, subject, &subject.instance.start)?.best,
@@ -67,7 +80,9 @@ impl Solution {
                 opening_decisions(context.evaluator, subject, &best)
             })
             .cloned(),
-            (Member::Plies, _) => self.plies(context)?.map(Value::Int).ok_or_else(drawn),
+            (Member::Plies, _) => {
+                self.plies(context)?.map(|plies| Value::Int(plies - i64::from(prelude))).ok_or_else(drawn)
+            }
             _ => match (member, self.value(context)?) {
                 (Member::Value, value) => Ok(value),
                 (Member::Drawn, value) => Ok((!value.is_true()).into()),

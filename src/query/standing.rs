@@ -20,6 +20,8 @@ const PATIENCE: u32 = 8;
 pub struct Standing<'a> {
     evaluator: &'a Evaluator,
     subject: &'a Subject,
+    /// What the engine's scores are too high by, as it counts a `start` block as a move.
+    excess: i128,
     pub best: Cell<Option<i128>>,
     pub bound: Cell<Option<i128>>,
     unworded: RefCell<Option<Path>>,
@@ -29,10 +31,11 @@ pub struct Standing<'a> {
 }
 
 impl<'a> Standing<'a> {
-    pub fn new(evaluator: &'a Evaluator, subject: &'a Subject) -> Standing<'a> {
+    pub fn new(evaluator: &'a Evaluator, subject: &'a Subject, counts_moves: bool) -> Standing<'a> {
         Standing {
             evaluator,
             subject,
+            excess: (counts_moves && subject.has_prelude(evaluator)).into(),
             best: Cell::new(None),
             bound: Cell::new(None),
             unworded: RefCell::new(None),
@@ -42,9 +45,13 @@ impl<'a> Standing<'a> {
     }
 
     pub fn improve(&self, run: &Path, score: i128) {
-        self.best.set(Some(score));
+        self.best.set(Some(score - self.excess));
         self.unworded.replace(Some(run.clone()));
         self.keep_up();
+    }
+
+    pub fn tighten(&self, bound: i128) {
+        self.bound.set(Some(bound - self.excess));
     }
 
     #[inline]
@@ -54,7 +61,7 @@ impl<'a> Standing<'a> {
         let started = Instant::now();
         if let Ok(run) = runs::follow(self.evaluator, self.subject, &path, false) {
             let ty = Type::Of(self.subject.instance.model, Facet::Move);
-            let moves: Vec<String> = run.moves.iter().map(|action| self.evaluator.brief(&ty, action)).collect();
+            let moves: Vec<String> = run.all_moves().iter().map(|action| self.evaluator.brief(&ty, action)).collect();
             if !self.evaluator.watch.stopped() {
                 self.worded.replace(self.best.get().map(|score| (score, moves.join("; "))));
             }

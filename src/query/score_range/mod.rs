@@ -11,17 +11,21 @@ mod world;
 
 use super::policy::FIRST_ALLOWANCE;
 use crate::base::diagnostic::Outcome;
-use crate::eval::{Evaluator, Instance};
-use crate::ir::{Access, Assignment, Body, Expr, Fold, FunctionId, GlobalId, Kind, Pattern, Root, Type};
+use crate::eval::{Evaluator, Instance, Successor, Transition};
+use crate::ir::{Access, Assignment, Body, Expr, Fold, FunctionId, GlobalId, Kind, Pattern, Question, Root, Type};
 use crate::value::Op;
 use bounds::{Bounds, Interval};
 use hashbrown::HashMap;
+use std::ops::ControlFlow;
 use world::World;
 
 /// Expressions visited before the rest is taken as unknown, as nested loops and calls multiply.
 const MOST_VISITS: usize = 500_000;
 /// Calls within each other that are followed.
 const MOST_CALLS: usize = 64;
+/// The moves of a warm-up, of which a `start` block may be one, and the branches that it tries for each.
+const FIRST_MOVES: usize = 2;
+const FIRST_BRANCHES: usize = 64;
 
 /// Whether it is certain that no transition's score, times `sign`, is negative.
 pub fn never_improves(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<bool> {
@@ -30,6 +34,8 @@ pub fn never_improves(evaluator: &Evaluator, instance: &Instance, sign: i64) -> 
 
 /// What no transition's score, times `sign`, is below.
 pub fn least_cost(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<Option<i64>> {
+    // The search will meet any mistake again.
+    _ = warm_up(evaluator, instance);
     let mut reader = Reader {
         evaluator,
         constants: instance.constants.iter().map(Bounds::of_value).collect(),
@@ -60,6 +66,34 @@ pub fn least_cost(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outc
     let sign = Interval::new(sign.into(), sign.into());
     let least = if scores == Bounds::Nothing { 0 } else { scores.number().multiply(sign).low };
     Ok(i64::try_from(least).ok().filter(|&least| least != i64::MIN && reader.visits <= MOST_VISITS))
+}
+
+/// Makes the first few moves of a run, so that the tables which they read are there to be bounded. Worked out ahead of
+/// any run, those would get no machine code, and a large one would be given up.
+fn warm_up(evaluator: &Evaluator, instance: &Instance) -> Outcome<()> {
+    let model = &evaluator.program.models[instance.model];
+    let mut state = instance.start.clone();
+    for _ in 0..FIRST_MOVES {
+        if let Some(goal) = &model.goal
+            && evaluator.probe(instance, goal, &state)?.is_true()
+        {
+            break;
+        }
+        let mut next = None;
+        for number in 0..model.moves.len() {
+            let mut tries = 0..FIRST_BRANCHES;
+            _ = evaluator.branches(instance, Transition::Move(number), &state, &[], &mut |successor| {
+                if let Successor::Reaches(branch, _) = successor {
+                    next.get_or_insert_with(|| branch.fields.to_vec());
+                    return Ok(ControlFlow::Break(()));
+                }
+                Ok(if tries.next().is_some() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            })?;
+        }
+        let Some(next) = next else { break };
+        state = next;
+    }
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -117,6 +151,7 @@ impl Reader<'_> {
             Kind::Constant(place) => self.constants[*place].clone(),
             Kind::Global(id) => self.global(*id),
             Kind::Apply(op, operands) => self.operation(*op, operands),
+            Kind::Ask(Question::Trace(..), operands) => self.expr(&operands[0]),
             Kind::Widen(inner) if expr.ty == Type::Float => self.expr(inner),
             Kind::If(parts) => self.branch(&parts[0], Some(&parts[1]), Some(&parts[2])),
             Kind::And(both) => self.branch(&both[0], Some(&both[1]), None).join(Interval::BOOL.into()),

@@ -1,0 +1,36 @@
+//! `layers` and `distances`, which explore a model and ignore its goal.
+
+use super::consult::consult;
+use super::score_range::never_improves;
+use super::space::Needs;
+use super::states::map_of_states;
+use super::{Context, Subject};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::engine::Distances;
+use crate::value::Value;
+
+const NEEDS: Needs = Needs { past_goal: true, chances: false, ..Needs::CHANCES };
+
+/// A limit that is too large for a word is none.
+pub fn as_limit(up_to: &Value) -> i64 {
+    up_to.small().unwrap_or(if up_to.is_negative() { i64::MIN } else { i64::MAX }).min(i64::MAX - 1)
+}
+
+pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
+    let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;
+    let prelude = usize::from(subject.has_prelude(context.evaluator));
+    let mut sizes = consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude))?;
+    Ok(sizes.split_off(prelude))
+}
+
+pub fn distances(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Value> {
+    let evaluator = context.evaluator;
+    let scores = subject.model(evaluator).effects.scores;
+    let is_monotone = !scores || never_improves(evaluator, &subject.instance, 1)?;
+    let prelude = i64::from(!scores && subject.has_prelude(evaluator));
+    let farthest = up_to.map_or(i64::MAX - 1, as_limit) + prelude;
+    let Distances { words, distances } = consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| {
+        inquiry.engine.distances(farthest, is_monotone)
+    })?;
+    map_of_states(context, subject, &words, |place| Some(Value::Int(distances[place] - prelude)))
+}
