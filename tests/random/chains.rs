@@ -53,13 +53,15 @@ pub fn compare(generator: &mut Generator, outcomes: &Outcomes) -> Result<(), Tes
     let has_choices = generator.below(2) == 0;
     let model = chain(generator, has_choices);
     let questions: &[&str] = match has_choices {
-        true => &["best_chance(M@).value", "minimize(M@).value", "maximize(M@).value"],
+        true => &["best_chance(M@).value", "worst_chance(M@).value", "minimize(M@).value", "maximize(M@).value"],
         false => &["probability(M@)", "expected(M@)"],
     };
     let question = generator.pick(questions);
+    let iterating = Tuning { edges_for_exact_ties: Tuning::STANDARD.edges_for_exact_ties, ..Tuning::TINY };
+    let tuning = generator.pick(&[Tuning::STANDARD, iterating]);
     let ask = |question: String| {
         let text = format!("{model}ask answer = {question}");
-        Trial { engine: EngineChoice::Auto, threads: 1, tuning: Tuning::STANDARD }.ask(&text, outcomes)
+        Trial { engine: EngineChoice::Auto, threads: 1, tuning }.ask(&text, outcomes)
     };
     let rough = ask(question.replace('@', ", exact = false"))?;
     let exact = ask(question.replace('@', ""))?.map(|text| text.parse::<RBig>().unwrap());

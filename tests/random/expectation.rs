@@ -12,6 +12,7 @@ pub enum Cause {
     ImprovingCycle,
     EndlessRuns,
     UncertainGoal,
+    FalseSymmetry,
 }
 
 impl Cause {
@@ -31,6 +32,7 @@ impl Cause {
             Cause::ImprovingCycle => &["going round a cycle improves"],
             Cause::EndlessRuns => &["infinitely many"],
             Cause::UncertainGoal => &["not certain"],
+            Cause::FalseSymmetry => &["symmetry"],
         };
         let message = &error.diagnostics()[0].message;
         error.kind() == ErrorKind::Problem && phrases.iter().any(|phrase| message.contains(phrase))
@@ -43,4 +45,8 @@ pub fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
 
 pub fn table<T: std::fmt::Debug>(name: &str, of: &str, rows: &[T]) -> String {
     format!("let {name}: [{of}] = {rows:?}\n")
+}
+
+pub fn map<K: std::fmt::Display, V: std::fmt::Display>(entries: impl IntoIterator<Item = (K, V)>) -> String {
+    format!("{{{}}}", entries.into_iter().map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", "))
 }

@@ -1,18 +1,12 @@
-//! Random graphs with cycles, whose runs can't be listed. Their answers come from trying every
-//! length of walk, every depth of play and every policy.
+//! Random graphs with cycles, whose runs can't be listed. Their answers come from trying every length of walk.
 
-use crate::expectation::{Cause, Expectation, list, table};
+use crate::expectation::{Cause, Expectation, list, map, table};
 use crate::expressions::Generator;
 use dashu_int::IBig;
-use dashu_ratio::RBig;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    match generator.below(5) {
-        0..=2 => Roads::random(generator).case(generator),
-        3 => game(generator),
-        _ => dice(generator),
-    }
+    Roads::random(generator).case(generator)
 }
 
 /// A place and the load gathered on the way there.
@@ -80,6 +74,40 @@ impl Roads {
         reached.iter().filter(|_| self.steps.is_none()).flat_map(returns).collect()
     }
 
+    /// The questions that walk a graph only so far.
+    fn explored(&self, generator: &mut Generator) -> Vec<Expectation> {
+        let (limit, states) = (generator.below(5), self.roads.len() * (self.top + 1));
+        let aimless = Roads { roads: self.roads.clone(), goals: vec![false; self.roads.len()], ..*self };
+        let (mut lengths, mut scores) = (BTreeMap::new(), BTreeMap::new());
+        for (length, layer) in aimless.walks((0, 0), 0, states).into_iter().enumerate() {
+            for (state, score) in layer.into_keys() {
+                lengths.entry(state).or_insert(length);
+                scores.entry(state).and_modify(|least: &mut i64| *least = score.min(*least)).or_insert(score);
+            }
+        }
+        let sizes = (0..=limit).map(|length| lengths.values().filter(|&&own| own == length).count());
+        let mut expected = vec![(format!("layers(M, up_to = {limit})"), Ok(list(sizes.filter(|&size| size > 0))))];
+        let least_gain = self.roads.iter().flatten().map(|road| road.1).min().unwrap_or(1);
+        if aimless.cycles().iter().all(|(_, score)| *score >= 0) {
+            expected.push(("values(distances(M))".into(), Ok(list(scores.values()))));
+            let near = scores.iter().filter(|(_, score)| **score <= limit as i64);
+            expected.push((
+                format!("[(s.at, s.load) for s in distances(M, up_to = {limit})]"),
+                Ok(list(near.map(|(state, _)| format!("{state:?}")))),
+            ));
+        }
+        if least_gain > 0 {
+            let mut totals = BTreeMap::<i64, IBig>::new();
+            for ((state, score), count) in self.walks((0, 0), 0, limit).into_iter().flatten() {
+                if self.ends(state, 0) && score <= limit as i64 {
+                    *totals.entry(score).or_default() += count;
+                }
+            }
+            expected.push((format!("scores(M, up_to = {limit})"), Ok(map(totals))));
+        }
+        expected
+    }
+
     fn case(&self, generator: &mut Generator) -> (String, Vec<Expectation>) {
         let (sign, question, relation) = generator.pick(&[(1, "minimize", ">="), (-1, "maximize", "<=")]);
         let (runs, cycles) = (self.runs((0, 0), 0), self.cycles());
@@ -124,6 +152,24 @@ impl Roads {
             ("[b.value for b in [shortest(M)] if b.found]".into(), Ok(list(runs.iter().map(|run| run.0).min().iter()))),
         ];
         expected.push(expected[0].clone());
+        expected.push((expected[0].0.replace("b.run", "b.any_run"), expected[0].1.clone()));
+        expected.push((
+            "count(M, mod = 3)".into(),
+            useful.is_empty().then(|| (&total % 3i32).to_string()).ok_or(Cause::EndlessRuns),
+        ));
+        if self.steps.is_none() {
+            expected.extend(self.explored(generator));
+        }
+        if let Some(best) = best.filter(|_| cycles.iter().all(|(_, score)| sign * score >= 0)) {
+            let bounded =
+                if clauses.contains("estimate") { format!("{sign} * b.bound <= {best}") } else { "true".into() };
+            let holds = format!(
+                "{bounded} and (not b.found or {sign} * b.value >= {best} and \
+                 replay(M, b.run.moves).score == b.value and (not b.proved or {sign} * b.value == {best}))"
+            );
+            let beam = 1 + generator.below(2);
+            expected.push((format!("all({holds} for b in [{question}(M, beam = {beam})])"), Ok("true".into())));
+        }
         if useful.is_empty() && !runs.is_empty() {
             expected.push(("all(replay(M, run.moves).reached_goal for run in sample(M, 3))".into(), Ok("true".into())));
         }
@@ -133,104 +179,4 @@ impl Roads {
         }
         (text, expected)
     }
-}
-
-/// Whoever cannot move loses, and play may go on for ever.
-fn game(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    fn wins(moves: &[Vec<usize>], place: usize, is_to_move: bool, plies: usize) -> bool {
-        let mut onward = moves[place].iter().map(|&to| plies > 0 && wins(moves, to, !is_to_move, plies - 1));
-        if is_to_move { onward.any(|won| won) } else { onward.all(|won| won) }
-    }
-    let places = 2 + generator.below(5);
-    let moves: Vec<Vec<usize>> =
-        (0..places).map(|_| (0..generator.pick(&[0, 1, 2, 2])).map(|_| generator.below(places)).collect()).collect();
-    let text = table("moves", "[int]", &moves)
-        + "game M {\nstate at: 0..len(moves)\nmove go(k in 0..len(moves[at])) { at = moves[at][k] }\n}\n";
-    let won = |(winner, first): (&'static str, bool)| {
-        (0..=2 * places)
-            .find(|&plies| wins(&moves, 0, first, plies))
-            .map(|plies| format!("({winner}, {plies}, {plies})"))
-    };
-    let longest = "max(len(line.moves) for line in strategy(M, s.winner).lines)";
-    let question = format!("[(s.winner, s.plies, {longest}) for s in [solve(M)] if not s.drawn]");
-    (text, vec![(question, Ok(list([("First", true), ("Second", false)].into_iter().filter_map(won))))])
-}
-
-/// Each action scores, and then goes to one of three places by chance. The last two places end a
-/// run, and the very last is the goal.
-fn dice(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    let (places, kind) = (1 + generator.below(5), generator.below(3));
-    let action = |generator: &mut Generator| (1 + generator.below(3), [(); 3].map(|()| generator.below(places + 2)));
-    let mut actions: Vec<Vec<(usize, [usize; 3])>> =
-        (0..places).map(|_| (0..=generator.below(1 + kind.min(1))).map(|_| action(generator)).collect()).collect();
-    let policies = actions.iter().fold(vec![Vec::new()], |policies: Vec<Vec<usize>>, own| {
-        policies.iter().flat_map(|policy| (0..own.len()).map(move |k| [&policy[..], &[k]].concat())).collect()
-    });
-    let outcomes: Vec<(RBig, RBig)> =
-        policies.iter().map(|policy| follow(policy.iter().zip(&actions).map(|(&k, own)| own[k]).collect())).collect();
-    let sure = outcomes.iter().filter(|(chance, _)| chance.is_one()).map(|(_, score)| score).min();
-    let (score, ending, expected) = match kind {
-        0 => (
-            "score gain",
-            "goal",
-            vec![
-                ("probability(M)", Ok(outcomes[0].0.to_string())),
-                ("expected(M)", sure.map(RBig::to_string).ok_or(Cause::UncertainGoal)),
-            ],
-        ),
-        1 => {
-            let best = outcomes.iter().map(|(chance, _)| chance).max().unwrap().to_string();
-            (
-                "score gain",
-                "goal",
-                vec![
-                    ("best_chance(M).value", Ok(best)),
-                    ("[b.value for b in [minimize(M)] if b.found]", Ok(list(sure.iter()))),
-                ],
-            )
-        }
-        _ => {
-            let mut guaranteed = BTreeMap::<Vec<usize>, RBig>::new();
-            for (policy, (chance, _)) in policies.iter().zip(outcomes.clone()) {
-                let least = guaranteed.entry(policy.iter().copied().step_by(2).collect()).or_insert(RBig::ONE);
-                *least = chance.min(least.clone());
-            }
-            let ending =
-                "turn if at % 2 == 0 { First } else { Second }\nwin Second when at == len(actions) - 2\nwin First when";
-            ("", ending, vec![("solve(M).value", Ok(guaranteed.values().max().unwrap().to_string()))])
-        }
-    };
-    actions.resize(places + 2, Vec::new());
-    let choice =
-        if kind == 0 { " {\nrequire len(actions[at]) == 1\nlet k = 0" } else { "(k in 0..len(actions[at])) {" };
-    let text = format!(
-        "{}{} M {{\nstate at: 0..len(actions)\nmove go{choice}\nlet (gain, ends) = actions[at][k]\nroll side in 0..3\nat = ends[side]\n{score}\n}}\n{ending} at == len(actions) - 1\n}}\n",
-        table("actions", "[(int, [int])]", &actions),
-        if kind == 2 { "game" } else { "model" }
-    );
-    let rounded = format!("abs({0}(M, exact = false).value - {0}(M).value) < 1e-9", ["", "best_chance", "solve"][kind]);
-    let expected = expected.into_iter().chain((kind > 0).then(|| (rounded.as_str(), Ok("true".into()))));
-    (text, expected.map(|(question, value)| (question.to_owned(), value)).collect())
-}
-
-/// The chance of the goal from the first place, and the expected score if that is certain.
-fn follow(actions: Vec<(usize, [usize; 3])>) -> (RBig, RBig) {
-    let (places, third) = (actions.len(), RBig::from_parts(1.into(), 3u8.into()));
-    // A row has the chance of each place, and then the score on the way.
-    let row = |(gain, ends): &(usize, [usize; 3])| {
-        let chance = |place: usize| &third * RBig::from(ends.iter().filter(|&&end| end == place).count());
-        (0..places + 2).map(chance).chain([RBig::from(*gain)]).collect()
-    };
-    let mut rows: Vec<Vec<RBig>> = actions.iter().map(row).collect();
-    for place in (0..places).rev() {
-        let leaving = RBig::ONE - std::mem::take(&mut rows[place][place]);
-        let own: Vec<RBig> =
-            rows[place].iter().map(|entry| if leaving.is_zero() { RBig::ZERO } else { entry / &leaving }).collect();
-        for row in &mut rows[..place] {
-            let chance = std::mem::take(&mut row[place]);
-            row.iter_mut().zip(&own).for_each(|(entry, onward)| *entry += &chance * onward);
-        }
-        rows[place] = own;
-    }
-    (rows[0][places + 1].clone(), rows[0][places + 2].clone())
 }

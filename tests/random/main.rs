@@ -8,13 +8,18 @@
 mod calls;
 mod cells;
 mod chains;
+mod dice;
 mod expectation;
 mod expressions;
+mod games;
 mod graphs;
 mod harness;
+mod mazes;
 mod models;
 mod programs;
 mod promises;
+mod rings;
+mod stacks;
 mod statements;
 
 use harness::{hold_to, try_cases};
@@ -28,7 +33,8 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         [NativeBatch, GivenUpBatch, NativeMemo, GivenUpMemo, Table, SharedCode, GeneralBody, Deputies, Errand];
     let packing = [Shuffle, WordOrder];
     let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
-    let outcomes = try_cases(&[&compiling[..], &packing, &spreading].concat(), |generator, outcomes| {
+    let streaming = [StatesAsBits, Pull, CarriedChances];
+    let outcomes = try_cases(&[&compiling[..], &packing, &spreading, &streaming].concat(), |generator, outcomes| {
         let model = Model::random(generator);
         let expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
         hold_to((model.text, expectations), generator, outcomes)
@@ -41,9 +47,25 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 }
 
 #[test]
-fn graphs_with_cycles_agree_with_every_walk_and_policy() {
-    try_cases(&[Beam, Pruning, Dominance, Floats], |generator, outcomes| {
-        hold_to(graphs::random(generator), generator, outcomes)
+fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
+    let searching = [Beam, Pruning, Dominance, FlatNumbers, Scouting, Dive, Deepening];
+    let solving = [Descent, GameRounds, AlphaBeta, Floats, ProvedBounds, MergedIdling];
+    try_cases(&[&searching[..], &solving].concat(), |generator, outcomes| {
+        let random =
+            generator.pick(&[graphs::random, graphs::random, mazes::random, games::random, dice::random, dice::random]);
+        hold_to(random(generator), generator, outcomes)
+    });
+}
+
+#[test]
+fn a_true_symmetry_changes_nothing() {
+    try_cases(&[Symmetry, AlphaBeta], |generator, outcomes| hold_to(rings::random(generator), generator, outcomes));
+}
+
+#[test]
+fn loops_over_lists_and_records_agree_with_a_plain_map() {
+    try_cases(&[NativeBatch, SetTables, SkippedPeriods, SharedRounds], |generator, outcomes| {
+        hold_to(stacks::random(generator), generator, outcomes)
     });
 }
 
@@ -63,6 +85,6 @@ fn a_true_promise_changes_nothing() {
 
 #[test]
 fn floats_have_the_digits_of_exact_odds() {
-    let outcomes = try_cases(&[Floats, ExactAfterFloats], chains::compare);
+    let outcomes = try_cases(&[Floats, ExactAfterFloats, ProvedBounds], chains::compare);
     assert!(outcomes.usage.count(ExactAfterFloats) * 2 <= outcomes.usage.count(Floats), "floats seldom suffice");
 }

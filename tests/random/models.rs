@@ -1,6 +1,6 @@
 //! Random models, and the answers that listing every run with no merging gives.
 
-use crate::expectation::{Cause, Expectation, list};
+use crate::expectation::{Cause, Expectation, list, map};
 use crate::expressions::{Datum, Expr, Generator};
 use crate::statements::{Allowed, Field, Statement, World};
 use dashu_int::IBig;
@@ -215,7 +215,7 @@ impl Model {
             runs.iter().for_each(|(world, _)| {
                 keys(world).into_iter().for_each(|key| *sums.entry(key).or_default() += weight(world))
             });
-            format!("{{{}}}", sums.iter().map(|(key, sum)| format!("{key}: {sum}")).collect::<Vec<_>>().join(", "))
+            sums
         };
         let mut endings = BTreeMap::<_, RBig>::new();
         runs.iter()
@@ -223,11 +223,24 @@ impl Model {
         let (all, score) = (total(&|_| IBig::ONE), total(&|world| world.score.clone()));
         let mut expected = vec![
             ("total_score(M)", Ok(score.to_string())),
-            ("scores(M)", Ok(table(&|world| vec![world.score.clone()]))),
-            ("marginals(M)", Ok(table(&|world| world.marks.clone()))),
+            ("scores(M)", Ok(map(table(&|world| vec![world.score.clone()])))),
+            ("marginals(M)", Ok(map(table(&|world| world.marks.clone())))),
         ];
         if self.kind != Kind::Graph {
             expected.push(("values(endings(M))", Ok(list(endings.values()))));
+        }
+        if self.kind != Kind::Dice {
+            let residue = |sum: &RBig| (sum.numerator() % 7i32 + 7) % 7;
+            let residues = |sums: BTreeMap<IBig, RBig>| map(sums.iter().map(|(key, sum)| (key, residue(sum))));
+            expected.extend([
+                ("total_score(M, mod = 7)", Ok(residue(&score).to_string())),
+                ("scores(M, mod = 7)", Ok(residues(table(&|world| vec![world.score.clone()])))),
+                ("marginals(M, mod = 7)", Ok(residues(table(&|world| world.marks.clone())))),
+            ]);
+        }
+        if self.kind == Kind::Sweep {
+            let residues = endings.values().map(|sum| sum.numerator() % 7i32);
+            expected.push(("values(endings(M, mod = 7))", Ok(list(residues))));
         }
         expected.extend(match self.kind {
             Kind::Dice => [
@@ -271,6 +284,22 @@ impl Model {
             runs.len() / 5 + 1
         );
         expected.push((question, Ok(list(sought.iter().map(|&place| shown(&runs[place]))))));
+        if self.copies == IBig::ONE && !runs.is_empty() {
+            let mut ranked: Vec<_> = runs.iter().collect();
+            ranked.sort_by_key(|run| -&run.0.score);
+            let ties = ranked.iter().filter(|run| run.0.score == ranked[0].0.score);
+            let mut marks = BTreeMap::<&IBig, usize>::new();
+            ties.clone().flat_map(|run| &run.0.marks).for_each(|mark| *marks.entry(mark).or_default() += 1);
+            let first = |member: &str| {
+                format!("[(all[k].score, all[k].marks) for all in [maximize(M).{member}] for k in 0..min(len(all), 9)]")
+            };
+            expected.extend([
+                (first("ranked"), Ok(list(ranked.iter().take(9).map(|run| shown(run))))),
+                (first("runs"), Ok(list(ties.take(9).map(|run| shown(run))))),
+                ("maximize(M).marginals".into(), Ok(map(marks))),
+                ("replay(M, maximize(M).any_run.moves).score".into(), Ok(ranked[0].0.score.to_string())),
+            ]);
+        }
         expected
     }
 }
