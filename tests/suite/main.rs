@@ -9,6 +9,7 @@ mod instances;
 mod limits;
 mod manual;
 mod output;
+mod searching;
 mod session;
 mod structure;
 
