@@ -80,13 +80,14 @@ impl<'a> Checker<'a> {
         self.need_model(id)?;
         let model = &self.program.models[id];
         let place = self.places.get(&(Entity::Model(id), name.text.as_str())).copied();
-        let place = place.ok_or_else(|| {
-            self.no_member(
-                &Type::Of(id, Facet::Instance),
-                name,
-                model.moves.iter().map(|action| action.name.as_str()).collect(),
-            )
-        })?;
+        let Some(place) = place else {
+            if name.text == "State" {
+                return self.state_value(id, arguments, span);
+            }
+            let moves = &model.moves[..model.moves.len() - usize::from(model.has_opening())];
+            let known = moves.iter().map(|action| action.name.as_str()).chain(["State"]).collect();
+            return Err(self.no_member(&Type::Of(id, Facet::Instance), name, known));
+        };
         let sites = model.moves[place].arguments.clone();
         let formals: Vec<_> =
             sites.iter().map(|&site| &model.sites[site]).map(|site| (site.label.clone(), site.ty.clone())).collect();
@@ -96,6 +97,17 @@ impl<'a> Checker<'a> {
         };
         let choices = apply(Op::List, sites.into_iter().zip(values).map(choice).collect::<Vec<_>>(), Type::Unit, span);
         Ok(apply(Op::Tuple, [number(place as i64, Type::Int, span), choices], Type::Of(id, Facet::Move), span))
+    }
+
+    /// `M.State(...)`, with a value for each field.
+    fn state_value(&mut self, id: ModelId, arguments: &[Argument<'a>], span: Span) -> Outcome<Expr> {
+        let model = &self.program.models[id];
+        let has_begun = model.has_opening().then(|| number(1, Type::Bool, span));
+        let fields = model.fields.iter().filter(|field| !field.is_hidden());
+        let formals: Vec<_> = fields.map(|field| (field.name.clone(), field.ty.clone())).collect();
+        let mut values = self.typed_arguments("State", &formals, arguments)?;
+        values.extend(has_begun);
+        Ok(apply(Op::Tuple, values, Type::Of(id, Facet::State), span))
     }
 
     fn model_member(&mut self, owner: Expr, id: ModelId, facet: Facet, name: &tree::Name, span: Span) -> Outcome<Expr> {

@@ -109,7 +109,10 @@ fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static s
             ("has no `roll`", "write `roll` in place of `choose` for what is left to chance")
         }
         Condition::Graph if model.is_sweep() => ("is a sweep", "write `move` in place of `step`, or ask `endings`"),
-        Condition::OneLoop if !model.is_sweep() || model.schedule.only_loop().is_none() => {
+        Condition::OneLoop if !model.is_sweep() => {
+            ("is not a sweep", "write its moves as the choices of one `step`, inside a `for`")
+        }
+        Condition::OneLoop if model.schedule.only_loop().is_none() => {
             ("is not a sweep of one outer loop", "put all its steps inside one `for`")
         }
         Condition::Unmixed if effects.rolls && effects.chooses => (

@@ -94,5 +94,14 @@ pub fn chances(map: &Value) -> Outcome<Vec<(Value, RBig)>> {
         outcomes.extend(chance.is_true().then(|| (value.clone(), chance.to_ratio())));
     }
     let sum = outcomes.iter().fold(RBig::ZERO, |sum, (_, chance)| sum + chance);
-    if sum.is_one() { Ok(outcomes) } else { Err(fault(format!("these chances add up to {sum}, not 1"))) }
+    if sum.is_one() {
+        return Ok(outcomes);
+    }
+    let error = fault(format!("these chances add up to {sum}, not 1"));
+    Err(match (sum.to_f64().value() - 1.0).abs() < 1e-12 {
+        true => {
+            error.help("arithmetic on decimals is exact only inside the `roll`; elsewhere write `7 / 10` for `0.7`")
+        }
+        false => error,
+    })
 }

@@ -195,14 +195,17 @@ impl Table {
             return self.way_to_goal(context);
         }
         let Outlook { value, mut best, perfect, plies } = self.outlook(context)?;
-        let effects = self.subject.model(context.evaluator).effects;
+        let model = self.subject.model(context.evaluator);
+        let effects = model.effects;
+        let opening = usize::from(model.is_before_start(&self.run().state));
+        let plies = plies.map(|plies| (plies as usize).saturating_sub(opening));
         let [first, second] = self.players(context.evaluator) else { return Err(mismatch()) };
         best.sort_by_key(|&number| Some(number) != perfect);
         let winner = if value.is_negative() { second } else { first };
         let outlook = match plies {
             _ if effects.scores => format!("{first} gains {} more on {second}", value.to_f64()),
             _ if effects.rolls => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
-            Some(plies) => format!("{winner} wins in {}", crate::base::diagnostic::plural(plies as usize, "more move")),
+            Some(plies) => format!("{winner} wins in {}", crate::base::diagnostic::plural(plies, "more move")),
             None if value.is_true() => format!("{winner} wins"),
             None => "the game is drawn".into(),
         };

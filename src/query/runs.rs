@@ -237,6 +237,14 @@ pub(super) fn describe(evaluator: &Evaluator, subject: &Subject, moves: &[Value]
     }
 }
 
+/// One way in which a run may begin.
+struct Start {
+    state: Vec<Value>,
+    opening: Option<Value>,
+    /// The score and the marks of the `start` block.
+    gains: (Value, Vec<Value>),
+}
+
 /// The run that makes a user's moves. Of several starts, just one must allow them, or be the one `from`.
 pub(super) fn replay_from(
     evaluator: &Evaluator,
@@ -244,30 +252,39 @@ pub(super) fn replay_from(
     moves: &[Value],
     from: Option<&Value>,
 ) -> Outcome<Value> {
-    let is_meant = |state: &[Value]| from.is_none_or(|from| from.parts() == state);
-    let mut starts: Vec<(Vec<Value>, Option<Value>)> = Vec::new();
+    let opening = subject.model(evaluator).moves.len().wrapping_sub(1);
+    let is_opening = |first: &Value| first.parts()[0].position() == Some(opening);
+    if subject.has_prelude(evaluator) && from.is_none() && moves.first().is_some_and(is_opening) {
+        return replay(evaluator, subject, moves, &mut |_| {});
+    }
+    let mut starts: Vec<Start> = Vec::new();
     if subject.has_prelude(evaluator) {
         each_branch(evaluator, subject, Task::Moves, &subject.instance.start, &mut |successor| {
             if let Successor::Reaches(branch, _) = successor {
-                starts.push((branch.fields.clone(), Some(branch.as_move())));
+                let Advance { as_move, state, score, marks } = Advance::of(branch);
+                starts.push(Start { state, opening: Some(as_move), gains: (score, marks) });
             }
             ControlFlow::Continue(())
         })?;
     } else {
-        starts.push((subject.instance.start.clone(), None));
+        starts.push(Start { state: subject.instance.start.clone(), opening: None, gains: (NOTHING, Vec::new()) });
     }
-    let mut found: Option<(Vec<Value>, Value)> = None;
+    let mut found: Option<(Start, Value)> = None;
     let mut refusal = None;
-    for (state, opening) in starts.into_iter().filter(|(state, _)| is_meant(state)) {
-        match (replay(evaluator, subject, &[opening.as_slice(), moves].concat(), &mut |_| {}), &found) {
+    for start in starts.into_iter().filter(|start| from.is_none_or(|from| from.parts() == start.state)) {
+        match (replay(evaluator, subject, &[start.opening.as_slice(), moves].concat(), &mut |_| {}), &found) {
             (Err(error), _) if error.kind == ErrorKind::Limit => return Err(error),
             (Err(error), _) => _ = refusal.get_or_insert(error),
-            (Ok(run), None) => found = Some((state, run)),
-            (Ok(_), Some((earlier, _))) if *earlier == state => {}
-            (Ok(_), Some(_)) => {
+            (Ok(run), None) => found = Some((start, run)),
+            (Ok(_), Some((earlier, _))) if earlier.state != start.state => {
                 return Err(fault("these moves can be made from more than one start")
                     .help("say which, with `from = run.states[0]`"));
             }
+            (Ok(_), Some((earlier, _))) if earlier.gains != start.gains => {
+                return Err(fault("the `start` block reaches this state with different scores or marks")
+                    .help("keep its choice in a field, so that `from` can say which is meant"));
+            }
+            (Ok(_), Some(_)) => {}
         }
     }
     found.map(|(_, run)| run).ok_or_else(|| refusal.unwrap_or_else(|| fault("this is not a start of the model")))

@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Outcome, fault};
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
     use Op::*;
     Ok(match (op, operands) {
-        (Decimal, [Value::Float(x)]) => parse::ratio(&x.to_string()).map_err(fault)?,
+        (Decimal, [Value::Float(x)]) => parse::as_written(*x).map_err(fault)?,
         (Same | Decimal, [value]) => value.clone(),
         (Not, [truth]) => (!truth.is_true()).into(),
         (Equal, [a, b]) => (a == b).into(),
