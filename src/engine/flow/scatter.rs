@@ -7,6 +7,8 @@ use crate::engine::store::table::{Indexing, Shard, shard_of};
 
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
+/// A list that doubles as it grows may have twice the room that it needs, so this must be more than that.
+const SLACK: usize = 3;
 /// The route of an edge that leads to no state.
 pub const NO_SHARD: u16 = u16::MAX;
 
@@ -20,20 +22,22 @@ pub struct Scatter {
     /// When edges are kept: their columns, and the shard that each went to.
     pub links: Links,
     pub routes: Vec<u16>,
-    /// The number of shards when the buckets were last made anew.
-    made_for: usize,
+    /// The most words that the buckets have held at once.
+    most_words: usize,
     staged: Vec<u64>,
     combined: Shard,
 }
 
 impl Scatter {
-    /// Buckets that were filled for far fewer shards would keep many times the room that they now need.
-    pub fn make_buckets(&mut self, shards: usize) {
-        if shards > 2 * self.made_for {
-            self.buckets.clear();
-            self.made_for = shards;
+    /// Buckets keep their room, unless that has added up to far more than any round needed. It does if the shards have
+    /// multiplied, or if each round favours other shards, as when many edges lead back to their own state.
+    pub fn empty_buckets(&mut self) {
+        self.most_words = self.most_words.max(self.buckets.iter().map(Vec::len).sum());
+        self.buckets.iter_mut().for_each(Vec::clear);
+        if self.buckets.iter().map(Vec::capacity).sum::<usize>() > SLACK * self.most_words {
+            let share = self.most_words / self.buckets.len();
+            self.buckets.iter_mut().for_each(|bucket| bucket.shrink_to(share));
         }
-        self.buckets.resize_with(shards, Vec::new);
     }
 
     /// Merges a batch's edges among themselves first. `WIDTH` is the key's width, or zero for any.

@@ -138,7 +138,7 @@ impl Engine<'_> {
             self.link(stretches, &mut merges, stride, &mut linking.links)?;
         }
         for Stretch { output: scatter, .. } in stretches {
-            scatter.buckets.iter_mut().for_each(Vec::clear);
+            scatter.empty_buckets();
             workspace.edges += std::mem::take(&mut scatter.edges);
             clipped |= std::mem::take(&mut scatter.clipped);
         }
@@ -159,7 +159,7 @@ impl Engine<'_> {
         let shards = table.shards.len();
         let combining = workspace.combining;
         Ok(self.drive(task, batches, &mut workspace.stretches, |scatter, batch, edges| {
-            scatter.make_buckets(shards);
+            scatter.buckets.resize_with(shards, Vec::new);
             scatter.edges += edges.sources.len();
             with_best_instructions(
                 #[inline(always)]
