@@ -100,7 +100,13 @@ impl Flattener<'_> {
             return Step::Evaluate { into, expr: like(whole, Kind::Gather(fold, slot, Box::new(loops))) };
         }
         let into = self.wanted(into);
-        self.steps.push(Step::Let { slot, value: like(whole, Kind::Literal(start_of(fold))) });
+        // A total of floats that began as an integer would leave its first item to the evaluator.
+        let start = match (fold, sort_of(self.program, whole)) {
+            (Fold::Sum, Sort::Float) => Value::Float(0.0),
+            (Fold::Product, Sort::Float) => Value::Float(1.0),
+            _ => start_of(fold),
+        };
+        self.steps.push(Step::Let { slot, value: like(whole, Kind::Literal(start)) });
         Step::Gather { fold, slot, steps: self.nested(|this| this.statement(loops, None)), into, span: whole.span }
     }
 
