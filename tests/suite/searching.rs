@@ -21,8 +21,7 @@ fn a_stopped_search_reports_its_best_run_and_gives_no_answer() {
 fn a_trace_goes_to_standard_error_a_few_dozen_times() {
     let ended = Folder::with("\nask total = sum(trace(k * k) for k in 1..=1000)").run(&[]);
     ended.prints("total = 333833500");
-    let first = ended.errors.lines().next().unwrap();
-    assert!(first.contains(":2") && first.ends_with(" 1"), "{first}");
+    assert_eq!(ended.errors.lines().next(), Some("trace: line 2: k * k = 1"));
     assert!((24..100).contains(&ended.errors.lines().count()), "{}", ended.errors);
 }
 
@@ -49,8 +48,10 @@ fn edges_are_read_as_people_save_them() {
         folder.save("edges.txt", text);
         folder.run(&["paths", "spanning_trees", "--set", "edges=@edges.txt"]).prints("paths = 5\nspanning_trees = 16");
     }
-    folder.save("edges.txt", "a b\nc\n");
-    folder.run(&["--set", "edges=@edges.txt"]).fails(2, &["line 2"]);
+    for text in ["a b\nc\n", "a,b,1\nb,c,\n", "a,b,1\n,c,2\n"] {
+        folder.save("edges.txt", text);
+        folder.run(&["--set", "edges=@edges.txt"]).fails(2, &["line 2"]);
+    }
 }
 
 /// On a grid of 3 by 3 points, 6 of the 12 paths between opposite corners have 4 edges, and 4 have 6.
