@@ -238,6 +238,14 @@ impl Model {
                 ("marginals(M, mod = 7)", Ok(residues(table(&|world| world.marks.clone())))),
             ]);
         }
+        // A share of 400 draws has a deviation of at most a fortieth.
+        let is_near =
+            |(score, chance): (&IBig, &RBig)| format!("abs(count(drawn, {score}) / 400 - {}) < 1 / 8", chance / &all);
+        let shares = list(table(&|world| vec![world.score.clone()]).iter().map(is_near));
+        let drawing = format!("all(all({shares}) for drawn in [[run.score for run in sample(M, 400)]])");
+        if self.kind == Kind::Dice && !runs.is_empty() {
+            expected.push((&drawing, Ok("true".into())));
+        }
         if self.kind == Kind::Sweep {
             let residues = endings.values().map(|sum| sum.numerator() % 7i32);
             expected.push(("values(endings(M, mod = 7))", Ok(list(residues))));

@@ -78,6 +78,22 @@ fn step(layer: &Layer, options: &[Vec<Deed>]) -> Option<Layer> {
     Some(next)
 }
 
+/// A sequence that begins with zeros and a one obeys no shorter rule than the one that made it.
+fn recurrence(generator: &mut Generator) -> Expectation {
+    let mut rule: Vec<i64> = (0..generator.below(4)).map(|_| generator.below(7) as i64 - 3).collect();
+    rule.push(generator.pick(&[-2, -1, 1, 3]));
+    let mut terms: Vec<i64> = (1..=rule.len()).map(|place| (place == rule.len()).into()).collect();
+    let numerator = terms.clone();
+    while terms.len() < 14 {
+        terms.push(rule.iter().zip(terms.iter().rev()).map(|(factor, term)| factor * term).sum());
+    }
+    let denominator = list([1].into_iter().chain(rule.iter().map(|factor| -factor)));
+    (
+        format!("[[r.coefficients, r.numerator, r.denominator] for r in [recurrence({terms:?})]][0]"),
+        Ok(format!("[{rule:?}, {numerator:?}, {denominator}]")),
+    )
+}
+
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let width = generator.pick(&[1, 2, 2, 3]);
     let rounds = if width == 1 { 200 + generator.below(60) } else { 2 + generator.below(5) };
@@ -119,5 +135,6 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         ("total_score(M, mod = 11)", (total % 11i32).to_string()),
         ("scores(M)", map(scores)),
     ];
-    (text, expected.into_iter().map(|(question, value)| (question.to_owned(), Ok(value))).collect())
+    let expected = expected.into_iter().map(|(question, value)| (question.to_owned(), Ok(value)));
+    (text, expected.chain([recurrence(generator)]).collect())
 }
