@@ -1,0 +1,169 @@
+//! What a question in layers has to work with: memory, perhaps a folder, and perhaps other processes.
+
+use super::block::{Header, Span};
+use super::layer::{Block, Held, Place};
+use crate::base::diagnostic::{Outcome, internal};
+use crate::base::tuning::Tuning;
+use crate::contract::Glossary;
+use crate::crew::Crew;
+use crate::disk::{Digest, Folder, Shelf};
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// Memory is shared out in this many parts. An opened span, with its buckets and its index, takes about three; a round
+/// of new records, with their bytes, two; and blocks that wait in memory, one.
+const SHARES: usize = 7;
+const LEAST_SHARE_WORDS: usize = 1 << 15;
+/// How often the shares are halved when a step proves too large for memory.
+const MOST_SHRINKINGS: u32 = 4;
+/// Spans no larger than this are merged faster, so a layer is cut that finely unless it takes too many cuts.
+const QUICK_WORDS: usize = 1 << 20;
+const MANY_CUTS: usize = 256;
+const MOST_CUTS: usize = 1 << 16;
+/// A round is at least this long for each thread, and has about this much for each block.
+const ROUND_WORDS: usize = 1 << 18;
+const GOOD_BLOCK_WORDS: usize = 1 << 14;
+
+const USUAL_INTERVAL: Duration = Duration::from_secs(600);
+/// Unless an interval was asked for, checkpoints take at most one part in this many of the time.
+const WORK_FOR_A_SAVE: u32 = 20;
+
+/// The question, as its checkpoint knows it.
+pub struct Errand {
+    pub key: Digest,
+    pub question: String,
+    /// Where each field lies in a key.
+    pub fields: String,
+}
+
+pub struct Depot<'a> {
+    pub crew: &'a Crew,
+    pub folder: Option<&'a Arc<Folder>>,
+    pub glossary: &'a dyn Glossary,
+    pub errand: Errand,
+    /// Whether the folder has this question's work up to the latest step.
+    pub is_saved: Cell<bool>,
+    share_words: Cell<usize>,
+    shrinkings: Cell<u32>,
+    block_words: usize,
+    held_bytes: Arc<AtomicUsize>,
+    next_save: Cell<Option<Instant>>,
+}
+
+impl<'a> Depot<'a> {
+    /// `room` is the bytes of memory that are free.
+    pub fn new(
+        crew: &'a Crew,
+        folder: Option<&'a Arc<Folder>>,
+        glossary: &'a dyn Glossary,
+        errand: Errand,
+        room: u64,
+        tuning: &Tuning,
+    ) -> Depot<'a> {
+        let share_words = usize::try_from(room / 8).unwrap_or(usize::MAX) / SHARES;
+        let depot = Depot {
+            crew,
+            folder,
+            glossary,
+            errand,
+            is_saved: Cell::new(false),
+            share_words: Cell::new(share_words.max(LEAST_SHARE_WORDS).min(tuning.opened_words)),
+            shrinkings: Cell::new(0),
+            block_words: tuning.block_words,
+            held_bytes: Arc::default(),
+            next_save: Cell::new(None),
+        };
+        depot.plan_next_save(Duration::ZERO);
+        depot
+    }
+
+    /// The time for which a question may run without a checkpoint.
+    pub fn interval(folder: &Folder) -> Duration {
+        folder.between_checkpoints.unwrap_or(USUAL_INTERVAL)
+    }
+
+    /// `cost` is the time that the latest took.
+    pub fn plan_next_save(&self, cost: Duration) {
+        let wait =
+            |folder: &Arc<Folder>| folder.between_checkpoints.unwrap_or(USUAL_INTERVAL.max(cost * WORK_FOR_A_SAVE));
+        self.next_save.set(self.folder.and_then(|folder| Instant::now().checked_add(wait(folder))));
+    }
+
+    pub fn is_save_due(&self) -> bool {
+        self.next_save.get().is_some_and(|time| Instant::now() >= time)
+    }
+
+    pub fn may_shrink(&self) -> bool {
+        self.folder.is_some() && self.shrinkings.get() < MOST_SHRINKINGS
+    }
+
+    pub fn shrink(&self) {
+        self.shrinkings.update(|times| times + 1);
+        self.share_words.update(|words| words.div_ceil(2));
+    }
+
+    /// The most words of one table.
+    pub fn table_words(&self) -> usize {
+        self.share_words.get()
+    }
+
+    /// The addresses that this process owns.
+    pub fn own_span(&self) -> Span {
+        Span::of_bucket(self.crew.rank(), self.crew.count())
+    }
+
+    /// In how many parts to open this many words.
+    pub fn parts_for(&self, words: usize) -> usize {
+        let part = self.table_words().min(QUICK_WORDS.max(words / MANY_CUTS));
+        words.div_ceil(part).min(MOST_CUTS).next_power_of_two()
+    }
+
+    /// Into how many spans to sort a layer that comes in no order. Each round gives each span a block, so too many
+    /// would make the blocks tiny. Then each is read several times instead.
+    pub fn cuts_for(&self, words: usize) -> usize {
+        let most = (self.table_words() / self.block_words / self.crew.count()).max(4);
+        self.parts_for(words.saturating_add(words / 4)).min(most.next_power_of_two())
+    }
+
+    /// The same for one that comes a part at a time. Fine cuts let it be read beside any other layer.
+    pub fn fine_cuts_for(&self, words: usize) -> usize {
+        self.parts_for(words).max((words / (4 * self.block_words)).min(MOST_CUTS).next_power_of_two())
+    }
+
+    /// How many words to make before they are put away in this many buckets.
+    pub fn round_words(&self, buckets: usize, threads: usize) -> usize {
+        (buckets * GOOD_BLOCK_WORDS).max(threads * ROUND_WORDS).min(self.table_words())
+    }
+
+    /// Whether this many more bytes of blocks may stay in memory.
+    pub fn may_hold(&self, bytes: usize) -> bool {
+        self.folder.is_none() || (self.held_bytes.load(Relaxed) + bytes) / 8 <= self.table_words()
+    }
+
+    pub fn new_shelf(&self) -> Outcome<Arc<Shelf>> {
+        Shelf::new(self.folder.ok_or_else(|| internal("blocks go to a file with no folder"))?, self.crew.count())
+    }
+
+    pub fn in_memory(&self, bytes: Vec<u8>) -> Outcome<Block> {
+        let header = header_of(&bytes)?;
+        Ok(Block { header, share: header.span, place: Place::Memory(Held::new(bytes, &self.held_bytes)) })
+    }
+
+    pub fn on_shelf(&self, shelf: &Arc<Shelf>, encoded: &[&[u8]]) -> Outcome<Vec<Block>> {
+        let mut offset = if encoded.is_empty() { 0 } else { shelf.append(encoded)? };
+        let mut blocks = Vec::new();
+        for bytes in encoded {
+            let header = header_of(bytes)?;
+            blocks.push(Block { header, share: header.span, place: Place::File(shelf.clone(), offset) });
+            offset += bytes.len() as u64;
+        }
+        Ok(blocks)
+    }
+}
+
+fn header_of(bytes: &[u8]) -> Outcome<Header> {
+    Header::read(bytes).ok_or_else(|| internal("a new block has no header"))
+}
