@@ -1,0 +1,55 @@
+//! All that an algorithm on layers has between two steps, and so all that a checkpoint holds.
+
+use crate::engine::store::layer::Layer;
+use dashu_int::UBig;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// It changes only straight after an exchange, with nothing that can fail in between. So whenever the work is stopped,
+/// every process has the same stage, and can go on from it.
+pub struct Stage {
+    pub facts: Facts,
+    pub current: Layer,
+    /// The layers that the way forward has kept, from the start on.
+    pub behind: Vec<Layer>,
+    /// Those that the way back has kept, from the end on.
+    pub ahead: Vec<Layer>,
+}
+
+/// What every process knows. An algorithm leaves what it doesn't need as it is.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The steps taken forward, or in a graph the distances found.
+    pub taken: u128,
+    /// Whether there is no more to find going forward.
+    pub is_at_end: bool,
+    /// Whether the way back has begun.
+    pub has_turned: bool,
+    /// The number of states in each layer so far.
+    pub sizes: Vec<usize>,
+    pub terms: Vec<UBig>,
+    /// For each layer of a graph: which numbers of one-bits, modulo 64, its keys have.
+    pub ones: Vec<u64>,
+    /// Whether an edge has led back to a state that was found before.
+    pub has_met_again: bool,
+    pub has_met_goal: bool,
+    /// That of the best runs.
+    pub cost: Option<i64>,
+    /// How often the runs have each mark, or each score of an edge.
+    pub uses: BTreeMap<u64, UBig>,
+    /// In a game that is solved in rounds: the positions with a value, and whether the latest round added none.
+    pub decided: u64,
+    pub is_settled: bool,
+}
+
+impl Stage {
+    pub fn at(current: Layer) -> Stage {
+        Stage { facts: Facts::default(), current, behind: Vec::new(), ahead: Vec::new() }
+    }
+
+    /// The current layer, those behind, and those ahead.
+    pub(super) fn layers_mut(&mut self) -> impl Iterator<Item = &mut Layer> {
+        std::iter::once(&mut self.current).chain(&mut self.behind).chain(&mut self.ahead)
+    }
+}
