@@ -1,0 +1,91 @@
+//! Runs an algorithm on layers from its checkpoint, saves it on the way and at a stop, and tries again in less memory.
+
+use super::super::Engine;
+use super::stage::Stage;
+use crate::base::diagnostic::{ErrorKind, Outcome};
+use crate::contract::{Attempt, Halt};
+use crate::crew::Health;
+use crate::engine::store::layer::Layer;
+use crate::engine::store::table::{Sorting, Table};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+impl Engine<'_> {
+    /// `work` must be able to go on from any stage that it has left. At first the start has this weight.
+    pub(in crate::engine) fn journey<T>(
+        &self,
+        weight: &[u64],
+        mut work: impl FnMut(&mut Stage) -> Attempt<T>,
+    ) -> Attempt<T> {
+        let mut stage = self.first_stage(weight)?;
+        loop {
+            match work(&mut stage).and_then(|answer| Ok(self.agree().map(|()| answer)?)) {
+                Ok(answer) => return Ok(answer),
+                Err(halt) if !self.recovers(&halt, &mut stage) => return Err(halt),
+                Err(_) => {}
+            }
+        }
+    }
+
+    fn first_stage(&self, weight: &[u64]) -> Attempt<Stage> {
+        self.observer.pass_begins();
+        let start = &self.space.start;
+        let mut table = Table::of_one(start, weight);
+        if let Some(depot) = self.depot {
+            if let Some(stage) = depot.folder.map(|folder| self.restore(folder)).transpose()?.flatten() {
+                return Ok(stage);
+            }
+            table.retain(&[
+                Sorting::Addresses.bucket(start, self.space.loose_bits, depot.crew.count()) == depot.crew.rank()
+            ]);
+        }
+        Ok(Stage::at(Layer { total: 1, ..Layer::whole(table) }))
+    }
+
+    /// Agrees with the other processes on what to do about a failure, and tells whether that is to try again.
+    fn recovers(&self, halt: &Halt, stage: &mut Stage) -> bool {
+        let Some(depot) = self.depot else { return false };
+        let health = match halt {
+            Halt::Failed(fault) if fault.kind != ErrorKind::Limit => Health::Failed,
+            Halt::Failed(_) if self.watch.is_crowded() && depot.may_shrink() => Health::Crowded,
+            Halt::Failed(_) => Health::Stopped,
+            Halt::Refused(_) => Health::Failed,
+        };
+        match (depot.crew.give_up(health), depot.folder) {
+            (Health::Crowded, _) => {
+                depot.crew.carry_on();
+                depot.shrink();
+                self.watch.recover();
+                return true;
+            }
+            (Health::Stopped, Some(folder)) => {
+                depot.is_saved.set(depot.crew.meanwhile(|| self.save(folder, stage).is_ok()));
+            }
+            _ => {}
+        }
+        false
+    }
+
+    /// Takes a checkpoint if one is due. The stage must hold every layer that is still needed.
+    pub(in crate::engine) fn pause(&self, stage: &mut Stage) -> Attempt<()> {
+        let Some(depot) = self.depot else { return Ok(()) };
+        self.watch.check()?;
+        match depot.folder {
+            Some(folder) if depot.crew.share(depot.is_save_due())?[0] => self.save(folder, stage),
+            _ => Ok(()),
+        }
+    }
+
+    /// The value of every process.
+    pub(in crate::engine) fn share<T: Serialize + DeserializeOwned>(&self, own: T) -> Outcome<Vec<T>> {
+        match self.depot {
+            Some(depot) => depot.crew.share(own),
+            None => Ok(vec![own]),
+        }
+    }
+
+    /// Fails unless every process has got this far.
+    pub(in crate::engine) fn agree(&self) -> Outcome<()> {
+        self.depot.map_or(Ok(()), |depot| depot.crew.agree())
+    }
+}

@@ -1,0 +1,229 @@
+//! Pushes a sweep forward. A layer that is one process's table takes its step as a [`Sweep`], and any other in parts.
+
+use super::super::{Engine, Sweep};
+use super::open::Part;
+use super::outbox::Outbox;
+use super::stage::Stage;
+use crate::base::diagnostic::Outcome;
+use crate::contract::{Attempt, Keys, Plan, Refusal, Task};
+use crate::engine::store::algebra::{Weights, with_algebra};
+use crate::engine::store::layer::{Body, Layer};
+use crate::engine::store::table::Table;
+use serde::{Deserialize, Serialize};
+
+/// The states that each process shows to the observer.
+const SAMPLE_STATES: usize = 64;
+
+/// Drops states that can't matter. Doing so again, or a part at a time, must do no harm.
+pub type Sieve<'a> = &'a dyn Fn(&mut Table) -> Outcome<()>;
+
+pub struct Pass<'p> {
+    engine: &'p Engine<'p>,
+    pub stage: &'p mut Stage,
+    weights: Weights,
+    /// It is lent the current layer for each step, and keeps the buffers.
+    sweep: Sweep,
+    /// For every layer but the first and the last.
+    pub sieve: Option<Sieve<'p>>,
+    /// Whether each layer goes behind the stage once it is done with.
+    pub keeps_layers: bool,
+}
+
+enum Tried {
+    /// From this many states.
+    Taken(usize),
+    Overflow,
+    TooLarge,
+}
+
+/// A layer's size and a few of its records, counted a part at a time.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Census {
+    pub states: usize,
+    sample: Vec<u64>,
+}
+
+impl Census {
+    pub fn add(&mut self, table: &Table) {
+        self.states += table.len();
+        let room = SAMPLE_STATES - self.sample.len() / table.width;
+        table.records().take(room).for_each(|record| self.sample.extend(&record[..table.width]));
+    }
+
+    /// That of all the processes. It is an exchange.
+    pub fn in_all(self, engine: &Engine) -> Outcome<Census> {
+        let join = |all: Census, own: Census| Census {
+            states: all.states + own.states,
+            sample: [all.sample, own.sample].concat(),
+        };
+        Ok(engine.share(self)?.into_iter().fold(Census::default(), join))
+    }
+
+    pub fn report(&self, engine: &Engine) -> Outcome<()> {
+        engine.observer.layer(self.states, Keys { words: &self.sample, stride: engine.space.width() })
+    }
+}
+
+impl<'p> Pass<'p> {
+    pub fn new(engine: &'p Engine<'p>, stage: &'p mut Stage, weights: Weights) -> Pass<'p> {
+        let sweep = Sweep::new(engine, Table::default());
+        Pass { engine, stage, weights, sweep, sieve: None, keeps_layers: false }
+    }
+
+    /// The steps that are still to be taken.
+    pub fn rest(&self) -> Vec<Plan> {
+        Plan::after(self.engine.plan(), self.stage.facts.taken)
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.stage.current.total == 0
+    }
+
+    /// The current layer, if it is all one table of this process.
+    pub fn table(&mut self) -> Option<&mut Table> {
+        let is_alone = self.engine.depot.is_none_or(|depot| depot.crew.count() == 1);
+        match &mut self.stage.current.body {
+            Body::Whole(table) if is_alone => Some(table),
+            _ => None,
+        }
+    }
+
+    /// Says that the table has been moved on by this many steps.
+    pub fn skip(&mut self, steps: u128) {
+        self.stage.facts.taken = self.stage.facts.taken.saturating_add(steps);
+        if let Some(states) = self.table().map(|table| table.len()) {
+            self.stage.current.total = states as u64;
+        }
+    }
+
+    fn sieve(&self) -> Option<Sieve<'p>> {
+        self.sieve.filter(|_| self.stage.facts.taken > 0)
+    }
+
+    /// Takes one step, and gives the number of states that it was taken from.
+    pub fn step(&mut self, task: Task) -> Attempt<usize> {
+        let (engine, sieve) = (self.engine, self.sieve());
+        engine.pause(self.stage)?;
+        let mut is_whole = false;
+        if let Some(table) = self.table() {
+            sieve.map(|sieve| sieve(table)).transpose()?;
+            engine.observer.layer(table.len(), table.sample())?;
+            is_whole = true;
+        }
+        let is_reported = is_whole;
+        loop {
+            match if is_whole { self.step_whole(task)? } else { self.step_in_parts(task, is_reported)? } {
+                Tried::Taken(states) => return Ok(states),
+                Tried::TooLarge => is_whole = false,
+                Tried::Overflow if matches!(self.weights, Weights::Count) => {
+                    let layer = &mut self.stage.current;
+                    let more = 1 + layer.limbs / 16;
+                    // All the processes must widen alike, so there nothing may fail first.
+                    if engine.depot.is_none() {
+                        engine.watch.charge(layer.records() * more * 8)?;
+                    }
+                    layer.widen(layer.limbs + more);
+                }
+                Tried::Overflow => return Err(Refusal::ScoreOverflow.into()),
+            }
+        }
+    }
+
+    fn step_whole(&mut self, task: Task) -> Attempt<Tried> {
+        let Pass { engine, stage, weights, sweep, keeps_layers, .. } = self;
+        let Body::Whole(table) = &mut stage.current.body else { return Ok(Tried::TooLarge) };
+        let most_words = engine.depot.map(|depot| depot.table_words());
+        if most_words.is_some_and(|most| table.words() > most) {
+            return Ok(Tried::TooLarge);
+        }
+        let states = table.len();
+        let kept = (*keeps_layers && engine.depot.is_some()).then(|| engine.cut(table)).transpose()?;
+        sweep.limit_words(most_words);
+        std::mem::swap(table, &mut sweep.layer);
+        let is_taken = with_algebra!(*weights, sweep.layer.limbs, algebra => sweep.try_step(engine, task, algebra));
+        std::mem::swap(table, &mut sweep.layer);
+        if !is_taken? {
+            return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });
+        }
+        stage.current.total = table.len() as u64;
+        stage.facts.taken = stage.facts.taken.saturating_add(1);
+        if *keeps_layers {
+            stage.behind.push(kept.unwrap_or_else(|| Layer::whole(sweep.take_previous())));
+        }
+        Ok(Tried::Taken(states))
+    }
+
+    fn step_in_parts(&mut self, task: Task, is_reported: bool) -> Attempt<Tried> {
+        let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
+        self.sweep = Sweep::new(engine, Table::default());
+        // Even a process that has no state should know which step the last run died in.
+        engine.expander.kernel(task, 0)?;
+        let layer = &mut self.stage.current;
+        let expected = if let Body::Whole(table) = &layer.body { table.len() } else { 0 };
+        let mut outbox = Outbox::shared(engine, layer.width, layer.limbs).folding(weights, expected);
+        let mut kept = self.keeps_layers.then(|| Outbox::local(engine, layer.width, layer.limbs));
+        let mut census = Census::default();
+        let mut push = |table: &mut Table, part: Part| {
+            sieve.map(|sieve| sieve(table)).transpose()?;
+            census.add(table);
+            kept.as_mut().map(|kept| kept.add(&table.slices(), part)).transpose()?;
+            outbox.push(task, &table.slices(), weights, part)?;
+            Ok(outbox.is_sound)
+        };
+        outbox.is_sound = match &mut layer.body {
+            Body::Whole(table) => push(table, Part::ALL)?,
+            Body::Cut(_) => engine.open_each(layer, weights, layer.limbs, &mut push)?,
+        };
+        let Some(next) = outbox.try_finish()? else { return Ok(Tried::Overflow) };
+        let census = census.in_all(engine)?;
+        self.stage.current = next;
+        self.stage.facts.taken = self.stage.facts.taken.saturating_add(1);
+        self.stage.behind.extend(kept.map(|kept| Layer { total: census.states as u64, ..kept.into_merged() }));
+        if !is_reported {
+            census.report(engine)?;
+        }
+        Ok(Tried::Taken(census.states))
+    }
+
+    /// Hands `take` this process's records of the current layer that meet the goal.
+    pub fn each_goal(&mut self, take: impl FnMut(&[u64], &[u64])) -> Attempt<()> {
+        self.look(take).map(drop)
+    }
+
+    /// The same for the last layer, which the observer is yet to hear of.
+    pub fn finish(&mut self, take: impl FnMut(&[u64], &[u64])) -> Attempt<()> {
+        let engine = self.engine;
+        if let Some(table) = self.table() {
+            engine.observer.layer(table.len(), table.sample())?;
+            return self.each_goal(take);
+        }
+        Ok(self.look(take)?.in_all(engine)?.report(engine)?)
+    }
+
+    /// Tells the observer of the last layer, and gives its size.
+    pub fn count_last(&mut self) -> Attempt<usize> {
+        let mut census = Census::default();
+        self.engine.visit(&mut self.stage.current, self.weights, |table, _| {
+            census.add(table);
+            Ok(())
+        })?;
+        let census = census.in_all(self.engine)?;
+        Ok(census.report(self.engine).map(|()| census.states)?)
+    }
+
+    fn look(&mut self, mut take: impl FnMut(&[u64], &[u64])) -> Attempt<Census> {
+        let engine = self.engine;
+        let mut census = Census::default();
+        engine.visit(&mut self.stage.current, self.weights, |table, _| {
+            census.add(table);
+            for (record, verdict) in table.records().zip(engine.verdicts(&table.slices())?) {
+                engine.watch.check()?;
+                if verdict.is_final() {
+                    take(&record[..table.width], &record[table.width..]);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(census)
+    }
+}
