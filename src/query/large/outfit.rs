@@ -1,0 +1,70 @@
+//! What a scope has beyond its own memory, and what it tells other processes.
+
+use crate::base::diagnostic::{Outcome, bad_input};
+use crate::crew::Team;
+use crate::disk::{Digest, Folder, Invitation};
+use crate::ir::{Id, ModelId};
+use serde::{Deserialize, Serialize};
+use std::cell::Cell;
+use std::sync::Arc;
+
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+pub struct Outfit {
+    pub(super) folder: Option<Arc<Folder>>,
+    /// Only if it has other processes.
+    pub(super) team: Option<Arc<Team>>,
+    pub(super) parameters: Digest,
+    brief: Brief,
+    /// A question that another one asks, in a transition, stays in this process's memory.
+    pub(super) is_busy: Cell<bool>,
+}
+
+/// All that another process needs to build the same scope.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Brief {
+    pub path: String,
+    /// By their paths.
+    pub texts: Vec<(String, String)>,
+    pub source: Digest,
+    pub expressions: Vec<String>,
+    /// The place and the bytes of each that has been set.
+    pub parameters: Vec<(usize, Vec<u8>)>,
+}
+
+/// A question for the other processes to join.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    release: String,
+    pub brief: Brief,
+    pub(in crate::query) invitation: Option<Invitation>,
+    pub(in crate::query) model: usize,
+    pub(in crate::query) job: String,
+    pub(in crate::query) parcel: Vec<u8>,
+}
+
+impl Outfit {
+    pub fn new(folder: Option<Arc<Folder>>, team: Option<Arc<Team>>, parameters: Digest, brief: Brief) -> Outfit {
+        Outfit { folder, team, parameters, brief, is_busy: Cell::new(false) }
+    }
+
+    pub(super) fn order(&self, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Vec<u8>> {
+        let order = Order {
+            release: RELEASE.to_owned(),
+            brief: self.brief.clone(),
+            invitation: self.folder.as_ref().map(|folder| folder.invitation()),
+            model: model.place(),
+            job: job.to_owned(),
+            parcel: parcel.to_vec(),
+        };
+        serde_json::to_vec(&order)
+            .map_err(|error| bad_input(format!("can't tell the other processes what to do: {error}")))
+    }
+}
+
+impl Order {
+    pub fn read(bytes: &[u8]) -> Outcome<Order> {
+        let order = serde_json::from_slice(bytes).ok().filter(|order: &Order| order.release == RELEASE);
+        order.ok_or_else(|| bad_input("the processes are not all of the same release of Trellis"))
+    }
+}

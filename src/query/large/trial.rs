@@ -1,0 +1,66 @@
+//! Decides when a question that is being tried in memory should begin again in layers. Filling the memory always does.
+
+use super::outfit::Outfit;
+use crate::base::tuning::Tuning;
+use crate::engine::Depot;
+use std::cell::Cell;
+use std::time::Instant;
+
+/// In layers, each distance of a graph reads all the earlier ones again. That is cheap while they have no more than
+/// this many times its states.
+const SHALLOW: u64 = 32;
+
+/// How a question fares in layers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aptitude {
+    /// As fast as in memory, so it goes there as soon as it is large.
+    Streams,
+    /// Somewhat slower. It goes there to be shared between processes, or when it is due a checkpoint.
+    Lists,
+    /// Far slower, as it must list states that it could skip or keep as lanes.
+    LastResort,
+    MemoryOnly,
+}
+
+pub struct Trial {
+    aptitude: Aptitude,
+    is_sweep: bool,
+    has_peers: bool,
+    has_folder: bool,
+    checkpoint_due: Option<Instant>,
+    tuning: Tuning,
+    is_suited: Cell<bool>,
+}
+
+impl Trial {
+    pub(super) fn new(aptitude: Aptitude, is_sweep: bool, outfit: &Outfit, tuning: Tuning) -> Trial {
+        Trial {
+            aptitude,
+            is_sweep,
+            has_peers: outfit.team.is_some(),
+            has_folder: outfit.folder.is_some(),
+            checkpoint_due: outfit
+                .folder
+                .as_ref()
+                .and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
+            tuning,
+            is_suited: Cell::new(false),
+        }
+    }
+
+    /// Hears of a layer with this many states, and tells whether to give up.
+    pub fn is_over(&self, states: usize, states_so_far: u64) -> bool {
+        let is_shallow = self.is_sweep || states_so_far <= SHALLOW * states as u64;
+        let is_suited = self.aptitude != Aptitude::LastResort && is_shallow && states >= self.tuning.saved_layer;
+        self.is_suited.update(|was_suited| is_suited || (was_suited && self.is_sweep));
+        let is_wide = is_suited && states >= self.tuning.spread_layer;
+        states_so_far > self.tuning.tried_states
+            || (is_wide && (self.has_peers || self.aptitude == Aptitude::Streams))
+            || (self.is_suited.get() && self.checkpoint_due.is_some_and(|due| Instant::now() >= due))
+    }
+
+    /// Whether a run that was stopped here would have been better off in layers.
+    pub(super) fn is_worth_saving(&self) -> bool {
+        self.has_folder && self.is_suited.get()
+    }
+}
