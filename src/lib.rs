@@ -32,6 +32,8 @@ mod api;
 mod base;
 mod check;
 mod contract;
+mod crew;
+mod disk;
 mod engine;
 mod eval;
 mod input;
@@ -44,7 +46,7 @@ mod syntax;
 mod value;
 
 pub use api::{
-    Answer, Canceller, Diagnostic, Error, Format, Location, Play, Problem, Session, Settings, Solver, TestResult,
+    Answer, Canceller, Diagnostic, Disk, Error, Format, Location, Play, Problem, Session, Settings, Solver, TestResult,
     examples,
 };
 pub use base::choice::EngineChoice;
@@ -53,10 +55,11 @@ pub use base::diagnostic::ErrorKind;
 pub use base::events::{Event, LineTime, Progress, Statistics};
 pub use report::Style;
 
-/// What the project's own tests need. It may change in any release.
+/// What the project's own tests and its command need. It may change in any release.
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod unstable {
     pub use crate::base::tuning::Tuning;
     pub use crate::base::usage::{Technique, Usage};
+    pub use crate::crew::{Peers, Team};
 }

@@ -2,10 +2,22 @@
 
 use crate::base::diagnostic::{Fault, limit};
 use crate::base::events::Progress;
-use crate::base::watch::{Cause, Phase, Stop};
+use crate::base::watch::{Cause, DiskUse, Phase, Stop};
+
+const WHAT_SPILLS: &str = "these can, without dice: counts, scores, best runs, marginals and samples of a sweep; \
+                           `layers` and `shortest` of a graph; the value of a game";
 
 /// Adds to the error with which a stopped run has ended.
 pub fn advised(mut error: Fault, stop: Stop) -> Fault {
+    match (stop.cause, stop.disk) {
+        (Cause::Memory(_), DiskUse::WouldHelp) => {
+            error = error.note("with `--disk DIR`, this question puts what doesn't fit in files");
+        }
+        (Cause::Memory(_), DiskUse::CannotHelp) => {
+            error = error.note("this work can't spill to disk").note(WHAT_SPILLS);
+        }
+        _ => {}
+    }
     let (activity, help) = match stop.phase {
         Phase::Checking => ("reading and checking the problem", None),
         Phase::ReadingInput => ("reading input", Some("a number in a list takes 16 bytes, and a string about 100")),

@@ -8,12 +8,14 @@ use super::recipe::{Input, Recipe};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, internal};
 use crate::base::events::LineTime;
 use crate::base::text;
-use crate::base::watch::{Phase, Watch};
+use crate::base::watch::{DiskUse, Phase, Watch};
+use crate::crew::Team;
+use crate::disk::{Digest, Folder};
 use crate::eval::Extent;
 use crate::input::{self, Reader};
-use crate::ir::{GlobalId, Program, Role, Type};
+use crate::ir::{GlobalId, Id, Program, Role, Type};
 use crate::query::play::Table;
-use crate::query::{self, Context, Runtime, Scope};
+use crate::query::{self, Brief, Context, Outfit, Runtime, Scope};
 use crate::syntax::tree;
 use crate::value::Value;
 use crate::{check, syntax};
@@ -23,6 +25,9 @@ use std::sync::Arc;
 pub struct Desk {
     pub runtime: Rc<Runtime>,
     pub files: Files,
+    path: String,
+    pub folder: Option<Arc<Folder>>,
+    pub team: Option<Arc<Team>>,
     /// The expressions that have been defined, which are the program's last values.
     extras: Vec<Arc<tree::Expr>>,
     pub program: Rc<Program>,
@@ -38,6 +43,9 @@ impl Desk {
         Desk {
             runtime: Rc::new(runtime),
             files: Files::default(),
+            path: String::new(),
+            folder: None,
+            team: None,
             extras: Vec::new(),
             program: Rc::default(),
             parameters: Vec::new(),
@@ -66,6 +74,9 @@ impl Desk {
     pub fn follow(&mut self, recipe: &Recipe) -> Result<(), Error> {
         let watch = self.watch();
         let _checking = watch.enter(Phase::Checking);
+        self.path = recipe.path.display().to_string();
+        self.folder = recipe.folder.clone();
+        self.team = recipe.team.clone();
         self.files.texts = recipe.texts.clone();
         self.files.add(&recipe.path, &watch).map_err(|fault| self.error(fault))?;
         self.program = self.check().map_err(|faults| self.errors(faults))?;
@@ -120,6 +131,13 @@ impl Desk {
             scope.evaluator.adopt(program.clone());
         }
         self.program = program;
+    }
+
+    pub fn forget_expressions(&mut self) {
+        self.forget();
+        while self.extras.pop().is_some() {
+            self.files.sources.forget_last();
+        }
     }
 
     pub fn forget(&mut self) {
@@ -203,12 +221,51 @@ impl Desk {
         scope.evaluator.check_requirements().map(|()| scope)
     }
 
+    /// The same for the session's own, which may use its folder and its team.
+    fn own_scope(&self) -> Outcome<Scope> {
+        let scope = self.scope_for(&self.parameters)?;
+        self.runtime.watch.set_disk_use(if self.folder.is_some() { DiskUse::CannotHelp } else { DiskUse::Nothing });
+        if self.folder.is_some() || self.team.is_some() {
+            scope.equip(Outfit::new(
+                self.folder.clone(),
+                self.team.clone(),
+                self.digest_of_parameters()?,
+                self.brief()?,
+            ));
+        }
+        Ok(scope)
+    }
+
+    /// The place and the bytes of each parameter that has been set, in the file's order.
+    fn parameter_bytes(&self) -> Outcome<Vec<(usize, Vec<u8>)>> {
+        let all = self.parameters.iter().map(|(id, value)| Some((id.place(), value.to_bytes()?)));
+        let mut all: Vec<_> = all.collect::<Option<_>>().ok_or_else(|| internal("a parameter was set to a model"))?;
+        all.sort();
+        Ok(all)
+    }
+
+    pub fn digest_of_parameters(&self) -> Outcome<Digest> {
+        let named = |(place, bytes)| [self.program.globals[GlobalId::at(place)].name.clone().into_bytes(), bytes];
+        Ok(Digest::of(self.parameter_bytes()?.into_iter().flat_map(named)))
+    }
+
+    pub fn brief(&self) -> Outcome<Brief> {
+        let Files { sources, units, texts, .. } = &self.files;
+        Ok(Brief {
+            path: self.path.clone(),
+            texts: texts.iter().map(|(path, text)| (path.display().to_string(), text.to_string())).collect(),
+            source: self.files.digest(),
+            expressions: sources.all()[units.len()..].iter().map(|source| source.text.to_string()).collect(),
+            parameters: self.parameter_bytes()?,
+        })
+    }
+
     /// The context of the session's own parameters, and the game in progress.
     pub fn context_and_table(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, Table)>)> {
         self.runtime.watch.check()?;
         let scope = match self.scope.take() {
             Some(scope) => scope,
-            None => self.scope_for(&self.parameters)?,
+            None => self.own_scope()?,
         };
         Ok((self.scope.insert(scope).context(), &mut self.table))
     }
@@ -238,7 +295,7 @@ impl Desk {
     pub fn answer(&mut self, id: GlobalId) -> Outcome<Answer> {
         let context = self.context()?;
         let global = &context.evaluator.program.globals[id];
-        let value = context.evaluator.global(id)?;
+        let value = query::recalled_global(context, id)?;
         let _writing = context.runtime.watch.enter(Phase::Writing);
         let shown = query::shown(context, &global.ty, &value, Extent::Whole);
         Ok(Answer::new(

@@ -1,10 +1,12 @@
-//! Reads a problem file and the files that it uses. These are the only files that the library opens.
+//! Reads a problem file and the files that it uses.
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, fault, limit};
 use crate::base::source::{Source, Sources};
 use crate::base::text;
 use crate::base::watch::Watch;
 use crate::check::Unit;
+use crate::disk::Digest;
+use crate::syntax::tokens::essence;
 use crate::syntax::tree::ItemKind;
 use crate::syntax::{self};
 use std::collections::BTreeMap;
@@ -51,6 +53,12 @@ impl Files {
     pub fn add_text(&mut self, name: &str, text: &str) -> Outcome<&Source> {
         let added = self.sources.add(name, syntax::normalize(text));
         added.ok_or_else(|| limit("a problem's files can't be larger than 4 GB"))
+    }
+
+    /// It changes with the problem's meaning, but not with its comments or its files' names.
+    pub fn digest(&self) -> Digest {
+        let files = self.sources.all()[..self.units.len()].iter();
+        Digest::of(files.map(|source| Digest::of(essence(&source.text)).as_str().to_owned()))
     }
 
     /// Parses a file and those that it uses, and gives its place among the units.

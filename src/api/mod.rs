@@ -7,6 +7,7 @@
 mod advice;
 mod answer;
 mod desk;
+mod disk;
 mod error;
 mod files;
 mod play;
@@ -14,10 +15,12 @@ mod problem;
 mod recipe;
 mod session;
 mod settings;
+mod team;
 mod testing;
 mod worker;
 
 pub use answer::{Answer, Format};
+pub use disk::Disk;
 pub use error::{Diagnostic, Error, Location};
 pub use files::examples;
 pub use play::Play;

@@ -1,6 +1,8 @@
 //! All that a session has been given, from which its problem can be built again on another thread.
 
 use crate::base::data::Data;
+use crate::crew::Team;
+use crate::disk::Folder;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,6 +14,8 @@ pub struct Recipe {
     pub texts: BTreeMap<PathBuf, Arc<str>>,
     pub expressions: Vec<String>,
     pub inputs: Vec<Arc<Input>>,
+    pub folder: Option<Arc<Folder>>,
+    pub team: Option<Arc<Team>>,
 }
 
 pub enum Input {
@@ -47,7 +51,7 @@ impl Input {
 
 impl Recipe {
     pub fn new(path: PathBuf) -> Recipe {
-        Recipe { path, texts: BTreeMap::new(), expressions: Vec::new(), inputs: Vec::new() }
+        Recipe { path, texts: BTreeMap::new(), expressions: Vec::new(), inputs: Vec::new(), folder: None, team: None }
     }
 
     /// Forgets what the new input replaces.

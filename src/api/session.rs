@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// [`Settings`], and comes back within a second of reaching a limit; the session is still usable then.
 /// It may be moved between threads. Calls that overlap each work alone, and share nothing.
 pub struct Session {
-    recipe: Recipe,
+    pub(super) recipe: Recipe,
     pub(super) outline: Outline,
     idle: Mutex<Option<Worker>>,
 }

@@ -3,6 +3,7 @@
 use crate::base::choice::EngineChoice;
 use crate::base::events::Event;
 use crate::base::tuning::Tuning;
+use crate::crew::Team;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -30,6 +31,8 @@ pub struct Settings<'a> {
     pub(super) threads: Option<usize>,
     pub(super) memory: Option<u64>,
     pub(super) time: Option<Clock>,
+    /// Other processes with which the default threads and memory are shared.
+    pub(super) neighbours: usize,
     pub(super) engine: EngineChoice,
     pub(super) tuning: Tuning,
     pub(super) canceller: Canceller,
@@ -78,6 +81,12 @@ impl<'a> Settings<'a> {
     #[doc(hidden)]
     pub fn tuning(self, tuning: Tuning) -> Self {
         Settings { tuning, ..self }
+    }
+
+    /// For the command: by default, takes only this process's share of the machine.
+    #[doc(hidden)]
+    pub fn within(self, team: &Team) -> Self {
+        Settings { neighbours: team.neighbours() - 1, ..self }
     }
 
     /// Calls `listener`, on the thread that asks, with progress and warnings.

@@ -112,8 +112,9 @@ impl Worker {
         work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads =
-            system::affordable_threads(settings.threads.unwrap_or_else(|| *self.default_threads.get_or_init(cores)));
+        let sharers = 1 + settings.neighbours;
+        let own_cores = || (self.default_threads.get_or_init(cores) / sharers).max(1);
+        let threads = system::affordable_threads(settings.threads.unwrap_or_else(own_cores));
         let engine = settings.engine;
         let tuning = settings.tuning;
         let (sender, messages) = mpsc::sync_channel(WAITING_EVENTS);
@@ -131,8 +132,8 @@ impl Worker {
             }
             _ = sender.send(Message::Done(result));
         };
-        self.watch
-            .rearm(settings.memory.unwrap_or_else(|| *self.default_memory.get_or_init(system::default_memory_limit)));
+        let own_memory = || self.default_memory.get_or_init(system::default_memory_limit) / sharers as u64;
+        self.watch.rearm(settings.memory.unwrap_or_else(own_memory));
         let mut vigil = Vigil::new(&self.watch, settings);
         vigil.read_clock();
         if let Some(jobs) = &self.jobs {
@@ -217,18 +218,18 @@ impl<'a> Vigil<'a> {
     fn look(&mut self) -> Result<Duration, Error> {
         self.watch.profile.sample(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
         self.read_clock();
-        let used = self.watch.budget.measure();
-        let limit = self.watch.budget.limit();
-        if used > limit {
-            self.watch.raise(Cause::Memory(limit));
-        }
-        if let Some(stop) = self.watch.stop() {
+        let used = self.watch.check_memory();
+        let limit = self.watch.budget.allowed();
+        let stop = self.watch.stop();
+        self.stopped_at.take_if(|_| stop.is_none() || self.watch.is_lingering());
+        if let Some(stop) = stop {
             let is_overdue = self.stopped_at.get_or_insert_with(Instant::now).elapsed() > GRACE;
             if is_overdue || used.saturating_sub(limit) > (limit / MEMORY_GRACE).max(LEAST_MEMORY_GRACE) {
                 return Err(Error::plain(advice::for_abandoned(stop, self.progress.as_ref())));
             }
         }
-        let until_full = (limit.saturating_sub(used) as f64 / FILLING_RATE).min(SAMPLING.end.as_secs_f64());
+        let until_full =
+            (self.watch.budget.limit().saturating_sub(used) as f64 / FILLING_RATE).min(SAMPLING.end.as_secs_f64());
         Ok(Duration::from_secs_f64(until_full).max(SAMPLING.start))
     }
 }

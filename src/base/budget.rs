@@ -1,25 +1,37 @@
 //! The memory that a run may hold, measured as what the whole process has resident.
 
 use super::system::{release_free_memory, resident_memory};
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 pub struct Budget {
-    limit: AtomicU64,
+    allowed: AtomicU64,
+    /// Whether an eighth is held back, so that work which fills the rest can still be given up and done another way.
+    has_reserve: AtomicBool,
     peak: AtomicU64,
 }
 
 impl Budget {
     pub fn unlimited() -> Budget {
-        Budget { limit: AtomicU64::new(u64::MAX), peak: AtomicU64::new(0) }
+        Budget { allowed: AtomicU64::new(u64::MAX), has_reserve: AtomicBool::new(false), peak: AtomicU64::new(0) }
     }
 
+    /// The limit as the user gave it.
+    pub fn allowed(&self) -> u64 {
+        self.allowed.load(Relaxed)
+    }
+
+    pub fn allow(&self, bytes: u64) {
+        self.allowed.store(bytes, Relaxed);
+    }
+
+    /// What the work in hand may fill.
     pub fn limit(&self) -> u64 {
-        self.limit.load(Relaxed)
+        self.allowed() - if self.has_reserve.load(Relaxed) { self.allowed() / 8 } else { 0 }
     }
 
-    pub fn set_limit(&self, bytes: u64) {
-        self.limit.store(bytes, Relaxed);
+    pub(super) fn keep_reserve(&self, is_kept: bool) {
+        self.has_reserve.store(is_kept, Relaxed);
     }
 
     /// The bytes in use now.

@@ -10,6 +10,8 @@ pub enum Event {
     Progress(Progress),
     /// Something that the user should know, written for them.
     Warning(String),
+    /// Something that the user may like to know, such as that a run resumes.
+    Notice(String),
     /// A value that `trace` shows, with its place in the file.
     Trace(String),
     /// The engine has finished a question.
@@ -72,4 +74,10 @@ pub struct Statistics {
     pub compilations: usize,
     /// Batches of states that machine code gave up, and that the slower evaluator did again.
     pub batches_given_up: u64,
+    /// Bytes of layers that this process wrote to disk.
+    pub bytes_written: u64,
+    /// Those that it read.
+    pub bytes_read: u64,
+    /// Those that it sent to other processes.
+    pub bytes_sent: u64,
 }

@@ -49,6 +49,11 @@ impl Sources {
         self.texts.last()
     }
 
+    /// In the order in which they were added.
+    pub fn all(&self) -> &[Source] {
+        &self.texts
+    }
+
     pub fn forget_last(&mut self) {
         self.texts.pop();
     }

@@ -65,6 +65,18 @@ pub struct Tuning {
     pub sharing_trial: Duration,
     /// A round that takes more fuel than this is left to the session's evaluator, whose questions use all threads.
     pub shared_round_fuel: u64,
+    /// A layer this wide is worth spreading over several processes.
+    pub spread_layer: usize,
+    /// One this wide is worth a checkpoint.
+    pub saved_layer: usize,
+    /// With a disk or several processes, no question is tried in memory beyond this many states.
+    pub tried_states: u64,
+    /// The most words of a layer that are opened at once. Memory may set less.
+    pub opened_words: usize,
+    /// Blocks are meant to have at least this many words, so that a disk reads them well.
+    pub block_words: usize,
+    /// A question that took less time than this is not worth a file.
+    pub worth_remembering: Duration,
 }
 
 impl Tuning {
@@ -100,6 +112,12 @@ impl Tuning {
         edges_for_exact_ties: 500,
         sharing_trial: Duration::from_millis(20),
         shared_round_fuel: 100_000_000,
+        spread_layer: 30_000,
+        saved_layer: 2048,
+        tried_states: u64::MAX,
+        opened_words: usize::MAX,
+        block_words: 2048,
+        worth_remembering: Duration::from_millis(5),
     };
 
     /// Lets a model of a few states take the paths that are meant for millions.
@@ -134,6 +152,12 @@ impl Tuning {
         edges_for_exact_ties: 0,
         sharing_trial: Duration::ZERO,
         shared_round_fuel: 100_000,
+        spread_layer: 2,
+        saved_layer: 1,
+        tried_states: 0,
+        opened_words: 8,
+        block_words: 1,
+        worth_remembering: Duration::ZERO,
     };
 }
 

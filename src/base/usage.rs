@@ -88,6 +88,26 @@ pub enum Technique {
     StrictSearch,
     /// A search left the states beyond an improving cycle, as they lead to no goal.
     DeadCycle,
+    /// Blocks of a layer were written to a file.
+    Spilled,
+    /// A layer was opened a part at a time.
+    Parts,
+    /// Blocks were sent to another process.
+    Sent,
+    /// Blocks from other processes were merged as they came.
+    Folded,
+    /// Values were pulled by requests and replies, as the next layer could not be held whole.
+    Requests,
+    /// A search left an earlier layer unread, as it could share no state with the new one.
+    SkippedLayer,
+    /// A game that can reach a position in different numbers of moves was solved in layers.
+    LayeredRounds,
+    /// A checkpoint was written.
+    Checkpoint,
+    /// A question went on from one.
+    Resumed,
+    /// A finished value was read from the folder.
+    Recalled,
     /// Odds were worked out in floats.
     Floats,
     /// They were worked out again exactly, as floats would not do.

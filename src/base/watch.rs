@@ -6,7 +6,7 @@
 use super::budget::Budget;
 use super::diagnostic::{Fault, Outcome, internal, limit};
 use super::profile::Profile;
-use super::system::show_bytes;
+use super::system::{release_free_memory, show_bytes};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -18,6 +18,9 @@ const WORTH_CHARGING: usize = 1 << 22;
 pub struct Watch {
     alarm: Arc<Alarm>,
     phase: Mutex<Phase>,
+    disk: Mutex<DiskUse>,
+    /// Whether the work has something to do after a stop, such as saving itself, and must be waited for.
+    is_lingering: AtomicBool,
     pub budget: Arc<Budget>,
     pub profile: Profile,
 }
@@ -39,6 +42,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Stop {
     pub cause: Cause,
     pub phase: Phase,
+    pub disk: DiskUse,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +50,31 @@ pub enum Cause {
     Time(Duration),
     Memory(u64),
     Cancelled,
+    /// A question is given up in memory, to be done in layers. This never ends a run.
+    Outgrown,
+}
+
+/// What a disk does for the work in hand.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum DiskUse {
+    /// None was given, and none would help.
+    #[default]
+    Nothing,
+    WouldHelp,
+    /// One was given, but this work can't use it.
+    CannotHelp,
+    Helps,
+}
+
+/// While it lives, the work goes on after a stop.
+#[must_use]
+pub struct Lingering<'a>(&'a Watch);
+
+impl Drop for Lingering<'_> {
+    fn drop(&mut self) {
+        self.0.is_lingering.store(false, Relaxed);
+        self.0.budget.keep_reserve(false);
+    }
 }
 
 /// What a run is doing, which decides what might help if it is stopped.
@@ -80,21 +109,24 @@ impl Drop for Within<'_> {
 
 impl Watch {
     pub fn new() -> Watch {
-        let budget = Arc::new(Budget::unlimited());
-        Watch { alarm: Arc::default(), phase: Mutex::default(), budget, profile: Profile::new() }
+        Watch::sharing(Arc::default(), Arc::new(Budget::unlimited()), Phase::default())
     }
 
     /// A watch for another thread, with the same limits, and a phase and a profile of its own.
     pub fn beside(&self) -> Watch {
-        let phase = Mutex::new(*locked(&self.phase));
-        Watch { alarm: self.alarm.clone(), phase, budget: self.budget.clone(), profile: Profile::new() }
+        Watch::sharing(self.alarm.clone(), self.budget.clone(), *locked(&self.phase))
+    }
+
+    fn sharing(alarm: Arc<Alarm>, budget: Arc<Budget>, phase: Phase) -> Watch {
+        let is_lingering = AtomicBool::new(false);
+        Watch { alarm, phase: Mutex::new(phase), disk: Mutex::default(), is_lingering, budget, profile: Profile::new() }
     }
 
     /// Readies it for another call.
     pub fn rearm(&self, memory_limit: u64) {
         *locked(&self.phase) = Phase::default();
         *locked(&self.alarm.stop) = None;
-        self.budget.set_limit(memory_limit);
+        self.budget.allow(memory_limit);
         self.alarm.is_raised.store(false, Relaxed);
     }
 
@@ -102,11 +134,55 @@ impl Watch {
         Within { watch: self, outer: std::mem::replace(&mut locked(&self.phase), phase) }
     }
 
+    /// Gives the use that this replaces.
+    pub fn set_disk_use(&self, disk: DiskUse) -> DiskUse {
+        std::mem::replace(&mut locked(&self.disk), disk)
+    }
+
+    /// Asks to be waited for after a stop, and keeps memory in reserve for what is to be done then.
+    pub fn linger(&self) -> Lingering<'_> {
+        self.is_lingering.store(true, Relaxed);
+        self.budget.keep_reserve(true);
+        Lingering(self)
+    }
+
+    pub fn is_lingering(&self) -> bool {
+        self.is_lingering.load(Relaxed)
+    }
+
     /// The first cause is the one that is kept.
     pub fn raise(&self, cause: Cause) {
-        let phase = *locked(&self.phase);
-        locked(&self.alarm.stop).get_or_insert(Stop { cause, phase });
+        self.raise_in(&mut locked(&self.alarm.stop), cause);
+    }
+
+    fn raise_in(&self, stop: &mut Option<Stop>, cause: Cause) {
+        stop.get_or_insert(Stop { cause, phase: *locked(&self.phase), disk: *locked(&self.disk) });
         self.alarm.is_raised.store(true, Relaxed);
+    }
+
+    /// Stops the run if it is past its limit, and gives the bytes in use. The lock keeps a reading that was taken
+    /// before a recovery from stopping the work after it.
+    pub fn check_memory(&self) -> u64 {
+        let mut stop = locked(&self.alarm.stop);
+        let used = self.budget.measure();
+        if used > self.budget.limit() {
+            self.raise_in(&mut stop, Cause::Memory(self.budget.allowed()));
+        }
+        used
+    }
+
+    /// Whether the run was stopped for its size alone.
+    pub fn is_crowded(&self) -> bool {
+        self.stop().is_some_and(|stop| matches!(stop.cause, Cause::Memory(_) | Cause::Outgrown))
+    }
+
+    /// Lets a run that was crowded go on, once it has let go of what filled the memory.
+    pub fn recover(&self) {
+        release_free_memory();
+        let mut stop = locked(&self.alarm.stop);
+        if stop.take_if(|stop| matches!(stop.cause, Cause::Memory(_) | Cause::Outgrown)).is_some() {
+            self.alarm.is_raised.store(false, Relaxed);
+        }
     }
 
     pub fn stop(&self) -> Option<Stop> {
@@ -127,7 +203,7 @@ impl Watch {
     #[inline]
     pub fn charge(&self, bytes: usize) -> Outcome<()> {
         if bytes > WORTH_CHARGING && !self.budget.has_room(bytes) {
-            self.raise(Cause::Memory(self.budget.limit()));
+            self.raise(Cause::Memory(self.budget.allowed()));
         }
         self.check()
     }
@@ -148,6 +224,7 @@ impl std::fmt::Display for Cause {
         match self {
             Cause::Time(time) => write!(formatter, "the time limit of {} s was reached", time.as_secs_f64()),
             Cause::Memory(bytes) => write!(formatter, "the memory limit of {} was reached", show_bytes(*bytes)),
+            Cause::Outgrown => formatter.write_str("a question has outgrown one process's memory"),
             Cause::Cancelled => formatter.write_str("the run was interrupted"),
         }
     }

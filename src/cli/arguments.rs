@@ -119,6 +119,25 @@ pub struct Run {
     pub stats: bool,
     #[command(flatten)]
     pub resources: Resources,
+    #[command(flatten)]
+    pub scale: Scale,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Large runs")]
+pub struct Scale {
+    /// Put checkpoints, and layers that don't fit --memory, in this folder; the same command then resumes
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub disk: Option<PathBuf>,
+    /// Stop before the folder takes more than this [default: most of what is free]
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "disk")]
+    pub disk_limit: Option<u64>,
+    /// The time between checkpoints [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = interval, requires = "disk")]
+    pub checkpoint_every: Option<Duration>,
+    /// Be one process of an MPI job, as in `mpirun -n 4 trellis run FILE --mpi`
+    #[arg(long)]
+    pub mpi: bool,
 }
 
 #[derive(Args)]
@@ -187,7 +206,12 @@ fn size(text: &str) -> Result<u64, String> {
         .ok_or("write a size of a megabyte or more, such as 500M or 4G".into())
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+fn interval(text: &str) -> Result<Duration, String> {
     let time = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above zero, such as 90 or 0.5".into())
+    time.ok_or("write a number of seconds, such as 90 or 0.5".into())
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let time = interval(text).ok().filter(|time| !time.is_zero());
+    time.ok_or("write a number of seconds above zero, such as 90 or 0.5".into())
 }

@@ -74,16 +74,21 @@ impl Console {
         });
     }
 
-    pub fn settings(&self, resources: &Resources, listen: Listen) -> Settings<'_> {
+    /// With no limit on time, and nobody listening.
+    pub fn silent_settings<'a>(resources: &Resources) -> Settings<'a> {
         let mut settings = Settings::new().engine(match resources.engine {
             Engine::Auto => EngineChoice::Auto,
             Engine::Native => EngineChoice::Native,
             Engine::Reference => EngineChoice::Reference,
         });
         settings = resources.threads.into_iter().fold(settings, |settings, threads| settings.threads(threads.into()));
-        settings = resources.memory.into_iter().fold(settings, Settings::memory_limit);
-        settings = resources.time.into_iter().fold(settings, Settings::time_per_call);
-        if !resources.quiet {
+        resources.memory.into_iter().fold(settings, Settings::memory_limit)
+    }
+
+    pub fn settings(&self, resources: &Resources, listen: Listen) -> Settings<'_> {
+        let settings = resources.time.into_iter().fold(Console::silent_settings(resources), Settings::time_per_call);
+        let is_quiet = resources.quiet;
+        if !is_quiet {
             self.meter.start();
         }
         let warned = std::cell::RefCell::new(std::collections::HashSet::new());
@@ -96,6 +101,7 @@ impl Console {
             {
                 self.complain(warning)
             }
+            Event::Notice(notice) if !is_quiet => self.complain(notice),
             Event::Trace(line) if listen != Listen::ProgressOnly => self.complain(line),
             Event::Finished(statistics) if listen == Listen::Everything => self.complain(&describe(statistics)),
             Event::TimeSpent(lines) if listen == Listen::Everything => self.complain(&describe_time(lines)),
@@ -104,7 +110,13 @@ impl Console {
     }
 
     /// Lets Ctrl-C stop the run with a report of what is known. A second one ends it at once.
-    pub fn interrupt_with_report(&self, settings: &Settings) {
+    /// If there is work to save, a request to terminate does the same, as a batch system sends one before it kills.
+    pub fn interrupt_with_report(&self, settings: &Settings, saves_work: bool) {
+        #[cfg(unix)]
+        if saves_work && let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM]) {
+            let canceller = settings.canceller();
+            _ = std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| canceller.cancel()));
+        }
         let canceller = settings.canceller();
         let interrupted = AtomicBool::new(false);
         let handled = ctrlc::set_handler(move || {
@@ -143,8 +155,15 @@ fn describe(statistics: &Statistics) -> String {
     let Statistics { model, layers, states, elapsed, memory, compilations, batches_given_up, .. } = statistics;
     let given_up = format!("batches that native code gave up: {batches_given_up}");
     let sizes: Vec<String> = layers.iter().map(usize::to_string).collect();
+    let moved = match [statistics.bytes_written, statistics.bytes_read, statistics.bytes_sent] {
+        [0, 0, 0] => String::new(),
+        moved => {
+            let [written, read, sent] = moved.map(bytes);
+            format!("\n  this process wrote {written} to disk, read {read}, and sent {sent}")
+        }
+    };
     format!(
-        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n  states per layer: {}\n  {given_up}",
+        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n  states per layer: {}\n  {given_up}{moved}",
         elapsed.as_secs_f64(),
         bytes(*memory),
         sizes.join(" ")

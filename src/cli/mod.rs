@@ -1,6 +1,8 @@
 //! Arguments, files, printing and exit statuses.
 
 mod arguments;
+#[cfg(feature = "mpi")]
+mod cluster;
 mod console;
 mod each;
 mod json;
@@ -49,7 +51,13 @@ impl From<trellis::Error> for Failure {
 pub fn main() -> ExitCode {
     let console = Console::new();
     let ending = match Arguments::parse().command {
-        Command::Run(options) => run::run(&options, &console),
+        #[cfg(feature = "mpi")]
+        Command::Run(options) if options.scale.mpi => cluster::run(&options, &console),
+        #[cfg(not(feature = "mpi"))]
+        Command::Run(options) if options.scale.mpi => Err(Failure::usage(
+            "this build has no MPI\n  = help: install an MPI library and libclang, and build with `--features mpi`",
+        )),
+        Command::Run(options) => run::run(&options, &run::settings(&options, &console), None, &console),
         Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
         Command::Check { files } => check(&files, &console),
         Command::Explain { input, model: Some(model), .. } => {

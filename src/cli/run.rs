@@ -1,26 +1,42 @@
 //! `trellis run`.
 
-use super::arguments::Run;
+use super::arguments::{Run, Scale};
 use super::console::{Console, Listen};
 use super::output::Output;
 use super::{Ending, Failure, each, json, load};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use trellis::{Answer, Format, Session, Settings};
+use std::sync::Arc;
+use trellis::unstable::Team;
+use trellis::{Answer, Disk, Format, Session, Settings};
 
-pub fn run(options: &Run, console: &Console) -> Ending {
+pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
     let listen = if options.stats { Listen::Everything } else { Listen::Warnings };
-    let settings =
-        options.resources.time.into_iter().fold(console.settings(&options.resources, listen), Settings::time_limit);
-    console.interrupt_with_report(&settings);
-    let mut session = load(&options.input, &settings)?;
-    let ending = names(&mut session, options, &settings).and_then(|names| match &options.each {
-        Some((parameter, values)) => each::table(&mut session, parameter, values, &names, options, &settings, console),
-        None => Report::prepare(&session, options, &settings)?.make(&names, console),
+    options.resources.time.into_iter().fold(console.settings(&options.resources, listen), Settings::time_limit)
+}
+
+/// With a `team`, this is its leader.
+pub fn run(options: &Run, settings: &Settings, team: Option<&Arc<Team>>, console: &Console) -> Ending {
+    console.interrupt_with_report(settings, options.scale.disk.is_some());
+    let mut session = load(&options.input, settings)?;
+    team.map(|team| session.lead(team, settings)).transpose()?;
+    let ending = names(&mut session, options, settings).and_then(|names| {
+        disk(&options.scale).map(|disk| session.use_disk(disk, settings)).transpose()?;
+        match &options.each {
+            Some((parameter, values)) => {
+                each::table(&mut session, parameter, values, &names, options, settings, console)
+            }
+            None => Report::prepare(&session, options, settings)?.make(&names, console),
+        }
     });
     // The process is about to end, which frees the memory far faster.
     std::mem::forget(session);
     ending
+}
+
+fn disk(scale: &Scale) -> Option<Disk> {
+    let disk = scale.disk_limit.into_iter().fold(Disk::new(scale.disk.clone()?), Disk::limit);
+    Some(scale.checkpoint_every.into_iter().fold(disk, Disk::checkpoint_every))
 }
 
 /// The values to print, each once.

@@ -1,6 +1,6 @@
 //! What the engine asks of a model, and what it tells of its progress.
 
-use super::{Edges, Keys, Path, Task};
+use super::{Edges, Keys, MarkId, Path, Task};
 use crate::base::diagnostic::Outcome;
 use dashu_ratio::RBig;
 use std::sync::Arc;
@@ -28,11 +28,30 @@ pub trait Kernel: Send + Sync {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool;
 }
 
+/// Gives a mark a name that means the same in every process, and after resuming.
+pub type MarkNames = Arc<dyn Fn(MarkId) -> u64 + Send + Sync>;
+
+/// What keys and marks need beside them to have a meaning: the values that they only name.
+pub trait Glossary {
+    /// All that has been named since the last call of `caught_up`.
+    fn news(&self) -> Outcome<Vec<u8>>;
+    /// Every process now knows all that this one does.
+    fn caught_up(&self);
+    /// All that has ever been named.
+    fn whole(&self) -> Outcome<Vec<u8>>;
+    /// Takes in what `news` or `whole` gave elsewhere.
+    fn learn(&self, bytes: &[u8]) -> Outcome<()>;
+    fn mark_names(&self) -> Outcome<MarkNames>;
+}
+
 pub trait Observer {
     /// A pass over the states begins. One question may take several.
     fn pass_begins(&self);
     /// The next layer has this many states, among them those of `sample`. An error ends the pass.
     fn layer(&self, states: usize, sample: Keys) -> Outcome<()>;
+
+    /// The pass goes on from a checkpoint, which has this many layers behind it.
+    fn resumed(&self, _layers: u128) {}
 
     /// A search has found a better run.
     fn improved(&self, _run: &Path, _score: i128) {}

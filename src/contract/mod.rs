@@ -10,7 +10,7 @@ mod verdict;
 
 pub use chance::{Chance, PackedChance};
 pub use edges::{Edges, Keys, MarkId, Marking, Wants};
-pub use machine::{Expand, Kernel, Observer, Unobserved};
+pub use machine::{Expand, Glossary, Kernel, MarkNames, Observer, Unobserved};
 pub use plan::{FINE_UNITS, Plan, Task, steps};
 pub use refusal::{Attempt, Halt, Lasso, Path, Refusal};
 pub use space::{Ending, MOST_LANES, Preference, Space};

@@ -36,6 +36,9 @@ pub enum Refusal {
     LostOutcomes(Path),
     /// A position has no move, and no verdict.
     Unjudged(Path),
+    /// The same two mistakes of a game in layers, where no run to them is known. This one has the position.
+    UnjudgedPosition(Vec<u64>),
+    CycleSomewhereInScoredGame,
     /// A state and its image have different futures.
     FalseSymmetry {
         state: Vec<u64>,

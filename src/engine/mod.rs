@@ -10,12 +10,12 @@ mod store;
 
 pub use flow::{Chart, Engine, Explored, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Lone, Method, Number, Objective,
-    Odds, Opening, Optimum, Purpose, Ranked, Rough, Sense, Solved, Sought, Stuck, Wager, Walked, Wanted, Ways,
-    split_by_score,
+    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Grouping, Label, Lone, Method,
+    Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Rough, Sense, Solved, Sought, Stuck, Wager, Walked,
+    Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
-pub use store::{Graph, NodeKeys, Sorted, Workers};
+pub use store::{Depot, Errand, Graph, NodeKeys, Sorted, Workers};
 
 #[cfg(test)]
 mod toy;

@@ -1,6 +1,6 @@
 //! Tests the engine on a machine that has no language behind it, as an example of the contract too.
 
-use super::{Aim, Engine, Means, Purpose, Sense, Stuck, Wanted, Workers};
+use super::{Aim, Engine, Grouping, Means, Purpose, Sense, Stuck, Wanted, Workers};
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
@@ -118,8 +118,7 @@ fn a_sweep_counts_past_a_word_whatever_its_kernel_gives_up() {
     };
     let plan = [Plan::Repeat { times: 100, body: vec![Plan::Step(0)] }];
     let (total, usage) = coin.answer(Some(&plan), Ending::Goal, |engine| {
-        let mut total = UBig::ZERO;
-        engine.count_endings(|_, count| total += count).ok().map(|()| total.to_string())
+        engine.count_endings(None, Grouping::All).ok().map(|groups| groups[0].1.to_string())
     });
     // 100 choose 50.
     assert_eq!(total.as_deref(), Some("100891344545564193334812497256"));

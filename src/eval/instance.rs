@@ -25,6 +25,8 @@ pub struct Instance {
     pub start: Vec<Value>,
     pub start_key: Vec<u64>,
     pub plan: Vec<Plan>,
+    /// Whether the start and the plan are those of some later point, and not what the arguments give.
+    pub is_restarted: bool,
     /// Each distinct step: its number as written, and the values that it captures.
     pub steps: Vec<(usize, Value)>,
     pub marks: Interner,

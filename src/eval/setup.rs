@@ -54,6 +54,7 @@ impl Evaluator {
             layout,
             start,
             plan,
+            is_restarted: false,
             steps,
             marks: Interner::default(),
             long_chances: Interner::default(),
@@ -125,6 +126,7 @@ impl Evaluator {
     pub fn restarted(&self, instance: &Instance, state: Vec<Value>, taken: usize) -> Outcome<Value> {
         let arguments = instance.constants[..self.program.models[instance.model].formals.len()].to_vec();
         let mut restarted = self.build_instance(instance.model, arguments, Some(state))?;
+        restarted.is_restarted = true;
         restarted.plan = Plan::after(&restarted.plan, taken as u128);
         Ok(Value::object(Value::tuple(restarted.start.clone()), Rc::new(restarted)))
     }

@@ -69,6 +69,7 @@ impl Evaluator {
             marks: Interner::on(likeness.marks.clone()),
             long_chances: Interner::on(likeness.long_chances.clone()),
             tally_passed: likeness.tally_passed.clone(),
+            is_restarted: false,
             hosted: OnceCell::new(),
         })
     }

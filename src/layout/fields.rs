@@ -46,6 +46,16 @@ impl Layout {
         stretches.map(|bits| bits.shift + bits.count).fold(0, u32::max)
     }
 
+    /// Where each of these fields lies: for each stretch its word, its first bit and its length.
+    pub fn outline<'n>(&self, names: impl Iterator<Item = &'n str>) -> String {
+        let of_field = |(name, place): (&str, &Place)| {
+            let stretches =
+                place.stretches().into_iter().map(|bits| format!(" {}:{}+{}", bits.word, bits.shift, bits.count));
+            format!("{name}{}", stretches.collect::<String>())
+        };
+        names.zip(&self.places).map(of_field).collect::<Vec<_>>().join("; ")
+    }
+
     /// Adds a field's value to a key where its bits are zero. Fails if it is outside the domain.
     pub fn write(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
         self.write_at(&self.places[field], value, key)

@@ -2,8 +2,8 @@
 //!
 //! A name comes from the bytes alone, so that keys don't depend on which thread was first: a few bytes are their
 //! own name, and more go by their hash. If another string has that name already, the next free one is taken.
+//! Checkpoints hold these names, so the way that they are made is part of that format.
 
-use crate::value::FIXED_HASH;
 use hashbrown::{HashMap, HashTable};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -62,12 +62,12 @@ impl Pool {
     }
 
     /// The name of one value's bytes.
-    pub(super) fn name(&self, bytes: &[u8]) -> u64 {
+    pub fn name(&self, bytes: &[u8]) -> u64 {
         if bytes.len() <= OWN_BYTES {
             let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             return word | (bytes.len() as u64) << (8 * OWN_BYTES);
         }
-        self.name_from(FIXED_HASH.hash_one(bytes), bytes)
+        self.name_from(xxhash_rust::xxh3::xxh3_64(bytes), bytes)
     }
 
     fn name_from(&self, hash: u64, bytes: &[u8]) -> u64 {
@@ -92,6 +92,20 @@ impl Pool {
         work(self.shard(name).bytes_from(name).expect("internal error: a key names no value"))
     }
 
+    /// How much each shard holds, which only grows.
+    pub fn extent(&self) -> Vec<usize> {
+        self.shards.get().into_iter().flatten().map(|shard| locked(shard).bytes.len()).collect()
+    }
+
+    /// The bytes of the values that have come since it had this extent, one after another.
+    pub fn bytes_since(&self, extent: &[usize]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (place, shard) in self.shards.get().into_iter().flatten().enumerate() {
+            bytes.extend_from_slice(&locked(shard).bytes[extent.get(place).copied().unwrap_or(0)..]);
+        }
+        bytes
+    }
+
     /// Gives names the numbers from zero.
     pub(super) fn number(&self, name: u64) -> usize {
         let Roll { numbers, names } = &mut *locked(&self.roll);
@@ -105,7 +119,7 @@ impl Pool {
         locked(&self.roll).names.len()
     }
 
-    pub(super) fn numbered(&self, number: usize) -> u64 {
+    pub fn numbered(&self, number: usize) -> u64 {
         locked(&self.roll).names[number]
     }
 }

@@ -2,6 +2,7 @@
 
 use super::expand::{Expander, Failure};
 use super::history::History;
+use super::large::Mode;
 use super::policy::{Hosted, Kernels};
 use super::reasons::Reasons;
 use super::refusals::Wording;
@@ -49,10 +50,11 @@ pub fn consult<T>(
     mut work: impl FnMut(&Inquiry) -> Attempt<T>,
 ) -> Outcome<T> {
     let model = subject.model(context.evaluator);
+    let needs = Needs { lanes: needs.lanes && !context.is_in_layers(), ..needs };
     let may_merge = needs.symmetry && !model.symmetries.is_empty();
     if may_merge
         && needs.key_format(&subject.instance, model).lanes().is_none()
-        && let Some(symmetry) = checked_symmetry(context, subject)?
+        && let Some(symmetry) = checked_symmetry(Context { mode: Mode::Plain, ..context }, subject)?
         && let Some(answer) = inquire(context, subject, needs, Some(symmetry), &mut work)?
     {
         return Ok(answer);
@@ -88,6 +90,7 @@ fn checked_symmetry(context: Context, subject: &Subject) -> Outcome<Option<Arc<S
 }
 
 /// With a symmetry, gives `None` for any mistake of the model's, which only its real states can show.
+/// In layers that would be too long a job, so there the mistake is shown in the state that stands for them.
 fn inquire<T>(
     context: Context,
     subject: &Subject,
@@ -118,12 +121,15 @@ fn inquire<T>(
     };
     let quotient = symmetry.map(|symmetry| Quotient::new(expander, symmetry, format.width()));
     let engine = quotient.iter().fold(Engine::new(space, expander, history, means), Engine::merging);
+    let engine = if let Mode::Layers(depot) = context.mode { engine.in_layers(depot) } else { engine };
     let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
     let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), &quotient) {
-        (Err(_), Some(quotient)) if !runtime.watch.stopped() => {
-            quotient.refusal.take().map_or(Ok(None), |refusal| Err(wording.of(refusal.into())))
-        }
+        (Err(halt), Some(quotient)) if !runtime.watch.stopped() => match quotient.refusal.take() {
+            Some(refusal) => Err(wording.of(refusal.into())),
+            None if context.is_in_layers() => Err(wording.of(halt)),
+            None => Ok(None),
+        },
         (result, _) => result.map(Some).map_err(with_cause),
     };
 

@@ -1,16 +1,19 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
 use super::consult::{Inquiry, consult};
+use super::large::Aptitude;
 use super::score_range::never_improves;
 use super::space::{Needs, dense_format};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Attempt, MarkId, Plan, Verdict};
 use crate::engine::{
-    Amount, Engine, Explored, Finish, Graph, Lone, NodeKeys, Purpose, Sorted, Walked, Ways, split_by_score,
+    Amount, Engine, Explored, Finish, Graph, Grouping, Label, Lone, NodeKeys, Purpose, Sorted, Walked, Ways,
+    split_by_score,
 };
+use crate::ir::Question;
 use crate::value::{self, Op, Value};
-use dashu_int::UBig;
+use dashu_int::{IBig, UBig};
 use std::collections::BTreeMap;
 
 /// Beyond this many steps an exact count is far longer than its residue is worth.
@@ -108,6 +111,36 @@ impl<'a> Census<'a> {
         self.word_modulus().filter(|_| model.is_sweep() && !is_dense)
     }
 
+    /// The same if the sweep is so long that a pass for each mark beats exact counts of them all.
+    fn modulus_for_each_mark(self) -> Option<u64> {
+        self.streamed_modulus().filter(|_| self.steps() > EXACT_STEPS_FOR_A_MARK * self.context.tuning().squared_rounds)
+    }
+
+    pub fn aptitude(self, question: &Question) -> Aptitude {
+        let model = self.subject.model(self.context.evaluator);
+        let has_lanes = || dense_format(&self.subject.instance, model).is_some();
+        match question {
+            _ if !model.is_sweep() => Aptitude::MemoryOnly,
+            Question::Marginals { .. } if self.modulus_for_each_mark().is_some() => Aptitude::MemoryOnly,
+            Question::Marginals { .. } if has_lanes() => Aptitude::LastResort,
+            Question::Marginals { .. } => Aptitude::Lists,
+            Question::Terms | Question::Scores { .. } => Aptitude::Streams,
+            _ if self.streamed_modulus().is_some() => Aptitude::Streams,
+            _ if has_lanes() => Aptitude::LastResort,
+            Question::TotalScore { .. } => Aptitude::Lists,
+            _ => Aptitude::Streams,
+        }
+    }
+
+    /// In layers: how often the runs have each label.
+    fn uses(inquiry: &Inquiry, label: Label) -> Attempt<BTreeMap<u64, UBig>> {
+        let (uses, runs) = inquiry.engine.count_uses(label)?;
+        if runs.is_zero() {
+            inquiry.note_no_runs()?;
+        }
+        Ok(uses)
+    }
+
     /// If it is a long sweep that never branches: its run, if that meets the goal.
     fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
         if self.steps() < 100 * self.context.tuning().squared_rounds {
@@ -127,17 +160,17 @@ impl<'a> Census<'a> {
         let needs = Needs { lanes: self.streamed_modulus().is_none(), ..MERGED };
         let total = self.consult(needs, |inquiry| {
             let engine = &inquiry.engine;
-            let mut total = UBig::ZERO;
-            if let Some(modulus) = self.streamed_modulus() {
-                return engine.endings_modulo(modulus, |_, count| total += count).map(|()| total);
-            }
-            match self.word_modulus() {
-                _ if streams(inquiry) => engine.count_endings(|_, count| total += count)?,
+            let streamed = |modulus| {
+                Attempt::Ok(engine.count_endings(modulus, Grouping::All)?.into_iter().map(|(_, runs)| runs).sum())
+            };
+            let total: UBig = match self.word_modulus() {
+                Some(modulus) if streams(inquiry) => return streamed(Some(modulus)),
+                None if streams(inquiry) => streamed(None)?,
                 _ if inquiry.is_sweep => return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total()),
                 Some(modulus) if let Some(residue) = engine.count_paths_modulo(modulus)? => return Ok(residue.into()),
-                Some(_) => {}
-                None => total = engine.count_paths()?,
-            }
+                Some(_) => UBig::ZERO,
+                None => engine.count_paths()?,
+            };
             if total.is_zero() {
                 inquiry.note_no_runs()?;
             }
@@ -161,6 +194,10 @@ impl<'a> Census<'a> {
             Some(modulus) => {
                 self.consult(needs, |inquiry| inquiry.engine.total_modulo(Amount::Score, modulus))?.unwrap_or(0).into()
             }
+            None if self.context.is_in_layers() => {
+                let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Score))?;
+                uses.into_iter().map(|(score, times)| IBig::from(score as i64) * times).sum()
+            }
             None => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
                 Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score)
             })?,
@@ -170,9 +207,12 @@ impl<'a> Census<'a> {
     pub fn marginals(self) -> Outcome<Value> {
         let needs = Needs { marks: true, ..PLAIN };
         let marks = &self.subject.instance.marks;
-        let is_long = self.steps() > EXACT_STEPS_FOR_A_MARK * self.context.tuning().squared_rounds;
-        let counts = match (self.lone_run(needs)?, self.streamed_modulus().filter(|_| is_long)) {
+        let counts = match (self.lone_run(needs)?, self.modulus_for_each_mark()) {
             (Some(run), _) => run.map(|run| run.marks).unwrap_or_default(),
+            (None, _) if self.context.is_in_layers() => {
+                let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Mark))?;
+                return self.reduced_map(uses.into_iter().map(|(name, times)| (marks.named(name), times)));
+            }
             (None, None) => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
                 Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks)
             })?,
@@ -197,7 +237,10 @@ impl<'a> Census<'a> {
         let found = self.consult(Needs { lanes: self.streamed_modulus().is_none(), ..PLAIN }, |inquiry| {
             let mut found = Vec::new();
             if streams(inquiry) {
-                self.stream(inquiry, |key, count| found.push((subject.state(key), count)))?;
+                for (key, count) in inquiry.engine.count_endings(self.word_modulus(), Grouping::EachState)? {
+                    inquiry.watch.check()?;
+                    found.push((subject.state(&key), count));
+                }
             } else {
                 let counted = Counted::of(inquiry, Purpose::Totals)?;
                 for Finish { node, lane, runs } in counted.ways.endings(&inquiry.engine)? {
@@ -213,13 +256,6 @@ impl<'a> Census<'a> {
         self.reduced_map(found)
     }
 
-    fn stream(self, inquiry: &Inquiry, mut ending: impl FnMut(&[u64], UBig)) -> Attempt<()> {
-        match self.word_modulus() {
-            Some(modulus) => inquiry.engine.endings_modulo(modulus, |key, residue| ending(key, residue.into())),
-            None => inquiry.engine.count_endings(ending),
-        }
-    }
-
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
         let is_wanted = |score: &Value| up_to.is_none_or(|most| *score <= Value::Int(most));
         if let Some(run) = self.lone_run(Needs { scores: true, ..PLAIN })? {
@@ -232,7 +268,9 @@ impl<'a> Census<'a> {
             let engine = &inquiry.engine;
             let mut counts = BTreeMap::<i64, UBig>::new();
             if inquiry.is_sweep {
-                self.stream(inquiry, |key, count| *counts.entry(inquiry.format.score(key)).or_default() += count)?;
+                for (score, count) in engine.count_endings(self.word_modulus(), Grouping::LastWord)? {
+                    *counts.entry(score[0] as i64).or_default() += count;
+                }
                 return Ok(counts);
             }
             let (graph, scores) = if let Some(most) = most_score {

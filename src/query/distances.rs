@@ -1,6 +1,7 @@
 //! `layers` and `distances`, which explore a model and ignore its goal.
 
 use super::consult::consult;
+use super::large::{Aptitude, Job, tackle};
 use super::score_range::never_improves;
 use super::space::Needs;
 use super::states::map_of_states;
@@ -19,7 +20,11 @@ pub fn as_limit(up_to: &Value) -> i64 {
 pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
     let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;
     let prelude = usize::from(subject.has_prelude(context.evaluator));
-    let mut sizes = consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude))?;
+    let aptitude = if subject.model(context.evaluator).is_sweep() { Aptitude::Streams } else { Aptitude::Lists };
+    let job = Job { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref), aptitude };
+    let mut sizes = tackle(context, subject, job, &mut |context| {
+        consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude))
+    })?;
     Ok(sizes.split_off(prelude))
 }
 

@@ -2,6 +2,7 @@
 
 use super::appraisal::Appraisal;
 use super::consult::{Inquiry, consult};
+use super::large::{Aptitude, Job, Portable, tackle};
 use super::position::Board;
 use super::precision::Precision;
 use super::space::Needs;
@@ -39,12 +40,59 @@ pub fn rules(context: Context, subject: &Subject) -> (Stuck, Needs) {
 pub enum Decision {
     /// The game was small enough to list.
     Whole(Analysis),
-    /// The same with its symmetry, so only the start can be looked up. With the moves that are left from there.
+    /// The same with its symmetry or in layers, so only the start can be looked up. With the moves that are left from there.
     Merged(Opening, Option<i64>),
     Searched(Opening),
 }
 
+impl Portable for Decision {
+    fn to_value(&self) -> Option<Value> {
+        let (opening, plies) = match self {
+            Decision::Whole(_) => return None,
+            Decision::Merged(opening, plies) => (opening, Some(*plies)),
+            Decision::Searched(opening) => (opening, None),
+        };
+        let Opening { extent, value, best } = opening;
+        Some(Value::tuple([Value::Int(*extent as i64), Value::Int(*value), best.to_value()?, plies.to_value()?]))
+    }
+
+    fn from_value(value: &Value) -> Option<Decision> {
+        let [extent, value, best, plies] = value.parts() else { return None };
+        let extent = *[Sought::Value, Sought::BestMove, Sought::BestMoves].get(extent.position()?)?;
+        let opening = Opening { extent, value: value.small()?, best: Portable::from_value(best)? };
+        Some(match Portable::from_value(plies)? {
+            Some(plies) => Decision::Merged(opening, plies),
+            None => Decision::Searched(opening),
+        })
+    }
+}
+
 impl Decision {
+    /// As [`Decision::at`] the start, where the game may be solved in layers.
+    pub fn of_start(
+        context: Context,
+        subject: &Subject,
+        sought: Sought,
+        mut experience: Option<&mut Experience>,
+    ) -> Outcome<Decision> {
+        let aptitude = if experience.is_some() { Aptitude::LastResort } else { Aptitude::Lists };
+        let job = Job { name: "solve", operands: &[Value::Int(sought as i64), experience.is_some().into()], aptitude };
+        tackle(context, subject, job, &mut |context| {
+            if context.is_in_layers() {
+                let (stuck, needs) = rules(context, subject);
+                let solve = |inquiry: &Inquiry| inquiry.engine.solve_in_layers(stuck);
+                let (opening, plies) = consult(context, subject, Needs { symmetry: true, ..needs }, solve)?;
+                return Ok(Decision::Merged(opening, plies));
+            }
+            let decision =
+                Decision::at(context, subject, &subject.instance.start_key, sought, experience.as_deref_mut());
+            if let (Err(_), Some(experience)) = (&decision, &mut experience) {
+                **experience = Experience::default();
+            }
+            decision
+        })
+    }
+
     /// Without `experience` the game is listed, however large it is.
     pub fn at(
         context: Context,

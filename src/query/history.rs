@@ -1,11 +1,13 @@
 //! What the engine has told of a question so far, passed on as progress and statistics.
 
+use super::large::Mode;
 use super::space::Needs;
 use super::standing::Standing;
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
 use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
+use crate::base::watch::Cause;
 use crate::contract::{Keys, Observer, Path, Plan};
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
@@ -24,6 +26,7 @@ pub struct History<'a> {
     started: Instant,
     reported: Cell<Instant>,
     given_up_before: u64,
+    traffic_before: [u64; 3],
     pass: RefCell<Pass>,
     pub standing: Standing<'a>,
 }
@@ -39,6 +42,15 @@ pub struct Pass {
     pub sample: Vec<u64>,
 }
 
+/// The bytes that this process has written, read and sent so far.
+fn traffic(context: Context) -> [u64; 3] {
+    let Mode::Layers(depot) = context.mode else { return [0; 3] };
+    let [written, read] = depot
+        .folder
+        .map_or([0, 0], |folder| [&folder.bytes_written, &folder.bytes_read].map(|bytes| bytes.load(Relaxed)));
+    [written, read, depot.crew.bytes_sent.get()]
+}
+
 impl<'a> History<'a> {
     pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize, needs: Needs) -> History<'a> {
         let started = Instant::now();
@@ -50,6 +62,7 @@ impl<'a> History<'a> {
             started,
             reported: started.into(),
             given_up_before,
+            traffic_before: traffic(context),
             pass: RefCell::default(),
             standing: Standing::new(context.evaluator, subject, !needs.scores),
         }
@@ -67,7 +80,13 @@ impl<'a> History<'a> {
     pub fn tell_statistics(&self) {
         let runtime = self.context.runtime;
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
+        if matches!(self.context.mode, Mode::Trial(_)) && runtime.watch.is_crowded() {
+            return;
+        }
         runtime.monitor.tell(|| {
+            let traffic = traffic(self.context);
+            let [bytes_written, bytes_read, bytes_sent] =
+                [0, 1, 2].map(|kind| traffic[kind] - self.traffic_before[kind]);
             Event::Finished(Statistics {
                 model: self.subject.model(self.context.evaluator).name.clone(),
                 layers: self.pass().sizes.iter().copied().collect(),
@@ -76,6 +95,9 @@ impl<'a> History<'a> {
                 memory: runtime.watch.budget.peak(),
                 compilations: runtime.compiler.compilations(),
                 batches_given_up: runtime.usage.count(Technique::GivenUpBatch) - self.given_up_before,
+                bytes_written,
+                bytes_read,
+                bytes_sent,
             })
         });
     }
@@ -116,7 +138,22 @@ impl Observer for History<'_> {
                 })
             });
         }
+        if let Mode::Trial(trial) = self.context.mode
+            && trial.is_over(states, pass.states)
+        {
+            self.context.runtime.watch.raise(Cause::Outgrown);
+            return Err(self.context.runtime.watch.reason());
+        }
         Ok(())
+    }
+
+    fn resumed(&self, layers: u128) {
+        self.pass.borrow_mut().layers = layers.try_into().unwrap_or(u64::MAX / 2);
+        let name = &self.subject.model(self.context.evaluator).name;
+        self.context
+            .runtime
+            .monitor
+            .tell(|| Event::Notice(format!("resuming `{name}` from its checkpoint at layer {layers}")));
     }
 
     fn improved(&self, run: &Path, score: i128) {

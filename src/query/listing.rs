@@ -1,10 +1,11 @@
 //! `runs`, `.ranked` and `sample`: the run of any rank.
 
-use super::consult::consult;
+use super::consult::{Inquiry, consult};
 use super::counts::Counted;
+use super::large::{Aptitude, Job, tackle};
 use super::refusals::Wording;
 use super::runs::{Run, follow};
-use super::space::Needs;
+use super::space::{Needs, dense_format};
 use super::{Context, Subject, cached};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::contract::{Path, Refusal};
@@ -112,33 +113,62 @@ pub(super) fn all(subject: Subject) -> Value {
 }
 
 pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Value> {
-    if size.is_negative() {
-        return Err(fault("a sample's size can't be negative"));
-    }
-    let size = allow_items(&*size.to_big())?;
-    let seed =
-        seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big())).map_err(|_| fault("a seed must fit in 128 bits"))?;
+    let model = subject.model(context.evaluator);
+    let aptitude = match dense_format(&subject.instance, model) {
+        _ if model.effects.rolls || !model.is_sweep() => Aptitude::MemoryOnly,
+        Some(_) => Aptitude::LastResort,
+        None => Aptitude::Lists,
+    };
+    let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
+    let job = Job { name: "sample", operands: &operands, aptitude };
+    let paths = tackle(context, subject, job, &mut |context| draw(context, subject, size, seed))?;
+    let run = |path: Path| follow(context.evaluator, subject, &path, model.effects.rolls).map(Run::into_value);
+    paths.into_iter().map(run).collect::<Outcome<Vec<_>>>().map(Value::list)
+}
+
+/// Gives numbers below any total, all equally likely, and the same for the same seed.
+fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
     let mut key = [0; 32];
     key[..16].copy_from_slice(&seed.to_le_bytes());
     let mut random = ChaCha8Rng::from_seed(key);
     // Drawing just enough bits, and again if they are too many, makes every number equally likely.
-    let mut below = |total: &UBig| loop {
+    move |total: &UBig| loop {
         let mut bytes = vec![0; total.bit_len().div_ceil(8)];
         random.fill_bytes(&mut bytes);
         let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
         if rank < *total {
             return rank;
         }
+    }
+}
+
+pub(super) fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+    if size.is_negative() {
+        return Err(fault("a sample's size can't be negative"));
+    }
+    let size = allow_items(&*size.to_big())?;
+    let seed =
+        seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big())).map_err(|_| fault("a seed must fit in 128 bits"))?;
+    let ranks = |total: &UBig| {
+        let mut below = lottery(seed);
+        (0..size).map(|_| below(total)).collect::<Vec<_>>()
     };
     let nothing = || fault("there is nothing to sample, as no run meets the goal");
-    let drawn: Outcome<Vec<Value>> = if subject.model(context.evaluator).effects.rolls {
-        let paths = consult(context, subject, Needs::CHANCES, |inquiry| inquiry.engine.draw_runs(size, &mut below))?;
-        let run = |path: Path| follow(context.evaluator, subject, &path, true).map(Run::into_value);
-        paths.ok_or_else(nothing)?.into_iter().map(run).collect()
-    } else {
-        let runs = Runs::of(subject.clone());
-        let total = runs.ways(context)?.total();
-        (0..size).map(|_| if total.is_zero() { Err(nothing()) } else { runs.ranked(context, below(&total)) }).collect()
-    };
-    drawn.map(Value::list)
+    if subject.model(context.evaluator).effects.rolls {
+        let draw = |inquiry: &Inquiry| inquiry.engine.draw_runs(size, &mut lottery(seed));
+        return consult(context, subject, Needs::CHANCES, draw)?.ok_or_else(nothing);
+    }
+    let paths = consult(context, subject, NEEDS, |inquiry| {
+        if context.is_in_layers() {
+            let (paths, total) = inquiry.engine.runs_by_rank(ranks)?;
+            if total.is_zero() {
+                inquiry.note_no_runs()?;
+            }
+            return Ok(paths);
+        }
+        let ways = Counted::of(inquiry, Purpose::Runs)?.ways;
+        let ranks = if ways.total().is_zero() { Vec::new() } else { ranks(&ways.total()) };
+        ranks.into_iter().map(|rank| Ok(inquiry.watch.check().map(|()| ways.unrank(rank))?)).collect()
+    })?;
+    if paths.len() < size { Err(nothing()) } else { Ok(paths) }
 }

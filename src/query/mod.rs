@@ -12,8 +12,10 @@ pub mod explain;
 mod games;
 mod history;
 mod interpret;
+mod large;
 mod listing;
 mod monitor;
+mod obey;
 mod odds;
 pub mod play;
 mod playbook;
@@ -34,6 +36,8 @@ mod standing;
 mod states;
 mod strategy;
 
+pub use large::{Brief, Order, Outfit, recalled_global};
+pub use obey::obey;
 pub use scope::Scope;
 pub use shown::shown;
 
@@ -50,12 +54,14 @@ use crate::value::Value;
 use best::Best;
 use counts::Census;
 use hashbrown::{HashMap, HashSet};
+use large::{Aptitude, Job, Mode, tackle};
 use monitor::Monitor;
 use odds::Gamble;
 use policy::{MemoPolicy, Policy};
 use precision::Precision;
 use quest::Merit;
-use std::cell::{Cell, RefCell};
+use smallvec::SmallVec;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -85,6 +91,8 @@ struct Services {
     warned: RefCell<HashSet<(ModelId, &'static str)>>,
     /// How often each `trace` has shown a value, by where it stands.
     traced: RefCell<HashMap<u32, usize>>,
+    /// If there is a disk, or there are other processes.
+    outfit: OnceCell<Outfit>,
 }
 
 /// All that a question can use.
@@ -93,11 +101,16 @@ pub struct Context<'a> {
     pub evaluator: &'a Evaluator,
     pub runtime: &'a Runtime,
     services: &'a Services,
+    mode: Mode<'a>,
 }
 
 impl<'a> Context<'a> {
     fn tuning(self) -> Tuning {
         self.runtime.tuning.get()
+    }
+
+    fn is_in_layers(self) -> bool {
+        matches!(self.mode, Mode::Layers(_))
     }
 
     fn means(self) -> Means<'a> {
@@ -155,12 +168,23 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Some(width) => beam::Beamed::search(context, &subject, merit, width),
         None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
     };
-    let census = || Census::new(context, &subject, optional(0));
-    let gamble = |exact| Gamble { context, subject: &subject, precision: Precision::of(exact) };
     let rolls = subject.model(context.evaluator).effects.rolls;
+    let up_to = optional(1).map(distances::as_limit);
+    let tackled = |name, exact: bool, aptitude, work: &dyn Fn(Context) -> Outcome<Value>| {
+        let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
+        tackle(context, &subject, Job { name, operands: &operands, aptitude }, &mut |context| work(context))
+    };
+    let census = |name, work: &dyn Fn(Census) -> Outcome<Value>| {
+        let aptitude = Census::new(context, &subject, optional(0))?.aptitude(question);
+        tackled(name, true, aptitude, &|context| work(Census::new(context, &subject, optional(0))?))
+    };
+    let gamble = |name, exact, work: &dyn Fn(Gamble) -> Outcome<Value>| {
+        let precision = Precision::of(exact);
+        tackled(name, exact, Aptitude::MemoryOnly, &|context| work(Gamble { context, subject: &subject, precision }))
+    };
     match *question {
-        Question::Count => census()?.count(),
-        Question::Terms => census()?.terms(),
+        Question::Count => census("count", &|census| census.count()),
+        Question::Terms => census("terms", &|census| census.terms()),
         Question::Layers => {
             Ok(Value::list(distances::layers(context, &subject, optional(0))?.into_iter().map(Value::from)))
         }
@@ -177,16 +201,16 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Strategy => {
             strategy::Strategy::start(context, subject, if rest[0].is_true() { Player::Second } else { Player::First })
         }
-        Question::Probability { exact } => gamble(exact).probability(),
-        Question::Expected { exact } => gamble(exact).expected(),
-        Question::Scores { exact } if rolls => gamble(exact).scores(optional(1).map(distances::as_limit)),
-        Question::Endings { exact } if rolls => gamble(exact).endings(),
-        Question::TotalScore { exact } if rolls => gamble(exact).total_score(),
-        Question::Marginals { exact } if rolls => gamble(exact).marginals(),
-        Question::Scores { .. } => census()?.scores(optional(1).map(distances::as_limit)),
-        Question::Endings { .. } => census()?.endings(),
-        Question::TotalScore { .. } => census()?.total_score(),
-        Question::Marginals { .. } => census()?.marginals(),
+        Question::Probability { exact } => gamble("probability", exact, &|gamble| gamble.probability()),
+        Question::Expected { exact } => gamble("expected", exact, &|gamble| gamble.expected()),
+        Question::Scores { exact } if rolls => gamble("scores", exact, &|gamble| gamble.scores(up_to)),
+        Question::Endings { exact } if rolls => gamble("endings", exact, &|gamble| gamble.endings()),
+        Question::TotalScore { exact } if rolls => gamble("total_score", exact, &|gamble| gamble.total_score()),
+        Question::Marginals { exact } if rolls => gamble("marginals", exact, &|gamble| gamble.marginals()),
+        Question::Scores { .. } => census("scores", &|census| census.scores(up_to)),
+        Question::Endings { .. } => census("endings", &|census| census.endings()),
+        Question::TotalScore { .. } => census("total_score", &|census| census.total_score()),
+        Question::Marginals { .. } => census("marginals", &|census| census.marginals()),
         Question::Read(_) | Question::Trace(..) => Err(mismatch()),
     }
 }
@@ -223,7 +247,7 @@ fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Out
 }
 
 /// Computes a cell's value the first time that it is needed.
-fn cached<T>(cell: &std::cell::OnceCell<T>, compute: impl FnOnce() -> Outcome<T>) -> Outcome<&T> {
+fn cached<T>(cell: &OnceCell<T>, compute: impl FnOnce() -> Outcome<T>) -> Outcome<&T> {
     if let Some(value) = cell.get() {
         return Ok(value);
     }

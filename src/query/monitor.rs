@@ -19,6 +19,8 @@ pub struct Monitor {
     listener: RefCell<Option<Listener>>,
     /// What has been said of the system, which is said once.
     complaints: RefCell<Vec<String>>,
+    /// What has been said of the problem, for keeping with the answers that it goes with.
+    warnings: RefCell<Vec<String>>,
 }
 
 impl Monitor {
@@ -30,6 +32,19 @@ impl Monitor {
         if let Some(listener) = &*self.listener.borrow() {
             listener(event());
         }
+    }
+
+    pub(super) fn warn(&self, warning: String) {
+        self.tell(|| Event::Warning(warning.clone()));
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    pub(super) fn warnings_given(&self) -> usize {
+        self.warnings.borrow().len()
+    }
+
+    pub(super) fn warnings_since(&self, given: usize) -> Vec<String> {
+        self.warnings.borrow()[given..].to_vec()
     }
 
     /// Warns that the system can't do something, though the answers will be right without it.
@@ -70,8 +85,6 @@ impl Context<'_> {
     }
 
     pub(super) fn warn(self, warning: &Diagnostic) {
-        self.runtime
-            .monitor
-            .tell(|| Event::Warning(warning.render(&self.evaluator.program.sources, Severity::Warning)));
+        self.runtime.monitor.warn(warning.render(&self.evaluator.program.sources, Severity::Warning));
     }
 }

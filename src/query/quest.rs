@@ -1,6 +1,7 @@
 //! One search for the best run of a model without dice: what the engine is told, and what is made of its answer.
 
 use super::consult::{Inquiry, consult};
+use super::large::{Aptitude, Job, Portable, tackle};
 use super::refusals::Wording;
 use super::runs::{self, Run};
 use super::score_range::never_improves;
@@ -44,6 +45,31 @@ pub struct Found {
     pub ties: Option<Outcome<Value>>,
 }
 
+impl Portable for Optimum {
+    fn to_value(&self) -> Option<Value> {
+        let ties = self.ties.clone().transpose().ok()?.map(Value::from);
+        Some(Value::tuple([
+            Value::Int(self.cost),
+            Value::Int(self.extent as i64),
+            self.run.to_value()?,
+            ties.to_value()?,
+        ]))
+    }
+
+    fn from_value(value: &Value) -> Option<Optimum> {
+        let [cost, extent, run, ties] = value.parts() else { return None };
+        let extents = [Wanted::Existence, Wanted::Cost, Wanted::AnyRun, Wanted::FirstRun, Wanted::Ties];
+        let ties = ties.parts().first().map(|ties| ties.to_big().into_owned().try_into()).transpose().ok()?;
+        Some(Optimum {
+            cost: cost.small()?,
+            extent: *extents.get(extent.position()?)?,
+            run: Portable::from_value(run)?,
+            ties: ties.map(Ok),
+            graph: None,
+        })
+    }
+}
+
 pub struct Quest<'a> {
     context: Context<'a>,
     subject: &'a Subject,
@@ -70,20 +96,39 @@ impl<'a> Quest<'a> {
 
     /// `known` is the least cost, if the model has an estimate and an earlier search has found that.
     pub fn search(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Found> {
+        let is_sweep = self.subject.model(self.context.evaluator).is_sweep();
+        let aptitude = match wanted {
+            _ if !is_sweep && self.merit.reads_scores() => Aptitude::MemoryOnly,
+            _ if self.aim.is_estimated => Aptitude::LastResort,
+            Wanted::Existence => Aptitude::LastResort,
+            Wanted::Cost if is_sweep => Aptitude::Streams,
+            _ => Aptitude::Lists,
+        };
+        let name = match self.merit {
+            Merit::LeastScore => "minimize",
+            Merit::FewestMoves => "shortest",
+            _ => "maximize",
+        };
+        let job = Job { name, operands: &[Value::Int(wanted as i64)], aptitude };
+        self.conclude(tackle(self.context, self.subject, job, &mut |context| {
+            Quest { context, ..*self }.optimum(wanted, known)
+        })?)
+    }
+
+    pub fn optimum(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
         let aim = self.aim;
-        // The order of choices is that of the real states.
-        let needs = Needs { symmetry: wanted <= Wanted::AnyRun, ..self.needs };
-        let optimum =
-            consult(self.context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
-                Ok(None) => Ok(inquiry.note_no_runs().map(|()| None)?),
-                Err(Halt::Failed(error))
-                    if inquiry.watch.stopped() && !inquiry.is_sweep && !aim.is_monotone && !aim.is_estimated =>
-                {
-                    Err(unguided(error).into())
-                }
-                result => result,
-            })?;
-        self.conclude(optimum)
+        // The order of choices is that of the real states, and in layers any run is the first.
+        let symmetry = wanted <= if self.context.is_in_layers() { Wanted::Cost } else { Wanted::AnyRun };
+        let needs = Needs { symmetry, ..self.needs };
+        consult(self.context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
+            Ok(None) => Ok(inquiry.note_no_runs().map(|()| None)?),
+            Err(Halt::Failed(error))
+                if inquiry.watch.stopped() && !inquiry.is_sweep && !aim.is_monotone && !aim.is_estimated =>
+            {
+                Err(unguided(error).into())
+            }
+            result => result,
+        })
     }
 
     /// What `read` makes of the ways through the best runs.

@@ -7,6 +7,10 @@ use crate::contract::{Halt, Lasso, Refusal};
 use crate::eval::Evaluator;
 use crate::ir::{Facet, Type};
 
+const UNJUDGED: &str = "play reaches a position with no move that no `win` or `draw` covers";
+const JUDGE_IT: &str = "add a `draw when ...` or `win ... when ...` for it";
+const SCORED_CYCLE: &str = "a game with `score` can't return to an earlier position";
+
 pub fn score_overflow() -> Fault {
     limit("a run's score doesn't fit in 64 bits").help("scale the scores down")
 }
@@ -43,9 +47,7 @@ impl Wording<'_> {
             Refusal::EndlessScores(lasso) => self
                 .round("the scores can't be listed, as a run can score in a cycle", &lasso)
                 .help("if no score is negative, `up_to = k` lists the totals up to `k`"),
-            Refusal::CycleInScoredGame(lasso) => {
-                self.round("a game with `score` can't return to an earlier position", &lasso)
-            }
+            Refusal::CycleInScoredGame(lasso) => self.round(SCORED_CYCLE, &lasso),
             Refusal::OpenChoice(path) => self
                 .after("more than one move is possible here, and chance doesn't say which", &path)
                 .help("ask `best_chance`, `maximize` or `minimize`, or let a `roll` decide"),
@@ -58,9 +60,11 @@ impl Wording<'_> {
                     [&state, &image],
                 )
                 .help("the moves, the scores and the goal or the wins must all respect it"),
-            Refusal::Unjudged(path) => self
-                .after("play reaches a position with no move that no `win` or `draw` covers", &path)
-                .help("add a `draw when ...` or `win ... when ...` for it"),
+            Refusal::Unjudged(path) => self.after(UNJUDGED, &path).help(JUDGE_IT),
+            Refusal::UnjudgedPosition(key) => {
+                fault(UNJUDGED).note(format!("the position: {}", self.state(&key))).help(JUDGE_IT)
+            }
+            Refusal::CycleSomewhereInScoredGame => fault(SCORED_CYCLE),
         }
     }
 
@@ -75,9 +79,12 @@ impl Wording<'_> {
     pub fn about_images(&self, message: &str, keys: [&[u64]; 2]) -> Fault {
         let mut error = fault(message);
         error.span = self.subject.model(self.evaluator).symmetries.first().map(|body| body.expr.span);
-        let ty = Type::Of(self.subject.instance.model, Facet::State);
-        let [state, image] = keys.map(|key| self.evaluator.in_full(&ty, &self.subject.state(key)));
+        let [state, image] = keys.map(|key| self.state(key));
         error.note(format!("the state: {state}")).note(format!("its image: {image}"))
+    }
+
+    fn state(&self, key: &[u64]) -> String {
+        self.evaluator.in_full(&Type::Of(self.subject.instance.model, Facet::State), &self.subject.state(key))
     }
 
     fn after(&self, message: &str, path: &[u32]) -> Fault {

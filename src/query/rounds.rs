@@ -7,7 +7,7 @@ use super::Context;
 use crate::base::usage::Technique;
 use crate::eval::{Evaluator, Pace, Rounds};
 use crate::ir::{GlobalId, Reach, Role};
-use crate::value::{Codec, Value};
+use crate::value::Value;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,17 +21,6 @@ pub fn is_worth_sharing(pace: &Pace) -> bool {
     pace.rounds_left >= u64::from(TRIALS_LEFT * pace.rounds) && 2 * pace.time_in_questions >= pace.time
 }
 
-fn encoded(value: &Value) -> Option<Vec<u8>> {
-    let mut codec = Codec::default();
-    let mut bytes = Vec::new();
-    codec.write(value, &mut bytes);
-    codec.is_portable().then_some(bytes)
-}
-
-fn decoded(mut bytes: &[u8]) -> Value {
-    Codec::default().read(&mut bytes)
-}
-
 /// The parameters, and the known values that the rounds may read. A thread works out any other that it needs.
 fn copied_globals(evaluator: &Evaluator, rounds: &Rounds) -> Option<Vec<(GlobalId, Vec<u8>)>> {
     let program = &evaluator.program;
@@ -40,7 +29,7 @@ fn copied_globals(evaluator: &Evaluator, rounds: &Rounds) -> Option<Vec<(GlobalI
     let mut copies = Vec::new();
     for (id, global) in program.globals.entries() {
         let is_parameter = global.role == Role::Parameter;
-        match (is_parameter || read.contains(&id)).then(|| evaluator.with_known_global(id, encoded)).flatten() {
+        match (is_parameter || read.contains(&id)).then(|| evaluator.with_known_global(id, Value::to_bytes)).flatten() {
             Some(None) if is_parameter => return None,
             copy => copies.extend(copy.flatten().map(|bytes| (id, bytes))),
         }
@@ -54,7 +43,7 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     let origin = evaluator.program.origin.clone()?;
     let globals = copied_globals(evaluator, rounds)?;
     let lists = [&rounds.locals[..], rounds.constants, rounds.items].map(|values| Value::list(values.to_vec()));
-    let inputs = encoded(&Value::tuple(lists))?;
+    let inputs = Value::tuple(lists).to_bytes()?;
     let threads = runtime.workers.threads();
     let bytes = inputs.len() + globals.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
     let tuning = context.tuning();
@@ -71,15 +60,15 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     runtime.workers.each(usize::MAX, &mut shares, |_, results| {
         let Some(program) = origin() else { return };
         let own = new_evaluator(program, watch.beside(), tuning);
-        globals.iter().for_each(|(id, bytes)| own.set(*id, decoded(bytes)));
+        globals.iter().for_each(|(id, bytes)| own.set(*id, Value::from_bytes(bytes)));
         let whole = own.program.plain_code()[site];
-        let inputs = decoded(&inputs);
+        let inputs = Value::from_bytes(&inputs);
         let [locals, constants, items] = [0, 1, 2].map(|place| inputs.parts()[place].parts());
         while let place = next.fetch_add(1, Relaxed)
             && place < count
         {
             let work = || own.fold_round(whole, locals, constants, items[place].clone());
-            match own.fuel.speculate(tuning.shared_round_fuel, work).result.and_then(|result| encoded(&result.ok()?)) {
+            match own.fuel.speculate(tuning.shared_round_fuel, work).result.and_then(|result| result.ok()?.to_bytes()) {
                 Some(bytes) => results.push((place, bytes)),
                 // The later rounds are most likely no better.
                 None => next.store(count, Relaxed),
@@ -89,7 +78,7 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     let mut results = vec![None; count];
     for (place, bytes) in shares.into_iter().flatten() {
         runtime.usage.note(Technique::SharedRounds);
-        results[place] = Some(decoded(&bytes));
+        results[place] = Some(Value::from_bytes(&bytes));
     }
     Some(results)
 }

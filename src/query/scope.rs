@@ -1,5 +1,6 @@
 //! An evaluator together with the host that answers its questions.
 
+use super::large::{Mode, Outfit};
 use super::monitor::Monitor;
 use super::policy::{MemoPolicy, Policy};
 use super::{Context, Runtime, Services, rounds};
@@ -13,7 +14,7 @@ use crate::eval::{Evaluator, Extent, GeneralCode, Host, Pace, Rounds, Unit};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -56,12 +57,18 @@ impl Scope {
             entries: Entries::new(program),
             warned: RefCell::default(),
             traced: RefCell::default(),
+            outfit: OnceCell::new(),
         });
         let evaluator = Evaluator::new(program.clone(), runtime.watch.clone(), services.clone());
         for (id, value) in parameters {
             evaluator.set(*id, value.clone());
         }
         Scope { evaluator, services }
+    }
+
+    /// Lets its questions use a disk, or other processes.
+    pub fn equip(&self, outfit: Outfit) {
+        _ = self.services.outfit.set(outfit);
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -71,7 +78,7 @@ impl Scope {
 
 impl Services {
     fn context<'a>(&'a self, evaluator: &'a Evaluator) -> Context<'a> {
-        Context { evaluator, runtime: &self.runtime, services: self }
+        Context { evaluator, runtime: &self.runtime, services: self, mode: Mode::Plain }
     }
 }
 

@@ -148,7 +148,7 @@ impl Viewer<'_> {
             }
             (Facet::Solution { exact }, _) => {
                 // The positions are counted in any case, so a search would only add to the work.
-                value.content::<Solution>().ok_or_else(mismatch)?.analysis(self.context)?;
+                value.content::<Solution>().ok_or_else(mismatch)?.list_positions(self.context)?;
                 let decided = part(Member::Value)?.is_true() && !model.effects.rolls;
                 let players = Type::Enum(model.game.as_ref().ok_or_else(mismatch)?.players);
                 let winner = decided.then(|| entry("winner", Member::Winner, players));

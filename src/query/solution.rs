@@ -52,6 +52,14 @@ impl Solution {
         cached(&self.analysis, || Analysis::of(context, &self.subject, self.precision))
     }
 
+    /// Solves every position, where that is to be done in any case. Only the start's need be kept if it may spill.
+    pub fn list_positions(&self, context: Context) -> Outcome<()> {
+        if context.services.outfit.get().is_some() && !rules(context, &self.subject).1.chances {
+            return self.plies(context).map(drop);
+        }
+        self.analysis(context).map(drop)
+    }
+
     pub(super) fn read(&self, context: Context, member: &Member) -> Outcome<Value> {
         let subject = &self.subject;
         let prelude = subject.has_prelude(context.evaluator);
@@ -143,7 +151,7 @@ impl Solution {
     }
 
     fn decide(&self, context: Context, sought: Sought, experience: Option<&mut Experience>) -> Outcome<()> {
-        match Decision::at(context, &self.subject, &self.subject.instance.start_key, sought, experience)? {
+        match Decision::of_start(context, &self.subject, sought, experience)? {
             Decision::Whole(analysis) => _ = self.analysis.set(analysis),
             Decision::Searched(opening) => _ = self.opening.replace(Some(opening)),
             Decision::Merged(opening, plies) => {

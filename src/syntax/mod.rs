@@ -4,6 +4,7 @@ mod expressions;
 mod items;
 mod lines;
 mod slips;
+pub mod tokens;
 pub mod tree;
 mod unseen;
 

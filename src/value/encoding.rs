@@ -2,7 +2,7 @@
 //!
 //! Each value starts with a byte that has its kind in three bits, and a number in the other five: the value
 //! itself, a length, or which of the rarer kinds it is. If they are all ones, the rest of the number follows,
-//! seven bits to a byte. The bytes never leave the process, so this may change.
+//! seven bits to a byte. Checkpoints hold these bytes, so they are part of that format.
 
 use super::{Items, Value};
 use dashu_int::IBig;
@@ -73,6 +73,20 @@ fn read_head(bytes: &mut &[u8]) -> (u8, u64) {
 fn read_big(bytes: &mut &[u8]) -> IBig {
     let (_, length) = read_head(bytes);
     IBig::from_le_bytes(take(length as usize, bytes))
+}
+
+impl Value {
+    /// The value's bytes, unless it holds an object, which has none.
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        let mut codec = Codec::default();
+        let mut bytes = Vec::new();
+        codec.write(self, &mut bytes);
+        codec.is_portable().then_some(bytes)
+    }
+
+    pub fn from_bytes(mut bytes: &[u8]) -> Value {
+        Codec::default().read(&mut bytes)
+    }
 }
 
 impl Codec {

@@ -25,7 +25,6 @@ pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::apply;
-pub use order::FIXED_HASH;
 pub use text::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};

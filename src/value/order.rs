@@ -95,7 +95,7 @@ fn are_same_bytes(left: &[u8], right: &[u8]) -> bool {
 impl Eq for Value {}
 
 /// The same in every run, so that nothing that goes by a hash can differ between two.
-pub const FIXED_HASH: ahash::RandomState = ahash::RandomState::with_seeds(
+const FIXED_HASH: ahash::RandomState = ahash::RandomState::with_seeds(
     0x243f_6a88_85a3_08d3,
     0x1319_8a2e_0370_7344,
     0xa409_3822_299f_31d0,

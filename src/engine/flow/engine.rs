@@ -6,9 +6,9 @@ use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
-use crate::contract::{Ending, Expand, Observer, Path, Plan, Space, Task, steps};
-use crate::engine::store::Workers;
+use crate::contract::{Ending, Expand, Observer, Path, Plan, Space, Task, Unobserved, steps};
 use crate::engine::store::lanes::Lanes;
+use crate::engine::store::{Depot, Workers};
 use std::cell::RefCell;
 
 /// What the engine works with, whatever the model.
@@ -32,6 +32,8 @@ pub struct Engine<'a> {
     pub(in crate::engine) tuning: Tuning,
     /// If it is there, it is the expander too.
     pub(in crate::engine) quotient: Option<&'a Quotient<'a>>,
+    /// Without one, every layer is a table of this process.
+    pub(in crate::engine) depot: Option<&'a Depot<'a>>,
     pub(super) at_hand: RefCell<AtHand>,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Engine<'a> {
             usage,
             tuning,
             quotient: None,
+            depot: None,
             at_hand: RefCell::default(),
         }
     }
@@ -58,6 +61,24 @@ impl<'a> Engine<'a> {
     pub fn merging(self, quotient: &'a Quotient<'a>) -> Engine<'a> {
         self.usage.note(Technique::Symmetry);
         Engine { expander: quotient, quotient: Some(quotient), ..self }
+    }
+
+    /// Lets layers go to disk, or to other processes. Only the algorithms on layers may then be used.
+    pub fn in_layers(self, depot: &'a Depot<'a>) -> Engine<'a> {
+        Engine { depot: Some(depot), ..self }
+    }
+
+    pub fn is_in_layers(&self) -> bool {
+        self.depot.is_some()
+    }
+
+    pub(in crate::engine) fn depot(&self) -> &'a Depot<'a> {
+        self.depot.expect("internal error: a layer is cut with nowhere to keep it")
+    }
+
+    /// The same engine for work on the side, which this process does alone and nobody hears of.
+    pub(in crate::engine) fn aside(&self) -> Engine<'_> {
+        Engine { depot: None, ..self.observed_by(&Unobserved) }
     }
 
     pub fn is_merging(&self) -> bool {

@@ -7,6 +7,7 @@ mod drive;
 mod engine;
 mod explore;
 mod frontier;
+pub mod layered;
 mod orbit;
 mod pull;
 mod quotient;

@@ -3,7 +3,7 @@
 use crate::contract::{Edges, Keys};
 use crate::engine::store::Links;
 use crate::engine::store::algebra::{Algebra, Arrival};
-use crate::engine::store::table::{Indexing, Shard, shard_of};
+use crate::engine::store::table::{Indexing, Shard, Sorting, Table};
 
 /// Edges made into records at a time for combining.
 const STAGED_EDGES: usize = 512;
@@ -11,6 +11,26 @@ const STAGED_EDGES: usize = 512;
 const SLACK: usize = 3;
 /// The route of an edge that leads to no state.
 pub const NO_SHARD: u16 = u16::MAX;
+
+/// Which bucket each record goes to.
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub width: usize,
+    pub loose_bits: u64,
+    pub sorting: Sorting,
+    pub buckets: usize,
+}
+
+impl Route {
+    pub fn into_shards(table: &Table) -> Route {
+        Route {
+            width: table.width,
+            loose_bits: table.loose_bits,
+            sorting: Sorting::Shards,
+            buckets: table.shards.len(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Scatter {
@@ -24,7 +44,9 @@ pub struct Scatter {
     pub routes: Vec<u16>,
     /// The most words that the buckets have held at once.
     most_words: usize,
-    staged: Vec<u64>,
+    /// Records that are about to be sorted, and others made from those.
+    pub staged: Vec<u64>,
+    pub derived: Vec<u64>,
     combined: Shard,
 }
 
@@ -35,8 +57,33 @@ impl Scatter {
         self.most_words = self.most_words.max(self.buckets.iter().map(Vec::len).sum());
         self.buckets.iter_mut().for_each(Vec::clear);
         if self.buckets.iter().map(Vec::capacity).sum::<usize>() > SLACK * self.most_words {
-            let share = self.most_words / self.buckets.len();
+            let share = self.most_words / self.buckets.len().max(1);
             self.buckets.iter_mut().for_each(|bucket| bucket.shrink_to(share));
+        }
+    }
+
+    /// Puts records that are ready made into their buckets.
+    pub fn sort(&mut self, records: Keys, route: Route) {
+        self.buckets.resize_with(route.buckets, Vec::new);
+        match (route.width, records.stride) {
+            _ if route.buckets == 1 => self.buckets[0].extend_from_slice(records.words),
+            (1, 1) => self.sort_as::<1, 1>(records, route),
+            (1, 2) => self.sort_as::<1, 2>(records, route),
+            (1, 3) => self.sort_as::<1, 3>(records, route),
+            (1, 4) => self.sort_as::<1, 4>(records, route),
+            (1, 5) => self.sort_as::<1, 5>(records, route),
+            (2, 2) => self.sort_as::<2, 2>(records, route),
+            (2, 3) => self.sort_as::<2, 3>(records, route),
+            _ => self.sort_as::<0, 0>(records, route),
+        }
+    }
+
+    /// The constants are the key's width and the record's, or zero for any.
+    fn sort_as<const WIDTH: usize, const STRIDE: usize>(&mut self, records: Keys, route: Route) {
+        let (width, stride) = if WIDTH == 0 { (route.width, records.stride) } else { (WIDTH, STRIDE) };
+        let buckets = &mut self.buckets[..];
+        for record in records.words.chunks_exact(stride) {
+            buckets[route.sorting.bucket(&record[..width], route.loose_bits, buckets.len())].extend_from_slice(record);
         }
     }
 
@@ -44,8 +91,7 @@ impl Scatter {
     #[inline(always)]
     pub fn combine<const WIDTH: usize>(
         &mut self,
-        width: usize,
-        loose_bits: u64,
+        Route { width, loose_bits, sorting, .. }: Route,
         algebra: &impl Algebra,
         batch: Keys,
         edges: &Edges,
@@ -65,7 +111,7 @@ impl Scatter {
         }
         let shards = self.buckets.len();
         for record in self.combined.records.chunks_exact(width + limbs) {
-            self.buckets[shard_of(&record[..width], loose_bits, shards)].extend_from_slice(record);
+            self.buckets[sorting.bucket(&record[..width], loose_bits, shards)].extend_from_slice(record);
         }
         self.combined.clear();
     }
@@ -74,8 +120,7 @@ impl Scatter {
     #[inline(always)]
     pub fn take<const WIDTH: usize, const LINKED: bool>(
         &mut self,
-        width: usize,
-        loose_bits: u64,
+        Route { width, loose_bits, sorting, .. }: Route,
         algebra: &impl Algebra,
         batch: Keys,
         edges: &Edges,
@@ -98,7 +143,7 @@ impl Scatter {
             let from = &batch.words[source as usize * batch.stride + width..][..limbs];
             let arrival = algebra.carry(from, edges, edge, &mut record[width..]);
             self.clipped |= matches!(arrival, Arrival::Clipped | Arrival::Nothing);
-            let shard = shard_of(key, loose_bits, buckets.len());
+            let shard = sorting.bucket(key, loose_bits, buckets.len());
             let arrives = matches!(arrival, Arrival::Whole | Arrival::Clipped);
             if arrives {
                 record[..width].copy_from_slice(key);

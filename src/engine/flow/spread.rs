@@ -12,20 +12,24 @@
 
 use super::Engine;
 use super::drive::{Stretch, batches_of};
-use super::scatter::{NO_SHARD, Scatter};
+use super::scatter::{NO_SHARD, Route, Scatter};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Refusal, Task};
-use crate::engine::store::algebra::Algebra;
+use crate::engine::store::algebra::{Algebra, Weights, with_algebra};
 use crate::engine::store::table::{Indexing, Shard, Table};
 use crate::engine::store::{Link, Links, with_best_instructions};
 
+/// Where memory is short, the first round takes one source in this many, to find how many edges they have.
+const TRIAL_SHARE: usize = 16;
 /// More shards than this don't stay in a core's own cache.
 const CACHED_SHARDS: usize = 4;
 
 /// Buffers that live from step to step.
 #[derive(Default)]
 pub struct Workspace {
-    stretches: Vec<Stretch<Scatter>>,
+    pub(super) stretches: Vec<Stretch<Scatter>>,
+    /// A spread ends early if its table has more words than this.
+    pub most_words: Option<usize>,
     /// Edges for each source in the last round.
     fan_out: usize,
     /// Whether to merge each source shard's edges among themselves before scattering them.
@@ -89,13 +93,20 @@ impl Engine<'_> {
         let mut rest = &batches[..];
         let mut clipped = false;
         workspace.rounds = 0;
-        while !rest.is_empty() {
+        while !rest.is_empty() && workspace.most_words.is_none_or(|most| table.words() <= most) {
             workspace.rounds += 1;
             // Each round reads the whole table, and may index it again, which only a large round repays.
             let repaying = if table.lasting { table.len() / 2 } else { table.len().max(2 * states) };
             let edges = repaying.max(tuning.round_words / table.stride());
+            let mut sources = edges / (workspace.fan_out + 1);
+            if let Some(most) = workspace.most_words {
+                sources = sources.min(most / table.stride() / (workspace.fan_out + 1));
+                if workspace.rounds == 1 {
+                    sources = sources.min(most / table.stride() / TRIAL_SHARE);
+                }
+            }
             let round;
-            (round, rest) = rest.split_at(batches_holding(rest, edges / (workspace.fan_out + 1)));
+            (round, rest) = rest.split_at(batches_holding(rest, sources));
             if table.make_room(self.workers, if table.lasting { round.len() * tuning.batch } else { 0 }, tuning) {
                 self.usage.note(Technique::SplitShards);
             }
@@ -124,7 +135,7 @@ impl Engine<'_> {
     ) -> Attempt<bool> {
         let stride = table.stride();
         let is_linked = linking.is_some();
-        let used = self.scatter::<WIDTH>(task, batches, table, algebra, workspace, is_linked)?;
+        let used = self.scatter::<WIDTH>(task, batches, Route::into_shards(table), algebra, workspace, is_linked)?;
         let stretches = &mut workspace.stretches[..used];
         let arriving = records_in(stretches, stride);
         workspace.fan_out = arriving / batches.iter().map(|batch| batch.len()).sum::<usize>().max(1);
@@ -150,26 +161,61 @@ impl Engine<'_> {
         &self,
         task: Task,
         batches: &[Keys],
-        table: &Table,
+        route: Route,
         algebra: &impl Algebra,
         workspace: &mut Workspace,
         is_linked: bool,
     ) -> Attempt<usize> {
-        let &Table { width, loose_bits, .. } = table;
-        let shards = table.shards.len();
         let combining = workspace.combining;
         Ok(self.drive(task, batches, &mut workspace.stretches, |scatter, batch, edges| {
-            scatter.buckets.resize_with(shards, Vec::new);
+            scatter.buckets.resize_with(route.buckets, Vec::new);
             scatter.edges += edges.sources.len();
             with_best_instructions(
                 #[inline(always)]
                 || match is_linked {
-                    true => scatter.take::<WIDTH, true>(width, loose_bits, algebra, batch, edges),
-                    false if combining => scatter.combine::<WIDTH>(width, loose_bits, algebra, batch, edges),
-                    false => scatter.take::<WIDTH, false>(width, loose_bits, algebra, batch, edges),
+                    true => scatter.take::<WIDTH, true>(route, algebra, batch, edges),
+                    false if combining => scatter.combine::<WIDTH>(route, algebra, batch, edges),
+                    false => scatter.take::<WIDTH, false>(route, algebra, batch, edges),
                 },
             );
         })?)
+    }
+
+    /// Fills the stretches' buckets with the successors of `sources`, whose weights have `limbs` words.
+    pub(super) fn scatter_by(
+        &self,
+        task: Task,
+        sources: &[Keys],
+        route: Route,
+        (weights, limbs): (Weights, usize),
+        workspace: &mut Workspace,
+    ) -> Attempt<()> {
+        let size = if workspace.combining { self.tuning.combined_batch } else { self.tuning.batch };
+        let batches = &batches_of(sources, size);
+        with_algebra!(weights, limbs, algebra => match route.width {
+            1 => self.scatter::<1>(task, batches, route, algebra, workspace, false),
+            2 => self.scatter::<2>(task, batches, route, algebra, workspace, false),
+            _ => self.scatter::<0>(task, batches, route, algebra, workspace, false),
+        })
+        .map(drop)
+    }
+
+    /// Empties the stretches' buckets into their shards, and tells whether a weight overflowed.
+    pub(super) fn merge_by(
+        &self,
+        stretches: &mut [Stretch<Scatter>],
+        table: &mut Table,
+        weights: Weights,
+    ) -> Attempt<bool> {
+        let arriving = records_in(stretches, table.stride());
+        let merges = with_algebra!(weights, table.limbs, algebra => match table.width {
+            1 => self.merge::<1>(stretches, arriving, table, algebra, false),
+            2 => self.merge::<2>(stretches, arriving, table, algebra, false),
+            _ => self.merge::<0>(stretches, arriving, table, algebra, false),
+        });
+        self.watch.check()?;
+        stretches.iter_mut().for_each(|stretch| stretch.output.empty_buckets());
+        Ok(merges.iter().any(|merge| merge.overflowed))
     }
 
     /// Has each shard absorb its buckets. If the run is stopped, some are left out.

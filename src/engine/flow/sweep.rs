@@ -1,4 +1,4 @@
-//! A sweep that holds only its current layer.
+//! A sweep that holds its current layer as one table.
 
 use super::Engine;
 use super::spread::Workspace;
@@ -19,18 +19,27 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    pub fn new(layer: Table) -> Sweep {
-        Sweep { layer, spare: Table::default(), workspace: Workspace::default(), previous_size: 1, loose_bits: 0 }
+    pub(super) fn new(engine: &Engine, layer: Table) -> Sweep {
+        // Combining would make a record of an edge that only opens a roll.
+        let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
+        Sweep { layer, spare: Table::default(), workspace: Workspace::default(), previous_size: 1, loose_bits }
     }
 
     /// Begins a pass, with this weight on the start.
     pub fn begin(engine: &Engine, weight: &[u64]) -> Outcome<Sweep> {
-        let start = Table::of_one(&engine.space.start, weight);
-        // Combining would make a record of an edge that only opens a roll.
-        let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
-        let sweep = Sweep { loose_bits, ..Sweep::new(start) };
+        let sweep = Sweep::new(engine, Table::of_one(&engine.space.start, weight));
         engine.observer.pass_begins();
         sweep.report(engine).map(|()| sweep)
+    }
+
+    /// From now on, no step is taken to a layer with more words than this.
+    pub(super) fn limit_words(&mut self, most: Option<usize>) {
+        self.workspace.most_words = most;
+    }
+
+    /// Whether that is why the latest step was not taken.
+    pub(super) fn has_outgrown_limit(&self) -> bool {
+        self.workspace.most_words.is_some_and(|most| self.spare.words() > most)
     }
 
     /// Takes one step, unless a weight overflows, and tells whether it did.
@@ -43,9 +52,12 @@ impl Sweep {
         let workspace = &mut self.workspace;
         workspace.edges = 0;
         workspace.scattered = 0;
-        if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, workspace, None)? {
+        if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, workspace, None)?
+            || self.has_outgrown_limit()
+        {
             return Ok(false);
         }
+        let workspace = &mut self.workspace;
         // Combining pays where many edges meet in each state, and most of them within a shard.
         if workspace.combining && workspace.scattered * 2 > workspace.edges {
             self.loose_bits = 0;

@@ -2,123 +2,99 @@
 
 use super::squaring::Repetition;
 use crate::contract::{Attempt, Plan, Task, steps};
-use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::{Algebra, Amount, Count, HAS_AMOUNT, Moment, Residue, whole};
+use crate::engine::flow::Engine;
+use crate::engine::flow::layered::{Pass, Stage};
+use crate::engine::store::algebra::{Algebra, Amount, HAS_AMOUNT, Moment, Residue, Weights, whole};
+use crate::engine::store::layer::Layer;
+use crate::engine::store::table::Table;
 use dashu_int::UBig;
+use std::collections::BTreeMap;
 
-/// Whether the observer hears of the layers.
-#[derive(Clone, Copy, PartialEq)]
-enum Reporting {
-    EachLayer,
-    Nothing,
+/// Which final states are counted together.
+#[derive(Clone, Copy)]
+pub enum Grouping {
+    All,
+    /// Those that agree in the last word of their keys.
+    LastWord,
+    EachState,
+}
+
+/// A modulus must be below 2^63.
+fn counting(modulus: Option<u64>) -> (Weights, [u64; 1]) {
+    modulus.map_or((Weights::Count, [1]), |modulus| (Weights::Residue(modulus), [1 % modulus]))
 }
 
 impl Engine<'_> {
-    /// Tells `ending` each final state that meets the goal, with its number of runs.
-    pub fn count_endings(&self, mut ending: impl FnMut(&[u64], UBig)) -> Attempt<()> {
-        let mut sweep = Sweep::begin(self, &[1])?;
-        for task in steps(self.plan()) {
-            self.count_step(&mut sweep, task)?;
-            if sweep.layer.len() == 0 {
-                break;
-            }
-        }
-        sweep.keep_goals(self)?;
-        for record in sweep.layer.records() {
-            self.watch.check()?;
-            let (key, count) = record.split_at(sweep.layer.width);
-            ending(key, whole(count));
-        }
-        Ok(())
+    /// The runs that meet the goal, by the words that their group's keys share. A group may come once for each
+    /// process, and with a modulus its number is not reduced.
+    pub fn count_endings(&self, modulus: Option<u64>, grouping: Grouping) -> Attempt<Vec<(Vec<u64>, UBig)>> {
+        let (weights, first) = counting(modulus);
+        self.journey(&first, |stage| {
+            let mut pass = Pass::new(self, stage, weights);
+            self.follow(&pass.rest(), &mut pass, weights)?;
+            let mut groups = Vec::new();
+            let mut total = UBig::ZERO;
+            let mut by_word = BTreeMap::<u64, UBig>::new();
+            pass.finish(|key, count| match grouping {
+                Grouping::All => total += whole(count),
+                Grouping::LastWord => *by_word.entry(key[key.len() - 1]).or_default() += whole(count),
+                Grouping::EachState => groups.push((key.to_vec(), whole(count))),
+            })?;
+            groups.extend(by_word.into_iter().map(|(word, count)| (vec![word], count)));
+            groups.extend(matches!(grouping, Grouping::All).then_some((Vec::new(), total)));
+            Ok(self.share(groups)?.into_iter().flatten().collect())
+        })
     }
 
     /// The runs that meet the goal before the first round, and after each. The rounds have these numbers of steps.
     pub fn terms(&self, lengths: &[u128], modulus: Option<u64>) -> Attempt<Vec<UBig>> {
-        let mut sweep = Sweep::begin(self, &[1])?;
-        let mut tasks = steps(self.plan());
-        let mut terms = Vec::new();
-        for &length in [0].iter().chain(lengths) {
-            for (_, task) in (0..length).zip(&mut tasks) {
-                match modulus {
-                    Some(modulus) => {
-                        sweep.try_step(self, task, &Residue(modulus)).and_then(|_| Ok(sweep.report(self)?))?
-                    }
-                    None => self.count_step(&mut sweep, task)?,
+        let (weights, first) = counting(modulus);
+        self.journey(&first, |stage| {
+            let mut pass = Pass::new(self, stage, weights);
+            let rest = pass.rest();
+            let mut tasks = steps(&rest);
+            let mut end = 0u128;
+            for (round, &length) in [0].iter().chain(lengths).enumerate() {
+                end = end.saturating_add(length);
+                if round < pass.stage.facts.terms.len() {
+                    continue;
                 }
+                for (_, task) in (pass.stage.facts.taken..end).zip(&mut tasks) {
+                    pass.step(task)?;
+                }
+                let mut term = UBig::ZERO;
+                let add = |_: &[u64], count: &[u64]| term += whole(count);
+                if round == lengths.len() { pass.finish(add) } else { pass.each_goal(add) }?;
+                pass.stage.facts.terms.push(self.share(term)?.into_iter().sum());
             }
-            let judged = sweep.layer.records().zip(self.verdicts(&sweep.layer.slices())?);
-            let goals = judged.filter(|(_, verdict)| verdict.is_final());
-            terms.push(goals.map(|(record, _)| whole(&record[sweep.layer.width..])).sum());
-        }
-        Ok(terms)
-    }
-
-    fn count_step(&self, sweep: &mut Sweep, task: Task) -> Attempt<()> {
-        while !self.try_counting(sweep, task)? {
-            let limbs = sweep.layer.limbs;
-            self.watch.charge(sweep.layer.len() * (1 + limbs / 16) * 8)?;
-            sweep.layer.widen(limbs + 1 + limbs / 16);
-        }
-        Ok(sweep.report(self)?)
-    }
-
-    /// Takes a step, unless a count outgrows its words.
-    fn try_counting(&self, sweep: &mut Sweep, task: Task) -> Attempt<bool> {
-        match sweep.layer.limbs {
-            1 => sweep.try_step(self, task, &Count::<1>(1)),
-            2 => sweep.try_step(self, task, &Count::<2>(2)),
-            3 => sweep.try_step(self, task, &Count::<3>(3)),
-            4 => sweep.try_step(self, task, &Count::<4>(4)),
-            limbs => sweep.try_step(self, task, &Count::<0>(limbs)),
-        }
-    }
-
-    /// As [`Engine::count_endings`], modulo a number below 2^63.
-    pub fn endings_modulo(&self, modulus: u64, mut ending: impl FnMut(&[u64], u64)) -> Attempt<()> {
-        let mut sweep = Sweep::begin(self, &[1 % modulus])?;
-        self.follow_modulo(self.plan(), &mut sweep, (&Residue(modulus), modulus), Reporting::EachLayer)?;
-        sweep.keep_goals(self)?;
-        sweep.layer.records().for_each(|record| ending(&record[..sweep.layer.width], record[sweep.layer.width]));
-        Ok(())
+            Ok(stage.facts.terms.clone())
+        })
     }
 
     /// The sum of an amount over the runs, modulo a number below 2^63, or `None` if no run has any of it.
     pub fn total_modulo(&self, amount: Amount, modulus: u64) -> Attempt<Option<u64>> {
         let moment = Moment { residue: Residue(modulus), amount };
-        let mut sweep = Sweep::begin(self, &[1 % modulus, 0])?;
-        self.follow_modulo(self.plan(), &mut sweep, (&moment, modulus), Reporting::EachLayer)?;
-        sweep.keep_goals(self)?;
-        let mut total = [0, 0];
-        sweep.layer.records().for_each(|record| _ = moment.gather(&mut total, &record[sweep.layer.width..]));
-        Ok((total[1] != 0).then_some(total[1] & !HAS_AMOUNT))
+        let weights = Weights::Moment(modulus, amount);
+        self.journey(&[1 % modulus, 0], |stage| {
+            let mut pass = Pass::new(self, stage, weights);
+            self.follow(&pass.rest(), &mut pass, weights)?;
+            let [mut own, mut total] = [[0, 0]; 2];
+            pass.finish(|_, weight| _ = moment.gather(&mut own, weight))?;
+            self.share(own)?.iter().for_each(|part| _ = moment.gather(&mut total, part));
+            Ok((total[1] != 0).then_some(total[1] & !HAS_AMOUNT))
+        })
     }
 
-    fn follow_modulo(
-        &self,
-        plan: &[Plan],
-        sweep: &mut Sweep,
-        residues: (&impl Algebra, u64),
-        reporting: Reporting,
-    ) -> Attempt<()> {
-        let (algebra, modulus) = residues;
+    fn follow(&self, plan: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<()> {
         for item in plan {
             match item {
-                _ if sweep.layer.len() == 0 => break,
-                Plan::Step(step) => {
-                    sweep.try_step(self, Task::Step(*step), algebra)?;
-                    if reporting == Reporting::EachLayer {
-                        sweep.report(self)?;
-                    }
-                }
+                _ if pass.is_over() => break,
+                Plan::Step(step) => _ = pass.step(Task::Step(*step))?,
+                Plan::Repeat { times, body } if self.skip_by_squaring(*times, body, pass, weights)? => {}
                 Plan::Repeat { times, body } => {
-                    let round = |sweep: &mut Sweep| self.follow_modulo(body, sweep, residues, Reporting::Nothing);
-                    let repetition = Repetition { times: *times, length: Plan::length(body), round: &round };
-                    if self.repeat_by_squaring(&repetition, &mut sweep.layer, &Residue(modulus))? {
-                        continue;
-                    }
                     for _ in 0..*times {
-                        self.follow_modulo(body, sweep, residues, reporting)?;
-                        if sweep.layer.len() == 0 {
+                        self.follow(body, pass, weights)?;
+                        if pass.is_over() {
                             break;
                         }
                     }
@@ -126,5 +102,25 @@ impl Engine<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.
+    fn skip_by_squaring(&self, times: u128, body: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
+        let (Weights::Residue(modulus) | Weights::Moment(modulus, _)) = weights else { return Ok(false) };
+        let Some(table) = pass.table().filter(|_| times >= self.tuning.squared_rounds) else { return Ok(false) };
+        let aside = self.aside();
+        let round = |table: Table| {
+            let mut stage = Stage::at(Layer::whole(table));
+            let mut pass = Pass::new(&aside, &mut stage, weights);
+            aside.follow(body, &mut pass, weights)?;
+            Ok(pass.table().map(std::mem::take).unwrap_or_default())
+        };
+        let length = Plan::length(body);
+        let is_done =
+            self.repeat_by_squaring(&Repetition { times, length, round: &round }, table, &Residue(modulus))?;
+        if is_done {
+            pass.skip(times.saturating_mul(length));
+        }
+        Ok(is_done)
     }
 }

@@ -2,27 +2,39 @@
 
 use crate::base::limits;
 use crate::contract::{Attempt, Plan, Refusal, steps};
-use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::Presence;
+use crate::engine::flow::Engine;
+use crate::engine::flow::layered::{Pass, Until};
+use crate::engine::store::algebra::Weights;
 
 impl Engine<'_> {
     /// It looks at no goal, but a game's play stops where it is decided.
     pub fn layer_sizes(&self, farthest: usize) -> Attempt<Vec<usize>> {
-        let Some(plan) = self.space.plan else {
-            let mut sizes = Vec::new();
-            return self.each_distance(farthest, |layer| sizes.push(layer.len())).map(|()| sizes);
-        };
-        if Plan::length(plan).min(farthest as u128) > limits::ITEMS as u128 {
-            return Err(Refusal::TooManyLayers.into());
+        match self.space.plan {
+            Some(plan) if Plan::length(plan).min(farthest as u128) > limits::ITEMS as u128 => {
+                Err(Refusal::TooManyLayers.into())
+            }
+            Some(_) => self.sizes_of_sweep(farthest),
+            None if self.is_in_layers() => self.journey(&[], |stage| {
+                self.search_in_layers(stage, Until::Distance(farthest))?;
+                Ok(stage.facts.sizes.clone())
+            }),
+            None => {
+                let mut sizes = Vec::new();
+                self.each_distance(farthest, |layer| sizes.push(layer.len())).map(|()| sizes)
+            }
         }
-        let mut sweep = Sweep::begin(self, &[])?;
-        let mut sizes = vec![1];
-        for task in steps(plan).take(farthest) {
-            self.watch.check()?;
-            sweep.try_step(self, task, &Presence)?;
-            sweep.report(self)?;
-            sizes.push(sweep.layer.len());
-        }
-        Ok(sizes)
+    }
+
+    fn sizes_of_sweep(&self, farthest: usize) -> Attempt<Vec<usize>> {
+        self.journey(&[], |stage| {
+            let mut pass = Pass::new(self, stage, Weights::Presence);
+            for task in steps(&pass.rest()).take(farthest - pass.stage.facts.sizes.len()) {
+                self.watch.check()?;
+                let size = pass.step(task)?;
+                pass.stage.facts.sizes.push(size);
+            }
+            let last = pass.count_last()?;
+            Ok([&stage.facts.sizes[..], &[last]].concat())
+        })
     }
 }

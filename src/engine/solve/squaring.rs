@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::Attempt;
-use crate::engine::flow::{Engine, Sweep};
+use crate::engine::flow::Engine;
 use crate::engine::store::algebra::{HAS_AMOUNT, Residue};
 use crate::engine::store::table::Table;
 use hashbrown::HashMap;
@@ -15,8 +15,8 @@ pub struct Repetition<'a> {
     pub times: u128,
     /// The steps in one round.
     pub length: u128,
-    /// Moves a sweep on by one round.
-    pub round: &'a dyn Fn(&mut Sweep) -> Attempt<()>,
+    /// Moves a layer on by one round.
+    pub round: &'a dyn Fn(Table) -> Attempt<Table>,
 }
 
 /// The states that the rounds pass through, and in how many ways each leads to each.
@@ -80,10 +80,9 @@ impl Engine<'_> {
             if keys.len() > most || keys.len() as u128 > repetition.times {
                 return Ok(None);
             }
-            let mut sweep = Sweep::new(Table::of_one(key, &[1 % residue.0, 0][..layer.limbs]));
-            (repetition.round)(&mut sweep)?;
+            let reached = (repetition.round)(Table::of_one(key, &[1 % residue.0, 0][..layer.limbs]))?;
             let mut row = Vec::new();
-            for record in sweep.layer.records() {
+            for record in reached.records() {
                 let place = *places.entry(record[..width].to_vec()).or_insert_with(|| {
                     keys.push(record[..width].to_vec());
                     keys.len() - 1

@@ -198,3 +198,39 @@ impl<const WORDS: usize> Algebra for Reach<'_, WORDS> {
         false
     }
 }
+
+/// The algebras of a [`Layer`](super::layer::Layer), as a value.
+#[derive(Clone, Copy)]
+pub enum Weights {
+    Presence,
+    Count,
+    Residue(u64),
+    Moment(u64, Amount),
+    Cheapest(i64),
+}
+
+/// Runs `$body` with the algebra of these weights, which have this many words.
+macro_rules! with_algebra {
+    ($weights:expr, $limbs:expr, $algebra:ident => $body:expr) => {{
+        use $crate::engine::store::algebra::{Cheapest, Count, Moment, Presence, Residue, Weights};
+        macro_rules! with {
+            ($value:expr) => {{
+                let $algebra = &$value;
+                $body
+            }};
+        }
+        match ($weights, $limbs) {
+            (Weights::Presence, _) => with!(Presence),
+            (Weights::Count, 1) => with!(Count::<1>(1)),
+            (Weights::Count, 2) => with!(Count::<2>(2)),
+            (Weights::Count, 3) => with!(Count::<3>(3)),
+            (Weights::Count, 4) => with!(Count::<4>(4)),
+            (Weights::Count, limbs) => with!(Count::<0>(limbs)),
+            (Weights::Residue(modulus), _) => with!(Residue(modulus)),
+            (Weights::Moment(modulus, amount), _) => with!(Moment { residue: Residue(modulus), amount }),
+            (Weights::Cheapest(sign), _) => with!(Cheapest(sign)),
+        }
+    }};
+}
+
+pub(in crate::engine) use with_algebra;

@@ -63,6 +63,19 @@ impl Table {
         }
     }
 
+    /// The weight of a state, if it is there.
+    #[inline(always)]
+    pub fn weight_of(&self, key: &[u64]) -> Option<&[u64]> {
+        let Address { shard, place } = self.find(key)?;
+        Some(&self.shards[shard].records[place * self.stride()..][self.width..self.stride()])
+    }
+
+    /// Adds a record whose key is not there yet, before the table has an index.
+    pub fn add_distinct(&mut self, record: &[u64]) {
+        let shard = shard_of(&record[..self.width], self.loose_bits, self.shards.len());
+        self.shards[shard].records.extend_from_slice(record);
+    }
+
     /// Adds to `targets` the `number` of each edge's target. `WIDTH` is the key's width, or zero for any.
     #[inline(always)]
     pub fn find_all<const WIDTH: usize>(
@@ -84,9 +97,14 @@ impl Table {
     /// Brings into the cache the slots where these keys' probes begin, and the records there.
     #[inline(always)]
     pub fn touch(&self, keys: &[u64], width: usize) {
+        self.touch_each(keys.chunks_exact(width));
+    }
+
+    #[inline(always)]
+    pub fn touch_each<'k>(&self, keys: impl Iterator<Item = &'k [u64]>) {
         let stride = self.stride();
         let mut sum = 0;
-        for key in keys.chunks_exact(width) {
+        for key in keys {
             let shard = &self.shards[shard_of(key, self.loose_bits, self.shards.len())];
             let Some(mask) = shard.index.len().checked_sub(1) else { continue };
             let place = shard.index[home(key, mask)].saturating_sub(1);

@@ -1,10 +1,13 @@
 //! Where states and edges are kept, and the threads that work on them. Nothing here expands a state.
 
 pub mod algebra;
+pub mod block;
 mod components;
+mod depot;
 mod fan;
 mod graph;
 pub mod lanes;
+pub mod layer;
 mod levels;
 mod link;
 mod links;
@@ -15,6 +18,7 @@ pub mod table;
 mod workers;
 
 pub use components::Components;
+pub use depot::{Depot, Errand};
 pub use fan::{Fan, Rule};
 pub use graph::{Graph, NodeKeys};
 pub use levels::{Levelled, Sorted};

@@ -49,6 +49,7 @@ thread_local! {
     static SCRATCH_INDEX: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The low half gives a key its address in a checkpoint, so this is part of that format.
 #[inline(always)]
 pub fn hash(key: &[u64], loose_bits: u64) -> u64 {
     key.iter().fold(0x243F_6A88_85A3_08D3 ^ (key[0] & loose_bits), |state: u64, word| {
@@ -59,7 +60,23 @@ pub fn hash(key: &[u64], loose_bits: u64) -> u64 {
 
 #[inline(always)]
 pub fn shard_of(key: &[u64], loose_bits: u64, shards: usize) -> usize {
-    (((hash(key, loose_bits) >> 32) * shards as u64) >> 32) as usize
+    Sorting::Shards.bucket(key, loose_bits, shards)
+}
+
+/// The half of a key's hash that picks its bucket.
+#[derive(Clone, Copy, Default)]
+pub enum Sorting {
+    #[default]
+    Shards = 32,
+    /// Buckets are stretches of addresses, which say where in a layer a key belongs.
+    Addresses = 0,
+}
+
+impl Sorting {
+    #[inline(always)]
+    pub fn bucket(self, key: &[u64], loose_bits: u64, buckets: usize) -> usize {
+        ((u64::from((hash(key, loose_bits) >> self as u32) as u32) * buckets as u64) >> 32) as usize
+    }
 }
 
 /// Where to start probing, up to `mask`. Another multiplier makes it independent of the shard.
@@ -97,12 +114,23 @@ impl Table {
         }
     }
 
+    /// An empty one.
+    pub fn with_room(width: usize, limbs: usize, expected: usize, tuning: &Tuning) -> Table {
+        let mut table = Table::default();
+        table.reset(width, limbs, expected, tuning);
+        table
+    }
+
+    pub fn words(&self) -> usize {
+        self.shards.iter().map(|shard| shard.records.len()).sum()
+    }
+
     pub fn stride(&self) -> usize {
         self.width + self.limbs
     }
 
     pub fn len(&self) -> usize {
-        self.shards.iter().map(|shard| shard.records.len()).sum::<usize>() / self.stride()
+        self.words() / self.stride()
     }
 
     pub fn slices(&self) -> Vec<Keys<'_>> {

@@ -2,6 +2,8 @@
 
 use crate::contract::{Attempt, Path, Refusal};
 use crate::engine::flow::Engine;
+use crate::engine::flow::layered::Stage;
+use crate::engine::solve::recount::Runs;
 use crate::engine::solve::sense::Sense;
 use crate::engine::solve::ways::Purpose;
 use crate::engine::store::Graph;
@@ -29,7 +31,7 @@ impl Aim {
     }
 }
 
-/// Each takes more work than the one before, and includes it.
+/// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wanted {
     /// Only whether there is a run. The cost that comes with this means nothing.
@@ -58,6 +60,12 @@ pub struct Optimum {
 impl Optimum {
     pub(super) fn of_cost(cost: i64) -> Optimum {
         Optimum { cost, extent: Wanted::Cost, run: None, ties: None, graph: None }
+    }
+
+    /// Finds the first best run and counts them all, from a stage that has turned.
+    pub(super) fn of_first_run(engine: &Engine, cost: i64, stage: &mut Stage, runs: Runs) -> Attempt<Optimum> {
+        let (mut paths, ties) = engine.unrank_all(stage, runs, &|_| vec![UBig::ZERO])?;
+        Ok(Optimum { extent: Wanted::Ties, run: paths.pop(), ties: Some(Ok(ties)), ..Optimum::of_cost(cost) })
     }
 
     /// Reads what is wanted from a graph in which every run is a best one.

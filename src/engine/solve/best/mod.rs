@@ -13,6 +13,7 @@ mod labels;
 mod open;
 mod ranked;
 mod search;
+mod shortest;
 mod sweep;
 mod walk_back;
 mod whole;
@@ -46,6 +47,9 @@ impl Engine<'_> {
     ///
     /// With an estimate, the first run and the ties need the least cost to be `known` from an earlier call.
     pub fn optimum(&self, aim: Aim, wanted: Wanted, known: Option<i64>) -> Attempt<Option<Optimum>> {
+        if self.is_in_layers() {
+            return self.optimum_in_layers(aim, wanted);
+        }
         let incumbent = Incumbent::new(self, aim);
         let mut dive = match (wanted, known) {
             (Wanted::Existence, _) => Some(Dive::new(None)),
@@ -81,6 +85,16 @@ impl Engine<'_> {
         }
         optimum.run.take_if(|_| optimum.extent < Wanted::AnyRun);
         Ok(Some(optimum))
+    }
+
+    /// Of a sweep, or of a graph without scores. It uses no estimate, and any run that it gives is the first.
+    fn optimum_in_layers(&self, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
+        let wanted = if wanted <= Wanted::Cost { Wanted::Cost } else { Wanted::Ties };
+        if self.space.plan.is_some() {
+            sweep::optimum(self, aim, wanted, None)
+        } else {
+            shortest::optimum(self, wanted)
+        }
     }
 
     fn prove_optimum(&self, incumbent: &Incumbent, wanted: Wanted, known: Option<i64>) -> Attempt<Option<Optimum>> {

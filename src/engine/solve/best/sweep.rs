@@ -3,46 +3,74 @@
 use super::aim::{Aim, Optimum, Wanted};
 use super::dominance::{Ties, thin};
 use super::walk_back::walk_back;
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Refusal, Task, steps};
-use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::Cheapest;
+use crate::contract::{Attempt, Task, steps};
+use crate::engine::flow::Engine;
+use crate::engine::flow::layered::{Pass, Stage};
+use crate::engine::solve::recount::Runs;
+use crate::engine::store::algebra::Weights;
+use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
 
 /// With a `ceiling`, states are dropped if their estimate shows that they can't match it.
 pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted, ceiling: Option<i64>) -> Attempt<Option<Optimum>> {
     let ties = Ties::for_finding(wanted);
-    let mut sweep = Sweep::begin(engine, &[0])?;
-    // If a run is wanted: every layer, the last with only the states that meet the goal.
-    let mut layers = Vec::new();
-    let mut tasks = steps(engine.plan()).peekable();
-    while let Some(task) = tasks.next().filter(|_| sweep.layer.len() > 0) {
-        if !sweep.try_step(engine, task, &Cheapest(aim.sense.sign()))? {
-            return Err(Refusal::ScoreOverflow.into());
-        }
-        if wanted > Wanted::Cost {
-            layers.push(sweep.take_previous());
-        }
-        if tasks.peek().is_some() {
-            thin(engine, &mut sweep.layer, ties)?;
-            ceiling.map(|ceiling| prune(engine, aim, ceiling, &mut sweep.layer)).transpose()?;
-        }
-        sweep.report(engine)?;
-    }
-    sweep.keep_goals(engine)?;
-    let Some(cost) = sweep.layer.records().map(|record| record[sweep.layer.width] as i64).min() else {
-        return Ok(None);
+    let width = engine.space.width();
+    let weights = Weights::Cheapest(aim.sense.sign());
+    let sieve = |layer: &mut Table| {
+        thin(engine, layer, ties)?;
+        ceiling.map_or(Ok(()), |ceiling| prune(engine, aim, ceiling, layer))
     };
-    if wanted <= Wanted::Cost {
-        return Ok(Some(Optimum::of_cost(cost)));
+    engine.journey(&[0], |stage| {
+        if !stage.facts.is_at_end {
+            let mut pass = Pass::new(engine, stage, weights);
+            pass.sieve = Some(&sieve);
+            pass.keeps_layers = wanted > Wanted::Cost;
+            stage.facts.cost = least_cost(engine, pass)?;
+            stage.facts.is_at_end = true;
+        }
+        let Some(cost) = stage.facts.cost else { return Ok(None) };
+        if wanted <= Wanted::Cost {
+            return Ok(Some(Optimum::of_cost(cost)));
+        }
+        if engine.is_in_layers() {
+            if !stage.facts.has_turned {
+                engine.turn(stage, weights, width + 1, |record| record[width] as i64 == cost)?;
+            }
+            return Optimum::of_first_run(engine, cost, stage, Runs { width, sign: Some(aim.sense.sign()) }).map(Some);
+        }
+        let mut optimum = walk_back(engine, aim, cost, tables_to_goals(engine, stage)?, wanted)?;
+        if ties == Ties::Dropped && !engine.space.preferences.is_empty() {
+            optimum = Optimum { extent: Wanted::AnyRun, ties: None, ..optimum };
+        }
+        Ok(Some(optimum))
+    })
+}
+
+fn least_cost(engine: &Engine, mut pass: Pass) -> Attempt<Option<i64>> {
+    for task in steps(&pass.rest()) {
+        if pass.is_over() {
+            break;
+        }
+        pass.step(task)?;
     }
-    layers.push(sweep.layer);
-    let mut optimum = walk_back(engine, aim, cost, layers, wanted)?;
-    if ties == Ties::Dropped && !engine.space.preferences.is_empty() {
-        optimum = Optimum { extent: Wanted::AnyRun, ties: None, ..optimum };
-    }
-    Ok(Some(optimum))
+    let mut least: Option<i64> = None;
+    pass.finish(|_, cost| least = Some(least.unwrap_or(i64::MAX).min(cost[0] as i64)))?;
+    Ok(engine.share(least)?.into_iter().flatten().min())
+}
+
+/// Takes every layer of a stage that is all in tables, the last with only the states that meet the goal.
+fn tables_to_goals(engine: &Engine, stage: &mut Stage) -> Outcome<Vec<Table>> {
+    let last = std::mem::replace(&mut stage.current, Layer::empty(0, 0));
+    let table_of = |layer: Layer| match layer.body {
+        Body::Whole(table) => Ok(table),
+        Body::Cut(_) => Err(internal("a layer was cut with nowhere to keep it")),
+    };
+    let mut last = table_of(last)?;
+    let verdicts = engine.verdicts(&last.slices())?;
+    last.retain(&verdicts.iter().map(|verdict| verdict.is_final()).collect::<Vec<_>>());
+    stage.behind.drain(..).map(table_of).chain([Ok(last)]).collect()
 }
 
 fn prune(engine: &Engine, aim: Aim, ceiling: i64, layer: &mut Table) -> Outcome<()> {

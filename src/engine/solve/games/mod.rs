@@ -6,6 +6,7 @@ mod opening;
 mod rules;
 mod solved;
 mod stored;
+mod tiers;
 
 pub use alpha_beta::Experience;
 pub use opening::{Decided, Opening, Sought};

@@ -8,7 +8,7 @@ use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task, Verdict};
 use crate::engine::flow::{Engine, Quotient};
 
-/// Each takes more work than the one before, and includes it.
+/// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Sought {
     Value,
