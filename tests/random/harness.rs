@@ -1,6 +1,6 @@
 //! Runs random cases, and keeps count of what they have shown.
 
-use crate::expectation::Expectation;
+use crate::expectation::{Cause, Expectation};
 use crate::expressions::Generator;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -68,6 +68,14 @@ impl Trial {
     }
 }
 
+fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Cause>) -> bool {
+    match (answer, expected) {
+        (Ok(answer), Ok(expected)) => answer == expected,
+        (Err(error), Err(cause)) => cause.explains(error),
+        _ => false,
+    }
+}
+
 /// Puts some of the questions to every engine.
 pub fn hold_to(
     (model, mut expectations): (String, Vec<Expectation>),
@@ -80,11 +88,7 @@ pub fn hold_to(
         // Of several mistakes, the one that is reported depends on the size of the shards, but on nothing else.
         let tuning = generator.pick(&[Tuning::STANDARD, Tuning::TINY]);
         let reference = Trial::random(EngineChoice::Reference, tuning, generator).ask(&text, outcomes)?;
-        let agrees = match (&reference, &expected) {
-            (Ok(answer), Ok(expected)) => answer == expected,
-            (Err(error), Err(cause)) => cause.explains(error),
-            _ => false,
-        };
+        let agrees = is_as_expected(&reference, &expected);
         let reference = reference.map_err(|error| error.to_string());
         prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
         // With this, no transition gets native code, and all soon get general code.
@@ -102,6 +106,11 @@ pub fn hold_to(
                 prop_assert_eq!(&answer, &reference, "{:?}, on\n{}", engine, text);
             }
         }
+        // Which of several mistakes is met first depends on the parts and the processes.
+        let layered = crate::layers::ask(&text, generator, &outcomes.usage);
+        let agrees = is_as_expected(&layered, &expected);
+        let layered = layered.map_err(|error| error.to_string());
+        prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", text, layered, expected);
         if expected.is_ok() { outcomes.answered() } else { outcomes.refused() }
     }
     Ok(())

@@ -14,6 +14,7 @@ mod expressions;
 mod games;
 mod graphs;
 mod harness;
+mod layers;
 mod mazes;
 mod models;
 mod programs;
@@ -21,6 +22,8 @@ mod promises;
 mod rings;
 mod stacks;
 mod statements;
+#[path = "../common/team.rs"]
+mod team;
 
 use harness::{hold_to, try_cases};
 use models::Model;
@@ -34,11 +37,13 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
     let packing = [Shuffle, WordOrder];
     let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
     let streaming = [StatesAsBits, Pull, CarriedChances];
-    let outcomes = try_cases(&[&compiling[..], &packing, &spreading, &streaming].concat(), |generator, outcomes| {
-        let model = Model::random(generator);
-        let expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
-        hold_to((model.text, expectations), generator, outcomes)
-    });
+    let layering = [Spilled, Parts, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
+    let outcomes =
+        try_cases(&[&compiling[..], &packing, &spreading, &streaming, &layering].concat(), |generator, outcomes| {
+            let model = Model::random(generator);
+            let expectations = model.expectations().ok_or_else(|| TestCaseError::reject("too many runs"))?;
+            hold_to((model.text, expectations), generator, outcomes)
+        });
     assert!(outcomes.fallbacks.get() * 3 <= outcomes.answers(), "too few models have native code");
     assert!(
         outcomes.usage.count(GivenUpBatch) * 5 <= outcomes.usage.count(NativeBatch),
@@ -50,7 +55,8 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
     let searching = [Beam, Pruning, Dominance, FlatNumbers, Scouting, Dive, Deepening];
     let solving = [Descent, GameRounds, AlphaBeta, Floats, ProvedBounds, MergedIdling];
-    try_cases(&[&searching[..], &solving].concat(), |generator, outcomes| {
+    let layering = [SkippedLayer, LayeredRounds, Requests, Resumed, Sent];
+    try_cases(&[&searching[..], &solving, &layering].concat(), |generator, outcomes| {
         let random =
             generator.pick(&[graphs::random, graphs::random, mazes::random, games::random, dice::random, dice::random]);
         hold_to(random(generator), generator, outcomes)

@@ -136,7 +136,7 @@ fn each_folder_imports_only_from_the_lines_below_it() {
 fn the_engine_and_the_reports_know_nothing_of_the_language() {
     for (from, to) in imports() {
         let allowed: &[&str] = match from[0].as_str() {
-            "engine" => &["engine", "contract", "base"],
+            "engine" => &["engine", "contract", "crew", "disk", "base"],
             "report" => &["report", "base"],
             _ => continue,
         };
