@@ -116,7 +116,7 @@ impl Tuning {
         saved_layer: 2048,
         tried_states: u64::MAX,
         opened_words: usize::MAX,
-        block_words: 2048,
+        block_words: 8192,
         worth_remembering: Duration::from_millis(5),
     };
 

@@ -92,9 +92,11 @@ pub enum Technique {
     Spilled,
     /// A layer was opened a part at a time.
     Parts,
-    /// Blocks were sent to another process.
+    /// Its blocks were first sorted again, as each spanned many parts.
+    SortedAgain,
+    /// Records were sent to another process.
     Sent,
-    /// Blocks from other processes were merged as they came.
+    /// Records from other processes were merged as they came.
     Folded,
     /// Values were pulled by requests and replies, as the next layer could not be held whole.
     Requests,

@@ -37,7 +37,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
     let packing = [Shuffle, WordOrder];
     let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
     let streaming = [StatesAsBits, Pull, CarriedChances];
-    let layering = [Spilled, Parts, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
+    let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =
         try_cases(&[&compiling[..], &packing, &spreading, &streaming, &layering].concat(), |generator, outcomes| {
             let model = Model::random(generator);

@@ -1,7 +1,7 @@
 //! Records as bytes, for a file or for another process.
 //!
-//! A header of nine little-endian 32-bit numbers comes first. Then each word of the records has a column: a byte that
-//! says how many bytes the column's largest value needs, and that many from each record. Eight zeros end it.
+//! A header of nine little-endian 32-bit numbers comes first. Then a byte for each word of a record says how many bytes
+//! that word's largest value needs. The records follow, with that many bytes of each word, and eight zeros end it.
 
 use serde::{Deserialize, Serialize};
 
@@ -77,29 +77,78 @@ impl Header {
     }
 }
 
+/// Calls a function whose constant is the words in a record, or zero for any number. The loops over words then unroll.
+macro_rules! by_stride {
+    ($stride:expr, $function:ident $arguments:tt) => {
+        match $stride {
+            1 => $function::<1> $arguments,
+            2 => $function::<2> $arguments,
+            3 => $function::<3> $arguments,
+            4 => $function::<4> $arguments,
+            5 => $function::<5> $arguments,
+            _ => $function::<0> $arguments,
+        }
+    };
+}
+
+/// The bytes that each word of the records needs.
+fn sizes_in<const STRIDE: usize>(pieces: &[&[u64]], stride: usize) -> Vec<u8> {
+    let stride = if STRIDE == 0 { stride } else { STRIDE };
+    let (mut few, mut many) = ([0; STRIDE], vec![0; if STRIDE == 0 { stride } else { 0 }]);
+    let all_bits = if STRIDE == 0 { &mut many[..] } else { &mut few[..] };
+    for piece in pieces {
+        for record in piece.chunks_exact(stride) {
+            all_bits.iter_mut().zip(record).for_each(|(bits, word)| *bits |= word);
+        }
+    }
+    all_bits.iter().map(|bits: &u64| (u64::BITS - bits.leading_zeros()).div_ceil(8) as u8).collect()
+}
+
+/// Each word is written whole, and the next then overwrites its zeros.
+fn write_records<const STRIDE: usize>(pieces: &[&[u64]], sizes: &[u8], bytes: &mut [u8]) {
+    let sizes = if STRIDE == 0 { sizes } else { &sizes[..STRIDE] };
+    let mut end = 0;
+    for piece in pieces {
+        for record in piece.chunks_exact(sizes.len()) {
+            for (word, &size) in record.iter().zip(sizes) {
+                bytes[end..][..8].copy_from_slice(&word.to_le_bytes());
+                end += usize::from(size);
+            }
+        }
+    }
+}
+
+/// A word of a record as it is read: where its bytes begin, and which bits are its own.
+#[derive(Clone, Copy)]
+struct Column {
+    start: usize,
+    mask: u64,
+}
+
+fn read_records<const STRIDE: usize>(
+    bytes: &[u8],
+    record_bytes: usize,
+    columns: &[Column],
+    words: &mut [u64],
+) -> Option<()> {
+    let columns = if STRIDE == 0 { columns } else { &columns[..STRIDE] };
+    for (place, record) in words.chunks_exact_mut(columns.len()).enumerate() {
+        for (word, column) in record.iter_mut().zip(columns) {
+            *word = u64::from_le_bytes(*bytes.get(place * record_bytes + column.start..)?.first_chunk()?) & column.mask;
+        }
+    }
+    Some(())
+}
+
 /// One block of all the records in `pieces`.
 pub fn encode(pieces: &[&[u64]], width: usize, limbs: usize, span: Span) -> Vec<u8> {
     let stride = width + limbs;
     let records = pieces.iter().map(|piece| piece.len() / stride).sum::<usize>();
-    let size_of_column = |column: usize| {
-        let of_piece = |piece: &&[u64]| piece.chunks_exact(stride).fold(0, |bits, record| bits | record[column]);
-        let bits = pieces.iter().map(of_piece).fold(0, |all, bits| all | bits);
-        (u64::BITS - bits.leading_zeros()).div_ceil(8) as usize
-    };
-    let sizes: Vec<usize> = (0..stride).map(size_of_column).collect();
-    let length = HEADER_BYTES + stride + records * sizes.iter().sum::<usize>() + PADDING;
+    let sizes = by_stride!(stride, sizes_in(pieces, stride));
+    let length = HEADER_BYTES + stride + records * sizes.iter().copied().map(usize::from).sum::<usize>() + PADDING;
     let mut bytes = vec![0; length];
-    let mut end = HEADER_BYTES;
-    for (column, &size) in sizes.iter().enumerate() {
-        bytes[end] = size as u8;
-        end += 1;
-        for piece in pieces.iter().filter(|_| size > 0) {
-            for record in piece.chunks_exact(stride) {
-                bytes[end..end + 8].copy_from_slice(&record[column].to_le_bytes());
-                end += size;
-            }
-        }
-    }
+    bytes[HEADER_BYTES..][..stride].copy_from_slice(&sizes);
+    by_stride!(stride, write_records(pieces, &sizes, &mut bytes[HEADER_BYTES + stride..]));
     let body_check = crc32fast::hash(&bytes[HEADER_BYTES..]);
     let numbers = [MAGIC, width as u32, limbs as u32, records as u32, span.first, span.last, length as u32, body_check];
     bytes[..HEADER_BYTES - 4].copy_from_slice(numbers.map(u32::to_le_bytes).as_flattened());
@@ -114,19 +163,19 @@ pub fn decode(header: &Header, bytes: &[u8], stride: usize, words: &mut Vec<u64>
     if Header::read(bytes)? != *header || crc32fast::hash(&bytes[HEADER_BYTES..]) != header.body_check {
         return None;
     }
-    words.resize(header.records as usize * stride, 0);
-    let mut rest = &bytes[HEADER_BYTES..];
-    for column in 0..stride {
-        let is_stored = column < (header.width + header.limbs) as usize;
-        let size = if is_stored { usize::from(*rest.split_off_first()?) } else { 0 };
-        let mask = u64::MAX.unbounded_shr(64u32.checked_sub(8 * size as u32)?);
-        let values = rest.get(..header.records as usize * size + PADDING)?;
-        for (place, record) in words.chunks_exact_mut(stride).enumerate() {
-            record[column] = u64::from_le_bytes(*values[place * size..].first_chunk()?) & mask;
-        }
-        rest = &rest[values.len() - PADDING..];
+    let (sizes, body) = bytes[HEADER_BYTES..].split_at_checked(header.width as usize + header.limbs as usize)?;
+    let mut columns = Vec::new();
+    let mut record_bytes = 0;
+    for &size in sizes {
+        columns.push(Column {
+            start: record_bytes,
+            mask: u64::MAX.unbounded_shr(64u32.checked_sub(8 * u32::from(size))?),
+        });
+        record_bytes += usize::from(size);
     }
-    Some(())
+    columns.resize(stride, Column { start: 0, mask: 0 });
+    words.resize(header.records as usize * stride, 0);
+    by_stride!(stride, read_records(body, record_bytes, &columns, words))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! A stage on its way to the folder, and back.
 
 use super::super::Engine;
-use super::open::Part;
 use super::outbox::Outbox;
+use super::scan::Part;
 use super::stage::{Facts, Stage};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;

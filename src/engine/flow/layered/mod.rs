@@ -5,11 +5,14 @@
 //! are gathered by operations that commute, so no answer depends on the order in which records arrive.
 
 mod checkpoint;
+mod folding;
 mod journey;
 mod open;
 mod outbox;
 mod pass;
+mod post;
 mod pull;
+mod scan;
 mod search;
 mod stage;
 mod tidy;

@@ -1,124 +1,42 @@
-//! Reads a layer: merged into tables a part at a time, or as its records lie.
+//! Opens a layer: merges it into tables, a part at a time.
 
 use super::super::Engine;
 use super::super::drive::Stretch;
-use super::super::scatter::{Route, Scatter};
-use crate::base::diagnostic::{Outcome, internal};
+use super::super::scatter::Scatter;
+use super::outbox::Outbox;
+use super::scan::{Part, groups};
+use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::block::Span;
-use crate::engine::store::layer::{Block, BlockReader, Body, Layer};
+use crate::engine::store::layer::{Block, Body, Layer};
 use crate::engine::store::table::Table;
 
-/// Some of this process's share of a layer.
-#[derive(Clone, Copy)]
-pub struct Part {
-    pub span: Span,
-    /// The fractions of the share that come before it, and that it holds.
-    pub before: f64,
-    pub size: f64,
-}
+/// Beyond this, it is quicker to write the records once more, in finer blocks.
+const MOST_REREADINGS: usize = 2;
 
-impl Part {
-    pub const ALL: Part = Part { span: Span::ALL, before: 0.0, size: 1.0 };
-
-    /// For more work on it, once all of it counts as done.
-    pub fn end(self) -> Part {
-        Part { before: self.before + self.size, size: 0.0, ..self }
-    }
-
-    /// The fraction of the share that is done, once this fraction of the part is.
-    pub fn progress(self, fraction: f64) -> f64 {
-        self.before + self.size * fraction
-    }
-}
-
-/// The blocks that have records in `span`, in groups of about `most` of those records.
-pub(super) fn groups<'b>(blocks: impl IntoIterator<Item = &'b Block>, span: Span, most: usize) -> Vec<Vec<&'b Block>> {
-    let mut groups: Vec<Vec<&Block>> = Vec::new();
-    let mut records = 0;
-    for block in blocks.into_iter().filter(|block| block.overlaps(span)) {
-        records += block.records_in(span);
-        match groups.last_mut() {
-            Some(group) if records <= most => group.push(block),
-            _ => {
-                groups.push(vec![block]);
-                records = block.records_in(span);
-            }
-        }
-    }
-    groups
-}
-
-pub(super) fn records_in(blocks: &[&Block], span: Span) -> usize {
-    blocks.iter().map(|block| block.records_in(span)).sum()
+/// About how often a typical record is read, if the blocks are opened in spans like this one. It is a power of two.
+fn rereadings(blocks: &[Block], part: Span) -> usize {
+    let sum = |of: &dyn Fn(&Block) -> f64| {
+        blocks.iter().map(|block| f64::from(block.header.records) * of(block)).sum::<f64>()
+    };
+    let doublings =
+        sum(&|block| (block.share.size() as f64 / part.size() as f64).log2().max(0.0)) / sum(&|_| 1.0).max(1.0);
+    1 << doublings.round() as u32
 }
 
 impl Engine<'_> {
-    /// Hands `take` the records that these blocks have in `span`, on all threads. It is given as many of the `outputs`
-    /// as are needed, and the number of those is returned.
-    pub(super) fn scan<S: Send + Default>(
-        &self,
-        blocks: &[&Block],
-        span: Span,
-        stride: usize,
-        outputs: &mut Vec<S>,
-        take: impl Fn(&mut S, Keys) + Sync,
-    ) -> Outcome<usize> {
-        let records = records_in(blocks, span);
-        let shares = blocks.chunks(blocks.len().div_ceil(self.workers.stretches(records)).max(1));
-        if outputs.len() < shares.len() {
-            outputs.resize_with(shares.len(), S::default);
-        }
-        let mut jobs: Vec<_> = outputs.iter_mut().zip(shares).map(|(output, share)| (output, share, Ok(()))).collect();
-        let (watch, loose_bits) = (self.watch, self.space.loose_bits);
-        self.workers.each(records, &mut jobs, |_, (output, share, ending)| {
-            let mut reader = BlockReader::default();
-            *ending = share.iter().try_for_each(|block| {
-                watch.check()?;
-                take(output, Keys { words: reader.read(block, span, stride, loose_bits)?, stride });
-                Outcome::Ok(())
-            });
-        });
-        let used = jobs.len();
-        jobs.into_iter().try_for_each(|(.., ending)| ending).map(|()| used)
-    }
-
-    /// Merges into `table` what the blocks have in `span`, and tells whether every weight fitted.
-    pub(super) fn absorb(
-        &self,
-        table: &mut Table,
-        blocks: &[Block],
-        span: Span,
-        weights: Weights,
-        stretches: &mut Vec<Stretch<Scatter>>,
-    ) -> Attempt<bool> {
-        let stride = table.stride();
-        let most_words = self.depot().table_words();
-        for group in groups(blocks, span, (most_words + most_words / 4) / stride) {
-            table.make_room(self.workers, 0, &self.tuning);
-            let route = Route::into_shards(table);
-            let used = self.scan(&group, span, stride, stretches, |own, records| own.output.sort(records, route))?;
-            if self.merge_by(&mut stretches[..used], table, weights)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
     /// The parts in which this many words of this process's share are opened.
-    pub(super) fn parts(&self, words: usize) -> impl Iterator<Item = Part> + use<> {
+    fn parts(&self, words: usize) -> Vec<Part> {
         let depot = self.depot();
         let count = depot.parts_for(words);
         let (first, all) = (depot.crew.rank() * count, depot.crew.count() * count);
         self.usage.add(Technique::Parts, (count > 1).into());
         let size = 1.0 / count as f64;
-        (0..count).map(move |place| Part {
-            span: Span::of_bucket(first + place, all),
-            before: place as f64 * size,
-            size,
-        })
+        (0..count)
+            .map(|place| Part { span: Span::of_bucket(first + place, all), before: place as f64 * size, size })
+            .collect()
     }
 
     /// Lends each part as a table whose weights have `limbs` words, for as long as `visit` gives `true`.
@@ -133,15 +51,33 @@ impl Engine<'_> {
         let mut table = Table { loose_bits: self.space.loose_bits, ..Table::default() };
         let mut stretches = Vec::new();
         let records = layer.records();
-        for part in self.parts(records * (layer.width + limbs)) {
-            table.reset(layer.width, limbs, (records as f64 * part.size) as usize, &self.tuning);
-            if !(self.absorb(&mut table, layer.blocks(), part.span, weights, &mut stretches)?
-                && visit(&mut table, part)?)
-            {
-                return Ok(false);
+        let parts = self.parts(records * (layer.width + limbs));
+        let rereadings = rereadings(layer.blocks(), parts[0].span);
+        for together in parts.chunks(if rereadings > MOST_REREADINGS { rereadings } else { 1 }) {
+            let sorted = (together.len() > 1).then(|| self.sorted_again(layer, together, parts.len())).transpose()?;
+            let blocks = sorted.as_ref().unwrap_or(layer).blocks();
+            for &part in together {
+                table.reset(layer.width, limbs, (records as f64 * part.size) as usize, &self.tuning);
+                if !(self.absorb(&mut table, blocks, part.span, weights, &mut stretches)? && visit(&mut table, part)?) {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
+    }
+
+    /// The records of some parts in a row, in a block or more for each of those. There are `cuts` parts in all.
+    fn sorted_again(&self, layer: &Layer, parts: &[Part], cuts: usize) -> Attempt<Layer> {
+        self.usage.note(Technique::SortedAgain);
+        let span = Span { first: parts[0].span.first, last: parts[parts.len() - 1].span.last };
+        let mut outbox = Outbox::local(self, layer.width, layer.limbs).in_cuts(cuts);
+        for group in groups(layer.blocks(), span, self.depot().table_words() / 2 / layer.stride()) {
+            outbox.round(1.0, |workspace, route| {
+                let sort = |own: &mut Stretch<Scatter>, records: Keys| own.output.sort(records, route);
+                Ok(self.scan(&group, span, layer.stride(), &mut workspace.stretches, sort).map(drop)?)
+            })?;
+        }
+        Ok(outbox.into_merged())
     }
 
     /// Lends each part of this process's share as a table. If the layer is whole, that is the layer itself.
@@ -160,30 +96,5 @@ impl Engine<'_> {
             true => Ok(()),
             false => Err(internal("a weight overflowed as its layer was opened").into()),
         }
-    }
-
-    /// Lends the records of a merged layer as they lie, which takes no table.
-    pub(in crate::engine) fn stream(
-        &self,
-        layer: &Layer,
-        mut take: impl FnMut(&[Keys], Part) -> Attempt<()>,
-    ) -> Attempt<()> {
-        if let Body::Whole(table) = &layer.body {
-            return take(&table.slices(), Part::ALL);
-        }
-        let (stride, all) = (layer.stride(), layer.records() as f64);
-        let mut buffers: Vec<Vec<u64>> = Vec::new();
-        let mut before = 0.0;
-        for group in groups(layer.blocks(), Span::ALL, self.depot().round_words(1, self.workers.threads()) / stride) {
-            self.scan(&group, Span::ALL, stride, &mut buffers, |buffer, records| {
-                buffer.extend_from_slice(records.words)
-            })?;
-            let size = records_in(&group, Span::ALL) as f64 / all;
-            let slices: Vec<Keys> = buffers.iter().map(|words| Keys { words, stride }).collect();
-            take(&slices, Part { span: Span::ALL, before, size })?;
-            before += size;
-            buffers.iter_mut().for_each(Vec::clear);
-        }
-        Ok(())
     }
 }

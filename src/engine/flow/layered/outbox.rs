@@ -1,14 +1,17 @@
 //! A layer that is being made. Records are sorted by address a round at a time, and each round's buckets become
-//! blocks, which go to the processes that own them and from there to memory or to a file.
+//! blocks, which go to the processes that own them and from there to memory or to a file. With no disk, they go as they
+//! are, and are merged as they come.
 //!
 //! A process exchanges a round whenever it has one, and so waits for the others to have theirs. Once it has no more,
 //! it goes on exchanging empty ones until nobody has.
 
 use super::super::Engine;
 use super::super::drive::Stretch;
-use super::super::scatter::{Route, Scatter};
+use super::super::scatter::Route;
 use super::super::spread::Workspace;
-use super::open::Part;
+use super::folding::{Arriving, Folding};
+use super::post::Post;
+use super::scan::Part;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Task};
@@ -39,6 +42,7 @@ pub struct Outbox<'e> {
     is_local: bool,
     /// The spans for each process.
     cuts: usize,
+    are_cuts_fixed: bool,
     workspace: Workspace,
     may_combine: bool,
     /// Sources taken so far, and the words that they have made.
@@ -48,17 +52,11 @@ pub struct Outbox<'e> {
     shelf: Option<Arc<Shelf>>,
     /// Whether no block may stay in memory.
     is_for_keeping: bool,
+    /// How the layer is merged, if it turns out small enough to be a table.
+    weights: Option<Weights>,
     folding: Option<Folding>,
     /// Whether every weight has fitted. If not, the rest of the work is skipped.
     pub is_sound: bool,
-}
-
-/// Merges the blocks into one table, if there is no disk for them or they turn out to be few.
-struct Folding {
-    weights: Weights,
-    table: Table,
-    expected: usize,
-    stretches: Vec<Stretch<Scatter>>,
 }
 
 /// Records of one bucket, on their way to being a block.
@@ -78,6 +76,7 @@ impl<'e> Outbox<'e> {
             limbs,
             is_local: false,
             cuts: 1,
+            are_cuts_fixed: false,
             workspace: Workspace::default(),
             may_combine: engine.space.loose_bits != 0,
             sources: 0,
@@ -85,6 +84,7 @@ impl<'e> Outbox<'e> {
             blocks: Vec::new(),
             shelf: None,
             is_for_keeping: false,
+            weights: None,
             folding: None,
             is_sound: true,
         }
@@ -99,9 +99,15 @@ impl<'e> Outbox<'e> {
         Outbox { shelf: Some(shelf.clone()), is_for_keeping: true, ..self }
     }
 
+    pub(super) fn in_cuts(self, cuts: usize) -> Outbox<'e> {
+        Outbox { cuts, are_cuts_fixed: true, ..self }
+    }
+
     /// Lets the layer become a table, of about `expected` states.
     pub(super) fn folding(self, weights: Weights, expected: usize) -> Outbox<'e> {
-        Outbox { folding: Some(Folding { weights, table: Table::default(), expected, stretches: Vec::new() }), ..self }
+        let as_it_goes = || Folding::new(self.engine, weights, self.width, self.limbs, expected);
+        let folding = self.depot.folder.is_none().then(as_it_goes);
+        Outbox { weights: Some(weights), are_cuts_fixed: folding.is_some(), folding, ..self }
     }
 
     fn stride(&self) -> usize {
@@ -113,17 +119,11 @@ impl<'e> Outbox<'e> {
         Route { width: self.width, loose_bits: self.engine.space.loose_bits, sorting: Sorting::Addresses, buckets }
     }
 
-    fn folds_as_it_goes(&self) -> bool {
-        self.folding.is_some() && self.depot.folder.is_none()
-    }
-
     /// Says how many words this process is likely to make in all.
     pub(super) fn expect(&mut self, words: usize) {
-        self.cuts = match self.is_local {
-            true => self.depot.fine_cuts_for(words),
-            false if self.folds_as_it_goes() => 1,
-            false => self.depot.cuts_for(words),
-        };
+        if !self.are_cuts_fixed {
+            self.cuts = if self.is_local { self.depot.fine_cuts_for(words) } else { self.depot.cuts_for(words) };
+        }
     }
 
     pub(super) fn round_words(&self) -> usize {
@@ -229,43 +229,53 @@ impl<'e> Outbox<'e> {
 
     /// Tells whether any process has more rounds to come.
     fn flush(&mut self, has_more: bool) -> Attempt<bool> {
-        let encoded = self.encode();
+        let goes_on = if self.folding.is_some() { self.flush_words(has_more) } else { self.flush_blocks(has_more) }?;
         self.take_stock();
-        let (own, goes_on) = match self.is_local || self.depot.crew.count() == 1 {
-            true => (encoded.into_iter().map(|(_, bytes)| bytes).collect(), has_more),
-            false => self.trade(encoded, has_more)?,
-        };
-        self.put_away(own)?;
-        if self.folds_as_it_goes() && self.is_fold_due() {
-            self.fold()?;
-        }
         Ok(goes_on)
     }
 
-    /// Each message has whether more will come, the glossary's news after its length, and then the blocks.
-    fn trade(&self, encoded: Vec<(usize, Vec<u8>)>, has_more: bool) -> Outcome<(Vec<Vec<u8>>, bool)> {
-        let Depot { crew, glossary, .. } = self.depot;
-        let news = glossary.news()?;
-        let mut outgoing =
-            vec![[&[has_more.into()][..], &(news.len() as u64).to_le_bytes(), &news].concat(); crew.count()];
+    fn flush_blocks(&mut self, has_more: bool) -> Attempt<bool> {
+        let encoded = self.encode();
+        if self.is_local || self.depot.crew.count() == 1 {
+            self.put_away(encoded.into_iter().map(|(_, bytes)| bytes).collect())?;
+            return Ok(has_more);
+        }
+        let mut post = Post::new(self.depot, has_more)?;
         let mut own = Vec::new();
         for (owner, bytes) in encoded {
-            if owner == crew.rank() {
-                own.push(bytes);
-            } else {
-                self.engine.usage.note(Technique::Sent);
-                outgoing[owner].extend_from_slice(&bytes);
+            if owner == self.depot.crew.rank() { own.push(bytes) } else { post.to(owner).extend_from_slice(&bytes) }
+        }
+        let delivery = post.send(self.engine.usage)?;
+        for mut rest in delivery.parcels() {
+            while !rest.is_empty() {
+                let block = Header::read(rest).and_then(|header| rest.split_off(..header.bytes as usize));
+                own.push(
+                    block.ok_or_else(|| internal("a block was damaged on its way from another process"))?.to_vec(),
+                );
             }
         }
-        let mut goes_on = has_more;
-        for (_, message) in crew.exchange(outgoing)?.iter().enumerate().filter(|&(rank, _)| rank != crew.rank()) {
-            let (has_more, news) =
-                unpack(message, &mut own).ok_or_else(|| internal("the processes are out of step"))?;
-            glossary.learn(news)?;
-            goes_on |= has_more;
+        self.put_away(own)?;
+        Ok(delivery.goes_on)
+    }
+
+    /// There is one bucket for each process.
+    fn flush_words(&mut self, has_more: bool) -> Attempt<bool> {
+        let mut post = Post::new(self.depot, has_more)?;
+        let mut arriving = Vec::new();
+        for (owner, words) in
+            self.workspace.stretches.iter().flat_map(|stretch| stretch.output.buckets.iter().enumerate())
+        {
+            match owner == self.depot.crew.rank() {
+                true => arriving.push(Arriving::Words(words)),
+                false => post.add_words(owner, words),
+            }
         }
-        glossary.caught_up();
-        Ok((own, goes_on))
+        let delivery = post.send(self.engine.usage)?;
+        arriving.extend(delivery.parcels().map(Arriving::Bytes));
+        if let Some(folding) = self.folding.as_mut().filter(|_| self.is_sound) {
+            self.is_sound = folding.take(self.engine, &arriving)?;
+        }
+        Ok(delivery.goes_on)
     }
 
     fn put_away(&mut self, encoded: Vec<Vec<u8>>) -> Outcome<()> {
@@ -285,24 +295,20 @@ impl<'e> Outbox<'e> {
         self.blocks.iter().map(|block| block.header.records as usize).sum()
     }
 
-    /// A fold indexes the whole table again, which only many new records repay.
-    fn is_fold_due(&self) -> bool {
-        let repaying =
-            self.folding.as_ref().map_or(0, |folding| folding.expected.max(folding.table.words() / self.stride()));
-        self.waiting_records() >= repaying.max(self.round_words() / self.stride())
-    }
-
-    fn fold(&mut self) -> Attempt<()> {
-        let records = self.waiting_records();
-        let Some(Folding { weights, table, expected, stretches }) = &mut self.folding else { return Ok(()) };
-        if table.shards.is_empty() {
-            table.reset(self.width, self.limbs, records.max(*expected), &self.engine.tuning);
-            table.loose_bits = self.engine.space.loose_bits;
+    /// The layer as one table, if it is to be one.
+    fn table(&mut self) -> Attempt<Option<Table>> {
+        if let Some(mut folding) = self.folding.take() {
+            self.is_sound &= folding.merge(self.engine)?;
+            return Ok(Some(folding.table));
         }
-        self.engine.usage.add(Technique::Folded, (self.depot.folder.is_none() && records > 0).into());
-        let blocks = std::mem::take(&mut self.blocks);
-        self.is_sound = self.is_sound && self.engine.absorb(table, &blocks, Span::ALL, *weights, stretches)?;
-        Ok(())
+        let records = self.waiting_records();
+        let Some(weights) = self.weights.filter(|_| records * self.stride() <= self.depot.table_words()) else {
+            return Ok(None);
+        };
+        let mut table = Table::with_room(self.width, self.limbs, records, &self.engine.tuning);
+        table.loose_bits = self.engine.space.loose_bits;
+        self.is_sound &= self.engine.absorb(&mut table, &self.blocks, Span::ALL, weights, &mut Vec::new())?;
+        Ok(Some(table))
     }
 
     /// For a local one. Its total is this process's alone.
@@ -315,10 +321,7 @@ impl<'e> Outbox<'e> {
     pub(super) fn try_finish(mut self) -> Attempt<Option<Layer>> {
         while self.flush(false)? {}
         self.workspace = Workspace::default();
-        if self.folds_as_it_goes() || self.waiting_records() * self.stride() <= self.depot.table_words() {
-            self.fold()?;
-        }
-        let table = self.folding.map(|folding| folding.table).filter(|table| !table.shards.is_empty());
+        let table = self.table()?;
         let is_merged = table.is_some();
         let body = table.map_or(Body::Cut(self.blocks), Body::Whole);
         let mut layer = Layer { width: self.width, limbs: self.limbs, total: 0, is_merged, body };
@@ -346,15 +349,4 @@ fn take_from_end<'k>(rest: &mut Vec<Keys<'k>>, mut count: usize) -> Vec<Keys<'k>
         count -= share;
     }
     taken
-}
-
-/// Adds a message's blocks to `blocks`, and gives whether more will come, and the news.
-fn unpack<'m>(mut message: &'m [u8], blocks: &mut Vec<Vec<u8>>) -> Option<(bool, &'m [u8])> {
-    let has_more = *message.split_off_first()? != 0;
-    let length = u64::from_le_bytes(*message.split_off(..8)?.first_chunk()?);
-    let news = message.split_off(..length as usize)?;
-    while !message.is_empty() {
-        blocks.push(message.split_off(..Header::read(message)?.bytes as usize)?.to_vec());
-    }
-    Some((has_more, news))
 }

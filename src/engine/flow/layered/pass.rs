@@ -1,8 +1,8 @@
 //! Pushes a sweep forward. A layer that is one process's table takes its step as a [`Sweep`], and any other in parts.
 
 use super::super::{Engine, Sweep};
-use super::open::Part;
 use super::outbox::Outbox;
+use super::scan::Part;
 use super::stage::Stage;
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, Keys, Plan, Refusal, Task};

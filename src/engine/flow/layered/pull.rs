@@ -7,8 +7,8 @@
 use super::super::Engine;
 use super::super::drive::Stretch;
 use super::super::scatter::{Route, Scatter};
-use super::open::{groups, records_in};
 use super::outbox::Outbox;
+use super::scan::{groups, records_in};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task};
 use crate::engine::store::algebra::Weights;

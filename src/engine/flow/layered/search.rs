@@ -4,9 +4,9 @@
 //! to strike out what is old. So this suits a graph that is wide rather than deep.
 
 use super::super::Engine;
-use super::open::{Part, groups};
 use super::outbox::Outbox;
 use super::pass::Census;
+use super::scan::{Part, groups};
 use super::stage::Stage;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Ending, Keys, Task, Verdict};

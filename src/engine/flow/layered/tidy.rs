@@ -1,8 +1,8 @@
 //! One layer in another form: cut into blocks, merged, or gathered into a table that every process has.
 
 use super::super::Engine;
-use super::open::Part;
 use super::outbox::Outbox;
+use super::scan::Part;
 use crate::contract::{Attempt, Keys};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::Layer;
