@@ -73,7 +73,7 @@ pub struct Tuning {
     pub tried_states: u64,
     /// The most words of a layer that are opened at once. Memory may set less.
     pub opened_words: usize,
-    /// Blocks are meant to have at least this many words, so that a disk reads them well.
+    /// Blocks are meant to have at least this many words.
     pub block_words: usize,
     /// A question that took less time than this is not worth a file.
     pub worth_remembering: Duration,
@@ -116,7 +116,7 @@ impl Tuning {
         saved_layer: 2048,
         tried_states: u64::MAX,
         opened_words: usize::MAX,
-        block_words: 8192,
+        block_words: 1024,
         worth_remembering: Duration::from_millis(5),
     };
 

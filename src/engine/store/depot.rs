@@ -122,15 +122,17 @@ impl<'a> Depot<'a> {
     }
 
     /// Into how many spans to sort a layer that comes in no order. Each round gives each span a block, so too many
-    /// would make the blocks tiny. Then they are sorted again as they are opened.
+    /// would make the blocks tiny, or their list too long for memory. Then they are sorted again as they are opened.
     pub fn cuts_for(&self, words: usize) -> usize {
-        let most = (self.table_words() / self.block_words / self.crew.count()).max(2);
-        self.parts_for(words.saturating_add(words / 4)).min(1 << most.ilog2())
+        let rounds = words.div_ceil(self.table_words()).max(1);
+        let most_blocks = self.table_words() * size_of::<u64>() / 2 / size_of::<Block>();
+        let most = (self.table_words() / self.block_words).min(most_blocks / rounds) / self.crew.count();
+        self.parts_for(words.saturating_add(words / 4)).min(1 << most.max(2).ilog2())
     }
 
     /// The same for one that comes a part at a time. Fine cuts let it be read beside any other layer.
     pub fn fine_cuts_for(&self, words: usize) -> usize {
-        self.parts_for(words).max((words / self.block_words).min(MOST_CUTS).next_power_of_two())
+        self.parts_for(words).max((words / (8 * self.block_words)).min(MOST_CUTS).next_power_of_two())
     }
 
     /// How many words to make before they are put away in this many buckets.
