@@ -1,0 +1,135 @@
+//! A problem file as an editor has it, finished or not: its mistakes, its names and its outline.
+//!
+//! Nothing here answers a question or runs a test. Only a field's bits need any value, which gets very little fuel.
+
+mod completion;
+mod description;
+mod outline;
+mod study;
+
+pub use completion::Candidate;
+pub use description::Sort;
+pub use outline::Heading;
+pub use study::Place;
+
+use super::error::Error;
+use super::settings::Settings;
+use super::worker::Worker;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::syntax;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use study::Study;
+
+/// No file should keep an editor waiting longer.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Draft {
+    pub path: PathBuf,
+    /// Its own text, and that of any other file that is to be taken in place of what is on disk.
+    pub texts: BTreeMap<PathBuf, Arc<str>>,
+}
+
+pub struct Mistake {
+    /// In the draft itself. One in a file that it uses is put at its first `use`.
+    pub bytes: Range<usize>,
+    pub message: String,
+}
+
+pub struct Reference {
+    pub place: Place,
+    pub definition: Option<Place>,
+}
+
+impl Draft {
+    fn study<T: Send + 'static>(&self, read: impl FnOnce(&Study) -> T + Send + 'static) -> Result<T, Error> {
+        let draft = self.clone();
+        Worker::start()?.call(&Settings::new().memory_limit(u64::MAX).threads(1).time_limit(PATIENCE), move |desk| {
+            let study = Study::of(&draft.path, draft.texts, desk.runtime.clone());
+            study.map(|study| read(&study)).map_err(Error::plain)
+        })
+    }
+
+    /// Every syntax error, and every type error that those don't explain.
+    pub fn mistakes(&self) -> Result<Vec<Mistake>, Error> {
+        self.study(|study| study.errors.iter().map(|error| mistake(study, error)).collect())
+    }
+
+    /// Every name in the draft and in the files that it uses. The path of a `use` counts as a name for that file.
+    pub fn references(&self) -> Result<Vec<Reference>, Error> {
+        self.study(|study| {
+            let of_mention = |mention: &crate::check::Mention| {
+                Some(Reference {
+                    place: study.place(mention.span)?,
+                    definition: mention.definition.and_then(|span| study.place(span)),
+                })
+            };
+            let uses =
+                study.uses().filter_map(|(span, file)| Some(Reference { place: study.place(span)?, definition: file }));
+            study.index.mentions.iter().filter_map(of_mention).chain(uses).collect()
+        })
+    }
+
+    /// The name at this byte, with what it is as Markdown.
+    pub fn describe(&self, byte: usize) -> Result<Option<(Range<usize>, String)>, Error> {
+        self.study(move |study| description::at(study, byte))
+    }
+
+    /// What could stand for the word that ends at this byte.
+    pub fn candidates(&self, byte: usize) -> Result<Vec<Candidate>, Error> {
+        let Some(text) = self.texts.get(&self.path) else { return Ok(Vec::new()) };
+        let Some((probe, is_member)) = completion::with_cursor(text, byte) else { return Ok(Vec::new()) };
+        let mut probing = self.clone();
+        probing.texts.insert(self.path.clone(), probe.into());
+        probing.study(move |study| completion::candidates(study, is_member))
+    }
+
+    pub fn outline(&self) -> Result<Vec<Heading>, Error> {
+        self.study(outline::of)
+    }
+
+    /// Reads a file as it would be for a run.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Draft, Error> {
+        let text =
+            text::decode(bytes).map_err(|reason| Error::plain(super::files::unreadable(path.display(), reason)))?;
+        Ok(Draft { path: path.to_owned(), texts: BTreeMap::from([(path.to_owned(), text.into())]) })
+    }
+
+    pub fn text(&self) -> &str {
+        self.texts.get(&self.path).map_or("", |text| text)
+    }
+
+    /// The text in the usual layout, unless it has a syntax error.
+    pub fn formatted(&self) -> Result<String, Error> {
+        let (name, text) = (self.path.display().to_string(), self.text().to_owned());
+        Worker::start()?.call(&Settings::new().threads(1), move |desk| {
+            desk.files.add_text(&name, &text).and_then(syntax::format).map_err(|fault| desk.error(fault))
+        })
+    }
+}
+
+fn mistake(study: &Study, error: &Diagnostic) -> Mistake {
+    let details = error
+        .notes
+        .iter()
+        .map(|note| format!("\nnote: {note}"))
+        .chain(error.help.iter().map(|help| format!("\nhelp: {help}")));
+    let message = error.message.clone() + &details.collect::<String>();
+    match error.span.and_then(|span| study.place(span)) {
+        Some(place) if place.path == study.path => Mistake { bytes: place.bytes, message },
+        Some(place) => {
+            let line = 1 + place.text[..place.bytes.start].matches('\n').count();
+            let first_use = study.uses().next().and_then(|(span, _)| study.place(span));
+            Mistake {
+                bytes: first_use.map_or(0..0, |it| it.bytes),
+                message: format!("{}:{line}: {message}", place.path.display()),
+            }
+        }
+        None => Mistake { bytes: 0..0, message },
+    }
+}
