@@ -59,6 +59,7 @@ pub use report::Style;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod unstable {
+    pub use crate::api::draft::{Candidate, Draft, Heading, Mistake, Place, Reference, Sort};
     pub use crate::base::tuning::Tuning;
     pub use crate::base::usage::{Technique, Usage};
     pub use crate::crew::{Peers, Team};

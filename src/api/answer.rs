@@ -13,6 +13,7 @@ const STACK_FOR_A_WALK: usize = 64 << 10;
 pub struct Answer {
     name: String,
     pub(super) doc: String,
+    pub(super) is_runs: bool,
     tree: Arc<Tree>,
 }
 
@@ -44,7 +45,7 @@ pub(super) fn with_stack_for<T>(depth: usize, work: impl FnOnce() -> T) -> T {
 
 impl Answer {
     pub(super) fn new(name: String, doc: String, shown: Shown) -> Answer {
-        Answer { name, doc, tree: Arc::new(Tree { depth: shown.depth(), shown }) }
+        Answer { name, doc, is_runs: false, tree: Arc::new(Tree { depth: shown.depth(), shown }) }
     }
 
     pub(super) fn shown(&self) -> &Shown {
@@ -72,6 +73,11 @@ impl Answer {
     /// Whether the value is a number, whose text a spreadsheet may take as one.
     pub fn is_number(&self) -> bool {
         matches!(self.shown(), Shown::Int(_) | Shown::Ratio(_) | Shown::Float(_))
+    }
+
+    /// Whether the value is a sequence of runs, of which the answer has only the number and the first ten.
+    pub fn is_runs(&self) -> bool {
+        self.is_runs
     }
 
     /// The value as JSON, with integers of any size exact.

@@ -13,7 +13,7 @@ use crate::crew::Team;
 use crate::disk::{Digest, Folder};
 use crate::eval::Extent;
 use crate::input::{self, Reader};
-use crate::ir::{GlobalId, Id, Program, Role, Type};
+use crate::ir::{Facet, GlobalId, Id, Member, Program, Question, Role, Type};
 use crate::query::play::Table;
 use crate::query::{self, Brief, Context, Outfit, Runtime, Scope};
 use crate::syntax::tree;
@@ -218,46 +218,32 @@ impl Desk {
     /// A new scope for these parameters, if they pass the file's `require`s.
     pub fn scope_for(&self, parameters: &[(GlobalId, Value)]) -> Outcome<Scope> {
         let scope = Scope::new(&self.runtime, &self.program, parameters);
+        self.runtime.watch.set_disk_use(if self.folder.is_some() { DiskUse::CannotHelp } else { DiskUse::Nothing });
+        if (self.folder.is_some() || self.team.is_some())
+            && let Some(brief) = self.brief(parameters)
+        {
+            scope.equip(Outfit::new(self.folder.clone(), self.team.clone(), self.digest_of(&brief), brief));
+        }
         scope.evaluator.check_requirements().map(|()| scope)
     }
 
-    /// The same for the session's own, which may use its folder and its team.
-    fn own_scope(&self) -> Outcome<Scope> {
-        let scope = self.scope_for(&self.parameters)?;
-        self.runtime.watch.set_disk_use(if self.folder.is_some() { DiskUse::CannotHelp } else { DiskUse::Nothing });
-        if self.folder.is_some() || self.team.is_some() {
-            scope.equip(Outfit::new(
-                self.folder.clone(),
-                self.team.clone(),
-                self.digest_of_parameters()?,
-                self.brief()?,
-            ));
-        }
-        Ok(scope)
-    }
-
-    /// The place and the bytes of each parameter that has been set, in the file's order.
-    fn parameter_bytes(&self) -> Outcome<Vec<(usize, Vec<u8>)>> {
-        let all = self.parameters.iter().map(|(id, value)| Some((id.place(), value.to_bytes()?)));
-        let mut all: Vec<_> = all.collect::<Option<_>>().ok_or_else(|| internal("a parameter was set to a model"))?;
-        all.sort();
-        Ok(all)
-    }
-
-    pub fn digest_of_parameters(&self) -> Outcome<Digest> {
-        let named = |(place, bytes)| [self.program.globals[GlobalId::at(place)].name.clone().into_bytes(), bytes];
-        Ok(Digest::of(self.parameter_bytes()?.into_iter().flat_map(named)))
-    }
-
-    pub fn brief(&self) -> Outcome<Brief> {
+    /// What another process needs to make the same scope. A parameter that a test has set to a model has no bytes.
+    pub fn brief(&self, parameters: &[(GlobalId, Value)]) -> Option<Brief> {
         let Files { sources, units, texts, .. } = &self.files;
-        Ok(Brief {
+        let parameters = parameters.iter().map(|(id, value)| Some((id.place(), value.to_bytes()?)));
+        Some(Brief {
             path: self.path.clone(),
             texts: texts.iter().map(|(path, text)| (path.display().to_string(), text.to_string())).collect(),
             source: self.files.digest(),
             expressions: sources.all()[units.len()..].iter().map(|source| source.text.to_string()).collect(),
-            parameters: self.parameter_bytes()?,
+            parameters: parameters.collect::<Option<_>>()?,
         })
+    }
+
+    /// Of its parameters.
+    pub fn digest_of(&self, brief: &Brief) -> Digest {
+        let name = |place: usize| self.program.globals[GlobalId::at(place)].name.as_bytes();
+        Digest::of(brief.parameters.iter().flat_map(|(&place, bytes)| [name(place), bytes]))
     }
 
     /// The context of the session's own parameters, and the game in progress.
@@ -265,7 +251,7 @@ impl Desk {
         self.runtime.watch.check()?;
         let scope = match self.scope.take() {
             Some(scope) => scope,
-            None => self.own_scope()?,
+            None => self.scope_for(&self.parameters)?,
         };
         Ok((self.scope.insert(scope).context(), &mut self.table))
     }
@@ -298,11 +284,25 @@ impl Desk {
         let value = query::recalled_global(context, id)?;
         let _writing = context.runtime.watch.enter(Phase::Writing);
         let shown = query::shown(context, &global.ty, &value, Extent::Whole);
-        Ok(Answer::new(
+        let mut answer = Answer::new(
             global.name.clone(),
             global.doc.clone(),
             shown.map_err(|fault| fault.at(global.body.expr.span))?,
-        ))
+        );
+        answer.is_runs = matches!(context.evaluator.program.resolve(&global.ty), Type::Of(_, Facet::Runs));
+        Ok(answer)
+    }
+
+    pub fn run_at(&mut self, id: GlobalId, place: Value) -> Outcome<Answer> {
+        let context = self.context()?;
+        let evaluator = context.evaluator;
+        let global = &evaluator.program.globals[id];
+        let &Type::Of(model, Facet::Runs) = evaluator.program.resolve(&global.ty) else {
+            return Err(bad_input(format!("`{}` is not a sequence of runs", global.name)));
+        };
+        let run = evaluator.ask(&Question::Read(Member::At), &[evaluator.global(id)?, place])?;
+        let shown = query::shown(context, &Type::Of(model, Facet::Run), &run, Extent::Whole)?;
+        Ok(Answer::new(global.name.clone(), String::new(), shown))
     }
 }
 

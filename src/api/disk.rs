@@ -4,6 +4,7 @@ use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
+use crate::base::diagnostic::internal;
 use crate::disk::{Allowance, Folder, Identity};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -42,7 +43,8 @@ impl Session {
     /// set now. Any that are set later have their own answers in it. A call may overrun a limit to save its work.
     pub fn use_disk(&mut self, disk: Disk, settings: &Settings) -> Result<(), Error> {
         self.recipe.folder = Some(self.call(settings, move |desk: &mut Desk| {
-            let identity = Identity { source: desk.files.digest(), parameters: desk.digest_of_parameters()? };
+            let brief = desk.brief(&desk.parameters).ok_or_else(|| internal("a parameter was set to a model"))?;
+            let identity = Identity { parameters: desk.digest_of(&brief), source: brief.source };
             let folder = Arc::new(Folder::open(&disk.folder, &identity, disk.allowance)?);
             desk.folder = Some(folder.clone());
             desk.forget();

@@ -8,7 +8,7 @@ use crate::check::Unit;
 use crate::disk::Digest;
 use crate::syntax::tokens::essence;
 use crate::syntax::tree::ItemKind;
-use crate::syntax::{self};
+use crate::syntax::{self, Damage};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -44,6 +44,8 @@ pub struct Files {
     pub units: Vec<Arc<Unit>>,
     /// The texts that have been given or read, by path. Bundled problems are not among them.
     pub texts: BTreeMap<PathBuf, Arc<str>>,
+    /// If it is there, a syntax error or a failed `use` goes in it, and the rest of the file is kept.
+    pub damage: Option<Damage>,
     /// Which file each unit is, and the files still being read.
     finished: Vec<PathBuf>,
     open: Vec<PathBuf>,
@@ -80,22 +82,37 @@ impl Files {
 
     fn add_unit(&mut self, path: &Path, text: &str, watch: &Watch) -> Outcome<usize> {
         watch.charge(text.len() * BYTES_TO_CHECK_ONE)?;
-        let file = syntax::parse_file(self.add_text(&path.display().to_string(), text)?)?;
+        let source = self.add_text(&path.display().to_string(), text)?.clone();
+        let file = match &mut self.damage {
+            Some(damage) => syntax::salvage(&source, damage),
+            None => syntax::parse_file(&source)?,
+        };
         self.open.push(identity(path));
         let mut uses = Vec::new();
         for item in &file.items {
-            if let ItemKind::Use(name) = &item.kind {
-                uses.push(self.used(path, name, watch).map_err(|mut error| {
-                    if error.kind == ErrorKind::Input {
-                        error.kind = ErrorKind::Problem;
-                    }
-                    error.at(item.span)
-                })?);
+            let ItemKind::Use(name) = &item.kind else { continue };
+            let used = self.used(path, name, watch).map_err(|mut error| {
+                if error.kind == ErrorKind::Input {
+                    error.kind = ErrorKind::Problem;
+                }
+                error.at(item.span)
+            });
+            match (used, &mut self.damage) {
+                (Err(error), Some(damage)) => damage.note_missing_file(error),
+                (used, _) => uses.push(used?),
             }
         }
         self.finished.extend(self.open.pop());
         self.units.push(Arc::new(Unit { file, uses }));
         Ok(self.units.len() - 1)
+    }
+
+    /// The text of a file that has been added, as it was given. A bundled problem has none among `texts`.
+    pub fn given_text(&self, path: &Path) -> Option<Arc<str>> {
+        let bundled = || {
+            examples().iter().find(|(name, _)| path.file_stem() == Some(name.as_ref())).map(|(_, text)| (*text).into())
+        };
+        self.texts.get(path).cloned().or_else(bundled)
     }
 
     /// Looks beside the file that asks, and then among the bundled problems.

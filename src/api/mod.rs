@@ -8,6 +8,8 @@ mod advice;
 mod answer;
 mod desk;
 mod disk;
+#[allow(missing_docs, reason = "it is public only for the command")]
+pub mod draft;
 mod error;
 mod files;
 mod play;

@@ -7,7 +7,7 @@ use super::files::read_all;
 use super::recipe::{Input, Recipe};
 use super::settings::Settings;
 use super::worker::Worker;
-use crate::base::data::Data;
+use crate::base::data::{Data, Integer};
 use crate::base::diagnostic::Outcome;
 use crate::base::text::printable_lines;
 use crate::base::usage::Usage;
@@ -211,6 +211,12 @@ impl Session {
     pub fn ask(&self, name: &str, settings: &Settings) -> Result<Answer, Error> {
         let name = name.to_owned();
         self.call(settings, move |desk| desk.answer(desk.find(&name, Sought::Value)?))
+    }
+
+    /// One of the runs that such a name has for its value, by its place from zero. See [`Answer::is_runs`].
+    pub fn run_at(&self, name: &str, place: &Integer, settings: &Settings) -> Result<Answer, Error> {
+        let (name, place) = (name.to_owned(), place.0.clone());
+        self.call(settings, move |desk| desk.run_at(desk.find(&name, Sought::Value)?, place.into()))
     }
 
     /// The value of an expression in the file's scope.

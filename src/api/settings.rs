@@ -37,6 +37,8 @@ pub struct Settings<'a> {
     pub(super) tuning: Tuning,
     pub(super) canceller: Canceller,
     pub(super) listener: Option<Listener<'a>>,
+    pub(super) should_cancel: Option<Box<dyn Fn() -> bool + 'a>>,
+    pub(super) ignores_host: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +62,17 @@ impl<'a> Settings<'a> {
     /// Stops when the whole process holds more than this many bytes.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Settings { memory: Some(bytes), ..self }
+    }
+
+    /// Counts against the memory limit only what the session has taken, and not what the rest of the process holds when
+    /// a call begins.
+    pub fn ignoring_host_memory(self) -> Self {
+        Settings { ignores_host: true, ..self }
+    }
+
+    /// Calls `should_cancel` many times a second, on the thread that asks, and cancels the call if it gives `true`.
+    pub fn cancel_when(self, should_cancel: impl Fn() -> bool + 'a) -> Self {
+        Settings { should_cancel: Some(Box::new(should_cancel)), ..self }
     }
 
     /// Stops this long from now.

@@ -65,10 +65,10 @@ impl Desk {
         if self.files.digest() != brief.source {
             return Err(bad_input("the processes don't all see the same problem files"));
         }
-        if self.brief()? != *brief {
+        if self.brief(&self.parameters).as_ref() != Some(brief) {
             self.forget_expressions();
             brief.expressions.iter().try_for_each(|text| self.define(text).map(drop)).map_err(as_fault)?;
-            let parameter = |(place, bytes): &(usize, Vec<u8>)| (GlobalId::at(*place), Value::from_bytes(bytes));
+            let parameter = |(place, bytes): (&usize, &Vec<u8>)| (GlobalId::at(*place), Value::from_bytes(bytes));
             self.parameters = brief.parameters.iter().map(parameter).collect();
         }
         Ok(())

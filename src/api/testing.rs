@@ -40,6 +40,13 @@ impl Session {
             report(TestResult { line: test.line, outcome: Some(outcome) });
         }
     }
+
+    /// For the command: runs the test that begins on this line, if there is one.
+    #[doc(hidden)]
+    pub fn test_on_line(&self, line: usize, settings: &Settings) -> Option<Result<(), Error>> {
+        let place = self.outline.tests.iter().position(|test| test.line == line)?;
+        Some(self.call(settings, move |desk| desk.run_test(place)))
+    }
 }
 
 impl Desk {

@@ -46,6 +46,8 @@ pub struct Worker {
     watch: Arc<Watch>,
     default_memory: OnceCell<u64>,
     default_threads: OnceCell<usize>,
+    /// Where the host's memory is ignored: how much the process has grown during this thread's jobs.
+    own_bytes: u64,
 }
 
 impl Worker {
@@ -87,6 +89,7 @@ impl Worker {
             watch,
             default_memory: OnceCell::new(),
             default_threads: OnceCell::new(),
+            own_bytes: 0,
         })
     }
 
@@ -132,7 +135,11 @@ impl Worker {
             }
             _ = sender.send(Message::Done(result));
         };
-        let own_memory = || self.default_memory.get_or_init(system::default_memory_limit) / sharers as u64;
+        let host_bytes =
+            if settings.ignores_host { system::resident_memory().saturating_sub(self.own_bytes) } else { 0 };
+        self.watch.budget.ignore(host_bytes);
+        let own_memory =
+            || self.default_memory.get_or_init(|| system::default_memory_limit(host_bytes)) / sharers as u64;
         self.watch.rearm(settings.memory.unwrap_or_else(own_memory));
         let mut vigil = Vigil::new(&self.watch, settings);
         vigil.read_clock();
@@ -140,6 +147,9 @@ impl Worker {
             _ = jobs.send(Box::new(job));
         }
         let ending = vigil.wait(&messages);
+        if settings.ignores_host {
+            self.own_bytes = self.watch.budget.measure();
+        }
         let is_out_of_memory = self.ran_out_of_memory();
         if is_out_of_memory || ending.is_err() {
             self.jobs = None;
@@ -207,7 +217,7 @@ impl<'a> Vigil<'a> {
     }
 
     fn read_clock(&self) {
-        if self.settings.canceller.is_cancelled() {
+        if self.settings.canceller.is_cancelled() || self.settings.should_cancel.as_ref().is_some_and(|asks| asks()) {
             self.watch.raise(Cause::Cancelled);
         } else if let Some(clock) = self.settings.time.filter(|clock| self.started.elapsed() > clock.allowed) {
             self.watch.raise(Cause::Time(clock.allowed));

@@ -8,12 +8,19 @@ pub struct Budget {
     allowed: AtomicU64,
     /// Whether an eighth is held back, so that work which fills the rest can still be given up and done another way.
     has_reserve: AtomicBool,
+    /// What belongs to a host program.
+    ignored: AtomicU64,
     peak: AtomicU64,
 }
 
 impl Budget {
     pub fn unlimited() -> Budget {
-        Budget { allowed: AtomicU64::new(u64::MAX), has_reserve: AtomicBool::new(false), peak: AtomicU64::new(0) }
+        Budget {
+            allowed: AtomicU64::new(u64::MAX),
+            has_reserve: AtomicBool::new(false),
+            ignored: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+        }
     }
 
     /// The limit as the user gave it.
@@ -23,6 +30,10 @@ impl Budget {
 
     pub fn allow(&self, bytes: u64) {
         self.allowed.store(bytes, Relaxed);
+    }
+
+    pub fn ignore(&self, bytes: u64) {
+        self.ignored.store(bytes, Relaxed);
     }
 
     /// What the work in hand may fill.
@@ -36,7 +47,7 @@ impl Budget {
 
     /// The bytes in use now.
     pub fn measure(&self) -> u64 {
-        let now = resident_memory();
+        let now = resident_memory().saturating_sub(self.ignored.load(Relaxed));
         self.peak.fetch_max(now, Relaxed);
         now
     }

@@ -31,6 +31,11 @@ pub struct Sources {
 }
 
 impl Source {
+    /// A text that stands for a part of this one, from `offset` on, and is only to be parsed.
+    pub fn piece(&self, offset: u32, text: &str) -> Source {
+        Source { name: self.name.clone(), text: text.into(), offset, breaks: Arc::new([]) }
+    }
+
     /// The line and the character in it, both from 1, of a byte of the text.
     pub fn position(&self, byte: usize) -> (usize, usize) {
         let line = self.breaks.partition_point(|&end| end < byte);

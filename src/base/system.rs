@@ -3,9 +3,9 @@
 use super::diagnostic::{Outcome, limit};
 use super::limits;
 
-/// The memory limit when none is given.
-pub fn default_memory_limit() -> u64 {
-    (available_memory() / 10 * 8).min(address_space_share())
+/// The memory limit when none is given, if this much of what the process holds is not to be counted.
+pub fn default_memory_limit(ignored: u64) -> u64 {
+    (available_memory().saturating_sub(ignored) / 10 * 8).min(address_space_share())
 }
 
 /// Hands freed memory back to the system, so that it no longer counts against the limit.

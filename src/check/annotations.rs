@@ -24,7 +24,10 @@ impl<'a> Checker<'a> {
     pub(super) fn try_annotation(&mut self, tree: &'a tree::Expr) -> Outcome<Type> {
         use tree::Kind::*;
         Ok(match &tree.kind {
-            Name(name) => self.named_type(name).ok_or_else(|| self.unknown_type(name))?,
+            Name(name) => {
+                self.note_name(name, tree.span);
+                self.named_type(name).ok_or_else(|| self.unknown_type(name))?
+            }
             Tuple(parts) => Type::Tuple(parts.iter().map(|part| self.annotation(part)).collect()),
             List(items) if items.len() == 1 => Type::list(self.annotation(&items[0])),
             Set(items) if items.len() == 1 => Type::set(self.annotation(&items[0])),

@@ -67,6 +67,7 @@ impl<'a> Checker<'a> {
         let span = target.span;
         let whole = match &target.kind {
             tree::Kind::Name(name) => {
+                self.note_name(name, span);
                 return self.root(name).map(|(root, ty)| (root, Vec::new(), ty)).map_err(|error| error.at(span));
             }
             tree::Kind::Index(whole, _) | tree::Kind::Slice { whole, .. } | tree::Kind::Member(whole, _) => whole,

@@ -1,5 +1,6 @@
 //! Calls: of functions, models, and the built-ins that no signature describes.
 
+use super::index::Defined;
 use super::{Checker, Entity, apply, node};
 use crate::base::diagnostic::{Outcome, fault, internal, plural};
 use crate::base::source::Span;
@@ -43,6 +44,7 @@ impl<'a> Checker<'a> {
             }
             _ => return Err(fault("only a name can be called").at(callee.span).help("write a product with `*`")),
         };
+        self.note_callee(name, name_span);
         // Functions and values have names of their own, so `let count = count(m)` works.
         match self.entity(name) {
             Some(Entity::Function(id)) => self.call_function(id, &arguments, span),
@@ -69,6 +71,7 @@ impl<'a> Checker<'a> {
         if result == Type::Never && formals.is_empty() && !arguments.is_empty() {
             return Err(fault(format!("the bounds of `{name}` depend on a call of it")));
         }
+        self.note_labels(arguments, |label| Defined::Formal(id, label));
         let arguments = self.typed_arguments(&name, &formals, arguments)?;
         self.perform(effects, &format!("`{name}`"))?;
         if self.context.place == super::context::Place::Turn && effects.asks_mover {
@@ -81,6 +84,7 @@ impl<'a> Checker<'a> {
         self.need_model(id)?;
         let name = self.program.models[id].name.clone();
         let formals = self.program.models[id].formals.clone();
+        self.note_labels(arguments, |label| Defined::InModel(id, label));
         Ok(node(
             Kind::Instance(id, self.typed_arguments(&name, &formals, arguments)?),
             Type::Of(id, Facet::Instance),

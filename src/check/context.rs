@@ -2,7 +2,8 @@
 
 use super::{Checker, Entity, defined_twice};
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::ir::{BUILTINS, Body, Effects, Expr, ModelId, Pattern, Slot, Type};
+use crate::base::source::Span;
+use crate::ir::{Body, Effects, Expr, ModelId, Pattern, Slot, Type};
 use crate::syntax::{foreign_word, tree};
 use hashbrown::HashMap;
 
@@ -28,6 +29,7 @@ pub(super) struct Local {
     pub slot: Slot,
     pub ty: Type,
     pub mutable: bool,
+    pub span: Span,
 }
 
 /// What code may do to its surroundings. A comprehension, for one, may do nothing.
@@ -75,11 +77,11 @@ impl<'a> Context<'a> {
         self.slots - 1
     }
 
-    pub fn declare(&mut self, name: &'a str, ty: Type, mutable: bool) -> Slot {
+    fn declare(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {
         let slot = self.new_slot();
-        self.variables[slot] = (name.to_owned(), ty.clone());
-        self.locals.entry(name).or_default().push(Local { slot, ty, mutable });
-        self.declared.push(name);
+        self.variables[slot] = (name.text.clone(), ty.clone());
+        self.locals.entry(&name.text).or_default().push(Local { slot, ty, mutable, span: name.span });
+        self.declared.push(&name.text);
         slot
     }
 }
@@ -98,6 +100,12 @@ impl<'a> Checker<'a> {
         };
         let inner = std::mem::replace(&mut self.context, outer);
         (Body { expr, slots: inner.slots }, inner.effects)
+    }
+
+    pub(super) fn declare_variable(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {
+        let slot = self.context.declare(name, ty, mutable);
+        self.note_name(&name.text, name.span);
+        slot
     }
 
     /// Forgets the variables that `check` declares, and its changes to the reach.
@@ -162,13 +170,12 @@ impl<'a> Checker<'a> {
         if self.errors.len() > 50 {
             return error;
         }
+        error.suggest(name, self.names_in_scope().chain(super::builtin_names()))
+    }
+
+    pub(super) fn names_in_scope(&self) -> impl Iterator<Item = &'a str> {
         let in_model = self.context.model.into_iter().flat_map(|model| self.models[model].names.keys());
-        let defined =
-            self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied();
-        error.suggest(
-            name,
-            defined.chain(BUILTINS.iter().map(|builtin| builtin.name)).chain(super::special_forms::names()),
-        )
+        self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied()
     }
 
     pub(super) fn bind(&mut self, pattern: &'a tree::Pattern, ty: &Type, mutable: bool) -> Pattern {
@@ -187,7 +194,7 @@ impl<'a> Checker<'a> {
                     self.errors
                         .push(error.at(name.span).help("give the variable another name, then assign it to the field"));
                 }
-                Pattern::Slot(self.context.declare(&name.text, ty.clone(), mutable))
+                Pattern::Slot(self.declare_variable(name, ty.clone(), mutable))
             }
             tree::Pattern::Tuple(patterns, span) => {
                 let types = self.parts_of(ty, patterns.len()).unwrap_or_else(|error| {

@@ -153,6 +153,7 @@ impl<'a> Checker<'a> {
     }
 
     fn name(&mut self, name: &str, span: Span) -> Outcome<Expr> {
+        self.note_name(name, span);
         if let Some(local) = self.context.local(name) {
             return Ok(node(Kind::Local(local.slot), local.ty.clone(), span));
         }

@@ -1,6 +1,7 @@
 //! The items of a file: declaring their names, then checking values, functions and tests.
 
 use super::context::{Context, Place};
+use super::index::Defined;
 use super::{Checker, Entity, Progress, Unit, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::ir::{self, Body, FunctionId, GlobalId, Kind, ModelId, Role, Type};
@@ -84,6 +85,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn define(&mut self, name: &'a tree::Name, entity: Entity) {
         let file = self.scopes.len() - 1;
+        self.note_new_entity(name, entity, None);
         if *self.scopes[file].entry(&name.text).or_insert(entity) != entity {
             self.errors.push(defined_twice(name));
         }
@@ -208,6 +210,7 @@ impl<'a> Checker<'a> {
     fn setting(&mut self, file: usize, name: &tree::Name, value: &'a tree::Expr) -> Option<(GlobalId, Body)> {
         match self.scopes[file].get(name.text.as_str()) {
             Some(&Entity::Global(id)) if self.program.globals[id].role == Role::Parameter => {
+                self.note_entity(&name.text, name.span, Entity::Global(id), None);
                 let ty = self.program.globals[id].ty.clone();
                 Some((id, self.plain_body(file, |checker| checker.expect(value, &ty))))
             }
@@ -319,7 +322,8 @@ impl<'a> Checker<'a> {
                 if checker.context.local(&name.text).is_some() {
                     checker.errors.push(defined_twice(name));
                 }
-                checker.context.declare(&name.text, ty, false);
+                checker.declare_variable(name, ty, false);
+                checker.note_definition(name.span, || Defined::Formal(id, name.text.clone()));
             }
             checker.context.reach.result = Some(result.clone());
             checker.expect(&tree.body, &result)

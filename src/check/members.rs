@@ -1,6 +1,7 @@
 //! What follows a dot: enum constants, moves, fields of states and parts of answers.
 
 use super::calls::Argument;
+use super::index::{Defined, Meaning};
 use super::{Checker, Entity, apply, node, number};
 use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
 use crate::base::source::Span;
@@ -13,6 +14,7 @@ impl<'a> Checker<'a> {
     pub(super) fn namespace(&self, owner: &tree::Expr) -> Option<Entity> {
         match &owner.kind {
             tree::Kind::Name(name) if self.context.local(name).is_none() => {
+                self.note_name(name, owner.span);
                 self.entity(name).filter(|entity| matches!(entity, Entity::Enum(_) | Entity::Model(_)))
             }
             _ => None,
@@ -28,12 +30,15 @@ impl<'a> Checker<'a> {
                 let place = place.ok_or_else(|| {
                     self.no_member(&Type::Enum(id), name, constants.iter().map(String::as_str).collect())
                 })?;
+                self.note_entity(&name.text, name.span, Entity::EnumConstant(id, place), None);
                 return Ok(number(place as i64, Type::Enum(id), span));
             }
             _ => {}
         }
         let owner = self.value(owner);
-        self.member_of(owner, name, span)
+        let member = self.member_of(owner, name, span)?;
+        self.note(name.span, || (Meaning::Part(Some(member.ty.clone())), None));
+        Ok(member)
     }
 
     pub(super) fn member_of(&mut self, owner: Expr, name: &tree::Name, span: Span) -> Outcome<Expr> {
@@ -58,6 +63,7 @@ impl<'a> Checker<'a> {
     }
 
     fn no_member(&self, ty: &Type, name: &tree::Name, known: Vec<&str>) -> Fault {
+        self.offer(&name.text, || known.iter().map(|&known| (known.to_owned(), Meaning::Part(None))).collect());
         let error = fault(format!("{} has no `.{}`", self.name_of(ty), name.text)).at(name.span);
         match foreign_word(&name.text) {
             _ if !known.is_empty() => {
@@ -88,6 +94,8 @@ impl<'a> Checker<'a> {
             let known = moves.iter().map(|action| action.name.as_str()).chain(["State"]).collect();
             return Err(self.no_member(&Type::Of(id, Facet::Instance), name, known));
         };
+        self.note(name.span, || (Meaning::Move(id, place), Some(Defined::Move(id, name.text.clone()))));
+        self.note_labels(arguments, |label| Defined::Chosen(id, label));
         let sites = model.moves[place].arguments.clone();
         let formals: Vec<_> =
             sites.iter().map(|&site| &model.sites[site]).map(|site| (site.label.clone(), site.ty.clone())).collect();
@@ -105,6 +113,7 @@ impl<'a> Checker<'a> {
         let has_begun = model.has_opening().then(|| number(1, Type::Bool, span));
         let fields = model.fields.iter().filter(|field| !field.is_hidden());
         let formals: Vec<_> = fields.map(|field| (field.name.clone(), field.ty.clone())).collect();
+        self.note_labels(arguments, |label| Defined::InModel(id, label));
         let mut values = self.typed_arguments("State", &formals, arguments)?;
         values.extend(has_begun);
         Ok(apply(Op::Tuple, values, Type::Of(id, Facet::State), span))
@@ -124,6 +133,7 @@ impl<'a> Checker<'a> {
                     model.fields.iter().filter(|field| !field.is_hidden()).map(|field| field.name.as_str()).collect(),
                 )
             })?;
+            self.note_entity(&name.text, name.span, Entity::Field(place), Some(id));
             return Ok(apply(Op::Part(place), [owner], model.fields[place].ty.clone(), span));
         }
         if facet == Facet::Move {
@@ -159,6 +169,7 @@ impl<'a> Checker<'a> {
             let names = node(Kind::Literal(Value::list(names.map(Value::text))), Type::list(Type::Str), span);
             return Ok(apply(Op::Index, [names, apply(Op::Part(0), [owner], Type::Int, span)], Type::Str, span));
         };
+        self.note(name.span, || (Meaning::Part(Some(ty.clone())), Some(Defined::Chosen(id, name.text.clone()))));
         if !types.iter().all(|other| self.accepts(ty, other) && self.accepts(other, ty)) {
             return Err(fault(format!("`{}` is chosen with different types in this model", name.text))
                 .help("give the choices different names"));

@@ -14,6 +14,7 @@ mod estimates;
 mod expressions;
 mod folds;
 mod games;
+mod index;
 mod items;
 mod members;
 mod models;
@@ -27,6 +28,8 @@ mod statements;
 mod symmetries;
 mod unify;
 
+pub use index::{CURSOR, Index, Meaning, Mention, builtin_names};
+
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::source::{Sources, Span};
 use crate::ir::{Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Type};
@@ -34,6 +37,7 @@ use crate::syntax::tree;
 use crate::value::{Op, Value};
 use context::Context;
 use hashbrown::{HashMap, HashSet};
+use std::cell::RefCell;
 use std::sync::Arc;
 
 /// A parsed file, with the places of the files it uses among those before it.
@@ -44,18 +48,16 @@ pub struct Unit {
 
 /// Checks `units`, whose last is the main file. Each of `extras` becomes a value named by its text.
 pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>]) -> Result<Program, Vec<Fault>> {
-    let mut checker =
-        Checker { program: Program { sources: sources.clone(), ..Program::default() }, ..Checker::default() };
-    checker.new_enum("Player", &["First", "Second"]);
-    for unit in units {
-        checker.declare(unit);
-    }
-    checker.check_items(units, extras);
-    checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
-    checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    let mut checker = Checker::run(sources, units, extras, None);
     let (sources, units, extras) = (sources.clone(), units.to_vec(), extras.to_vec());
     checker.program.origin = Some(Arc::new(move || check(&sources, &units, &extras).ok()));
     if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
+}
+
+/// For an editor. If there are errors, the program may only be read.
+pub fn examine(sources: &Sources, units: &[Arc<Unit>]) -> (Program, Vec<Fault>, Index) {
+    let checker = Checker::run(sources, units, &[], Some(RefCell::default()));
+    (checker.program, checker.errors, checker.notes.map(|notes| notes.into_inner().into_index()).unwrap_or_default())
 }
 
 /// `First` and `Second`, which are declared before anything else.
@@ -105,6 +107,28 @@ struct Checker<'a> {
     /// Type variables in the order they were settled, so that a failed attempt can be undone.
     settled: Vec<usize>,
     context: Context<'a>,
+    /// Only an editor wants them.
+    notes: Option<RefCell<index::Notes>>,
+}
+
+impl<'a> Checker<'a> {
+    fn run(
+        sources: &Sources,
+        units: &'a [Arc<Unit>],
+        extras: &'a [Arc<tree::Expr>],
+        notes: Option<RefCell<index::Notes>>,
+    ) -> Checker<'a> {
+        let program = Program { sources: sources.clone(), ..Program::default() };
+        let mut checker = Checker { program, notes, ..Checker::default() };
+        checker.new_enum("Player", &["First", "Second"]);
+        for unit in units {
+            checker.declare(unit);
+        }
+        checker.check_items(units, extras);
+        checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
+        checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        checker
+    }
 }
 
 impl Checker<'_> {

@@ -1,6 +1,7 @@
 //! Models: their declarations, transitions and clauses.
 
 use super::context::{Context, Place};
+use super::index::{Defined, Meaning};
 use super::{Checker, Entity, Progress, default_players, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::ir::{self, Body, Bounds, Domain, EnumId, Expr, Kind, ModelId, Type};
@@ -30,6 +31,9 @@ impl<'a> Checker<'a> {
                 [Some(Entity::EnumConstant(a, 0)), Some(Entity::EnumConstant(b, 1))]
                     if a == b && self.program.enums[a].constants.len() == 2 =>
                 {
+                    for (place, name) in names.into_iter().enumerate() {
+                        self.note_entity(&name.text, name.span, Entity::EnumConstant(a, place), None);
+                    }
                     a
                 }
                 _ => self.add_enum("Player", names.to_vec()),
@@ -82,6 +86,7 @@ impl<'a> Checker<'a> {
     }
 
     fn name_in(&mut self, id: ModelId, name: &'a tree::Name, entity: Entity) {
+        self.note_new_entity(name, entity, Some(id));
         if self.models[id].names.insert(&name.text, entity).is_some() {
             self.errors.push(defined_twice(name));
         }
@@ -282,6 +287,7 @@ impl<'a> Checker<'a> {
                 let place = self.program.models[id].fields.iter().position(|other| {
                     other.name == field.text && !other.tally && !self.program.type_contains(&other.ty, is_unordered)
                 });
+                place.inspect(|&place| self.note_entity(&field.text, field.span, Entity::Field(place), Some(id)));
                 let model = &mut self.program.models[id];
                 let unfit = || {
                     fault(format!(
@@ -322,6 +328,8 @@ impl<'a> Checker<'a> {
             lines.push(checker.statement(body));
             node(Kind::Block(lines), Type::Unit, name.span)
         });
+        self.note(name.span, || (Meaning::Move(id, self.program.models[id].moves.len()), Some(Defined::At(name.span))));
+        self.note_definition(name.span, || Defined::Move(id, name.text.clone()));
         let moves = &mut self.program.models[id].moves;
         let repeated = self.places.insert((Entity::Model(id), &name.text), moves.len()).is_some();
         moves.push(ir::Move { name: name.text.clone(), arguments, body });

@@ -1,6 +1,7 @@
 //! Blocks, variables, loops, and the statements of transitions.
 
 use super::context::{Place, Reach};
+use super::index::Defined;
 use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
@@ -228,7 +229,12 @@ impl<'a> Checker<'a> {
         names: &mut Vec<(String, Vec<usize>, Type)>,
     ) {
         match pattern {
-            tree::Pattern::Name(name) => names.push((name.text.clone(), path, ty.clone())),
+            tree::Pattern::Name(name) => {
+                self.context
+                    .model
+                    .inspect(|&model| self.note_definition(name.span, || Defined::Chosen(model, name.text.clone())));
+                names.push((name.text.clone(), path, ty.clone()));
+            }
             tree::Pattern::Tuple(parts, _) => {
                 for (place, (part, ty)) in
                     parts.iter().zip(self.parts_of(ty, parts.len()).unwrap_or_default()).enumerate()

@@ -37,6 +37,21 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
         files: Vec<PathBuf>,
     },
+    /// Lay files out in the usual way
+    Fmt {
+        /// Problem files, or folders to search for them; - is standard input
+        #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+        paths: Vec<PathBuf>,
+        /// Change nothing, but name the files that would change, and fail if there are any
+        #[arg(long)]
+        check: bool,
+    },
+    /// Serve an editor, on standard input and output
+    Lsp {
+        /// Some editors pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Show a file's parameters and asks, its key layouts, and what runs natively
     Explain {
         #[command(flatten)]

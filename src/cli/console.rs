@@ -43,6 +43,11 @@ impl Console {
         self.write(&[text, "\n"])
     }
 
+    /// Writes a file's text just as it is, unless that would be to a terminal.
+    pub fn pass_on(&self, text: &str) -> Ending {
+        if std::io::stdout().is_terminal() { self.prompt(text) } else { self.write(&[text]) }
+    }
+
     fn write(&self, pieces: &[&str]) -> Ending {
         let written = self.meter.aside(|| {
             let mut output = std::io::stdout().lock();

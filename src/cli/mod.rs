@@ -5,7 +5,9 @@ mod arguments;
 mod cluster;
 mod console;
 mod each;
+mod fmt;
 mod json;
+mod lsp;
 mod output;
 mod play;
 mod progress;
@@ -15,9 +17,9 @@ mod test;
 use arguments::{Arguments, Command, Input};
 use clap::{CommandFactory, Parser};
 use console::Console;
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use trellis::{ErrorKind, Session, Settings};
 
 /// Why a command ends early. The message may be empty, if all has been said.
@@ -48,9 +50,10 @@ impl From<trellis::Error> for Failure {
     }
 }
 
-pub fn main() -> ExitCode {
+/// Gives the exit status. The first argument is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let console = Console::new();
-    let ending = match Arguments::parse().command {
+    let ending = match Arguments::parse_from(arguments).command {
         #[cfg(feature = "mpi")]
         Command::Run(options) if options.scale.mpi => cluster::run(&options, &console),
         #[cfg(not(feature = "mpi"))]
@@ -59,6 +62,8 @@ pub fn main() -> ExitCode {
         )),
         Command::Run(options) => run::run(&options, &run::settings(&options, &console), None, &console),
         Command::Test { paths, slow, resources } => test::test(&paths, slow, &resources, &console),
+        Command::Fmt { paths, check } => fmt::fmt(&paths, check, &console),
+        Command::Lsp { .. } => lsp::serve(),
         Command::Check { files } => check(&files, &console),
         Command::Explain { input, model: Some(model), .. } => {
             let settings = Settings::new();
@@ -80,9 +85,9 @@ pub fn main() -> ExitCode {
             console.say(String::from_utf8_lossy(&script).trim_end())
         }
     };
-    let Err(failure) = ending else { return ExitCode::SUCCESS };
+    let Err(failure) = ending else { return 0 };
     console.complain(&failure.message);
-    failure.status.into()
+    failure.status
 }
 
 fn load(input: &Input, settings: &Settings) -> Ending<Session> {

@@ -32,11 +32,23 @@ impl Evaluator {
         Ok(Value::object(Value::tuple(arguments.clone()), Rc::new(self.build_instance(id, arguments, None)?)))
     }
 
-    fn build_instance(&self, id: ModelId, mut constants: Vec<Value>, start: Option<Vec<Value>>) -> Outcome<Instance> {
+    /// Of a model that has no arguments. Neither its start nor its steps are worked out.
+    pub fn layout(&self, id: ModelId) -> Outcome<Layout> {
         let model = &self.program.models[id];
+        self.layout_of(model, &self.with_constants(model, Vec::new())?)
+    }
+
+    /// The arguments, and then the model's `let`s.
+    fn with_constants(&self, model: &Model, mut constants: Vec<Value>) -> Outcome<Vec<Value>> {
         for constant in &model.constants {
             constants.push(self.run(constant, &constants)?);
         }
+        Ok(constants)
+    }
+
+    fn build_instance(&self, id: ModelId, arguments: Vec<Value>, start: Option<Vec<Value>>) -> Outcome<Instance> {
+        let model = &self.program.models[id];
+        let constants = self.with_constants(model, arguments)?;
         let layout = self.layout_of(model, &constants)?;
         let written_start =
             || (0..model.fields.len()).map(|place| self.start_value(model, place, &layout, &constants)).collect();

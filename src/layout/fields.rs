@@ -3,6 +3,7 @@
 use super::domain::{Domain, LARGEST_BOUND};
 use super::interner::Interner;
 use super::place::{Bits, Cursor, Place};
+use crate::base::diagnostic::{abridge, plural};
 use crate::value::Value;
 use std::cmp::Ordering;
 
@@ -44,6 +45,17 @@ impl Layout {
     pub fn used_bits(&self) -> u32 {
         let stretches = self.places.iter().flat_map(Place::stretches).filter(|bits| bits.word == 0);
         stretches.map(|bits| bits.shift + bits.count).fold(0, u32::max)
+    }
+
+    /// A field's bits, their place and its domain, in words.
+    pub fn describe(&self, field: usize) -> String {
+        let stretches: Vec<Bits> = self.places[field].stretches().into_iter().filter(|bits| bits.count > 0).collect();
+        let position = |bits: &Bits| bits.word * 64 + bits.shift as usize;
+        let span = stretches.first().zip(stretches.last()).map_or(String::new(), |(first, last)| {
+            format!(" at {}..{}", position(first), position(last) + last.count as usize)
+        });
+        let bits = plural(stretches.iter().map(|bits| bits.count as usize).sum(), "bit");
+        format!("{bits}{span}, for {}", abridge(&self.domains[field].to_string(), 50))
     }
 
     /// Where each of these fields lies: for each stretch its word, its first bit and its length.

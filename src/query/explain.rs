@@ -151,23 +151,13 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let mut lines =
         vec![format!("Model {}: {kind}, with keys of {}", model.name, plural(instance.layout.width, "word"))];
     let name_width = model.fields.iter().map(|field| field.name.chars().count()).max().unwrap_or(0);
-    for ((field, place), domain) in model.fields.iter().zip(&instance.layout.places).zip(&instance.layout.domains) {
-        let stretches: Vec<_> = place.stretches().into_iter().filter(|bits| bits.count > 0).collect();
-        let position = |bits: &crate::layout::Bits| bits.word * 64 + bits.shift as usize;
-        let span = stretches.first().zip(stretches.last()).map_or(String::new(), |(first, last)| {
-            format!(" at {}..{}", position(first), position(last) + last.count as usize)
-        });
+    for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {
         let note = match format.lanes() {
             Some(lanes) if field.tally => format!(" (counted outside the key, in {} lanes)", lanes.count()),
             _ if place.is_interned() => " (interned)".into(),
             _ => String::new(),
         };
-        let bits = plural(stretches.iter().map(|bits| bits.count as usize).sum(), "bit");
-        lines.push(format!(
-            "  {:name_width$}  {bits}{span}, for {}{note}",
-            field.name,
-            abridge(&domain.to_string(), 50)
-        ));
+        lines.push(format!("  {:name_width$}  {}{note}", field.name, instance.layout.describe(number)));
     }
     let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
     lines.extend(describe_jobs(kernels, model, detail)?);

@@ -1,13 +1,17 @@
 //! From text to a tree with spans. This layer knows nothing of types.
 
 mod expressions;
+mod format;
 mod items;
 mod lines;
+mod salvage;
 mod slips;
 pub mod tokens;
 pub mod tree;
 mod unseen;
 
+pub use format::format;
+pub use salvage::{Damage, salvage};
 pub use slips::foreign_word;
 pub use unseen::normalize;
 

@@ -6,6 +6,7 @@ use crate::disk::{Digest, Folder, Invitation};
 use crate::ir::{Id, ModelId};
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -28,8 +29,8 @@ pub struct Brief {
     pub texts: Vec<(String, String)>,
     pub source: Digest,
     pub expressions: Vec<String>,
-    /// The place and the bytes of each that has been set.
-    pub parameters: Vec<(usize, Vec<u8>)>,
+    /// The bytes of each that has been set, by its place.
+    pub parameters: BTreeMap<usize, Vec<u8>>,
 }
 
 /// A question for the other processes to join.
