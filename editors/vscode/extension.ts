@@ -1,0 +1,23 @@
+// Starts `trellis lsp` for .problem files.
+
+import { window, workspace } from "vscode";
+import { LanguageClient } from "vscode-languageclient/node";
+
+let client: LanguageClient | undefined;
+
+export async function activate(): Promise<void> {
+  const command: string = workspace.getConfiguration("trellis").get("path", "trellis");
+  const documentSelector = [{ language: "trellis" }];
+  client = new LanguageClient("trellis", "Trellis", { command, args: ["lsp"] }, { documentSelector });
+  try {
+    await client.start();
+  } catch {
+    void window.showErrorMessage(`\`${command} lsp\` did not start. Install Trellis, or set \`trellis.path\`.`);
+  }
+}
+
+export async function deactivate(): Promise<void> {
+  if (client?.isRunning()) {
+    await client.stop();
+  }
+}
