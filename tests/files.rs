@@ -1,9 +1,14 @@
 //! One named test for each file: the problems in every mode, the bad programs, and the manual's snippets.
 
+#[path = "common/team.rs"]
+mod team;
+
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use trellis::{EngineChoice, Event, Problem, Settings};
+use std::time::Duration;
+use trellis::unstable::{Draft, Tuning};
+use trellis::{Disk, EngineChoice, Event, Problem, Session, Settings};
 
 const MODES: [(&str, EngineChoice, usize); 5] = [
     ("reference_1", EngineChoice::Reference, 1),
@@ -22,6 +27,9 @@ fn main() {
                 passes(&Problem::load(path)?, &Settings::new().engine(engine).threads(threads))
             }));
         }
+        let (name, own) = (format!("problem::{}::in_layers", stem(&path)), path.clone());
+        trials.push(Trial::test(name, move || passes_in_layers(&own)));
+        trials.push(Trial::test(format!("problem::{}::formatted", stem(&path)), move || keeps_its_layout(&path)));
     }
     for path in files("tests/errors", "problem") {
         trials.push(Trial::test(format!("error::{}", stem(&path)), move || complains(&path)));
@@ -54,6 +62,46 @@ fn passes(problem: &Problem, settings: &Settings) -> Result<(), Failed> {
         return Err("it has no quick test".into());
     }
     Ok(outcomes.into_iter().collect::<Result<(), _>>()?)
+}
+
+/// On a disk, on two processes with one, and on three without. Every question that gains by layers goes to them.
+fn passes_in_layers(path: &Path) -> Result<(), Failed> {
+    let tuning = Tuning { spread_layer: 1, saved_layer: 1, opened_words: 1024, block_words: 16, ..Tuning::STANDARD };
+    let settings = || Settings::new().threads(1).tuning(tuning);
+    for processes in 1..=3 {
+        let folder = team::quick_folder();
+        team::in_team(processes, settings, |team| {
+            let mut session = Session::load(path, &settings())?;
+            session.lead(team, &settings())?;
+            if processes < 3 {
+                let interval = Duration::from_secs(if processes == 1 { 0 } else { 600 });
+                session.use_disk(Disk::new(folder.path()).checkpoint_every(interval), &settings())?;
+            }
+            let mut outcomes = Vec::new();
+            session.test(&settings(), false, |result| outcomes.extend(result.outcome));
+            outcomes.into_iter().collect::<Result<(), _>>()
+        })?;
+    }
+    Ok(())
+}
+
+/// Formatting keeps every comment, does nothing the second time, and undoes any change of the indents.
+fn keeps_its_layout(path: &Path) -> Result<(), Failed> {
+    let format = |text: &str| Draft::decode(path, text.as_bytes())?.formatted();
+    let text = std::fs::read_to_string(path)?;
+    let formatted = format(&text)?;
+    let visible = |text: &str| text.split_whitespace().collect::<String>();
+    assert_eq!(visible(&formatted), visible(&text));
+    assert_eq!(format(&formatted)?, formatted);
+    if !text.contains(r#"""""#) {
+        let shifted: String = text
+            .lines()
+            .zip(0..)
+            .map(|(line, place)| format!("{}{}\t\r\n", " ".repeat(place % 7), line.trim()))
+            .collect();
+        assert_eq!(format(&shifted)?, formatted);
+    }
+    Ok(())
 }
 
 /// What the user sees on standard error, which must not depend on the engine.

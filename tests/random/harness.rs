@@ -5,7 +5,7 @@ use crate::expressions::Generator;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::Cell;
-use trellis::unstable::{Technique, Tuning, Usage};
+use trellis::unstable::{Draft, Technique, Tuning, Usage};
 use trellis::{EngineChoice, Error, Session, Settings};
 
 /// Questions put to each model, drawn from those that suit it.
@@ -68,6 +68,17 @@ impl Trial {
     }
 }
 
+/// The text in the usual layout, which a second formatting must leave as it is.
+fn formatted(text: &str) -> Result<String, TestCaseError> {
+    let format = |text: &str| {
+        let formatted = Draft::decode("random.problem".as_ref(), text.as_bytes()).and_then(|draft| draft.formatted());
+        formatted.map_err(|error| TestCaseError::fail(format!("formatting\n{text}\n{error}")))
+    };
+    let once = format(text)?;
+    prop_assert_eq!(&format(&once)?, &once);
+    Ok(once)
+}
+
 fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Cause>) -> bool {
     match (answer, expected) {
         (Ok(answer), Ok(expected)) => answer == expected,
@@ -107,7 +118,7 @@ pub fn hold_to(
             }
         }
         // Which of several mistakes is met first depends on the parts and the processes.
-        let layered = crate::layers::ask(&text, generator, &outcomes.usage);
+        let layered = crate::layers::ask(&formatted(&text)?, generator, &outcomes.usage);
         let agrees = is_as_expected(&layered, &expected);
         let layered = layered.map_err(|error| error.to_string());
         prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", text, layered, expected);

@@ -1,11 +1,15 @@
 //! The command line and the library, as their users meet them.
 
 mod battleship;
+mod checkpoints;
 mod commands;
 mod drawing;
+mod editing;
 mod engines;
+mod formatting;
 mod input;
 mod instances;
+mod large;
 mod limits;
 mod manual;
 mod output;
