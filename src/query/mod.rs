@@ -169,7 +169,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
     };
     let rolls = subject.model(context.evaluator).effects.rolls;
-    let up_to = optional(1).map(distances::as_limit);
+    let up_to = || optional(1).map(distances::as_limit);
     let tackled = |name, exact: bool, aptitude, work: &dyn Fn(Context) -> Outcome<Value>| {
         let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
         tackle(context, &subject, Job { name, operands: &operands, aptitude }, &mut |context| work(context))
@@ -203,11 +203,11 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         }
         Question::Probability { exact } => gamble("probability", exact, &|gamble| gamble.probability()),
         Question::Expected { exact } => gamble("expected", exact, &|gamble| gamble.expected()),
-        Question::Scores { exact } if rolls => gamble("scores", exact, &|gamble| gamble.scores(up_to)),
+        Question::Scores { exact } if rolls => gamble("scores", exact, &|gamble| gamble.scores(up_to())),
         Question::Endings { exact } if rolls => gamble("endings", exact, &|gamble| gamble.endings()),
         Question::TotalScore { exact } if rolls => gamble("total_score", exact, &|gamble| gamble.total_score()),
         Question::Marginals { exact } if rolls => gamble("marginals", exact, &|gamble| gamble.marginals()),
-        Question::Scores { .. } => census("scores", &|census| census.scores(up_to)),
+        Question::Scores { .. } => census("scores", &|census| census.scores(up_to())),
         Question::Endings { .. } => census("endings", &|census| census.endings()),
         Question::TotalScore { .. } => census("total_score", &|census| census.total_score()),
         Question::Marginals { .. } => census("marginals", &|census| census.marginals()),

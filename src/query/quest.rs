@@ -96,9 +96,12 @@ impl<'a> Quest<'a> {
 
     /// `known` is the least cost, if the model has an estimate and an earlier search has found that.
     pub fn search(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Found> {
-        let is_sweep = self.subject.model(self.context.evaluator).is_sweep();
+        let model = self.subject.model(self.context.evaluator);
+        let is_sweep = model.is_sweep();
         let aptitude = match wanted {
             _ if !is_sweep && self.merit.reads_scores() => Aptitude::MemoryOnly,
+            // A play also ends where no move is left, which a search in layers learns a step too late.
+            _ if model.game.is_some() => Aptitude::MemoryOnly,
             _ if self.aim.is_estimated => Aptitude::LastResort,
             Wanted::Existence => Aptitude::LastResort,
             Wanted::Cost if is_sweep => Aptitude::Streams,

@@ -51,36 +51,48 @@ fn depth_change(token: &Token) -> isize {
     }
 }
 
-/// Where each item starts.
-fn item_starts(text: &str) -> Vec<usize> {
+/// Whether a line that ends with this token must go on.
+fn wants_more(token: &Token) -> bool {
+    (token.kind == TokenKind::Symbol && depth_change(token) >= 0) || matches!(token.text, "and" | "or" | "in" | "not")
+}
+
+fn is_code(token: &Token) -> bool {
+    !matches!(token.kind, TokenKind::LineBreak | TokenKind::Comment)
+}
+
+/// Where each item starts, and whether some of those places could be within an item of a sound file.
+fn item_starts(text: &str) -> (Vec<usize>, bool) {
     let all = tokens(text);
     let is_balanced = all.iter().map(depth_change).sum::<isize>() == 0;
-    let mut starts = vec![0];
-    let mut depth = 0;
-    for token in &all {
-        let may_begin =
-            OUTER_WORDS.contains(&token.text) || (INNER_WORDS.contains(&token.text) && (depth <= 0 || !is_balanced));
+    let (mut starts, mut is_in_doubt) = (vec![0], false);
+    let (mut depth, mut goes_on) = (0, false);
+    for token in all.iter().filter(|token| is_code(token)) {
+        let is_inner = INNER_WORDS.contains(&token.text);
+        let may_begin = OUTER_WORDS.contains(&token.text) || (is_inner && (depth <= 0 || !is_balanced));
         if may_begin && text[..token.start].ends_with('\n') {
             starts.push(token.start);
+            is_in_doubt |= is_balanced && (depth != 0 || (goes_on && !matches!(token.text, "let" | "fn")));
             depth = 0;
         }
         depth += depth_change(token);
+        goes_on = wants_more(token);
     }
-    starts
+    (starts, is_in_doubt)
 }
 
+/// The items lack their descriptions.
 pub fn salvage(source: &Source, damage: &mut Damage) -> tree::File {
-    parse_file(source).unwrap_or_else(|error| {
-        let errors_before = damage.errors.len();
-        let starts = item_starts(&source.text);
-        let ends = starts.iter().skip(1).copied().chain([source.text.len()]);
-        let items =
-            starts.iter().zip(ends).flat_map(|(&start, end)| salvage_item(source, start..end, damage)).collect();
-        if damage.errors.len() == errors_before {
-            damage.errors.push(error);
-        }
-        tree::File { doc: String::new(), items }
-    })
+    let (starts, is_in_doubt) = item_starts(&source.text);
+    let error_of_whole = match is_in_doubt.then(|| parse_file(source)) {
+        Some(Ok(file)) => return file,
+        parsed => parsed.and_then(Result::err),
+    };
+    let errors_before = damage.errors.len();
+    let ends = starts.iter().skip(1).copied().chain([source.text.len()]);
+    let items = starts.iter().zip(ends).flat_map(|(&start, end)| salvage_item(source, start..end, damage)).collect();
+    let seems_sound = damage.errors.len() == errors_before;
+    damage.errors.extend(error_of_whole.filter(|_| seems_sound));
+    tree::File { doc: String::new(), items }
 }
 
 fn salvage_item(source: &Source, bytes: Range<usize>, damage: &mut Damage) -> Vec<tree::Item> {
@@ -124,20 +136,17 @@ fn salvage_item(source: &Source, bytes: Range<usize>, damage: &mut Damage) -> Ve
 
 /// The tokens of the statement that has this byte, with any block that it opens.
 fn statement_at<'t, 'a>(all: &'t [Token<'a>], place: usize) -> &'t [Token<'a>] {
-    let is_code = |token: &Token| !matches!(token.kind, TokenKind::LineBreak | TokenKind::Comment);
     let Some(culprit) = all.iter().rposition(|token| token.start <= place && is_code(token)) else { return &[] };
     // Going back, a statement begins after a block's brace, or after a line that asks for nothing more.
     let mut first = culprit;
     let mut depth = 0;
     while let Some(earlier) = all[..first].iter().rposition(is_code) {
         let token = &all[earlier];
-        let wants_more = (token.kind == TokenKind::Symbol && depth_change(token) >= 0)
-            || matches!(token.text, "and" | "or" | "in" | "not");
         let is_within_brackets = || {
             all[..=earlier].iter().filter(|token| !matches!(token.text, "{" | "}")).map(depth_change).sum::<isize>() > 0
         };
         let ends_line = all[earlier..first].iter().any(|token| token.kind == TokenKind::LineBreak);
-        if depth == 0 && ends_line && (token.text == "{" || !(wants_more || is_within_brackets())) {
+        if depth == 0 && ends_line && (token.text == "{" || !(wants_more(token) || is_within_brackets())) {
             break;
         }
         depth = (depth + depth_change(token)).min(0);

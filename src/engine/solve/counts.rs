@@ -1,6 +1,6 @@
 //! The runs of a sweep, counted with only two layers at a time.
 
-use super::squaring::Repetition;
+use super::squaring::{MOST_STATES, Repetition};
 use crate::contract::{Attempt, Plan, Task, steps};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Stage};
@@ -107,7 +107,9 @@ impl Engine<'_> {
     /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.
     fn skip_by_squaring(&self, times: u128, body: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
         let (Weights::Residue(modulus) | Weights::Moment(modulus, _)) = weights else { return Ok(false) };
-        let Some(table) = pass.table().filter(|_| times >= self.tuning.squared_rounds) else { return Ok(false) };
+        if times < self.tuning.squared_rounds {
+            return Ok(false);
+        }
         let aside = self.aside();
         let round = |table: Table| {
             let mut stage = Stage::at(Layer::whole(table));
@@ -116,11 +118,8 @@ impl Engine<'_> {
             Ok(pass.table().map(std::mem::take).unwrap_or_default())
         };
         let length = Plan::length(body);
-        let is_done =
-            self.repeat_by_squaring(&Repetition { times, length, round: &round }, table, &Residue(modulus))?;
-        if is_done {
-            pass.skip(times.saturating_mul(length));
-        }
-        Ok(is_done)
+        let repetition = Repetition { times, length, round: &round };
+        let square = |table: &mut Table| self.repeat_by_squaring(&repetition, table, &Residue(modulus));
+        pass.try_leap(MOST_STATES, times.saturating_mul(length), square)
     }
 }

@@ -9,7 +9,7 @@ use crate::engine::store::table::Table;
 use hashbrown::HashMap;
 
 /// One squaring of a matrix this wide takes several seconds.
-const MOST_STATES: usize = 2000;
+pub const MOST_STATES: usize = 2000;
 
 pub struct Repetition<'a> {
     pub times: u128,
@@ -37,7 +37,7 @@ impl Engine<'_> {
         // For each state, squaring takes size^2 * log(times) products.
         let stepping = self.tuning.products_for_a_step * times as f64 * length as f64;
         let most = ((stepping / (times as f64).log2().max(1.0)).sqrt() as usize).min(MOST_STATES);
-        if times < self.tuning.squared_rounds || layer.len() > most {
+        if layer.len() > most {
             return Ok(false);
         }
         let Some(Transfer { keys, mut matrix }) = self.transfer(repetition, layer, residue, most)? else {

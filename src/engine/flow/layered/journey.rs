@@ -5,6 +5,7 @@ use super::stage::Stage;
 use crate::base::diagnostic::{ErrorKind, Outcome};
 use crate::contract::{Attempt, Halt};
 use crate::crew::Health;
+use crate::engine::store::Depot;
 use crate::engine::store::layer::Layer;
 use crate::engine::store::table::{Sorting, Table};
 use serde::Serialize;
@@ -29,17 +30,20 @@ impl Engine<'_> {
 
     fn first_stage(&self, weight: &[u64]) -> Attempt<Stage> {
         self.observer.pass_begins();
-        let start = &self.space.start;
-        let mut table = Table::of_one(start, weight);
-        if let Some(depot) = self.depot {
-            if let Some(stage) = depot.folder.map(|folder| self.restore(folder)).transpose()?.flatten() {
-                return Ok(stage);
-            }
-            table.retain(&[
-                Sorting::Addresses.bucket(start, self.space.loose_bits, depot.crew.count()) == depot.crew.rank()
-            ]);
+        let saved = self.depot.and_then(|depot| depot.folder).map(|folder| self.restore(folder)).transpose()?.flatten();
+        Ok(saved.unwrap_or_else(|| Stage::at(self.own_share(Table::of_one(&self.space.start, weight)))))
+    }
+
+    /// The layer of a table that every process has whole.
+    pub(super) fn own_share(&self, mut table: Table) -> Layer {
+        let total = table.len() as u64;
+        if let Some(Depot { crew, .. }) = self.depot {
+            let owner =
+                |record: &[u64]| Sorting::Addresses.bucket(&record[..table.width], self.space.loose_bits, crew.count());
+            let is_own: Vec<bool> = table.records().map(|record| owner(record) == crew.rank()).collect();
+            table.retain(&is_own);
         }
-        Ok(Stage::at(Layer { total: 1, ..Layer::whole(table) }))
+        Layer { total, ..Layer::whole(table) }
     }
 
     /// Agrees with the other processes on what to do about a failure, and tells whether that is to try again.

@@ -88,12 +88,33 @@ impl<'p> Pass<'p> {
         }
     }
 
-    /// Says that the table has been moved on by this many steps.
-    pub fn skip(&mut self, steps: u128) {
-        self.stage.facts.taken = self.stage.facts.taken.saturating_add(steps);
-        if let Some(states) = self.table().map(|table| table.len()) {
-            self.stage.current.total = states as u64;
+    /// Lends a layer of at most `most` states as one table, of which each process gets a copy.
+    /// If `leap` gives `true`, it has moved that on by this many steps.
+    pub fn try_leap(
+        &mut self,
+        most: usize,
+        steps: u128,
+        leap: impl FnOnce(&mut Table) -> Attempt<bool>,
+    ) -> Attempt<bool> {
+        let engine = self.engine;
+        if self.stage.current.total > most as u64 {
+            return Ok(false);
         }
+        let mut own = Vec::new();
+        engine.visit(&mut self.stage.current, self.weights, |part, _| {
+            own.extend(part.records().flatten());
+            Ok(())
+        })?;
+        let mut table = Table::with_room(self.stage.current.width, self.stage.current.limbs, 0, &engine.tuning);
+        table.shards[0].records = engine.share::<Vec<u64>>(own)?.concat();
+        if !leap(&mut table)? {
+            return Ok(false);
+        }
+        let layer = engine.own_share(table);
+        engine.agree()?;
+        self.stage.current = layer;
+        self.stage.facts.taken = self.stage.facts.taken.saturating_add(steps);
+        Ok(true)
     }
 
     fn sieve(&self) -> Option<Sieve<'p>> {

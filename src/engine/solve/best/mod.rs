@@ -87,7 +87,7 @@ impl Engine<'_> {
         Ok(Some(optimum))
     }
 
-    /// Of a sweep, or of a graph without scores. It uses no estimate, and any run that it gives is the first.
+    /// Of a sweep, or of a graph without scores or players. It uses no estimate, and any run that it gives is the first.
     fn optimum_in_layers(&self, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
         let wanted = if wanted <= Wanted::Cost { Wanted::Cost } else { Wanted::Ties };
         if self.space.plan.is_some() {
