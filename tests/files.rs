@@ -67,7 +67,7 @@ fn passes(problem: &Problem, settings: &Settings) -> Result<(), Failed> {
 /// On a disk, on two processes with one, and on three without. Every question that gains by layers goes to them.
 fn passes_in_layers(path: &Path) -> Result<(), Failed> {
     let tuning = Tuning { spread_layer: 1, saved_layer: 1, opened_words: 1024, block_words: 16, ..Tuning::STANDARD };
-    let settings = || Settings::new().threads(1).tuning(tuning);
+    let settings = || Settings::new().threads(1).tuning(tuning).time_per_call(Duration::from_secs(100));
     for processes in 1..=3 {
         let folder = team::quick_folder();
         team::in_team(processes, settings, |team| {

@@ -16,7 +16,7 @@ import trellis
 WALK = """
 param steps = 70
 model Walk {
-  state at: -100..=100
+  state at: -100..=100 = 0
   for _ in 0..steps { step { choose by in [-1, 1]; at += by } }
 }
 ask walks = runs(Walk)

@@ -18,6 +18,7 @@ from ._values import Picture, Record, value_of
 T = TypeVar("T")
 
 MOST_THREADS = 1024
+SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?")
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,8 @@ class Options:
     reporter: Reporter
 
 
-def _bytes_in(size: int | float | str) -> int:
-    written = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?", size.strip().lower()) if isinstance(size, str) else None
-    if written:
+def _bytes_in(size: float | str) -> int:
+    if isinstance(size, str) and (written := SIZE.fullmatch(size.strip().lower())):
         size = float(written[1]) * (1024 if written[3] else 1000) ** " kmgt".index(written[2] or " ")
     if isinstance(size, str) or not 1e6 <= size < 2**63:
         raise InputError('`memory` takes a megabyte or more, as a number of bytes or as in "500M" or "4G"')

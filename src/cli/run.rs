@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use trellis::unstable::Team;
-use trellis::{Answer, Disk, Format, Session, Settings};
+use trellis::{Answer, Disk, Format, Session, Settings, Style};
 
 pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
     let listen = if options.stats { Listen::Everything } else { Listen::Warnings };
@@ -103,6 +103,11 @@ impl<'a> Report<'a> {
         ending.and(saved).and(printed)
     }
 
+    /// A launcher passes the output on through a terminal of its own, though it may be bound for a file.
+    fn style(&self, console: &Console) -> Style {
+        if self.options.scale.mpi { Style::default() } else { console.style(self.options.full) }
+    }
+
     fn add(&mut self, name: &str, console: &Console) -> Ending {
         let answer = self.session.ask(name, self.settings)?;
         let write = |format: Format| self.session.write(&answer, format, self.settings);
@@ -111,7 +116,7 @@ impl<'a> Report<'a> {
         }
         if self.options.json {
             self.json.push(write(Format::Json)?);
-        } else if let Err(failure) = console.show(&write(Format::Text(console.style(self.options.full)))?) {
+        } else if let Err(failure) = console.show(&write(Format::Text(self.style(console)))?) {
             // Files that were asked for are still wanted when nobody reads the output.
             if failure.status != 0 || (self.page.is_none() && self.picture.is_none()) {
                 return Err(failure);

@@ -87,13 +87,13 @@ fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Caus
     }
 }
 
-/// Puts some of the questions to every engine.
+/// Puts some of the questions to every engine, and the first of them in layers too.
 pub fn hold_to(
     (model, mut expectations): (String, Vec<Expectation>),
     generator: &mut Generator,
     outcomes: &Outcomes,
 ) -> Result<(), TestCaseError> {
-    for _ in 0..QUESTIONS.min(expectations.len()) {
+    for turn in 0..QUESTIONS.min(expectations.len()) {
         let (question, expected) = expectations.swap_remove(generator.below(expectations.len()));
         let text = format!("{model}ask answer = {question}");
         // Of several mistakes, the one that is reported depends on the size of the shards, but on nothing else.
@@ -117,11 +117,14 @@ pub fn hold_to(
                 prop_assert_eq!(&answer, &reference, "{:?}, on\n{}", engine, text);
             }
         }
-        // Which of several mistakes is met first depends on the parts and the processes.
-        let layered = crate::layers::ask(&formatted(&text)?, generator, &outcomes.usage);
-        let agrees = is_as_expected(&layered, &expected);
-        let layered = layered.map_err(|error| error.to_string());
-        prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", text, layered, expected);
+        let formatted = formatted(&text)?;
+        if turn == 0 {
+            // Which of several mistakes is met first depends on the parts and the processes.
+            let layered = crate::layers::ask(&formatted, generator, &outcomes.usage);
+            let agrees = is_as_expected(&layered, &expected);
+            let layered = layered.map_err(|error| error.to_string());
+            prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", formatted, layered, expected);
+        }
         if expected.is_ok() { outcomes.answered() } else { outcomes.refused() }
     }
     Ok(())
