@@ -1,6 +1,7 @@
 //! The runs of a sweep, counted with only two layers at a time.
 
 use super::squaring::{MOST_STATES, Repetition};
+use crate::base::diagnostic::internal;
 use crate::contract::{Attempt, Plan, Task, steps};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Stage};
@@ -115,7 +116,7 @@ impl Engine<'_> {
             let mut stage = Stage::at(Layer::whole(table));
             let mut pass = Pass::new(&aside, &mut stage, weights);
             aside.follow(body, &mut pass, weights)?;
-            Ok(pass.table().map(std::mem::take).unwrap_or_default())
+            Ok(pass.table().map(std::mem::take).ok_or_else(|| internal("a layer was cut with nowhere to keep it"))?)
         };
         let length = Plan::length(body);
         let repetition = Repetition { times, length, round: &round };
