@@ -55,9 +55,10 @@ pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>])
 }
 
 /// For an editor. If there are errors, the program may only be read.
-pub fn examine(sources: &Sources, units: &[Arc<Unit>]) -> (Program, Vec<Fault>, Index) {
+pub fn examine(sources: &Sources, units: &[Arc<Unit>]) -> Outcome<(Program, Vec<Fault>, Index)> {
     let checker = Checker::run(sources, units, &[], Some(RefCell::default()));
-    (checker.program, checker.errors, checker.notes.map(|notes| notes.into_inner().into_index()).unwrap_or_default())
+    let notes = checker.notes.ok_or_else(|| internal("the checker's notes for an editor were lost"))?;
+    Ok((checker.program, checker.errors, notes.into_inner().into_index()))
 }
 
 /// `First` and `Second`, which are declared before anything else.

@@ -1,7 +1,7 @@
 //! A draft, parsed as far as it can be and checked, with the way back from a span to the text as the editor has it.
 
 use super::super::files::Files;
-use crate::base::diagnostic::{Fault, Outcome};
+use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::Span;
 use crate::base::text::plain_character;
 use crate::check::{self, Index};
@@ -77,8 +77,8 @@ impl Study {
         files.texts = texts;
         files.damage = Some(Damage::default());
         files.add(path, &runtime.watch)?;
-        let mut damage = files.damage.take().unwrap_or_default();
-        let (program, type_errors, index) = check::examine(&files.sources, &files.units);
+        let mut damage = files.damage.take().ok_or_else(|| internal("the syntax errors of a draft were lost"))?;
+        let (program, type_errors, index) = check::examine(&files.sources, &files.units)?;
         let mut errors = std::mem::take(&mut damage.errors);
         errors.extend(type_errors.into_iter().filter(|error| !damage.explains(error, &files.sources)));
         errors.sort_by_key(|error| error.span.map(|span| span.start));
