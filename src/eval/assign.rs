@@ -58,7 +58,7 @@ impl Evaluator {
                     *target = value;
                     Ok(())
                 }
-                Change::Whole(Some(op), value) => self.update(target, op, value),
+                Change::Whole(Some(op), value) => self.update(target, op, &value),
                 Change::Item(op, item) => self.update_item(target, op, item),
             };
         };
@@ -138,24 +138,38 @@ impl Evaluator {
     }
 
     /// Growing a collection in place keeps a loop that builds one linear.
-    pub fn update(&self, target: &mut Value, op: Op, value: Value) -> Outcome<()> {
+    #[inline]
+    pub fn update(&self, target: &mut Value, op: Op, value: &Value) -> Outcome<()> {
+        match (op, &mut *target, value) {
+            (Op::Concat, Value::Str(text), Value::Str(more)) if let Some(short) = text.short_sum(more) => {
+                short.put(target)
+            }
+            (Op::Concat, Value::List(items), Value::List(more)) if items.len() + more.len() <= value::BRIEF_ITEMS => {
+                items.extend_from_slice(more)
+            }
+            (Op::Difference, Value::Set(members), Value::Set(gone)) if Rc::strong_count(members) == 1 => {
+                Rc::make_mut(members).remove_all(gone)
+            }
+            _ => return self.update_at_length(target, op, value),
+        }
+        Ok(())
+    }
+
+    fn update_at_length(&self, target: &mut Value, op: Op, value: &Value) -> Outcome<()> {
         if op == Op::Concat {
             allow_items(target.length() + value.length())?;
         }
         if matches!(op, Op::Concat | Op::Union | Op::Merge) {
             self.afford_own_copy(target)?;
-            self.afford(Cost::of_copying(&value))?;
+            self.afford(Cost::of_copying(value))?;
         }
-        match (op, &mut *target, &value) {
-            (Op::Add, ..) => *target = value::add(target, &value)?,
+        match (op, &mut *target, value) {
+            (Op::Add, ..) => *target = value::add(target, value)?,
             (Op::Concat, Value::List(items), _) => items.extend_from_slice(value.parts()),
             (Op::Concat, Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
             (Op::Union, Value::Set(items), Value::Set(more)) => Rc::make_mut(items).merge(more),
-            (Op::Difference, Value::Set(items), Value::Set(gone)) if Rc::strong_count(items) == 1 => {
-                Rc::make_mut(items).remove_all(gone)
-            }
             (Op::Merge, Value::Map(entries), Value::Map(more)) => Rc::make_mut(entries).merge(more),
-            _ => *target = self.operate(op, &[target.clone(), value])?,
+            _ => *target = self.operate(op, &[target.clone(), value.clone()])?,
         }
         Ok(())
     }

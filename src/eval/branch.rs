@@ -26,6 +26,8 @@ pub struct Branch<'b> {
     /// How much of the trail this run of the body has followed.
     pub(super) followed: usize,
     pub(super) opened_roll: bool,
+    /// How many more dropped branches general code may pass over without returning.
+    pub(super) skips_left: u32,
     /// Choices that a replay dictates, each a site and a value.
     pub(super) dictated: &'b [Value],
     visits: SmallVec<[Visit; 2]>,
@@ -69,6 +71,7 @@ pub(super) enum Options {
 }
 
 impl Fork {
+    #[inline]
     pub fn value(&self) -> Value {
         match &self.options {
             Options::From(first) => Value::Int(first + self.taken as i64),
@@ -104,6 +107,7 @@ impl<'b> Branch<'b> {
             trail: Vec::new(),
             followed: 0,
             opened_roll: false,
+            skips_left: 0,
             dictated,
             visits: SmallVec::new(),
             saved: Vec::new(),
@@ -137,12 +141,28 @@ impl<'b> Branch<'b> {
             chance: self.chance.clone(),
             first_saved: self.saved.len(),
         });
-        self.saved.extend(self.fields.iter().chain(locals).cloned());
+        self.saved.extend(self.fields.iter().chain(locals).map(Value::copy));
+    }
+
+    /// After a drop, moves on to the next option of the last choice, if nobody need hear of that and there is a
+    /// landmark to start from.
+    #[inline]
+    pub fn skip(&mut self, locals: &mut [Value]) -> Option<Landmark> {
+        let has_option = self.trail.last().is_some_and(|fork| fork.taken + 1 < fork.count);
+        let has_landmark = self.visits.first().is_some_and(|visit| visit.followed < self.trail.len());
+        if !has_option || !has_landmark || self.opened_roll {
+            return None;
+        }
+        self.skips_left = self.skips_left.checked_sub(1)?;
+        self.backtrack(locals)
     }
 
     /// Moves on to the next branch, if there is one, and tells where it starts.
+    #[inline(always)]
     pub(super) fn backtrack(&mut self, locals: &mut [Value]) -> Option<Landmark> {
-        while self.trail.pop_if(|fork| fork.taken + 1 >= fork.count).is_some() {}
+        while self.trail.last().is_some_and(|fork| fork.taken + 1 >= fork.count) {
+            self.trail.pop();
+        }
         self.trail.last_mut()?.taken += 1;
         self.opened_roll = false;
         while let Some(visit) = self.visits.last().filter(|visit| visit.followed >= self.trail.len()) {
@@ -159,12 +179,16 @@ impl<'b> Branch<'b> {
         restore(&mut self.fields, fields);
         restore(locals, variables);
         self.marks.truncate(visit.marks);
-        (self.score, self.chance, self.followed) = (visit.score.clone(), visit.chance.clone(), visit.followed);
+        self.score.assign(visit.score.copy());
+        if self.chance.is_some() {
+            self.chance.clone_from(&visit.chance);
+        }
+        self.followed = visit.followed;
         Some(visit.landmark)
     }
 }
 
-#[inline]
+#[inline(always)]
 fn restore(values: &mut [Value], saved: &[Value]) {
     for (value, saved) in values.iter_mut().zip(saved) {
         match (&mut *value, saved) {
@@ -172,7 +196,7 @@ fn restore(values: &mut [Value], saved: &[Value]) {
             (Value::Tuple(own), Value::Tuple(saved)) | (Value::List(own), Value::List(saved))
                 if own.address() == saved.address() => {}
             (Value::Str(own), Value::Str(saved)) if Rc::ptr_eq(own, saved) => {}
-            _ => *value = saved.clone(),
+            _ => value.assign(saved.copy()),
         }
     }
 }

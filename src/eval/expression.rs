@@ -170,7 +170,7 @@ impl Evaluator {
             Kind::Score(amount) => {
                 let amount = self.eval(amount, frame)?;
                 let branch = frame.branch()?;
-                branch.score = value::add(&branch.score, &amount)?;
+                branch.score.assign(value::add(&branch.score, &amount)?);
             }
             Kind::Mark(key) => {
                 let key = self.eval(key, frame)?;

@@ -50,6 +50,8 @@ pub struct Evaluator {
     pub program: Rc<Program>,
     pub watch: Arc<Watch>,
     pub fuel: Fuel,
+    /// The dropped branches that general code has passed over by itself.
+    pub skipped_branches: Cell<u64>,
     host: Rc<dyn Host>,
     globals: Each<GlobalId, RefCell<Lazy<Value>>>,
     memos: Each<FunctionId, RefCell<Lazy<Rc<Memo>>>>,
@@ -174,7 +176,17 @@ impl Evaluator {
         let memos = program.functions.defaults();
         let heat = heat::Heat::new(&program);
         let depth = Rc::new(Depth::of_this_thread());
-        Evaluator { program, watch, fuel: Fuel::new(), host, globals, memos, depth, heat }
+        Evaluator {
+            program,
+            watch,
+            fuel: Fuel::new(),
+            skipped_branches: Cell::new(0),
+            host,
+            globals,
+            memos,
+            depth,
+            heat,
+        }
     }
 
     /// Goes on with a program that has one value more, or one fewer, at its end.
@@ -193,8 +205,13 @@ impl Evaluator {
     }
 
     /// Applies an operation, unless there is not the memory or the fuel for it.
-    #[inline]
     pub fn operate(&self, op: Op, operands: &[Value]) -> Outcome<Value> {
+        let mut result = NOTHING;
+        if value::apply_briefly(op, operands, &mut result) { Ok(result) } else { self.operate_at_length(op, operands) }
+    }
+
+    /// The same where that takes more than a moment.
+    pub fn operate_at_length(&self, op: Op, operands: &[Value]) -> Outcome<Value> {
         self.afford(Cost::of(op, operands))?;
         value::apply(op, operands)
     }

@@ -8,7 +8,7 @@ use crate::value::Value;
 #[inline(always)]
 pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcome<()> {
     match pattern {
-        Pattern::Slot(slot) => frame.locals[*slot] = value,
+        Pattern::Slot(slot) => frame.locals[*slot].assign(value),
         Pattern::Tuple(patterns) => bind_parts(patterns, value.parts(), frame)?,
     }
     Ok(())
@@ -22,5 +22,5 @@ fn bind_parts(patterns: &[Pattern], parts: &[Value], frame: &mut Frame) -> Outco
             plural(parts.len(), "item")
         )));
     }
-    patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.clone(), frame))
+    patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.copy(), frame))
 }

@@ -13,8 +13,6 @@ const BOX: f64 = 96.0;
 const SORTING: f64 = 28.0;
 /// A fast multiplication needs room for several numbers of its result's size.
 const ROOM_TO_MULTIPLY: f64 = 4.0;
-/// A slice of a list this short takes less time than working out its cost would.
-const NEGLIGIBLE_ITEMS: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -74,7 +72,6 @@ impl Cost {
     #[inline]
     pub fn of(op: Op, operands: &[Value]) -> Cost {
         match operands {
-            [Value::List(items), ..] if op == Op::Slice && items.len() <= NEGLIGIBLE_ITEMS => Cost::default(),
             [Value::Str(text), rest @ ..] => of_text(op, text.as_str(), rest),
             [Value::Int(_) | Value::Big(_) | Value::Ratio(_), ..] => of_numbers(op, operands),
             _ => of_collections(op, operands),

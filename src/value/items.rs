@@ -10,6 +10,9 @@ use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
+/// The least by which a list's room grows.
+const FIRST_ROOM: usize = 4;
+
 /// It points to a live [`Header`], and is counted among its owners. Every `unsafe` here rests on that, and on
 /// what [`Form`] says. As a change needs `&mut` of the only owner, no slice is on loan during one.
 pub struct Items(NonNull<Header>);
@@ -175,9 +178,14 @@ impl Items {
     #[inline]
     pub fn copy_of(values: &[Value], more: usize) -> Items {
         let mut copy = Items::with_room(values.len() + more);
-        // SAFETY: it is new, and has room for them all.
-        values.iter().for_each(|value| unsafe { copy.push_in_room(value.clone()) });
+        // SAFETY: it is new.
+        unsafe { copy.fill_room(values.iter().map(Value::copy)) };
         copy
+    }
+
+    #[inline]
+    pub fn copies<'v>(values: impl ExactSizeIterator<Item = &'v Value>) -> Items {
+        values.map(Value::copy).collect()
     }
 
     #[inline]
@@ -191,10 +199,11 @@ impl Items {
     #[inline(never)]
     fn reserve(&mut self, more: usize) {
         if self.is_shared() || self.header().form.get() != Form::Joined {
-            *self = Items::copy_of(self, more);
+            *self =
+                Items::copy_of(self, if self.len() < FIRST_ROOM { more.max(FIRST_ROOM - self.len()) } else { more });
         } else if (self.header().room as usize) < self.len() + more {
             // Room at least doubles, so a queue that moves along pays little for each item.
-            self.resize(self.len() + more.max(self.len()).max(3));
+            self.resize(self.len() + more.max(self.len()).max(FIRST_ROOM));
         }
     }
 
@@ -218,30 +227,44 @@ impl Items {
         }
     }
 
+    /// Takes items for as long as there is room.
+    ///
     /// # Safety
-    /// This must be the only owner of a joined form with room for one more.
+    /// This must be the only owner of a joined form.
     #[inline(always)]
-    unsafe fn push_in_room(&mut self, item: Value) {
+    unsafe fn fill_room(&mut self, items: impl Iterator<Item = Value>) {
         let header = self.header();
-        // SAFETY: that place is within the allocation, and holds no value.
-        unsafe { header.first.get().add(header.length.get() as usize).write(item) };
-        header.length.set(header.length.get() + 1);
+        let first = header.first.get();
+        let mut length = header.length.get();
+        for (place, item) in (length..header.room).zip(items) {
+            // SAFETY: that place is within the allocation, and holds no value.
+            unsafe { first.add(place as usize).write(item) };
+            length = place + 1;
+        }
+        header.length.set(length);
     }
 
     #[inline(always)]
     pub fn push(&mut self, item: Value) {
-        let header = self.header();
-        if self.is_shared() || header.form.get() != Form::Joined || header.length.get() >= header.room {
-            self.reserve(1);
-        }
-        // SAFETY: the test, or else `reserve`, has seen to it.
-        unsafe { self.push_in_room(item) };
+        self.make_room(1);
+        // SAFETY: it is now the only owner of a joined form.
+        unsafe { self.fill_room(std::iter::once(item)) };
     }
 
+    #[inline]
     pub fn extend_from_slice(&mut self, more: &[Value]) {
-        self.reserve(more.len());
-        // SAFETY: `reserve` has seen to it.
-        more.iter().for_each(|item| unsafe { self.push_in_room(item.clone()) });
+        self.make_room(more.len());
+        // SAFETY: it is now the only owner of a joined form.
+        unsafe { self.fill_room(more.iter().map(Value::copy)) };
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, more: usize) {
+        let header = self.header();
+        let is_full = header.length.get() as usize + more > header.room as usize;
+        if self.is_shared() || header.form.get() != Form::Joined || is_full {
+            self.reserve(more);
+        }
     }
 
     /// Drops the items outside `kept`. Unless they are shared, that takes no time over those within.
@@ -257,8 +280,8 @@ impl Items {
             let first = header.first.replace(header.first.get().add(kept.start));
             let after = header.length.replace(length as u32) as usize - kept.end;
             header.room -= kept.start as u32;
-            NonNull::slice_from_raw_parts(first, kept.start).drop_in_place();
-            NonNull::slice_from_raw_parts(first.add(kept.end), after).drop_in_place();
+            drop_each(NonNull::slice_from_raw_parts(first, kept.start).as_mut());
+            drop_each(NonNull::slice_from_raw_parts(first.add(kept.end), after).as_mut());
         }
         if self.places() > 8 * length + 64 {
             self.resize(2 * length);
@@ -274,10 +297,20 @@ impl Items {
             match self.truths() {
                 Some(truths) => drop(Box::from_raw(truths)),
                 None if form == Form::Widened => drop(Box::from_raw(self.values())),
-                None => self.values().drop_in_place(),
+                None => drop_each(&mut *self.values()),
             }
             alloc::dealloc(self.0.as_ptr().cast(), Header::layout(places));
         }
+    }
+}
+
+/// # Safety
+/// The values must not be used or dropped again.
+#[inline(always)]
+unsafe fn drop_each(values: &mut [Value]) {
+    for value in values.iter_mut().filter(|value| !value.is_plain()) {
+        // SAFETY: the caller has given it up.
+        unsafe { std::ptr::drop_in_place(value) };
     }
 }
 
@@ -324,8 +357,10 @@ impl From<&[Value]> for Items {
 impl FromIterator<Value> for Items {
     #[inline]
     fn from_iter<All: IntoIterator<Item = Value>>(all: All) -> Items {
-        let all = all.into_iter();
+        let mut all = all.into_iter().fuse();
         let mut items = Items::with_room(all.size_hint().0);
+        // SAFETY: it is new.
+        unsafe { items.fill_room(&mut all) };
         all.for_each(|item| items.push(item));
         items
     }

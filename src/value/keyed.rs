@@ -4,7 +4,8 @@
 //! a model's states keeps them packed, and is unpacked only for what can't be done by finding a key or walking them.
 
 use super::Value;
-use super::order::{Prefix, sorted_places};
+use super::order::{Badge, Prefix, sorted_places};
+use super::small_sets::Bits;
 use hashbrown::HashTable;
 use std::cell::{OnceCell, RefCell};
 use std::cmp::{Ordering, Reverse};
@@ -46,16 +47,25 @@ struct Index {
     greatest: Extremes<Ranked>,
 }
 
-/// With its hash at hand, a table grows without reading any key.
+/// With its badge at hand, a table grows without reading any key, and finds most small ones so too.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 struct Mention {
+    badge: Badge,
     place: u32,
-    hash: u32,
 }
 
-/// The table reads both ends of a word.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+impl Mention {
+    #[inline(always)]
+    fn is_of<V>(self, key: &Value, badge: Badge, entries: &[(Value, V)]) -> bool {
+        badge == { self.badge } && (badge.is_unique() || entries[self.place as usize].0 == *key)
+    }
+}
+
+/// Where a key would go.
+enum Vacancy {
+    AmongFew(usize),
+    Indexed(Badge),
 }
 
 /// A heap of the keys, from when their extreme is first asked for. A key that goes stays until it is at the top.
@@ -164,13 +174,12 @@ impl<V: Clone> Keyed<V> {
         self.packed.as_ref().map_or(self.entries.len(), |packed| packed.values.len())
     }
 
-    /// The place of a key, or else where it belongs among a few, or its hash among many.
-    #[inline]
-    fn find(&self, key: &Value) -> Result<usize, usize> {
-        let Some(index) = &self.index else { return self.find_among_few(key) };
-        let hash = key.digest() as u32;
-        let is_sought = |mention: &Mention| mention.hash == hash && self.entries[mention.place as usize].0 == *key;
-        index.places.find(spread(hash), is_sought).map(|mention| mention.place as usize).ok_or(hash as usize)
+    #[inline(always)]
+    fn find(&self, key: &Value) -> Result<usize, Vacancy> {
+        let Some(index) = &self.index else { return self.find_among_few(key).map_err(Vacancy::AmongFew) };
+        let badge = Badge::of(key);
+        let found = index.places.find(badge.hash(), |mention| mention.is_of(key, badge, &self.entries));
+        found.map(|mention| mention.place as usize).ok_or(Vacancy::Indexed(badge))
     }
 
     /// Counting the smaller numbers takes no branch that could be guessed wrong.
@@ -213,26 +222,35 @@ impl<V: Clone> Keyed<V> {
     #[inline]
     pub fn insert(&mut self, key: Value, value: V) -> Option<V> {
         self.unpack();
-        match (self.find(&key), &mut self.index) {
-            (Ok(place), _) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
-            (Err(hash), Some(index)) => {
-                index.add(&key, Mention { place: self.entries.len() as u32, hash: hash as u32 });
+        match self.find(&key) {
+            Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
+            Err(Vacancy::Indexed(badge)) => {
+                self.index.get_or_insert_default().add(&key, Mention { badge, place: self.entries.len() as u32 });
                 self.entries.push((key, value));
             }
-            (Err(place), None) => {
+            Err(Vacancy::AmongFew(place)) => {
                 self.entries.insert(place, (key, value));
-                if self.entries.len() > FEW {
-                    self.make_index();
-                }
+                self.index_if_many();
             }
         }
         None
     }
 
-    fn make_index(&mut self) {
-        let mut index = Index { places: HashTable::with_capacity(2 * FEW), ..Index::default() };
+    /// For entries that are in the order of their keys, with none twice.
+    pub(super) fn of_sorted(entries: Vec<(Value, V)>) -> Keyed<V> {
+        let mut keyed = Keyed { entries, ..Keyed::default() };
+        keyed.index_if_many();
+        keyed
+    }
+
+    #[inline]
+    fn index_if_many(&mut self) {
+        if self.entries.len() <= FEW {
+            return;
+        }
+        let mut index = Index { places: HashTable::with_capacity(self.entries.len().max(2 * FEW)), ..Index::default() };
         for ((key, _), place) in self.entries.iter().zip(0..) {
-            index.add(key, Mention { place, hash: key.digest() as u32 });
+            index.add(key, Mention { badge: Badge::of(key), place });
         }
         self.index = Some(Box::new(index));
     }
@@ -243,15 +261,15 @@ impl<V: Clone> Keyed<V> {
             _ = self.find(key).map(|place| self.entries.remove(place));
             return;
         };
-        let hash = key.digest() as u32;
-        let is_sought = |mention: &Mention| mention.hash == hash && self.entries[mention.place as usize].0 == *key;
-        let Ok(found) = index.places.find_entry(spread(hash), is_sought) else { return };
+        let badge = Badge::of(key);
+        let is_sought = |mention: &Mention| mention.is_of(key, badge, &self.entries);
+        let Ok(found) = index.places.find_entry(badge.hash(), is_sought) else { return };
         let place = found.remove().0.place;
         index.order.take();
         self.entries.swap_remove(place as usize);
         if let Some((moved, _)) = self.entries.get(place as usize) {
             let was_last = |mention: &Mention| mention.place as usize == self.entries.len();
-            let mention = index.places.find_mut(spread(moved.digest() as u32), was_last);
+            let mention = index.places.find_mut(Badge::of(moved).hash(), was_last);
             mention.expect("internal error: a key is missing from its index").place = place;
         }
     }
@@ -260,12 +278,21 @@ impl<V: Clone> Keyed<V> {
     pub fn remove_all(&mut self, gone: &Keyed<V>) {
         self.unpack();
         if self.index.is_none() {
-            return self.entries.retain(|(key, _)| !gone.contains(key));
+            return match gone.bits() {
+                Some(gone) => self.entries.retain(|(key, _)| !gone.has(key)),
+                None => self.entries.retain(|(key, _)| !gone.contains(key)),
+            };
         }
         let (smaller, larger) = if self.len() < gone.len() { (&*self, gone) } else { (gone, &*self) };
         let common: Vec<Value> =
             smaller.unordered().map(|(key, _)| key).filter(|key| larger.contains(key)).cloned().collect();
         common.iter().for_each(|key| self.remove(key));
+    }
+
+    /// The keys, if they are few and all small numbers.
+    #[inline]
+    pub(super) fn bits(&self) -> Option<Bits> {
+        (self.len() <= Bits::MOST).then(|| Bits::of(self.unordered().map(|(key, _)| key)))?
     }
 
     pub fn least(&self) -> Option<Value> {
@@ -312,14 +339,22 @@ impl<V: Clone> Keyed<V> {
 
     /// The entries whose keys pass the test.
     pub fn filter(&self, test: impl Fn(&Value) -> bool) -> Keyed<V> {
-        self.plain().entries.iter().filter(|(key, _)| test(key)).cloned().collect()
+        let Keyed { entries, index, .. } = self.plain();
+        let passing = entries.iter().filter(|(key, _)| test(key)).cloned();
+        if index.is_none() { Keyed::of_sorted(passing.collect()) } else { passing.collect() }
+    }
+}
+
+impl From<Bits> for Members {
+    fn from(bits: Bits) -> Members {
+        Members::of_sorted(bits.members().map(|member| (member, ())).collect())
     }
 }
 
 impl Index {
     #[inline]
     fn add(&mut self, key: &Value, mention: Mention) {
-        self.places.insert_unique(spread(mention.hash), mention, |mention| spread(mention.hash));
+        self.places.insert_unique(mention.badge.hash(), mention, |mention| mention.badge.hash());
         self.order.take();
         self.least.add(key, self.places.len());
         self.greatest.add(key, self.places.len());

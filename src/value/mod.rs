@@ -15,6 +15,8 @@ mod operations;
 mod order;
 pub mod parse;
 mod recurrence;
+mod small_sets;
+mod string;
 mod text;
 
 pub use collections::{bad_index, missing_key, slice_bounds};
@@ -24,12 +26,11 @@ pub use items::{Header, Items};
 pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
-pub use operations::apply;
-pub use text::Text;
+pub use operations::{BRIEF_ITEMS, apply, apply_briefly};
+pub use string::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
-use compact_str::CompactString;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::any::Any;
@@ -80,8 +81,8 @@ impl Value {
         Value::Map(Rc::new(entries.into_iter().collect()))
     }
 
-    pub fn text(text: impl Into<CompactString>) -> Value {
-        Value::Str(Rc::new(Text::new(text.into())))
+    pub fn text(text: impl AsRef<str> + Into<String>) -> Value {
+        Value::Str(Rc::new(Text::new(text)))
     }
 
     /// Strings of one ASCII character are shared, so that reading a text makes none.
@@ -114,6 +115,24 @@ impl Value {
             Value::Object(object) => object.content.clone().downcast().ok(),
             _ => None,
         }
+    }
+
+    /// Whether dropping it does nothing. Testing for that in line spares a call.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Value::Int(_) | Value::Float(_))
+    }
+
+    /// The same as `*self = new`, and quicker where it has held a number.
+    #[inline(always)]
+    pub fn assign(&mut self, new: Value) {
+        if self.is_plain() { std::mem::forget(std::mem::replace(self, new)) } else { *self = new }
+    }
+
+    /// The same as `clone`, and quicker for an integer.
+    #[inline(always)]
+    pub fn copy(&self) -> Value {
+        if let Value::Int(number) = *self { Value::Int(number) } else { self.clone() }
     }
 
     #[inline]
@@ -171,8 +190,8 @@ impl Value {
     pub fn items(&self) -> Items {
         match self {
             Value::Tuple(items) | Value::List(items) => items.clone(),
-            Value::Set(items) => items.keys().cloned().collect(),
-            Value::Map(entries) => entries.keys().cloned().collect(),
+            Value::Set(items) => Items::copies(items.keys()),
+            Value::Map(entries) => Items::copies(entries.keys()),
             other => {
                 let mut characters = Items::with_room(other.length());
                 other.as_str().chars().for_each(|character| characters.push(Value::character(character)));

@@ -24,6 +24,16 @@ impl Value {
         }
     }
 
+    /// The numerator and the denominator of an exact number, if each fits in a word.
+    #[inline]
+    pub(super) fn short_fraction(&self) -> Option<[i64; 2]> {
+        match self {
+            Value::Int(number) => Some([*number, 1]),
+            Value::Ratio(number) => Some([number.numerator().try_into().ok()?, number.denominator().try_into().ok()?]),
+            _ => None,
+        }
+    }
+
     pub fn to_f64(&self) -> f64 {
         match self {
             Value::Int(number) => *number as f64,
@@ -80,6 +90,7 @@ fn combine(
     }
 }
 
+#[inline]
 pub fn add(a: &Value, b: &Value) -> Outcome<Value> {
     match a.small().zip(b.small()).and_then(|(a, b)| a.checked_add(b)) {
         Some(sum) => Ok(Value::Int(sum)),

@@ -1,7 +1,55 @@
 //! Applies an [`Op`] to operands of the types that the checker has promised.
 
-use super::{Op, Value, collections, integers, numbers, parse, text};
+use super::small_sets::Bits;
+use super::string::Short;
+use super::{Items, Op, Value, collections, integers, numbers, parse, text};
 use crate::base::diagnostic::{Outcome, fault};
+
+/// Lists this short take less time to copy than working out their cost would.
+pub const BRIEF_ITEMS: usize = 64;
+
+/// Does one of the commonest operations, if its operands are small and it can't fail. Tells whether it did.
+#[inline(always)]
+pub fn apply_briefly(op: Op, operands: &[Value], into: &mut Value) -> bool {
+    let range = |from: &Value, to: &[Value], length: usize| {
+        Some(from.position()?..to.first().map_or(Some(length), Value::position)?)
+    };
+    let made = match (op, operands) {
+        (Op::Slice, [Value::Str(text), from, to @ ..]) => {
+            let Some(range) = range(from, to, text.length()) else { return false };
+            return put(text.short_slice(range), into);
+        }
+        (Op::Concat, [Value::Str(a), Value::Str(b)]) => return put(a.short_sum(b), into),
+        (Op::Tuple, parts) => Some(Value::Tuple(parts.into())),
+        (Op::List, items) => Some(Value::List(items.into())),
+        (Op::Slice, [Value::List(items), from, to @ ..]) if items.len() <= BRIEF_ITEMS => {
+            range(from, to, items.len()).and_then(|range| items.get(range)).map(|kept| Value::List(Items::from(kept)))
+        }
+        (Op::ToSet, [Value::List(items)]) if items.len() <= BRIEF_ITEMS => Bits::of(&items[..]).map(set_of),
+        (Op::Union | Op::Intersection | Op::Difference, [Value::Set(a), Value::Set(b)]) => {
+            a.bits().and_then(|a| Some((a, b.bits()?))).map(|(Bits(a), Bits(b))| match op {
+                Op::Union => set_of(Bits(a | b)),
+                Op::Intersection => set_of(Bits(a & b)),
+                _ => set_of(Bits(a & !b)),
+            })
+        }
+        _ => None,
+    };
+    let Some(made) = made else { return false };
+    into.assign(made);
+    true
+}
+
+#[inline(always)]
+fn put(short: Option<Short>, into: &mut Value) -> bool {
+    let Some(short) = short else { return false };
+    short.put(into);
+    true
+}
+
+fn set_of(bits: Bits) -> Value {
+    Value::Set(std::rc::Rc::new(bits.into()))
+}
 
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
     use Op::*;

@@ -24,11 +24,10 @@ fn compare(left: &Value, right: &Value) -> Ordering {
             if a.address() == b.address() {
                 Ordering::Equal
             } else {
-                let differing = a.iter().zip(b.iter()).map(|(a, b)| a.cmp(b)).find(|order| order.is_ne());
-                differing.unwrap_or_else(|| a.len().cmp(&b.len()))
+                compare_rows(a, b)
             }
         }
-        (Value::Str(a), Value::Str(b)) => a.as_str().cmp(b.as_str()),
+        (Value::Str(a), Value::Str(b)) => a.compare(b),
         (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
         (Value::Big(a), Value::Big(b)) => a.cmp(b),
         _ if left.address().is_some() && left.address() == right.address() => Ordering::Equal,
@@ -36,7 +35,25 @@ fn compare(left: &Value, right: &Value) -> Ordering {
         (Value::Map(a), Value::Map(b)) => a.iter().cmp(b.iter()),
         (Value::Object(a), Value::Object(b)) => a.identity.cmp(&b.identity),
         // Values of different types meet in the engine's caches, and must not be equal there.
-        _ => family(left).cmp(&family(right)).then_with(|| left.to_ratio().cmp(&right.to_ratio())),
+        _ => family(left).cmp(&family(right)).then_with(|| compare_ratios(left, right)),
+    }
+}
+
+#[inline(always)]
+fn compare_rows(left: &[Value], right: &[Value]) -> Ordering {
+    for (a, b) in left.iter().zip(right) {
+        let order = a.cmp(b);
+        if order.is_ne() {
+            return order;
+        }
+    }
+    left.len().cmp(&right.len())
+}
+
+fn compare_ratios(left: &Value, right: &Value) -> Ordering {
+    match left.short_fraction().zip(right.short_fraction()) {
+        Some(([a, b], [c, d])) => (i128::from(a) * i128::from(d)).cmp(&(i128::from(c) * i128::from(b))),
+        None => left.to_ratio().cmp(&right.to_ratio()),
     }
 }
 
@@ -65,6 +82,7 @@ impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Str(a), Value::Str(b)) => a.equals(b),
             _ => are_equal(self, other),
         }
     }
@@ -73,9 +91,6 @@ impl PartialEq for Value {
 fn are_equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Tuple(a), Value::Tuple(b)) | (Value::List(a), Value::List(b)) => a == b,
-        (Value::Str(a), Value::Str(b)) => {
-            Rc::ptr_eq(a, b) || are_same_bytes(a.as_str().as_bytes(), b.as_str().as_bytes())
-        }
         (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
         (Value::Big(a), Value::Big(b)) => a == b,
         (Value::Ratio(a), Value::Ratio(b)) => a == b,
@@ -84,12 +99,6 @@ fn are_equal(left: &Value, right: &Value) -> bool {
         (Value::Object(a), Value::Object(b)) => a.identity == b.identity,
         _ => false,
     }
-}
-
-/// Most strings that are compared are characters, or differ at once, and then need no call.
-#[inline(always)]
-fn are_same_bytes(left: &[u8], right: &[u8]) -> bool {
-    left.len() == right.len() && left.first() == right.first() && (left.len() <= 1 || left == right)
 }
 
 impl Eq for Value {}
@@ -124,8 +133,12 @@ impl Value {
         match self {
             Value::Int(number) => *number as u64,
             Value::Big(number) => FIXED_HASH.hash_one(number),
+            Value::Ratio(_) if let Some([above, below]) = self.short_fraction() => {
+                mix(mix(2, above as u64), below as u64)
+            }
             Value::Ratio(number) => FIXED_HASH.hash_one(number),
             Value::Float(number) => number.to_bits(),
+            Value::Str(text) if let Some(code) = text.code() => mix(mix(1, code as u64), (code >> 64) as u64),
             Value::Str(text) => FIXED_HASH.hash_one(text.as_str()),
             Value::Tuple(items) | Value::List(items) => {
                 items.iter().fold(0xbe54_66cf_34e9_0c6c, |so_far, item| item.mixed_into(so_far))
@@ -137,6 +150,59 @@ impl Value {
             }
             Value::Object(object) => object.identity.digest(),
         }
+    }
+}
+
+/// A word for a key of a set or a map. Equal keys have the same, and most small keys one that no other has.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Badge(u64);
+
+impl Badge {
+    /// The low bits say which kind of value the others spell out, and are zero if those are only a digest.
+    const KIND_BITS: u32 = 3;
+    const BITS: u32 = u64::BITS - Badge::KIND_BITS;
+
+    #[inline(always)]
+    pub fn of(key: &Value) -> Badge {
+        let spelled = match key {
+            Value::Int(_) => Badge::of_numbers([key]),
+            Value::Tuple(parts) => match &parts[..] {
+                [a, b] => Badge::of_numbers([a, b]),
+                [a, b, c] => Badge::of_numbers([a, b, c]),
+                [a, b, c, d] => Badge::of_numbers([a, b, c, d]),
+                _ => None,
+            },
+            Value::Str(text) => text.code().filter(|code| code >> 120 < 8).map(|code| {
+                let bytes_and_length = code as u64 | ((code >> 120) as u64) << 56;
+                Badge(bytes_and_length << Badge::KIND_BITS | 5)
+            }),
+            _ => None,
+        };
+        spelled.unwrap_or_else(|| Badge(key.digest() << Badge::KIND_BITS))
+    }
+
+    #[inline(always)]
+    fn of_numbers<const COUNT: usize>(numbers: [&Value; COUNT]) -> Option<Badge> {
+        let bits = Badge::BITS / COUNT as u32;
+        let mut word = 0;
+        let mut beyond = 0;
+        for number in numbers {
+            let raised = (number.small()? as u64).wrapping_add(1 << (bits - 1));
+            word = word << bits | raised;
+            beyond |= raised >> bits;
+        }
+        (beyond == 0).then_some(Badge(word << Badge::KIND_BITS | COUNT as u64))
+    }
+
+    /// Whether only one key has it.
+    #[inline(always)]
+    pub fn is_unique(self) -> bool {
+        !self.0.is_multiple_of(1 << Badge::KIND_BITS)
+    }
+
+    #[inline(always)]
+    pub fn hash(self) -> u64 {
+        mix(mix(0, self.0), 0)
     }
 }
 
@@ -267,6 +333,13 @@ mod tests {
         prop_oneof![3 => (-2i64..2).prop_map(Value::Int), 3 => shifted, 1 => half, 1 => any::<i64>().prop_map(Value::Int)]
     }
 
+    /// Its numbers lie around the powers of two at which a badge runs out of bits.
+    fn key() -> impl Strategy<Value = Value> {
+        let powers = proptest::sample::select(&[0, 14, 15, 19, 20, 29, 30, 60, 61][..]);
+        let number = (-1i64..2, powers, -1i64..2).prop_map(|(sign, power, more)| Value::Int((sign << power) + more));
+        prop_oneof![number.clone(), vec(number, 1..6).prop_map(Value::tuple), "[\0a]{0,9}".prop_map(Value::text)]
+    }
+
     fn row() -> impl Strategy<Value = Value> {
         let texts = vec("[\0añ]{0,2}".prop_map(Value::text), 0..2).prop_map(Value::list);
         let float = (-2i8..2).prop_map(|number| Value::Float(f64::from(number) / 3.0));
@@ -276,6 +349,15 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_equal_keys_share_a_unique_badge(keys in vec(key(), 60)) {
+            for (a, b) in keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b))) {
+                let is_shared = Badge::of(a) == Badge::of(b);
+                prop_assert!(is_shared || a != b);
+                prop_assert!(a == b || !is_shared || !Badge::of(a).is_unique());
+            }
+        }
 
         #[test]
         fn prefixes_never_disagree_with_the_order(rows in vec(row(), 40)) {

@@ -1,78 +1,9 @@
-//! Strings, which are indexed by character.
+//! The operations on strings.
 
-use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
+use super::{Op, Text, Value, allow_items, bad_index, parse, slice_bounds};
 use crate::base::diagnostic::{Outcome, abridge, fault, limit};
 use crate::base::limits;
-use compact_str::CompactString;
 use dashu_int::IBig;
-use std::cell::RefCell;
-
-/// Outside ASCII, the byte offset of one character in this many is remembered.
-const LANDMARK_SPACING: usize = 32;
-
-/// A string that is indexed by character in constant time.
-#[derive(Clone)]
-pub struct Text {
-    text: CompactString,
-    characters: usize,
-    /// The offsets of the characters at multiples of the spacing, as far as they have been needed.
-    #[expect(clippy::box_collection, reason = "few strings have any, and the others stay small")]
-    landmarks: RefCell<Option<Box<Vec<usize>>>>,
-}
-
-impl Text {
-    pub fn new(text: CompactString) -> Text {
-        Text { characters: text.chars().count(), text, landmarks: RefCell::new(None) }
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.text
-    }
-
-    pub fn length(&self) -> usize {
-        self.characters
-    }
-
-    pub fn append(&mut self, other: &Text) {
-        self.text.push_str(&other.text);
-        self.characters += other.characters;
-    }
-
-    /// The byte offset of the character that comes `count` after the one at `offset`.
-    fn advance(&self, offset: usize, count: usize) -> usize {
-        self.text[offset..].char_indices().nth(count).map_or(self.text.len(), |(further, _)| offset + further)
-    }
-
-    #[inline]
-    fn offset(&self, place: usize) -> usize {
-        if self.characters == self.text.len() { place } else { self.offset_by_landmarks(place) }
-    }
-
-    fn offset_by_landmarks(&self, place: usize) -> usize {
-        if place < LANDMARK_SPACING {
-            return self.advance(0, place);
-        }
-        let mut landmarks = self.landmarks.borrow_mut();
-        let landmarks = landmarks.get_or_insert_with(|| Box::new(vec![0]));
-        while landmarks.len() <= place / LANDMARK_SPACING {
-            landmarks.push(self.advance(landmarks[landmarks.len() - 1], LANDMARK_SPACING));
-        }
-        self.advance(landmarks[place / LANDMARK_SPACING], place % LANDMARK_SPACING)
-    }
-
-    #[inline]
-    pub fn character(&self, place: usize) -> Option<char> {
-        if self.characters == self.text.len() {
-            return self.text.as_bytes().get(place).map(|&byte| byte.into());
-        }
-        self.text[self.offset(place.min(self.characters))..].chars().next()
-    }
-
-    fn slice(&self, range: std::ops::Range<usize>) -> Value {
-        let text = self.text[self.offset(range.start)..self.offset(range.end)].into();
-        Value::Str(Text { text, characters: range.len(), landmarks: RefCell::new(None) }.into())
-    }
-}
 
 pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
     match (op, operands) {
@@ -105,16 +36,12 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
             let start = text.find(piece.as_str()).ok_or_else(|| fault("the piece is not in the text"))?;
             text[..start].chars().count().into()
         }
-        (Concat, [other]) => {
+        (Concat, [Value::Str(other)]) => {
             allow_items(text.len() + other.as_str().len())?;
-            let mut joined = CompactString::with_capacity(text.len() + other.as_str().len());
-            joined.push_str(text);
-            joined.push_str(other.as_str());
-            let characters = whole.characters + other.length();
-            Value::Str(Text { text: joined, characters, landmarks: RefCell::new(None) }.into())
+            whole.sum(other)
         }
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
-        (Reversed, []) => Value::text(text.chars().rev().collect::<CompactString>()),
+        (Reversed, []) => whole.reversed(),
         (Lines, []) => Value::list(text.lines().map(Value::text)),
         (Split, []) => Value::list(text.split_whitespace().map(Value::text)),
         (Split | Replace, [piece, ..]) if piece.length() == 0 => {
@@ -131,8 +58,8 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         (Trim, []) => Value::text(text.trim()),
         (Upper, []) => Value::text(text.to_uppercase()),
         (Lower, []) => Value::text(text.to_lowercase()),
-        (StartsWith, [start]) => text.starts_with(start.as_str()).into(),
-        (EndsWith, [end]) => text.ends_with(end.as_str()).into(),
+        (StartsWith, [Value::Str(start)]) => whole.starts_with(start).into(),
+        (EndsWith, [Value::Str(end)]) => whole.ends_with(end).into(),
         (Ord, []) => match text.chars().next() {
             Some(character) if whole.length() == 1 => (character as usize).into(),
             _ => return Err(fault(format!("`ord` needs one character, not {:?}", abridge(text, 30)))),
@@ -150,7 +77,7 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
 
 fn join(pieces: &[Value], separator: &str) -> Outcome<Value> {
     allow_items(pieces.iter().map(|piece| (piece.as_str().len() + separator.len()) as u128).sum::<u128>())?;
-    let mut joined = CompactString::default();
+    let mut joined = String::new();
     for (place, piece) in pieces.iter().enumerate() {
         if place > 0 {
             joined += separator;

@@ -197,6 +197,8 @@ impl Emitter<'_, '_> {
             (Op::Less, _) => (runtime::order as *const (), Some(IntCC::SignedLessThan)),
             (Op::LessEqual, _) => (runtime::order as *const (), Some(IntCC::SignedLessThanOrEqual)),
             (Op::Contains, Type::Set(_) | Type::Map(..)) => (runtime::has_key as *const (), Some(IntCC::NotEqual)),
+            (Op::StartsWith, _) => (runtime::starts_with as *const (), Some(IntCC::NotEqual)),
+            (Op::EndsWith, _) => (runtime::ends_with as *const (), Some(IntCC::NotEqual)),
             (Op::Length, _) => return Some(Held::Whole(self.call(runtime::length as *const (), addresses))),
             (Op::Lookup, _) => (runtime::look_up as *const (), None),
             (Op::Index, Type::Str) => (runtime::character as *const (), None),

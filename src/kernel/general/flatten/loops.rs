@@ -7,6 +7,18 @@ use crate::kernel::general::plain::{Sort, sort_of};
 use crate::kernel::general::steps::{For, Step, While};
 use crate::value::{Op, Value};
 
+/// The longest known string, set or map that is listed once for all the runs of a loop through it.
+const LISTED_ITEMS: usize = 1 << 12;
+
+fn listed_if_known(values: Expr) -> Expr {
+    match &values.kind {
+        Kind::Literal(whole @ (Value::Str(_) | Value::Set(_) | Value::Map(_))) if whole.length() <= LISTED_ITEMS => {
+            like(&values, Kind::Literal(Value::List(whole.items())))
+        }
+        _ => values,
+    }
+}
+
 impl Flattener<'_> {
     /// A loop from its start.
     pub(super) fn any_for_loop(&mut self, whole: &Expr, pattern: &Pattern, parts: &[Expr; 2]) {
@@ -21,6 +33,7 @@ impl Flattener<'_> {
             }
             _ => {
                 let values = if parts[0].assigns() { self.atom(&parts[0]) } else { self.course(&parts[0]) };
+                let values = listed_if_known(values);
                 let whole = like(whole, Kind::For(pattern.clone(), Box::new([values, parts[1].clone()])));
                 self.for_loop(pattern, parts, Some(whole))
             }

@@ -43,6 +43,14 @@ pub extern "C" fn has_key(whole: &Value, key: &Value) -> u64 {
     }
 }
 
+pub extern "C" fn starts_with(text: &Value, start: &Value) -> u64 {
+    matches!((text, start), (Value::Str(text), Value::Str(start)) if text.starts_with(start)).into()
+}
+
+pub extern "C" fn ends_with(text: &Value, end: &Value) -> u64 {
+    matches!((text, end), (Value::Str(text), Value::Str(end)) if text.ends_with(end)).into()
+}
+
 pub extern "C" fn look_up(map: &Value, key: &Value) -> *const Value {
     if let Value::Map(entries) = map { entries.get(key).map_or(null(), from_ref) } else { null() }
 }
@@ -67,8 +75,8 @@ pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, sc
         (Op::Min, [a, b]) => return *a.min(b),
         (Op::Max, [a, b]) => return *a.max(b),
         (Op::Chr, [code]) => return shared(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)),
-        (Op::StartsWith, [text, start]) => text.as_str().starts_with(start.as_str()).into(),
-        (Op::EndsWith, [text, end]) => text.as_str().ends_with(end.as_str()).into(),
+        (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
+        (Op::Contains, [Value::Str(text), piece]) => text.as_str().contains(piece.as_str()).into(),
         // Work on large numbers is charged to the limits, which the evaluator does.
         _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
         _ => {
@@ -94,14 +102,12 @@ pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, sc
 pub unsafe extern "C" fn operate(context: &Context, op: &Op, count: usize, row: *const Value, into: *mut Value) -> u64 {
     // SAFETY: the code has written that many values there.
     let operands = unsafe { std::slice::from_raw_parts(row, count) };
+    // SAFETY: see the top of the file. The operands are copies, which keep nothing alive, so `into` changes only last.
+    let into = unsafe { &mut *into };
     is_done(|| {
-        let result = match op {
-            Op::Tuple => Value::Tuple(operands.into()),
-            Op::List => Value::List(operands.into()),
-            _ => context.evaluator.operate(*op, operands)?,
-        };
-        // SAFETY: see the top of the file.
-        unsafe { *into = result };
+        if !value::apply_briefly(*op, operands, into) {
+            *into = context.evaluator.operate_at_length(*op, operands)?;
+        }
         Ok(())
     })
 }
@@ -127,7 +133,7 @@ pub unsafe extern "C" fn insert(context: &Context, map: *mut Value, key: *const 
 pub unsafe extern "C" fn update(context: &Context, target: *mut Value, op: &Op, value: *const Value) -> u64 {
     // SAFETY: see the top of the file.
     let (value, target) = unsafe { ((*value).clone(), &mut *target) };
-    is_done(|| context.evaluator.update(target, *op, value))
+    is_done(|| context.evaluator.update(target, *op, &value))
 }
 
 pub unsafe extern "C" fn update_item(context: &Context, target: *mut Value, op: &Op, item: *const Value) -> u64 {

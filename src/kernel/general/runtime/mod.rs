@@ -6,8 +6,8 @@
 mod collections;
 
 pub use collections::{
-    are_equal, character, entry, has_key, insert, length, look_up, operate, order, peek, shorten, unshare, update,
-    update_item,
+    are_equal, character, ends_with, entry, has_key, insert, length, look_up, operate, order, peek, shorten,
+    starts_with, unshare, update, update_item,
 };
 
 use crate::base::diagnostic::{Fault, Outcome, internal};
@@ -104,7 +104,7 @@ unsafe fn deliver(ending: Ending, into: *mut Value) -> Status {
     };
     // SAFETY: see the top of the file.
     if let Some(slot) = unsafe { into.as_mut() } {
-        *slot = value;
+        slot.assign(value);
     }
     status
 }
@@ -140,7 +140,7 @@ pub unsafe extern "C" fn follow(
         let (locals, scope) = unsafe { (std::slice::from_raw_parts_mut(locals, count), context.scope()) };
         let is_followed = Evaluator::follow_among(choice, locals, scope)?;
         // SAFETY: the same. The locals are no longer borrowed.
-        unsafe { *into = is_followed.into() };
+        unsafe { (*into).assign(is_followed.into()) };
         Ok(Status::Finished)
     })
 }
@@ -158,6 +158,13 @@ pub extern "C" fn note_drop(context: &Context, span: &Span) {
     if let Some(branch) = unsafe { context.scope() }.branch {
         branch.dropped_at = Some(*span);
     }
+}
+
+/// Gives the landmark at which the next branch starts, or else [`Landmark::TOP`] if the code must end this one.
+pub unsafe extern "C" fn skip(context: &Context, locals: *mut Value, count: usize) -> Landmark {
+    // SAFETY: see the top of the file.
+    let (locals, scope) = unsafe { (std::slice::from_raw_parts_mut(locals, count), context.scope()) };
+    scope.branch.and_then(|branch| branch.skip(locals)).unwrap_or(Landmark::TOP)
 }
 
 /// Finds the course of a loop. `items` is null if that is expected to be one of numbers.
@@ -242,7 +249,7 @@ pub extern "C" fn release(argument: &mut Value) {
 
 pub unsafe extern "C" fn clear(slots: *mut Value, count: usize) {
     // SAFETY: see the top of the file.
-    unsafe { std::slice::from_raw_parts_mut(slots, count) }.fill(NOTHING);
+    unsafe { std::slice::from_raw_parts_mut(slots, count) }.iter_mut().for_each(|slot| slot.assign(NOTHING));
 }
 
 /// The cell for a result of a `memo fn`.
