@@ -20,6 +20,8 @@ pub enum Technique {
     GeneralLoop,
     /// So was a transition, or a goal or the like.
     GeneralBody,
+    /// Its code went from a dropped branch to the next without returning.
+    SkippedDrops,
     /// A thread's own evaluator expanded a batch.
     Deputies,
     /// So did one work out a round of a comprehension.
@@ -46,8 +48,14 @@ pub enum Technique {
     Threads,
     /// Edges were merged among themselves before they were scattered.
     Combining,
+    /// A layer's weights were added up at the places of their keys, with no hashing.
+    DirectIndex,
+    /// Edges were first merged with those of the state before.
+    Echoes,
     /// Tallies were kept out of the key.
     Lanes,
+    /// They went back into it, as the sweep's edges took too much memory.
+    DroppedLanes,
     /// A graph's states were held as a bit for each key.
     StatesAsBits,
     /// A search found its states' numbers in an array.

@@ -23,6 +23,11 @@ pub enum Successor<'s, 'b> {
     Passes(usize),
 }
 
+type Visitor<'v> = &'v mut dyn FnMut(Successor) -> Outcome<ControlFlow<()>>;
+
+/// After this many dropped branches general code returns, so that the limits are seen to.
+const SKIPS_IN_A_ROW: u32 = 64;
+
 impl Evaluator {
     /// Tells `visit` of each branch of a transition from `state`, in written choice order.
     pub fn branches(
@@ -31,7 +36,29 @@ impl Evaluator {
         transition: Transition,
         state: &[Value],
         dictated: &[Value],
-        visit: &mut dyn FnMut(Successor) -> Outcome<ControlFlow<()>>,
+        visit: Visitor,
+    ) -> Outcome<ControlFlow<()>> {
+        self.branches_with_skips(instance, transition, (state, dictated), 0, visit)
+    }
+
+    /// The same, though `visit` may hear of only some of the branches that are dropped.
+    pub fn live_branches(
+        &self,
+        instance: &Instance,
+        transition: Transition,
+        state: &[Value],
+        visit: Visitor,
+    ) -> Outcome<ControlFlow<()>> {
+        self.branches_with_skips(instance, transition, (state, &[]), SKIPS_IN_A_ROW, visit)
+    }
+
+    fn branches_with_skips(
+        &self,
+        instance: &Instance,
+        transition: Transition,
+        (state, dictated): (&[Value], &[Value]),
+        skips: u32,
+        visit: Visitor,
     ) -> Outcome<ControlFlow<()>> {
         let model = &self.program.models[instance.model];
         let (number, body) = instance.body(model, transition);
@@ -43,11 +70,15 @@ impl Evaluator {
         loop {
             self.watch.check()?;
             self.fuel.spend(1)?;
+            branch.skips_left = skips;
             if from == Landmark::TOP {
                 instance.captured(model, transition).for_each(|(slot, value)| locals[slot] = value.clone());
             }
             let run = || self.run_body(body, &warmth, &mut locals, &mut branch, from);
             let ended = self.watch.profile.visit(Spot::of(body.expr.span), run);
+            let skipped = u64::from(skips - branch.skips_left);
+            self.skipped_branches.update(|so_far| so_far + skipped);
+            self.fuel.spend(skipped)?;
             if branch.opened_roll && visit(Successor::Rolls(&branch))?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }

@@ -154,6 +154,7 @@ impl<'a> Expander<'a> {
         edges.clear();
         let fuel = &self.evaluator.fuel;
         let started = fuel.reading();
+        let skipped_before = self.evaluator.skipped_branches.get();
         let mut branches = 0;
         let mut goes_on = || {
             branches += 1;
@@ -172,6 +173,9 @@ impl<'a> Expander<'a> {
                 break;
             }
         }
+        let skipped = (self.evaluator.skipped_branches.get() - skipped_before) as usize;
+        self.kernels.context.runtime.usage.add(Technique::SkippedDrops, skipped);
+        branches += skipped;
         self.deputies.note_branches(branches);
         self.kernels.note(job, Work { branches, fuel: fuel.reading() - started });
         Ok(finished)

@@ -43,7 +43,7 @@ impl<'a> Interpreter<'a> {
         }
         let mut visit = |successor: Successor| self.add_edge(successor, source, edges).map(|()| goes_on());
         for transition in job.transitions() {
-            if self.evaluator.branches(self.instance, transition, &state, &[], &mut visit)?.is_break() {
+            if self.evaluator.live_branches(self.instance, transition, &state, &mut visit)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }

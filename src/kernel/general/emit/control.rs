@@ -108,6 +108,7 @@ impl Emitter<'_, '_> {
             (Step::Decide, _, Some(&end)) => end,
             (Step::Decide, _, None) => return self.end_with(Status::Decided),
             (Step::Drop(span), ..) => {
+                self.try_to_skip();
                 let arguments = [self.context, self.address_of(span)];
                 self.call(runtime::note_drop as *const (), &arguments);
                 return self.end_with(Status::Dropped);

@@ -7,6 +7,7 @@ use crate::kernel::general::anatomy::VALUE_BYTES;
 use crate::kernel::general::runtime::{self, Status};
 use crate::kernel::general::steps::Form;
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value as Word};
 use cranelift_frontend::Switch;
 
@@ -91,7 +92,9 @@ impl Emitter<'_, '_> {
     pub(super) fn body(&mut self, status: Word, result: Word) {
         let unit = self.sources.unit;
         let [choose_start, top] = [(); 2].map(|()| self.builder.create_block());
-        self.builder.ins().jump(choose_start, &[]);
+        let landmark = self.builder.append_block_param(choose_start, I64);
+        self.builder.ins().jump(choose_start, &[self.extra.into()]);
+        self.restart = Some(choose_start);
         self.builder.switch_to_block(top);
         self.steps(&unit.steps);
         self.end_with(Status::Finished);
@@ -101,12 +104,23 @@ impl Emitter<'_, '_> {
         for &(Landmark(number), block) in &self.landmarks {
             starts.set_entry(number as u128, block);
         }
-        starts.emit(self.builder, self.extra, top);
+        starts.emit(self.builder, landmark, top);
 
         self.builder.switch_to_block(self.end);
         let own = self.local(unit.result);
         self.move_value(own, result);
         self.builder.ins().return_(&[status]);
+    }
+
+    /// Where a branch is dropped, goes straight on with the next if it may.
+    pub(super) fn try_to_skip(&mut self) {
+        let Some(restart) = self.restart else { return };
+        let arguments = [self.context, self.local(0), self.constant(self.sources.unit.slots as i64)];
+        let landmark = self.call(runtime::skip as *const (), &arguments);
+        let onward = self.following_block();
+        const { assert!(Landmark::TOP.0 == 0) };
+        self.builder.ins().brif(landmark, restart, &[landmark.into()], onward, &[]);
+        self.builder.switch_to_block(onward);
     }
 
     pub(super) fn landmark(&mut self, landmark: Landmark, slots: usize) {

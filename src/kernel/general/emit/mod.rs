@@ -80,6 +80,8 @@ struct Emitter<'a, 'f> {
     counters: BTreeMap<Slot, Word>,
     /// The places at which a branch can start.
     landmarks: Vec<(Landmark, Block)>,
+    /// In a transition's own body: takes a landmark, and goes there.
+    restart: Option<Block>,
 }
 
 pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
@@ -93,10 +95,23 @@ pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
     };
     let end = builder.create_block();
     let status = builder.append_block_param(end, I64);
-    let (loops, folds, counters, landmarks) = Default::default();
+    let (loops, folds, counters, landmarks, restart) = Default::default();
     let spot = Spot::of(sources.unit.span);
-    let mut emitter =
-        Emitter { spot, builder, sources, context, extra, locals, end, slow: None, loops, folds, counters, landmarks };
+    let mut emitter = Emitter {
+        spot,
+        builder,
+        sources,
+        context,
+        extra,
+        locals,
+        end,
+        slow: None,
+        loops,
+        folds,
+        counters,
+        landmarks,
+        restart,
+    };
     match sources.unit.form {
         Form::Function(id) => emitter.function(id, status, inputs, result),
         Form::Loop => emitter.resumed_loop(status, inputs, result),
