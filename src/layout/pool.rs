@@ -4,7 +4,7 @@
 //! own name, and more go by their hash. If another string has that name already, the next free one is taken.
 //! Checkpoints hold these names, so the way that they are made is part of that format.
 
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashMap;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub const NAME_BITS: u32 = 62;
@@ -24,14 +24,33 @@ pub struct Pool {
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard {
-    entries: HashTable<Entry>,
+    /// Open addressing, so that a short string is found with one miss of the cache.
+    entries: Vec<Entry>,
+    count: usize,
+    /// All the strings, in the order in which they came.
     bytes: Vec<u8>,
 }
 
 /// No value's bytes begin with those of another, so where they end needn't be kept.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct Entry {
+    /// Zero if the entry is free.
     name: u64,
     start: usize,
+    head: Head,
+}
+
+/// A copy of a short string, with its length in the last byte, or else all zeros.
+type Head = [u8; 16];
+
+fn head_of(bytes: &[u8]) -> Head {
+    let mut head = Head::default();
+    if let Some((length, room)) = head.split_last_mut().filter(|(_, room)| bytes.len() <= room.len()) {
+        room[..bytes.len()].copy_from_slice(bytes);
+        *length = bytes.len() as u8;
+    }
+    head
 }
 
 /// The names that have been numbered, in the order in which they came.
@@ -45,14 +64,34 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The table reads both ends of a word, and the lowest bits of a name are those of its shard.
-fn spread(name: u64) -> u64 {
-    (name / SHARDS as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 impl Shard {
-    fn bytes_from(&self, name: u64) -> Option<&[u8]> {
-        self.entries.find(spread(name), |entry| entry.name == name).map(|entry| &self.bytes[entry.start..])
+    /// The place of the name's entry, or else of the free one where it belongs.
+    #[inline]
+    fn place_of(&self, name: u64) -> usize {
+        let mask = self.entries.len() - 1;
+        // The lowest bits of a name are those of its shard.
+        let mut place = (name / SHARDS as u64) as usize & mask;
+        while ![0, name].contains(&self.entries[place].name) {
+            place = (place + 1) & mask;
+        }
+        place
+    }
+
+    fn make_room(&mut self) {
+        if 4 * self.count < 3 * self.entries.len() {
+            return;
+        }
+        let larger = vec![Entry::default(); (2 * self.entries.len()).max(4)];
+        for entry in std::mem::replace(&mut self.entries, larger).into_iter().filter(|entry| entry.name != 0) {
+            let place = self.place_of(entry.name);
+            self.entries[place] = entry;
+        }
+    }
+
+    /// Bytes that start with those of the entry.
+    #[inline]
+    fn bytes_from<'s>(&'s self, entry: &'s Entry) -> &'s [u8] {
+        if entry.head == Head::default() { &self.bytes[entry.start..] } else { &entry.head }
     }
 }
 
@@ -73,15 +112,22 @@ impl Pool {
     fn name_from(&self, hash: u64, bytes: &[u8]) -> u64 {
         let mut name = (hash % HASHED) | HASHED;
         let shard = &mut *self.shard(name);
-        while let Some(known) = shard.bytes_from(name) {
-            if known.starts_with(bytes) {
+        shard.make_room();
+        let head = head_of(bytes);
+        loop {
+            let place = shard.place_of(name);
+            let entry = &shard.entries[place];
+            if entry.name == 0 {
+                shard.entries[place] = Entry { name, start: shard.bytes.len(), head };
+                shard.count += 1;
+                shard.bytes.extend_from_slice(bytes);
+                return name;
+            }
+            if entry.head == head && (head != Head::default() || shard.bytes_from(entry).starts_with(bytes)) {
                 return name;
             }
             name = ((name + SHARDS as u64) % HASHED) | HASHED;
         }
-        shard.entries.insert_unique(spread(name), Entry { name, start: shard.bytes.len() }, |entry| spread(entry.name));
-        shard.bytes.extend_from_slice(bytes);
-        name
     }
 
     /// Lends bytes that start with those of the name.
@@ -89,7 +135,9 @@ impl Pool {
         if name & HASHED == 0 {
             return work(&name.to_le_bytes());
         }
-        work(self.shard(name).bytes_from(name).expect("internal error: a key names no value"))
+        let shard = &*self.shard(name);
+        let entry = (shard.count > 0).then(|| &shard.entries[shard.place_of(name)]).filter(|entry| entry.name == name);
+        work(shard.bytes_from(entry.expect("internal error: a key names no value")))
     }
 
     /// How much each shard holds, which only grows.
@@ -131,7 +179,7 @@ mod tests {
     #[test]
     fn strings_with_one_hash_get_names_of_their_own() {
         let pool = Pool::default();
-        let strings: Vec<[u8; 9]> = (0..20).map(|byte| [byte; 9]).collect();
+        let strings: Vec<Vec<u8>> = (0..20).map(|byte| vec![byte; 8 + usize::from(byte)]).collect();
         let names: Vec<u64> = strings.iter().map(|bytes| pool.name_from(u64::MAX, bytes)).collect();
         for (bytes, name) in strings.iter().zip(names) {
             assert!(name < 1 << NAME_BITS && pool.name_from(u64::MAX, bytes) == name);
