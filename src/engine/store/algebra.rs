@@ -5,6 +5,9 @@ use crate::contract::{Edges, MarkId, Marking};
 use dashu_int::UBig;
 
 pub trait Algebra: Sync {
+    /// Each word of the weight that adds nothing to another.
+    const NOTHING: u64 = 0;
+
     /// Words in a weight. A constant here lets the compiler unroll the loops over records.
     fn limbs(&self) -> usize;
 
@@ -28,6 +31,24 @@ pub enum Arrival {
     Nothing,
     /// The edge only opens a roll, and has no target.
     Nowhere,
+}
+
+/// Room for one weight or record, which stays in registers if its length is a small constant.
+#[derive(Default)]
+pub struct Room {
+    compact: [u64; 8],
+    spacious: Vec<u64>,
+}
+
+impl Room {
+    #[inline(always)]
+    pub fn for_words(&mut self, count: usize) -> &mut [u64] {
+        if count <= self.compact.len() {
+            return &mut self.compact[..count];
+        }
+        self.spacious.resize(count, 0);
+        &mut self.spacious
+    }
 }
 
 /// No weight: only which states there are.
@@ -151,6 +172,8 @@ impl Cheapest {
 }
 
 impl Algebra for Cheapest {
+    const NOTHING: u64 = i64::MAX as u64;
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         1

@@ -47,6 +47,12 @@ impl Table {
     /// Readies the table for [`Table::find`].
     pub fn index_all(&mut self, workers: &Workers) {
         let (width, stride) = (self.width, self.stride());
+        if std::mem::take(&mut self.is_in_key_order) {
+            let hashed = vec![Shard::default(); self.shards.len()];
+            for stretch in std::mem::replace(&mut self.shards, hashed) {
+                stretch.records.chunks_exact(stride).for_each(|record| self.add_distinct(record));
+            }
+        }
         workers.each(self.len(), &mut self.shards, |_, shard| {
             if shard.index.is_empty() {
                 shard.index_anew(width, stride);

@@ -4,7 +4,9 @@ pub mod algebra;
 pub mod block;
 mod components;
 mod depot;
+pub mod echoes;
 mod fan;
+pub mod frame;
 mod graph;
 pub mod lanes;
 pub mod layer;
@@ -14,6 +16,7 @@ mod links;
 mod lookup;
 mod numbering;
 mod reversed;
+pub mod sheet;
 pub mod table;
 mod workers;
 

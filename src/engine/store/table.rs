@@ -6,7 +6,7 @@ use crate::base::tuning::Tuning;
 use crate::contract::Keys;
 use std::cell::RefCell;
 
-const MOST_SHARDS: usize = 2048;
+pub const MOST_SHARDS: usize = 2048;
 const CACHE_LINE: usize = 64;
 /// Lines that can be read in order in the time of one read that misses the cache.
 const LINES_FOR_A_MISS: usize = 8;
@@ -20,6 +20,8 @@ pub struct Table {
     pub lasting: bool,
     /// Bits of a key's first word that have no say in its shard.
     pub loose_bits: u64,
+    /// Whether the shards are stretches of keys, and don't go by the hash. Nothing can then be added or found.
+    pub is_in_key_order: bool,
 }
 
 /// Holds no pointers, only positions within itself.
@@ -105,6 +107,7 @@ impl Table {
     pub fn reset(&mut self, width: usize, limbs: usize, expected: usize, tuning: &Tuning) {
         self.width = width;
         self.limbs = limbs;
+        self.is_in_key_order = false;
         self.shards.resize_with(expected.div_ceil(tuning.shard_states).clamp(1, MOST_SHARDS), Shard::default);
         for shard in &mut self.shards {
             shard.records.clear();
@@ -112,6 +115,16 @@ impl Table {
             shard.index.clear();
             shard.seen = 0;
         }
+    }
+
+    /// Leaves this many shards with old records, for the caller to overwrite.
+    pub fn reset_in_key_order(&mut self, width: usize, limbs: usize, shards: usize) {
+        self.width = width;
+        self.limbs = limbs;
+        self.is_in_key_order = true;
+        self.shards.truncate(shards);
+        self.shards.resize_with(shards.max(1), Shard::default);
+        self.shards.iter_mut().for_each(|shard| shard.index.clear());
     }
 
     /// An empty one.

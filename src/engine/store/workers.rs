@@ -117,6 +117,17 @@ impl Workers {
     }
 }
 
+/// Asks for a word to be brought into the cache, and doesn't wait for it. The place may be past the end.
+#[inline(always)]
+pub fn prefetch(words: &[u64], place: usize) {
+    let _address = words.as_ptr().wrapping_add(place);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, which reads nothing and can't fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// Runs `work`, which must be marked for inlining, compiled for vectors and bit counting if the
 /// processor has them.
 #[inline(always)]
