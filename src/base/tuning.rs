@@ -17,8 +17,13 @@ pub struct Tuning {
     pub stretch: usize,
     /// The fewest states for each shard that repay scattering their edges. Fewer are looked up one by one.
     pub scattered_states: usize,
-    /// A graph's states become bits once there is one for this many keys, and a search's numbers an array at an eighth of that.
+    /// A graph's states become bits once there is one for this many keys, and a sweep's may be indexed directly. A
+    /// search's numbers become an array at an eighth of that.
     pub keys_for_a_state: usize,
+    /// The fewest states of a layer that is indexed directly.
+    pub direct_states: usize,
+    /// The fewest that it must have, on average, for each page of keys that it uses.
+    pub states_for_a_page: usize,
     /// The most states whose edges are kept, where fast code could make them again.
     pub stored_states: usize,
     /// The same where making them again is slow, or a cycle would need it done many times. Memory may set less.
@@ -89,6 +94,8 @@ impl Tuning {
         stretch: 1024,
         scattered_states: 32,
         keys_for_a_state: 256,
+        direct_states: 64,
+        states_for_a_page: 4,
         stored_states: 30_000,
         stored_states_at_most: usize::MAX,
         eliminated_states: 200,
@@ -129,6 +136,8 @@ impl Tuning {
         stretch: 1,
         scattered_states: 1,
         keys_for_a_state: 16,
+        direct_states: 2,
+        states_for_a_page: 2,
         stored_states: 1,
         stored_states_at_most: 2,
         eliminated_states: 1,

@@ -76,9 +76,21 @@ impl Engine<'_> {
         stretches: &mut Vec<Stretch<S>>,
         consume: impl Fn(&mut S, Keys, &Edges) + Sync,
     ) -> Outcome<usize> {
+        self.drive_within(usize::MAX, task, batches, stretches, consume)
+    }
+
+    /// The same in at most this many stretches.
+    pub(super) fn drive_within<S: Send + Default>(
+        &self,
+        most_stretches: usize,
+        task: Task,
+        batches: &[Keys],
+        stretches: &mut Vec<Stretch<S>>,
+        consume: impl Fn(&mut S, Keys, &Edges) + Sync,
+    ) -> Outcome<usize> {
         let states = batches.iter().map(|batch| batch.len()).sum();
         let mut kernel = if states == 0 { None } else { self.expander.kernel(task, states)? };
-        let count = if kernel.is_some() { self.workers.stretches(states) } else { 1 };
+        let count = if kernel.is_some() { self.workers.stretches(states).min(most_stretches) } else { 1 };
         if stretches.len() < count {
             stretches.resize_with(count, Stretch::default);
         }

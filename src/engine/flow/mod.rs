@@ -3,6 +3,7 @@
 mod at_hand;
 mod chart;
 mod descent;
+mod direct;
 mod drive;
 mod engine;
 mod explore;

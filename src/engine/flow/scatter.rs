@@ -2,7 +2,7 @@
 
 use crate::contract::{Edges, Keys};
 use crate::engine::store::Links;
-use crate::engine::store::algebra::{Algebra, Arrival};
+use crate::engine::store::algebra::{Algebra, Arrival, Room};
 use crate::engine::store::table::{Indexing, Shard, Sorting, Table};
 
 /// Edges made into records at a time for combining.
@@ -127,14 +127,8 @@ impl Scatter {
     ) {
         let width = if WIDTH == 0 { width } else { WIDTH };
         let limbs = algebra.limbs();
-        let mut spacious = Vec::new();
-        let mut compact = [0; 8];
-        let record = if width + limbs <= compact.len() {
-            &mut compact[..width + limbs]
-        } else {
-            spacious.resize(width + limbs, 0);
-            &mut spacious[..]
-        };
+        let mut room = Room::default();
+        let record = room.for_words(width + limbs);
         if LINKED {
             self.links.add_columns(batch.len(), edges);
         }

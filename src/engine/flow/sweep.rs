@@ -1,6 +1,7 @@
 //! A sweep that holds its current layer as one table.
 
 use super::Engine;
+use super::direct::{Direct, Directly};
 use super::spread::Workspace;
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, Task};
@@ -13,6 +14,8 @@ pub struct Sweep {
     /// After a step, the layer before it.
     spare: Table,
     workspace: Workspace,
+    /// It is there if the layers may be in the order of their keys.
+    direct: Option<Direct>,
     previous_size: usize,
     /// Zero once combining has been tried in vain.
     loose_bits: u64,
@@ -22,7 +25,20 @@ impl Sweep {
     pub(super) fn new(engine: &Engine, layer: Table) -> Sweep {
         // Combining would make a record of an edge that only opens a roll.
         let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
-        Sweep { layer, spare: Table::default(), workspace: Workspace::default(), previous_size: 1, loose_bits }
+        Sweep {
+            layer,
+            spare: Table::default(),
+            workspace: Workspace::default(),
+            direct: None,
+            previous_size: 1,
+            loose_bits,
+        }
+    }
+
+    /// Lets steps be taken without hashing. [`Algebra::NOTHING`] must then hold for their algebra.
+    pub(super) fn or_directly(self, engine: &Engine) -> Sweep {
+        // An edge that only opens a roll has no key.
+        Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..self }
     }
 
     /// Begins a pass, with this weight on the start.
@@ -45,6 +61,30 @@ impl Sweep {
     /// Takes one step, unless a weight overflows, and tells whether it did.
     pub fn try_step(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<bool> {
         let size = self.layer.len();
+        let is_taken = match self.try_directly(engine, task, algebra)? {
+            Directly::Taken => !self.has_outgrown_limit(),
+            Directly::Overflow => false,
+            Directly::Unsuited => self.try_by_hashing(engine, task, algebra, size)?,
+        };
+        if is_taken {
+            self.previous_size = size.max(1);
+            std::mem::swap(&mut self.layer, &mut self.spare);
+        }
+        Ok(is_taken)
+    }
+
+    fn try_directly(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<Directly> {
+        let Some(direct) = &mut self.direct else { return Ok(Directly::Unsuited) };
+        let bytes = usize::try_from(engine.watch.budget.limit()).unwrap_or(usize::MAX);
+        let outcome = direct.try_step(engine, task, (&self.layer, &mut self.spare), algebra, bytes)?;
+        if let Directly::Taken = outcome {
+            self.workspace.stretches.clear();
+        }
+        Ok(outcome)
+    }
+
+    /// Leaves the next layer in `spare`, and tells whether it is whole. The current one has `size` states.
+    fn try_by_hashing(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra, size: usize) -> Attempt<bool> {
         // The next layer is expected to grow as this one did, within reason.
         let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
         self.spare.reset(self.layer.width, self.layer.limbs, expected, &engine.tuning);
@@ -64,8 +104,6 @@ impl Sweep {
         }
         workspace.combining =
             self.loose_bits != 0 && self.spare.shards.len() > 1 && workspace.edges >= 3 * self.spare.len();
-        self.previous_size = size.max(1);
-        std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
     }
 

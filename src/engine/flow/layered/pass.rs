@@ -66,7 +66,7 @@ impl Census {
 
 impl<'p> Pass<'p> {
     pub fn new(engine: &'p Engine<'p>, stage: &'p mut Stage, weights: Weights) -> Pass<'p> {
-        let sweep = Sweep::new(engine, Table::default());
+        let sweep = Sweep::new(engine, Table::default()).or_directly(engine);
         Pass { engine, stage, weights, sweep, sieve: None, keeps_layers: false }
     }
 
@@ -176,7 +176,7 @@ impl<'p> Pass<'p> {
 
     fn step_in_parts(&mut self, task: Task, is_reported: bool) -> Attempt<Tried> {
         let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
-        self.sweep = Sweep::new(engine, Table::default());
+        self.sweep = Sweep::new(engine, Table::default()).or_directly(engine);
         // Even a process that has no state should know which step the last run died in.
         engine.expander.kernel(task, 0)?;
         let layer = &mut self.stage.current;
