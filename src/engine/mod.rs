@@ -15,7 +15,7 @@ pub use solve::{
     Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
-pub use store::{Depot, Errand, Graph, NodeKeys, Sorted, Workers};
+pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Sorted, Workers};
 
 #[cfg(test)]
 mod toy;

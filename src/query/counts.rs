@@ -1,16 +1,14 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
 use super::consult::{Inquiry, consult};
+use super::counted::Counted;
 use super::large::Aptitude;
 use super::score_range::never_improves;
 use super::space::{Needs, dense_format};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Attempt, MarkId, Plan, Verdict};
-use crate::engine::{
-    Amount, Engine, Explored, Finish, Graph, Grouping, Label, Lone, NodeKeys, Purpose, Sorted, Walked, Ways,
-    split_by_score,
-};
+use crate::engine::{Amount, Explored, Finish, Graph, Grouping, Label, Lone, Purpose, Sorted, Walked, split_by_score};
 use crate::ir::Question;
 use crate::value::{self, Op, Value};
 use dashu_int::{IBig, UBig};
@@ -21,45 +19,6 @@ const EXACT_STEPS: u128 = 2000;
 
 /// The same for the counts of marks, whose residues take a pass each.
 const EXACT_STEPS_FOR_A_MARK: u128 = 50;
-
-/// The ways through a stored graph, and the keys of its final states.
-pub struct Counted {
-    pub ways: Ways,
-    keys: NodeKeys,
-    /// If the nodes were sorted, each one's number among the keys.
-    origins: Option<Vec<u32>>,
-}
-
-impl Counted {
-    pub fn of(inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
-        Counted::by(&inquiry.engine, inquiry, purpose)
-    }
-
-    pub fn by(engine: &Engine, inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
-        let (levelled, keys, origins) = if inquiry.is_sweep {
-            let (levelled, keys) = engine.unrolled()?;
-            (levelled, keys, None)
-        } else {
-            let Explored { graph, keys } = engine.graph()?;
-            let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
-            (levelled, keys, Some(origins))
-        };
-        let ways = engine.ways(levelled, purpose)?;
-        if ways.total().is_zero() {
-            inquiry.note_no_runs()?;
-        }
-        Ok(Counted { ways, keys, origins })
-    }
-
-    fn key(&self, node: usize) -> &[u64] {
-        self.keys.of(self.origins.as_ref().map_or(node, |origins| origins[node] as usize))
-    }
-}
-
-/// Whether the runs can be counted with two layers at a time.
-fn streams(inquiry: &Inquiry) -> bool {
-    inquiry.is_sweep && inquiry.format.lanes().is_none()
-}
 
 const PLAIN: Needs = Needs { chances: false, ..Needs::CHANCES };
 const MERGED: Needs = Needs { symmetry: true, ..PLAIN };
@@ -82,6 +41,25 @@ impl<'a> Census<'a> {
 
     fn consult<T>(self, needs: Needs, work: impl FnMut(&Inquiry) -> Attempt<T>) -> Outcome<T> {
         consult(self.context, self.subject, needs, work)
+    }
+
+    /// Works on the stored sweep, if its tallies can be lanes and that pays.
+    fn by_lanes<T>(
+        self,
+        needs: Needs,
+        purpose: Purpose,
+        work: impl Fn(&Inquiry, Counted) -> Attempt<T>,
+    ) -> Outcome<Option<T>> {
+        if self.context.is_in_layers() || self.streamed_modulus().is_some() || !self.has_lanes() {
+            return Ok(None);
+        }
+        self.consult(Needs { lanes: true, ..needs }, |inquiry| {
+            Counted::if_worth_it(inquiry, purpose)?.map(|counted| work(inquiry, counted)).transpose()
+        })
+    }
+
+    fn has_lanes(self) -> bool {
+        dense_format(&self.subject.instance, self.subject.model(self.context.evaluator)).is_some()
     }
 
     fn reduced(self, count: impl Into<Value>) -> Outcome<Value> {
@@ -107,7 +85,7 @@ impl<'a> Census<'a> {
     /// The modulus, if the model is a sweep whose layers are best counted in residues.
     fn streamed_modulus(self) -> Option<u64> {
         let model = self.subject.model(self.context.evaluator);
-        let is_dense = self.steps() <= EXACT_STEPS && dense_format(&self.subject.instance, model).is_some();
+        let is_dense = self.steps() <= EXACT_STEPS && self.has_lanes();
         self.word_modulus().filter(|_| model.is_sweep() && !is_dense)
     }
 
@@ -118,15 +96,14 @@ impl<'a> Census<'a> {
 
     pub fn aptitude(self, question: &Question) -> Aptitude {
         let model = self.subject.model(self.context.evaluator);
-        let has_lanes = || dense_format(&self.subject.instance, model).is_some();
         match question {
             _ if !model.is_sweep() => Aptitude::MemoryOnly,
             Question::Marginals { .. } if self.modulus_for_each_mark().is_some() => Aptitude::MemoryOnly,
-            Question::Marginals { .. } if has_lanes() => Aptitude::LastResort,
+            Question::Marginals { .. } if self.has_lanes() => Aptitude::LastResort,
             Question::Marginals { .. } => Aptitude::Lists,
             Question::Terms | Question::Scores { .. } => Aptitude::Streams,
             _ if self.streamed_modulus().is_some() => Aptitude::Streams,
-            _ if has_lanes() => Aptitude::LastResort,
+            _ if self.has_lanes() => Aptitude::LastResort,
             Question::TotalScore { .. } => Aptitude::Lists,
             _ => Aptitude::Streams,
         }
@@ -157,16 +134,17 @@ impl<'a> Census<'a> {
         if let Some(run) = self.lone_run(PLAIN)? {
             return self.reduced(run.is_some());
         }
-        let needs = Needs { lanes: self.streamed_modulus().is_none(), ..MERGED };
-        let total = self.consult(needs, |inquiry| {
+        if let Some(total) = self.by_lanes(MERGED, Purpose::Count, |_, counted| Ok(counted.ways.total()))? {
+            return self.reduced(total);
+        }
+        let total = self.consult(MERGED, |inquiry| {
             let engine = &inquiry.engine;
             let streamed = |modulus| {
                 Attempt::Ok(engine.count_endings(modulus, Grouping::All)?.into_iter().map(|(_, runs)| runs).sum())
             };
             let total: UBig = match self.word_modulus() {
-                Some(modulus) if streams(inquiry) => return streamed(Some(modulus)),
-                None if streams(inquiry) => streamed(None)?,
-                _ if inquiry.is_sweep => return Ok(Counted::of(inquiry, Purpose::Count)?.ways.total()),
+                Some(modulus) if inquiry.is_sweep => return streamed(Some(modulus)),
+                None if inquiry.is_sweep => streamed(None)?,
                 Some(modulus) if let Some(residue) = engine.count_paths_modulo(modulus)? => return Ok(residue.into()),
                 Some(_) => UBig::ZERO,
                 None => engine.count_paths()?,
@@ -234,25 +212,27 @@ impl<'a> Census<'a> {
         if let Some(run) = self.lone_run(PLAIN)? {
             return self.reduced_map(run.map(|run| (subject.state(&run.key), UBig::ONE)));
         }
-        let found = self.consult(Needs { lanes: self.streamed_modulus().is_none(), ..PLAIN }, |inquiry| {
-            let mut found = Vec::new();
-            if streams(inquiry) {
-                for (key, count) in inquiry.engine.count_endings(self.word_modulus(), Grouping::EachState)? {
-                    inquiry.watch.check()?;
-                    found.push((subject.state(&key), count));
-                }
-            } else {
-                let counted = Counted::of(inquiry, Purpose::Totals)?;
-                for Finish { node, lane, runs } in counted.ways.endings(&inquiry.engine)? {
-                    inquiry.watch.check()?;
+        let of_stored = |inquiry: &Inquiry, counted: Counted| {
+            let finishes = counted.ways.endings(&inquiry.engine)?;
+            as_states(
+                inquiry,
+                subject,
+                finishes.into_iter().map(|Finish { node, lane, runs }| {
                     let mut key = Vec::new();
                     inquiry.format.join(counted.key(node), lane, &mut key);
-                    found.push((subject.state(&key), runs));
+                    (key, runs)
+                }),
+            )
+        };
+        let found = match self.by_lanes(PLAIN, Purpose::Totals, of_stored)? {
+            Some(found) => found,
+            None => self.consult(PLAIN, |inquiry| match inquiry.is_sweep {
+                true => {
+                    as_states(inquiry, subject, inquiry.engine.count_endings(self.word_modulus(), Grouping::EachState)?)
                 }
-            }
-            inquiry.watch.charge(2 * size_of_val(&*found))?;
-            Ok(found)
-        })?;
+                false => of_stored(inquiry, Counted::of(inquiry, Purpose::Totals)?),
+            })?,
+        };
         self.reduced_map(found)
     }
 
@@ -290,6 +270,20 @@ impl<'a> Census<'a> {
             counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(|(score, _)| is_wanted(score)),
         )
     }
+}
+
+fn as_states(
+    inquiry: &Inquiry,
+    subject: &Subject,
+    counts: impl IntoIterator<Item = (Vec<u64>, UBig)>,
+) -> Attempt<Vec<(Value, UBig)>> {
+    let mut found = Vec::new();
+    for (key, count) in counts {
+        inquiry.watch.check()?;
+        found.push((subject.state(&key), count));
+    }
+    inquiry.watch.charge(2 * size_of_val(&*found))?;
+    Ok(found)
 }
 
 /// `counts` is by the marks' numbers.

@@ -1,7 +1,7 @@
 //! `runs`, `.ranked` and `sample`: the run of any rank.
 
 use super::consult::{Inquiry, consult};
-use super::counts::Counted;
+use super::counted::Counted;
 use super::large::{Aptitude, Job, tackle};
 use super::refusals::Wording;
 use super::runs::{Run, follow};

@@ -4,6 +4,7 @@ mod appraisal;
 mod beam;
 mod best;
 mod consult;
+mod counted;
 mod counts;
 mod deputies;
 mod distances;

@@ -32,10 +32,21 @@ use trellis::unstable::Technique::*;
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
-    let compiling =
-        [NativeBatch, GivenUpBatch, NativeMemo, GivenUpMemo, Table, SharedCode, GeneralBody, Deputies, Errand];
+    let compiling = [
+        NativeBatch,
+        GivenUpBatch,
+        NativeMemo,
+        GivenUpMemo,
+        Table,
+        SharedCode,
+        GeneralBody,
+        SkippedDrops,
+        Deputies,
+        Errand,
+    ];
     let packing = [Shuffle, WordOrder];
-    let spreading = [Shards, SplitShards, Rounds, Threads, Combining, Lanes, Squaring];
+    let spreading =
+        [Shards, SplitShards, Rounds, Threads, Combining, DirectIndex, Echoes, Lanes, DroppedLanes, Squaring];
     let streaming = [StatesAsBits, Pull, CarriedChances];
     let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =

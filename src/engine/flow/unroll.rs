@@ -3,6 +3,7 @@
 use super::Engine;
 use super::spread::{Linking, Workspace};
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
 use crate::contract::{Attempt, Ending, Keys, Task, Verdict, steps};
 use crate::engine::store::algebra::{Presence, Reach};
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
@@ -17,6 +18,26 @@ impl Engine<'_> {
     pub fn unrolled(&self) -> Attempt<(Levelled, NodeKeys)> {
         let (levelled, keys) = self.unroll(|_, _| false)?;
         self.judge_last_layer(levelled, keys)
+    }
+
+    /// The same, unless its edges come to take half the memory, and two layers with the tallies in their keys would
+    /// take less.
+    pub fn unrolled_if_worth_it(&self) -> Attempt<Option<(Levelled, NodeKeys)>> {
+        let lanes = self.lanes.as_ref().map_or(1, |lanes| lanes.count);
+        let budget = &self.watch.budget;
+        let (mut stored, mut widest, mut next_look) = (0, 0, 0);
+        let mut gives_up = false;
+        let (levelled, keys) = self.unroll(|_, layer| {
+            stored += layer.len();
+            widest = layer.len().max(widest);
+            if stored >= next_look && stored >= widest * lanes {
+                next_look = stored + stored / 16 + self.tuning.stretch;
+                gives_up = stored > self.tuning.stored_states_at_most || budget.measure() > budget.limit() / 2;
+            }
+            gives_up
+        })?;
+        self.usage.add(Technique::DroppedLanes, gives_up.into());
+        (!gives_up).then(|| self.judge_last_layer(levelled, keys)).transpose()
     }
 
     pub(super) fn judge_last_layer(&self, mut levelled: Levelled, keys: NodeKeys) -> Attempt<(Levelled, NodeKeys)> {
