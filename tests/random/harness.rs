@@ -87,7 +87,7 @@ fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Caus
     }
 }
 
-/// Puts some of the questions to every engine, and the first of them in layers too.
+/// Puts some of the questions to every engine. The first goes to layers too, unless the program has only functions.
 pub fn hold_to(
     (model, mut expectations): (String, Vec<Expectation>),
     generator: &mut Generator,
@@ -118,7 +118,10 @@ pub fn hold_to(
             }
         }
         let formatted = formatted(&text)?;
-        if turn == 0 {
+        if model.contains("fn main()") {
+            let answer = Trial::random(EngineChoice::Reference, tuning, generator).ask(&formatted, outcomes)?;
+            prop_assert!(is_as_expected(&answer, &expected), "formatting changed the answer of\n{}", text);
+        } else if turn == 0 {
             // Which of several mistakes is met first depends on the parts and the processes.
             let layered = crate::layers::ask(&formatted, generator, &outcomes.usage);
             let agrees = is_as_expected(&layered, &expected);

@@ -150,6 +150,7 @@ impl<R: Rule> Pull<'_, R> {
             || {
                 targets.clear();
                 reached.numbering.add_targets(edges, targets);
+                values.fetch(targets);
                 ranges.clear();
                 ranges.extend(edges.by_source(batch.len()));
                 for (source, (key, range)) in batch.records().zip(&*ranges).enumerate().rev() {
@@ -188,6 +189,7 @@ impl<R: Rule> Pull<'_, R> {
                 || {
                     own.targets.clear();
                     numbering.add_targets(edges, &mut own.targets);
+                    values.fetch(&own.targets);
                     let places = open.keys().place_of(batch)..;
                     for ((key, range), place) in batch.records().zip(edges.by_source(batch.len())).zip(places) {
                         let node = numbering.of(key);

@@ -1,7 +1,7 @@
 //! The values that a pull has worked out so far.
 
 use crate::contract::Halt;
-use crate::engine::store::{Fan, Link, Rule};
+use crate::engine::store::{Fan, Link, Rule, prefetch};
 
 /// Why a pull has no result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +48,12 @@ pub struct Values<'a, R: Rule> {
 }
 
 impl<R: Rule> Values<'_, R> {
+    /// Brings these states' values into the cache, with no wait for each.
+    #[inline(always)]
+    pub fn fetch(&self, targets: &[Link]) {
+        targets.iter().filter_map(|target| target.get()).for_each(|node| prefetch(&self.values, node));
+    }
+
     #[inline(always)]
     pub fn awaits(&self, own: Link, target: Link) -> bool {
         target.get().is_some_and(|node| !self.known.has(node)) && !(R::SOLVES_LOOPS && target == own)

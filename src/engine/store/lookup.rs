@@ -1,11 +1,14 @@
 //! Finds and adds single states in a table whose shards keep their indexes.
 //!
-//! Each look-up may miss the cache twice. So a batch first reads the home slots of all its keys, which lets
-//! those misses overlap, and only then goes on to the records.
+//! Each look-up may miss the cache twice. So a batch first fetches the home slots of many keys, and then the
+//! records there, which lets those misses overlap.
 
 use super::table::{Shard, Table, home, shard_of};
-use super::{Link, Workers};
+use super::{Link, Workers, prefetch};
 use crate::contract::Edges;
+
+/// Keys whose home slots are fetched together.
+const TOUCHED_KEYS: usize = 64;
 
 /// Where a state's record is.
 #[derive(Clone, Copy)]
@@ -107,16 +110,29 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn touch_each<'k>(&self, keys: impl Iterator<Item = &'k [u64]>) {
+    pub fn touch_each<'k>(&self, mut keys: impl Iterator<Item = &'k [u64]>) {
         let stride = self.stride();
-        let mut sum = 0;
-        for key in keys {
-            let shard = &self.shards[shard_of(key, self.loose_bits, self.shards.len())];
-            let Some(mask) = shard.index.len().checked_sub(1) else { continue };
-            let place = shard.index[home(key, mask)].saturating_sub(1);
-            sum ^= shard.records.get(place as usize * stride).copied().unwrap_or_default();
+        let mut homes = [(0, 0); TOUCHED_KEYS];
+        loop {
+            let mut count = 0;
+            for (found, key) in homes.iter_mut().zip(&mut keys) {
+                let number = shard_of(key, self.loose_bits, self.shards.len());
+                let index = &self.shards[number].index;
+                let slot = home(key, index.len().max(2) - 1);
+                prefetch(index, slot);
+                *found = (number as u32, slot as u32);
+                count += 1;
+            }
+            for &(number, slot) in &homes[..count] {
+                let shard = &self.shards[number as usize];
+                if let Some(place) = shard.index.get(slot as usize) {
+                    prefetch(&shard.records, place.saturating_sub(1) as usize * stride);
+                }
+            }
+            if count < TOUCHED_KEYS {
+                return;
+            }
         }
-        std::hint::black_box(sum);
     }
 
     /// Adds a state to a table without weights, unless it is there. Tells whether it is new.

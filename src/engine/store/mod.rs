@@ -29,4 +29,4 @@ pub use link::Link;
 pub use links::{Links, Loops};
 pub use numbering::Numbering;
 pub use reversed::Reversed;
-pub use workers::{Workers, with_best_instructions};
+pub use workers::{Workers, prefetch, with_best_instructions};

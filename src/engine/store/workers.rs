@@ -117,10 +117,10 @@ impl Workers {
     }
 }
 
-/// Asks for a word to be brought into the cache, and doesn't wait for it. The place may be past the end.
+/// Asks for an item to be brought into the cache, and doesn't wait for it. The place may be past the end.
 #[inline(always)]
-pub fn prefetch(words: &[u64], place: usize) {
-    let _address = words.as_ptr().wrapping_add(place);
+pub fn prefetch<T>(items: &[T], place: usize) {
+    let _address = items.as_ptr().wrapping_add(place);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every such processor has the instruction, which reads nothing and can't fault.
     unsafe {
