@@ -33,6 +33,11 @@ impl<'a> Keys<'a> {
         Keys { words: &self.words[places.start * self.stride..places.end * self.stride], ..self }
     }
 
+    #[inline]
+    pub fn record(self, place: usize) -> &'a [u64] {
+        self.part(place..place + 1).words
+    }
+
     /// Where a part of these keys begins among them.
     pub fn place_of(self, part: Keys) -> usize {
         self.words.element_offset(&part.words[0]).expect("internal error: some keys are not among others") / self.stride
@@ -104,6 +109,12 @@ impl Edges {
     #[inline(always)]
     pub fn leads_on(&self, edge: usize) -> bool {
         self.chances.get(edge) != Some(&const { Chance::OpensRoll.pack() })
+    }
+
+    /// The keys, of `width` words, of the edges that have a target.
+    #[inline(always)]
+    pub fn targets(&self, width: usize) -> impl Iterator<Item = &[u64]> {
+        self.keys.chunks_exact(width).enumerate().filter(|&(edge, _)| self.leads_on(edge)).map(|(_, key)| key)
     }
 
     /// The edges of each of this many sources.

@@ -209,8 +209,7 @@ impl<R: Rule> Pull<'_, R> {
             unready.append(&mut output.unready);
         }
         for places in unready.rchunks(engine.tuning.batch) {
-            let words: Vec<u64> =
-                places.iter().flat_map(|&place| open.keys().part(place..place + 1).words).copied().collect();
+            let words: Vec<u64> = places.iter().flat_map(|&place| open.keys().record(place)).copied().collect();
             self.value_batch(Keys { words: &words, ..open.keys() }, |source| places[source])?;
         }
         Ok(())

@@ -92,8 +92,8 @@ fn do_merged(
                 let Some(generator) = theirs.iter().position(|verdict| verdict != own) else { continue };
                 let image = state * symmetry.generators() + generator;
                 return Ending::Differs(Refusal::FalseSymmetry {
-                    state: states.part(state..state + 1).words.to_vec(),
-                    image: images.part(image..image + 1).words.to_vec(),
+                    state: states.record(state).to_vec(),
+                    image: images.record(image).to_vec(),
                 });
             }
         }

@@ -75,11 +75,6 @@ fn add(bits: &mut [u32], key: u64, fresh: &mut Vec<u64>) {
     }
 }
 
-#[inline(always)]
-fn targets(edges: &Edges, width: usize) -> impl Iterator<Item = &[u64]> {
-    edges.keys.chunks_exact(width).enumerate().filter(|&(edge, _)| edges.leads_on(edge)).map(|(_, key)| key)
-}
-
 impl Seen {
     /// Has only the start.
     pub fn new(start: &[u64]) -> Seen {
@@ -106,7 +101,7 @@ impl Seen {
                 } else {
                     engine.expand_in_order(Task::Moves, sources, &mut self.edges, |_, edges| {
                         growing.table.touch(&edges.keys, width);
-                        for key in targets(edges, width) {
+                        for key in edges.targets(width) {
                             if growing.table.insert(key).1 {
                                 fresh.extend_from_slice(key);
                             }
@@ -117,7 +112,7 @@ impl Seen {
             }
             Form::Bits(bits) if engine.is_shared(sources.len()) => sift(engine, sources, bits, fresh)?,
             Form::Bits(bits) => engine.expand_in_order(Task::Moves, sources, &mut self.edges, |_, edges| {
-                targets(edges, 1).for_each(|key| add(bits, key[0], fresh));
+                edges.targets(1).for_each(|key| add(bits, key[0], fresh));
                 Ok(())
             })?,
         }
@@ -155,7 +150,7 @@ fn sift(engine: &Engine, sources: Keys, bits: &mut [u32], fresh: &mut Vec<u64>) 
     let mut stretches: Vec<Stretch<Vec<u64>>> = Vec::new();
     for round in engine.batches(&[sources]).chunks(SIFTED_BATCHES) {
         engine.drive(Task::Moves, round, &mut stretches, |unseen, _, edges| {
-            unseen.extend(targets(edges, 1).map(|key| key[0]).filter(|&key| !has(bits, key)));
+            unseen.extend(edges.targets(1).map(|key| key[0]).filter(|&key| !has(bits, key)));
         })?;
         for stretch in &mut stretches {
             stretch.output.drain(..).for_each(|key| add(bits, key, fresh));

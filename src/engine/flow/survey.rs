@@ -63,7 +63,7 @@ impl Listed {
     pub fn retain(&mut self, is_kept: impl Fn(&[u64]) -> bool) {
         let mut kept = 0;
         for place in 0..self.keys().len() {
-            if !is_kept(self.keys().part(place..place + 1).words) {
+            if !is_kept(self.keys().record(place)) {
                 continue;
             }
             self.words.copy_within(place * self.width..(place + 1) * self.width, kept * self.width);

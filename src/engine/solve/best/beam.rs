@@ -214,7 +214,7 @@ fn run_to(engine: &Engine, aim: Aim, layers: &[Table], mut record: Vec<u64>) -> 
             engine.expand_batch(task, batch, &mut edges)?;
             for (edge, _) in edges.keys.chunks_exact(width).enumerate().filter(|(_, key)| key[0] == record[0]) {
                 let source = edges.sources[edge];
-                let origin = batch.part(source as usize..source as usize + 1).words;
+                let origin = batch.record(source as usize);
                 if edges.keys[edge * width..][..width] == record[..width]
                     && cheapest.after(origin[width] as i64, &edges, edge) == Some(record[width] as i64)
                 {

@@ -104,8 +104,8 @@ impl Engine<'_> {
                 return Ok(false);
             }
             self.expand_batch(Task::Moves, keys, &mut edges)?;
-            let targets = edges.keys.chunks_exact(key.len()).enumerate().filter(|&(edge, _)| edges.leads_on(edge));
-            waiting.extend(targets.map(|(_, target)| target.to_vec()).filter(|target| seen.insert(target.clone())));
+            let targets = edges.targets(key.len()).map(<[u64]>::to_vec);
+            waiting.extend(targets.filter(|target| seen.insert(target.clone())));
         }
         Ok(true)
     }

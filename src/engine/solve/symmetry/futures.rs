@@ -100,7 +100,7 @@ impl<'a> Futures<'a> {
         if let Some(task) = task.filter(|_| depth > 0) {
             self.engine.expand_batch(task, keys, &mut edges)?;
         }
-        for (_, target) in edges.keys.chunks_exact(key.len()).enumerate().filter(|&(edge, _)| edges.leads_on(edge)) {
+        for target in edges.targets(key.len()) {
             let Some(tree) = self.tree(target, time + usize::from(is_sweep), depth - 1)? else { return Ok(None) };
             is_whole &= tree.is_whole;
             onward.push(tree.hash);

@@ -82,8 +82,7 @@ impl Engine<'_> {
         if let Some(task) = task {
             self.expand_batch(task, Keys { words: &words, stride: width }, &mut edges)?;
         }
-        let targets = edges.keys.chunks_exact(width).enumerate().filter(|&(edge, _)| edges.leads_on(edge));
-        let mut targets: Vec<u64> = targets.flat_map(|(_, key)| key.iter().copied()).collect();
+        let mut targets: Vec<u64> = edges.targets(width).flatten().copied().collect();
         *made += targets.len() / width * symmetry.images();
         self.represent(symmetry, &mut targets, &mut Orbits::default())?;
 

@@ -38,9 +38,8 @@ pub fn stages(engine: &Engine) -> Attempt<Vec<Stage>> {
                     continue;
                 }
                 engine.expand_batch(task, Keys { words: key, stride: width }, &mut edges)?;
-                let targets = edges.keys.chunks_exact(width).enumerate().filter(|&(edge, _)| edges.leads_on(edge));
-                found
-                    .extend(targets.map(|(_, key)| (hash(key), key.to_vec())).filter(|(hash, _)| !seen.contains(hash)));
+                let targets = edges.targets(width).map(|key| (hash(key), key.to_vec()));
+                found.extend(targets.filter(|(hash, _)| !seen.contains(hash)));
             }
         }
         found.sort_unstable();
