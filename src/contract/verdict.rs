@@ -65,6 +65,12 @@ impl Verdict {
         [ToMove(First), ToMove(Second), Won(First), Won(Second), Drawn].get(usize::try_from(code).ok()?).copied()
     }
 
+    /// For the first player: 1 for a win, -1 for a loss, and otherwise 0.
+    #[inline]
+    pub fn value(self) -> i64 {
+        if let Verdict::Won(winner) = self { winner.sign() } else { 0 }
+    }
+
     pub fn mover(self) -> Option<Player> {
         if let Verdict::ToMove(mover) = self { Some(mover) } else { None }
     }

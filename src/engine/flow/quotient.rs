@@ -52,6 +52,11 @@ enum Ending {
     Differs(Refusal),
 }
 
+/// Whether a task is done on the states as they are, with no look at their images.
+fn is_left_alone(task: Task) -> bool {
+    matches!(task, Task::Estimate | Task::FineEstimate | Task::Images)
+}
+
 /// Does a task by `run`, which does any on the states as they are.
 fn do_merged(
     (symmetry, width): (&Symmetry, usize),
@@ -113,7 +118,7 @@ impl Kernel for Merging {
 impl Expand for Quotient<'_> {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
         let kernel = self.inner.kernel(task, states)?;
-        if matches!(task, Task::Estimate | Task::FineEstimate | Task::Images) {
+        if is_left_alone(task) {
             return Ok(kernel);
         }
         let Some((kernel, images)) = kernel.zip(self.inner.kernel(Task::Images, states)?) else { return Ok(None) };
@@ -124,7 +129,7 @@ impl Expand for Quotient<'_> {
     }
 
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        if matches!(task, Task::Estimate | Task::FineEstimate | Task::Images) {
+        if is_left_alone(task) {
             return self.inner.expand(task, keys, edges);
         }
         let mut failure = None;

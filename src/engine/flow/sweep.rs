@@ -117,11 +117,13 @@ impl Sweep {
     pub fn report(&self, engine: &Engine) -> Outcome<()> {
         engine.observer.layer(self.layer.len(), self.layer.sample())
     }
+}
 
-    /// Takes the current layer for the last, and keeps its states that meet the goal.
-    pub fn keep_goals(&mut self, engine: &Engine) -> Outcome<()> {
-        let verdicts = engine.verdicts(&self.layer.slices())?;
-        self.layer.retain(&verdicts.iter().map(|verdict| verdict.is_final()).collect::<Vec<_>>());
+impl Engine<'_> {
+    /// Keeps the states of a sweep's last layer that meet the goal.
+    pub(in crate::engine) fn keep_goals(&self, layer: &mut Table) -> Outcome<()> {
+        let verdicts = self.verdicts(&layer.slices())?;
+        layer.retain(&verdicts.iter().map(|verdict| verdict.is_final()).collect::<Vec<_>>());
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! The number of runs through a graph, from each state back to the start.
 
 use super::dive::Dive;
-use super::ways::Purpose;
 use crate::contract::{Attempt, Path, Refusal};
 use crate::engine::flow::{Chart, Cycles, Engine, Snag, Survey};
 use crate::engine::store::{Fan, Graph, Rule};
@@ -129,9 +128,7 @@ impl Engine<'_> {
         }
     }
 
-    /// A cycle is of no account unless it leads to the goal.
     fn count_stored(&self, graph: &Graph) -> Attempt<UBig> {
-        let sorted = graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?;
-        Ok(self.ways(sorted.levelled, Purpose::Count)?.total())
+        Ok(self.count_runs(graph)?.map_err(Refusal::EndlessRuns)?)
     }
 }

@@ -5,7 +5,7 @@
 //! finds its target only if it brings just that cost.
 
 use crate::base::diagnostic::internal;
-use crate::contract::{Attempt, Edges, Keys, MarkNames, Marking, Path, Task, steps};
+use crate::contract::{Attempt, Edges, Keys, MarkNames, Marking, Path, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Inquirer, Outbox, Pass, Replies, Stage};
 use crate::engine::store::algebra::{Cheapest, Weights, whole};
@@ -145,12 +145,7 @@ impl Engine<'_> {
         }
         let mut pass = Pass::new(self, stage, weights);
         pass.keeps_layers = true;
-        for task in steps(&pass.rest()) {
-            if pass.is_over() {
-                break;
-            }
-            pass.step(task)?;
-        }
+        pass.step_to_end()?;
         pass.count_last()?;
         self.turn(stage, weights, self.space.width(), |_| true)
     }

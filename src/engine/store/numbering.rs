@@ -1,6 +1,6 @@
 //! A finished set of states, each with a number from zero, by which its values are kept in plain lists.
 
-use super::table::{Table, shard_of};
+use super::table::Table;
 use super::{Link, Workers};
 use crate::base::tuning::Tuning;
 use crate::contract::{Edges, Keys, Refusal};
@@ -54,10 +54,8 @@ impl Numbering {
 
     /// Of distinct keys.
     pub fn of_keys(keys: Keys, workers: &Workers, tuning: &Tuning) -> Result<Numbering, Refusal> {
-        let mut table = Table::default();
-        table.reset(keys.stride, 0, keys.len(), tuning);
-        let shards = table.shards.len();
-        keys.records().for_each(|key| table.shards[shard_of(key, 0, shards)].records.extend_from_slice(key));
+        let mut table = Table::with_room(keys.stride, 0, keys.len(), tuning);
+        keys.records().for_each(|key| table.add_distinct(key));
         Numbering::of_table(table, workers)
     }
 

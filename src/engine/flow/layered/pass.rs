@@ -5,7 +5,7 @@ use super::outbox::Outbox;
 use super::scan::Part;
 use super::stage::Stage;
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Attempt, Keys, Plan, Refusal, Task};
+use crate::contract::{Attempt, Keys, Plan, Refusal, Task, steps};
 use crate::engine::store::algebra::{Weights, with_algebra};
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
@@ -148,6 +148,17 @@ impl<'p> Pass<'p> {
                 Tried::Overflow => return Err(Refusal::ScoreOverflow.into()),
             }
         }
+    }
+
+    /// Takes the steps that are left, for as long as there are states.
+    pub fn step_to_end(&mut self) -> Attempt<()> {
+        for task in steps(&self.rest()) {
+            if self.is_over() {
+                break;
+            }
+            self.step(task)?;
+        }
+        Ok(())
     }
 
     fn step_whole(&mut self, task: Task) -> Attempt<Tried> {

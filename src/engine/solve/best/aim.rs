@@ -5,7 +5,6 @@ use crate::engine::flow::Engine;
 use crate::engine::flow::layered::Stage;
 use crate::engine::solve::recount::Runs;
 use crate::engine::solve::sense::Sense;
-use crate::engine::solve::ways::Purpose;
 use crate::engine::store::Graph;
 use dashu_int::UBig;
 
@@ -77,10 +76,7 @@ impl Optimum {
         if wanted < Wanted::Ties {
             return Ok(Optimum { extent: Wanted::FirstRun, run, ..Optimum::of_cost(cost) });
         }
-        let ties = match graph.in_levels(engine.watch)? {
-            Ok(sorted) => Ok(engine.ways(sorted.levelled, Purpose::Count)?.total()),
-            Err(lasso) => Err(Refusal::EndlessBestRuns(lasso)),
-        };
+        let ties = engine.count_runs(&graph)?.map_err(Refusal::EndlessBestRuns);
         Ok(Optimum { extent: Wanted::Ties, run, ties: Some(ties), ..Optimum::of_cost(cost) })
     }
 }

@@ -9,7 +9,6 @@ use super::whole::costs_to_goal;
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Lasso, Path, Refusal};
 use crate::engine::flow::Engine;
-use crate::engine::solve::ways::Purpose;
 use crate::engine::store::Graph;
 use dashu_int::UBig;
 use std::cmp::Ordering;
@@ -59,10 +58,7 @@ impl Engine<'_> {
     pub fn ranked(&self, aim: Aim) -> Attempt<Ranked> {
         let graph = self.graph()?.graph;
         let remaining = costs_to_goal(self, aim, &graph)?;
-        let total = match graph.in_levels(self.watch)? {
-            Ok(sorted) => Ok(self.ways(sorted.levelled, Purpose::Count)?.total()),
-            Err(lasso) => Err(lasso),
-        };
+        let total = self.count_runs(&graph)?;
         let all = Candidate { cost: remaining[0].into(), run: Rc::default(), shared: 0, turn: None };
         let candidates = (remaining[0] != UNREACHED).then_some(all).into_iter().collect();
         Ok(Ranked { graph, aim, remaining, found: Vec::new(), candidates, total })

@@ -5,7 +5,7 @@ use super::dominance::{Ties, thin};
 use super::walk_back::walk_back;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Task, steps};
+use crate::contract::{Attempt, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Stage};
 use crate::engine::solve::recount::Runs;
@@ -49,12 +49,7 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted, ceiling: Option<i64>) 
 }
 
 fn least_cost(engine: &Engine, mut pass: Pass) -> Attempt<Option<i64>> {
-    for task in steps(&pass.rest()) {
-        if pass.is_over() {
-            break;
-        }
-        pass.step(task)?;
-    }
+    pass.step_to_end()?;
     let mut least: Option<i64> = None;
     pass.finish(|_, cost| least = Some(least.unwrap_or(i64::MAX).min(cost[0] as i64)))?;
     Ok(engine.share(least)?.into_iter().flatten().min())
@@ -68,8 +63,7 @@ fn tables_to_goals(engine: &Engine, stage: &mut Stage) -> Outcome<Vec<Table>> {
         Body::Cut(_) => Err(internal("a layer was cut with nowhere to keep it")),
     };
     let mut last = table_of(last)?;
-    let verdicts = engine.verdicts(&last.slices())?;
-    last.retain(&verdicts.iter().map(|verdict| verdict.is_final()).collect::<Vec<_>>());
+    engine.keep_goals(&mut last)?;
     stage.behind.drain(..).map(table_of).chain([Ok(last)]).collect()
 }
 

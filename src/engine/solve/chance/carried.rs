@@ -176,7 +176,7 @@ impl Engine<'_> {
         weight: impl Fn(&[u64]) -> N,
     ) -> Attempt<BTreeMap<L, N>> {
         self.usage.note(Technique::CarriedChances);
-        sweep.keep_goals(self)?;
+        self.keep_goals(&mut sweep.layer)?;
         let mut sums = BTreeMap::<L, N>::new();
         for record in sweep.layer.records() {
             self.watch.check()?;

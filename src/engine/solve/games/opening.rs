@@ -68,7 +68,7 @@ impl Engine<'_> {
         let keys = Keys { words: key, stride: key.len() };
         let sign = match engine.verdicts(&[keys])?[0] {
             Verdict::ToMove(mover) => mover.sign(),
-            ended => return Ok(Opening { extent: Sought::BestMoves, value: value_of(ended), best: Vec::new() }),
+            ended => return Ok(Opening { extent: Sought::BestMoves, value: ended.value(), best: Vec::new() }),
         };
         let mut search = AlphaBeta::new(engine, self.quotient.map(Quotient::symmetry), stuck, experience);
         let value = value_by_tests(self.space.wants.scores, |need| search.test(key, sign, need))?;
@@ -85,7 +85,7 @@ impl Engine<'_> {
                 _ if need == -1 && !self.space.wants.scores => true,
                 Verdict::ToMove(mover) if mover.sign() == sign => search.test(target, sign, need)? >= need,
                 Verdict::ToMove(_) => -search.test(target, -sign, 1 - need)? >= need,
-                ended => sign * value_of(ended) >= need,
+                ended => sign * ended.value() >= need,
             };
             best.extend(keeps_value.then_some(edge));
             if keeps_value && sought == Sought::BestMove {
@@ -112,10 +112,6 @@ impl Engine<'_> {
         }
         Ok(Opening { extent: Sought::BestMoves, value, best })
     }
-}
-
-fn value_of(ended: Verdict) -> i64 {
-    if let Verdict::Won(winner) = ended { winner.sign() } else { 0 }
 }
 
 /// Steps out from zero until the value is bounded on both sides, and then halves the gap.

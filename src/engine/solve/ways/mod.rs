@@ -11,10 +11,10 @@ mod weight;
 pub use forward::{Finish, Totals};
 
 use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Attempt, Path};
+use crate::contract::{Attempt, Lasso, Path};
 use crate::engine::flow::Engine;
-use crate::engine::store::Levelled;
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
+use crate::engine::store::{Graph, Levelled};
 use backward::Keep;
 use dashu_int::UBig;
 use shape::Shape;
@@ -87,6 +87,15 @@ impl Engine<'_> {
             }
         });
         Ok(Ways { shape, counts })
+    }
+
+    /// The number of a stored graph's runs, or a cycle that gives them no end. A cycle is of no account unless it
+    /// leads to the goal.
+    pub(super) fn count_runs(&self, graph: &Graph) -> Attempt<Result<UBig, Lasso>> {
+        Ok(match graph.in_levels(self.watch)? {
+            Ok(sorted) => Ok(self.ways(sorted.levelled, Purpose::Count)?.total()),
+            Err(lasso) => Err(lasso),
+        })
     }
 }
 
