@@ -4,7 +4,7 @@
 //! Best runs are counted the same way. There a state's least cost is taken as one more word of its key, so an edge
 //! finds its target only if it brings just that cost.
 
-use crate::base::diagnostic::internal;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Attempt, Edges, Keys, MarkNames, Marking, Path, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Inquirer, Outbox, Pass, Replies, Stage};
@@ -33,7 +33,8 @@ impl Runs {
         edges.keys[edge * self.width..][..self.width].iter().for_each(|&word| words.push(word));
         if let Some(sign) = self.sign {
             // The way forward has refused any cost that overflows.
-            words.push(Cheapest(sign).after(source[self.width] as i64, edges, edge).unwrap_or(i64::MAX) as u64);
+            let cost = Cheapest(sign).after(source[self.width] as i64, edges, edge);
+            words.push(cost.expect("internal error: a cost overflowed on the way back") as u64);
         }
     }
 }
@@ -108,6 +109,10 @@ impl Inquirer for Uses<'_> {
     }
 }
 
+fn last_behind(behind: &[Layer]) -> Outcome<&Layer> {
+    behind.last().ok_or_else(|| internal("the way back has passed the start"))
+}
+
 impl Engine<'_> {
     /// How often the runs of a sweep have each label, and how many runs there are.
     pub fn count_uses(&self, label: Label) -> Attempt<(BTreeMap<u64, UBig>, UBig)> {
@@ -116,7 +121,7 @@ impl Engine<'_> {
         self.journey(&[1], |stage| {
             self.go_to_end(stage, Weights::Count)?;
             self.go_back(stage, |stage, task| {
-                let Some(sources) = stage.behind.last() else { return Ok(()) };
+                let sources = last_behind(&stage.behind)?;
                 let inquirer = Uses { width: runs.width, limbs: sources.limbs, marks: names.as_ref() };
                 let form = Replies { width: 1, limbs: sources.limbs + stage.current.limbs, weights: Weights::Count };
                 let uses = self.gather(&self.pull_layer(task, sources, &stage.current, &inquirer, form)?, None)?;
@@ -204,7 +209,7 @@ impl Engine<'_> {
         ranks: &dyn Fn(&UBig) -> Vec<UBig>,
     ) -> Attempt<(Vec<Path>, UBig)> {
         self.go_back(stage, |stage, task| {
-            let Some(sources) = stage.behind.last() else { return Ok(()) };
+            let sources = last_behind(&stage.behind)?;
             let ways = self.ways_from(task, sources, &stage.current, runs)?;
             stage.behind.pop();
             stage.ahead.push(std::mem::replace(&mut stage.current, ways));

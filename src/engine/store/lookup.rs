@@ -47,7 +47,7 @@ impl Shard {
 }
 
 impl Table {
-    /// Readies the table for [`Table::find`].
+    /// Readies the table for [`Table::find`]. If it was in the order of its keys, its records change their order.
     pub fn index_all(&mut self, workers: &Workers) {
         let (width, stride) = (self.width, self.stride());
         if std::mem::take(&mut self.is_in_key_order) {

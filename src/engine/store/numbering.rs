@@ -41,6 +41,8 @@ fn counted(so_far: usize) -> Result<u32, Refusal> {
 impl Numbering {
     /// The numbers are in the order of the table's records.
     pub fn of_table(mut table: Table, workers: &Workers) -> Result<Numbering, Refusal> {
+        // Indexing such a table would shuffle its records.
+        assert!(!table.is_in_key_order, "internal error: a table in the order of its keys is numbered");
         table.index_all(workers);
         let mut len = 0;
         let mut firsts = Vec::new();

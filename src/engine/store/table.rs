@@ -208,6 +208,7 @@ impl Table {
         if factor < 4 && !(self.lasting && factor > 1 && wanted == MOST_SHARDS) {
             return false;
         }
+        assert!(!self.is_in_key_order, "internal error: a table in the order of its keys is split by hash");
         // With a multiple of the old count, each new shard draws on one old one and keeps its order.
         let mut shards = vec![Shard::default(); old_count * factor];
         let size = self.len();

@@ -4,7 +4,7 @@ use super::super::{Engine, Sweep};
 use super::outbox::Outbox;
 use super::scan::Part;
 use super::stage::Stage;
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Attempt, Keys, Plan, Refusal, Task, steps};
 use crate::engine::store::algebra::{Weights, with_algebra};
 use crate::engine::store::layer::{Body, Layer};
@@ -163,7 +163,9 @@ impl<'p> Pass<'p> {
 
     fn step_whole(&mut self, task: Task) -> Attempt<Tried> {
         let Pass { engine, stage, weights, sweep, keeps_layers, .. } = self;
-        let Body::Whole(table) = &mut stage.current.body else { return Ok(Tried::TooLarge) };
+        let Body::Whole(table) = &mut stage.current.body else {
+            return Err(internal("a layer in blocks is stepped as one table").into());
+        };
         let most_words = engine.depot.map(|depot| depot.table_words());
         if most_words.is_some_and(|most| table.words() > most) {
             return Ok(Tried::TooLarge);
