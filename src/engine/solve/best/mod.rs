@@ -17,6 +17,7 @@ mod shortest;
 mod sweep;
 mod walk_back;
 mod whole;
+mod widening;
 
 pub use aim::{Aim, Optimum, Wanted};
 pub use ranked::Ranked;
@@ -24,8 +25,9 @@ pub use ranked::Ranked;
 use super::dive::{Ceiling, Dive};
 use crate::contract::{Attempt, Halt, Refusal};
 use crate::engine::flow::Engine;
-use beam::{Beam, Widening};
+use beam::Beam;
 use incumbent::{Incumbent, NO_BOUND, NO_RUN};
+use widening::Widening;
 
 /// The beams on the side of a search keep one state for this many of its own, with an estimate and without.
 const GUIDED_SHARE: usize = 16;
