@@ -46,7 +46,7 @@ fn with_scratch<T>(work: impl FnOnce(&mut Scratch) -> T) -> T {
     result
 }
 
-enum Ending {
+enum Progress {
     Done,
     GivenUp,
     Differs(Refusal),
@@ -64,9 +64,9 @@ fn do_merged(
     keys: Keys,
     edges: &mut Edges,
     mut run: impl FnMut(Task, Keys, &mut Edges) -> bool,
-) -> Ending {
+) -> Progress {
     if !run(task, keys, edges) {
-        return Ending::GivenUp;
+        return Progress::GivenUp;
     }
     with_scratch(|Scratch { orbits, words, verdicts }| {
         let images_of = |keys: Keys, images: &mut Edges| run(Task::Images, keys, images);
@@ -77,32 +77,32 @@ fn do_merged(
                 edges.keys[edge * width..][..width].copy_from_slice(source);
             }
             if !symmetry.fill(Keys { words: &edges.keys, stride: width }, orbits, images_of) {
-                return Ending::GivenUp;
+                return Progress::GivenUp;
             }
             symmetry.keep_least(&mut edges.keys, width, orbits);
-            return Ending::Done;
+            return Progress::Done;
         }
         words.clear();
         keys.records().for_each(|record| words.extend_from_slice(&record[..width]));
         let states = Keys { words, stride: width };
         if !symmetry.fill(states, orbits, images_of) {
-            return Ending::GivenUp;
+            return Progress::GivenUp;
         }
         for images in symmetry.made(orbits, width) {
             if !run(task, images, verdicts) {
-                return Ending::GivenUp;
+                return Progress::GivenUp;
             }
             let by_state = verdicts.scores.chunks_exact(symmetry.generators()).zip(&edges.scores);
             for (state, (theirs, own)) in by_state.enumerate() {
                 let Some(generator) = theirs.iter().position(|verdict| verdict != own) else { continue };
                 let image = state * symmetry.generators() + generator;
-                return Ending::Differs(Refusal::FalseSymmetry {
+                return Progress::Differs(Refusal::FalseSymmetry {
                     state: states.record(state).to_vec(),
                     image: images.record(image).to_vec(),
                 });
             }
         }
-        Ending::Done
+        Progress::Done
     })
 }
 
@@ -111,7 +111,7 @@ impl Kernel for Merging {
         let run = |task: Task, keys: Keys, edges: &mut Edges| {
             if task == Task::Images { &self.images } else { &self.kernel }.expand(keys, edges)
         };
-        matches!(do_merged((&self.symmetry, self.width), self.task, keys, edges, run), Ending::Done)
+        matches!(do_merged((&self.symmetry, self.width), self.task, keys, edges, run), Progress::Done)
     }
 }
 
@@ -138,9 +138,9 @@ impl Expand for Quotient<'_> {
             failure.is_none()
         };
         match do_merged((&self.symmetry, self.width), task, keys, edges, run) {
-            Ending::Done => return Ok(()),
-            Ending::GivenUp => {}
-            Ending::Differs(refusal) => self.refusal.set(Some(refusal)),
+            Progress::Done => return Ok(()),
+            Progress::GivenUp => {}
+            Progress::Differs(refusal) => self.refusal.set(Some(refusal)),
         }
         Err(failure.unwrap_or_else(|| internal("a symmetry has failed")))
     }

@@ -60,6 +60,11 @@ impl Dive {
         }
     }
 
+    /// The states that it may have expanded, when its rival has listed this many.
+    pub fn allowance(listed: usize) -> usize {
+        (listed / 16).max(16)
+    }
+
     fn task(&mut self, engine: &Engine, depth: usize) -> Option<Task> {
         if engine.space.plan.is_some() && depth >= self.tasks.len() {
             self.tasks = engine.tasks().take(2 * depth + 1).collect();
@@ -134,12 +139,5 @@ impl Dive {
             self.waiting.push(Visit { place, cost, number: edge as u32, verdict, depth });
         }
         Ok(!(engine.is_game() && targets.words.is_empty()))
-    }
-}
-
-impl Engine<'_> {
-    /// The states that a dive may have expanded, when its rival has listed this many.
-    pub(super) fn share_of_dive(&self, listed: usize) -> usize {
-        (listed / 16).max(16)
     }
 }

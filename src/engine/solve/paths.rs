@@ -110,7 +110,7 @@ impl Engine<'_> {
             if self.lanes.is_some() || dive.has_met_cycle {
                 return Ok(None);
             }
-            Ok(dive.resume(engine, self.share_of_dive(listed))?.filter(|_| !dive.has_met_cycle).map(Ok))
+            Ok(dive.resume(engine, Dive::allowance(listed))?.filter(|_| !dive.has_met_cycle).map(Ok))
         };
         self.race(|engine| listing(engine).map(Err), rival)
     }

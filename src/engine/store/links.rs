@@ -27,7 +27,7 @@ impl Links {
     /// Adds everything of a batch's edges but their targets.
     pub fn add_columns(&mut self, sources: usize, edges: &Edges) {
         let first = self.ends.len();
-        let mut end = self.of_all().end as u32;
+        let mut end = self.ends.last().copied().unwrap_or(0);
         self.marks.extend(edges.marks.iter().map(|marking| marking.moved(0, end as usize)));
         self.ends.resize(first + sources, 0);
         for &source in &edges.sources {
@@ -118,10 +118,6 @@ impl Links {
     #[inline(always)]
     pub fn target(&self, edge: usize) -> usize {
         self.targets[edge].get().expect("internal error: an edge that leads nowhere was followed")
-    }
-
-    fn of_all(&self) -> Range<usize> {
-        0..self.ends.last().map_or(0, |&end| end as usize)
     }
 
     /// Without a column of shifts there is one lane, which no edge leaves.

@@ -54,9 +54,10 @@ impl<'d> Post<'d> {
         let Depot { crew, glossary, .. } = self.depot;
         usage.add(Technique::Sent, self.outgoing.iter().filter(|message| message.len() > self.heading_bytes).count());
         let mut delivery = Delivery { goes_on: self.has_more, messages: Vec::new() };
-        for (_, message) in
-            crew.exchange(self.outgoing)?.into_iter().enumerate().filter(|&(rank, _)| rank != crew.rank())
-        {
+        for (rank, message) in crew.exchange(self.outgoing)?.into_iter().enumerate() {
+            if rank == crew.rank() {
+                continue;
+            }
             let mut rest = &message[..];
             let (has_more, news) = read_heading(&mut rest).ok_or_else(|| internal("the processes are out of step"))?;
             glossary.learn(news)?;

@@ -2,8 +2,7 @@
 
 use super::aim::{Aim, Optimum, UNREACHED, Wanted};
 use crate::base::diagnostic::internal;
-use crate::contract::Verdict;
-use crate::contract::{Attempt, Edges, Keys, Path, Task};
+use crate::contract::{Attempt, Edges, Keys, Path, Task, Verdict};
 use crate::engine::flow::{Engine, Snag, Survey};
 use crate::engine::store::{Fan, Link, Numbering, Rule};
 

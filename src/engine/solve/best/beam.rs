@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 pub struct Beam<'a> {
     engine: &'a Engine<'a>,
     incumbent: &'a Incumbent<'a>,
+    /// The most states that it keeps of a layer.
     width: usize,
     /// What a transition costs at least. A model's own estimate stands in for this.
     least_cost: Option<i64>,
@@ -134,10 +135,11 @@ impl<'a> Beam<'a> {
     /// Cuts a layer to the width, and gives the least bound of its states.
     fn narrow(&mut self, layer: &mut Table, steps_left: Option<u128>) -> Outcome<i128> {
         let engine = self.engine;
-        let width = layer.width;
+        let key_words = layer.width;
         if steps_left.is_none() {
-            let is_better =
-                |record: &[u64]| self.kept.get(&record[..width]).is_none_or(|&cost| (record[width] as i64) < cost);
+            let is_better = |record: &[u64]| {
+                self.kept.get(&record[..key_words]).is_none_or(|&cost| (record[key_words] as i64) < cost)
+            };
             layer.retain(&layer.records().map(is_better).collect::<Vec<_>>());
         }
         // In a graph, the best run from a state may lead through one that it matches.
@@ -159,7 +161,7 @@ impl<'a> Beam<'a> {
         layer.retain(&is_kept);
         if steps_left.is_none() {
             engine.watch.charge(self.kept.allocation_size())?;
-            self.kept.extend(layer.records().map(|record| (record[..width].into(), record[width] as i64)));
+            self.kept.extend(layer.records().map(|record| (record[..key_words].into(), record[key_words] as i64)));
         }
         Ok(promises.iter().map(|promise| promise.bound).fold(NO_RUN, i128::min))
     }

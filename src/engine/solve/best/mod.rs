@@ -61,14 +61,12 @@ impl Engine<'_> {
         let is_widening_anyway = aim.is_estimated && self.space.plan.is_some();
         let mut scouts = (!is_widening_anyway && known.is_none() && !self.is_game()).then(|| Widening::new(self));
         let rival = |engine: &Engine, listed: usize| {
-            if let Some(run) =
-                dive.as_mut().map(|dive| dive.resume(engine, self.share_of_dive(listed))).transpose()?.flatten()
+            if let Some(dive) = &mut dive
+                && let Some(run) = dive.resume(engine, Dive::allowance(listed))?
             {
-                return Ok(Some(Some(Optimum {
-                    extent: wanted,
-                    run: Some(run),
-                    ..Optimum::of_cost(known.unwrap_or(0))
-                })));
+                // No cost is known where only existence is wanted, and there it means nothing.
+                let optimum = Optimum { extent: wanted, run: Some(run), ..Optimum::of_cost(known.unwrap_or(0)) };
+                return Ok(Some(Some(optimum)));
             }
             if let Some(scouts) = &mut scouts {
                 let share = listed / if aim.is_estimated { GUIDED_SHARE } else { UNGUIDED_SHARE };

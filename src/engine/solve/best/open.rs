@@ -8,8 +8,10 @@ pub struct Open {
     /// By bound, and then by estimate.
     nodes: BTreeMap<(i128, i64), Vec<u32>>,
     bound: Option<i128>,
-    /// Nodes taken in all, before the current bound, and before the bound before that.
-    taken: [usize; 3],
+    /// Nodes taken in all, before the current bound, and before the last one.
+    taken: usize,
+    before_current: usize,
+    before_last: usize,
 }
 
 impl Open {
@@ -29,19 +31,20 @@ impl Open {
 
     /// Few enough that a dive to a goal costs little beside the work before it, and enough to be worth a call.
     pub fn share_of_ties(&self, bound: i128) -> usize {
-        let before = if self.bound == Some(bound) { self.taken[1] } else { self.taken[0] };
-        (before / 64).max(self.taken[0].isqrt()).max(1)
+        let before = if self.bound == Some(bound) { self.before_current } else { self.taken };
+        (before / 64).max(self.taken.isqrt()).max(1)
     }
 
     /// Whether the last bound took more nodes than all those before it.
     pub fn grows_fast(&self) -> bool {
-        self.taken[1] >= 2 * self.taken[2]
+        self.before_current >= 2 * self.before_last
     }
 
     /// Takes at most this many of the least bound. The deepest come last, so that their successors are taken first.
     pub fn take(&mut self, bound: i128, most: usize) -> Vec<u32> {
         if self.bound.replace(bound) != Some(bound) {
-            self.taken = [self.taken[0], self.taken[0], self.taken[1]];
+            self.before_last = self.before_current;
+            self.before_current = self.taken;
         }
         let mut parts = Vec::new();
         let mut count = 0;
@@ -53,7 +56,7 @@ impl Open {
             count += part.len();
             parts.push(part);
         }
-        self.taken[0] += count;
+        self.taken += count;
         let join = |mut all: Vec<u32>, deeper: Vec<u32>| {
             all.extend(deeper);
             all

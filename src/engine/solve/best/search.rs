@@ -138,10 +138,10 @@ impl<'a> Search<'a> {
         }
         let states = self.labels.len();
         let bytes = states * (BYTES_FOR_A_STATE + 16 * engine.space.width());
-        let is_promising = !self.has_deepened && states >= engine.tuning.deepened_states && self.open.grows_fast();
+        let is_worth_a_try = !self.has_deepened && states >= engine.tuning.deepened_states && self.open.grows_fast();
         match bytes as u64 > engine.watch.budget.limit() / 3 {
             true => Some(usize::MAX),
-            false => is_promising.then_some(states * DEEPENED_FOR_A_STATE),
+            false => is_worth_a_try.then_some(states * DEEPENED_FOR_A_STATE),
         }
     }
 

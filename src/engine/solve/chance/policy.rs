@@ -40,9 +40,8 @@ impl<N: Number> Odds<N> {
         let mut settled: VecDeque<usize> =
             (0..graph.len()).filter(|&node| graph.is_goal(node) && has_worth(node)).collect();
         while let Some(target) = settled.pop_front() {
-            for (node, number) in
-                users.of(target).collect::<Vec<_>>().into_iter().rev().filter_map(|user| best[user].take())
-            {
+            let latest_first: Vec<usize> = users.of(target).collect();
+            for (node, number) in latest_first.into_iter().rev().filter_map(|user| best[user].take()) {
                 if awaited[node] == 1 {
                     policy[node] = Some(number);
                     settled.push_back(node);

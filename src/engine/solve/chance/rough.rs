@@ -14,7 +14,7 @@ use std::ops::{Add, Div, Mul, Neg};
 /// The most that one rounding changes a number by, as a part of it.
 const ROUNDING: f64 = f64::EPSILON / 2.0;
 /// A difference of less than this part of the sizes is put down to rounding.
-pub const TOLERANCE: f64 = 5e-14;
+const TOLERANCE: f64 = 5e-14;
 /// The relative error that an answer may have.
 const ACCURACY: f64 = 4e-9;
 /// This part of a sum's size covers any term that is lost in scaling.

@@ -130,7 +130,11 @@ impl Engine<'_> {
         };
         self.journey(&[], |stage| {
             self.search_in_layers(stage, Until::Distance(usize::MAX))?;
-            if stage.facts.has_met_again { self.pull_in_turns(stage, &rule) } else { self.pull_tiers(stage, &rule) }?;
+            if stage.facts.has_met_again {
+                self.pull_all_in_rounds(stage, &rule)
+            } else {
+                self.pull_tiers(stage, &rule)
+            }?;
             self.opening_from(&stage.current, &rule)
         })
     }
@@ -158,7 +162,7 @@ impl Engine<'_> {
     }
 
     /// Leaves the values of all the positions as the current layer.
-    fn pull_in_turns(&self, stage: &mut Stage, rule: &Minimax) -> Attempt<()> {
+    fn pull_all_in_rounds(&self, stage: &mut Stage, rule: &Minimax) -> Attempt<()> {
         self.usage.note(Technique::LayeredRounds);
         while !stage.facts.is_settled {
             self.pause(stage)?;
@@ -192,9 +196,8 @@ impl Engine<'_> {
         let mover = verdict.mover().unwrap_or(Player::First);
         let worth = |(edge, key): (usize, &[u64])| {
             let weight = found.weight_of(key).ok_or_else(|| internal("a move leads to no position"))?;
-            Ok(rule
-                .worth(mover, edges.scores.get(edge).copied().unwrap_or(0), Some(weight))
-                .ok_or(Refusal::ScoreOverflow)?)
+            let score = edges.scores.get(edge).copied().unwrap_or(0);
+            Ok(rule.worth(mover, score, Some(weight)).ok_or(Refusal::ScoreOverflow)?)
         };
         let worths: Vec<i64> = targets.records().enumerate().map(worth).collect::<Attempt<_>>()?;
         let code = match worths.iter().max_by_key(|&&own| rule.liking(own)) {

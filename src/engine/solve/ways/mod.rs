@@ -101,20 +101,17 @@ impl Engine<'_> {
 
 impl Ways {
     pub fn total(&self) -> UBig {
-        self.from(Spot::START)
+        self.ways_from(Spot::START)
     }
 
-    fn from(&self, Spot { level, node, lane }: Spot) -> UBig {
+    fn ways_from(&self, Spot { level, node, lane }: Spot) -> UBig {
         let live = &self.shape.live[node * self.shape.lanes.words..];
         if !has_lane(live, lane) {
             return UBig::ZERO;
         }
-        let before = live[..lane / 64]
-            .iter()
-            .copied()
-            .chain([live[lane / 64] & ((1 << (lane % 64)) - 1)])
-            .map(|word| word.count_ones() as usize);
-        let place = self.shape.offsets[node] as usize + before.sum::<usize>();
+        let in_earlier_words: u32 = live[..lane / 64].iter().map(|word| word.count_ones()).sum();
+        let in_own_word = (live[lane / 64] & ((1 << (lane % 64)) - 1)).count_ones();
+        let place = self.shape.offsets[node] as usize + (in_earlier_words + in_own_word) as usize;
         with_counts!(&self.counts, counts => counts[level][place].to_big())
     }
 
@@ -130,7 +127,7 @@ impl Ways {
                 let Some(node) = graph.links.targets[edge].get() else { continue };
                 let next =
                     Spot { level: self.shape.level_after(level, node), node, lane: lane + graph.links.shift(edge) };
-                let ways = self.from(next);
+                let ways = self.ways_from(next);
                 if rank < ways {
                     path.push(number);
                     at = next;

@@ -22,16 +22,12 @@ impl Shape {
         self.levels[level]..self.levels[level + 1]
     }
 
+    /// The level of the target of an edge from `level`. Most lie only a few levels on.
     #[inline(always)]
     pub fn level_after(&self, level: usize, target: usize) -> usize {
         let ends = &self.levels[level + 2..];
-        level
-            + 1
-            + ends
-                .iter()
-                .take(8)
-                .position(|&end| target < end)
-                .unwrap_or_else(|| ends.partition_point(|&end| end <= target))
+        let nearby = ends.iter().take(8).position(|&end| target < end);
+        level + 1 + nearby.unwrap_or_else(|| ends.partition_point(|&end| end <= target))
     }
 
     /// The live lanes of an edge's target, and those of `source` that it carries there.

@@ -18,7 +18,7 @@ pub struct System {
 #[derive(Clone, Copy)]
 pub struct Action {
     first_term: u32,
-    last_term: u32,
+    end_of_terms: u32,
     pub constant: Interval,
     /// The most roundings between the truth and any one term of its sum.
     pub roundings: u32,
@@ -29,7 +29,7 @@ pub struct Action {
 impl Action {
     #[inline(always)]
     pub fn terms(&self) -> Range<usize> {
-        self.first_term as usize..self.last_term as usize
+        self.first_term as usize..self.end_of_terms as usize
     }
 }
 
@@ -51,7 +51,7 @@ impl System {
             self.chances.push(same.iter().map(|&(_, chance)| chance).sum());
         }
         let roundings = roundings + terms.len() as u32;
-        self.actions.push(Action { first_term, last_term: self.targets.len() as u32, constant, roundings, leaves });
+        self.actions.push(Action { first_term, end_of_terms: self.targets.len() as u32, constant, roundings, leaves });
     }
 
     pub fn end_unknown(&mut self, sign: f64) {
