@@ -36,8 +36,9 @@ pub enum Refusal {
     LostOutcomes(Path),
     /// A position has no move, and no verdict.
     Unjudged(Path),
-    /// The same two mistakes of a game in layers, where no run to them is known. This one has the position.
+    /// `Unjudged` for a game in layers, where the position's key is known but no run to it.
     UnjudgedPosition(Vec<u64>),
+    /// `CycleInScoredGame` for a game in layers.
     CycleSomewhereInScoredGame,
     /// A state and its image have different futures.
     FalseSymmetry {

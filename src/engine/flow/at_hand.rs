@@ -1,4 +1,4 @@
-//! The kernels of a graph's tasks, kept for the next batch.
+//! The kernels of the latest step and of the other tasks, kept for the next batch.
 //!
 //! Asking the model for a kernel costs as much as expanding dozens of states, and a deep graph may have one state
 //! in a layer. So the model is asked only now and then, and told of all the states since.

@@ -1,4 +1,4 @@
-//! The one loop under every algorithm: expand states, scatter the edges into shards, merge each.
+//! The hashing loop under most algorithms: expand states, scatter the edges into shards, merge each.
 //!
 //! A *round* takes as many states as keep the scattered records to a fair size. Each thread expands a
 //! stretch of them, and sorts the edges' targets into a bucket for each shard. Then each shard, on one

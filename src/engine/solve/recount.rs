@@ -155,7 +155,7 @@ impl Engine<'_> {
         self.turn(stage, weights, self.space.width(), |_| true)
     }
 
-    /// Replaces the current layer with its states that meet the goal and are `wanted`, each with one way to finish.
+    /// Replaces the current layer with its states that meet the goal and pass `is_wanted`, each with one way to finish.
     /// Their keys take this many words of their records.
     pub(super) fn turn(
         &self,

@@ -76,7 +76,7 @@ impl Layer {
         self.width + self.limbs
     }
 
-    /// None if it is whole.
+    /// A whole layer has no blocks.
     pub fn blocks(&self) -> &[Block] {
         if let Body::Cut(blocks) = &self.body { blocks } else { &[] }
     }

@@ -154,6 +154,7 @@ impl Table {
         self.shards.iter().flat_map(|shard| shard.records.chunks_exact(self.stride()))
     }
 
+    /// The first shard that has any states. In the order of keys those are the least, and not typical.
     pub fn sample(&self) -> Keys<'_> {
         Keys {
             words: self.shards.iter().find(|shard| !shard.records.is_empty()).map_or(&[], |shard| &shard.records),

@@ -1,4 +1,4 @@
-//! Threads, and the choice of instructions by the processor at hand.
+//! Threads, prefetching, and the choice of instructions by the processor at hand.
 
 use crate::base::system::worker_stack_bytes;
 use crate::base::tuning::Tuning;
