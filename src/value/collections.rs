@@ -1,6 +1,6 @@
 //! Lists, sets and maps.
 
-use super::{Entries, Items, Members, Op, Value, allow_items, order, recurrence};
+use super::{Entries, Items, Members, Op, Value, allow_items, recurrence, sorting};
 use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -90,7 +90,7 @@ fn is_within(members: &Members, others: &Members) -> bool {
 fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
     let empty = |name: &str| fault(format!("`{name}` needs at least one item"));
     Ok(Some(match (op, operands) {
-        (Op::Sorted, [list]) => order::sorted(list.parts()),
+        (Op::Sorted, [list]) => sorting::sorted(list.parts()),
         (Op::Reversed, [list]) => Value::list(list.parts().iter().rev().cloned()),
         (Op::Enumerate, [list]) => {
             Value::list(list.parts().iter().enumerate().map(|(place, item)| Value::tuple([place.into(), item.clone()])))

@@ -4,8 +4,9 @@
 //! a model's states keeps them packed, and is unpacked only for what can't be done by finding a key or walking them.
 
 use super::Value;
-use super::order::{Badge, Prefix, sorted_places};
+use super::hashing::Badge;
 use super::small_sets::Bits;
+use super::sorting::{Prefix, sorted_places};
 use hashbrown::HashTable;
 use std::cell::{OnceCell, RefCell};
 use std::cmp::{Ordering, Reverse};

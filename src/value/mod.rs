@@ -6,6 +6,7 @@
 mod collections;
 mod cost;
 mod encoding;
+mod hashing;
 mod integers;
 mod items;
 mod keyed;
@@ -16,6 +17,7 @@ mod order;
 pub mod parse;
 mod recurrence;
 mod small_sets;
+mod sorting;
 mod string;
 mod text;
 
@@ -268,5 +270,17 @@ impl From<UBig> for Value {
 impl From<RBig> for Value {
     fn from(number: RBig) -> Value {
         if number.is_int() { number.into_parts().0.into() } else { Value::Ratio(Rc::new(number)) }
+    }
+}
+
+/// For the property tests, which print the case that fails.
+#[cfg(test)]
+impl std::fmt::Debug for Value {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Value::Tuple(items) | Value::List(items) => items[..].fmt(out),
+            Value::Str(text) => text.as_str().fmt(out),
+            other => other.to_f64().fmt(out),
+        }
     }
 }

@@ -1,0 +1,144 @@
+//! The hash of a value, and the [`Badge`] by which a set or a map finds a key.
+
+use super::Value;
+use std::hash::{Hash, Hasher};
+
+/// The same in every run, so that nothing that goes by a hash can differ between two.
+const FIXED_HASH: ahash::RandomState = ahash::RandomState::with_seeds(
+    0x243f_6a88_85a3_08d3,
+    0x1319_8a2e_0370_7344,
+    0xa409_3822_299f_31d0,
+    0x082e_fa98_ec4e_6c89,
+);
+
+#[inline]
+fn mix(so_far: u64, word: u64) -> u64 {
+    let product = u128::from(so_far ^ word) * 0x9e37_79b9_7f4a_7c15;
+    (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_f491_4f6c_dd1d)
+}
+
+impl Value {
+    /// Equal values have equal digests.
+    #[inline]
+    pub fn digest(&self) -> u64 {
+        mix(self.mixed_into(0x4528_21e6_38d0_1377), 0)
+    }
+
+    #[inline]
+    fn mixed_into(&self, so_far: u64) -> u64 {
+        mix(so_far, if let Value::Int(number) = self { *number as u64 } else { self.long_digest() })
+    }
+
+    fn long_digest(&self) -> u64 {
+        match self {
+            Value::Int(number) => *number as u64,
+            Value::Big(number) => FIXED_HASH.hash_one(number),
+            Value::Ratio(_) if let Some([above, below]) = self.short_fraction() => {
+                mix(mix(2, above as u64), below as u64)
+            }
+            Value::Ratio(number) => FIXED_HASH.hash_one(number),
+            Value::Float(number) => number.to_bits(),
+            Value::Str(text) if let Some(code) = text.code() => mix(mix(1, code as u64), (code >> 64) as u64),
+            Value::Str(text) => FIXED_HASH.hash_one(text.as_str()),
+            Value::Tuple(items) | Value::List(items) => {
+                items.iter().fold(0xbe54_66cf_34e9_0c6c, |so_far, item| item.mixed_into(so_far))
+            }
+            // A sum is the same in any order.
+            Value::Set(members) => members.unordered().map(|(member, ())| member.digest()).fold(0, u64::wrapping_add),
+            Value::Map(entries) => {
+                entries.unordered().map(|(key, value)| value.mixed_into(key.digest())).fold(0, u64::wrapping_add)
+            }
+            Value::Object(object) => object.identity.digest(),
+        }
+    }
+}
+
+/// A word for a key of a set or a map. Equal keys have the same, and most small keys one that no other has.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Badge(u64);
+
+impl Badge {
+    /// The low bits say which kind of value the others spell out, and are zero if those are only a digest.
+    /// The kinds from 1 to 4 are that many numbers.
+    const KIND_BITS: u32 = 3;
+    /// The kind of a string of at most seven bytes, which has its length above them.
+    const STRING: u64 = 5;
+    const BITS: u32 = u64::BITS - Badge::KIND_BITS;
+
+    #[inline(always)]
+    pub fn of(key: &Value) -> Badge {
+        let spelled = match key {
+            Value::Int(_) => Badge::of_numbers([key]),
+            Value::Tuple(parts) => match &parts[..] {
+                [a, b] => Badge::of_numbers([a, b]),
+                [a, b, c] => Badge::of_numbers([a, b, c]),
+                [a, b, c, d] => Badge::of_numbers([a, b, c, d]),
+                _ => None,
+            },
+            Value::Str(text) => text.code().filter(|code| code >> 120 < 8).map(|code| {
+                let bytes_and_length = code as u64 | ((code >> 120) as u64) << 56;
+                Badge(bytes_and_length << Badge::KIND_BITS | Badge::STRING)
+            }),
+            _ => None,
+        };
+        spelled.unwrap_or_else(|| Badge(key.digest() << Badge::KIND_BITS))
+    }
+
+    #[inline(always)]
+    fn of_numbers<const COUNT: usize>(numbers: [&Value; COUNT]) -> Option<Badge> {
+        let bits = Badge::BITS / COUNT as u32;
+        let mut word = 0;
+        let mut beyond = 0;
+        for number in numbers {
+            let raised = (number.small()? as u64).wrapping_add(1 << (bits - 1));
+            word = word << bits | raised;
+            beyond |= raised >> bits;
+        }
+        (beyond == 0).then_some(Badge(word << Badge::KIND_BITS | COUNT as u64))
+    }
+
+    /// Whether only one key has it.
+    #[inline(always)]
+    pub fn is_unique(self) -> bool {
+        !self.0.is_multiple_of(1 << Badge::KIND_BITS)
+    }
+
+    #[inline(always)]
+    pub fn hash(self) -> u64 {
+        mix(mix(0, self.0), 0)
+    }
+}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    /// Its numbers lie around the powers of two at which a badge runs out of bits.
+    fn key() -> impl Strategy<Value = Value> {
+        let powers = proptest::sample::select(&[0, 14, 15, 19, 20, 29, 30, 60, 61][..]);
+        let number = (-1i64..2, powers, -1i64..2).prop_map(|(sign, power, more)| Value::Int((sign << power) + more));
+        prop_oneof![number.clone(), vec(number, 1..6).prop_map(Value::tuple), "[\0a]{0,9}".prop_map(Value::text)]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_equal_keys_share_a_unique_badge(keys in vec(key(), 60)) {
+            for (a, b) in keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b))) {
+                let is_shared = Badge::of(a) == Badge::of(b);
+                prop_assert!(is_shared || a != b);
+                prop_assert!(a == b || !is_shared || !Badge::of(a).is_unique());
+            }
+        }
+    }
+}
