@@ -4,13 +4,12 @@
 //! a model's states keeps them packed, and is unpacked only for what can't be done by finding a key or walking them.
 
 use super::Value;
+use super::extremes::{Greatest, Least};
 use super::hashing::Badge;
 use super::small_sets::Bits;
-use super::sorting::{Prefix, sorted_places};
+use super::sorting::sorted_places;
 use hashbrown::HashTable;
-use std::cell::{OnceCell, RefCell};
-use std::cmp::{Ordering, Reverse};
-use std::collections::BinaryHeap;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 /// The most entries that do without an index.
@@ -44,8 +43,8 @@ struct Index {
     places: HashTable<Mention>,
     /// The places in the order of their keys, from when that is read until a key comes or goes.
     order: OnceCell<Box<[u32]>>,
-    least: Extremes<Reverse<Ranked>>,
-    greatest: Extremes<Ranked>,
+    least: Least,
+    greatest: Greatest,
 }
 
 /// With its badge at hand, a table grows without reading any key, and finds most small ones so too.
@@ -67,81 +66,6 @@ impl Mention {
 enum Vacancy {
     AmongFew(usize),
     Indexed(Badge),
-}
-
-/// A heap of the keys, from when their extreme is first asked for. A key that goes stays until it is at the top.
-struct Extremes<T>(RefCell<Option<BinaryHeap<T>>>);
-
-#[derive(PartialEq)]
-struct Ranked(Prefix, Value);
-
-impl Eq for Ranked {}
-
-impl Ord for Ranked {
-    #[inline]
-    fn cmp(&self, other: &Ranked) -> Ordering {
-        self.0.order(other.0, || self.1.cmp(&other.1))
-    }
-}
-
-impl PartialOrd for Ranked {
-    #[inline]
-    fn partial_cmp(&self, other: &Ranked) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-/// An item of a heap.
-trait Candidate: Ord {
-    fn new(key: &Value) -> Self;
-    fn key(&self) -> &Value;
-}
-
-impl Candidate for Ranked {
-    fn new(key: &Value) -> Ranked {
-        Ranked(Prefix::of(key), key.clone())
-    }
-
-    fn key(&self) -> &Value {
-        &self.1
-    }
-}
-
-impl Candidate for Reverse<Ranked> {
-    fn new(key: &Value) -> Self {
-        Reverse(Ranked::new(key))
-    }
-
-    fn key(&self) -> &Value {
-        self.0.key()
-    }
-}
-
-impl<T> Default for Extremes<T> {
-    fn default() -> Self {
-        Extremes(RefCell::new(None))
-    }
-}
-
-impl<T: Candidate> Extremes<T> {
-    /// A heap that is mostly of keys that have gone is dropped, which they have paid for.
-    #[inline]
-    fn add(&mut self, key: &Value, keys: usize) {
-        match self.0.get_mut() {
-            Some(heap) if heap.len() <= 2 * keys + FEW => heap.push(T::new(key)),
-            Some(_) => *self = Extremes::default(),
-            None => {}
-        }
-    }
-
-    fn top<V: Clone>(&self, keyed: &Keyed<V>) -> Option<Value> {
-        let mut heap = self.0.borrow_mut();
-        let heap = heap.get_or_insert_with(|| keyed.entries.iter().map(|(key, _)| T::new(key)).collect());
-        while !keyed.contains(heap.peek()?.key()) {
-            heap.pop();
-        }
-        heap.peek().map(|top| top.key().clone())
-    }
 }
 
 impl<V: Clone> Keyed<V> {
@@ -297,11 +221,13 @@ impl<V: Clone> Keyed<V> {
     }
 
     pub fn least(&self) -> Option<Value> {
-        self.index.as_ref().map_or_else(|| self.keys().next().cloned(), |index| index.least.top(self))
+        let Some(index) = &self.index else { return self.keys().next().cloned() };
+        index.least.top(self.entries.iter().map(|(key, _)| key), |key| self.contains(key))
     }
 
     pub fn greatest(&self) -> Option<Value> {
-        self.index.as_ref().map_or_else(|| self.keys().next_back().cloned(), |index| index.greatest.top(self))
+        let Some(index) = &self.index else { return self.keys().next_back().cloned() };
+        index.greatest.top(self.entries.iter().map(|(key, _)| key), |key| self.contains(key))
     }
 
     /// In an order that no answer may depend on.

@@ -6,6 +6,7 @@
 mod collections;
 mod cost;
 mod encoding;
+mod extremes;
 mod hashing;
 mod integers;
 mod items;
