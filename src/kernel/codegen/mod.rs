@@ -1,7 +1,10 @@
 //! From the integer form to Cranelift's.
 
+mod edges;
+mod operations;
+
 use super::abi::{Batch, Status, fill_cell, run_errand};
-use super::form::{BlockId, Code, Edge, Exit, Operand, Routine, Statement};
+use super::form::{BlockId, Exit, Operand, Routine, Statement};
 use crate::base::ids::{Each, Id};
 use crate::base::limits;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -176,14 +179,10 @@ impl Translator<'_, '_> {
             Operand::Register(register) => match self.registers.get(register.place()) {
                 Some(&variable) => self.builder.use_var(variable),
                 None => {
-                    let constants =
-                        self.builder.ins().load(I64, unchanging(), self.argument, offset_of!(Batch, constants) as i32);
-                    self.builder.ins().load(
-                        I64,
-                        unchanging(),
-                        constants,
-                        8 * (register.place() - self.registers.len()) as i32,
-                    )
+                    let offset = offset_of!(Batch, constants) as i32;
+                    let constants = self.builder.ins().load(I64, unchanging(), self.argument, offset);
+                    let place = register.place() - self.registers.len();
+                    self.builder.ins().load(I64, unchanging(), constants, 8 * place as i32)
                 }
             },
         }
@@ -243,77 +242,6 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn compute(&mut self, code: Code, [a, b, c]: [Value; 3], cold: bool) -> Value {
-        let compare = |this: &mut Self, relation: IntCC, a: Value, b: Value| {
-            let truth = this.builder.ins().icmp(relation, a, b);
-            this.builder.ins().uextend(I64, truth)
-        };
-        let ins = self.builder.ins();
-        let (result, overflowed) = match code {
-            Code::Add => return ins.iadd(a, b),
-            Code::Subtract => return ins.isub(a, b),
-            Code::Multiply => return ins.imul(a, b),
-            Code::Quotient => return ins.udiv(a, b),
-            Code::Remainder => return ins.urem(a, b),
-            Code::And => return ins.band(a, b),
-            Code::Or => return ins.bor(a, b),
-            Code::Xor => return ins.bxor(a, b),
-            Code::ShiftLeft => return ins.ishl(a, b),
-            Code::ShiftRight => return ins.sshr(a, b),
-            Code::Min => return ins.smin(a, b),
-            Code::Max => return ins.smax(a, b),
-            Code::Popcount => return ins.popcnt(a),
-            Code::TrailingZeros => return ins.ctz(a),
-            Code::LeadingZeros => return ins.clz(a),
-            Code::Select => return ins.select(a, b, c),
-            Code::Equal => return compare(self, IntCC::Equal, a, b),
-            Code::NotEqual => return compare(self, IntCC::NotEqual, a, b),
-            Code::Less => return compare(self, IntCC::SignedLessThan, a, b),
-            Code::LessEqual => return compare(self, IntCC::SignedLessThanOrEqual, a, b),
-            Code::Extract => {
-                let shifted = ins.ushr(a, b);
-                return self.builder.ins().band(shifted, c);
-            }
-            Code::Matches | Code::Differs => {
-                let masked = ins.band(a, b);
-                return compare(self, if code == Code::Matches { IntCC::Equal } else { IntCC::NotEqual }, masked, c);
-            }
-            Code::FloorQuotient | Code::FloorRemainder => return self.floor_divide(code, a, b),
-            Code::Key | Code::Load | Code::LoadCell => {
-                let (base, index) = if code == Code::Key { (self.builder.use_var(self.key), a) } else { (a, b) };
-                let address = self.element(base, index, 8);
-                return self.builder.ins().load(
-                    I64,
-                    if code == Code::LoadCell { MemFlagsData::trusted() } else { unchanging() },
-                    address,
-                    0,
-                );
-            }
-            Code::CheckedAdd => ins.sadd_overflow(a, b),
-            Code::CheckedSubtract => ins.ssub_overflow(a, b),
-            Code::CheckedMultiply => ins.smul_overflow(a, b),
-        };
-        self.leave_if(overflowed, true, self.give_up, cold);
-        result
-    }
-
-    /// The processor rounds towards zero, which is one too high when the signs differ.
-    fn floor_divide(&mut self, code: Code, a: Value, b: Value) -> Value {
-        let quotient = self.builder.ins().sdiv(a, b);
-        let zero = self.constant(0);
-        let whole = self.builder.ins().imul(quotient, b);
-        let remainder = self.builder.ins().isub(a, whole);
-        let signs = self.builder.ins().bxor(remainder, b);
-        let top = self.constant(63);
-        let differ = self.builder.ins().sshr(signs, top);
-        let correction = self.builder.ins().select(remainder, differ, zero);
-        if code == Code::FloorQuotient {
-            return self.builder.ins().iadd(quotient, correction);
-        }
-        let divisor = self.builder.ins().band(b, correction);
-        self.builder.ins().iadd(remainder, divisor)
-    }
-
     fn element(&mut self, base: Value, index: Value, bytes: usize) -> Value {
         let size = self.constant(if bytes.is_power_of_two() { bytes.ilog2().into() } else { bytes as i64 });
         let offset = if bytes.is_power_of_two() {
@@ -324,59 +252,10 @@ impl Translator<'_, '_> {
         self.builder.ins().iadd(base, offset)
     }
 
-    /// Writes `values`, of `bytes` each, as row `row` of the column at `offset` in the batch.
-    fn write(&mut self, offset: usize, row: Value, bytes: usize, values: &[Value]) {
-        let column = self.field(offset);
-        let address = self.element(column, row, bytes * values.len());
-        for (place, &value) in values.iter().enumerate() {
-            match bytes {
-                4 => self.builder.ins().istore32(MemFlagsData::trusted(), value, address, 4 * place as i32),
-                _ => self.builder.ins().store(MemFlagsData::trusted(), value, address, 8 * place as i32),
-            };
-        }
-    }
-
-    fn need_room(&mut self, used: Value, capacity_offset: usize) {
-        let capacity = self.field(capacity_offset);
-        let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, used, capacity);
-        self.leave_if(is_full, true, self.full, false);
-    }
-
-    fn emit(&mut self, edge: &Edge) {
-        let row = self.builder.use_var(self.edges);
-        let source = self.builder.use_var(self.source);
-        self.need_room(row, offset_of!(Batch, edge_capacity));
-        self.write(offset_of!(Batch, sources), row, 4, &[source]);
-        let columns = [
-            (offset_of!(Batch, targets), 8, &edge.key[..]),
-            (offset_of!(Batch, scores), 8, edge.score.as_slice()),
-            (offset_of!(Batch, shifts), 4, edge.shift.as_slice()),
-            (offset_of!(Batch, chances), 8, edge.chance.as_slice().as_flattened()),
-        ];
-        for (offset, bytes, operands) in columns.into_iter().filter(|column| !column.2.is_empty()) {
-            let values: Vec<Value> = operands.iter().map(|&operand| self.value(operand)).collect();
-            self.write(offset, row, bytes, &values);
-        }
-        let one = self.constant(1);
-        for &mark in &edge.marks {
-            let place = self.builder.use_var(self.marks);
-            let mark = self.value(mark);
-            self.need_room(place, offset_of!(Batch, mark_capacity));
-            let number = self.builder.ins().isub(mark, one);
-            let made = self.builder.ins().umin(mark, one);
-            self.write(offset_of!(Batch, marks), place, 4, &[row, number]);
-            self.increase(self.marks, made);
-        }
-        self.increase(self.edges, one);
-    }
-
     /// The address of these words on the stack.
     fn row(&mut self, words: &[Operand]) -> Value {
-        let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
-            StackSlotKind::ExplicitSlot,
-            8 * words.len() as u32,
-            3,
-        ));
+        let room = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words.len() as u32, 3);
+        let slot = self.builder.create_sized_stack_slot(room);
         let address = self.builder.ins().stack_addr(I64, slot, 0);
         for (place, &word) in words.iter().enumerate() {
             let word = self.value(word);
