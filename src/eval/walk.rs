@@ -228,9 +228,7 @@ impl Walk {
             Walk::Characters { text, offset } => {
                 let rest = &text.as_str()[*offset..];
                 evaluator.watch.charge(rest.len() * size_of::<Value>())?;
-                let mut characters = Items::with_room(rest.len());
-                rest.chars().for_each(|character| characters.push(Value::character(character)));
-                Course::through(characters)
+                Course::through(Value::characters(rest, rest.len()))
             }
             Walk::Packed { .. } | Walk::Count { .. } => return Ok(None),
         };

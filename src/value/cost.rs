@@ -1,5 +1,6 @@
 //! What an operation will take, from its operands' sizes, so that it can be refused beforehand.
 
+use super::text::numerals;
 use super::{Op, Value};
 use crate::base::limits;
 
@@ -110,7 +111,6 @@ fn of_text(op: Op, text: &str, rest: &[Value]) -> Cost {
     use Op::*;
     let bytes = text.len() as f64;
     let pieces = |count: usize| Cost::of_pieces(count, text.len());
-    let is_separator = |character: char| character.is_whitespace() || character == ',' || character == ';';
     match (op, rest) {
         (Repeat, [times]) => Cost::of_items(bytes * times.to_f64(), 1.0),
         (Concat, [other]) => Cost::of_items(bytes + other.as_str().len() as f64, 1.0),
@@ -123,9 +123,7 @@ fn of_text(op: Op, text: &str, rest: &[Value]) -> Cost {
             Cost::of_items(bytes + text.matches(old.as_str()).count() as f64 * new.as_str().len() as f64, 1.0)
         }
         (Numbers, []) => Cost::of_bytes(bytes / 2.0 * ITEM),
-        (Ints | Floats, []) => {
-            Cost::of_bytes(text.split(is_separator).filter(|piece| !piece.is_empty()).count() as f64 * ITEM)
-        }
+        (Ints | Floats, []) => Cost::of_bytes(numerals(text).count() as f64 * ITEM),
         _ => Cost::default(),
     }
 }

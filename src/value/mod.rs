@@ -195,12 +195,16 @@ impl Value {
             Value::Tuple(items) | Value::List(items) => items.clone(),
             Value::Set(items) => Items::copies(items.keys()),
             Value::Map(entries) => Items::copies(entries.keys()),
-            other => {
-                let mut characters = Items::with_room(other.length());
-                other.as_str().chars().for_each(|character| characters.push(Value::character(character)));
-                characters
-            }
+            other => Value::characters(other.as_str(), other.length()),
         }
+    }
+
+    /// A string for each character, in a list with room for this many.
+    #[inline]
+    pub fn characters(text: &str, room: usize) -> Items {
+        let mut characters = Items::with_room(room);
+        text.chars().for_each(|character| characters.push(Value::character(character)));
+        characters
     }
 
     #[inline]

@@ -120,6 +120,10 @@ fn with_places(number: &Value, places: &Value) -> Outcome<Value> {
 
 /// Every piece must be a number: skipping the others would turn `1.5` into two numbers unseen.
 fn numbers(text: &str, parse: fn(&str) -> Result<Value, String>) -> Outcome<Value> {
-    let pieces = text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|piece| !piece.is_empty());
-    Ok(Value::list(pieces.map(|piece| number(piece, parse)).collect::<Outcome<Vec<_>>>()?))
+    Ok(Value::list(numerals(text).map(|piece| number(piece, parse)).collect::<Outcome<Vec<_>>>()?))
+}
+
+/// The pieces that `ints` and `floats` read.
+pub(super) fn numerals(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|piece| !piece.is_empty())
 }

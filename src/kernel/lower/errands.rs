@@ -10,7 +10,7 @@ use crate::ir::{Effects, Expr, Kind, Pattern, Root, Slot, Type};
 use crate::kernel::build::Range;
 use crate::kernel::errand::{Assembly, Errand};
 use crate::kernel::form::{Operand, Statement};
-use crate::kernel::symbols::{Flow, Set, Symbol};
+use crate::kernel::symbols::{Flow, NO_COMMON_FORM, Set, Symbol};
 use crate::value::{Codec, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -124,7 +124,7 @@ impl Lowering<'_> {
     pub(super) fn errand(&mut self, expr: &Expr) -> Flow<Symbol> {
         let mut luggage = Luggage::default();
         let (Some(errand), Some(range)) = (self.describe_errand(expr, &mut luggage), self.range_of(&expr.ty)) else {
-            return self.calc.unsupported("it mixes values that native code can't hold in one form");
+            return self.calc.unsupported(NO_COMMON_FORM);
         };
         let code = &mut self.calc.code;
         let result = code.register(Range::ANY);

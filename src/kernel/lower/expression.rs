@@ -4,7 +4,7 @@ use super::state::FIRST_FIELD;
 use super::{Lowering, TargetKind};
 use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::kernel::symbols::{Flow, Stop, Symbol, UNIT};
+use crate::kernel::symbols::{Flow, NO_COMMON_FORM, Stop, Symbol, UNIT};
 use crate::value::{Op, Value};
 use std::rc::Rc;
 
@@ -111,7 +111,7 @@ impl Lowering<'_> {
             Symbol::Unset => {
                 self.calc.unsupported("it uses a field that is interned, or is a set of lists or of nested tuples")
             }
-            Symbol::Unusable => self.calc.unsupported("it mixes values that native code can't hold in one form"),
+            Symbol::Unusable => self.calc.unsupported(NO_COMMON_FORM),
             Symbol::Number(operand) => Ok(self.calc.code.simplify(*operand).into()),
             symbol => Ok(symbol.clone()),
         }

@@ -4,7 +4,7 @@ use super::{Lowering, TargetKind};
 use crate::ir::{Expr, Fold, Kind, Pattern, Slot, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::kernel::symbols::{Flow, List, Symbol, UNIT};
+use crate::kernel::symbols::{Flow, List, NO_COMMON_FORM, Symbol, UNIT};
 use crate::value::{NOTHING, Op, Value};
 
 /// What `min` or `max` holds before its first item. A result equal to it is left to the evaluator.
@@ -37,9 +37,7 @@ impl Lowering<'_> {
         self.with_target(TargetKind::Decided, |this| this.expr(loops))?;
         let result = std::mem::replace(&mut self.path.variables[variable], Symbol::Unset);
         match fold {
-            _ if matches!(result, Symbol::Unusable) => {
-                self.calc.unsupported("it mixes values that native code can't hold in one form")
-            }
+            _ if matches!(result, Symbol::Unusable) => self.calc.unsupported(NO_COMMON_FORM),
             Fold::Min | Fold::Max if of_numbers => {
                 let best = self.calc.number(&result)?;
                 let found = self.calc.code.not_equal(best, none_yet(fold));

@@ -21,7 +21,7 @@ mod tuple_sets;
 pub use groundwork::{Allowance, Groundwork, Surroundings};
 pub use keys::Stored;
 pub use sequence::Sequence;
-pub use shape::Shape;
+pub use shape::{NO_COMMON_FORM, Shape};
 pub use symbol::{LIST_ITEMS, List, Set, Symbol, UNIT};
 pub use table::Recipe;
 

@@ -12,6 +12,9 @@ use std::rc::Rc;
 
 const PICK_OPTIONS: usize = 4096;
 
+/// The obstacle where a shape or a symbol is unusable.
+pub const NO_COMMON_FORM: &str = "it mixes values that native code can't hold in one form";
+
 #[derive(Clone, PartialEq)]
 pub enum Shape {
     /// Holds no value, as for the items of an empty list.
@@ -100,10 +103,17 @@ impl Shape {
             _ => Shape::Unusable,
         };
         match &joined {
-            Shape::Tuple(parts) if parts.contains(&Shape::Unusable) => Shape::Unusable,
-            Shape::List { item, .. } if **item == Shape::Unusable => Shape::Unusable,
+            _ if joined.has_unusable_part() => Shape::Unusable,
             Shape::Set(window) if window.count() > SET_BITS => Shape::Unusable,
             _ => joined,
+        }
+    }
+
+    fn has_unusable_part(&self) -> bool {
+        match self {
+            Shape::Tuple(parts) => parts.contains(&Shape::Unusable),
+            Shape::List { item, .. } => **item == Shape::Unusable,
+            _ => false,
         }
     }
 
@@ -167,11 +177,7 @@ impl Calculator<'_> {
             Symbol::TupleSet(set) => Shape::TupleSet(set.axes.clone()),
             Symbol::Pick(_, options) => Shape::Pick(options.clone()),
         };
-        match &shape {
-            Shape::Tuple(parts) if parts.contains(&Shape::Unusable) => Shape::Unusable,
-            Shape::List { item, .. } if **item == Shape::Unusable => Shape::Unusable,
-            _ => shape,
-        }
+        if shape.has_unusable_part() { Shape::Unusable } else { shape }
     }
 
     pub(super) fn common_shape(&self, symbols: &[Symbol]) -> Shape {
@@ -204,7 +210,7 @@ impl Calculator<'_> {
                 let (index, own) = self.options(symbol, PICK_OPTIONS)?;
                 let place = |value: &Value| Some(options.iter().position(|option| option == value)? as i64);
                 let Some(places) = own.iter().map(place).collect::<Option<Vec<i64>>>() else {
-                    return self.unsupported("it mixes values that native code can't hold in one form");
+                    return self.unsupported(NO_COMMON_FORM);
                 };
                 leaves.push(self.look_up(&places.into(), index));
             }
@@ -337,10 +343,6 @@ impl Calculator<'_> {
     }
 
     pub(super) fn usable(&self, shape: Shape) -> Flow<Shape> {
-        if shape == Shape::Unusable {
-            self.unsupported("it mixes values that native code can't hold in one form")
-        } else {
-            Ok(shape)
-        }
+        if shape == Shape::Unusable { self.unsupported(NO_COMMON_FORM) } else { Ok(shape) }
     }
 }
