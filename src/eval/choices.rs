@@ -3,7 +3,7 @@
 use super::branch::{Fork, Options};
 use super::patterns::bind;
 use super::{Evaluator, Exit, Flow, Frame};
-use crate::base::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
 use crate::ir::{Choice, Id};
 use crate::value::{Items, Op, Value, allow_items};
@@ -84,7 +84,7 @@ impl Evaluator {
 
 /// The outcomes of a map of chances that can happen.
 pub fn chances(map: &Value) -> Outcome<Vec<(Value, RBig)>> {
-    let Value::Map(entries) = map else { return Ok(Vec::new()) };
+    let Value::Map(entries) = map else { return Err(internal("the chances of a roll are no map")) };
     if entries.values().any(Value::is_negative) {
         return Err(fault("a chance can't be negative"));
     }

@@ -150,7 +150,8 @@ impl<V: Clone> Keyed<V> {
         match self.find(&key) {
             Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
             Err(Vacancy::Indexed(badge)) => {
-                self.index.get_or_insert_default().add(&key, Mention { badge, place: self.entries.len() as u32 });
+                let index = self.index.as_mut().expect("internal error: a vacancy is in no index");
+                index.add(&key, Mention { badge, place: self.entries.len() as u32 });
                 self.entries.push((key, value));
             }
             Err(Vacancy::AmongFew(place)) => {
