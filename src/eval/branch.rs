@@ -172,7 +172,9 @@ impl<'b> Branch<'b> {
         let Some(visit) = self.visits.last() else {
             restore(&mut self.fields, self.source);
             self.marks.clear();
-            (self.score, self.chance, self.followed) = (NOTHING, None, 0);
+            self.score = NOTHING;
+            self.chance = None;
+            self.followed = 0;
             return Some(Landmark::TOP);
         };
         let (fields, variables) = self.saved[visit.first_saved..].split_at(self.fields.len());

@@ -3,7 +3,7 @@
 use super::branch::{Branch, Fork};
 use super::heat::Warmth;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Landmark, Locals, Transition, new_locals};
-use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
 use crate::base::profile::Spot;
 use crate::base::source::Span;
 use crate::ir::Body;
@@ -38,7 +38,7 @@ impl Evaluator {
         dictated: &[Value],
         visit: Visitor,
     ) -> Outcome<ControlFlow<()>> {
-        self.branches_with_skips(instance, transition, (state, dictated), 0, visit)
+        self.branches_with_skips(instance, transition, state, dictated, 0, visit)
     }
 
     /// The same, though `visit` may hear of only some of the branches that are dropped.
@@ -49,14 +49,15 @@ impl Evaluator {
         state: &[Value],
         visit: Visitor,
     ) -> Outcome<ControlFlow<()>> {
-        self.branches_with_skips(instance, transition, (state, &[]), SKIPS_IN_A_ROW, visit)
+        self.branches_with_skips(instance, transition, state, &[], SKIPS_IN_A_ROW, visit)
     }
 
     fn branches_with_skips(
         &self,
         instance: &Instance,
         transition: Transition,
-        (state, dictated): (&[Value], &[Value]),
+        state: &[Value],
+        dictated: &[Value],
         skips: u32,
         visit: Visitor,
     ) -> Outcome<ControlFlow<()>> {
@@ -137,7 +138,7 @@ impl Evaluator {
                 // A tally that the goal doesn't mention is the one to warn about.
                 None if field.tally => passed = passed.filter(|_| field.in_goal).or(Some(place)),
                 None => {
-                    let domain = crate::base::diagnostic::abridge(&instance.layout.domains[place].to_string(), 100);
+                    let domain = abridge(&instance.layout.domains[place].to_string(), 100);
                     let error = fault(format!(
                         "`{}` would be {}, outside its domain {domain}",
                         field.name,
@@ -201,7 +202,7 @@ impl Evaluator {
         if choices.is_empty() {
             error
         } else {
-            error.note(format!("after choosing {}", crate::base::diagnostic::abridge(&choices.join(", "), 400)))
+            error.note(format!("after choosing {}", abridge(&choices.join(", "), 400)))
         }
     }
 

@@ -123,6 +123,7 @@ impl Pool {
                 shard.bytes.extend_from_slice(bytes);
                 return name;
             }
+            // A long string has no head, so its bytes decide.
             if entry.head == head && (head != Head::default() || shard.bytes_from(entry).starts_with(bytes)) {
                 return name;
             }

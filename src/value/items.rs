@@ -199,8 +199,8 @@ impl Items {
     #[inline(never)]
     fn reserve(&mut self, more: usize) {
         if self.is_shared() || self.header().form.get() != Form::Joined {
-            *self =
-                Items::copy_of(self, if self.len() < FIRST_ROOM { more.max(FIRST_ROOM - self.len()) } else { more });
+            let more = more.max(FIRST_ROOM.saturating_sub(self.len()));
+            *self = Items::copy_of(self, more);
         } else if (self.header().room as usize) < self.len() + more {
             // Room at least doubles, so a queue that moves along pays little for each item.
             self.resize(self.len() + more.max(self.len()).max(FIRST_ROOM));

@@ -19,7 +19,8 @@ impl Builder {
 
     pub fn add(&mut self, a: Operand, b: Operand) -> Operand {
         let (a, b) = self.ordered(a, b);
-        let ([a_low, a_high], [b_low, b_high]) = (self.range(a).ends(), self.range(b).ends());
+        let [a_low, a_high] = self.range(a).ends();
+        let [b_low, b_high] = self.range(b).ends();
         let sums = [a_low + b_low, a_high + b_high];
         match (self.definition(a), b) {
             (_, ZERO) => a,
@@ -39,7 +40,8 @@ impl Builder {
         if let Some(negated) = b.constant().and_then(i64::checked_neg) {
             return self.add(a, Constant(negated));
         }
-        let ([a_low, a_high], [b_low, b_high]) = (self.range(a).ends(), self.range(b).ends());
+        let [a_low, a_high] = self.range(a).ends();
+        let [b_low, b_high] = self.range(b).ends();
         if a == b {
             ZERO
         } else {
@@ -49,7 +51,8 @@ impl Builder {
 
     pub fn multiply(&mut self, a: Operand, b: Operand) -> Operand {
         let (a, b) = self.ordered(a, b);
-        let ([a_low, a_high], [b_low, b_high]) = (self.range(a).ends(), self.range(b).ends());
+        let [a_low, a_high] = self.range(a).ends();
+        let [b_low, b_high] = self.range(b).ends();
         if b == ONE {
             a
         } else {

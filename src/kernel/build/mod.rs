@@ -152,7 +152,8 @@ impl Builder {
 
     /// Records a fact for the current block and those after it.
     pub fn assume(&mut self, operand: Operand, fact: Range) -> Operand {
-        let (known, Operand::Register(register)) = (self.range(operand), operand) else { return operand };
+        let Operand::Register(register) = operand else { return operand };
+        let known = self.range(operand);
         let narrowed = known.meet(fact);
         // A contradiction means that no run comes here, and then any code will do.
         if narrowed != known && !narrowed.is_empty() {

@@ -178,8 +178,9 @@ impl Lowering<'_> {
         let mut denominator = offer.count;
         if choice.weighted {
             let parts = self.calc.as_tuple(&item)?;
-            (item, numerator, denominator) =
-                (parts[0].clone(), self.calc.number(&parts[1])?, self.calc.number(&parts[2])?);
+            item = parts[0].clone();
+            numerator = self.calc.number(&parts[1])?;
+            denominator = self.calc.number(&parts[2])?;
             let can_happen = self.calc.code.less(ZERO, numerator);
             self.require(can_happen)?;
         }
@@ -187,8 +188,8 @@ impl Lowering<'_> {
             let above = self.special(Special::Numerator)?;
             let below = self.special(Special::Denominator)?;
             let below = self.calc.code.max(below, ONE);
-            (numerator, denominator) =
-                (self.calc.code.multiply(above, numerator), self.calc.code.multiply(below, denominator));
+            numerator = self.calc.code.multiply(above, numerator);
+            denominator = self.calc.code.multiply(below, denominator);
             self.set_special(Special::Numerator, numerator);
         }
         if choice.roll {

@@ -132,7 +132,10 @@ impl<'a> Lowering<'a> {
             return self.jump(TargetKind::Moved, ZERO.into());
         }
         let (Subject { instance, format, .. }, model) = self.subject()?;
-        let (mut stored, mut counters, mut fits) = (Vec::new(), Vec::new(), [Some(ONE); 2]);
+        let mut stored = Vec::new();
+        let mut counters = Vec::new();
+        // Whether the tallies are within their tops: those that the goal doesn't mention, and those that it does.
+        let mut fits = [Some(ONE); 2];
         for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {
             self.calc.span = field.span;
             match self.path.variables[FIRST_FIELD + number].clone() {

@@ -104,8 +104,8 @@ impl Calculator<'_> {
         }
         let shape = self.usable(self.common_shape(items))?;
         if let Some(packing) = Packing::of(&shape, items.len()) {
-            let (words, (word, shift)) =
-                (self.pack_items(&shape, &packing, items, items.len())?, self.position(&packing, index));
+            let words = self.pack_items(&shape, &packing, items, items.len())?;
+            let (word, shift) = self.position(&packing, index);
             let word = self.one_of(&words, word);
             let bits = self.code.extract(word, shift, packing.item_bits);
             return Ok(self.unpack_item(&shape, &packing, bits, 0));
@@ -272,8 +272,8 @@ impl Calculator<'_> {
                 let pair = [items[place].clone(), items[place + 1].clone()];
                 let low = self.operation(Op::Min, &pair)?;
                 let high = self.operation(Op::Max, &pair)?;
-                (items[place], items[place + 1]) =
-                    (self.select(present, &low, &pair[0])?, self.select(present, &high, &pair[1])?);
+                items[place] = self.select(present, &low, &pair[0])?;
+                items[place + 1] = self.select(present, &high, &pair[1])?;
             }
         }
         Ok(List { items: Rc::new(items), ..list })
@@ -288,7 +288,8 @@ impl Calculator<'_> {
             let present = self.code.less(at(place), list.length);
             let same = self.equal(item, sought)?;
             let is_here = self.code.both(present, same);
-            (found, first) = (self.code.either(found, is_here), self.code.select(is_here, at(place), first));
+            found = self.code.either(found, is_here);
+            first = self.code.select(is_here, at(place), first);
         }
         Ok((found, first))
     }
@@ -300,7 +301,8 @@ impl Calculator<'_> {
             let beats = if op == Op::ArgMin { self.less(item, &best)? } else { self.less(&best, item)? };
             let present = self.code.less(at(place), list.length);
             let is_better = self.code.both(present, beats);
-            (first, best) = (self.code.select(is_better, at(place), first), self.select(is_better, item, &best)?);
+            first = self.code.select(is_better, at(place), first);
+            best = self.select(is_better, item, &best)?;
         }
         Ok(first.into())
     }

@@ -179,7 +179,8 @@ impl Calculator<'_> {
 
     /// A table that fits in a word needs no memory.
     pub(super) fn look_up(&mut self, numbers: &Numbers, index: Operand) -> Operand {
-        let (Numbers { cells, range }, reach) = (numbers, self.code.range(index));
+        let Numbers { cells, range } = numbers;
+        let reach = self.code.range(index);
         // Loads rely on this rather than on the caller, as a stray one would read other memory.
         let index = if reach.within(Range::below(cells.len())) {
             self.code.simplify(index)

@@ -37,7 +37,8 @@ impl Calculator<'_> {
         let parts = self.tuple_parts(member)?;
         let own = Axes::new(parts.iter().map(|&part| self.code.range(part)).collect());
         let axes = self.joint_axes(&self.axes_of(set)?, &own.map_or_else(|| self.unsupported(TOO_WIDE), Ok)?)?;
-        let (ranks, (rank, _)) = (self.ranks_in(set, &axes)?, self.rank_in(member, &axes)?);
+        let ranks = self.ranks_in(set, &axes)?;
+        let (rank, _) = self.rank_in(member, &axes)?;
         Ok(Symbol::TupleSet(TupleSet { ranks: self.with_bit(ranks, rank, present), axes }))
     }
 
@@ -112,7 +113,8 @@ impl Calculator<'_> {
             let nearest = self.code.clamp(part, range);
             let digit = self.distance(nearest, range.low);
             let scaled = self.code.multiply(digit, stride.into());
-            (rank, inside) = (self.code.add(rank, scaled), self.code.both(inside, fits));
+            rank = self.code.add(rank, scaled);
+            inside = self.code.both(inside, fits);
         }
         Ok((rank, inside))
     }

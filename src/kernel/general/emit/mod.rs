@@ -95,7 +95,6 @@ pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
     };
     let end = builder.create_block();
     let status = builder.append_block_param(end, I64);
-    let (loops, folds, counters, landmarks, restart) = Default::default();
     let spot = Spot::of(sources.unit.span);
     let mut emitter = Emitter {
         spot,
@@ -106,11 +105,11 @@ pub fn emit<'a>(builder: &'a mut FunctionBuilder, sources: Sources<'a>) {
         locals,
         end,
         slow: None,
-        loops,
-        folds,
-        counters,
-        landmarks,
-        restart,
+        loops: Vec::new(),
+        folds: Vec::new(),
+        counters: BTreeMap::new(),
+        landmarks: Vec::new(),
+        restart: None,
     };
     match sources.unit.form {
         Form::Function(id) => emitter.function(id, status, inputs, result),
