@@ -145,7 +145,7 @@ impl<'b> Branch<'b> {
     }
 
     /// After a drop, moves on to the next option of the last choice, if nobody need hear of that and there is a
-    /// landmark to start from.
+    /// landmark to start from. It is never [`Landmark::TOP`], and on `None` nothing has changed.
     #[inline]
     pub fn skip(&mut self, locals: &mut [Value]) -> Option<Landmark> {
         let has_option = self.trail.last().is_some_and(|fork| fork.taken + 1 < fork.count);

@@ -168,6 +168,7 @@ impl Pool {
         locked(&self.roll).names.len()
     }
 
+    /// The name that has this number.
     pub fn numbered(&self, number: usize) -> u64 {
         locked(&self.roll).names[number]
     }

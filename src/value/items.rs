@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
-/// The least by which a list's room grows.
+/// The least room of a list that is copied to be added to, and the least by which a full one grows.
 const FIRST_ROOM: usize = 4;
 
 /// It points to a live [`Header`], and is counted among its owners. Every `unsafe` here rests on that, and on
@@ -308,7 +308,7 @@ impl Items {
 /// The values must not be used or dropped again.
 #[inline(always)]
 unsafe fn drop_each(values: &mut [Value]) {
-    for value in values.iter_mut().filter(|value| !value.is_plain()) {
+    for value in values.iter_mut().filter(|value| !value.owns_nothing()) {
         // SAFETY: the caller has given it up.
         unsafe { std::ptr::drop_in_place(value) };
     }

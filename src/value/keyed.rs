@@ -47,7 +47,8 @@ struct Index {
     greatest: Greatest,
 }
 
-/// With its badge at hand, a table grows without reading any key, and finds most small ones so too.
+/// An entry's place, with its key's badge. So the table grows without reading any key, and finds most small ones
+/// without reading them.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
 struct Mention {

@@ -122,14 +122,14 @@ impl Value {
 
     /// Whether dropping it does nothing. Testing for that in line spares a call.
     #[inline(always)]
-    pub fn is_plain(&self) -> bool {
+    pub fn owns_nothing(&self) -> bool {
         matches!(self, Value::Int(_) | Value::Float(_))
     }
 
     /// The same as `*self = new`, and quicker where it has held a number.
     #[inline(always)]
     pub fn assign(&mut self, new: Value) {
-        if self.is_plain() { std::mem::forget(std::mem::replace(self, new)) } else { *self = new }
+        if self.owns_nothing() { std::mem::forget(std::mem::replace(self, new)) } else { *self = new }
     }
 
     /// The same as `clone`, and quicker for an integer.

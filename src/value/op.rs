@@ -15,7 +15,7 @@ pub enum Op {
     Same,
     /// Gives its operand, which must not be negative.
     TallyAmount,
-    /// A float as the shortest decimal that stands for it.
+    /// A float as the exact number that it was most likely written as.
     Decimal,
     /// The shortest that a list obeys, with whole coefficients or with any.
     WholeRecurrence, Recurrence,
