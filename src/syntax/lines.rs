@@ -4,6 +4,7 @@
 //! reports what is clearest here: unbalanced brackets, open strings and foreign characters.
 
 use super::slips;
+use super::tokens::{leading_name, trailing_name, word_length};
 use super::unseen::{PASTED, pasted_length};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::limits;
@@ -33,17 +34,15 @@ struct Scanner<'a> {
 pub fn join(source: &Source) -> Outcome<String> {
     let mut scanner =
         Scanner { source, output: String::new(), open: Vec::new(), wants_operand: false, breaks: Vec::new() };
-    while scanner.output.len() < source.text.len() {
+    while let Some(first) = scanner.rest().chars().next() {
         match scanner.open.last() {
-            Some(&(Opening::Quote, start)) => scanner.string_piece(start)?,
-            _ => scanner.token()?,
+            Some(&(Opening::Quote, start)) => scanner.string_piece(first, start)?,
+            _ => scanner.token(first)?,
         }
     }
     match scanner.open.last() {
         Some(&(Opening::Quote, start)) => Err(scanner.open_string(start)),
-        Some(&(_, start)) => {
-            Err(scanner.error(start, 1, format!("this `{}` is never closed", &source.text[start..=start])))
-        }
+        Some(&(_, start)) => Err(scanner.never_closed(start)),
         None => Ok(scanner.output),
     }
 }
@@ -66,6 +65,10 @@ impl<'a> Scanner<'a> {
         fault(message).at(Span { start, end: start + length as u32 })
     }
 
+    fn never_closed(&self, start: usize) -> Fault {
+        self.error(start, 1, format!("this `{}` is never closed", &self.source.text[start..=start]))
+    }
+
     fn open_string(&self, start: usize) -> Fault {
         self.error(start, 1, "this string is never closed")
             .help("end it with `\"` on the same line; write a line break as `\\n`")
@@ -81,9 +84,9 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn string_piece(&mut self, start: usize) -> Outcome<()> {
-        let mut characters = self.rest().chars();
-        match characters.next().unwrap_or('\n') {
+    /// Takes the next character or escape of the string that opens at `start`.
+    fn string_piece(&mut self, first: char, start: usize) -> Outcome<()> {
+        match first {
             '\n' => return Err(self.open_string(start)),
             '{' => {
                 self.wants_operand = true;
@@ -94,7 +97,7 @@ impl<'a> Scanner<'a> {
                 self.wants_operand = false;
                 self.keep(1);
             }
-            '\\' => match characters.next() {
+            '\\' => match self.rest().chars().nth(1) {
                 Some('n' | 't' | '\\' | '"' | '{' | '}') => self.keep(2),
                 _ => {
                     let error = self.error(self.output.len(), 2, "this is not an escape");
@@ -106,14 +109,11 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn token(&mut self) -> Outcome<()> {
+    fn token(&mut self, first: char) -> Outcome<()> {
         let rest = self.rest();
-        let first = rest.chars().next().unwrap_or(' ');
         match (first, self.open.last()) {
             ('\n' | '#', Some(&(Opening::Hole, start))) => {
-                return Err(self
-                    .error(start, 1, "this `{` is never closed")
-                    .help("write `\\{` for a brace inside a string"));
+                return Err(self.never_closed(start).help("write `\\{` for a brace inside a string"));
             }
             ('#', _) => self.blank(rest.find('\n').unwrap_or(rest.len())),
             ('\n', Some((Opening::Bracket(_), _))) => self.blank(1),
@@ -166,9 +166,7 @@ impl<'a> Scanner<'a> {
                 self.keep(1);
             }
             _ => {
-                let length = rest
-                    .find(|c: char| c.is_whitespace() || (c.is_ascii_punctuation() && c != '_'))
-                    .unwrap_or(rest.len());
+                let length = word_length(rest);
                 let word = &rest[..length];
                 if matches!(word, "else" | "and" | "or") || (word == "with" && starts_setting(&rest[length..])) {
                     self.continue_line();
@@ -183,10 +181,10 @@ impl<'a> Scanner<'a> {
     /// Whether a value is expected here, though no operator says so.
     fn follows_keyword(&self) -> bool {
         let before = self.output.trim_end_matches(' ');
-        let word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        let word = trailing_name(before);
         before.is_empty()
             || before.ends_with([':', MARKED_BRACE])
-            || matches!(word, Some("return" | "score" | "mark" | "goal" | "when" | "test" | "require" | "turn"))
+            || matches!(word, "return" | "score" | "mark" | "goal" | "when" | "test" | "require" | "turn")
     }
 
     fn continue_line(&mut self) {
@@ -210,8 +208,7 @@ impl<'a> Scanner<'a> {
             | (Some((Opening::Bracket('{') | Opening::Block | Opening::Hole, _)), '}') => self.keep(1),
             (Some((_, start)), _) => {
                 let line = self.source.text[..here].matches('\n').count() + 1;
-                let message = format!("this `{}` is never closed", &self.source.text[start..=start]);
-                return Err(self.error(start, 1, message).note(format!("a `{closer}` comes first, on line {line}")));
+                return Err(self.never_closed(start).note(format!("a `{closer}` comes first, on line {line}")));
             }
             (None, _) => return Err(self.error(here, 1, format!("this `{closer}` closes nothing"))),
         }
@@ -228,9 +225,9 @@ fn starts_setting(after_with: &str) -> bool {
 fn begins_with_statement(text: &str) -> bool {
     let mut lines = text.split('\n').map(str::trim_start);
     let line = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
-    let (word, rest) = line.split_at(line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len()));
-    let rest = rest.trim_start();
-    let (next_word, _) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()));
+    let word = leading_name(line);
+    let rest = line[word.len()..].trim_start();
+    let next_word = leading_name(rest);
     let is_assignment = |sign: &str| rest.strip_prefix(sign).is_some_and(|value| !value.starts_with('='));
     match word {
         "let" | "var" | "for" | "while" | "return" | "break" | "continue" => true,

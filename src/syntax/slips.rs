@@ -1,6 +1,7 @@
 //! Syntax errors in the words of the person who typed them, with the habits of other languages.
 
 use super::Rule;
+use super::tokens::{leading_name, trailing_name};
 use crate::base::diagnostic::{Fault, abridge, fault};
 use crate::base::source::{Source, Span};
 use pest::error::{Error, ErrorVariant, InputLocation};
@@ -126,7 +127,9 @@ pub fn explain(source: &Source, joined: &str, error: &Error<Rule>) -> Fault {
         Some(help) => error.help(help),
         None if expected.contains(&Rule::EOI) && line.is_empty() => {
             let starters = ["param", "let", "ask", "test", "require", "fn", "memo", "enum", "model", "game", "use"];
-            error.help("a line starts with `param`, `let`, `ask`, `test`, `require`, `fn`, `enum`, `model`, `game` or `use`").suggest(found, starters)
+            let help =
+                "a line starts with `param`, `let`, `ask`, `test`, `require`, `fn`, `enum`, `model`, `game` or `use`";
+            error.help(help).suggest(found, starters)
         }
         None if expected.contains(&Rule::field) => {
             let starters = [
@@ -140,8 +143,10 @@ pub fn explain(source: &Source, joined: &str, error: &Error<Rule>) -> Fault {
 }
 
 fn first_token(text: &str) -> &str {
-    let word = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
-    &text[..if word > 0 { word } else { text.ceil_char_boundary(1) }]
+    match leading_name(text) {
+        "" => &text[..text.ceil_char_boundary(1)],
+        name => name,
+    }
 }
 
 fn wanted(expected: &[Rule]) -> Option<&'static str> {
@@ -165,7 +170,7 @@ fn wanted(expected: &[Rule]) -> Option<&'static str> {
 }
 
 fn advice(found: &str, line: &str, expected: &[Rule]) -> Option<&'static str> {
-    let previous = line.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
+    let previous = trailing_name(line);
     let opening = first_token(line.trim_start_matches(['}', ' ']));
     let after_value = expected.contains(&Rule::infix);
     if let Some(help) = [found, previous, opening].into_iter().find_map(foreign_word) {

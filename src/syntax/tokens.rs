@@ -36,8 +36,22 @@ pub fn is_word_part(character: char) -> bool {
     character == '_' || !(character.is_whitespace() || character.is_ascii_punctuation())
 }
 
-fn word_length(text: &str) -> usize {
+pub(super) fn word_length(text: &str) -> usize {
     text.find(|character| !is_word_part(character)).unwrap_or(text.len())
+}
+
+fn ends_name(character: char) -> bool {
+    !character.is_alphanumeric() && character != '_'
+}
+
+/// The letters, digits and underscores that `text` begins with, which may be none.
+pub(super) fn leading_name(text: &str) -> &str {
+    text.split_once(ends_name).map_or(text, |(name, _)| name)
+}
+
+/// Those that it ends with.
+pub(super) fn trailing_name(text: &str) -> &str {
+    text.rsplit_once(ends_name).map_or(text, |(_, name)| name)
 }
 
 /// After a dot, digits are a tuple's part, and have no fraction.
