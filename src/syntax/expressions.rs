@@ -115,11 +115,9 @@ impl Builder<'_> {
                 break;
             }
             parts.next()?;
-            let right = self.operators(
-                parts,
-                if operator == Operator::Power { Operator::NEGATION } else { strength + 1 },
-                depth + 1,
-            )?;
+            // `**` groups to the right, and its exponent may have a sign.
+            let weakest_on_right = if operator == Operator::Power { Operator::NEGATION } else { strength + 1 };
+            let right = self.operators(parts, weakest_on_right, depth + 1)?;
             let span = left.span.to(right.span);
             let kind = match left.kind {
                 Kind::Compare(first, mut links) if chained && strength == Operator::COMPARISON => {
@@ -143,11 +141,8 @@ impl Builder<'_> {
         }
         if first.as_rule() == Rule::prefix {
             let negate = first.as_str() == "-";
-            let operand = Box::new(self.operators(
-                parts,
-                if negate { Operator::NEGATION } else { Operator::COMPARISON },
-                depth + 1,
-            )?);
+            let weakest = if negate { Operator::NEGATION } else { Operator::COMPARISON };
+            let operand = Box::new(self.operators(parts, weakest, depth + 1)?);
             let span = start.to(operand.span);
             return node(if negate { Kind::Negate(operand) } else { Kind::Not(operand) }, span);
         }

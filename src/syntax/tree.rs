@@ -94,7 +94,7 @@ pub enum Pattern {
 pub struct Expr {
     pub kind: Kind,
     pub span: Span,
-    /// The height of the tree below, which the parser limits for the sake of later passes.
+    /// The length of the chain of operations that it ends, which the parser limits for the sake of later passes.
     pub depth: usize,
 }
 
@@ -210,7 +210,7 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// Each operator's spelling and how tightly it binds.
+    /// Each operator's spelling and how tightly it binds, in the order of the variants.
     const TABLE: [(Operator, &'static str, u8); 23] = [
         (Operator::Or, "or", 1),
         (Operator::And, "and", 2),

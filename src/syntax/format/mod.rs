@@ -21,7 +21,7 @@ pub fn format(source: &Source) -> Outcome<String> {
     let changed = || internal("formatting would change the file's meaning");
     let again = lines::join(Sources::default().add(&source.name, formatted.clone()).ok_or_else(changed)?);
     let again = again.map_err(|_| changed())?;
-    if leaves(&joined)? == leaves(&again)? { Ok(formatted) } else { Err(changed()) }
+    if outline(&joined)? == outline(&again)? { Ok(formatted) } else { Err(changed()) }
 }
 
 fn pairs(joined: &str) -> Outcome<pest::iterators::Pairs<'_, Rule>> {
@@ -29,7 +29,7 @@ fn pairs(joined: &str) -> Outcome<pest::iterators::Pairs<'_, Rule>> {
 }
 
 /// The whole parse tree: each node's rule and number of children, and each leaf's text.
-fn leaves(joined: &str) -> Outcome<Vec<(Rule, usize, String)>> {
+fn outline(joined: &str) -> Outcome<Vec<(Rule, usize, String)>> {
     let describe = |pair: super::Pair| {
         let children = pair.clone().into_inner().len();
         let text = match pair.as_rule() {
@@ -50,7 +50,13 @@ fn lay_out(text: &str, joined: &str, roles: &Roles) -> String {
     let mut waiting: Vec<Option<&str>> = Vec::new();
     for line in all.split(|token| token.kind == TokenKind::LineBreak) {
         match line {
-            [] => waiting.extend(waiting.last().map_or(!formatted.is_empty(), Option::is_some).then_some(None)),
+            [] => {
+                // Blank lines in a row become one, and those that open the file go.
+                let follows_text = waiting.last().map_or(!formatted.is_empty(), Option::is_some);
+                if follows_text {
+                    waiting.push(None);
+                }
+            }
             [comment] if comment.kind == TokenKind::Comment => waiting.push(Some(comment.text)),
             _ => {
                 let (indent, comment_indent) = indents.of_line(line);
