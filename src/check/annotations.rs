@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
                 Type::map(self.annotation(&entries[0].0), self.annotation(&entries[0].1))
             }
             Call(callee, parts) if matches!(&callee.kind, Name(name) if name == "record") => {
-                let names = super::calls::part_names(parts.iter().map(|part| part.name.as_ref()))?;
+                let names = super::arguments::part_names(parts.iter().map(|part| part.name.as_ref()))?;
                 Type::Record(names, parts.iter().map(|part| self.annotation(&part.value)).collect())
             }
             Member(owner, facet) => match (self.annotation(owner), facet.text.as_str()) {

@@ -1,6 +1,6 @@
 //! Matches a call of a built-in against its signatures.
 
-use super::calls::{Argument, Given, arrange};
+use super::arguments::{Argument, Given, arrange};
 use super::signatures::{self, NUMBER, Scheme, Signature};
 use super::unify::widen;
 use super::{Checker, apply};

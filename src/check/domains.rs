@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
                 (Domain::UpTo { item: Box::new(item), most }, Type::list(ty))
             }
             Call(callee, parts) if matches!(&callee.kind, Name(name) if name == "record") => {
-                let names = super::calls::part_names(parts.iter().map(|part| part.name.as_ref()))?;
+                let names = super::arguments::part_names(parts.iter().map(|part| part.name.as_ref()))?;
                 let (domains, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.domain(&part.value)).unzip();
                 (Domain::Tuple(domains), Type::Record(names, types.into()))
             }

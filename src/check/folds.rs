@@ -157,8 +157,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Folds an argument without building the list, when it is a comprehension.
-    pub(super) fn fold(&mut self, fold: Fold, argument: super::calls::Given<'a>, span: Span) -> Outcome<Expr> {
-        if let super::calls::Given::Tree(tree::Expr {
+    pub(super) fn fold(&mut self, fold: Fold, argument: super::arguments::Given<'a>, span: Span) -> Outcome<Expr> {
+        if let super::arguments::Given::Tree(tree::Expr {
             kind: tree::Kind::Comprehension { form: Form::List, item, generators },
             ..
         }) = argument

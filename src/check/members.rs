@@ -1,6 +1,6 @@
 //! What follows a dot: enum constants, moves, fields of states and parts of answers.
 
-use super::calls::Argument;
+use super::arguments::Argument;
 use super::index::{Defined, Meaning};
 use super::{Checker, Entity, apply, node, number};
 use crate::base::diagnostic::{Fault, Outcome, abridge, fault};

@@ -4,6 +4,7 @@
 //! gets the type `Never`, which fits anywhere, so one mistake gives one message.
 
 mod annotations;
+mod arguments;
 mod assignments;
 mod builtins;
 mod calls;
@@ -13,6 +14,7 @@ mod domains;
 mod estimates;
 mod expressions;
 mod folds;
+mod functions;
 mod games;
 mod index;
 mod items;
@@ -97,7 +99,7 @@ struct Checker<'a> {
     /// The names of each file.
     scopes: Vec<HashMap<&'a str, Entity>>,
     globals: Each<GlobalId, Progress<items::PendingGlobal<'a>>>,
-    functions: Each<FunctionId, Progress<items::PendingFunction<'a>>>,
+    functions: Each<FunctionId, Progress<functions::PendingFunction<'a>>>,
     models: Each<ModelId, models::Scope<'a>>,
     /// The place of each constant of an enum, and of each move of a model.
     places: HashMap<(Entity, &'a str), usize>,

@@ -1,6 +1,6 @@
 //! Checks a question against its row of the table.
 
-use super::calls::{Argument, Given, arrange};
+use super::arguments::{Argument, Given, arrange};
 use super::question_table::{self, Condition, Terms};
 use super::{Checker, apply, node};
 use crate::base::diagnostic::{Outcome, fault, internal};
