@@ -1,7 +1,7 @@
 //! The arguments of any call: puts them in order by place and by name, and checks their types.
 
 use super::Checker;
-use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use crate::ir::{Expr, Type};
 use crate::syntax::tree;
 
@@ -10,6 +10,17 @@ use crate::syntax::tree;
 pub(super) enum Given<'a> {
     Tree(&'a tree::Expr),
     Checked(Expr),
+}
+
+impl<'a> Given<'a> {
+    /// The item and the generators of a list comprehension that is still to be checked.
+    pub fn comprehension(&self) -> Option<(&'a tree::Expr, &'a [tree::Generator])> {
+        let Given::Tree(written) = *self else { return None };
+        match &written.kind {
+            tree::Kind::Comprehension { form: tree::Form::List, item, generators } => Some((item, generators)),
+            _ => None,
+        }
+    }
 }
 
 pub(super) type Argument<'a> = (Option<&'a tree::Name>, Given<'a>);
@@ -50,6 +61,10 @@ pub(super) fn part_names<'n>(labels: impl Iterator<Item = Option<&'n tree::Name>
     labels.map(name).collect()
 }
 
+pub(super) fn no_such_argument(callee: &str, label: &tree::Name) -> Fault {
+    fault(format!("`{callee}` has no argument `{}`", label.text)).at(label.span)
+}
+
 /// Puts arguments in the order of `names`, of which the first `required` must be given.
 pub(super) fn arrange<'a>(
     callee: &str,
@@ -63,18 +78,11 @@ pub(super) fn arrange<'a>(
         let place = match label {
             None if place < names.len() => place,
             None => {
-                return Err(fault(format!(
-                    "`{callee}` takes {}, not {}",
-                    plural(names.len(), "argument"),
-                    arguments.len()
-                ))
-                .help(usage()));
+                let most = plural(names.len(), "argument");
+                return Err(fault(format!("`{callee}` takes {most}, not {}", arguments.len())).help(usage()));
             }
             Some(label) => names.iter().position(|name| *name == label.text).ok_or_else(|| {
-                fault(format!("`{callee}` has no argument `{}`", label.text))
-                    .at(label.span)
-                    .help(usage())
-                    .suggest(&label.text, names.iter().copied())
+                no_such_argument(callee, label).help(usage()).suggest(&label.text, names.iter().copied())
             })?,
         };
         if arranged[place].replace(given.clone()).is_some() {

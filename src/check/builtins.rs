@@ -1,6 +1,6 @@
 //! Matches a call of a built-in against its signatures.
 
-use super::arguments::{Argument, Given, arrange};
+use super::arguments::{Argument, Given, arrange, no_such_argument};
 use super::signatures::{self, NUMBER, Scheme, Signature};
 use super::unify::widen;
 use super::{Checker, apply};
@@ -16,7 +16,7 @@ impl<'a> Checker<'a> {
     pub(super) fn builtin(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
         let is_known = |label: &str| signatures::of(name).any(|form| form.names.contains(&label));
         if let Some(label) = arguments.iter().filter_map(|(label, _)| *label).find(|label| !is_known(&label.text)) {
-            let error = fault(format!("`{name}` has no argument `{}`", label.text)).at(label.span);
+            let error = no_such_argument(name, label);
             return Err(if name == "sorted" {
                 error.help("sort `(key, item)` tuples, and use `reversed` for the other way")
             } else {

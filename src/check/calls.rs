@@ -3,7 +3,7 @@
 use super::arguments::{Argument, Given};
 use super::context::Place;
 use super::index::Defined;
-use super::{Checker, Entity, node};
+use super::{Checker, Entity, ambiguous, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, FunctionId, Kind, ModelId, Type};
@@ -34,9 +34,7 @@ impl<'a> Checker<'a> {
         match self.entity(name) {
             Some(Entity::Function(id)) => self.call_function(id, &arguments, span),
             Some(Entity::Model(id)) => self.instance(id, &arguments, span),
-            Some(Entity::Ambiguous) => {
-                Err(fault(format!("`{name}` is defined in two of the files that this one uses")))
-            }
+            Some(Entity::Ambiguous) => Err(ambiguous(name)),
             _ if super::special_forms::names().any(|known| known == name) => self.special_form(name, arguments, span),
             _ if crate::ir::BUILTINS.iter().any(|builtin| builtin.name == name) => self.builtin(name, arguments, span),
             None if self.context.local(name).is_none() => Err(self.unknown_name(name).at(name_span)),

@@ -1,7 +1,7 @@
 //! Literals, names, collections and indexing.
 
 use super::context::Place;
-use super::{Checker, Entity, apply, node, number, successor};
+use super::{Checker, Entity, HOW_TO_GIVE_A_VALUE, ambiguous, apply, node, number, successor};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Question, Type};
@@ -24,11 +24,7 @@ impl<'a> Checker<'a> {
         if self.type_of(&expr) != Type::Unit {
             return expr;
         }
-        self.recover(
-            Err(fault("this gives no value")
-                .help("a block's value is its last line, and an `if` needs an `else` to give one")),
-            tree.span,
-        )
+        self.recover(Err(fault("this gives no value").help(HOW_TO_GIVE_A_VALUE)), tree.span)
     }
 
     pub(super) fn expect(&mut self, tree: &'a tree::Expr, ty: &Type) -> Expr {
@@ -178,9 +174,7 @@ impl<'a> Checker<'a> {
                 return Err(fault(format!("this helper is called before the model's `{name}` is known"))
                     .help(format!("declare `{name}` above the `let` or the field that calls the helper")));
             }
-            Some(Entity::Ambiguous) => {
-                return Err(fault(format!("`{name}` is defined in two of the files that this one uses")));
-            }
+            Some(Entity::Ambiguous) => return Err(ambiguous(name)),
             None if name == "stuck" && in_game && self.context.place == Place::Probe => {
                 node(Kind::Stuck, Type::Bool, span)
             }

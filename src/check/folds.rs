@@ -1,11 +1,12 @@
 //! Comprehensions, and the functions that fold them, written out as loops.
 
+use super::arguments::Given;
 use super::unify::widen;
 use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Fold, Kind, Pattern, Slot, Type};
-use crate::syntax::tree::{self, Form, Generator};
+use crate::syntax::tree::{self, Generator};
 use crate::value::Op;
 
 type MakeItem<'m, C> = &'m mut dyn FnMut(&mut C) -> Outcome<Expr>;
@@ -147,22 +148,13 @@ impl<'a> Checker<'a> {
         let ty = self.item_type(&values)?;
         let item = map(self, node(Kind::Local(each), ty, values.span))?;
         let (body, ty) = self.feed(fold, slot, item)?;
-        Ok(self.gathered(
-            fold,
-            slot,
-            node(Kind::For(Pattern::Slot(each), Box::new([values, body])), Type::Unit, span),
-            ty,
-            span,
-        ))
+        let loops = node(Kind::For(Pattern::Slot(each), Box::new([values, body])), Type::Unit, span);
+        Ok(self.gathered(fold, slot, loops, ty, span))
     }
 
     /// Folds an argument without building the list, when it is a comprehension.
-    pub(super) fn fold(&mut self, fold: Fold, argument: super::arguments::Given<'a>, span: Span) -> Outcome<Expr> {
-        if let super::arguments::Given::Tree(tree::Expr {
-            kind: tree::Kind::Comprehension { form: Form::List, item, generators },
-            ..
-        }) = argument
-        {
+    pub(super) fn fold(&mut self, fold: Fold, argument: Given<'a>, span: Span) -> Outcome<Expr> {
+        if let Some((item, generators)) = argument.comprehension() {
             return self.gather(fold, generators, span, &mut |checker| Ok(checker.value(item)));
         }
         let values = self.given(argument);

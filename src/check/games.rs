@@ -1,7 +1,7 @@
 //! The rules that a game adds to a model: whose turn it is, and who has won.
 
 use super::context::Place;
-use super::{Checker, apply, node, number, only_if};
+use super::{Checker, apply, node, number, only_if, set_field};
 use crate::base::diagnostic::fault;
 use crate::base::source::Span;
 use crate::contract::{Player, Verdict};
@@ -21,17 +21,9 @@ impl<'a> Checker<'a> {
             Some(turn) => (self.model_body(id, Place::Turn, |checker| checker.expect(turn, &player)), None),
             None => {
                 let field = self.add_mover_field(id, &player, span);
-                let value = apply(Op::Not, [mover.clone()], player.clone(), span);
-                let flip = Kind::Assign(Box::new(ir::Assignment {
-                    root: ir::Root::Field(field),
-                    path: Vec::new(),
-                    op: None,
-                    value,
-                }));
-                (
-                    Body { expr: node(Kind::Field(field), player.clone(), span), slots: 0 },
-                    Some(node(flip, Type::Unit, span)),
-                )
+                let opponent = apply(Op::Not, [mover.clone()], player.clone(), span);
+                let turn = Body { expr: node(Kind::Field(field), player.clone(), span), slots: 0 };
+                (turn, Some(set_field(field, opponent, span)))
             }
         };
         self.errors.extend(turns.map(|extra| fault("a game has one `turn`").at(extra.span)));

@@ -34,13 +34,15 @@ pub use index::{CURSOR, Index, Meaning, Mention, builtin_names};
 
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::source::{Sources, Span};
-use crate::ir::{Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Type};
+use crate::ir::{Assignment, Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Root, Type};
 use crate::syntax::tree;
 use crate::value::{Op, Value};
 use context::Context;
 use hashbrown::{HashMap, HashSet};
 use std::cell::RefCell;
 use std::sync::Arc;
+
+const HOW_TO_GIVE_A_VALUE: &str = "a block's value is its last line, and an `if` needs an `else` to give one";
 
 /// A parsed file, with the places of the files it uses among those before it.
 pub struct Unit {
@@ -186,6 +188,15 @@ fn successor(value: Expr) -> Expr {
 fn only_if(condition: Expr, body: Expr) -> Expr {
     let span = condition.span;
     node(Kind::If(Box::new([condition, body, Expr::default()])), Type::Unit, span)
+}
+
+fn set_field(field: usize, value: Expr, span: Span) -> Expr {
+    let assignment = Assignment { root: Root::Field(field), path: Vec::new(), op: None, value };
+    node(Kind::Assign(Box::new(assignment)), Type::Unit, span)
+}
+
+fn ambiguous(name: &str) -> Fault {
+    fault(format!("`{name}` is defined in two of the files that this one uses"))
 }
 
 fn defined_twice(name: &tree::Name) -> Fault {

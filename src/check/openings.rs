@@ -3,11 +3,11 @@
 //! So the engine sees one start like any other. The answers leave out that move, and the state before it.
 
 use super::context::Place;
-use super::{Checker, apply, node, number, only_if};
+use super::{Checker, apply, node, number, only_if, set_field};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
 use crate::contract::Verdict;
-use crate::ir::{self, Body, Bounds, Expr, Kind, ModelId, Root, Type};
+use crate::ir::{self, Body, Bounds, Expr, Kind, ModelId, Type};
 use crate::syntax::tree;
 use crate::value::Op;
 
@@ -31,16 +31,10 @@ impl<'a> Checker<'a> {
         let has_begun = node(Kind::Field(field), Type::Bool, span);
         let require = |condition: Expr| node(Kind::Require(Box::new(condition)), Type::Unit, span);
         let body = self.model_body(id, Place::Transition, |checker| {
-            let begin = ir::Assignment {
-                root: Root::Field(field),
-                path: Vec::new(),
-                op: None,
-                value: number(1, Type::Bool, span),
-            };
             checker.context.reach.result = Some(Type::Unit);
             let lines = vec![
                 require(apply(Op::Not, [has_begun.clone()], Type::Bool, span)),
-                node(Kind::Assign(Box::new(begin)), Type::Unit, span),
+                set_field(field, number(1, Type::Bool, span), span),
                 checker.statement(block),
             ];
             node(Kind::Block(lines), Type::Unit, span)
@@ -63,10 +57,13 @@ impl<'a> Checker<'a> {
 fn wait_for(has_begun: &Expr, model: &mut ir::Model, span: Span) {
     let otherwise = |body: &mut Body, before: i64| {
         let own = std::mem::take(&mut body.expr);
-        let (ty, place) = (own.ty.clone(), own.span);
-        body.expr = node(Kind::If(Box::new([has_begun.clone(), own, number(before, ty.clone(), span)])), ty, place);
+        let ty = own.ty.clone();
+        let own_span = own.span;
+        body.expr = node(Kind::If(Box::new([has_begun.clone(), own, number(before, ty.clone(), span)])), ty, own_span);
     };
-    model.goal.iter_mut().for_each(|goal| otherwise(goal, 0));
+    if let Some(goal) = &mut model.goal {
+        otherwise(goal, 0);
+    }
     for symmetry in &mut model.symmetries {
         // The images are chosen first, as every state must have as many.
         if let Kind::Block(lines) = &mut symmetry.expr.kind
@@ -80,6 +77,8 @@ fn wait_for(has_begun: &Expr, model: &mut ir::Model, span: Span) {
     }
     if let Some(estimate) = &mut model.estimate {
         otherwise(&mut estimate.bound, if estimate.at_least { -FAR } else { FAR });
-        estimate.fine.iter_mut().for_each(|fine| otherwise(fine, 0));
+        if let Some(fine) = &mut estimate.fine {
+            otherwise(fine, 0);
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! The built-ins that no signature describes, as the checker writes their code itself.
 
-use super::arguments::{Argument, Given, arrange, part_names};
+use super::arguments::{Argument, Given, arrange, no_such_argument, part_names};
 use super::question_table::QUESTIONS;
 use super::{Checker, apply, node, number};
-use crate::base::diagnostic::{Outcome, fault, internal};
+use crate::base::diagnostic::{Outcome, internal};
 use crate::base::source::Span;
 use crate::ir::{Expr, Facet, Fold, Kind, Member, Question, Type};
-use crate::syntax::tree::{self, Operator};
+use crate::syntax::tree::Operator;
 use crate::value::Op;
 
 const ON_VALUES: [&str; 14] = [
@@ -86,19 +86,15 @@ impl<'a> Checker<'a> {
     }
 
     fn extreme(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
-        if let [items, (Some(label), default)] = arguments.as_slice()
+        if let [(_, items), (Some(label), default)] = arguments.as_slice()
             && label.text == "default"
         {
-            return self.extreme_or(
-                if name == "min" { Fold::Min } else { Fold::Max },
-                items.1.clone(),
-                default.clone(),
-                span,
-            );
+            let fold = if name == "min" { Fold::Min } else { Fold::Max };
+            return self.extreme_or(fold, items.clone(), default.clone(), span);
         }
         if let Some(label) = arguments.iter().find_map(|(label, _)| *label) {
             let help = "to compare by a key, take the extreme of `(key, item)` tuples, or use `argmin` or `argmax`";
-            return Err(fault(format!("`{name}` has no argument `{}`", label.text)).at(label.span).help(help));
+            return Err(no_such_argument(name, label).help(help));
         }
         let operands = arguments.into_iter().map(|(_, given)| self.given(given)).collect();
         let (operands, ty) = self.common(operands, &format!("the arguments of `{name}`"))?;
@@ -112,8 +108,8 @@ impl<'a> Checker<'a> {
         let items = self.listed(items)?;
         let default = self.given(default);
         self.with_value(items, |checker, items| {
-            let any = apply(Op::Length, [items.clone()], Type::Int, span);
-            let any = apply(Op::Less, [number(0, Type::Int, span), any], Type::Bool, span);
+            let length = apply(Op::Length, [items.clone()], Type::Int, span);
+            let any = apply(Op::Less, [number(0, Type::Int, span), length], Type::Bool, span);
             let extreme = checker.fold(fold, Given::Checked(items), span)?;
             let (arms, ty) = checker.common(vec![extreme, default], "the items and the default")?;
             let [extreme, default] = super::pair(arms)?;
@@ -123,15 +119,8 @@ impl<'a> Checker<'a> {
 
     /// `count` asks a model, or counts the true items of a list, or those equal to a value.
     fn count(&mut self, mut arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
-        if let [
-            (
-                None,
-                Given::Tree(tree::Expr {
-                    kind: tree::Kind::Comprehension { form: tree::Form::List, item, generators },
-                    ..
-                }),
-            ),
-        ] = arguments[..]
+        if let [(None, only)] = &arguments[..]
+            && let Some((item, generators)) = only.comprehension()
         {
             return self.gather(Fold::Sum, generators, span, &mut |checker| {
                 let item = checker.value(item);

@@ -1,6 +1,6 @@
 //! When one type may stand for another. An `int` is a `ratio`, and either widens to a `float`.
 
-use super::{Checker, node};
+use super::{Checker, HOW_TO_GIVE_A_VALUE, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::limits;
 use crate::ir::{Expr, Kind, Type};
@@ -95,9 +95,7 @@ impl Checker<'_> {
                 (Type::Int, Type::Float) => error.help("use `floor`, `ceil` or `round`"),
                 (Type::Int, Type::Bool) => error.help("`int(condition)` is 1 or 0"),
                 (Type::Bool, Type::Int) => error.help("compare it, as in `x != 0`"),
-                (_, Type::Unit) => {
-                    error.help("a block's value is its last line, and an `if` needs an `else` to give one")
-                }
+                (_, Type::Unit) => error.help(HOW_TO_GIVE_A_VALUE),
                 _ => error,
             });
         }
