@@ -68,10 +68,7 @@ impl<'a> Checker<'a> {
         let name = self.program.models[id].name.clone();
         let formals = self.program.models[id].formals.clone();
         self.note_labels(arguments, |label| Defined::InModel(id, label));
-        Ok(node(
-            Kind::Instance(id, self.typed_arguments(&name, &formals, arguments)?),
-            Type::Of(id, Facet::Instance),
-            span,
-        ))
+        let arguments = self.typed_arguments(&name, &formals, arguments)?;
+        Ok(node(Kind::Instance(id, arguments), Type::Of(id, Facet::Instance), span))
     }
 }

@@ -48,7 +48,7 @@ pub(super) struct Context<'a> {
     pub model: Option<ModelId>,
     pub place: Place,
     /// A helper sees all of its model's names, where a `let` sees only those above it.
-    pub is_helper: bool,
+    is_helper: bool,
     pub reach: Reach,
     pub effects: Effects,
     pub slots: usize,

@@ -4,7 +4,7 @@ use super::context::Place;
 use super::{Checker, Entity, HOW_TO_GIVE_A_VALUE, ambiguous, apply, node, number, successor};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Question, Type};
+use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Pattern, Question, Type};
 use crate::syntax::tree::{self, Form};
 use crate::value::{Op, Value};
 
@@ -300,15 +300,9 @@ impl<'a> Checker<'a> {
         let slot = self.context.new_slot();
         let span = value.span;
         let body = check(self, node(Kind::Local(slot), value.ty.clone(), span))?;
+        let bind = node(Kind::Bind(Pattern::Slot(slot), Box::new(value)), Type::Unit, span);
         let ty = body.ty.clone();
         let whole_span = body.span;
-        Ok(node(
-            Kind::Block(vec![
-                node(Kind::Bind(crate::ir::Pattern::Slot(slot), Box::new(value)), Type::Unit, span),
-                body,
-            ]),
-            ty,
-            whole_span,
-        ))
+        Ok(node(Kind::Block(vec![bind, body]), ty, whole_span))
     }
 }

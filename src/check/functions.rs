@@ -65,7 +65,8 @@ impl<'a> Checker<'a> {
                 None => checker.fresh(),
             };
             let function = &mut checker.program.functions[id];
-            (function.formals, function.result) = (formals, result);
+            function.formals = formals;
+            function.result = result;
             ir::Expr::default()
         });
         self.program.functions[id].memo =
@@ -96,6 +97,7 @@ impl<'a> Checker<'a> {
         });
         self.functions[id] = Progress::Done;
         let function = &mut self.program.functions[id];
-        (function.body, function.effects) = (body, effects);
+        function.body = body;
+        function.effects = effects;
     }
 }

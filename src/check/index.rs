@@ -71,8 +71,8 @@ impl Notes {
         // Where a move's part is read by name, all the choices that bind that name are one thing.
         let mut first_of = HashMap::new();
         for (.., defined) in &self.mentions {
-            if let Some(spans) =
-                defined.as_ref().filter(|it| matches!(it, Defined::Chosen(..))).and_then(|it| self.definitions.get(it))
+            if let Some(chosen @ Defined::Chosen(..)) = defined
+                && let Some(spans) = self.definitions.get(chosen)
             {
                 first_of.extend(spans.iter().map(|&span| (span, spans[0])));
             }

@@ -55,19 +55,15 @@ impl<'a> Checker<'a> {
         self.import(unit);
     }
 
-    /// A file's own names hide those it uses, except parameters, which `--set` could not tell apart.
+    /// A file's own names hide those it uses. `settle_roles` refuses a hidden parameter, which `--set` could not name.
     fn import(&mut self, unit: &'a Unit) {
         let file = self.scopes.len() - 1;
         let mut imported = HashMap::new();
         for (&name, &entity) in unit.uses.iter().flat_map(|&used| &self.scopes[used]) {
-            imported
-                .entry(name)
-                .and_modify(|other| {
-                    if *other != entity {
-                        *other = Entity::Ambiguous
-                    }
-                })
-                .or_insert(entity);
+            let known = imported.entry(name).or_insert(entity);
+            if *known != entity {
+                *known = Entity::Ambiguous;
+            }
         }
         for (name, entity) in imported {
             self.scopes[file].entry(name).or_insert(entity);
@@ -127,9 +123,16 @@ impl<'a> Checker<'a> {
     pub(super) fn check_items(&mut self, units: &'a [Arc<Unit>], extras: &'a [Arc<tree::Expr>]) {
         let main = units.len() - 1;
         self.program.doc = units[main].file.doc.clone();
-        self.globals.ids().for_each(|id| _ = self.global_type(id));
-        self.models.ids().for_each(|id| _ = self.need_model(id));
-        self.functions.ids().for_each(|id| self.check_function(id));
+        // These fail only for an item that is being checked, and here none is.
+        for id in self.globals.ids() {
+            _ = self.global_type(id);
+        }
+        for id in self.models.ids() {
+            _ = self.need_model(id);
+        }
+        for id in self.functions.ids() {
+            self.check_function(id);
+        }
         for (file, unit) in units.iter().enumerate() {
             for item in &unit.file.items {
                 match &item.kind {
@@ -228,7 +231,8 @@ impl<'a> Checker<'a> {
         };
         self.globals[id] = Progress::Done;
         let global = &mut self.program.globals[id];
-        (global.ty, global.body) = (body.expr.ty.clone(), body);
+        global.ty = body.expr.ty.clone();
+        global.body = body;
         Ok(global.ty.clone())
     }
 

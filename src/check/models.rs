@@ -119,9 +119,7 @@ impl<'a> Checker<'a> {
         }
         for clause in &tree.clauses {
             match clause {
-                Clause::Field { tally, name, domain, start, .. } => {
-                    self.field(id, *tally, name, domain, start.as_ref())
-                }
+                Clause::Field { tally, name, domain, start } => self.field(id, *tally, name, domain, start.as_ref()),
                 Clause::Statement(requirement @ tree::Expr { kind: tree::Kind::Require(..), .. }) => {
                     let body = self.model_body(id, Place::Setup, |checker| checker.expr(requirement));
                     self.program.models[id].constants.push(body);
@@ -181,12 +179,8 @@ impl<'a> Checker<'a> {
             Expr::default()
         });
         let (domain, ty) = checked;
-        if tally
-            && (start.is_some()
-                || self
-                    .program
-                    .type_contains(&ty, &mut |part| !matches!(part, Type::Int | Type::List(_) | Type::Never)))
-        {
+        let is_no_counter = &mut |part: &Type| !matches!(part, Type::Int | Type::List(_) | Type::Never);
+        if tally && (start.is_some() || self.program.type_contains(&ty, is_no_counter)) {
             let help = "write `tally name: 0..=top`, or `[0..=top; n]` for several";
             self.errors.push(fault("a tally is a counter from 0, or a list of them").at(name.span).help(help));
         }
@@ -287,16 +281,15 @@ impl<'a> Checker<'a> {
                 let place = self.program.models[id].fields.iter().position(|other| {
                     other.name == field.text && !other.tally && !self.program.type_contains(&other.ty, is_unordered)
                 });
-                place.inspect(|&place| self.note_entity(&field.text, field.span, Entity::Field(place), Some(id)));
-                let model = &mut self.program.models[id];
-                let unfit = || {
-                    fault(format!(
+                let Some(place) = place else {
+                    let message = format!(
                         "`prefer` needs a `state` field that is a number, a bool or a list of them, which `{}` is not",
                         field.text
-                    ))
-                    .at(field.span)
+                    );
+                    return Err(fault(message).at(field.span));
                 };
-                model.preferences.push((place.ok_or_else(unfit)?, *less));
+                self.note_entity(&field.text, field.span, Entity::Field(place), Some(id));
+                self.program.models[id].preferences.push((place, *less));
             }
             Clause::Helper(helper) => {
                 if let Some(&Entity::Function(function)) = self.models[id].names.get(helper.name.text.as_str()) {

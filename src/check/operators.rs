@@ -1,7 +1,7 @@
 //! Picks the operation for each operator from the types of its operands.
 
 use super::{Checker, apply, node, successor};
-use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::source::Span;
 use crate::ir::{Expr, Kind, Type};
 use crate::syntax::tree::{self, Operator};
@@ -38,12 +38,8 @@ impl<'a> Checker<'a> {
             (Range, ..) | (RangeInclusive, ..) => {
                 let from = self.coerce(left, &Type::Int)?;
                 let to = self.coerce(right, &Type::Int)?;
-                return Ok(apply(
-                    Op::Range,
-                    [from, if operator == Range { to } else { successor(to) }],
-                    Type::list(Type::Int),
-                    span,
-                ));
+                let end = if operator == Range { to } else { successor(to) };
+                return Ok(apply(Op::Range, [from, end], Type::list(Type::Int), span));
             }
             (Times, Type::List(_) | Type::Str, Type::Int) => return Ok(apply(Op::Repeat, [left, right], a, span)),
             (Times, Type::Int, Type::List(_) | Type::Str) => return Ok(apply(Op::Repeat, [right, left], b, span)),
@@ -52,12 +48,8 @@ impl<'a> Checker<'a> {
                 return Ok(apply(Op::RatioPower, [left, right], a, span));
             }
             (Power, ..) if a.is_number() && b.is_number() => {
-                return Ok(apply(
-                    Op::Power,
-                    [self.coerce(left, &Type::Float)?, self.coerce(right, &Type::Float)?],
-                    Type::Float,
-                    span,
-                ));
+                let operands = [self.coerce(left, &Type::Float)?, self.coerce(right, &Type::Float)?];
+                return Ok(apply(Op::Power, operands, Type::Float, span));
             }
             (Plus, ..) if a.is_number() => Op::Add,
             (Minus, ..) if a.is_number() => Op::Subtract,
@@ -119,7 +111,7 @@ impl<'a> Checker<'a> {
     }
 
     fn chain(&mut self, left: Expr, links: &'a [(Operator, tree::Expr)], span: Span) -> Outcome<Expr> {
-        let [(operator, right), rest @ ..] = links else { return Ok(left) };
+        let [(operator, right), rest @ ..] = links else { return Err(internal("a comparison has no operator")) };
         let right = self.value(right);
         if rest.is_empty() {
             return self.compare(*operator, left, right, span);

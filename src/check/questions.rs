@@ -26,7 +26,8 @@ impl<'a> Checker<'a> {
         if let Some((lack, help)) = form.conditions.iter().find_map(|&condition| lack(condition, model)) {
             return Err(fault(format!("`{name}` can't be asked of `{}`, which {lack}", model.name)).help(help));
         }
-        let (rolls, is_game) = (model.effects.rolls, model.game.is_some());
+        let rolls = model.effects.rolls;
+        let is_game = model.game.is_some();
         let mut has_beam = false;
         let mut exact = true;
         let mut operands = vec![subject];

@@ -6,7 +6,7 @@ use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
 use crate::ir::{self, Choice, Effects, Expr, Kind, Pattern, Type};
-use crate::syntax::tree::{self};
+use crate::syntax::tree;
 use crate::value::{Op, Value};
 
 pub(super) const ACTS: Effects = Effects {
@@ -174,11 +174,11 @@ impl<'a> Checker<'a> {
         self.context.place = Place::Schedule;
         let mut captures = std::collections::BTreeSet::new();
         expr.contains(&mut |inner| {
-            captures.extend(if let Kind::Local(slot) = inner.kind {
-                Some(slot).filter(|&slot| slot < outer_slots)
-            } else {
-                None
-            });
+            if let Kind::Local(slot) = inner.kind
+                && slot < outer_slots
+            {
+                captures.insert(slot);
+            }
             false
         });
         let labels = captures.iter().map(|&slot| self.context.variables[slot].clone()).collect();
@@ -230,15 +230,15 @@ impl<'a> Checker<'a> {
     ) {
         match pattern {
             tree::Pattern::Name(name) => {
-                self.context
-                    .model
-                    .inspect(|&model| self.note_definition(name.span, || Defined::Chosen(model, name.text.clone())));
+                if let Some(model) = self.context.model {
+                    self.note_definition(name.span, || Defined::Chosen(model, name.text.clone()));
+                }
                 names.push((name.text.clone(), path, ty.clone()));
             }
             tree::Pattern::Tuple(parts, _) => {
-                for (place, (part, ty)) in
-                    parts.iter().zip(self.parts_of(ty, parts.len()).unwrap_or_default()).enumerate()
-                {
+                // A pattern that doesn't fit was reported when it was bound.
+                let types = self.parts_of(ty, parts.len()).unwrap_or_default();
+                for (place, (part, ty)) in parts.iter().zip(types).enumerate() {
                     self.site_names(part, &ty, [&path[..], &[place]].concat(), names);
                 }
             }
@@ -251,9 +251,8 @@ impl<'a> Checker<'a> {
         let message = match (message, self.context.place) {
             (Some(message), _) => self.expect(message, &Type::Str),
             (None, Place::Transition) => {
-                return self
-                    .perform(ACTS, "`require`")
-                    .map(|()| node(Kind::Require(Box::new(condition)), Type::Unit, span));
+                self.perform(ACTS, "`require`")?;
+                return Ok(node(Kind::Require(Box::new(condition)), Type::Unit, span));
             }
             (None, _) => {
                 let text = format!("this must hold: {}", self.program.sources.text(condition.span));

@@ -21,7 +21,9 @@ impl<'a> Checker<'a> {
                 let choice = checker.choice(false, pattern, values, values.span);
                 lines.push(checker.recover(choice, values.span));
                 let sites = &mut checker.program.models[id].sites;
-                sites.last_id().inspect(|&site| sites[site].names.clear());
+                if let Some(site) = sites.last_id() {
+                    sites[site].names.clear();
+                }
             }
             if std::mem::take(&mut checker.context.effects).reads_fields {
                 mistake = Some(fault("the values of a `symmetry` can't depend on the state").at(sources[0].1.span));
