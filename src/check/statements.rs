@@ -1,6 +1,6 @@
 //! Blocks, variables, loops, and the statements of transitions.
 
-use super::context::{Place, Reach};
+use super::context::{Leeway, Place};
 use super::index::Defined;
 use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault, internal};
@@ -77,12 +77,12 @@ impl<'a> Checker<'a> {
                     && !body.contains(&mut |expr| matches!(expr.kind, Kind::Break));
                 node(Kind::While(Box::new([condition, body])), if endless { Type::Never } else { Type::Unit }, span)
             }
-            Break | Continue if !self.context.reach.in_loop => return Err(fault("there is no loop here to leave")),
+            Break | Continue if !self.context.leeway.in_loop => return Err(fault("there is no loop here to leave")),
             Break => node(Kind::Break, Type::Never, span),
             Continue => node(Kind::Continue, Type::Never, span),
             Return(value) => {
                 let result =
-                    self.context.reach.result.clone().ok_or_else(|| fault("there is nothing here to return from"))?;
+                    self.context.leeway.result.clone().ok_or_else(|| fault("there is nothing here to return from"))?;
                 let value = match value {
                     Some(value) => self.expect(value, &result),
                     None => self.coerce(unit(Kind::Nothing), &result)?,
@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
 
     fn loop_body(&mut self, body: &'a tree::Expr) -> Expr {
         self.scoped(|checker| {
-            checker.context.reach.in_loop = true;
+            checker.context.leeway.in_loop = true;
             checker.statement(body)
         })
     }
@@ -160,15 +160,15 @@ impl<'a> Checker<'a> {
 
     fn step(&mut self, body: &'a tree::Expr, span: Span) -> Outcome<Expr> {
         let (Place::Schedule, Some(model), None) =
-            (self.context.place, self.context.model, self.context.reach.sealed_by)
+            (self.context.place, self.context.model, self.context.leeway.sealed_by)
         else {
             return Err(fault("a `step` belongs directly in a model, or in a `for` or `if` there"));
         };
         let outer_slots = self.context.slots;
         self.context.place = Place::Transition;
         let expr = self.scoped(|checker| {
-            checker.context.reach =
-                Reach { first_assignable: outer_slots, result: Some(Type::Unit), ..Reach::default() };
+            checker.context.leeway =
+                Leeway { first_assignable: outer_slots, result: Some(Type::Unit), ..Leeway::default() };
             checker.statement(body)
         });
         self.context.place = Place::Schedule;
