@@ -21,14 +21,13 @@ struct Sheet<'t> {
 impl Reading<'_> {
     pub(super) fn table(self, ty: &Type, row: &Type, text: &str) -> Outcome<Value> {
         let mut rows = Rows { reading: self, ty: row, values: Vec::new(), width: None };
-        let sheet = if self.origin == Origin::File { Sheet::of(text, row) } else { None };
-        match sheet
-            .map(|sheet| self.columns(&sheet, row).map(|columns| Some(sheet).zip(columns)))
-            .transpose()?
-            .flatten()
+        if self.origin == Origin::File
+            && let Some(sheet) = Sheet::of(text, row)
+            && let Some(columns) = self.columns(&sheet, row)?
         {
-            Some((sheet, columns)) => rows.add_sheet(&sheet, columns)?,
-            None => rows.add_typed(text)?,
+            rows.add_sheet(&sheet, columns)?;
+        } else {
+            rows.add_typed(text)?;
         }
         self.collection(ty, rows.values)
     }
@@ -142,6 +141,7 @@ impl Rows<'_> {
         for record in sheet.records() {
             let record = record?;
             let (written, line) = sheet.place_of(&record)?;
+            // A record is longest with each cell in quotes, and each character a doubled quote.
             let written = &written[..written.floor_char_boundary(2 * record.as_slice().len() + 3 * record.len())];
             let width = if let Type::Tuple(cells) = self.ty { columns.len().max(cells.len()) } else { columns.len() };
             let mut cells = Vec::new();

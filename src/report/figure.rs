@@ -83,9 +83,15 @@ pub fn column_name(column: usize) -> String {
     if column < 26 { letter.into() } else { format!("{}{letter}", column_name(column / 26 - 1)) }
 }
 
-/// Where each amount lies between the least and the greatest, from 0 to 1. With `from_zero`, the
-/// least is zero. Amounts too large for a float are scaled down together.
-pub fn shares<'s>(amounts: impl Iterator<Item = &'s Shown> + Clone, from_zero: bool) -> Vec<f64> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scale {
+    FromZero,
+    FromLeast,
+}
+
+/// Where each amount lies between the scale's start and the greatest, from 0 to 1. Amounts too large for a float are
+/// scaled down together.
+pub fn shares<'s>(amounts: impl Iterator<Item = &'s Shown> + Clone, scale: Scale) -> Vec<f64> {
     use dashu_base::BitTest;
     let bits = |amount: &Shown| if let Shown::Int(number) = amount { number.bit_len() } else { 0 };
     let dropped = amounts.clone().map(bits).max().unwrap_or(0).saturating_sub(900);
@@ -99,6 +105,7 @@ pub fn shares<'s>(amounts: impl Iterator<Item = &'s Shown> + Clone, from_zero: b
     let sizes: Vec<f64> = amounts.map(size).collect();
     // Zeros are mostly cells that are ruled out, and would squeeze the rest into one colour.
     let live = || sizes.iter().copied().filter(|&size| size != 0.0);
+    let from_zero = scale == Scale::FromZero;
     let least = if from_zero { 0.0 } else { live().fold(f64::INFINITY, f64::min) };
     let greatest = live().fold(f64::NEG_INFINITY, f64::max);
     let floor = if from_zero || least < 0.0 || !sizes.contains(&0.0) { 0.0 } else { 0.15 };

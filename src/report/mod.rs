@@ -29,6 +29,7 @@ pub enum Shown {
     Set(Vec<Shown>),
     Map {
         entries: Vec<(Shown, Shown)>,
+        /// Whether JSON has it as an object, and not as a list of pairs.
         plain_keys: bool,
     },
     Record(Vec<(String, Shown)>),
@@ -60,6 +61,7 @@ pub struct Run {
 pub struct Position {
     /// Who is to move, or without branches how play has ended.
     pub label: String,
+    /// Whether it is the second player who is to move.
     pub second_moves: bool,
     pub state: Box<Shown>,
     pub branches: Vec<(Move, Position)>,

@@ -1,6 +1,6 @@
 //! Heat maps, grids, bars and trees as SVG.
 
-use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
+use super::figure::{Figure, Scale, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Shown};
 use crate::base::diagnostic::abridge;
 use crate::base::text::printable_lines;
@@ -84,18 +84,18 @@ impl Canvas {
     fn axes(&mut self, rows: usize, columns: usize, [width, height]: [f64; 2]) -> (f64, f64) {
         let left = text_width(&rows.to_string()) + 9.0;
         let top = 22.0;
-        (0..columns).for_each(|column| {
-            self.text(left + (column as f64 + 0.5) * width, 8.0, "middle", MUTED, &column_name(column))
-        });
-        (0..rows).for_each(|row| {
-            self.text(left - 8.0, top + (row as f64 + 0.5) * height, "end", MUTED, &(row + 1).to_string())
-        });
+        for column in 0..columns {
+            self.text(left + (column as f64 + 0.5) * width, 8.0, "middle", MUTED, &column_name(column));
+        }
+        for row in 0..rows {
+            self.text(left - 8.0, top + (row as f64 + 0.5) * height, "end", MUTED, &(row + 1).to_string());
+        }
         (left, top)
     }
 
     fn heat(&mut self, rows: &[&[Shown]]) -> (f64, f64) {
         let cells: Vec<&Shown> = rows.iter().flat_map(|row| row.iter()).collect();
-        let shares = shares(cells.iter().copied(), false);
+        let shares = shares(cells.iter().copied(), Scale::FromLeast);
         let columns = rows[0].len();
         let width = cells.iter().map(|cell| text_width(&compact(cell)) + 12.0).fold(40.0, f64::max).round();
         let height = width.min(56.0);
@@ -148,9 +148,8 @@ impl Canvas {
         };
         let left = entries.iter().map(|(label, _)| text_width(&abridge(label, 48))).fold(0.0, f64::max) + 10.0;
         let right = entries.iter().map(|(_, value)| text_width(&amount(value))).fold(0.0, f64::max) + 8.0;
-        for (place, ((label, value), share)) in
-            entries.iter().zip(shares(entries.iter().map(|(_, value)| *value), true)).enumerate()
-        {
+        let shares = shares(entries.iter().map(|(_, value)| *value), Scale::FromZero);
+        for (place, ((label, value), share)) in entries.iter().zip(shares).enumerate() {
             let y = place as f64 * 22.0;
             self.text(left - 8.0, y + 11.0, "end", INK, &abridge(label, 48));
             self.rectangle([left, y + 3.0, share * LENGTH, 16.0], FIRST, 2.0, &format!("{label}: {value}"));
@@ -174,7 +173,8 @@ impl Canvas {
         if position.branches.is_empty() {
             let y = (layout.rows as f64 + 0.5) * TreeLayout::ROW;
             self.text(x + 10.0, y, "start", INK, &position.label);
-            (layout.rows, layout.right) = (layout.rows + 1, layout.right.max(x + 10.0 + text_width(&position.label)));
+            layout.rows += 1;
+            layout.right = layout.right.max(x + 10.0 + text_width(&position.label));
             return y;
         }
         let left = x + TreeLayout::GAP;

@@ -1,6 +1,6 @@
 //! Answers as text: plain and whole for a pipe, or coloured and fitted for a terminal.
 
-use super::figure::{Figure, column_name, compact, heat_colour, needs_light_text, shares};
+use super::figure::{Figure, Scale, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Run, Shown};
 use crate::base::diagnostic::abridge;
 use crate::base::text::printable;
@@ -90,18 +90,18 @@ impl Style {
                 let stages = labels
                     .iter()
                     .zip(states)
-                    .map(|(label, state)| format!("{}  {}", pad(label, width, false), self.dim(&fields(state))));
+                    .map(|(label, state)| format!("{}  {}", align_left(label, width), self.dim(&fields(state))));
                 stages.chain(is_scored.then(|| format!("score {score}"))).collect()
             }
             (_, Shown::Record(fields)) => fields.iter().flat_map(|(name, value)| self.entry(name, value)).collect(),
             (_, Shown::Map { entries, .. })
-                if entries.iter().any(|(_, value)| self.is_picture(value))
+                if entries.iter().any(|(_, value)| is_picture(value))
                     || (entries.len() > 1 && shown.inline().len() > 80) =>
             {
                 entries.iter().flat_map(|(key, value)| self.entry(&printable(&key.bare()), value)).collect()
             }
             (_, Shown::List(items) | Shown::Tuple(items) | Shown::Set(items))
-                if items.iter().any(|item| self.is_picture(item)) =>
+                if items.iter().any(|item| is_picture(item)) =>
             {
                 items.iter().enumerate().flat_map(|(place, item)| self.entry(&format!("[{place}]"), item)).collect()
             }
@@ -112,23 +112,18 @@ impl Style {
         })
     }
 
-    fn is_picture(self, shown: &Shown) -> bool {
-        matches!(shown, Shown::Run(_)) || Figure::of(shown).is_some()
-    }
-
     fn heat(self, rows: &[&[Shown]]) -> Vec<String> {
         let cells = || rows.iter().flat_map(|row| row.iter());
         let label_width = rows.len().to_string().len();
         let widest = |write: fn(&Shown) -> String| {
             cells().map(|cell| write(cell).len()).max().unwrap_or(0).max(column_name(rows[0].len() - 1).len())
         };
-        let fits =
-            self.width.is_none_or(|width| label_width + 1 + rows[0].len() * (widest(Shown::inline) + 2) <= width);
+        let row_width = |cell_width: usize| label_width + 1 + rows[0].len() * (cell_width + 2);
+        let fits = self.width.is_none_or(|room| row_width(widest(Shown::inline)) <= room);
         let write = if fits { Shown::inline } else { compact };
         let width = widest(write);
-        let mut shares = shares(cells(), false).into_iter();
-        let margin =
-            if self.width.is_none_or(|room| label_width + 1 + rows[0].len() * (width + 2) <= room) { " " } else { "" };
+        let mut shares = shares(cells(), Scale::FromLeast).into_iter();
+        let margin = if self.width.is_none_or(|room| row_width(width) <= room) { " " } else { "" };
         let header: String =
             (0..rows[0].len()).map(|column| format!(" {:>width$}{margin}", column_name(column))).collect();
         let mut lines = vec![self.dim(format!("{:label_width$} {header}", "").trim_end())];
@@ -151,10 +146,10 @@ impl Style {
         let width = rows.iter().flatten().map(|cell| cell.width()).max().unwrap_or(1);
         let roomy = self.colour && self.width.is_none_or(|room| rows[0].len() * (width + 1) <= room);
         let cell = |cell: &String| match cell.as_str() {
-            _ if !roomy => pad(cell, width + usize::from(!from_strings), false),
+            _ if !roomy => align_left(cell, width + usize::from(!from_strings)),
             "#" if width == 1 => "██".into(),
-            "." => self.dim(&pad("·", width + 1, false)),
-            _ => pad(cell, width + 1, false),
+            "." => self.dim(&align_left("·", width + 1)),
+            _ => align_left(cell, width + 1),
         };
         rows.iter().map(|row| row.iter().map(cell).collect::<String>().trim_end().to_owned()).collect()
     }
@@ -172,29 +167,18 @@ impl Style {
         let line = |((label, amount), share): (&(String, String), f64)| {
             let eighths = if self.width.is_some() { (share * BAR_CELLS * 8.0).round() as usize } else { 0 };
             let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-            let line = format!("{}: {}", pad(label, label_width, true), pad(amount, amount_width, true));
+            let line = format!("{}: {}", align_right(label, label_width), align_right(amount, amount_width));
             if bar.is_empty() { line } else { format!("{line} {}", self.paint(AnsiColor::Cyan.on_default(), &bar)) }
         };
-        texts.iter().zip(shares(entries.iter().map(|(_, amount)| *amount), true)).map(line).collect()
+        texts.iter().zip(shares(entries.iter().map(|(_, amount)| *amount), Scale::FromZero)).map(line).collect()
     }
 
     /// Moves that follow each other with no fork stay in one column.
     fn tree(self, root: &Position) -> Vec<String> {
         let mut lines = Vec::new();
         let mut waiting = Vec::new();
-        let push_branches = |waiting: &mut Vec<_>, position: &'_ Position, indent: &str| {
-            for place in (0..position.branches.len()).rev() {
-                let (own, below) = match (position.branches.len(), place + 1 == position.branches.len()) {
-                    (1, _) => ("", ""),
-                    (_, false) => ("├─ ", "│  "),
-                    (_, true) => ("└─ ", "   "),
-                };
-                waiting.push((place, format!("{indent}{own}"), format!("{indent}{below}")));
-            }
-        };
-        let mut parents = vec![root; root.branches.len()];
         push_branches(&mut waiting, root, "");
-        while let Some(((place, prefix, indent), parent)) = waiting.pop().zip(parents.pop()) {
+        while let Some(Branch { parent, place, prefix, indent }) = waiting.pop() {
             let (action, next) = &parent.branches[place];
             let colour = if parent.second_moves { AnsiColor::Yellow } else { AnsiColor::Cyan };
             let ending =
@@ -204,11 +188,37 @@ impl Style {
                 self.dim(&prefix),
                 self.paint(colour.on_default(), &parent.label)
             ));
-            parents.extend(std::iter::repeat_n(next, next.branches.len()));
             push_branches(&mut waiting, next, &indent);
         }
         if lines.is_empty() { vec![root.label.clone()] } else { lines }
     }
+}
+
+/// A move of a tree that is still to be written.
+struct Branch<'a> {
+    parent: &'a Position,
+    place: usize,
+    /// What begins its own line.
+    prefix: String,
+    /// What begins the lines of the moves after it.
+    indent: String,
+}
+
+/// The first goes on top.
+fn push_branches<'a>(waiting: &mut Vec<Branch<'a>>, parent: &'a Position, indent: &str) {
+    let count = parent.branches.len();
+    for place in (0..count).rev() {
+        let (own, below) = match (count, place + 1 == count) {
+            (1, _) => ("", ""),
+            (_, false) => ("├─ ", "│  "),
+            (_, true) => ("└─ ", "   "),
+        };
+        waiting.push(Branch { parent, place, prefix: format!("{indent}{own}"), indent: format!("{indent}{below}") });
+    }
+}
+
+fn is_picture(shown: &Shown) -> bool {
+    matches!(shown, Shown::Run(_)) || Figure::of(shown).is_some()
 }
 
 fn heat_style(share: f64) -> anstyle::Style {
@@ -234,9 +244,16 @@ fn fields(state: &Shown) -> String {
     text[1..text.len() - 1].to_owned()
 }
 
-fn pad(text: &str, width: usize, to_right: bool) -> String {
-    let padding = " ".repeat(width.saturating_sub(text.width()));
-    if to_right { padding + text } else { format!("{text}{padding}") }
+fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
+}
+
+fn align_left(text: &str, width: usize) -> String {
+    format!("{text}{}", padding(text, width))
+}
+
+fn align_right(text: &str, width: usize) -> String {
+    padding(text, width) + text
 }
 
 /// Quoting a string escapes the control characters below the space, but not those from delete on.
