@@ -13,7 +13,7 @@ pub struct Spot(u32);
 
 impl Spot {
     /// No text is so long.
-    pub const NOWHERE: Spot = Spot(u32::MAX);
+    const NOWHERE: Spot = Spot(u32::MAX);
 
     pub fn of(span: Span) -> Spot {
         Spot(span.start)

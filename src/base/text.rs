@@ -8,7 +8,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     if bytes.starts_with(b"PK\x03\x04") {
         return Err("it is a workbook or zip file; save it as CSV or plain text".into());
     }
-    let (text, _, is_damaged) = without_mark(bytes).decode(bytes);
+    let (text, _, is_damaged) = encoding_without_mark(bytes).decode(bytes);
     if is_damaged || text.contains('\0') {
         let line =
             text.split([char::REPLACEMENT_CHARACTER, '\0']).take(1).flat_map(|sound| sound.matches('\n')).count();
@@ -19,7 +19,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
 
 /// The encoding of a file with no byte-order mark. UTF-8 text has no zero byte; in UTF-16 it is
 /// half of every ASCII character.
-fn without_mark(bytes: &[u8]) -> &'static Encoding {
+fn encoding_without_mark(bytes: &[u8]) -> &'static Encoding {
     match bytes.iter().take(400).position(|&byte| byte == 0) {
         None => UTF_8,
         Some(place) if place % 2 == 0 => UTF_16BE,

@@ -54,6 +54,12 @@ pub enum Cause {
     Outgrown,
 }
 
+impl Cause {
+    fn is_crowding(self) -> bool {
+        matches!(self, Cause::Memory(_) | Cause::Outgrown)
+    }
+}
+
 /// What a disk does for the work in hand.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum DiskUse {
@@ -173,14 +179,14 @@ impl Watch {
 
     /// Whether the run was stopped for its size alone.
     pub fn is_crowded(&self) -> bool {
-        self.stop().is_some_and(|stop| matches!(stop.cause, Cause::Memory(_) | Cause::Outgrown))
+        self.stop().is_some_and(|stop| stop.cause.is_crowding())
     }
 
     /// Lets a run that was crowded go on, once it has let go of what filled the memory.
     pub fn recover(&self) {
         release_free_memory();
         let mut stop = locked(&self.alarm.stop);
-        if stop.take_if(|stop| matches!(stop.cause, Cause::Memory(_) | Cause::Outgrown)).is_some() {
+        if stop.take_if(|stop| stop.cause.is_crowding()).is_some() {
             self.alarm.is_raised.store(false, Relaxed);
         }
     }

@@ -1,6 +1,6 @@
 //! The typed program that the checker produces and both back ends run.
 //!
-//! Names are resolved to indices, and operators to the [`Op`] for their operands' types.
+//! Names are resolved to indices, and operators to the [`Op`](crate::value::Op) for their operands' types.
 
 mod builtins;
 mod code;
@@ -99,6 +99,7 @@ pub struct Function {
 pub struct Effects {
     pub reads_fields: bool,
     pub asks_mover: bool,
+    /// Whether it changes a field, may drop the branch, or does any of the four below.
     pub acts: bool,
     pub chooses: bool,
     pub rolls: bool,
@@ -192,6 +193,7 @@ pub struct Field {
     pub span: Span,
     pub ty: Type,
     pub tally: bool,
+    /// Whether the `goal` clause itself names it.
     pub in_goal: bool,
     pub bounds: Bounds,
     pub start: Option<Body>,

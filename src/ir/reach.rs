@@ -61,7 +61,10 @@ impl Reach {
         while let Some(expr) = waiting.pop() {
             match expr.kind {
                 Kind::Global(id) => _ = reach.globals.insert(id),
-                Kind::Ask(..) => (reach.asks, reach.keeps_results) = (true, true),
+                Kind::Ask(..) => {
+                    reach.asks = true;
+                    reach.keeps_results = true;
+                }
                 Kind::Instance(..) => reach.keeps_results = true,
                 Kind::Call(id, _) if reach.functions.insert(id) => {
                     reach.keeps_results |= program.functions[id].memo.is_some();
