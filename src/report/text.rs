@@ -100,9 +100,7 @@ impl Style {
             {
                 entries.iter().flat_map(|(key, value)| self.entry(&printable(&key.bare()), value)).collect()
             }
-            (_, Shown::List(items) | Shown::Tuple(items) | Shown::Set(items))
-                if items.iter().any(|item| is_picture(item)) =>
-            {
+            (_, Shown::List(items) | Shown::Tuple(items) | Shown::Set(items)) if items.iter().any(is_picture) => {
                 items.iter().enumerate().flat_map(|(place, item)| self.entry(&format!("[{place}]"), item)).collect()
             }
             (_, Shown::List(items)) if items.len() > 1 && items.iter().all(|item| matches!(item, Shown::Record(_))) => {
