@@ -237,6 +237,6 @@ fn begins_with_statement(text: &str) -> bool {
             true
         }
         "" => false,
-        _ => ["=", "+=", "-=", "*=", "/=", "//=", "%=", "|=", "&="].into_iter().any(is_assignment),
+        _ => ["=", "+=", "-=", "*=", "/=", "//=", "%=", "**=", "|=", "&=", "<<=", ">>="].into_iter().any(is_assignment),
     }
 }
