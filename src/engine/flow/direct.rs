@@ -18,7 +18,7 @@ use crate::engine::store::table::{MOST_SHARDS, Table};
 use crate::engine::store::with_best_instructions;
 
 /// The sheets may take one part in this many of the memory.
-const MEMORY_SHARE: usize = 3;
+const MEMORY_SHARE: u64 = 3;
 /// The most steps between two looks at whether the keys have become dense.
 const LONGEST_WAIT: u32 = 256;
 
@@ -73,6 +73,9 @@ pub enum Directly {
 /// The room for one step.
 #[derive(Clone, Copy)]
 struct Allowance {
+    /// For the next layer.
+    most_words: usize,
+    /// For the sheets.
     bytes: usize,
     page_bytes: usize,
 }
@@ -91,16 +94,22 @@ impl Allowance {
 }
 
 impl Direct {
-    /// Fills `next` with the successors of `layer`, which with the sheets may take this many bytes.
+    /// Fills `next` with the successors of `layer`, unless they have more words than allowed.
     pub fn try_step(
         &mut self,
         engine: &Engine,
         task: Task,
         (layer, next): (&Table, &mut Table),
         algebra: &impl Algebra,
-        bytes: usize,
+        most_words: Option<usize>,
     ) -> Attempt<Directly> {
-        let allowance = Allowance { bytes: bytes / MEMORY_SHARE, page_bytes: (PAGE_KEYS * layer.limbs + 1) * 8 };
+        let most_words = most_words.unwrap_or(usize::MAX);
+        let share = usize::try_from(engine.watch.budget.limit() / MEMORY_SHARE).unwrap_or(usize::MAX);
+        let allowance = Allowance {
+            most_words,
+            bytes: share.min(most_words.saturating_mul(16)),
+            page_bytes: (PAGE_KEYS * layer.limbs + 1) * 8,
+        };
         let Some(frame) = self.frame.take().or_else(|| self.look(engine, layer, allowance)) else {
             return Ok(Directly::Unsuited);
         };
@@ -166,7 +175,9 @@ impl Direct {
         })?;
         let sheets: Vec<&Sheet> = self.desks.iter().map(|stretch| &stretch.output.sheet).collect();
         let pages = sheet::open_pages(&sheets, frame);
-        if pages.len() > most_pages || sheets.iter().any(|sheet| sheet.has_failed) {
+        let most_states = allowance.most_words / layer.stride();
+        let is_too_large = || pages.len() * PAGE_KEYS > most_states && sheet::states_in(&sheets, &pages) > most_states;
+        if pages.len() > most_pages || sheets.iter().any(|sheet| sheet.has_failed) || is_too_large() {
             return Ok((Directly::Unsuited, pages.len()));
         }
         let shard_pages = (tuning.shard_states / PAGE_KEYS).max(pages.len().div_ceil(MOST_SHARDS)).max(1);

@@ -21,6 +21,13 @@ pub struct Sweep {
     loose_bits: u64,
 }
 
+impl Engine<'_> {
+    /// Tells the observer of a layer.
+    pub(super) fn report(&self, layer: &Table) -> Outcome<()> {
+        layer.with_sample(|sample| self.observer.layer(layer.len(), sample))
+    }
+}
+
 impl Sweep {
     pub(super) fn new(engine: &Engine, layer: Table) -> Sweep {
         // Combining would make a record of an edge that only opens a roll.
@@ -62,7 +69,7 @@ impl Sweep {
     pub fn try_step(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<bool> {
         let size = self.layer.len();
         let is_taken = match self.try_directly(engine, task, algebra)? {
-            Directly::Taken => !self.has_outgrown_limit(),
+            Directly::Taken => true,
             Directly::Overflow => false,
             Directly::Unsuited => self.try_by_hashing(engine, task, algebra, size)?,
         };
@@ -75,8 +82,8 @@ impl Sweep {
 
     fn try_directly(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<Directly> {
         let Some(direct) = &mut self.direct else { return Ok(Directly::Unsuited) };
-        let bytes = usize::try_from(engine.watch.budget.limit()).unwrap_or(usize::MAX);
-        let outcome = direct.try_step(engine, task, (&self.layer, &mut self.spare), algebra, bytes)?;
+        let outcome =
+            direct.try_step(engine, task, (&self.layer, &mut self.spare), algebra, self.workspace.most_words)?;
         if let Directly::Taken = outcome {
             self.workspace.stretches.clear();
         }
@@ -115,7 +122,7 @@ impl Sweep {
 
     /// Tells the observer of the current layer.
     pub fn report(&self, engine: &Engine) -> Outcome<()> {
-        engine.observer.layer(self.layer.len(), self.layer.sample())
+        engine.report(&self.layer)
     }
 }
 

@@ -191,6 +191,13 @@ pub fn open_pages(sheets: &[&Sheet], frame: &Frame) -> Vec<u32> {
     all
 }
 
+pub fn states_in(sheets: &[&Sheet], pages: &[u32]) -> usize {
+    let present = |&number: &u32| {
+        sheets.iter().filter_map(|sheet| sheet.page(number as usize, 0)).fold(0, |all, (own, _)| all | own)
+    };
+    pages.iter().map(|number| present(number).count_ones() as usize).sum()
+}
+
 /// Replaces `records` with those of these pages, summed over the sheets. Tells whether a weight overflowed.
 #[inline(always)]
 pub fn read_pages<const WIDTH: usize, A: Algebra>(

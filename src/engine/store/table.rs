@@ -7,6 +7,7 @@ use crate::contract::Keys;
 use std::cell::RefCell;
 
 pub const MOST_SHARDS: usize = 2048;
+const SAMPLE_STATES: u64 = 1000;
 const CACHE_LINE: usize = 64;
 /// Lines that can be read in order in the time of one read that misses the cache.
 const LINES_FOR_A_MISS: usize = 8;
@@ -155,11 +156,28 @@ impl Table {
     }
 
     /// The first shard that has any states. In the order of keys those are the least, and not typical.
-    pub fn sample(&self) -> Keys<'_> {
-        Keys {
-            words: self.shards.iter().find(|shard| !shard.records.is_empty()).map_or(&[], |shard| &shard.records),
-            stride: self.stride(),
+    /// The records of the first shard that has any.
+    pub fn first_shard(&self) -> Keys<'_> {
+        let shard = self.shards.iter().find(|shard| !shard.records.is_empty());
+        Keys { words: shard.map_or(&[], |shard| &shard.records), stride: self.stride() }
+    }
+
+    /// Lends some records that are typical of them all.
+    pub fn with_sample<T>(&self, work: impl FnOnce(Keys) -> T) -> T {
+        let stride = self.stride();
+        if !self.is_in_key_order || self.shards.len() == 1 {
+            return work(self.first_shard());
         }
+        // Neighbours in the order of the keys share most of their fields, and so do those at even distances.
+        let mut words = Vec::new();
+        for draw in 0..SAMPLE_STATES.min(self.len() as u64 / 16 + 1) {
+            let random = hash(&[draw], 0) as usize;
+            let records = Keys { words: &self.shards[random % self.shards.len()].records, stride };
+            if let Some(place) = (random / self.shards.len()).checked_rem(records.len()) {
+                words.extend_from_slice(records.record(place));
+            }
+        }
+        work(Keys { words: &words, stride })
     }
 
     /// The records that have arrived since the last call.

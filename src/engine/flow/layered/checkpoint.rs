@@ -204,6 +204,6 @@ impl Engine<'_> {
         depot.plan_next_save(Default::default());
         self.usage.note(Technique::Resumed);
         self.observer.resumed(facts.taken);
-        Ok(Some(Stage { facts, current, behind, ahead: restored.collect() }))
+        Ok(Some(Stage { facts, current, behind, ahead: restored.collect(), reported: None }))
     }
 }

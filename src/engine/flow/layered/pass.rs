@@ -125,10 +125,15 @@ impl<'p> Pass<'p> {
     pub fn step(&mut self, task: Task) -> Attempt<usize> {
         let (engine, sieve) = (self.engine, self.sieve());
         engine.pause(self.stage)?;
+        let taken = self.stage.facts.taken;
+        let is_tried_again = self.stage.reported == Some(taken);
         let mut is_whole = false;
         if let Some(table) = self.table() {
             sieve.map(|sieve| sieve(table)).transpose()?;
-            engine.observer.layer(table.len(), table.sample())?;
+            if !is_tried_again {
+                engine.report(table)?;
+            }
+            self.stage.reported = Some(taken);
             is_whole = true;
         }
         let is_reported = is_whole;
@@ -228,7 +233,7 @@ impl<'p> Pass<'p> {
     pub fn finish(&mut self, take: impl FnMut(&[u64], &[u64])) -> Attempt<()> {
         let engine = self.engine;
         if let Some(table) = self.table() {
-            engine.observer.layer(table.len(), table.sample())?;
+            engine.report(table)?;
             return self.each_goal(take);
         }
         Ok(self.look(take)?.in_all(engine)?.report(engine)?)

@@ -14,6 +14,8 @@ pub struct Stage {
     pub behind: Vec<Layer>,
     /// Those that the way back has kept, from the end on.
     pub ahead: Vec<Layer>,
+    /// After how many steps this process last told the observer of a whole table. No checkpoint holds this.
+    pub reported: Option<u128>,
 }
 
 /// What every process knows. An algorithm leaves what it doesn't need as it is.
@@ -45,7 +47,7 @@ pub struct Facts {
 
 impl Stage {
     pub fn at(current: Layer) -> Stage {
-        Stage { facts: Facts::default(), current, behind: Vec::new(), ahead: Vec::new() }
+        Stage { facts: Facts::default(), current, behind: Vec::new(), ahead: Vec::new(), reported: None }
     }
 
     /// The current layer, those behind, and those ahead.

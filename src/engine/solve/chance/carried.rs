@@ -115,7 +115,7 @@ impl Engine<'_> {
             if sweep.layer.len() == 0 {
                 break;
             }
-            let needed = AtomicU64::new(self.likely_multiple(task, sweep.layer.sample())?);
+            let needed = AtomicU64::new(self.likely_multiple(task, sweep.layer.first_shard())?);
             loop {
                 let multiple = needed.load(Relaxed);
                 if multiple == 0 {
