@@ -57,12 +57,23 @@ impl Value {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Badge(u64);
 
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// Those of each byte, side by side.
+#[inline(always)]
+fn low_five_bits(bytes: u64) -> u64 {
+    let pairs = bytes & 0x001f_001f_001f_001f | (bytes & 0x1f00_1f00_1f00_1f00) >> 3;
+    let fours = pairs & 0x0000_03ff_0000_03ff | (pairs & 0x03ff_0000_03ff_0000) >> 6;
+    fours & 0xf_ffff | (fours >> 32) << 20
+}
+
 impl Badge {
     /// The low bits say which kind of value the others spell out, and are zero if those are only a digest.
     /// The kinds from 1 to 4 are that many numbers.
     const KIND_BITS: u32 = 3;
     /// The kind of a string of at most seven bytes, which has its length above them.
     const STRING: u64 = 5;
+    const WORD: u64 = 6;
     const BITS: u32 = u64::BITS - Badge::KIND_BITS;
 
     #[inline(always)]
@@ -75,13 +86,27 @@ impl Badge {
                 [a, b, c, d] => Badge::of_numbers([a, b, c, d]),
                 _ => None,
             },
-            Value::Str(text) => text.code().filter(|code| code >> 120 < 8).map(|code| {
-                let bytes_and_length = code as u64 | ((code >> 120) as u64) << 56;
-                Badge(bytes_and_length << Badge::KIND_BITS | Badge::STRING)
-            }),
+            Value::Str(text) => text.code().and_then(Badge::of_short_string),
             _ => None,
         };
         spelled.unwrap_or_else(|| Badge(key.digest() << Badge::KIND_BITS))
+    }
+
+    /// For any of up to seven bytes, and for a word of up to eleven that has only small letters, only capitals, or only
+    /// digits and signs. Those share the top three bits of each byte.
+    #[inline(always)]
+    fn of_short_string(code: u128) -> Option<Badge> {
+        let length = (code >> 120) as u64;
+        let [first, rest] = [code as u64, (code >> 64) as u32 as u64];
+        if length < 8 {
+            return Some(Badge((first | length << 56) << Badge::KIND_BITS | Badge::STRING));
+        }
+        let block = (first & 0xe0) * EACH_BYTE;
+        let rest_mask = (1 << (8 * (length - 8))) - 1;
+        let differences = (first ^ block) | (rest ^ block) & rest_mask;
+        let is_word = length <= 11 && differences & (0xe0 * EACH_BYTE) == 0 && first & 0x80 == 0;
+        let spelling = low_five_bits(first) | low_five_bits(rest) << 40 | (first >> 5 & 3) << 55 | (length - 8) << 57;
+        is_word.then_some(Badge(spelling << Badge::KIND_BITS | Badge::WORD))
     }
 
     #[inline(always)]
@@ -126,7 +151,8 @@ mod tests {
     fn key() -> impl Strategy<Value = Value> {
         let powers = proptest::sample::select(&[0, 14, 15, 19, 20, 29, 30, 60, 61][..]);
         let number = (-1i64..2, powers, -1i64..2).prop_map(|(sign, power, more)| Value::Int((sign << power) + more));
-        prop_oneof![number.clone(), vec(number, 1..6).prop_map(Value::tuple), "[\0a]{0,9}".prop_map(Value::text)]
+        let string = prop_oneof!["[\0a]{0,9}", "[aA]a{6}[aA`\0]{1,5}", "[ @]{7,9}", "a{0,10}[bq]a{0,10}"];
+        prop_oneof![number.clone(), vec(number, 1..6).prop_map(Value::tuple), string.prop_map(Value::text)]
     }
 
     proptest! {
