@@ -69,6 +69,16 @@ pub enum Pattern {
     Tuple(Vec<Pattern>),
 }
 
+impl Pattern {
+    /// All that it binds.
+    pub fn slots(&self) -> Vec<Slot> {
+        match self {
+            Pattern::Slot(slot) => vec![*slot],
+            Pattern::Tuple(parts) => parts.iter().flat_map(Pattern::slots).collect(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Choice {
     pub site: SiteId,

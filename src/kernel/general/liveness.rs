@@ -52,15 +52,8 @@ pub fn let_go_early(program: &Program, unit: Unit, flattened: &mut Flattened) {
     pass.rewrite(&mut flattened.steps, at_end, Targets { onward: at_end, out: at_end, decided: at_end });
 }
 
-fn slots_of(pattern: &Pattern) -> Vec<Slot> {
-    match pattern {
-        Pattern::Slot(slot) => vec![*slot],
-        Pattern::Tuple(parts) => parts.iter().flat_map(slots_of).collect(),
-    }
-}
-
 fn forget(pattern: &Pattern, live: &mut Live) {
-    slots_of(pattern).iter().for_each(|slot| _ = live.remove(slot));
+    pattern.slots().iter().for_each(|slot| _ = live.remove(slot));
 }
 
 fn joined(mut live: Live, more: &Live) -> Live {
@@ -111,10 +104,10 @@ impl Pass<'_> {
             Step::Let { slot, value } | Step::Make { slot, value } => [(*slot, self.is_owning(value))].into(),
             Step::Evaluate { into: Some(slot), .. } | Step::Call { into: slot, .. } => [(*slot, true)].into(),
             Step::Unpack(Expr { kind: Kind::Bind(pattern, _), .. }) => {
-                slots_of(pattern).into_iter().map(|slot| (slot, true)).collect()
+                pattern.slots().into_iter().map(|slot| (slot, true)).collect()
             }
             Step::Follow { choice, into, .. } => {
-                slots_of(&choice.pattern).into_iter().map(|slot| (slot, true)).chain([(*into, false)]).collect()
+                choice.pattern.slots().into_iter().map(|slot| (slot, true)).chain([(*into, false)]).collect()
             }
             _ => Live::new(),
         }

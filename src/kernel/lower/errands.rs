@@ -6,7 +6,7 @@
 use super::Lowering;
 use super::state::FIRST_FIELD;
 use crate::base::usage::Technique;
-use crate::ir::{Effects, Expr, Kind, Pattern, Root, Slot, Type};
+use crate::ir::{Effects, Expr, Kind, Root, Type};
 use crate::kernel::build::Range;
 use crate::kernel::errand::{Assembly, Errand};
 use crate::kernel::form::{Operand, Statement};
@@ -59,13 +59,6 @@ impl Luggage {
     }
 }
 
-fn add_slots(pattern: &Pattern, slots: &mut BTreeSet<Slot>) {
-    match pattern {
-        Pattern::Slot(slot) => _ = slots.insert(*slot),
-        Pattern::Tuple(parts) => parts.iter().for_each(|part| add_slots(part, slots)),
-    }
-}
-
 impl Lowering<'_> {
     /// Proposes the expression in which an obstacle has been met, unless one within it will do.
     pub(super) fn propose_errand(&mut self, expr: &Expr) {
@@ -88,7 +81,7 @@ impl Lowering<'_> {
         let [mut own, mut locals, mut fields] = [const { BTreeSet::new() }; 3];
         let has_effect = expr.contains(&mut |inner| {
             match &inner.kind {
-                Kind::Bind(pattern, _) | Kind::For(pattern, _) => add_slots(pattern, &mut own),
+                Kind::Bind(pattern, _) | Kind::For(pattern, _) => own.extend(pattern.slots()),
                 Kind::Gather(_, slot, _) => _ = own.insert(*slot),
                 Kind::Local(slot) => _ = locals.insert(*slot),
                 Kind::Field(field) => _ = fields.insert(*field),

@@ -10,6 +10,13 @@ use crate::value::{Op, Value};
 /// The longest known string, set or map that is listed once for all the runs of a loop through it.
 const LISTED_ITEMS: usize = 1 << 12;
 
+/// The most items of a list that is written out in a loop's head, and never made.
+const WRITTEN_ITEMS: usize = 8;
+
+fn parts_of_tuple(expr: &Expr) -> Option<&[Expr]> {
+    if let Kind::Apply(Op::Tuple, parts) = &expr.kind { Some(parts) } else { None }
+}
+
 fn listed_if_known(values: Expr) -> Expr {
     match &values.kind {
         Kind::Literal(whole @ (Value::Str(_) | Value::Set(_) | Value::Map(_))) if whole.length() <= LISTED_ITEMS => {
@@ -30,6 +37,11 @@ impl Flattener<'_> {
                 let map = self.atom(&map[0]);
                 let lists = [Op::ToList, Op::Values].map(|op| like(&parts[0], Kind::Apply(op, vec![map.clone()])));
                 self.side_by_side(whole, patterns, Op::Zip, &lists, parts)
+            }
+            (_, Kind::Apply(Op::List, items))
+                if (1..=WRITTEN_ITEMS).contains(&items.len()) && self.resolved(&parts[0]).is_none() =>
+            {
+                self.through_written(whole, pattern, items, parts)
             }
             _ => {
                 let values = if parts[0].assigns() { self.atom(&parts[0]) } else { self.course(&parts[0]) };
@@ -78,7 +90,7 @@ impl Flattener<'_> {
 
     /// A loop through `zip` or `enumerate` becomes one through the places of the lists, which makes no tuples.
     fn side_by_side(&mut self, whole: &Expr, patterns: &[Pattern], op: Op, lists: &[Expr], parts: &[Expr; 2]) {
-        let [values, body] = parts;
+        let values = &parts[0];
         let typed = |kind: Kind, ty: Type| Expr { kind, span: values.span, ty };
         let length = |list: &Expr| typed(Kind::Apply(Op::Length, vec![list.clone()]), Type::Int);
         // The body may change the variables that the lists came from.
@@ -92,11 +104,48 @@ impl Flattener<'_> {
         let place = typed(Kind::Local(slot), Type::Int);
         let item = |list: &Expr| typed(Kind::Apply(Op::Index, vec![list.clone(), place.clone()]), Type::Unit);
         let items = (op == Op::Enumerate).then(|| place.clone()).into_iter().chain(lists.iter().map(item));
+        self.through_places(whole, (slot, length(&lists[0])), patterns.iter().zip(items), parts);
+    }
+
+    /// A loop through `[(r + 1, c), (r, c + 1)]` or the like keeps the parts in slots, and picks them by its place.
+    fn through_written(&mut self, whole: &Expr, pattern: &Pattern, items: &[Expr], parts: &[Expr; 2]) {
+        let typed = |kind: Kind, ty: Type| Expr { kind, span: parts[0].span, ty };
+        let number = |number: usize| typed(Kind::Literal(number.into()), Type::Int);
+        let tuples: Option<Vec<&[Expr]>> = items.iter().map(parts_of_tuple).collect();
+        let (patterns, rows) = match (pattern, tuples) {
+            (Pattern::Tuple(patterns), Some(rows)) => (&patterns[..], rows),
+            _ => (std::slice::from_ref(pattern), items.iter().map(std::slice::from_ref).collect()),
+        };
+        let mut stored = |row: &[Expr]| row.iter().map(|part| like(part, Kind::Local(self.stored(part)))).collect();
+        let rows: Vec<Vec<Expr>> = rows.into_iter().map(&mut stored).collect();
+        let slot = self.new_slot();
+        let picked = |column: usize| {
+            let mut picked = rows[0][column].clone();
+            for (place, row) in rows.iter().enumerate().skip(1) {
+                let operands = vec![typed(Kind::Local(slot), Type::Int), number(place)];
+                let is_here = typed(Kind::Apply(Op::Equal, operands), Type::Bool);
+                picked = like(&row[column], Kind::If(Box::new([is_here, row[column].clone(), picked])));
+            }
+            picked
+        };
+        let bindings = patterns.iter().zip((0..patterns.len()).map(picked));
+        self.through_places(whole, (slot, number(items.len())), bindings, parts);
+    }
+
+    /// The same loop with a slot that counts up to `end`. Each round first binds the patterns.
+    fn through_places<'p>(
+        &mut self,
+        whole: &Expr,
+        (slot, end): (Slot, Expr),
+        bindings: impl Iterator<Item = (&'p Pattern, Expr)>,
+        [values, body]: &[Expr; 2],
+    ) {
+        let typed = |kind: Kind, ty: Type| Expr { kind, span: values.span, ty };
         let bind = |(pattern, item): (&Pattern, Expr)| typed(Kind::Bind(pattern.clone(), Box::new(item)), Type::Unit);
-        let round = like(body, Kind::Block(patterns.iter().zip(items).map(bind).chain([body.clone()]).collect()));
-        let places = vec![typed(Kind::Literal(Value::Int(0)), Type::Int), length(&lists[0])];
-        let parts = Box::new([like(values, Kind::Apply(Op::Range, places)), round]);
-        self.statement(&like(whole, Kind::For(Pattern::Slot(slot), parts)), None);
+        let round = like(body, Kind::Block(bindings.map(bind).chain([body.clone()]).collect()));
+        let places = vec![typed(Kind::Literal(Value::Int(0)), Type::Int), end];
+        let range = typed(Kind::Apply(Op::Range, places), Type::list(Type::Int));
+        self.statement(&like(whole, Kind::For(Pattern::Slot(slot), Box::new([range, round]))), None);
     }
 
     pub(super) fn while_loop(&mut self, whole: &Expr, parts: &[Expr; 2], is_resumed: bool) {

@@ -61,12 +61,7 @@ pub fn flatten(evaluator: &Evaluator, unit: Unit) -> Flattened {
 
 /// How many slots of its frame the code can reach.
 fn slots_of(code: &Expr) -> usize {
-    fn of_pattern(pattern: &Pattern) -> usize {
-        match pattern {
-            Pattern::Slot(slot) => slot + 1,
-            Pattern::Tuple(parts) => parts.iter().map(of_pattern).fold(0, usize::max),
-        }
-    }
+    let of_pattern = |pattern: &Pattern| pattern.slots().into_iter().max().map_or(0, |last| last + 1);
     let mut slots = match &code.kind {
         Kind::Local(slot) | Kind::Gather(_, slot, _) | Kind::Yield(_, slot, _) => slot + 1,
         Kind::Bind(pattern, _) | Kind::For(pattern, _) => of_pattern(pattern),
