@@ -142,7 +142,8 @@ impl<'a> Checker<'a> {
 /// Makes `items = items + more` into `items += more`, which doesn't copy them.
 fn in_place(root: Root, path: &[Access], mut value: Expr) -> (Option<Op>, Expr) {
     if let (Root::Local(slot), []) = (root, path)
-        && let Kind::Apply(op @ (Op::Concat | Op::Union | Op::Difference | Op::Merge), operands) = &mut value.kind
+        && let Kind::Apply(op @ (Op::Concat | Op::Union | Op::Difference | Op::Merge | Op::Without), operands) =
+            &mut value.kind
         && matches!(operands[0].kind, Kind::Local(own) if own == slot)
         && !operands[1].assigns()
     {

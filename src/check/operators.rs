@@ -51,6 +51,10 @@ impl<'a> Checker<'a> {
                 let operands = [self.coerce(left, &Type::Float)?, self.coerce(right, &Type::Float)?];
                 return Ok(apply(Op::Power, operands, Type::Float, span));
             }
+            (Minus, Type::Map(key, _), Type::Set(_)) => {
+                let keys = self.coerce(right, &Type::Set(key.clone()))?;
+                return Ok(apply(Op::Without, [left, keys], a, span));
+            }
             (Plus, ..) if a.is_number() => Op::Add,
             (Minus, ..) if a.is_number() => Op::Subtract,
             (Times, ..) if a.is_number() => Op::Multiply,
@@ -88,6 +92,7 @@ impl<'a> Checker<'a> {
             (Operator::Plus | Operator::Minus | Operator::Bar, Type::Set(_), _) => {
                 error.help("for one item, write `items | {item}` or `items - {item}`")
             }
+            (Operator::Minus, Type::Map(..), _) => error.help("to drop one key, write `entries - {key}`"),
             (_, Type::Bool | Type::Enum(_), Type::Int | Type::Bool) | (_, Type::Int, Type::Bool | Type::Enum(_)) => {
                 error.help("`int(x)` gives its number")
             }

@@ -168,6 +168,9 @@ impl Evaluator {
             (Op::Concat, Value::List(items), _) => items.extend_from_slice(value.parts()),
             (Op::Concat, Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
             (Op::Union, Value::Set(items), Value::Set(more)) => Rc::make_mut(items).merge(more),
+            (Op::Without, Value::Map(entries), Value::Set(gone)) if Rc::strong_count(entries) == 1 => {
+                Rc::make_mut(entries).remove_all(gone)
+            }
             (Op::Merge, Value::Map(entries), Value::Map(more)) => Rc::make_mut(entries).merge(more),
             _ => *target = self.operate(op, &[target.clone(), value.clone()])?,
         }

@@ -69,6 +69,9 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             merged.merge(b);
             Value::Map(merged.into())
         }
+        (Op::Without, [Value::Map(entries), Value::Set(gone)]) => {
+            Value::Map(entries.filter(|key| !gone.contains(key)).into())
+        }
         (Op::ToSet, [set @ Value::Set(_)]) => set.clone(),
         (Op::ToSet, [Value::Map(entries)]) => Value::set(entries.unordered().map(|(key, _)| key.clone())),
         (Op::ToList, [whole]) => Value::List(whole.items()),

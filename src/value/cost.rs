@@ -152,6 +152,7 @@ fn of_collections(op: Op, operands: &[Value]) -> Cost {
         (ToSet | ToMap, [whole]) => Cost::of_bytes(length(whole) * 1.5 * ITEM),
         (Union | Merge, both) => Cost::of_bytes(both.iter().map(length).fold(0.0, f64::max) * MEMBER),
         (Difference, [whole, gone]) => Cost::of_bytes((length(whole) - length(gone)) * MEMBER),
+        (Without, [whole, gone]) => Cost::of_bytes((length(whole) - length(gone)) * 2.0 * MEMBER),
         (Join, [pieces, separator @ ..]) => {
             let between = separator.first().map_or(0, |separator| separator.as_str().len());
             Cost::of_items(pieces.parts().iter().map(|piece| (piece.as_str().len() + between) as f64).sum(), 1.0)

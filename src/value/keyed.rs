@@ -202,7 +202,7 @@ impl<V: Clone> Keyed<V> {
     }
 
     /// Takes time for the smaller of the two.
-    pub fn remove_all(&mut self, gone: &Keyed<V>) {
+    pub fn remove_all(&mut self, gone: &Members) {
         self.unpack();
         if self.index.is_none() {
             return match gone.bits() {
@@ -210,9 +210,11 @@ impl<V: Clone> Keyed<V> {
                 None => self.entries.retain(|(key, _)| !gone.contains(key)),
             };
         }
-        let (smaller, larger) = if self.len() < gone.len() { (&*self, gone) } else { (gone, &*self) };
+        if gone.len() <= self.len() {
+            return gone.unordered().for_each(|(key, ())| self.remove(key));
+        }
         let common: Vec<Value> =
-            smaller.unordered().map(|(key, _)| key).filter(|key| larger.contains(key)).cloned().collect();
+            self.unordered().map(|(key, _)| key).filter(|key| gone.contains(key)).cloned().collect();
         common.iter().for_each(|key| self.remove(key));
     }
 

@@ -23,7 +23,7 @@ pub enum Op {
     Not, Equal, NotEqual, Less, LessEqual, Tuple, Part(usize),
     // Collections
     List, Set, Map, Range, InRange, Length, Index, Lookup, Get, Slice, Contains, Concat, Repeat,
-    Union, Intersection, Difference, Subset, ProperSubset, Merge, ToList, ToSet, ToMap,
+    Union, Intersection, Difference, Subset, ProperSubset, Merge, Without, ToList, ToSet, ToMap,
     Sorted, Reversed, Enumerate, Zip, Values, Items, ArgMin, ArgMax, IndexOf, Flatten, Transpose,
     Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
     // Text

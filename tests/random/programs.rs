@@ -244,7 +244,53 @@ impl Generator {
             let bits = variable!(at, "level", Float);
             *bits = change(f64::from_bits(*bits)).to_bits();
         };
-        match self.below(14) {
+        match self.below(21) {
+            14 => with_operand("counts -= {@, 2}", small, |at, key| {
+                variable!(at, "counts", Map).retain(|own, _| *own != key && *own != IBig::from(2))
+            }),
+            15 => with_operand("others = counts - {@}", small, |at, key| {
+                let mut kept = variable!(at, "counts", Map).clone();
+                kept.remove(&key);
+                *variable!(at, "others", Map) = kept
+            }),
+            16 => with_operand(
+                "members = ((members | set([@, 63, 3])) - {7}) & (members | set(0..64))",
+                small,
+                |at, item| {
+                    let members = variable!(at, "members", Set);
+                    members.extend([item, 63.into(), 3.into()]);
+                    members.remove(&7.into());
+                },
+            ),
+            // A string is held in another way from sixteen bytes on.
+            17 => with_operand("text = \"abcdefghi\"[@..] + text[len(text) // 2..] + \"xyzzy\"", small, |at, from| {
+                let text = variable!(at, "text", Text);
+                let end: String = text.chars().skip(text.chars().count() / 2).collect();
+                place(&from).map(|from| *text = format!("{}{end}xyzzy", &"abcdefghi"[from..]))
+            }),
+            18 => fixed(
+                "b = int(starts_with(text, \"ab\")) + 2 * int(ends_with(text, \"zy\")) + 4 * int(text < \"c\")",
+                |at| {
+                    let text = variable!(at, "text", Text);
+                    let tests = [text.starts_with("ab"), text.ends_with("zy"), text.as_str() < "c"];
+                    *variable!(at, "b", Int) =
+                        tests.iter().rev().fold(0, |sum, &holds| 2 * sum + i32::from(holds)).into()
+                },
+            ),
+            19 => fixed("text = reversed(text)", |at| {
+                let text = variable!(at, "text", Text);
+                *text = text.chars().rev().collect()
+            }),
+            20 => with_operand(
+                "for (p, q) in [(b, 1), (@, b), (3, 2)] { b = (b + p - 2 * q) % 1000 }",
+                small,
+                |at, item| {
+                    let b = variable!(at, "b", Int);
+                    for (p, q) in [(b.clone(), 1.into()), (item, b.clone()), (3.into(), 2.into())] {
+                        *b = ((&*b + p - 2 * q) % IBig::from(1000) + 1000) % IBig::from(1000);
+                    }
+                },
+            ),
             12 => with_operand("members |= set(@..15)", small, |at, from| {
                 place(&from).map(|from| variable!(at, "members", Set).extend((from..15).map(IBig::from)))
             }),

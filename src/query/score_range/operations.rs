@@ -11,7 +11,9 @@ pub fn apply(op: Op, operands: &[Bounds]) -> Bounds {
         (List | Set, _) => Bounds::items(all()),
         (Index | Lookup | Last, [whole, ..]) => whole.element(),
         (Get, [whole, _, default]) => whole.element().join(default.clone()),
-        (Same | Slice | Repeat | Sorted | Reversed | StepBy | Intersection | Difference, [first, ..]) => first.clone(),
+        (Same | Slice | Repeat | Sorted | Reversed | StepBy | Intersection | Difference | Without, [first, ..]) => {
+            first.clone()
+        }
         (Concat | Union | Merge, _) => all(),
         (ToList | ToSet, [whole]) => Bounds::items(whole.item()),
         (Values, [whole]) => Bounds::items(whole.element()),

@@ -90,7 +90,7 @@ impl Flattener<'_> {
     /// Whether the result is the first operand with a change, and that may have no other use.
     pub(super) fn may_reuse(&self, op: Op, operands: &[Expr]) -> bool {
         let changes = match op {
-            Op::Concat | Op::Union | Op::Difference | Op::Merge => true,
+            Op::Concat | Op::Union | Op::Difference | Op::Merge | Op::Without => true,
             Op::Slice => matches!(self.program.resolve(&operands[0].ty), Type::List(_)),
             _ => false,
         };
