@@ -16,7 +16,7 @@ use crate::base::usage::Technique;
 use crate::contract::Wants;
 use crate::engine::Symmetry;
 use crate::eval::{GeneralCode, Unit};
-use crate::ir::{Each, FunctionId, ModelId, Program};
+use crate::ir::ModelId;
 use crate::kernel::{Compiled, Job, NativeKernel, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -29,7 +29,7 @@ pub const FIRST_ALLOWANCE: u64 = 4_000_000;
 /// What each unit of the evaluator's work adds to that.
 const ALLOWANCE_RATE: u64 = 8;
 
-fn allowance_after(fuel: u64) -> u64 {
+pub fn allowance_after(fuel: u64) -> u64 {
     FIRST_ALLOWANCE.saturating_add(fuel.saturating_mul(ALLOWANCE_RATE))
 }
 
@@ -73,7 +73,7 @@ enum Standing {
     Tried { compiled: Compiled<Arc<NativeKernel>>, allowance: u64 },
 }
 
-type AnyKernel = Option<Arc<NativeKernel>>;
+type KernelIfAny = Option<Arc<NativeKernel>>;
 
 type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 
@@ -108,7 +108,7 @@ impl<'a> Context<'a> {
         Ok(code)
     }
 
-    fn report_failure_to_compile(self) {
+    pub(super) fn report_failure_to_compile(self) {
         if let Some(failure) = self.runtime.compiler.take_failure() {
             self.runtime.monitor.complain(format!("{failure}, so the slower evaluator runs everything"));
         }
@@ -140,15 +140,8 @@ impl Kernels<'_> {
             Job::Step(step) => Job::Step(self.subject.instance.steps[*step].0),
             other => other.clone(),
         };
-        work(
-            self.context
-                .runtime
-                .policy
-                .records
-                .borrow_mut()
-                .entry((self.subject.instance.model, as_written))
-                .or_default(),
-        )
+        let mut records = self.context.runtime.policy.records.borrow_mut();
+        work(records.entry((self.subject.instance.model, as_written)).or_default())
     }
 
     fn choice(&self) -> EngineChoice {
@@ -228,7 +221,7 @@ impl Kernels<'_> {
     }
 
     /// Each of these moves as a job of its own, with its kernel if it has one.
-    pub fn each_move(&self, moves: Range<usize>, states: usize) -> Outcome<Vec<(Job, AnyKernel)>> {
+    pub fn each_move(&self, moves: Range<usize>, states: usize) -> Outcome<Vec<(Job, KernelIfAny)>> {
         let coming = states + self.context.tuning().worth_compiling;
         let jobs = moves.map(|number| Job::Moves(number..number + 1));
         jobs.map(|job| self.kernel(&job, coming).map(|kernel| (job, kernel))).collect()
@@ -256,102 +249,5 @@ impl Record {
     fn repays(&self, branches: usize, tuning: &Tuning) -> bool {
         let threshold = tuning.worth_compiling << (2 * self.refusals).min(20);
         branches >= tuning.worth_lowering && (self.was_compiled || branches + self.work.branches >= threshold)
-    }
-}
-
-/// The same decisions for the `memo` functions of one evaluator.
-pub struct MemoPolicy {
-    standings: Each<FunctionId, Cell<MemoStanding>>,
-    /// The functions whose code is provisional.
-    provisional: RefCell<Vec<FunctionId>>,
-    /// The reading of the evaluator's fuel when a function was first compiled.
-    started: Cell<Option<u64>>,
-}
-
-#[derive(Clone, Copy)]
-enum MemoStanding {
-    Untried {
-        calls: usize,
-    },
-    Compiled,
-    /// Its code gave up, perhaps for a value that a larger allowance will cover.
-    Waiting {
-        allowance: u64,
-    },
-    /// It has no code, or code that gave up and would most likely do so again.
-    Interpreted,
-}
-
-impl Default for MemoStanding {
-    fn default() -> Self {
-        MemoStanding::Untried { calls: 0 }
-    }
-}
-
-impl MemoPolicy {
-    pub fn new(program: &Program) -> MemoPolicy {
-        MemoPolicy {
-            standings: program.functions.defaults(),
-            provisional: RefCell::default(),
-            started: Cell::new(None),
-        }
-    }
-
-    fn allowance(&self, context: Context) -> u64 {
-        let now = context.evaluator.fuel.reading();
-        let started = self.started.get().unwrap_or(now);
-        self.started.set(Some(started));
-        allowance_after(now - started)
-    }
-
-    /// Counts a call, and compiles the function if that is due. Tells whether it has code to try.
-    pub fn prepare(&self, context: Context, id: FunctionId) -> Outcome<bool> {
-        let standing = &self.standings[id];
-        match (context.runtime.policy.choice.get(), standing.get()) {
-            (EngineChoice::Reference, _) => return Ok(false),
-            (EngineChoice::Auto, MemoStanding::Untried { calls })
-                if calls + 1 < context.tuning().calls_worth_compiling =>
-            {
-                standing.set(MemoStanding::Untried { calls: calls + 1 })
-            }
-            (_, MemoStanding::Untried { .. }) => self.compile(context, vec![id])?,
-            (_, MemoStanding::Waiting { allowance }) if self.allowance(context) >= allowance => {
-                standing.set(MemoStanding::Compiled);
-                self.compile(context, self.provisional.take())?;
-            }
-            _ => {}
-        }
-        Ok(matches!(standing.get(), MemoStanding::Compiled))
-    }
-
-    /// Compiles these functions, and those that they call if they have no code yet.
-    fn compile(&self, context: Context, mut waiting: Vec<FunctionId>) -> Outcome<()> {
-        let surroundings = context.surroundings(self.allowance(context));
-        while let Some(id) = waiting.pop() {
-            let mut callees = Vec::new();
-            let compiled = context.runtime.compiler.function(surroundings, id, &mut callees)?;
-            context.report_failure_to_compile();
-            if compiled.is_provisional {
-                self.provisional.borrow_mut().push(id);
-            }
-            let code = compiled.code.ok();
-            self.standings[id].set(if code.is_some() { MemoStanding::Compiled } else { MemoStanding::Interpreted });
-            context.evaluator.memo(id)?.compiled.replace(code);
-            for callee in callees {
-                if matches!(self.standings[callee].get(), MemoStanding::Untried { .. }) && !waiting.contains(&callee) {
-                    waiting.push(callee);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub fn note_giving_up(&self, context: Context, id: FunctionId) {
-        context.runtime.usage.note(Technique::GivenUpMemo);
-        self.standings[id].set(if self.provisional.borrow().is_empty() {
-            MemoStanding::Interpreted
-        } else {
-            MemoStanding::Waiting { allowance: self.allowance(context).saturating_mul(2) }
-        });
     }
 }

@@ -1,8 +1,9 @@
 //! An evaluator together with the host that answers its questions.
 
 use super::large::{Mode, Outfit};
+use super::memo_policy::MemoPolicy;
 use super::monitor::Monitor;
-use super::policy::{MemoPolicy, Policy};
+use super::policy::Policy;
 use super::{Context, Runtime, Services, rounds};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
