@@ -1,13 +1,14 @@
 //! `minimize`, `maximize`, `shortest`, `best_chance` and `worst_chance`. Each part is found only if it is read.
 
 use super::appraisal::Appraisal;
+use super::branches::opening_decisions;
 use super::consult::Inquiry;
 use super::counts::made_marks;
 use super::listing::{Ranking, Runs};
 use super::precision::Precision;
 use super::quest::{Found, Merit, Quest, no_best_run};
 use super::space::Needs;
-use super::{Context, Subject, cached, mismatch, runs};
+use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Choices, Objective, Purpose, Wager, Wanted, Ways};
 use crate::ir::Member;
@@ -127,7 +128,7 @@ impl Best {
             _ => cached(&self.best_moves, || {
                 let decisions = self.appraisal.valued(context)?.valuation.best_decisions(context, 0)?;
                 self.appraisal.release();
-                runs::opening_decisions(context.evaluator, &self.subject, &decisions)
+                opening_decisions(context.evaluator, &self.subject, &decisions)
             })
             .cloned(),
         }

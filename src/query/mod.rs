@@ -3,6 +3,7 @@
 mod appraisal;
 mod beam;
 mod best;
+mod branches;
 mod consult;
 mod counted;
 mod counts;

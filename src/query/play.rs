@@ -1,8 +1,9 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
+use super::branches::{Advance, each_branch, tasks};
 use super::games::{self, Analysis, Outlook};
 use super::precision::Precision;
-use super::runs::{Advance, Run, each_branch, tasks};
+use super::runs::Run;
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input};
 use crate::contract::{Player, Verdict};

@@ -1,8 +1,8 @@
 //! `.values` and `.policy` of a model with dice.
 
+use super::branches::{decisions, tasks};
 use super::consult::consult;
 use super::precision::{Precision, Reading, Valuation};
-use super::runs::{decisions, tasks};
 use super::space::Needs;
 use super::states::map_of_states;
 use super::{Context, Subject, cached, mismatch};

@@ -1,6 +1,6 @@
 //! A position of a solved game without dice. No moves were stored, so the evaluator makes them again.
 
-use super::runs::{Advance, each_branch};
+use super::branches::{Advance, each_branch};
 use super::{Subject, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Task, Verdict};

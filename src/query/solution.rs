@@ -1,8 +1,8 @@
 //! `solve`. Each part is found only if it is read, and by the cheapest method that gives it.
 
+use super::branches::opening_decisions;
 use super::games::{Analysis, Decision, map_of_positions, rules};
 use super::precision::Precision;
-use super::runs::opening_decisions;
 use super::space::Needs;
 use super::{Context, Subject, cached, distances, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault};

@@ -1,9 +1,10 @@
 //! `strategy`: the tree that a player follows.
 
+use super::branches::Advance;
 use super::games::Analysis;
 use super::position::{Board, Position};
 use super::precision::Precision;
-use super::runs::{Advance, Run};
+use super::runs::Run;
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::contract::{Player, Verdict};
