@@ -10,6 +10,9 @@ use std::path::Path;
 /// It covers the documents, the blocks, the bytes of values, and the meaning of a step.
 const FORMAT: u32 = 1;
 
+/// The ending of a document that is still being written.
+pub(super) const DRAFT: &str = "draft";
+
 /// A SHA-256 digest, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Digest(pub(super) String);

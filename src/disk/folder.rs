@@ -1,41 +1,25 @@
 //! One problem's folder. Every file that Trellis may delete there begins with the folder's random id.
 
-use super::document::{self, Care, Digest, Flaw, hexadecimal};
+use super::document::{self, Care, DRAFT, Digest};
+use super::label::{Identity, has_id, id_for, lock, random_name};
+use super::trouble::{flaw_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
 use crate::base::system::show_bytes;
 use hashbrown::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-const LABEL: &str = "trellis.folder";
-const LOCK: &str = "trellis.lock";
-const RANDOM_BYTES: usize = 12;
-
-/// The endings of the files that have the folder's id.
+/// The endings of the files that have the folder's id, other than drafts.
 const ANSWER: &str = "answer";
 const CHECKPOINT: &str = "checkpoint";
-const DRAFT: &str = "draft";
 pub(super) const BLOCKS: &str = "blocks";
-
-/// What a folder is for. It is used for nothing else.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    pub source: Digest,
-    pub parameters: Digest,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Label {
-    id: String,
-    identity: Identity,
-}
 
 /// `None` is for the default.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,68 +67,8 @@ struct Contents {
     checkpoints: HashMap<Digest, Vec<String>>,
 }
 
-fn random_name() -> io::Result<String> {
-    let mut bytes = [0; RANDOM_BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(hexadecimal(&bytes))
-}
-
 fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
-}
-
-fn trouble_in(path: &Path, error: &io::Error) -> Fault {
-    match error.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-            limit(format!("the disk is full at {}: {error}", path.display())).help("make room, and run it again")
-        }
-        _ => bad_input(format!("can't use {} for `--disk`: {error}", path.display())),
-    }
-}
-
-fn flaw_in(path: &Path, flaw: Flaw) -> Fault {
-    match flaw {
-        Flaw::Unreadable(error) => bad_input(format!("can't read {}: {error}", path.display())),
-        Flaw::Damaged => bad_input(format!("{} is damaged", path.display())),
-        Flaw::LaterFormat(format) => {
-            bad_input(format!("{} is damaged, or is from a later release, in format {format}", path.display()))
-        }
-    }
-}
-
-fn lock(path: &Path) -> Outcome<File> {
-    let opened = File::options().create(true).append(true).open(path.join(LOCK));
-    let file = opened.map_err(|error| trouble_in(path, &error))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            Err(bad_input(format!("another run is using {}", path.display())).help("give each run a folder of its own"))
-        }
-        Err(TryLockError::Error(error)) => Err(trouble_in(path, &error).note("the folder could not be locked")),
-    }
-}
-
-/// The id of a folder that is for this problem, or that is for none yet.
-fn id_for(path: &Path, identity: &Identity) -> Outcome<String> {
-    let advice = "give `--disk` another folder, or empty this one to start again";
-    match document::read::<Label>(&path.join(LABEL)) {
-        Ok((label, _)) if label.identity == *identity => Ok(label.id),
-        Ok((label, _)) => {
-            let is_same_file = label.identity.source == identity.source;
-            let other =
-                if is_same_file { "other parameters" } else { "another problem file, or this one before a change" };
-            Err(bad_input(format!("{} holds a run of {other}", path.display())).help(advice))
-        }
-        Err(Flaw::Unreadable(error)) if error.kind() == ErrorKind::NotFound => {
-            let created = random_name().and_then(|id| {
-                let draft = path.join(format!("{id}-0.{DRAFT}"));
-                let label = Label { id, identity: identity.clone() };
-                document::write(&path.join(LABEL), &draft, &label, &[], Care::Synced).map(|()| label.id)
-            });
-            created.map_err(|error| trouble_in(path, &error))
-        }
-        Err(flaw) => Err(flaw_in(&path.join(LABEL), flaw).help(advice)),
-    }
 }
 
 impl Folder {
@@ -172,8 +96,7 @@ impl Folder {
 
     /// The same folder in another process.
     pub fn join(invitation: Invitation) -> Outcome<Folder> {
-        let label = document::read::<Label>(&invitation.path.join(LABEL));
-        if !label.is_ok_and(|(label, _)| label.id == invitation.id) {
+        if !has_id(&invitation.path, &invitation.id) {
             return Err(bad_input(format!("not every process sees the same {}", invitation.path.display()))
                 .help("give `--disk` a folder on a file system that they share"));
         }

@@ -2,8 +2,11 @@
 
 mod document;
 mod folder;
+mod label;
 mod shelf;
+mod trouble;
 
 pub use document::Digest;
-pub use folder::{Allowance, Checkpoint, Folder, Identity, Invitation};
+pub use folder::{Allowance, Checkpoint, Folder, Invitation};
+pub use label::Identity;
 pub use shelf::{Shelf, ShelfReader};

@@ -1,0 +1,25 @@
+//! Words what can go wrong with the folder and its documents.
+
+use super::document::Flaw;
+use crate::base::diagnostic::{Fault, bad_input, limit};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+pub(super) fn trouble_in(path: &Path, error: &io::Error) -> Fault {
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            limit(format!("the disk is full at {}: {error}", path.display())).help("make room, and run it again")
+        }
+        _ => bad_input(format!("can't use {} for `--disk`: {error}", path.display())),
+    }
+}
+
+pub(super) fn flaw_in(path: &Path, flaw: Flaw) -> Fault {
+    match flaw {
+        Flaw::Unreadable(error) => bad_input(format!("can't read {}: {error}", path.display())),
+        Flaw::Damaged => bad_input(format!("{} is damaged", path.display())),
+        Flaw::LaterFormat(format) => {
+            bad_input(format!("{} is damaged, or is from a later release, in format {format}", path.display()))
+        }
+    }
+}
