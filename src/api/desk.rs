@@ -3,17 +3,17 @@
 use super::advice::advised;
 use super::answer::Answer;
 use super::error::Error;
-use super::files::{Files, unreadable};
+use super::files::Files;
+use super::names::{self, Sought};
+use super::parameters;
 use super::recipe::{Input, Recipe};
-use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, internal};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, internal};
 use crate::base::events::LineTime;
-use crate::base::text;
 use crate::base::watch::{DiskUse, Phase, Watch};
 use crate::crew::Team;
 use crate::disk::{Digest, Folder};
 use crate::eval::Extent;
-use crate::input::{self, Reader};
-use crate::ir::{Facet, GlobalId, Id, Member, Program, Question, Role, Type};
+use crate::ir::{Facet, GlobalId, Id, Member, Program, Question, Type};
 use crate::query::play::Table;
 use crate::query::{self, Brief, Context, Outfit, Runtime, Scope};
 use crate::syntax::tree;
@@ -149,7 +149,7 @@ impl Desk {
     pub fn set(&mut self, input: &Input) -> Result<(), Error> {
         let watch = self.watch();
         let _reading = watch.enter(Phase::ReadingInput);
-        let values = self.read(input, &watch).map_err(|fault| self.error(fault))?;
+        let values = parameters::read(&self.program, input, &watch).map_err(|fault| self.error(fault))?;
         self.forget();
         for (id, value) in values {
             self.parameters.retain(|(other, _)| *other != id);
@@ -158,61 +158,9 @@ impl Desk {
         Ok(())
     }
 
-    fn read(&self, input: &Input, watch: &Watch) -> Outcome<Vec<(GlobalId, Value)>> {
-        let reader = Reader { program: &self.program, watch };
-        let decode = |bytes| watch.charge(<[u8]>::len(bytes)).and_then(|()| text::decode(bytes).map_err(bad_input));
-        let single = match input {
-            Input::Typed { name, text } => self.parameter(name, None, |ty| reader.argument(ty, text)),
-            Input::Data { name, data } => self.parameter(name, None, |ty| reader.data(ty, data)),
-            Input::File { name, file, bytes } => {
-                self.parameter(name, Some(file), |ty| reader.file(ty, &decode(bytes)?))
-            }
-            Input::DataFile { file, bytes } => {
-                let entries = decode(bytes).and_then(|text| input::data_file(&text, watch));
-                let entries = entries.map_err(|fault| reworded(fault, |message| unreadable(file, message).message))?;
-                return entries
-                    .iter()
-                    .map(|(name, data)| self.parameter(name, Some(file), |ty| reader.data(ty, data)))
-                    .collect();
-            }
-        };
-        Ok(vec![single?])
-    }
-
-    fn parameter(
-        &self,
-        name: &str,
-        file: Option<&str>,
-        read: impl FnOnce(&Type) -> Outcome<Value>,
-    ) -> Outcome<(GlobalId, Value)> {
-        let id = self.find(name, Sought::Parameter).map_err(|fault| match file {
-            Some(file) => fault.note(format!("while reading {file}")),
-            None => fault,
-        })?;
-        let ty = &self.program.globals[id].ty;
-        let origin = file.map_or(String::new(), |file| format!(" from {file}"));
-        let value = read(ty).map_err(|fault| {
-            reworded(fault, |message| format!("can't set `{name}`{origin}: {message}"))
-                .note(format!("`{name}` has the type `{}`", self.program.type_name(ty)))
-        })?;
-        Ok((id, value))
-    }
-
-    pub fn find(&self, name: &str, sought: Sought) -> Outcome<GlobalId> {
-        let (noun, suits): (&str, fn(Role) -> bool) = match sought {
-            Sought::Parameter => ("parameter", |role| role == Role::Parameter),
-            Sought::Value => ("value", |role| role != Role::Hidden),
-        };
-        let suitable = || self.program.globals.entries().filter(|(_, global)| suits(global.role));
-        if let Some((id, _)) = suitable().find(|(_, global)| global.name == name) {
-            return Ok(id);
-        }
-        let names: Vec<&str> = suitable().map(|(_, global)| global.name.as_str()).collect();
-        let known = match names[..] {
-            [] => format!("it has no {noun}s"),
-            _ => format!("its {noun}s are {}", abridge(&names.join(", "), 300)),
-        };
-        Err(bad_input(format!("this problem has no {noun} `{name}`")).help(known).suggest(name, names))
+    /// A parameter, an `ask`, a `let` or a defined expression.
+    pub fn find_value(&self, name: &str) -> Outcome<GlobalId> {
+        names::find(&self.program, name, Sought::Value)
     }
 
     /// A new scope for these parameters, if they pass the file's `require`s.
@@ -222,7 +170,7 @@ impl Desk {
         if (self.folder.is_some() || self.team.is_some())
             && let Some(brief) = self.brief(parameters)
         {
-            scope.equip(Outfit::new(self.folder.clone(), self.team.clone(), self.digest_of(&brief), brief));
+            scope.equip(Outfit::new(self.folder.clone(), self.team.clone(), self.digest_of_parameters(&brief), brief));
         }
         scope.evaluator.check_requirements().map(|()| scope)
     }
@@ -240,8 +188,7 @@ impl Desk {
         })
     }
 
-    /// Of its parameters.
-    pub fn digest_of(&self, brief: &Brief) -> Digest {
+    pub fn digest_of_parameters(&self, brief: &Brief) -> Digest {
         let name = |place: usize| self.program.globals[GlobalId::at(place)].name.as_bytes();
         Digest::of(brief.parameters.iter().flat_map(|(&place, bytes)| [name(place), bytes]))
     }
@@ -304,21 +251,6 @@ impl Desk {
         let shown = query::shown(context, &Type::Of(model, Facet::Run), &run, Extent::Whole)?;
         Ok(Answer::new(global.name.clone(), String::new(), shown))
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Sought {
-    Parameter,
-    Value,
-}
-
-/// An error in reading is the input's fault, unless a limit was reached.
-fn reworded(mut fault: Fault, reword: impl FnOnce(&str) -> String) -> Fault {
-    fault.message = reword(&fault.message);
-    if fault.kind != ErrorKind::Limit {
-        fault.kind = ErrorKind::Input;
-    }
-    fault
 }
 
 #[cfg(test)]

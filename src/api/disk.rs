@@ -44,7 +44,7 @@ impl Session {
     pub fn use_disk(&mut self, disk: Disk, settings: &Settings) -> Result<(), Error> {
         self.recipe.folder = Some(self.call(settings, move |desk: &mut Desk| {
             let brief = desk.brief(&desk.parameters).ok_or_else(|| internal("a parameter was set to a model"))?;
-            let identity = Identity { parameters: desk.digest_of(&brief), source: brief.source };
+            let identity = Identity { parameters: desk.digest_of_parameters(&brief), source: brief.source };
             let folder = Arc::new(Folder::open(&disk.folder, &identity, disk.allowance)?);
             desk.folder = Some(folder.clone());
             desk.forget();

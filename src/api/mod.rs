@@ -12,6 +12,8 @@ mod disk;
 pub mod draft;
 mod error;
 mod files;
+mod names;
+mod parameters;
 mod play;
 mod problem;
 mod recipe;

@@ -1,6 +1,6 @@
 //! Playing a model or a game one move at a time.
 
-use super::desk::{Desk, Sought};
+use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
@@ -36,7 +36,7 @@ struct Record {
 
 impl Record {
     fn table<'d>(&self, desk: &'d mut Desk) -> Outcome<(Context<'d>, &'d mut (u64, Table))> {
-        let id = self.name.as_ref().map(|name| desk.find(name, Sought::Value)).transpose()?;
+        let id = self.name.as_ref().map(|name| desk.find_value(name)).transpose()?;
         let (context, held) = desk.context_and_table()?;
         let mut table = match held.take() {
             Some((number, table)) if number == self.number => table,

@@ -18,8 +18,8 @@ pub struct Recipe {
     pub team: Option<Arc<Team>>,
 }
 
+/// What sets one parameter, or for `DataFile` several.
 pub enum Input {
-    /// One parameter.
     Typed {
         name: String,
         text: String,
@@ -33,7 +33,7 @@ pub enum Input {
         file: String,
         bytes: Vec<u8>,
     },
-    /// Any number of them, as JSON or TOML.
+    /// An object in JSON or TOML.
     DataFile {
         file: String,
         bytes: Vec<u8>,

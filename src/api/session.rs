@@ -1,7 +1,7 @@
 //! A problem that keeps what it has worked out from one question to the next.
 
 use super::answer::{Answer, Format, with_stack_for};
-use super::desk::{Desk, Sought};
+use super::desk::Desk;
 use super::error::Error;
 use super::files::read_all;
 use super::recipe::{Input, Recipe};
@@ -204,19 +204,19 @@ impl Session {
     /// Checks that [`Session::ask`] knows this name, without computing anything.
     pub fn check_name(&self, name: &str, settings: &Settings) -> Result<(), Error> {
         let name = name.to_owned();
-        self.call(settings, move |desk| desk.find(&name, Sought::Value).map(drop))
+        self.call(settings, move |desk| desk.find_value(&name).map(drop))
     }
 
     /// The value of a parameter, an `ask`, a `let`, or an expression from [`Session::define`].
     pub fn ask(&self, name: &str, settings: &Settings) -> Result<Answer, Error> {
         let name = name.to_owned();
-        self.call(settings, move |desk| desk.answer(desk.find(&name, Sought::Value)?))
+        self.call(settings, move |desk| desk.answer(desk.find_value(&name)?))
     }
 
     /// One of the runs that such a name has for its value, by its place from zero. See [`Answer::is_runs`].
     pub fn run_at(&self, name: &str, place: &Integer, settings: &Settings) -> Result<Answer, Error> {
         let (name, place) = (name.to_owned(), place.0.clone());
-        self.call(settings, move |desk| desk.run_at(desk.find(&name, Sought::Value)?, place.into()))
+        self.call(settings, move |desk| desk.run_at(desk.find_value(&name)?, place.into()))
     }
 
     /// The value of an expression in the file's scope.
@@ -243,7 +243,7 @@ impl Session {
     pub fn explain_model(&self, name: &str, settings: &Settings) -> Result<String, Error> {
         let name = name.to_owned();
         self.call(settings, move |desk| {
-            let id = desk.find(&name, Sought::Value)?;
+            let id = desk.find_value(&name)?;
             Ok(printable_lines(&explain_model(desk.context()?, id)?))
         })
     }
