@@ -18,14 +18,19 @@ pub struct Options {
     reporter: Py<PyAny>,
 }
 
+/// An exception of a class in `trellis._errors`.
+pub fn error_of_class(py: Python, class: &str, message: String) -> PyErr {
+    let made = py.import("trellis._errors").and_then(|errors| errors.call_method1(class, (message,)));
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
 fn exception(py: Python, error: &Error) -> PyErr {
     let class = match error.kind() {
         ErrorKind::Input => "InputError",
         ErrorKind::Limit => "LimitError",
         _ => "ProblemError",
     };
-    let made = py.import("trellis._errors").and_then(|errors| errors.call_method1(class, (error.to_string(),)));
-    made.map_or_else(|failure| failure, PyErr::from_value)
+    error_of_class(py, class, error.to_string())
 }
 
 impl Options {

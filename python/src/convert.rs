@@ -1,5 +1,6 @@
 //! Python's values to Trellis's data, and back.
 
+use crate::call::error_of_class;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyMapping, PySet, PyString, PyTuple};
 use trellis::{Data, Integer};
@@ -13,8 +14,7 @@ const STACK_RESERVE: usize = 64 << 10;
 const STACK_GROWTH: usize = 4 << 20;
 
 fn refusal(py: Python, message: String) -> PyErr {
-    let made = py.import("trellis._errors").and_then(|errors| errors.call_method1("InputError", (message,)));
-    made.map_or_else(|failure| failure, PyErr::from_value)
+    error_of_class(py, "InputError", message)
 }
 
 fn signed(py: Python) -> PyResult<Bound<PyDict>> {

@@ -20,20 +20,15 @@ pub struct Solver<'a> {
     settings: &'a Settings<'a>,
 }
 
-/// For the calls that take no settings.
-fn unlimited() -> Settings<'static> {
-    Settings::new().memory_limit(u64::MAX)
-}
-
 impl Problem {
     /// Reads a problem file, and the files that it uses.
     pub fn load(path: impl AsRef<Path>) -> Result<Problem, Error> {
-        Ok(Problem { session: Session::load(path, &unlimited())? })
+        Ok(Problem { session: Session::load(path, &Settings::unlimited())? })
     }
 
     /// Takes a problem from text. Messages call it `path`, and `use` looks beside that.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Problem, Error> {
-        Ok(Problem { session: Session::parse(path, text, &unlimited())? })
+        Ok(Problem { session: Session::parse(path, text, &Settings::unlimited())? })
     }
 
     /// The names of the file's `ask`s, in order.
@@ -43,27 +38,27 @@ impl Problem {
 
     /// Adds an expression in the file's scope, and gives the name by which to ask for it.
     pub fn define(&mut self, expression: &str) -> Result<String, Error> {
-        self.session.define(expression, &unlimited())
+        self.session.define(expression, &Settings::unlimited())
     }
 
     /// Sets a parameter from text as it would be typed on a command line, or from JSON.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        self.session.set_from_text(name, text, &unlimited())
+        self.session.set_from_text(name, text, &Settings::unlimited())
     }
 
     /// Sets a parameter from the bytes of a file, which messages call `file`.
     pub fn set_from_file(&mut self, name: &str, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.session.set_from_file(name, file, Cursor::new(bytes.to_vec()), &unlimited())
+        self.session.set_from_file(name, file, Cursor::new(bytes.to_vec()), &Settings::unlimited())
     }
 
     /// Sets parameters from the bytes of a JSON or TOML file, which messages call `file`.
     pub fn set_from_data(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.session.set_from_data_file(file, Cursor::new(bytes.to_vec()), &unlimited())
+        self.session.set_from_data_file(file, Cursor::new(bytes.to_vec()), &Settings::unlimited())
     }
 
     /// Checks that [`Solver::ask`] knows this name, without computing anything.
     pub fn check_name(&self, name: &str) -> Result<(), Error> {
-        self.session.check_name(name, &unlimited())
+        self.session.check_name(name, &Settings::unlimited())
     }
 
     /// Computes one value.

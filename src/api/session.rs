@@ -275,8 +275,7 @@ impl Session {
     /// Frees all that has been worked out. The parameters and the machine code stay.
     pub fn forget(&self) {
         if !self.has_lost_its_work() {
-            let unlimited = Settings::new().memory_limit(u64::MAX);
-            _ = self.on_thread(&unlimited, |desk| {
+            _ = self.on_thread(&Settings::unlimited(), |desk| {
                 desk.forget();
                 Ok(())
             });

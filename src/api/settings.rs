@@ -54,6 +54,11 @@ impl<'a> Settings<'a> {
         Settings::default()
     }
 
+    /// With no limit on memory either.
+    pub(super) fn unlimited() -> Self {
+        Settings::new().memory_limit(u64::MAX)
+    }
+
     /// Uses this many threads. No answer depends on it.
     pub fn threads(self, threads: usize) -> Self {
         Settings { threads: Some(threads), ..self }

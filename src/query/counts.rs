@@ -20,8 +20,7 @@ const EXACT_STEPS: u128 = 2000;
 /// The same for the counts of marks, whose residues take a pass each.
 const EXACT_STEPS_FOR_A_MARK: u128 = 50;
 
-const PLAIN: Needs = Needs { chances: false, ..Needs::CHANCES };
-const MERGED: Needs = Needs { symmetry: true, ..PLAIN };
+const MERGED: Needs = Needs { symmetry: true, ..Needs::PLAIN };
 
 /// A question about the runs of a model, in which a `roll` is a plain branch.
 #[derive(Clone, Copy)]
@@ -131,7 +130,7 @@ impl<'a> Census<'a> {
     }
 
     pub fn count(self) -> Outcome<Value> {
-        if let Some(run) = self.lone_run(PLAIN)? {
+        if let Some(run) = self.lone_run(Needs::PLAIN)? {
             return self.reduced(run.is_some());
         }
         if let Some(total) = self.by_lanes(MERGED, Purpose::Count, |_, counted| Ok(counted.ways.total()))? {
@@ -159,12 +158,12 @@ impl<'a> Census<'a> {
 
     pub fn terms(self) -> Outcome<Value> {
         let lengths = self.context.evaluator.round_lengths(&self.subject.instance)?;
-        let terms = self.consult(PLAIN, |inquiry| inquiry.engine.terms(&lengths, self.word_modulus()))?;
+        let terms = self.consult(Needs::PLAIN, |inquiry| inquiry.engine.terms(&lengths, self.word_modulus()))?;
         Ok(Value::list(terms.into_iter().map(|term| self.reduced(term)).collect::<Outcome<Vec<_>>>()?))
     }
 
     pub fn total_score(self) -> Outcome<Value> {
-        if let Some(run) = self.lone_run(Needs { scores: true, ..PLAIN })? {
+        if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {
             return self.reduced(run.map(|run| run.score).unwrap_or_default());
         }
         let needs = Needs { scores: true, ..MERGED };
@@ -183,7 +182,7 @@ impl<'a> Census<'a> {
     }
 
     pub fn marginals(self) -> Outcome<Value> {
-        let needs = Needs { marks: true, ..PLAIN };
+        let needs = Needs { marks: true, ..Needs::PLAIN };
         let marks = &self.subject.instance.marks;
         let counts = match (self.lone_run(needs)?, self.modulus_for_each_mark()) {
             (Some(run), _) => run.map(|run| run.marks).unwrap_or_default(),
@@ -209,7 +208,7 @@ impl<'a> Census<'a> {
 
     pub fn endings(self) -> Outcome<Value> {
         let subject = self.subject;
-        if let Some(run) = self.lone_run(PLAIN)? {
+        if let Some(run) = self.lone_run(Needs::PLAIN)? {
             return self.reduced_map(run.map(|run| (subject.state(&run.key), UBig::ONE)));
         }
         let of_stored = |inquiry: &Inquiry, counted: Counted| {
@@ -224,9 +223,9 @@ impl<'a> Census<'a> {
                 }),
             )
         };
-        let found = match self.by_lanes(PLAIN, Purpose::Totals, of_stored)? {
+        let found = match self.by_lanes(Needs::PLAIN, Purpose::Totals, of_stored)? {
             Some(found) => found,
-            None => self.consult(PLAIN, |inquiry| match inquiry.is_sweep {
+            None => self.consult(Needs::PLAIN, |inquiry| match inquiry.is_sweep {
                 true => {
                     as_states(inquiry, subject, inquiry.engine.count_endings(self.word_modulus(), Grouping::EachState)?)
                 }
@@ -238,7 +237,7 @@ impl<'a> Census<'a> {
 
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
         let is_wanted = |score: &Value| up_to.is_none_or(|most| *score <= Value::Int(most));
-        if let Some(run) = self.lone_run(Needs { scores: true, ..PLAIN })? {
+        if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {
             return self
                 .reduced_map(run.map(|run| (run.score.into(), UBig::ONE)).filter(|(score, _)| is_wanted(score)));
         }

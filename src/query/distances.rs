@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::Distances;
 use crate::value::Value;
 
-const NEEDS: Needs = Needs { past_goal: true, chances: false, ..Needs::CHANCES };
+const NEEDS: Needs = Needs { past_goal: true, ..Needs::PLAIN };
 
 /// A limit that is too large for a word is none.
 pub fn as_limit(up_to: &Value) -> i64 {

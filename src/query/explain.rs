@@ -3,7 +3,7 @@
 use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
 use super::{Context, Subject};
-use crate::base::diagnostic::{Outcome, abridge, bad_input, plural};
+use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task};
 use crate::eval::Evaluator;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
@@ -47,8 +47,7 @@ pub fn explain(context: Context, detail: Detail) -> Outcome<String> {
 }
 
 pub fn explain_model(context: Context, id: GlobalId) -> Outcome<String> {
-    let subject =
-        Subject::of(&context.evaluator.global(id)?).map_err(|_| bad_input("this is not a model or a game"))?;
+    let subject = Subject::of_named(&context.evaluator.global(id)?)?;
     describe_model(context, &subject, Detail::ForUsers)
 }
 

@@ -27,7 +27,7 @@ pub struct Runs {
     first: OnceCell<Value>,
 }
 
-const NEEDS: Needs = Needs { lanes: true, chances: false, ..Needs::CHANCES };
+const NEEDS: Needs = Needs { lanes: true, ..Needs::PLAIN };
 
 impl Runs {
     fn of(subject: Subject) -> Runs {

@@ -44,11 +44,11 @@ pub use obey::obey;
 pub use scope::Scope;
 pub use shown::shown;
 
-use crate::base::diagnostic::{Outcome, fault, internal};
+use crate::base::diagnostic::{Fault, Outcome, bad_input, fault, internal};
 use crate::base::tuning::Tuning;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
-use crate::contract::Player;
+use crate::contract::{Player, Verdict};
 use crate::engine::{Means, Workers};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Program, Question};
@@ -135,6 +135,11 @@ impl Subject {
         Ok(Subject { value: value.clone(), instance: value.content().ok_or_else(mismatch)? })
     }
 
+    /// For a value that a user has named, which may be anything.
+    fn of_named(value: &Value) -> Outcome<Subject> {
+        Subject::of(value).map_err(|_| bad_input("this is not a model or a game"))
+    }
+
     fn model<'p>(&self, evaluator: &'p Evaluator) -> &'p Model {
         &evaluator.program.models[self.instance.model]
     }
@@ -150,12 +155,19 @@ impl Subject {
         self.model(evaluator).is_before_start(&self.instance.start)
     }
 
+    /// How a game stands by its rules alone, which say nothing of a player who has no move. `None` if it is no game.
+    fn verdict(&self, evaluator: &Evaluator, state: &[Value]) -> Outcome<Option<Verdict>> {
+        let Some(game) = &self.model(evaluator).game else { return Ok(None) };
+        let code = evaluator.probe(&self.instance, &game.judge, state)?;
+        code.small().and_then(Verdict::from_code).ok_or_else(mismatch).map(Some)
+    }
+
     fn state(&self, key: &[u64]) -> Value {
         Value::tuple(self.instance.layout.read(key))
     }
 }
 
-fn mismatch() -> crate::base::diagnostic::Fault {
+fn mismatch() -> Fault {
     internal("a question has the wrong operands")
 }
 

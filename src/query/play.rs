@@ -48,7 +48,7 @@ impl Table {
                     .help(format!("give them with `--model '{}(...)'`", models[id].name))
             })?,
         };
-        let subject = Subject::of(&instance).map_err(|_| bad_input("this is not a model or a game"))?;
+        let subject = Subject::of_named(&instance)?;
         Ok(Table {
             actions_taken: 0,
             history: vec![Run::start(&subject)],

@@ -32,9 +32,7 @@ impl Board<'_> {
 
     /// By the rules alone, which say nothing of a player who has no move.
     fn judged(self, position: &Position) -> Outcome<Verdict> {
-        let game = self.subject.model(self.evaluator).game.as_ref().ok_or_else(mismatch)?;
-        let code = self.evaluator.probe(&self.subject.instance, &game.judge, &position.state)?;
-        code.small().and_then(Verdict::from_code).ok_or_else(mismatch)
+        self.subject.verdict(self.evaluator, &position.state)?.ok_or_else(mismatch)
     }
 
     pub fn verdict(self, position: &Position) -> Outcome<Verdict> {

@@ -26,7 +26,7 @@ impl Precision {
 /// The values of a graph with dice, each kind worked out when it is first needed.
 pub struct Valuation {
     subject: Subject,
-    pub dice: Rc<Dice>,
+    dice: Rc<Dice>,
     objective: Objective,
     precision: Precision,
     /// For each way of solving in floats.
@@ -90,7 +90,7 @@ impl Valuation {
         for odds in self.rough(context) {
             let Some(odds) = odds? else { continue };
             let best = odds.best_actions(node);
-            let is_large = self.dice.graph.links.targets.len() > context.tuning().edges_for_exact_ties;
+            let is_large = self.is_large(context);
             if best.len() < 2 || (is_large && best.iter().all(|(_, worth)| worth.is_accurate())) {
                 return Ok(best.into_iter().map(|(number, _)| number).collect());
             }
@@ -101,13 +101,18 @@ impl Valuation {
     /// For each node, the number of the decision to take. Floats serve as they do for the best decisions.
     pub fn policy(&self, context: Context) -> Outcome<Vec<Option<usize>>> {
         let watch = &context.runtime.watch;
-        let is_large = self.dice.graph.links.targets.len() > context.tuning().edges_for_exact_ties;
+        let is_large = self.is_large(context);
         for odds in self.rough(context).take(if is_large { usize::MAX } else { 0 }) {
             if let Some(odds) = odds?.filter(|odds| odds.values.iter().flatten().all(Rough::is_accurate)) {
                 return odds.policy(watch);
             }
         }
         self.exact(context)?.policy(watch)
+    }
+
+    /// Whether it has too many edges for ties to be settled exactly.
+    fn is_large(&self, context: Context) -> bool {
+        self.dice.graph.links.targets.len() > context.tuning().edges_for_exact_ties
     }
 
     /// The odds by each method in turn, worked out as they are reached.

@@ -45,12 +45,14 @@ impl Run {
         }
     }
 
+    fn list_of_moves(&self) -> Value {
+        self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone()
+    }
+
     pub fn into_value(self) -> Value {
-        let moves = self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone();
-        Value::object(
-            Value::tuple([self.subject.value.clone(), moves].into_iter().chain(self.opening.clone())),
-            Rc::new(self),
-        )
+        let parts = [self.subject.value.clone(), self.list_of_moves()];
+        let identity = Value::tuple(parts.into_iter().chain(self.opening.clone()));
+        Value::object(identity, Rc::new(self))
     }
 
     /// In a model without `score`, each move scores one, as `shortest` has it.
@@ -75,13 +77,7 @@ impl Run {
     }
 
     pub fn verdict(&self, evaluator: &Evaluator) -> Outcome<Option<Verdict>> {
-        let judge = self
-            .subject
-            .model(evaluator)
-            .game
-            .as_ref()
-            .map(|game| evaluator.probe(&self.subject.instance, &game.judge, &self.state));
-        judge.map(|code| code?.small().and_then(Verdict::from_code).ok_or_else(mismatch)).transpose()
+        self.subject.verdict(evaluator, &self.state)
     }
 
     pub fn reached_goal(&self, evaluator: &Evaluator) -> Outcome<bool> {
@@ -105,7 +101,7 @@ impl Run {
 
     pub(super) fn read(&self, evaluator: &Evaluator, member: &Member) -> Outcome<Value> {
         Ok(match member {
-            Member::Moves => self.lists.moves.get_or_init(|| Value::list(self.moves.clone())).clone(),
+            Member::Moves => self.list_of_moves(),
             Member::States => cached(&self.lists.states, || self.states(evaluator).map(Value::list))?.clone(),
             Member::Last => Value::tuple(self.state.clone()),
             Member::Marks => self.lists.marks.get_or_init(|| Value::list(self.marks.clone())).clone(),

@@ -31,9 +31,10 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub const CHANCES: Needs = Needs {
+    /// The default, for use in constants.
+    pub const PLAIN: Needs = Needs {
         scores: false,
-        chances: true,
+        chances: false,
         marks: false,
         lanes: false,
         preferences: false,
@@ -42,6 +43,7 @@ impl Needs {
         past_goal: false,
         symmetry: false,
     };
+    pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
 
     pub fn key_format(self, instance: &Instance, model: &Model) -> KeyFormat {
         match self.lanes.then(|| dense_format(instance, model)).flatten() {

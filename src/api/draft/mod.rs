@@ -49,7 +49,7 @@ pub struct Reference {
 impl Draft {
     fn study<T: Send + 'static>(&self, read: impl FnOnce(&Study) -> T + Send + 'static) -> Result<T, Error> {
         let draft = self.clone();
-        Worker::start()?.call(&Settings::new().memory_limit(u64::MAX).threads(1).time_limit(PATIENCE), move |desk| {
+        Worker::start()?.call(&Settings::unlimited().threads(1).time_limit(PATIENCE), move |desk| {
             let study = Study::of(&draft.path, draft.texts, desk.runtime.clone());
             study.map(|study| read(&study)).map_err(Error::plain)
         })
