@@ -1,9 +1,9 @@
 //! `trellis fmt`.
 
 use super::console::Console;
+use super::files::{open, problem_files};
 use super::output::Output;
-use super::test::problem_files;
-use super::{Ending, Failure, open};
+use super::{Ending, Failure, with_status};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use trellis::unstable::Draft;
@@ -20,7 +20,7 @@ pub fn fmt(paths: &[PathBuf], only_checks: bool, console: &Console) -> Ending {
             status = status.max(failure.status);
         }
     }
-    if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
+    with_status(status)
 }
 
 /// A file that differs only in its encoding or its line ends is left as it is.
@@ -28,7 +28,8 @@ fn format_file(path: &Path, only_checks: bool, console: &Console) -> Ending {
     let (name, contents) = open(path)?;
     let mut bytes = Vec::new();
     let read = contents.take(MOST_BYTES).read_to_end(&mut bytes);
-    if read.map_err(|error| Failure::usage(format!("can't read {name}: {error}")))? as u64 == MOST_BYTES {
+    let length = read.map_err(|error| Failure::unreadable(&name, error))?;
+    if length as u64 == MOST_BYTES {
         return Err(Failure::usage(format!("{name} is too long to format")));
     }
     let draft = Draft::decode(Path::new(&name), &bytes)?;
@@ -37,7 +38,7 @@ fn format_file(path: &Path, only_checks: bool, console: &Console) -> Ending {
     match (only_checks, is_changed) {
         (true, true) => {
             console.say_if_heard(&format!("{name}: would change"))?;
-            Err(Failure { status: 1, message: String::new() })
+            with_status(1)
         }
         (false, _) if path.as_os_str() == "-" => console.pass_on(&formatted),
         (false, true) => Output::prepare(path, &[])?.save(&formatted),

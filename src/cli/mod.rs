@@ -5,6 +5,7 @@ mod arguments;
 mod cluster;
 mod console;
 mod each;
+mod files;
 mod fmt;
 mod json;
 mod lsp;
@@ -14,12 +15,12 @@ mod progress;
 mod run;
 mod test;
 
-use arguments::{Arguments, Command, Input};
+use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use console::Console;
+use files::{load, problem_files};
 use std::ffi::OsString;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use trellis::{ErrorKind, Session, Settings};
 
 /// Why a command ends early. The message may be empty, if all has been said.
@@ -37,6 +38,15 @@ impl Failure {
     fn usage(message: impl std::fmt::Display) -> Failure {
         Failure { status: 2, message: format!("error: {message}") }
     }
+
+    fn unreadable(what: impl std::fmt::Display, error: std::io::Error) -> Failure {
+        Failure::usage(format!("can't read {what}: {error}"))
+    }
+}
+
+/// The ending of a command that has said all it has to.
+fn with_status(status: u8) -> Ending {
+    if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
 }
 
 impl From<trellis::Error> for Failure {
@@ -90,42 +100,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     failure.status
 }
 
-fn load(input: &Input, settings: &Settings) -> Ending<Session> {
-    let mut session = Session::load(&input.file, settings)?;
-    if input.data_files().filter(|path| path.as_os_str() == "-").count() > 1 {
-        return Err(Failure::usage("standard input can be read only once"));
-    }
-    for path in &input.data {
-        let (name, contents) = open(path)?;
-        session.set_from_data_file(&name, contents, settings)?;
-    }
-    for (parameter, value) in &input.set {
-        match value.strip_prefix('@') {
-            Some(path) => {
-                let (name, contents) = open(Path::new(path))?;
-                session.set_from_file(parameter, &name, contents, settings)?;
-            }
-            None => session.set_from_text(parameter, value, settings)?,
-        }
-    }
-    Ok(session)
-}
-
-/// A file's name for messages, and its contents. `-` is standard input.
-fn open(path: &Path) -> Ending<(String, Box<dyn Read + Send>)> {
-    if path.as_os_str() == "-" {
-        return Ok(("standard input".to_owned(), Box::new(std::io::stdin())));
-    }
-    let name = path.display().to_string();
-    match std::fs::File::open(path) {
-        Ok(file) => Ok((name, Box::new(file))),
-        Err(error) => Err(Failure::usage(format!("can't read {name}: {error}"))),
-    }
-}
-
 fn check(files: &[PathBuf], console: &Console) -> Ending {
     let mut status = 0;
-    for file in test::problem_files(files)? {
+    for file in problem_files(files)? {
         match Session::load(&file, &Settings::new()).map_err(Failure::from) {
             Ok(_) => console.say_if_heard(&format!("{}: ok", file.display()))?,
             Err(failure) => {
@@ -134,7 +111,7 @@ fn check(files: &[PathBuf], console: &Console) -> Ending {
             }
         }
     }
-    if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
+    with_status(status)
 }
 
 fn example(name: Option<&str>, console: &Console) -> Ending {

@@ -1,7 +1,8 @@
 //! `trellis play`.
 
 use super::console::{Console, Listen};
-use super::{Ending, Failure, arguments, load};
+use super::files::load;
+use super::{Ending, Failure, arguments};
 use std::time::SystemTime;
 use trellis::Play;
 
@@ -98,7 +99,7 @@ impl Sitting<'_> {
                 .prompt(&format!("{}> ", self.play.mover()?.map_or("", |mover| &self.play.players()[mover])))?;
             let mut line = String::new();
             let read = self.console.meter.aside(|| std::io::stdin().read_line(&mut line));
-            if read.map_err(|error| Failure::usage(format!("can't read the move: {error}")))? == 0 {
+            if read.map_err(|error| Failure::unreadable("the move", error))? == 0 {
                 return self.console.say("").map(|()| Request::Quit);
             }
             match (matching(&moves, &line), line.trim().to_lowercase().as_str()) {

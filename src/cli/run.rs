@@ -2,8 +2,9 @@
 
 use super::arguments::{Run, Scale};
 use super::console::{Console, Listen};
+use super::files::load;
 use super::output::Output;
-use super::{Ending, Failure, each, json, load};
+use super::{Ending, Failure, each, json};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

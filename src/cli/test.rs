@@ -2,7 +2,8 @@
 
 use super::arguments::Resources;
 use super::console::{Console, Listen};
-use super::{Ending, Failure};
+use super::files::problem_files;
+use super::{Ending, with_status};
 use std::path::PathBuf;
 use trellis::Session;
 
@@ -50,28 +51,5 @@ pub fn test(paths: &[PathBuf], slow: bool, resources: &Resources, console: &Cons
         };
     }
     console.say_if_heard(&format!("in all: {total}"))?;
-    if status == 0 { Ok(()) } else { Err(Failure { status, message: String::new() }) }
-}
-
-/// The files named, and the `.problem` files under the folders named.
-pub fn problem_files(paths: &[PathBuf]) -> Ending<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    let mut waiting = paths.iter().rev().cloned().collect::<Vec<_>>();
-    while let Some(path) = waiting.pop() {
-        let unreadable = |error: std::io::Error| Failure::usage(format!("can't read {}: {error}", path.display()));
-        if !path.metadata().map_err(unreadable)?.is_dir() {
-            files.push(path);
-            continue;
-        }
-        let entries = path.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(unreadable)?;
-        // Linked folders are not followed, as they may form a loop.
-        let wanted = |entry: &std::fs::DirEntry| {
-            entry.file_type().is_ok_and(|kind| kind.is_dir())
-                || entry.path().extension().is_some_and(|extension| extension == "problem")
-        };
-        let mut inside: Vec<PathBuf> = entries.into_iter().filter(wanted).map(|entry| entry.path()).collect();
-        inside.sort();
-        waiting.extend(inside.into_iter().rev());
-    }
-    if files.is_empty() { Err(Failure::usage("there are no `.problem` files there")) } else { Ok(files) }
+    with_status(status)
 }
