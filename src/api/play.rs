@@ -29,9 +29,15 @@ pub struct Play<'a> {
 struct Record {
     name: Option<String>,
     seed: u64,
-    /// Each move by its place, or `None` for taking one back.
-    actions: Vec<Option<usize>>,
+    actions: Vec<Action>,
     number: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    /// The move that has this place.
+    Make(usize),
+    Undo,
 }
 
 impl Record {
@@ -44,8 +50,8 @@ impl Record {
         };
         for action in &self.actions[table.actions_taken()..] {
             match *action {
-                Some(place) => _ = table.make(context, place)?,
-                None => table.undo(),
+                Action::Make(place) => _ = table.make(context, place)?,
+                Action::Undo => table.undo(),
             }
         }
         Ok((context, held.insert((self.number, table))))
@@ -102,7 +108,7 @@ impl Play<'_> {
     /// Makes a move, and gives it with what its dice gave; `None` if they failed a `require`.
     pub fn make(&mut self, place: usize) -> Result<Option<String>, Error> {
         let made = self.at_table(move |context, table| table.make(context, place))?;
-        self.record.actions.push(Some(place));
+        self.record.actions.push(Action::Make(place));
         self.length += usize::from(made.is_some());
         Ok(made)
     }
@@ -111,7 +117,7 @@ impl Play<'_> {
     pub fn undo(&mut self) -> bool {
         let Some(shorter) = self.length.checked_sub(1) else { return false };
         self.length = shorter;
-        self.record.actions.push(None);
+        self.record.actions.push(Action::Undo);
         true
     }
 

@@ -209,10 +209,11 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 fn size(text: &str) -> Result<u64, String> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = unit.to_lowercase();
-    let (prefix, base) = unit
-        .trim_end_matches('b')
-        .strip_suffix('i')
-        .map_or((unit.trim_end_matches('b'), 1000f64), |prefix| (prefix, 1024f64));
+    let unit = unit.trim_end_matches('b');
+    let (prefix, base) = match unit.strip_suffix('i') {
+        Some(prefix) => (prefix, 1024f64),
+        None => (unit, 1000f64),
+    };
     let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix);
     let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * base.powi(power as i32));
     bytes

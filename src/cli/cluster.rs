@@ -96,7 +96,9 @@ pub fn run(options: &Run, console: &Console) -> Ending {
     };
     // A launcher may end every process once one has failed, so the message comes before they part.
     let status = ending.as_ref().map_or_else(|failure| failure.status, |()| 0);
-    ending.as_ref().inspect_err(|failure| console.complain(&failure.message)).ok();
+    if let Err(failure) = &ending {
+        console.complain(&failure.message);
+    }
     if !is_orderly {
         world.abort(status.max(1).into());
     }

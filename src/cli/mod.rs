@@ -136,10 +136,7 @@ fn example(name: Option<&str>, console: &Console) -> Ending {
 fn first_sentence(text: &str) -> String {
     let description: Vec<&str> = text.lines().map_while(|line| line.strip_prefix("## ")).collect();
     let description = description.join(" ") + " ";
-    description[..[". ", "? "]
-        .iter()
-        .filter_map(|end| description.find(end))
-        .min()
-        .map_or(description.len() - 1, |end| end + 1)]
-        .to_owned()
+    let first_end = [". ", "? "].iter().filter_map(|end| description.find(end)).min();
+    let length = first_end.map_or(description.len() - 1, |end| end + 1);
+    description[..length].to_owned()
 }

@@ -51,7 +51,9 @@ impl Sitting<'_> {
                 && let Some(&best) = self.play.advice()?.0.first()
             {
                 self.make(best)?;
-                turns.last_mut().into_iter().for_each(|moves| *moves += 1);
+                if let Some(moves) = turns.last_mut() {
+                    *moves += 1;
+                }
             }
             self.console.show(&format!("\n{}", self.play.describe(self.console.style(false))?))?;
             match self.ask()? {
@@ -67,16 +69,15 @@ impl Sitting<'_> {
 
     /// Tells whether the move happened.
     fn make(&mut self, place: usize) -> Ending<bool> {
-        let who =
-            self.play.mover()?.map_or("You play".to_owned(), |mover| format!("{} plays", self.play.players()[mover]));
+        let who = match self.play.mover()? {
+            Some(mover) => format!("{} plays", self.play.players()[mover]),
+            None => "You play".to_owned(),
+        };
         let made = self.play.make(place)?;
-        self.console.say(
-            &made
-                .as_ref()
-                .map_or("That roll fails a `require`, which would end the run. Try again.".to_owned(), |made| {
-                    format!("{who} {made}.")
-                }),
-        )?;
+        match &made {
+            Some(made) => self.console.say(&format!("{who} {made}."))?,
+            None => self.console.say("That roll fails a `require`, which would end the run. Try again.")?,
+        }
         Ok(made.is_some())
     }
 
@@ -95,8 +96,8 @@ impl Sitting<'_> {
         let moves = self.play.moves()?;
         self.list(&moves, LISTED_MOVES)?;
         loop {
-            self.console
-                .prompt(&format!("{}> ", self.play.mover()?.map_or("", |mover| &self.play.players()[mover])))?;
+            let mover = self.play.mover()?.map_or("", |mover| &self.play.players()[mover]);
+            self.console.prompt(&format!("{mover}> "))?;
             let mut line = String::new();
             let read = self.console.meter.aside(|| std::io::stdin().read_line(&mut line));
             if read.map_err(|error| Failure::unreadable("the move", error))? == 0 {

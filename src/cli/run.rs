@@ -20,9 +20,13 @@ pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
 pub fn run(options: &Run, settings: &Settings, team: Option<&Arc<Team>>, console: &Console) -> Ending {
     console.interrupt_with_report(settings, options.scale.disk.is_some());
     let mut session = load(&options.input, settings)?;
-    team.map(|team| session.lead(team, settings)).transpose()?;
+    if let Some(team) = team {
+        session.lead(team, settings)?;
+    }
     let ending = names(&mut session, options, settings).and_then(|names| {
-        disk(&options.scale).map(|disk| session.use_disk(disk, settings)).transpose()?;
+        if let Some(disk) = disk(&options.scale) {
+            session.use_disk(disk, settings)?;
+        }
         match &options.each {
             Some((parameter, values)) => {
                 each::table(&mut session, parameter, values, &names, options, settings, console)
@@ -83,8 +87,17 @@ impl<'a> Report<'a> {
         if page.as_ref().zip(picture.as_ref()).is_some_and(|(page, picture)| page.is_same_file(picture)) {
             return Err(Failure::usage("`--html` and `--svg` name the same file"));
         }
-        let (parameters, answers, json, svg) = Default::default();
-        Ok(Report { session, options, settings, page, picture, parameters, answers, json, svg })
+        Ok(Report {
+            session,
+            options,
+            settings,
+            page,
+            picture,
+            parameters: Vec::new(),
+            answers: Vec::new(),
+            json: Vec::new(),
+            svg: String::new(),
+        })
     }
 
     fn make(mut self, names: &[String], console: &Console) -> Ending {

@@ -20,6 +20,9 @@ const EXACT_STEPS: u128 = 2000;
 /// The same for the counts of marks, whose residues take a pass each.
 const EXACT_STEPS_FOR_A_MARK: u128 = 50;
 
+/// A sweep is tried as a lone run from this many times the rounds at which it is squared.
+const STEPS_FOR_A_LONE_RUN: u128 = 100;
+
 const MERGED: Needs = Needs { symmetry: true, ..Needs::PLAIN };
 
 /// A question about the runs of a model, in which a `roll` is a plain branch.
@@ -119,7 +122,7 @@ impl<'a> Census<'a> {
 
     /// If it is a long sweep that never branches: its run, if that meets the goal.
     fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
-        if self.steps() < 100 * self.context.tuning().squared_rounds {
+        if self.steps() < STEPS_FOR_A_LONE_RUN * self.context.tuning().squared_rounds {
             return Ok(None);
         }
         Ok(match self.consult(needs, |inquiry| inquiry.engine.lone_run())? {

@@ -188,7 +188,7 @@ struct Delegated {
 
 enum Work {
     Native(Arc<NativeKernel>),
-    /// Moves or a probe.
+    /// Moves, images or a probe.
     Whole(Job),
     /// A step as written, and the bytes of the values that it captures.
     Step {

@@ -64,9 +64,8 @@ impl<'a> Interpreter<'a> {
                     edges.scores.push(branch.score.small().ok_or_else(score_overflow)?);
                 }
                 if wants.chances {
-                    edges
-                        .chances
-                        .push(branch.chance.as_ref().map_or(Chance::Certain, |chance| self.chance(chance)).pack());
+                    let chance = branch.chance.as_ref().map_or(Chance::Certain, |chance| self.chance(chance));
+                    edges.chances.push(chance.pack());
                 }
                 for mark in branch.marks.iter().filter(|_| wants.marks) {
                     let mark = MarkId::at(self.instance.marks.number(mark));

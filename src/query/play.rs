@@ -5,13 +5,13 @@ use super::games::{self, Analysis, Outlook};
 use super::precision::Precision;
 use super::runs::Run;
 use super::{Context, Subject, cached, explain, mismatch};
-use crate::base::diagnostic::{Outcome, bad_input};
+use crate::base::diagnostic::{Outcome, bad_input, plural};
 use crate::contract::{Player, Verdict};
 use crate::engine::{Experience, Sought};
 use crate::eval::{Evaluator, Extent, Successor};
 use crate::ir::{Facet, Function, Member, Question, Type};
 use crate::report::Shown;
-use crate::value::{self, Value};
+use crate::value::{self, Op, Value};
 use dashu_ratio::RBig;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -95,11 +95,15 @@ impl Table {
     fn decisions(&self, evaluator: &Evaluator) -> Outcome<Vec<Decision>> {
         let mut decisions = Vec::<Decision>::new();
         let task = tasks(evaluator, &self.subject).nth(self.history.len() - 1);
-        let Some(task) = task.filter(|_| {
-            self.run().verdict(evaluator).is_ok_and(|verdict| verdict.is_none_or(|verdict| !verdict.is_final()))
-        }) else {
-            return Ok(decisions);
+        let Some(task) = task else { return Ok(decisions) };
+        let goes_on = match self.run().verdict(evaluator) {
+            Ok(verdict) => verdict.is_none_or(|verdict| !verdict.is_final()),
+            // `status` and `mover` report it.
+            Err(_) => false,
         };
+        if !goes_on {
+            return Ok(decisions);
+        }
         each_branch(evaluator, &self.subject, task, &self.run().state, &mut |successor| {
             match successor {
                 Successor::Rolls(branch) => {
@@ -147,7 +151,8 @@ impl Table {
         run.take(context.evaluator, advance)?;
         // In a game the score kept is the first player's lead.
         if for_second {
-            run.score = value::apply(crate::value::Op::Subtract, &[value::add(&before, &before)?, run.score])?;
+            let gain = value::apply(Op::Subtract, &[run.score, before.clone()])?;
+            run.score = value::apply(Op::Subtract, &[before, gain])?;
         }
         self.history.push(run);
         self.actions_taken += 1;
@@ -206,7 +211,7 @@ impl Table {
         let outlook = match plies {
             _ if effects.scores => format!("{first} gains {} more on {second}", value.to_f64()),
             _ if effects.rolls => format!("{first} wins {:.1}% of the time", 100.0 * value.to_f64()),
-            Some(plies) => format!("{winner} wins in {}", crate::base::diagnostic::plural(plies, "more move")),
+            Some(plies) => format!("{winner} wins in {}", plural(plies, "more move")),
             None if value.is_true() => format!("{winner} wins"),
             None => "the game is drawn".into(),
         };
@@ -257,9 +262,6 @@ impl Table {
             .decisions(context.evaluator)?
             .iter()
             .position(|decision| Some(&decision.as_move) == run.all_moves().first());
-        Ok((
-            first.into_iter().collect(),
-            format!("The goal is {} away.", crate::base::diagnostic::plural(run.moves.len(), "move")),
-        ))
+        Ok((first.into_iter().collect(), format!("The goal is {} away.", plural(run.moves.len(), "move"))))
     }
 }

@@ -29,9 +29,14 @@ fn copied_globals(evaluator: &Evaluator, rounds: &Rounds) -> Option<Vec<(GlobalI
     let mut copies = Vec::new();
     for (id, global) in program.globals.entries() {
         let is_parameter = global.role == Role::Parameter;
-        match (is_parameter || read.contains(&id)).then(|| evaluator.with_known_global(id, Value::to_bytes)).flatten() {
+        if !is_parameter && !read.contains(&id) {
+            continue;
+        }
+        match evaluator.with_known_global(id, Value::to_bytes) {
+            Some(Some(bytes)) => copies.push((id, bytes)),
+            // A value without bytes can be worked out again, but a parameter that has been set can't.
             Some(None) if is_parameter => return None,
-            copy => copies.extend(copy.flatten().map(|bytes| (id, bytes))),
+            _ => {}
         }
     }
     Some(copies)

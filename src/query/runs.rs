@@ -138,8 +138,9 @@ pub(super) fn describe(evaluator: &Evaluator, subject: &Subject, moves: &[Value]
 struct Start {
     state: Vec<Value>,
     opening: Option<Value>,
-    /// The score and the marks of the `start` block.
-    gains: (Value, Vec<Value>),
+    /// Those of the `start` block.
+    score: Value,
+    marks: Vec<Value>,
 }
 
 /// The run that makes a user's moves. Of several starts, just one must allow them, or be the one `from`.
@@ -159,12 +160,12 @@ pub(super) fn replay_from(
         each_branch(evaluator, subject, Task::Moves, &subject.instance.start, &mut |successor| {
             if let Successor::Reaches(branch, _) = successor {
                 let Advance { as_move, state, score, marks } = Advance::of(branch);
-                starts.push(Start { state, opening: Some(as_move), gains: (score, marks) });
+                starts.push(Start { state, opening: Some(as_move), score, marks });
             }
             ControlFlow::Continue(())
         })?;
     } else {
-        starts.push(Start { state: subject.instance.start.clone(), opening: None, gains: (NOTHING, Vec::new()) });
+        starts.push(Start { state: subject.instance.start.clone(), opening: None, score: NOTHING, marks: Vec::new() });
     }
     let mut found: Option<(Start, Value)> = None;
     let mut refusal = None;
@@ -177,7 +178,7 @@ pub(super) fn replay_from(
                 return Err(fault("these moves can be made from more than one start")
                     .help("say which, with `from = run.states[0]`"));
             }
-            (Ok(_), Some((earlier, _))) if earlier.gains != start.gains => {
+            (Ok(_), Some((earlier, _))) if earlier.score != start.score || earlier.marks != start.marks => {
                 return Err(fault("the `start` block reaches this state with different scores or marks")
                     .help("keep its choice in a field, so that `from` can say which is meant"));
             }

@@ -123,15 +123,15 @@ impl Viewer<'_> {
                 // Asking for the run first saves a second pass.
                 let run = (!model.effects.rolls).then(|| entry("run", Member::Run, of(Facet::Run)));
                 let found = part(Member::Found)?.is_true();
-                let details = found
-                    .then(|| entry("value", Member::Value, amount(exact)))
-                    .into_iter()
-                    .chain(run.filter(|_| found));
-                let details = details.chain(
-                    (found && model.effects.rolls)
-                        .then(|| entry("best_moves", Member::BestMoves, Type::list(of(Facet::Move)))),
-                );
-                std::iter::once(Ok(("found".into(), Shown::Bool(found)))).chain(details).collect()
+                let mut entries = vec![Ok(("found".into(), Shown::Bool(found)))];
+                if found {
+                    entries.push(entry("value", Member::Value, amount(exact)));
+                    entries.push(match run {
+                        Some(run) => run,
+                        None => entry("best_moves", Member::BestMoves, Type::list(of(Facet::Move))),
+                    });
+                }
+                entries
             }
             (Facet::Beam, _) => {
                 let found = part(Member::Found)?.is_true();

@@ -81,9 +81,9 @@ impl Server<'_> {
             }
             // Typing may be faster than checking, so only the latest text is checked.
             if self.connection.receiver.is_empty() && std::mem::take(&mut self.is_stale) {
-                self.documents
-                    .open()
-                    .for_each(|document| self.publish(features::diagnostics(&self.documents, document)));
+                for document in self.documents.open() {
+                    self.publish(features::diagnostics(&self.documents, document));
+                }
             }
         }
         Ok(false)

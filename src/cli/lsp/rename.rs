@@ -52,10 +52,13 @@ fn search(documents: &Documents, position: &lsp::TextDocumentPositionParams) -> 
     let (_, draft, byte) = documents.at(position)?;
     let definition = reference_at(&draft, byte)?.and_then(|reference| reference.definition);
     let Some(definition) = definition.filter(|place| !place.bytes.is_empty()) else { return Ok(None) };
-    let seen_from = |path: PathBuf| (mentions_in(&documents.draft(&path), &key(&definition)), path);
-    let found =
-        neighbours(documents, &definition).into_iter().map(seen_from).filter(|(mentions, _)| !mentions.is_empty());
-    let found = found.map(|(mentions, path)| (path, mentions)).collect();
+    let mut found = Sightings::new();
+    for path in neighbours(documents, &definition) {
+        let mentions = mentions_in(&documents.draft(&path), &key(&definition));
+        if !mentions.is_empty() {
+            found.push((path, mentions));
+        }
+    }
     Ok(Some((definition, found)))
 }
 

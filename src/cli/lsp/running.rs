@@ -38,13 +38,8 @@ fn commands(documents: &Documents, document: &Document) -> Reply<Vec<(lsp::Range
         arguments.extend((heading.sort == Sort::Ask).then(|| json!(heading.name)));
         Some((range, lsp::Command::new(title, RUN.into(), Some(arguments))))
     };
-    Ok(documents
-        .draft(&document.path)
-        .outline()
-        .map_err(|error| error.to_string())?
-        .into_iter()
-        .filter_map(command)
-        .collect())
+    let headings = documents.draft(&document.path).outline().map_err(|error| error.to_string())?;
+    Ok(headings.into_iter().filter_map(command).collect())
 }
 
 pub fn lenses(documents: &Documents, params: lsp::CodeLensParams) -> Reply<Option<Vec<lsp::CodeLens>>> {

@@ -115,10 +115,16 @@ impl<'a> Undertaking<'a> {
                 self.context.runtime.watch.recover();
             }
             self.outfit.is_busy.set(false);
-            folder.inspect(|folder| folder.release());
+            if let Some(folder) = folder {
+                folder.release();
+            }
             result
         })?;
-        folder.filter(|folder| folder.has_answer(&self.key)).map(|folder| folder.discard(&self.key)).transpose()?;
+        if let Some(folder) = folder
+            && folder.has_answer(&self.key)
+        {
+            folder.discard(&self.key)?;
+        }
         Ok(answer)
     }
 
