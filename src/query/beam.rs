@@ -39,7 +39,8 @@ impl Beamed {
             }),
             (_, None) => Err(fault("the beam found no run").help("look at `.found` first, or make the beam wider")),
             (Member::Value, Some(value)) => Ok(value.clone()),
-            _ => self.found.run.clone().ok_or_else(mismatch),
+            (Member::Run | Member::AnyRun, _) => self.found.run.clone().ok_or_else(mismatch),
+            _ => Err(mismatch()),
         }
     }
 }

@@ -66,7 +66,8 @@ impl Best {
             Member::AnyRun => Wanted::AnyRun,
             Member::Run => Wanted::FirstRun,
             Member::Ties => Wanted::Ties,
-            _ => Wanted::Cost,
+            Member::Value | Member::Bound | Member::Proved => Wanted::Cost,
+            _ => return Err(mismatch()),
         };
         let found = self.find(context, wanted)?;
         match (member, &found.value) {
@@ -125,12 +126,13 @@ impl Best {
                 let prelude = self.merit == Merit::FewestMoves && self.subject.has_prelude(context.evaluator);
                 value::apply(Op::Subtract, &[value, prelude.into()])
             }
-            _ => cached(&self.best_moves, || {
+            (Member::BestMoves, _) => cached(&self.best_moves, || {
                 let decisions = self.appraisal.valued(context)?.valuation.best_decisions(context, 0)?;
                 self.appraisal.release();
                 opening_decisions(context.evaluator, &self.subject, &decisions)
             })
             .cloned(),
+            _ => Err(mismatch()),
         }
     }
 

@@ -94,7 +94,8 @@ impl Solution {
             _ => match (member, self.value(context)?) {
                 (Member::Value, value) => Ok(value),
                 (Member::Drawn, value) => Ok((!value.is_true()).into()),
-                (_, value) => value.is_true().then(|| value.is_negative().into()).ok_or_else(drawn),
+                (Member::Winner, value) => value.is_true().then(|| value.is_negative().into()).ok_or_else(drawn),
+                _ => Err(mismatch()),
             },
         }
     }

@@ -104,12 +104,13 @@ impl Strategy {
             Member::Lines if self.position.state != self.subject.instance.start => {
                 Err(fault("`.lines` is for a whole strategy, from the start of the game"))
             }
-            _ => cached(&self.lines, || {
+            Member::Lines => cached(&self.lines, || {
                 let mut lines = Vec::new();
                 self.add_lines(evaluator, Run::start(&self.subject), &mut Vec::new(), &mut lines)?;
                 Ok(Value::list(lines))
             })
             .cloned(),
+            _ => Err(mismatch()),
         }
     }
 
