@@ -188,6 +188,7 @@ impl Evaluator {
             }
             (Op::Union, Value::Set(members)) => _ = Rc::make_mut(members).insert(item, ()),
             (Op::Difference, Value::Set(members)) => Rc::make_mut(members).remove(&item),
+            (Op::Without, Value::Map(entries)) => Rc::make_mut(entries).remove(&item),
             _ => return Err(internal("an item was added to what is no collection")),
         }
         Ok(())

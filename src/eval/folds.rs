@@ -26,8 +26,14 @@ impl Evaluator {
     #[inline(never)]
     pub(super) fn gather(&self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr, frame: &mut Frame) -> Flow<Value> {
         let gathered = if let Some(set) = self.set_with_extreme(fold, loops) {
-            let Value::Set(members) = self.eval(set, frame)? else { return Err(internal("a set is not one").into()) };
-            if fold == Fold::Min { members.least() } else { members.greatest() }.unwrap_or(start_of(fold))
+            let extreme = match (self.eval(set, frame)?, fold) {
+                (Value::Set(members), Fold::Min) => members.least(),
+                (Value::Set(members), _) => members.greatest(),
+                (Value::Map(entries), Fold::Min) => entries.least(),
+                (Value::Map(entries), _) => entries.greatest(),
+                _ => return Err(internal("a set is not one").into()),
+            };
+            extreme.unwrap_or(start_of(fold))
         } else {
             frame.locals[slot] = start_of(fold);
             match self.eval(loops, frame) {
@@ -38,12 +44,13 @@ impl Evaluator {
         self.conclude(fold, gathered).map_err(|error| error.at(expr.span).into())
     }
 
-    /// The set, if the fold is just its least or greatest member, which needs no loop.
+    /// The set or the map, if the fold is just its least or greatest member or key, which needs no loop.
     pub fn set_with_extreme<'e>(&self, fold: Fold, loops: &'e Expr) -> Option<&'e Expr> {
         let (Fold::Min | Fold::Max, Kind::For(Pattern::Slot(member), parts)) = (fold, &loops.kind) else { return None };
         let [values, Expr { kind: Kind::Yield(_, _, item), .. }] = &**parts else { return None };
         let is_plain = matches!(item.kind, Kind::Local(slot) if slot == *member);
-        (is_plain && matches!(self.program.resolve(&values.ty), Type::Set(_))).then_some(values)
+        let whole = if let Kind::Apply(Op::ToList, listed) = &values.kind { &listed[0] } else { values };
+        (is_plain && matches!(self.program.resolve(&whole.ty), Type::Set(_) | Type::Map(..))).then_some(whole)
     }
 
     #[inline(never)]

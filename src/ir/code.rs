@@ -137,8 +137,12 @@ impl Assignment {
     /// For `items += [item]`, `items |= {item}` and `items -= {item}`: the operation and the item.
     pub fn single_item(&self) -> Option<(Op, &Expr)> {
         match (self.op?, &self.value.kind) {
-            (op @ (Op::Concat | Op::Union | Op::Difference), Kind::Apply(Op::List | Op::Set, items)) => {
-                if let [item] = &items[..] { Some((op, item)) } else { None }
+            (op @ (Op::Concat | Op::Union | Op::Difference | Op::Without), Kind::Apply(Op::List | Op::Set, items)) => {
+                if let [item] = &items[..] {
+                    Some((op, item))
+                } else {
+                    None
+                }
             }
             _ => None,
         }

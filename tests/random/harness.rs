@@ -142,7 +142,7 @@ pub fn try_cases(
     techniques: &[Technique],
     compare: impl Fn(&mut Generator, &Outcomes) -> Result<(), TestCaseError>,
 ) -> Outcomes {
-    let cases = number("TRELLIS_MODELS", 300) as u32;
+    let cases = number("TRELLIS_MODELS", ENOUGH_CASES.into()) as u32;
     let seed = number("TRELLIS_SEED", 1);
     let outcomes = Outcomes::default();
     let unused = || techniques.iter().filter(|&&technique| outcomes.usage.count(technique) == 0).collect::<Vec<_>>();

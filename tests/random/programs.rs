@@ -244,7 +244,10 @@ impl Generator {
             let bits = variable!(at, "level", Float);
             *bits = change(f64::from_bits(*bits)).to_bits();
         };
-        match self.below(21) {
+        match self.below(22) {
+            21 => fixed("if len(others) > 0 { others -= {min(keys(others))} }", |at| {
+                _ = BTreeMap::pop_first(variable!(at, "others", Map))
+            }),
             14 => with_operand("counts -= {@, 2}", small, |at, key| {
                 variable!(at, "counts", Map).retain(|own, _| *own != key && *own != IBig::from(2))
             }),
