@@ -1,5 +1,7 @@
 //! The pass from the start to the goal. The runs through an edge are the ways to reach it times the
 //! ways to finish from it.
+//!
+//! Threads take a stretch of a level each, and keep their own sums for the next, which are then added up.
 
 use super::shape::Shape;
 use super::weight::Weight;
@@ -9,6 +11,10 @@ use crate::engine::flow::Engine;
 use crate::engine::store::lanes::{Bits, each_pair, has_lane};
 use crate::engine::store::with_best_instructions;
 use dashu_int::{IBig, UBig};
+use std::ops::Range;
+
+/// Adding up the sums of more threads than this would take as long as making them.
+const MOST_THREADS: usize = 4;
 
 /// What the runs that meet the goal add up to.
 #[derive(Default)]
@@ -25,6 +31,7 @@ pub struct Finish {
     pub runs: UBig,
 }
 
+/// One thread's part.
 struct Pass<'a, T> {
     shape: &'a Shape,
     /// For each level, the ways to finish from each live lane, and the ways to reach it.
@@ -35,6 +42,8 @@ struct Pass<'a, T> {
     /// What is not yet in the totals' marks.
     mark_sums: Vec<T>,
     totals: Totals,
+    /// Those in its stretch of the current level, if they are wanted.
+    endings: Option<Vec<Finish>>,
     scratch: [u16; MOST_LANES],
 }
 
@@ -47,40 +56,71 @@ impl Shape {
     ) -> Outcome<Totals> {
         let marks = &self.graph.links.marks[..];
         let mark_count = marks.iter().map(|marking| marking.mark.place() + 1).fold(0, usize::max);
-        let mut pass = Pass {
+        let new_pass = |_| Pass {
             shape: self,
             onward,
             so_far: vec![Vec::new(); self.sizes.len()],
             marks,
             mark_sums: vec![T::default(); mark_count],
             totals: Totals { marks: vec![UBig::ZERO; mark_count], ..Totals::default() },
+            endings: endings.is_some().then(Vec::new),
             scratch: [0; MOST_LANES],
         };
-        pass.so_far[0].resize(self.sizes[0], 1.into());
-        for level in 0..self.sizes.len() {
-            engine.watch.charge(self.sizes.get(level + 1).map_or(0, |size| size * size_of::<T>()))?;
-            with_best_instructions(
-                #[inline(always)]
-                || pass.leave_level::<WORDS>(level, endings.as_deref_mut()),
-            );
+        // Where edges skip levels, each thread would hold sums for many.
+        let threads = if self.is_layered { engine.workers.threads().min(MOST_THREADS) } else { 1 };
+        let mut passes: Vec<Pass<T>> = (0..threads).map(new_pass).collect();
+        passes[0].so_far[0].resize(self.sizes[0], 1.into());
+        for (level, &size) in self.sizes.iter().enumerate() {
+            let sharing = engine.workers.stretches(size / 4).min(threads);
+            engine.watch.charge(self.sizes.get(level + 1).map_or(0, |next| sharing * next * size_of::<T>()))?;
+            let numbers = take_sums(&mut passes, level);
+            let nodes = self.nodes(level);
+            engine.workers.each(size, &mut passes[..sharing], |place, pass| {
+                let [start, end] = [place, place + 1].map(|place| nodes.start + nodes.len() * place / sharing);
+                with_best_instructions(
+                    #[inline(always)]
+                    || pass.leave::<WORDS>(level, start..end, &numbers),
+                );
+            });
+            if let Some(endings) = &mut endings {
+                passes.iter_mut().filter_map(|pass| pass.endings.as_mut()).for_each(|own| endings.append(own));
+            }
         }
-        pass.totals.marks.iter_mut().zip(pass.mark_sums).for_each(|(total, sum)| *total += sum.into());
-        Ok(pass.totals)
+        let mut totals = Totals { marks: vec![UBig::ZERO; mark_count], ..Totals::default() };
+        for pass in passes {
+            totals.score += pass.totals.score;
+            for ((total, long), short) in totals.marks.iter_mut().zip(pass.totals.marks).zip(pass.mark_sums) {
+                *total += long + short.into();
+            }
+        }
+        Ok(totals)
     }
 }
 
+/// The ways to reach a level, by all the threads' edges. None is more than the number of runs, so none overflows.
+fn take_sums<T: Weight>(passes: &mut [Pass<T>], level: usize) -> Vec<T> {
+    let parts = passes.iter_mut().map(|pass| std::mem::take(&mut pass.so_far[level])).filter(|part| !part.is_empty());
+    let add = |mut sums: Vec<T>, part: Vec<T>| {
+        sums.iter_mut().zip(&part).for_each(|(sum, more)| _ = sum.add(more));
+        sums
+    };
+    parts.fold(Vec::new(), |sums, part| if sums.is_empty() { part } else { add(sums, part) })
+}
+
 impl<T: Weight> Pass<'_, T> {
+    /// Follows the edges of some nodes of a level, which has these ways to reach it.
     #[inline(always)]
-    fn leave_level<const WORDS: usize>(&mut self, level: usize, mut endings: Option<&mut Vec<Finish>>) {
+    fn leave<const WORDS: usize>(&mut self, level: usize, nodes: Range<usize>, numbers: &[T]) {
         let shape = self.shape;
-        let numbers = std::mem::take(&mut self.so_far[level]);
-        for node in shape.nodes(level) {
+        let first_edge = nodes.start.checked_sub(1).map_or(0, |before| shape.graph.links.ends[before]);
+        self.marks = &self.marks[self.marks.partition_point(|mark| mark.edge < first_edge)..];
+        for node in nodes {
             let live = Bits::<WORDS>::at(&shape.live, node);
             if live.is_empty() {
                 continue;
             }
             let own = &numbers[shape.offsets[node] as usize..];
-            if let Some(endings) = &mut endings
+            if let Some(endings) = &mut self.endings
                 && shape.graph.is_goal(node)
             {
                 let lanes = (0..shape.lanes.count).filter(|&lane| has_lane(&live.0, lane));
