@@ -17,6 +17,23 @@ pub fn release_free_memory() {
     }
 }
 
+/// Asks for an array that is read here and there to be kept in pages of megabytes, whose addresses are found sooner.
+pub fn prefer_huge_pages<T>(_start: *const T, _length: usize) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        // SAFETY: `sysconf` takes no pointer.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.max(1) as usize;
+        let bytes = _length * size_of::<T>();
+        // Advice on all of an allocation's pages keeps its mapping in one piece, so that it can still grow.
+        let first = _start.cast_mut().map_addr(|address| address / page * page);
+        if bytes >= 2 * HUGE_PAGE {
+            // SAFETY: this advice changes no memory and no right to it, whatever the range.
+            unsafe { libc::madvise(first.cast(), _start.addr() % page + bytes, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
 pub fn resident_memory() -> u64 {
     memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
 }

@@ -4,6 +4,7 @@ use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Loc
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::profile::Spot;
 use crate::base::ranking::Ranking;
+use crate::base::system::prefer_huge_pages;
 use crate::base::watch::Watch;
 use crate::ir::{FunctionId, Type};
 use crate::layout::{Bits, Domain, Layout, Place};
@@ -71,6 +72,16 @@ impl Flat {
     fn index(&self, key: &[u64]) -> usize {
         self.ranking.rank(self.digits.iter().map(|bits| bits.read(key))) as usize
     }
+
+    #[inline]
+    fn get(&self, index: usize) -> u64 {
+        u64::from_ne_bytes(self.cells.borrow().as_chunks().0[index])
+    }
+
+    #[inline]
+    fn put(&self, index: usize, cell: u64) {
+        self.cells.borrow_mut().as_chunks_mut().0[index] = cell.to_ne_bytes();
+    }
 }
 
 impl Memo {
@@ -82,7 +93,7 @@ impl Memo {
     #[inline]
     fn get(&self, key: &[u64]) -> u64 {
         match &self.flat {
-            Some(flat) => u64::from_ne_bytes(flat.cells.borrow().as_chunks().0[flat.index(key)]),
+            Some(flat) => flat.get(flat.index(key)),
             None => self.hashed.borrow().get(key).copied().unwrap_or(EMPTY),
         }
     }
@@ -90,22 +101,33 @@ impl Memo {
     #[inline]
     fn put(&self, key: &[u64], cell: u64) {
         match &self.flat {
-            Some(flat) => flat.cells.borrow_mut().as_chunks_mut().0[flat.index(key)] = cell.to_ne_bytes(),
+            Some(flat) => flat.put(flat.index(key), cell),
             None => _ = self.hashed.borrow_mut().insert(Key::from_slice(key), cell),
         }
     }
 
     /// The cell for `key`, filled by native code if need be. It is not plain if that gave up.
     pub fn fill_natively(&self, key: &[u64]) -> u64 {
-        let cell = self.get(key);
+        match &self.flat {
+            Some(flat) => {
+                let index = flat.index(key);
+                self.fill_with(key, flat.get(index), |cell| flat.put(index, cell))
+            }
+            None => self.fill_with(key, self.get(key), |cell| self.put(key, cell)),
+        }
+    }
+
+    /// The key has `cell` now, and `put` gives it another.
+    #[inline(always)]
+    fn fill_with(&self, key: &[u64], cell: u64, put: impl Fn(u64)) -> u64 {
         let compiled = self.compiled.borrow();
         let (EMPTY, Some(native)) = (cell, &*compiled) else { return cell };
         if self.watch.stopped() || !self.depth.enter() {
             return EMPTY;
         }
-        self.put(key, BUSY);
+        put(BUSY);
         let cell = native.call(key);
-        self.put(key, cell);
+        put(cell);
         self.depth.leave();
         cell
     }
@@ -139,9 +161,8 @@ impl Memo {
 /// asked for where a table is so large that it may be used only here and there.
 fn empty_cells(count: u64) -> Option<MmapMut> {
     let cells = MmapMut::map_anon(count as usize * 8).ok()?;
-    #[cfg(target_os = "linux")]
-    if cells.len() <= 1 << 26 {
-        _ = cells.advise(memmap2::Advice::HugePage);
+    if cells.len() <= 1 << 27 {
+        prefer_huge_pages(cells.as_ptr(), cells.len());
     }
     Some(cells)
 }

@@ -6,6 +6,7 @@
 use super::algebra::{Algebra, Arrival, Room};
 use super::frame::Frame;
 use super::workers::prefetch;
+use crate::base::system::prefer_huge_pages;
 use crate::contract::{Edges, Keys};
 use smallvec::SmallVec;
 use std::hint::select_unpredictable;
@@ -102,6 +103,7 @@ impl Sheet {
     fn place<const WIDTH: usize>(&mut self, Bounds { frame, most_pages }: Bounds, keys: &[u64], limbs: usize) -> bool {
         if self.pages.len() != pages_in(frame) {
             self.pages = vec![0; pages_in(frame)];
+            prefer_huge_pages(self.pages.as_ptr(), self.pages.len());
             self.is_open = vec![0; pages_in(frame).div_ceil(64)];
         }
         let ruler = frame.ruler::<WIDTH>();
@@ -176,7 +178,12 @@ fn at_least(words: &mut Vec<u64>, length: usize) -> &mut [u64] {
 
 #[cold]
 fn lengthen(words: &mut Vec<u64>, length: usize) {
-    words.resize(length + length / 16, 0);
+    let length = length + length / 16;
+    if words.capacity() < length {
+        words.reserve(length - words.len());
+        prefer_huge_pages(words.as_ptr(), words.capacity());
+    }
+    words.resize(length, 0);
 }
 
 /// The pages that any of the sheets has, in order.
