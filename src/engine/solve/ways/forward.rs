@@ -1,7 +1,7 @@
 //! The pass from the start to the goal. The runs through an edge are the ways to reach it times the
 //! ways to finish from it.
 //!
-//! Threads take a stretch of a level each, and keep their own sums for the next, which are then added up.
+//! Threads take a stretch of a level each, and keep their own sums for later levels, which are then added up.
 
 use super::shape::Shape;
 use super::weight::Weight;
@@ -66,12 +66,13 @@ impl Shape {
             endings: endings.is_some().then(Vec::new),
             scratch: [0; MOST_LANES],
         };
-        // Where edges skip levels, each thread would hold sums for many.
-        let threads = if self.is_layered { engine.workers.threads().min(MOST_THREADS) } else { 1 };
+        let threads_for =
+            |size: usize| engine.workers.stretches(size / 4).min(engine.workers.threads()).min(MOST_THREADS);
+        let threads = self.sizes.iter().map(|&size| threads_for(size)).fold(1, usize::max);
         let mut passes: Vec<Pass<T>> = (0..threads).map(new_pass).collect();
         passes[0].so_far[0].resize(self.sizes[0], 1.into());
         for (level, &size) in self.sizes.iter().enumerate() {
-            let sharing = engine.workers.stretches(size / 4).min(threads);
+            let sharing = threads_for(size).min(threads);
             engine.watch.charge(self.sizes.get(level + 1).map_or(0, |next| sharing * next * size_of::<T>()))?;
             let numbers = take_sums(&mut passes, level);
             let nodes = self.nodes(level);
