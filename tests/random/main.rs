@@ -15,6 +15,7 @@ mod games;
 mod graphs;
 mod harness;
 mod layers;
+mod ledgers;
 mod mazes;
 mod models;
 mod programs;
@@ -32,21 +33,10 @@ use trellis::unstable::Technique::*;
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
-    let compiling = [
-        NativeBatch,
-        GivenUpBatch,
-        NativeMemo,
-        GivenUpMemo,
-        Table,
-        SharedCode,
-        GeneralBody,
-        SkippedDrops,
-        Deputies,
-        Errand,
-    ];
+    let compiling =
+        [NativeBatch, GivenUpBatch, NativeMemo, Table, SharedCode, GeneralBody, SkippedDrops, Deputies, Errand];
     let packing = [Shuffle, WordOrder];
-    let spreading =
-        [Shards, SplitShards, Rounds, Threads, Combining, DirectIndex, Echoes, Lanes, DroppedLanes, Squaring];
+    let spreading = [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring];
     let streaming = [StatesAsBits, Pull, CarriedChances];
     let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =
@@ -75,6 +65,13 @@ fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
 }
 
 #[test]
+fn dense_sweeps_agree_with_a_plain_map() {
+    try_cases(&[DirectIndex, Echoes, Combining], |generator, outcomes| {
+        hold_to(ledgers::random(generator), generator, outcomes)
+    });
+}
+
+#[test]
 fn a_true_symmetry_changes_nothing() {
     try_cases(&[Symmetry, AlphaBeta], |generator, outcomes| hold_to(rings::random(generator), generator, outcomes));
 }
@@ -88,7 +85,7 @@ fn loops_over_lists_and_records_agree_with_a_plain_map() {
 
 #[test]
 fn general_code_agrees_with_an_oracle_that_copies_everything() {
-    try_cases(&[GeneralFunction, GeneralLoop], |generator, outcomes| {
+    try_cases(&[GeneralFunction, GeneralLoop, GivenUpMemo], |generator, outcomes| {
         hold_to(programs::random(generator), generator, outcomes)
     });
 }
