@@ -4,6 +4,7 @@ pub mod algebra;
 pub mod block;
 mod components;
 mod depot;
+mod difference;
 pub mod echoes;
 mod fan;
 pub mod frame;

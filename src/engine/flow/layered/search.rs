@@ -4,9 +4,11 @@
 //! to strike out what is old. So this suits a graph that is wide rather than deep.
 
 use super::super::Engine;
+use super::super::drive::Stretch;
+use super::super::scatter::{Route, Scatter};
 use super::outbox::Outbox;
 use super::pass::Census;
-use super::scan::{Part, groups};
+use super::scan::{Part, groups, records_in};
 use super::stage::Stage;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Ending, Keys, Task, Verdict};
@@ -14,11 +16,6 @@ use crate::engine::store::algebra::Weights;
 use crate::engine::store::block::Span;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
-/// Keys whose look-ups overlap their misses of the cache.
-const PROBED_KEYS: usize = 128;
 
 /// Where a search ends, if there are states left.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,13 +82,14 @@ impl Engine<'_> {
         let is_judged = self.space.ending != Ending::Nothing;
         let mut kept = Outbox::local(self, current.width, is_judged.into());
         let mut census = Census::default();
+        let mut stretches = Vec::new();
         let (mut ones, mut has_met_again, mut has_met_goal) = (0, false, false);
         self.visit(current, Weights::Presence, |table, part| {
             let own_ones = ones_in(table);
             let earlier = behind.iter().zip(&facts.ones).filter(|(_, theirs)| *theirs & own_ones != 0);
             let earlier: Vec<&Layer> = earlier.map(|(layer, _)| layer).collect();
             self.usage.add(Technique::SkippedLayer, (own_ones != 0 && earlier.len() < behind.len()).into());
-            has_met_again |= self.subtract(table, part.span, &earlier)? > 0;
+            has_met_again |= self.subtract(table, part.span, &earlier, &mut stretches)? > 0;
             ones |= own_ones;
             census.add(table);
             if !is_judged {
@@ -133,31 +131,27 @@ impl Engine<'_> {
     }
 
     /// Drops the states that these layers have too, and tells how many went.
-    fn subtract(&self, table: &mut Table, span: Span, earlier: &[&Layer]) -> Attempt<usize> {
-        let Some(blocks) = groups(earlier.iter().flat_map(|layer| layer.blocks()), span, usize::MAX).pop() else {
-            return Ok(0);
-        };
-        table.index_all(self.workers);
-        let fresh = |keys: Keys| keys.records().map(|_| AtomicBool::new(true)).collect();
-        let is_new: Vec<Vec<AtomicBool>> = table.slices().into_iter().map(fresh).collect();
-        let strike_out = |(): &mut (), keys: Keys| match keys.stride {
-            1 => strike_out::<1>(table, keys, &is_new),
-            _ => strike_out::<0>(table, keys, &is_new),
-        };
-        self.scan(&blocks, span, table.width, &mut Vec::new(), strike_out)?;
-        Ok(table.retain(&is_new.into_iter().flatten().map(AtomicBool::into_inner).collect::<Vec<_>>()))
-    }
-}
-
-/// `WIDTH` is the key's width, or zero for any.
-fn strike_out<const WIDTH: usize>(table: &Table, keys: Keys, is_new: &[Vec<AtomicBool>]) {
-    let width = if WIDTH == 0 { keys.stride } else { WIDTH };
-    for batch in keys.batches(PROBED_KEYS) {
-        table.touch(batch.words, width);
-        for key in batch.words.chunks_exact(width) {
-            if let Some(at) = table.find(key) {
-                is_new[at.shard][at.place].store(false, Relaxed);
-            }
+    fn subtract(
+        &self,
+        table: &mut Table,
+        span: Span,
+        earlier: &[&Layer],
+        stretches: &mut Vec<Stretch<Scatter>>,
+    ) -> Attempt<usize> {
+        let arrivals = table.len();
+        let width = table.width;
+        let route = Route::into_shards(table);
+        // The latest layers hold most of what is old, and leave a smaller table for the others.
+        let blocks = earlier.iter().rev().flat_map(|layer| layer.blocks());
+        for group in groups(blocks, span, self.depot().table_words() / 2 / width) {
+            let used = self.scan(&group, span, width, stretches, |own, keys| own.output.sort(keys, route))?;
+            let sorted = &stretches[..used];
+            self.workers.each(records_in(&group, span), &mut table.shards, |number, shard| {
+                let buckets = sorted.iter().map(|stretch| &stretch.output.buckets[number][..]);
+                if width == 1 { shard.remove::<1>(width, buckets) } else { shard.remove::<0>(width, buckets) }
+            });
+            stretches.iter_mut().for_each(|stretch| stretch.output.empty_buckets());
         }
+        Ok(arrivals - table.len())
     }
 }
