@@ -22,8 +22,28 @@ pub struct Workers {
 
 /// Each thread gets this many stretches, so that uneven ones even out. Less work than that isn't shared.
 const STRETCHES: usize = 4;
-/// A shorter wait for the other threads is spent awake.
+/// A shorter wait, for the other threads or for more work, is spent awake.
 const WORTH_SLEEPING: Duration = Duration::from_millis(1);
+
+thread_local! {
+    static IS_LINGERING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps a thread of the pool at work for as long as tasks follow each other closely. By itself it would fall asleep
+/// between two, and waking it can take longer than the next one does.
+fn linger() {
+    if IS_LINGERING.replace(true) {
+        return;
+    }
+    let mut idle_since = Instant::now();
+    while idle_since.elapsed() < WORTH_SLEEPING {
+        match rayon::yield_now() {
+            Some(rayon::Yield::Executed) => idle_since = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
+    IS_LINGERING.set(false);
+}
 
 impl Workers {
     pub fn new(usage: Arc<Usage>) -> Workers {
@@ -106,6 +126,9 @@ impl Workers {
                     busy.fetch_add(1, Ordering::Relaxed);
                     work_off();
                     busy.fetch_sub(1, Ordering::Relaxed);
+                    if !IS_LINGERING.get() {
+                        rayon::spawn(linger);
+                    }
                 });
             }
             work_off();
