@@ -1,7 +1,7 @@
 //! The ways to go on from one state, as the evaluator finds them, in the order in which the engine numbers edges.
 
 use super::Subject;
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Task, steps};
 use crate::eval::{Branch, Evaluator, Successor, Transition};
 use crate::value::Value;
@@ -103,5 +103,6 @@ pub fn opening_decisions(evaluator: &Evaluator, subject: &Subject, numbers: &[us
         return Ok(Value::list([]));
     };
     let all = decisions(evaluator, subject, task, &subject.instance.start, usize::MAX)?;
-    Ok(Value::list(numbers.iter().filter_map(|&number| all.get(number).cloned())))
+    let decision = |&number: &usize| all.get(number).cloned().ok_or_else(|| internal("an opening has no decision"));
+    Ok(Value::list(numbers.iter().map(decision).collect::<Outcome<Vec<_>>>()?))
 }
