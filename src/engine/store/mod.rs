@@ -9,6 +9,7 @@ pub mod echoes;
 mod fan;
 pub mod frame;
 mod graph;
+pub mod invariants;
 pub mod lanes;
 pub mod layer;
 mod levels;
