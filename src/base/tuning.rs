@@ -80,6 +80,10 @@ pub struct Tuning {
     pub opened_words: usize,
     /// Blocks are meant to have at least this many words.
     pub block_words: usize,
+    /// A layer whose parts take several steps by themselves must have this many classes of states for each.
+    pub classes_for_a_part: usize,
+    /// The fewest states that it must have for each that is sent ahead to find those classes.
+    pub states_for_a_scout: usize,
     /// A question that took less time than this is not worth a file.
     pub worth_remembering: Duration,
 }
@@ -124,6 +128,8 @@ impl Tuning {
         tried_states: u64::MAX,
         opened_words: usize::MAX,
         block_words: 1024,
+        classes_for_a_part: 8,
+        states_for_a_scout: 128,
         worth_remembering: Duration::from_millis(5),
     };
 
@@ -166,6 +172,8 @@ impl Tuning {
         tried_states: 0,
         opened_words: 8,
         block_words: 1,
+        classes_for_a_part: 1,
+        states_for_a_scout: 0,
         worth_remembering: Duration::ZERO,
     };
 }

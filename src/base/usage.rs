@@ -102,6 +102,10 @@ pub enum Technique {
     Parts,
     /// Its blocks were first sorted again, as each spanned many parts.
     SortedAgain,
+    /// Each part of a layer took several steps by itself.
+    Legs,
+    /// One that was too large for that was taken in halves.
+    HalvedParts,
     /// Records were sent to another process.
     Sent,
     /// Records from other processes were merged as they came.

@@ -3,6 +3,7 @@
 use crate::contract::{Edges, Keys};
 use crate::engine::store::Links;
 use crate::engine::store::algebra::{Algebra, Arrival, Room};
+use crate::engine::store::invariants::Invariants;
 use crate::engine::store::table::{Indexing, Shard, Sorting, Table};
 
 /// Edges made into records at a time for combining.
@@ -84,6 +85,16 @@ impl Scatter {
         let buckets = &mut self.buckets[..];
         for record in records.words.chunks_exact(stride) {
             buckets[route.sorting.bucket(&record[..width], route.loose_bits, buckets.len())].extend_from_slice(record);
+        }
+    }
+
+    /// The same into the spans of a layer that may be addressed by invariants.
+    pub fn sort_by(&mut self, invariants: Option<&Invariants>, records: Keys, route: Route) {
+        let Some(invariants) = invariants else { return self.sort(records, route) };
+        self.buckets.resize_with(route.buckets, Vec::new);
+        for record in records.records() {
+            let bucket = (u64::from(invariants.address(record)) * route.buckets as u64) >> 32;
+            self.buckets[bucket as usize].extend(record.iter().copied());
         }
     }
 

@@ -2,9 +2,9 @@
 
 use super::squaring::{MOST_STATES, Repetition};
 use crate::base::diagnostic::internal;
-use crate::contract::{Attempt, Plan, Task, steps};
+use crate::contract::{Attempt, Plan, Task};
 use crate::engine::flow::Engine;
-use crate::engine::flow::layered::{Pass, Stage};
+use crate::engine::flow::layered::{Itinerary, Pass, Stage};
 use crate::engine::store::algebra::{Algebra, Amount, HAS_AMOUNT, Moment, Residue, Weights, whole};
 use crate::engine::store::layer::Layer;
 use crate::engine::store::table::Table;
@@ -53,16 +53,16 @@ impl Engine<'_> {
         self.journey(&first, |stage| {
             let mut pass = Pass::new(self, stage, weights);
             let rest = pass.rest();
-            let mut tasks = steps(&rest);
+            let mut itinerary = Itinerary::of(&rest);
             let mut end = 0u128;
             for (round, &length) in [0].iter().chain(lengths).enumerate() {
                 end = end.saturating_add(length);
                 if round < pass.stage.facts.terms.len() {
                     continue;
                 }
-                for (_, task) in (pass.stage.facts.taken..end).zip(&mut tasks) {
-                    pass.step(task)?;
-                }
+                while let left @ 1.. = end - pass.stage.facts.taken
+                    && pass.advance(&mut itinerary, left)?
+                {}
                 let mut term = UBig::ZERO;
                 let add = |_: &[u64], count: &[u64]| term += whole(count);
                 if round == lengths.len() { pass.finish(add) } else { pass.each_goal(add) }?;
@@ -87,6 +87,9 @@ impl Engine<'_> {
     }
 
     fn follow(&self, plan: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<()> {
+        if self.is_in_layers() && !self.may_square(plan, weights) {
+            return pass.take_steps(Plan::length(plan));
+        }
         for item in plan {
             match item {
                 _ if pass.is_over() => break,
@@ -103,6 +106,15 @@ impl Engine<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether any loop of the plan is one that squaring might skip.
+    fn may_square(&self, plan: &[Plan], weights: Weights) -> bool {
+        let has_long_loop = |item: &Plan| match item {
+            Plan::Step(_) => false,
+            Plan::Repeat { times, body } => *times >= self.tuning.squared_rounds || self.may_square(body, weights),
+        };
+        matches!(weights, Weights::Residue(_) | Weights::Moment(..)) && plan.iter().any(has_long_loop)
     }
 
     /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.

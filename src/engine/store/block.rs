@@ -10,7 +10,7 @@ const MAGIC: u32 = u32::from_le_bytes(*b"TRL1");
 /// They let the last value be read and written as a whole word.
 const PADDING: usize = 8;
 
-/// A stretch of addresses. A key's address is the low half of its hash.
+/// A stretch of addresses. A key's address is the low half of its hash, unless its layer has invariants.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub first: u32,

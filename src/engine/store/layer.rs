@@ -5,6 +5,7 @@
 //! the blocks' own, so two layers can be set side by side, and a checkpoint suits any number of processes.
 
 use super::block::{self, Header, Span};
+use super::invariants::Invariants;
 use super::table::{Table, hash};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::disk::{Shelf, ShelfReader};
@@ -20,6 +21,8 @@ pub struct Layer {
     pub total: u64,
     /// Whether no key comes twice.
     pub is_merged: bool,
+    /// If they are there, a key's address comes from them, and not from its hash. A whole layer has none.
+    pub invariants: Option<Arc<Invariants>>,
     pub body: Body,
 }
 
@@ -64,16 +67,21 @@ impl Drop for Held {
 impl Layer {
     /// For a process that is alone.
     pub fn whole(table: Table) -> Layer {
-        let total = table.len() as u64;
-        Layer { width: table.width, limbs: table.limbs, total, is_merged: true, body: Body::Whole(table) }
+        let empty = Layer::empty(table.width, table.limbs);
+        Layer { total: table.len() as u64, body: Body::Whole(table), ..empty }
     }
 
     pub fn empty(width: usize, limbs: usize) -> Layer {
-        Layer { width, limbs, total: 0, is_merged: true, body: Body::Cut(Vec::new()) }
+        Layer { width, limbs, total: 0, is_merged: true, invariants: None, body: Body::Cut(Vec::new()) }
     }
 
     pub fn stride(&self) -> usize {
         self.width + self.limbs
+    }
+
+    /// For reading its whole records within a span.
+    pub fn reading(&self, span: Span) -> Reading<'_> {
+        Reading { span, stride: self.stride(), invariants: self.invariants.as_deref() }
     }
 
     /// A whole layer has no blocks.
@@ -110,6 +118,16 @@ impl Block {
     }
 }
 
+/// Which of a block's records are wanted, and in what form.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    pub span: Span,
+    /// Each is cut or padded to this many words.
+    pub stride: usize,
+    /// Those of the block's layer.
+    pub invariants: Option<&'a Invariants>,
+}
+
 /// One thread's buffers for reading blocks.
 #[derive(Default)]
 pub struct BlockReader<'a> {
@@ -119,8 +137,8 @@ pub struct BlockReader<'a> {
 }
 
 impl<'a> BlockReader<'a> {
-    /// The block's records that lie in `span`, each of `stride` words.
-    pub fn read(&mut self, block: &'a Block, span: Span, stride: usize, loose_bits: u64) -> Outcome<&[u64]> {
+    pub fn read(&mut self, block: &'a Block, reading: Reading, loose_bits: u64) -> Outcome<&[u64]> {
+        let Reading { span, stride, invariants } = reading;
         let BlockReader { files, bytes, words } = self;
         match &block.place {
             Place::Memory(held) => block::decode(&block.header, &held.bytes, stride, words)
@@ -137,7 +155,9 @@ impl<'a> BlockReader<'a> {
         }
         let mut end = 0;
         for start in (0..words.len()).step_by(stride) {
-            let is_wanted = wanted.has(hash(&words[start..][..block.header.width as usize], loose_bits) as u32);
+            let key = &words[start..][..block.header.width as usize];
+            let address = invariants.map_or_else(|| hash(key, loose_bits) as u32, |invariants| invariants.address(key));
+            let is_wanted = wanted.has(address);
             (0..stride).for_each(|word| words[end + word] = words[start + word]);
             end += usize::from(is_wanted) * stride;
         }

@@ -155,7 +155,6 @@ impl Table {
         self.shards.iter().flat_map(|shard| shard.records.chunks_exact(self.stride()))
     }
 
-    /// The first shard that has any states. In the order of keys those are the least, and not typical.
     /// The records of the first shard that has any.
     pub fn first_shard(&self) -> Keys<'_> {
         let shard = self.shards.iter().find(|shard| !shard.records.is_empty());
@@ -168,16 +167,18 @@ impl Table {
         if !self.is_in_key_order || self.shards.len() == 1 {
             return work(self.first_shard());
         }
-        // Neighbours in the order of the keys share most of their fields, and so do those at even distances.
-        let mut words = Vec::new();
-        for draw in 0..SAMPLE_STATES.min(self.len() as u64 / 16 + 1) {
-            let random = hash(&[draw], 0) as usize;
-            let records = Keys { words: &self.shards[random % self.shards.len()].records, stride };
-            if let Some(place) = (random / self.shards.len()).checked_rem(records.len()) {
-                words.extend_from_slice(records.record(place));
-            }
-        }
+        let words: Vec<u64> = self.drawn(SAMPLE_STATES.min(self.len() as u64 / 16 + 1)).flatten().copied().collect();
         work(Keys { words: &words, stride })
+    }
+
+    /// Up to this many records, from random places. In the order of the keys, neighbours would share most of their
+    /// fields, and so would those at even distances.
+    pub fn drawn(&self, draws: u64) -> impl Iterator<Item = &[u64]> {
+        (0..draws).filter_map(|draw| {
+            let random = hash(&[draw], 0) as usize;
+            let records = Keys { words: &self.shards[random % self.shards.len()].records, stride: self.stride() };
+            Some(records.record((random / self.shards.len()).checked_rem(records.len())?))
+        })
     }
 
     /// The records that have arrived since the last call.

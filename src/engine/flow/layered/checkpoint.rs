@@ -9,6 +9,7 @@ use crate::base::usage::Technique;
 use crate::contract::Attempt;
 use crate::disk::{Checkpoint, Folder, Shelf, ShelfReader};
 use crate::engine::store::block::{HEADER_BYTES, Header, Span};
+use crate::engine::store::invariants::Invariants;
 use crate::engine::store::layer::{Block, Body, Layer, Place};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,6 +41,7 @@ struct SavedLayer {
     limbs: usize,
     total: u64,
     is_merged: bool,
+    invariants: Option<Arc<Invariants>>,
     extents: Vec<Extent>,
 }
 
@@ -148,8 +150,11 @@ impl Engine<'_> {
         let written: Vec<Vec<Block>> =
             stage.layers_mut().map(|layer| self.put_on(&shelf, layer)).collect::<Attempt<_>>()?;
         let mut layers = Vec::new();
-        for (&mut Layer { width, limbs, total, is_merged, .. }, blocks) in stage.layers_mut().zip(written) {
-            layers.push(SavedLayer { width, limbs, total, is_merged, extents: extents_of(&blocks, depot.own_span())? });
+        for (&mut Layer { width, limbs, total, is_merged, ref invariants, .. }, blocks) in
+            stage.layers_mut().zip(written)
+        {
+            let extents = extents_of(&blocks, depot.own_span())?;
+            layers.push(SavedLayer { width, limbs, total, is_merged, invariants: invariants.clone(), extents });
         }
         let own =
             SavedStage { meaning: self.meaning(), facts: stage.facts.clone(), behind: stage.behind.len(), layers };
@@ -187,7 +192,7 @@ impl Engine<'_> {
 
         let mut shelves = BTreeMap::new();
         let mut restored = Vec::new();
-        for SavedLayer { width, limbs, total, is_merged, extents } in layers {
+        for SavedLayer { width, limbs, total, is_merged, invariants, extents } in layers {
             let mut blocks = Vec::new();
             for extent in extents {
                 self.watch.check()?;
@@ -195,7 +200,7 @@ impl Engine<'_> {
                 let shelf = shelves.entry(extent.file.clone()).or_insert_with(|| Shelf::kept(folder, &extent.file));
                 adopt(&extent, shelf, share, &mut blocks)?;
             }
-            restored.push(Layer { width, limbs, total, is_merged, body: Body::Cut(blocks) });
+            restored.push(Layer { width, limbs, total, is_merged, invariants, body: Body::Cut(blocks) });
         }
         let mut restored = restored.into_iter();
         let current = restored.next().ok_or_else(|| folder.unsuited("no layer"))?;

@@ -4,19 +4,24 @@
 //! Every process runs the same algorithm on its own share, and so makes the same calls in the same order. All weights
 //! are gathered by operations that commute, so no answer depends on the order in which records arrive.
 
+mod carrier;
+mod census;
 mod checkpoint;
 mod folding;
 mod journey;
+mod legs;
 mod open;
 mod outbox;
 mod pass;
 mod post;
 mod pull;
 mod scan;
+mod scouts;
 mod search;
 mod stage;
 mod tidy;
 
+pub use legs::Itinerary;
 pub use outbox::Outbox;
 pub use pass::Pass;
 pub use pull::{Inquirer, Replies};

@@ -51,14 +51,26 @@ impl Engine<'_> {
         let mut table = Table { loose_bits: self.space.loose_bits, ..Table::default() };
         let mut stretches = Vec::new();
         let records = layer.records();
-        let parts = self.parts(records * (layer.width + limbs));
+        self.each_part(layer, records * (layer.width + limbs), &mut |source, part| {
+            table.reset(layer.width, limbs, (records as f64 * part.size) as usize, &self.tuning);
+            Ok(self.absorb(&mut table, source, part.span, weights, &mut stretches)? && visit(&mut table, part)?)
+        })
+    }
+
+    /// Goes through as many parts as this many words would need, for as long as `visit` gives `true`, and tells whether
+    /// it always did. With each part comes a layer from which it is quickly read.
+    pub(super) fn each_part(
+        &self,
+        layer: &Layer,
+        words: usize,
+        visit: &mut dyn FnMut(&Layer, Part) -> Attempt<bool>,
+    ) -> Attempt<bool> {
+        let parts = self.parts(words);
         let rereadings = rereadings(layer.blocks(), parts[0].span);
         for together in parts.chunks(if rereadings > MOST_REREADINGS { rereadings } else { 1 }) {
             let sorted = (together.len() > 1).then(|| self.sorted_again(layer, together, parts.len())).transpose()?;
-            let blocks = sorted.as_ref().unwrap_or(layer).blocks();
             for &part in together {
-                table.reset(layer.width, limbs, (records as f64 * part.size) as usize, &self.tuning);
-                if !(self.absorb(&mut table, blocks, part.span, weights, &mut stretches)? && visit(&mut table, part)?) {
+                if !visit(sorted.as_ref().unwrap_or(layer), part)? {
                     return Ok(false);
                 }
             }
@@ -66,15 +78,25 @@ impl Engine<'_> {
         Ok(true)
     }
 
+    /// The same states, addressed by their whole keys. It ends with an exchange.
+    pub(super) fn without_invariants(&self, layer: &Layer) -> Attempt<Layer> {
+        let mut outbox = Outbox::shared(self, layer.width, layer.limbs);
+        self.stream(layer, |slices, part| outbox.add(slices, part))?;
+        outbox.finish()
+    }
+
     /// The records of some parts in a row, in a block or more for each of those. There are `cuts` parts in all.
     fn sorted_again(&self, layer: &Layer, parts: &[Part], cuts: usize) -> Attempt<Layer> {
         self.usage.note(Technique::SortedAgain);
         let span = Span { first: parts[0].span.first, last: parts[parts.len() - 1].span.last };
-        let mut outbox = Outbox::local(self, layer.width, layer.limbs).in_cuts(cuts);
+        let mut outbox =
+            Outbox::local(self, layer.width, layer.limbs).in_cuts(cuts).addressed_by(layer.invariants.clone());
         for group in groups(layer.blocks(), span, self.depot().table_words() / 2 / layer.stride()) {
             outbox.round(1.0, |workspace, route| {
-                let sort = |own: &mut Stretch<Scatter>, records: Keys| own.output.sort(records, route);
-                Ok(self.scan(&group, span, layer.stride(), &mut workspace.stretches, sort).map(drop)?)
+                let sort = |own: &mut Stretch<Scatter>, records: Keys| {
+                    own.output.sort_by(layer.invariants.as_deref(), records, route)
+                };
+                Ok(self.scan(&group, layer.reading(span), &mut workspace.stretches, sort).map(drop)?)
             })?;
         }
         Ok(outbox.into_merged())

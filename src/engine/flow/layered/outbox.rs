@@ -19,6 +19,7 @@ use crate::disk::Shelf;
 use crate::engine::store::Depot;
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::block::{self, Header, Span};
+use crate::engine::store::invariants::Invariants;
 use crate::engine::store::layer::{Block, Body, Layer};
 use crate::engine::store::table::{Sorting, Table};
 use std::sync::Arc;
@@ -43,6 +44,7 @@ pub struct Outbox<'e> {
     /// The spans for each process.
     cuts: usize,
     are_cuts_fixed: bool,
+    invariants: Option<Arc<Invariants>>,
     workspace: Workspace,
     may_combine: bool,
     /// Sources taken so far, and the words that they have made.
@@ -77,6 +79,7 @@ impl<'e> Outbox<'e> {
             is_local: false,
             cuts: 1,
             are_cuts_fixed: false,
+            invariants: None,
             workspace: Workspace::default(),
             may_combine: engine.space.loose_bits != 0,
             sources: 0,
@@ -103,7 +106,17 @@ impl<'e> Outbox<'e> {
         Outbox { cuts, are_cuts_fixed: true, ..self }
     }
 
-    /// Lets the layer become a table, of about `expected` states.
+    /// With invariants, records can only be added as they are.
+    pub(super) fn addressed_by(self, invariants: Option<Arc<Invariants>>) -> Outbox<'e> {
+        Outbox { invariants, ..self }
+    }
+
+    /// With weights, the layer becomes a table at the end if it is small.
+    pub(super) fn or_as_table(self, weights: Option<Weights>) -> Outbox<'e> {
+        Outbox { weights, ..self }
+    }
+
+    /// The same for a layer of about `expected` states, which with no disk is a table from the start.
     pub(super) fn folding(self, weights: Weights, expected: usize) -> Outbox<'e> {
         let as_it_goes = || Folding::new(self.engine, weights, self.width, self.limbs, expected);
         let folding = self.depot.folder.is_none().then(as_it_goes);
@@ -162,6 +175,7 @@ impl<'e> Outbox<'e> {
     /// Adds records as they are.
     pub fn add(&mut self, records: &[Keys], part: Part) -> Attempt<()> {
         let workers = self.engine.workers;
+        let invariants = self.invariants.clone();
         self.pour(records, part, &mut |round, workspace, route| {
             let count = round.iter().map(|keys| keys.len()).sum();
             let shares = round.chunks(round.len().div_ceil(workers.stretches(count)));
@@ -169,8 +183,9 @@ impl<'e> Outbox<'e> {
                 workspace.stretches.resize_with(shares.len(), Stretch::default);
             }
             let mut jobs: Vec<_> = workspace.stretches.iter_mut().zip(shares).collect();
-            workers
-                .each(count, &mut jobs, |_, (own, share)| share.iter().for_each(|&keys| own.output.sort(keys, route)));
+            workers.each(count, &mut jobs, |_, (own, share)| {
+                share.iter().for_each(|&keys| own.output.sort_by(invariants.as_deref(), keys, route))
+            });
             Ok(())
         })
     }
@@ -291,41 +306,48 @@ impl<'e> Outbox<'e> {
         Ok(())
     }
 
-    fn waiting_records(&self) -> usize {
-        self.blocks.iter().map(|block| block.header.records as usize).sum()
+    /// The blocks so far. Its total is this process's alone.
+    fn take_blocks(&mut self) -> Layer {
+        let total = self.blocks.iter().map(|block| u64::from(block.header.records)).sum();
+        let body = Body::Cut(std::mem::take(&mut self.blocks));
+        Layer {
+            width: self.width,
+            limbs: self.limbs,
+            total,
+            is_merged: false,
+            invariants: self.invariants.take(),
+            body,
+        }
     }
 
-    /// The layer as one table, if it is to be one.
-    fn table(&mut self) -> Attempt<Option<Table>> {
+    /// This process's share, as one table if it is to be one.
+    fn take_share(&mut self) -> Attempt<Layer> {
         if let Some(mut folding) = self.folding.take() {
             self.is_sound &= folding.merge(self.engine)?;
-            return Ok(Some(folding.table));
+            return Ok(Layer::whole(folding.table));
         }
-        let records = self.waiting_records();
+        let cut = self.take_blocks();
+        let records = cut.total as usize;
         let Some(weights) = self.weights.filter(|_| records * self.stride() <= self.depot.table_words()) else {
-            return Ok(None);
+            return Ok(cut);
         };
         let mut table = Table::with_room(self.width, self.limbs, records, &self.engine.tuning);
         table.loose_bits = self.engine.space.loose_bits;
-        self.is_sound &= self.engine.absorb(&mut table, &self.blocks, Span::ALL, weights, &mut Vec::new())?;
-        Ok(Some(table))
+        self.is_sound &= self.engine.absorb(&mut table, &cut, Span::ALL, weights, &mut Vec::new())?;
+        Ok(Layer::whole(table))
     }
 
     /// For a local one. Its total is this process's alone.
-    pub(super) fn into_merged(self) -> Layer {
-        let total = self.waiting_records() as u64;
-        Layer { width: self.width, limbs: self.limbs, total, is_merged: true, body: Body::Cut(self.blocks) }
+    pub(super) fn into_merged(mut self) -> Layer {
+        Layer { is_merged: true, ..self.take_blocks() }
     }
 
     /// For a shared one. Gives `None` if a weight has overflowed in any process. It ends with an exchange.
     pub(super) fn try_finish(mut self) -> Attempt<Option<Layer>> {
         while self.flush(false)? {}
         self.workspace = Workspace::default();
-        let table = self.table()?;
-        let is_merged = table.is_some();
-        let body = table.map_or(Body::Cut(self.blocks), Body::Whole);
-        let mut layer = Layer { width: self.width, limbs: self.limbs, total: 0, is_merged, body };
-        let all = self.depot.crew.share((self.is_sound, is_merged, layer.records() as u64))?;
+        let mut layer = self.take_share()?;
+        let all = self.depot.crew.share((self.is_sound, layer.is_merged, layer.total))?;
         layer.total = all.iter().map(|(.., records)| records).sum();
         layer.is_merged = all.iter().all(|&(_, is_merged, _)| is_merged);
         Ok(all.iter().all(|&(is_sound, ..)| is_sound).then_some(layer))

@@ -1,73 +1,45 @@
 //! Pushes a sweep forward. A layer that is one process's table takes its step as a [`Sweep`], and any other in parts.
 
 use super::super::{Engine, Sweep};
+use super::census::Census;
 use super::outbox::Outbox;
 use super::scan::Part;
+use super::scouts::Outlook;
 use super::stage::Stage;
 use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Attempt, Keys, Plan, Refusal, Task, steps};
+use crate::contract::{Attempt, Plan, Refusal, Task};
 use crate::engine::store::algebra::{Weights, with_algebra};
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
-use serde::{Deserialize, Serialize};
-
-/// The states that each process shows to the observer.
-const SAMPLE_STATES: usize = 64;
+use std::time::Instant;
 
 /// Drops states that can't matter. Doing so again, or a part at a time, must do no harm.
 pub type Sieve<'a> = &'a dyn Fn(&mut Table) -> Outcome<()>;
 
 pub struct Pass<'p> {
-    engine: &'p Engine<'p>,
+    pub(super) engine: &'p Engine<'p>,
     pub stage: &'p mut Stage,
-    weights: Weights,
+    pub(super) weights: Weights,
     /// It is lent the current layer for each step, and keeps the buffers.
     sweep: Sweep,
     /// For every layer but the first and the last.
     pub sieve: Option<Sieve<'p>>,
     /// Whether each layer goes behind the stage once it is done with.
     pub keeps_layers: bool,
+    pub(super) outlook: Option<Outlook>,
 }
 
-enum Tried {
+pub(super) enum Tried {
     /// From this many states.
     Taken(usize),
     Overflow,
     TooLarge,
 }
 
-/// A layer's size and a few of its records, counted a part at a time.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Census {
-    pub states: usize,
-    sample: Vec<u64>,
-}
-
-impl Census {
-    pub fn add(&mut self, table: &Table) {
-        self.states += table.len();
-        let room = SAMPLE_STATES - self.sample.len() / table.width;
-        table.records().take(room).for_each(|record| self.sample.extend(&record[..table.width]));
-    }
-
-    /// That of all the processes. It is an exchange.
-    pub fn in_all(self, engine: &Engine) -> Outcome<Census> {
-        let join = |all: Census, own: Census| Census {
-            states: all.states + own.states,
-            sample: [all.sample, own.sample].concat(),
-        };
-        Ok(engine.share(self)?.into_iter().fold(Census::default(), join))
-    }
-
-    pub fn report(&self, engine: &Engine) -> Outcome<()> {
-        engine.observer.layer(self.states, Keys { words: &self.sample, stride: engine.space.width() })
-    }
-}
-
 impl<'p> Pass<'p> {
     pub fn new(engine: &'p Engine<'p>, stage: &'p mut Stage, weights: Weights) -> Pass<'p> {
         let sweep = Sweep::new(engine, Table::default()).or_directly(engine);
-        Pass { engine, stage, weights, sweep, sieve: None, keeps_layers: false }
+        Pass { engine, stage, weights, sweep, sieve: None, keeps_layers: false, outlook: None }
     }
 
     /// The steps that are still to be taken.
@@ -113,6 +85,7 @@ impl<'p> Pass<'p> {
         let layer = engine.own_share(table);
         engine.agree()?;
         self.stage.current = layer;
+        self.outlook = None;
         self.stage.facts.taken = self.stage.facts.taken.saturating_add(steps);
         Ok(true)
     }
@@ -124,6 +97,7 @@ impl<'p> Pass<'p> {
     /// Takes one step, and gives the number of states that it was taken from.
     pub fn step(&mut self, task: Task) -> Attempt<usize> {
         let (engine, sieve) = (self.engine, self.sieve());
+        self.outlook = None;
         engine.pause(self.stage)?;
         let taken = self.stage.facts.taken;
         let is_tried_again = self.stage.reported == Some(taken);
@@ -141,28 +115,21 @@ impl<'p> Pass<'p> {
             match if is_whole { self.step_whole(task)? } else { self.step_in_parts(task, is_reported)? } {
                 Tried::Taken(states) => return Ok(states),
                 Tried::TooLarge => is_whole = false,
-                Tried::Overflow if matches!(self.weights, Weights::Count) => {
-                    let layer = &mut self.stage.current;
-                    let more = 1 + layer.limbs / 16;
-                    // All the processes must widen alike, so there nothing may fail first.
-                    if engine.depot.is_none() {
-                        engine.watch.charge(layer.records() * more * 8)?;
-                    }
-                    layer.widen(layer.limbs + more);
-                }
+                Tried::Overflow if matches!(self.weights, Weights::Count) => self.widen()?,
                 Tried::Overflow => return Err(Refusal::ScoreOverflow.into()),
             }
         }
     }
 
-    /// Takes the steps that are left, for as long as there are states.
-    pub fn step_to_end(&mut self) -> Attempt<()> {
-        for task in steps(&self.rest()) {
-            if self.is_over() {
-                break;
-            }
-            self.step(task)?;
+    /// Gives each count more words.
+    pub(super) fn widen(&mut self) -> Outcome<()> {
+        let layer = &mut self.stage.current;
+        let more = 1 + layer.limbs / 16;
+        // All the processes must widen alike, so there nothing may fail first.
+        if self.engine.depot.is_none() {
+            self.engine.watch.charge(layer.records() * more * 8)?;
         }
+        layer.widen(layer.limbs + more);
         Ok(())
     }
 
@@ -193,11 +160,17 @@ impl<'p> Pass<'p> {
     }
 
     fn step_in_parts(&mut self, task: Task, is_reported: bool) -> Attempt<Tried> {
+        let started = Instant::now();
         let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
         self.sweep = Sweep::new(engine, Table::default()).or_directly(engine);
         // Even a process that has no state should know which step the last run died in.
         engine.expander.kernel(task, 0)?;
         let layer = &mut self.stage.current;
+        // This may be the retreat from a leg, where one class of states was too large.
+        if layer.invariants.is_some() {
+            *layer = engine.without_invariants(layer)?;
+        }
+        let scouts = if self.keeps_layers { 0.0 } else { engine.own_scouts(layer) };
         let expected = if let Body::Whole(table) = &layer.body { table.len() } else { 0 };
         let mut outbox = Outbox::shared(engine, layer.width, layer.limbs).folding(weights, expected);
         let mut kept = self.keeps_layers.then(|| Outbox::local(engine, layer.width, layer.limbs));
@@ -205,6 +178,7 @@ impl<'p> Pass<'p> {
         let mut push = |table: &mut Table, part: Part| {
             sieve.map(|sieve| sieve(table)).transpose()?;
             census.add(table);
+            census.draw(table, scouts * part.size);
             kept.as_mut().map(|kept| kept.add(&table.slices(), part)).transpose()?;
             outbox.push(task, &table.slices(), weights, part)?;
             Ok(outbox.is_sound)
@@ -220,6 +194,10 @@ impl<'p> Pass<'p> {
         self.stage.behind.extend(kept.map(|kept| Layer { total: census.states as u64, ..kept.into_merged() }));
         if !is_reported {
             census.report(engine)?;
+        }
+        if !census.scouts.is_empty() {
+            let time_for_a_step = started.elapsed();
+            self.outlook = Some(Outlook { steps: 1, scouts: census.scouts, lag: Some(task), time_for_a_step });
         }
         Ok(Tried::Taken(census.states))
     }

@@ -162,7 +162,7 @@ impl Engine<'_> {
                 outbox.round(done as f64 / all as f64, |workspace, route| {
                     let reply =
                         |own: &mut Stretch<Scatter>, keys: Keys| answering.sort_replies(keys, &mut own.output, route);
-                    Ok(self.scan(&group, part.span, requests.stride(), &mut workspace.stretches, reply).map(drop)?)
+                    Ok(self.scan(&group, requests.reading(part.span), &mut workspace.stretches, reply).map(drop)?)
                 })?;
             }
             Ok(true)

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, Keys};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::block::Span;
-use crate::engine::store::layer::{Block, BlockReader, Body, Layer};
+use crate::engine::store::layer::{Block, BlockReader, Body, Layer, Reading};
 use crate::engine::store::table::Table;
 
 /// Some of this process's share of a layer.
@@ -25,6 +25,16 @@ impl Part {
     /// For more work on it, once all of it counts as done.
     pub fn end(self) -> Part {
         Part { before: self.before + self.size, size: 0.0, ..self }
+    }
+
+    /// Unless it has only one address.
+    pub fn halves(self) -> Option<[Part; 2]> {
+        let Part { span: Span { first, last }, before, size } = self;
+        let (middle, size) = (first.midpoint(last), size / 2.0);
+        (first < last).then(|| {
+            let lower = Part { span: Span { first, last: middle }, before, size };
+            [lower, Part { span: Span { first: middle + 1, last }, before: before + size, size }]
+        })
     }
 
     /// The fraction of the share that is done, once this fraction of the part is.
@@ -55,17 +65,16 @@ pub(super) fn records_in(blocks: &[&Block], span: Span) -> usize {
 }
 
 impl Engine<'_> {
-    /// Hands `take` the records that these blocks have in `span`, on all threads. It is given as many of the `outputs`
+    /// Hands `take` the records that are wanted of these blocks, on all threads. It is given as many of the `outputs`
     /// as are needed, and the number of those is returned.
     pub(super) fn scan<S: Send + Default>(
         &self,
         blocks: &[&Block],
-        span: Span,
-        stride: usize,
+        reading: Reading,
         outputs: &mut Vec<S>,
         take: impl Fn(&mut S, Keys) + Sync,
     ) -> Outcome<usize> {
-        let records = records_in(blocks, span);
+        let records = records_in(blocks, reading.span);
         let shares = blocks.chunks(blocks.len().div_ceil(self.workers.stretches(records)).max(1));
         if outputs.len() < shares.len() {
             outputs.resize_with(shares.len(), S::default);
@@ -76,7 +85,7 @@ impl Engine<'_> {
             let mut reader = BlockReader::default();
             *ending = share.iter().try_for_each(|block| {
                 watch.check()?;
-                take(output, Keys { words: reader.read(block, span, stride, loose_bits)?, stride });
+                take(output, Keys { words: reader.read(block, reading, loose_bits)?, stride: reading.stride });
                 Outcome::Ok(())
             });
         });
@@ -84,21 +93,22 @@ impl Engine<'_> {
         jobs.into_iter().try_for_each(|(.., ending)| ending).map(|()| used)
     }
 
-    /// Merges into `table` what the blocks have in `span`, and tells whether every weight fitted.
+    /// Merges into `table` what a layer has in `span`, and tells whether every weight fitted.
     pub(super) fn absorb(
         &self,
         table: &mut Table,
-        blocks: &[Block],
+        layer: &Layer,
         span: Span,
         weights: Weights,
         stretches: &mut Vec<Stretch<Scatter>>,
     ) -> Attempt<bool> {
         let stride = table.stride();
         let most_words = self.depot().table_words();
-        for group in groups(blocks, span, (most_words + most_words / 4) / stride) {
+        let reading = Reading { stride, ..layer.reading(span) };
+        for group in groups(layer.blocks(), span, (most_words + most_words / 4) / stride) {
             table.make_room(self.workers, 0, &self.tuning);
             let route = Route::into_shards(table);
-            let used = self.scan(&group, span, stride, stretches, |own, records| own.output.sort(records, route))?;
+            let used = self.scan(&group, reading, stretches, |own, records| own.output.sort(records, route))?;
             if self.merge_by(&mut stretches[..used], table, weights)? {
                 return Ok(false);
             }
@@ -106,7 +116,7 @@ impl Engine<'_> {
         Ok(true)
     }
 
-    /// Lends the records of a merged layer as they lie, which takes no table.
+    /// Lends the records of a layer as they lie, which takes no table.
     pub(in crate::engine) fn stream(
         &self,
         layer: &Layer,
@@ -119,7 +129,7 @@ impl Engine<'_> {
         let mut buffers: Vec<Vec<u64>> = Vec::new();
         let mut before = 0.0;
         for group in groups(layer.blocks(), Span::ALL, self.depot().round_words(1, self.workers.threads()) / stride) {
-            self.scan(&group, Span::ALL, stride, &mut buffers, |buffer, records| {
+            self.scan(&group, layer.reading(Span::ALL), &mut buffers, |buffer, records| {
                 buffer.extend_from_slice(records.words)
             })?;
             let size = records_in(&group, Span::ALL) as f64 / all;

@@ -6,15 +6,15 @@
 use super::super::Engine;
 use super::super::drive::Stretch;
 use super::super::scatter::{Route, Scatter};
+use super::census::Census;
 use super::outbox::Outbox;
-use super::pass::Census;
 use super::scan::{Part, groups, records_in};
 use super::stage::Stage;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Ending, Keys, Task, Verdict};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::block::Span;
-use crate::engine::store::layer::{Body, Layer};
+use crate::engine::store::layer::{Body, Layer, Reading};
 use crate::engine::store::table::Table;
 
 /// Where a search ends, if there are states left.
@@ -141,10 +141,11 @@ impl Engine<'_> {
         let arrivals = table.len();
         let width = table.width;
         let route = Route::into_shards(table);
+        let only_keys = Reading { span, stride: width, invariants: None };
         // The latest layers hold most of what is old, and leave a smaller table for the others.
         let blocks = earlier.iter().rev().flat_map(|layer| layer.blocks());
         for group in groups(blocks, span, self.depot().table_words() / 2 / width) {
-            let used = self.scan(&group, span, width, stretches, |own, keys| own.output.sort(keys, route))?;
+            let used = self.scan(&group, only_keys, stretches, |own, keys| own.output.sort(keys, route))?;
             let sorted = &stretches[..used];
             self.workers.each(records_in(&group, span), &mut table.shards, |number, shard| {
                 let buckets = sorted.iter().map(|stretch| &stretch.output.buckets[number][..]);
