@@ -122,14 +122,24 @@ pub fn hold_to(
             let answer = Trial::random(EngineChoice::Reference, tuning, generator).ask(&formatted, outcomes)?;
             prop_assert!(is_as_expected(&answer, &expected), "formatting changed the answer of\n{}", text);
         } else if turn == 0 {
-            // Which of several mistakes is met first depends on the parts and the processes.
-            let layered = crate::layers::ask(&formatted, generator, &outcomes.usage);
-            let agrees = is_as_expected(&layered, &expected);
-            let layered = layered.map_err(|error| error.to_string());
-            prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", formatted, layered, expected);
+            hold_layers_to(&formatted, &expected, generator, outcomes)?;
         }
         if expected.is_ok() { outcomes.answered() } else { outcomes.refused() }
     }
+    Ok(())
+}
+
+/// Which of several mistakes is met first depends on the parts and the processes, so only the cause is compared.
+pub fn hold_layers_to(
+    text: &str,
+    expected: &Result<String, Cause>,
+    generator: &mut Generator,
+    outcomes: &Outcomes,
+) -> Result<(), TestCaseError> {
+    let layered = crate::layers::ask(text, generator, &outcomes.usage);
+    let agrees = is_as_expected(&layered, expected);
+    let layered = layered.map_err(|error| error.to_string());
+    prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", text, layered, expected);
     Ok(())
 }
 

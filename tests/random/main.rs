@@ -14,6 +14,7 @@ mod expressions;
 mod games;
 mod graphs;
 mod harness;
+mod lamps;
 mod layers;
 mod ledgers;
 mod mazes;
@@ -26,7 +27,7 @@ mod statements;
 #[path = "../common/team.rs"]
 mod team;
 
-use harness::{hold_to, try_cases};
+use harness::{hold_layers_to, hold_to, try_cases};
 use models::Model;
 use proptest::prelude::TestCaseError;
 use trellis::unstable::Technique::*;
@@ -101,4 +102,18 @@ fn a_true_promise_changes_nothing() {
 fn floats_have_the_digits_of_exact_odds() {
     let outcomes = try_cases(&[Floats, ExactAfterFloats, ProvedBounds], chains::compare);
     assert!(outcomes.usage.count(ExactAfterFloats) * 2 <= outcomes.usage.count(Floats), "floats seldom suffice");
+}
+
+#[test]
+fn parts_that_take_several_steps_alone_agree_with_a_plain_map() {
+    try_cases(&[Legs, HalvedParts, Resumed, Sent], |generator, outcomes| {
+        let (model, (question, expected)) = lamps::random(generator);
+        hold_layers_to(&format!("{model}ask answer = {question}"), &expected, generator, outcomes)?;
+        if expected.is_ok() {
+            outcomes.answered()
+        } else {
+            outcomes.refused()
+        }
+        Ok(())
+    });
 }
