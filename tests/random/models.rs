@@ -2,7 +2,7 @@
 
 use crate::expectation::{Cause, Expectation, list, map};
 use crate::expressions::{Datum, Expr, Generator};
-use crate::statements::{Allowed, Field, Statement, World};
+use crate::statements::{Allowed, Field, Statement, World, sequence};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::cell::Cell;
@@ -21,6 +21,12 @@ enum Kind {
     Decisions,
     Game,
     ScoredGame,
+}
+
+impl Kind {
+    fn has_moves(self) -> bool {
+        matches!(self, Kind::Graph | Kind::Game | Kind::ScoredGame)
+    }
 }
 
 pub struct Model {
@@ -54,15 +60,10 @@ impl Model {
                 let (size, field) = (generator.scope.len(), generator.pick(&fields));
                 let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
                 generator.scope.truncate(size);
-                let text = lines.iter().map(|line| format!("{}\n", line.text)).collect::<String>()
-                    + "if false { mark 0 }\n"
-                    + if kind == Game { "" } else { "score 0\n" };
-                let run = move |world| {
-                    lines.iter().try_fold(vec![world], |worlds: Vec<World>, line| {
-                        Some(worlds.into_iter().map(&*line.run).collect::<Option<Vec<_>>>()?.concat())
-                    })
-                };
-                Statement { text, run: std::rc::Rc::new(run) }
+                let mut transition = sequence(lines.into());
+                transition.text += "\nif false { mark 0 }\n";
+                transition.text += if kind == Game { "" } else { "score 0\n" };
+                transition
             })
             .collect();
         let mut lines: Vec<String> = fields.iter().map(|field| field.declaration.clone()).collect();
@@ -93,7 +94,7 @@ impl Model {
 
     /// The branches of the transitions at time `clock`, or `None` for an error.
     fn successors(&self, world: &World, clock: usize) -> Option<Vec<World>> {
-        let has_moves = matches!(self.kind, Kind::Graph | Kind::Game | Kind::ScoredGame);
+        let has_moves = self.kind.has_moves();
         let mut world = world.clone();
         world.variables.insert("clock".into(), Datum::Int(clock.into()));
         let mut all = Vec::new();
@@ -136,9 +137,7 @@ impl Model {
             worlds = worlds.iter().map(|world| self.successors(world, clock)).collect::<Option<Vec<_>>>()?.concat();
             sizes.push(worlds.iter().map(|world| self.state(world)).collect::<BTreeSet<_>>().len());
         }
-        sizes.retain(|&size| {
-            size > 0 || self.kind != Kind::Graph && self.kind != Kind::Game && self.kind != Kind::ScoredGame
-        });
+        sizes.retain(|&size| size > 0 || !self.kind.has_moves());
         Some(sizes)
     }
 

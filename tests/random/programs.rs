@@ -4,7 +4,7 @@
 
 use crate::expectation::{Cause, Expectation, list};
 use crate::expressions::{Datum, Expr, Generator, Variables, expr, one, place, two, wrapped};
-use crate::statements::{Allowed, Field, Statement, World, bound, branching, plain};
+use crate::statements::{Allowed, Field, Statement, World, bound, branching, plain, sequence};
 use dashu_int::IBig;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -355,11 +355,7 @@ impl Generator {
             6 => generator.block(fields, NOTHING_ALLOWED, 1),
             _ => generator.other_change(),
         };
-        let lines: Vec<Statement> = (0..2 + self.below(4)).map(|_| line(self)).collect();
-        let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        branching(text, move |world| {
-            lines.iter().try_fold(world, |world, line| (line.run)(world)?.pop()).map(|world| vec![world])
-        })
+        sequence((0..2 + self.below(4)).map(|_| line(self)).collect())
     }
 }
 

@@ -82,6 +82,11 @@ pub struct Allowed {
     pub acts: bool,
 }
 
+pub fn sequence(lines: Vec<Statement>) -> Statement {
+    let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    branching(text, move |world| lines.iter().try_fold(vec![world], |worlds, line| then(worlds, &*line.run)))
+}
+
 impl Generator {
     /// The long lists make keys of 63, 64, 65 and 129 bits, alone or with their neighbours.
     pub fn field(&mut self, name: String) -> Field {
@@ -136,8 +141,7 @@ impl Generator {
         let lines: Vec<Statement> =
             (0..=self.below(2 + depth)).map(|_| self.statement(fields, allowed, depth)).collect();
         self.scope.truncate(size);
-        let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        branching(text, move |world| lines.iter().try_fold(vec![world], |worlds, line| then(worlds, &*line.run)))
+        sequence(lines)
     }
 
     pub fn fork(&mut self, keyword: &'static str) -> Statement {

@@ -24,15 +24,6 @@ fn json_is_exact() {
 }
 
 #[test]
-fn grids_trees_and_runs_are_drawn() {
-    Folder::with("ask table = [[1, 20], [3, 4]]").run(&[]).prints("table =\n      A   B\n  1   1  20\n  2   3   4");
-    let tree = "plan =\n  Alice: write(0)\n  Alice: write(0)\n  ├─ Bob: write(0)\n  │  Alice: write(1)  => Alice wins\n  └─ Bob: write(1)\n     Alice: write(0)  => Alice wins";
-    Folder::with_example("word_game").run(&["plan"]).prints(tree);
-    let run = "quickest.run =\n  start    syrup = [true, false]\n  flip(1)  syrup = [false, true]\n  flip(1)  syrup = [true, true]";
-    Folder::with_example("pancake_syrup").run(&["--eval", "quickest.run", "--set", "n=1"]).prints(run);
-}
-
-#[test]
 fn each_gives_tables_csv_and_b_files() {
     let folder = Folder::with(SQUARES);
     folder.run(&["square", "--each", "n=1..3"]).prints("n     square\n1     1\n2     4");
@@ -67,8 +58,11 @@ fn use_shares_definitions_and_parameters_but_not_asks() {
 #[test]
 fn every_example_works_outside_the_checkout() {
     let folder = Folder::with("");
-    for line in folder.trellis(&["example"]).output.lines() {
-        folder.save("p.problem", folder.trellis(&["example", line.split(' ').next().unwrap()]).output);
+    let listing = folder.trellis(&["example"]).output;
+    for &(name, text) in trellis::examples() {
+        assert!(listing.lines().any(|line| line.split(' ').next() == Some(name)), "no {name} in {listing}");
+        folder.trellis(&["example", name]).prints(text.trim_end());
+        folder.save("p.problem", text);
         folder.trellis(&["check", "p.problem"]).prints("p.problem: ok");
     }
     folder.trellis(&["example", "batleship"]).fails(2, &["`battleship`"]);
@@ -130,4 +124,27 @@ fn stats_and_completions() {
         .run(&["--stats", "--set", "discs=1"])
         .fails(0, &["states per layer: 1", "peak memory"]);
     assert!(Folder::with("").trellis(&["completions", "bash"]).output.contains("--threads"));
+}
+
+#[test]
+fn a_trace_goes_to_standard_error_a_few_dozen_times() {
+    let ended = Folder::with("\nask total = sum(trace(k * k) for k in 1..=1000)").run(&[]);
+    ended.prints("total = 333833500");
+    assert_eq!(ended.errors.lines().next(), Some("trace: line 2: k * k = 1"));
+    assert!((24..100).contains(&ended.errors.lines().count()), "{}", ended.errors);
+}
+
+#[test]
+fn explain_describes_a_model_with_arguments() {
+    let folder = Folder::with("model Walk(end: int) {\n state at: 0..end\n move go { at += 1 }\n}");
+    let ended = folder.trellis(&["explain", "p.problem", "--model", "Walk(1000)"]);
+    assert!(ended.output.contains("10 bits"), "{}{}", ended.output, ended.errors);
+    folder.trellis(&["explain", "p.problem", "--model", "3"]).fails(2, &["model"]);
+}
+
+#[test]
+fn a_seed_always_gives_the_same_sample() {
+    Folder::with("model M { for _ in 0..4 { step { choose digit in 0..10; mark digit } } }")
+        .run(&["--json", "--eval", "[run.marks for run in sample(M, 3, seed = 7)]"])
+        .prints(r#"{"[run.marks for run in sample(M, 3, seed = 7)]":[[3,1,8,4],[2,0,1,6],[2,4,9,8]]}"#);
 }

@@ -1,4 +1,4 @@
-//! Answers as a terminal shows them, and other output that must stay as it is.
+//! Answers as a terminal shows them.
 
 use crate::Folder;
 use trellis::{Session, Settings, Style};
@@ -36,25 +36,10 @@ fn a_terminal_gets_what_fits_and_a_pipe_gets_it_all() {
 }
 
 #[test]
-fn a_seed_gives_the_sample_that_it_gave_in_the_release() {
-    Folder::with("model M { for _ in 0..4 { step { choose digit in 0..10; mark digit } } }")
-        .run(&["--json", "--eval", "[run.marks for run in sample(M, 3, seed = 7)]"])
-        .prints(r#"{"[run.marks for run in sample(M, 3, seed = 7)]":[[3,1,8,4],[2,0,1,6],[2,4,9,8]]}"#);
-}
-
-#[test]
-fn both_intermediate_forms_can_be_printed() {
-    let folder = Folder::with(
-        "memo fn halves(n: 0..100) -> int { if n < 2 { 0 } else { 1 + n // 2 } }
-model M(top: int) {
-  state bits: [0..size for size in [2, 4]]
-  move flip(k in 0..2) { require bits[k] < top; bits[k] += 1; score k }
-  goal sum(bits) == 2
-}
-ask best = minimize(M(1)).value",
-    );
-    let text = folder.trellis(&["explain", "p.problem", "--code"]).output;
-    insta::with_settings!({snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true}, {
-        insta::assert_snapshot!("intermediate_forms", text);
-    });
+fn grids_trees_and_runs_are_drawn() {
+    Folder::with("ask table = [[1, 20], [3, 4]]").run(&[]).prints("table =\n      A   B\n  1   1  20\n  2   3   4");
+    let tree = "plan =\n  Alice: write(0)\n  Alice: write(0)\n  ├─ Bob: write(0)\n  │  Alice: write(1)  => Alice wins\n  └─ Bob: write(1)\n     Alice: write(0)  => Alice wins";
+    Folder::with_example("word_game").run(&["plan"]).prints(tree);
+    let run = "quickest.run =\n  start    syrup = [true, false]\n  flip(1)  syrup = [false, true]\n  flip(1)  syrup = [true, true]";
+    Folder::with_example("pancake_syrup").run(&["--eval", "quickest.run", "--set", "n=1"]).prints(run);
 }

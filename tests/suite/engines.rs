@@ -135,3 +135,20 @@ fn explain_says_what_runs_each_function() {
         assert!(text.contains(line), "{text}");
     }
 }
+
+#[test]
+fn both_intermediate_forms_can_be_printed() {
+    let folder = Folder::with(
+        "memo fn halves(n: 0..100) -> int { if n < 2 { 0 } else { 1 + n // 2 } }
+model M(top: int) {
+  state bits: [0..size for size in [2, 4]]
+  move flip(k in 0..2) { require bits[k] < top; bits[k] += 1; score k }
+  goal sum(bits) == 2
+}
+ask best = minimize(M(1)).value",
+    );
+    let text = folder.trellis(&["explain", "p.problem", "--code"]).output;
+    insta::with_settings!({snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!("intermediate_forms", text);
+    });
+}

@@ -1,4 +1,4 @@
-//! The bundled problems that read a published format refuse what they would misread.
+//! The bundled problems that take files read them as people save them, and refuse what they would misread.
 
 use crate::Folder;
 
@@ -107,4 +107,52 @@ fn a_blank_cell_of_a_battleship_grid_is_named() {
         let options = ["total", "-s", "rows=2", "-s", "cols=2", "-s", "fleet=1", "-s", "known=@grid.csv"];
         folder.run(&options).fails(2, &["line 2 of `known` has an empty cell"]);
     }
+}
+
+/// K4 has 16 spanning trees, by Cayley's formula, and 5 paths between two vertices.
+#[test]
+fn edges_are_read_as_people_save_them() {
+    let folder = Folder::with_example("graphs");
+    let plain = "a b\na c\nb c\na d\nb d\nc d\n";
+    for text in [
+        plain.to_owned(),
+        format!("\u{feff}# K4\r\n\r\n{}", plain.replace('\n', "  \r\n")),
+        plain.replace(' ', "\t"),
+        plain.replace(' ', ",").replace('a', "\"São Paulo\""),
+        plain.replace(' ', " ; "),
+    ] {
+        folder.save("edges.txt", text);
+        folder.run(&["paths", "spanning_trees", "--set", "edges=@edges.txt"]).prints("paths = 5\nspanning_trees = 16");
+    }
+    for text in ["a b\nc\n", "a,b,1\nb,c,\n", "a,b,1\n,c,2\n"] {
+        folder.save("edges.txt", text);
+        folder.run(&["--set", "edges=@edges.txt"]).fails(2, &["line 2"]);
+    }
+}
+
+/// On a grid of 3 by 3 points, 6 of the 12 paths between opposite corners have 4 edges, and 4 have 6.
+#[test]
+fn a_file_can_add_a_rule_to_the_graph_models() {
+    let own = "use \"graphs.problem\"
+    model Short {
+      state mates: [0..=path_width; path_width] = [1, 0] + list(2..path_width)
+      state is_closed: bool
+      tally length: 0..=6
+      for link in path_links {
+        step {
+          choose taken in [false, true]
+          if taken {
+            require may_join(mates, link.a, link.b)
+            is_closed = mates[link.a] == link.b
+            mates = joined(mates, link.a, link.b)
+            length += 1
+          }
+          require may_leave(mates, link.leaving)
+          mates = left(mates, link.leaving, is_closed)
+        }
+      }
+      goal is_closed and length <= 6
+    }
+    ask short = count(Short)";
+    Folder::with(own).run(&[]).prints("short = 10");
 }

@@ -172,3 +172,18 @@ fn deep_values_and_calls_do_not_depend_on_the_main_stack() {
     let ended = ended(folder.command_of("sh").args(["-c", script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap());
     assert!(ended.status == 0 && ended.output.starts_with("{\"both\":[300000,"), "{}", ended.errors);
 }
+
+/// Every subset has a sum of its own, and no bound is given, so no search can finish.
+const ENDLESS: &str = "model M {
+  state taken: {0..60}
+  for k in 0..60 { step { choose take in [false, true]; if take { taken += {k}; score k % 7 - 3 } } }
+  goal len(taken) % 2 == 0
+}
+ask best = maximize(M).value";
+
+#[test]
+fn a_stopped_search_reports_its_best_run_and_gives_no_answer() {
+    let ended = Folder::with(ENDLESS).run(&["--memory", "300M"]);
+    ended.fails(3, &["the best value so far is", "not proved", "the best run so far"]);
+    assert_eq!(ended.output, "");
+}

@@ -13,7 +13,6 @@ mod large;
 mod limits;
 mod manual;
 mod output;
-mod searching;
 mod session;
 mod structure;
 
