@@ -1,6 +1,7 @@
 """Errors, limits, threads and the command."""
 
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -56,7 +57,15 @@ def test_warnings_are_pythons():
     assert caught[0].filename == __file__
 
 
-def test_another_thread_runs_meanwhile_and_ctrl_c_leaves_the_problem_usable():
+@pytest.fixture
+def ctrl_c_interrupts():
+    """A shell's background job starts with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_another_thread_runs_meanwhile_and_ctrl_c_leaves_the_problem_usable(ctrl_c_interrupts):
     problem = trellis.parse(ENDLESS)
     heard = []
     is_at_work = threading.Event()
