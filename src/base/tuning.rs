@@ -42,8 +42,8 @@ pub struct Tuning {
     pub remembered_positions: usize,
     /// A guided search that still grows fast with this many states goes on by iterative deepening.
     pub deepened_states: usize,
-    /// States of each layer on which a symmetry is checked.
-    pub checked_states: usize,
+    /// A model with no more edges than this is listed whole, to check its `estimate` and `prefer`.
+    pub checked_edges: usize,
     /// The fewest states that a search expands together, if it has that many at one bound.
     pub search_batch: usize,
     /// Items sorted at one stroke, between two looks at the clock.
@@ -62,6 +62,8 @@ pub struct Tuning {
     pub calls_worth_compiling: usize,
     /// The same in fuel, for the general code of a function or a loop.
     pub fuel_worth_compiling: u64,
+    /// A `let` that takes more fuel than this is not worked out to bound the scores, but judged by its code.
+    pub fuel_for_bounds: u64,
     /// Branches that repay giving each thread an evaluator of its own.
     pub worth_deputies: usize,
     /// The most edges for which a tie in floats is settled by working exactly.
@@ -109,7 +111,7 @@ impl Tuning {
         listed_positions: 2_000_000,
         remembered_positions: usize::MAX,
         deepened_states: 1 << 20,
-        checked_states: 256,
+        checked_edges: 100_000,
         search_batch: 1 << 16,
         sorted_piece: 1 << 18,
         front_leaf: 16,
@@ -119,6 +121,7 @@ impl Tuning {
         worth_lowering: 24,
         calls_worth_compiling: 200,
         fuel_worth_compiling: 20_000,
+        fuel_for_bounds: 1_000_000,
         worth_deputies: 50_000,
         edges_for_exact_ties: 500,
         sharing_trial: Duration::from_millis(20),
@@ -153,7 +156,7 @@ impl Tuning {
         listed_positions: 2,
         remembered_positions: 8,
         deepened_states: 2,
-        checked_states: 256,
+        checked_edges: 24,
         search_batch: 2,
         sorted_piece: 2,
         front_leaf: 1,
@@ -163,6 +166,7 @@ impl Tuning {
         worth_lowering: 2,
         calls_worth_compiling: 3,
         fuel_worth_compiling: 5,
+        fuel_for_bounds: 2,
         worth_deputies: 4,
         edges_for_exact_ties: 0,
         sharing_trial: Duration::ZERO,

@@ -56,6 +56,10 @@ pub enum Technique {
     Lanes,
     /// They went back into it, as the sweep's edges took too much memory.
     DroppedLanes,
+    /// The goal was proved false above a counter's top.
+    CappedCounter,
+    /// Runs passed another top, and none of them was seen to count.
+    HarmlessOverrun,
     /// A graph's states were held as a bit for each key.
     StatesAsBits,
     /// A search found its states' numbers in an array.
@@ -90,8 +94,16 @@ pub enum Technique {
     AlphaBeta,
     /// States were merged with their images.
     Symmetry,
+    /// The proof of a symmetry failed.
+    FlawedSymmetry,
     /// States were dropped as others beat them.
     Dominance,
+    /// A model was listed whole, to check its estimate and its preferences.
+    WholeScrutiny,
+    /// They were checked after a search, on states far from the start.
+    FarScrutiny,
+    /// One of them was seen to be false.
+    Breach,
     /// A search began again, as a state may have been dropped for one whose best run needs it.
     StrictSearch,
     /// A search left the states beyond an improving cycle, as they lead to no goal.

@@ -197,12 +197,11 @@ impl<'a> Checker<'a> {
     fn read_field(&mut self, id: usize, span: Span) -> Outcome<Expr> {
         let in_goal = self.context.place == Place::Goal;
         let model = self.own_model()?;
-        let field = &mut self.program.models[model].fields[id];
+        let field = &self.program.models[model].fields[id];
         if field.tally && !in_goal {
             let help = "add to it with `+=`, or make it a `state` field";
             return Err(fault(format!("`{}` is a tally, which only `goal` may read", field.name)).help(help));
         }
-        field.in_goal |= in_goal;
         let ty = field.ty.clone();
         let what = format!("`{}`", field.name);
         self.perform(Effects { reads_fields: true, ..Effects::default() }, &what)?;

@@ -52,15 +52,7 @@ impl<'a> Checker<'a> {
     fn add_mover_field(&mut self, id: ModelId, player: &Type, span: Span) -> usize {
         let bounds = Bounds { domain: self.whole_type(player, span), slots: 0, span };
         let fields = &mut self.program.models[id].fields;
-        fields.push(ir::Field {
-            name: "mover".into(),
-            span,
-            ty: player.clone(),
-            tally: false,
-            in_goal: false,
-            bounds,
-            start: None,
-        });
+        fields.push(ir::Field { name: "mover".into(), span, ty: player.clone(), tally: false, bounds, start: None });
         fields.len() - 1
     }
 }

@@ -191,7 +191,6 @@ impl<'a> Checker<'a> {
             span: name.span,
             ty,
             tally,
-            in_goal: false,
             bounds: Bounds { domain, slots, span },
             start,
         });

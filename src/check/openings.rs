@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         wait_for(&has_begun, model, span);
         model.moves.push(ir::Move { name: "start".into(), arguments: Vec::new(), body });
         let name = ir::BEGUN.into();
-        model.fields.push(ir::Field { name, span, ty: Type::Bool, tally: false, in_goal: false, bounds, start: None });
+        model.fields.push(ir::Field { name, span, ty: Type::Bool, tally: false, bounds, start: None });
         Ok(())
     }
 }

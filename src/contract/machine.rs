@@ -58,7 +58,7 @@ pub trait Observer {
 
     /// It has shown that no run beats this score.
     fn bounded(&self, _score: i128) {}
-    /// A run was dropped for passing the top of a tally that is kept out of the key.
+    /// A run was dropped for passing the top of a counter that is kept out of the key, and is not capped.
     fn tally_passed(&self);
 }
 

@@ -40,11 +40,6 @@ pub enum Refusal {
     UnjudgedPosition(Vec<u64>),
     /// `CycleInScoredGame` for a game in layers.
     CycleSomewhereInScoredGame,
-    /// A state and its image have different futures.
-    FalseSymmetry {
-        state: Vec<u64>,
-        image: Vec<u64>,
-    },
 }
 
 /// Why an algorithm stopped short.

@@ -17,6 +17,8 @@ pub struct Space<'a> {
     pub ending: Ending,
     /// Numbers the tallies' values, when [`Wants::shifts`] keeps them out of the key.
     pub lanes: Option<Ranking>,
+    /// For each of its digits, whether a run that passes the top may be dropped without a word.
+    pub capped: Vec<bool>,
     /// A few bits of the key's first word that transitions tend to overwrite. States that differ only
     /// there often have the same successors, so it pays to expand them together.
     pub loose_bits: u64,

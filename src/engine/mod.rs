@@ -8,11 +8,11 @@ mod flow;
 mod solve;
 mod store;
 
-pub use flow::{Chart, Engine, Explored, Means, Quotient, Symmetry};
+pub use flow::{Chart, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
 pub use solve::{
     Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Grouping, Label, Lone, Method,
-    Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Rough, Sense, Solved, Sought, Stuck, Wager, Walked,
-    Wanted, Ways, split_by_score,
+    Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Rough, Scrutiny, Sense, Solved, Sought,
+    Stuck, Wager, Walked, Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
 pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Sorted, Workers};

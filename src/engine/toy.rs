@@ -55,6 +55,7 @@ impl Toy {
             plan,
             ending,
             lanes: None,
+            capped: Vec::new(),
             loose_bits: 0,
             preferences: Vec::new(),
         };

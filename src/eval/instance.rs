@@ -31,7 +31,7 @@ pub struct Instance {
     pub steps: Vec<(usize, Value)>,
     pub marks: Interner,
     pub long_chances: Interner,
-    /// Set when a run passes the top of a tally that the goal doesn't mention.
+    /// Set when a run passes the top of a counter, and may count all the same.
     pub tally_passed: Arc<AtomicBool>,
     /// What the host keeps for as long as this instance lives, such as its compiled code.
     pub(super) hosted: OnceCell<Box<dyn Any>>,

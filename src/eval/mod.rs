@@ -227,6 +227,12 @@ impl Evaluator {
         self.globals[parameter].replace(Lazy::Ready(value));
     }
 
+    /// Fails if the run has been stopped, or a speculation has run dry. Code that ignores errors calls this after them.
+    pub fn check_progress(&self) -> Outcome<()> {
+        self.watch.check()?;
+        self.fuel.spend(1)
+    }
+
     pub fn check_requirements(&self) -> Outcome<()> {
         self.program.requirements.iter().try_for_each(|requirement| self.run(requirement, &[]).map(drop))
     }

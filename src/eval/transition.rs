@@ -19,8 +19,8 @@ pub enum Successor<'s, 'b> {
     Reaches(&'s Branch<'b>, &'s [u64]),
     /// A `require` failed here, or there was nothing to choose.
     Dropped(Span),
-    /// It passed the top of this tally.
-    Passes(usize),
+    /// It passed the top of this tally, and perhaps of later ones.
+    Passes(&'s Branch<'b>, usize),
 }
 
 type Visitor<'v> = &'v mut dyn FnMut(Successor) -> Outcome<ControlFlow<()>>;
@@ -87,9 +87,10 @@ impl Evaluator {
                 Err(Exit::Failed(error)) => Err(error),
                 Err(Exit::Dropped) => Ok(Successor::Dropped(branch.dropped_at.unwrap_or(body.expr.span))),
                 _ if branch.trail.len() < dictated.len() => Ok(Successor::Dropped(body.expr.span)),
-                _ => self
-                    .pack(instance, &branch.fields, &mut key)
-                    .map(|passed| passed.map_or(Successor::Reaches(&branch, &key), Successor::Passes)),
+                _ => self.pack(instance, &branch.fields, &mut key).map(|passed| match passed {
+                    Some(tally) => Successor::Passes(&branch, tally),
+                    None => Successor::Reaches(&branch, &key),
+                }),
             };
             let successor =
                 successor.map_err(|error| self.within_transition(error.at(body.expr.span), &branch, transition))?;
@@ -135,8 +136,7 @@ impl Evaluator {
         for (place, (field, value)) in self.program.models[instance.model].fields.iter().zip(state).enumerate() {
             match instance.layout.write(place, value, key) {
                 Some(()) => {}
-                // A tally that the goal doesn't mention is the one to warn about.
-                None if field.tally => passed = passed.filter(|_| field.in_goal).or(Some(place)),
+                None if field.tally => passed = passed.or(Some(place)),
                 None => {
                     let domain = abridge(&instance.layout.domains[place].to_string(), 100);
                     let error = fault(format!(

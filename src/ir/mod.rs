@@ -193,8 +193,6 @@ pub struct Field {
     pub span: Span,
     pub ty: Type,
     pub tally: bool,
-    /// Whether the `goal` clause itself names it.
-    pub in_goal: bool,
     pub bounds: Bounds,
     pub start: Option<Body>,
 }

@@ -16,6 +16,8 @@ pub struct Layout {
     pub(super) leading_width: usize,
     /// The bits of each number in a tally, with its count of values.
     pub(super) counters: Vec<(Bits, u64)>,
+    /// The fields that are tallies, each with the number of counters up to its end.
+    tallies: Vec<(usize, usize)>,
     pub interner: Interner,
 }
 
@@ -27,6 +29,7 @@ impl Layout {
             others.into_iter().map(|field| (field, cursor.place(&domains[field]))).collect();
         let leading_width = cursor.word + 1;
         let mut counters = Vec::new();
+        let mut ends = Vec::new();
         for field in tallies {
             let place = cursor.place(&domains[field]);
             for leaf in place.leaves() {
@@ -35,10 +38,35 @@ impl Layout {
                 }
             }
             places.push((field, place));
+            ends.push((field, counters.len()));
         }
         places.sort_by_key(|(field, _)| *field);
         let places = places.into_iter().map(|(_, place)| place).collect();
-        Layout { domains, places, width: cursor.word + 1, leading_width, counters, interner: Interner::default() }
+        let width = cursor.word + 1;
+        Layout { domains, places, width, leading_width, counters, tallies: ends, interner: Interner::default() }
+    }
+
+    /// How many numbers the tallies have in all.
+    pub fn counters(&self) -> usize {
+        self.counters.len()
+    }
+
+    /// The field that a counter is in.
+    pub fn tally_of(&self, counter: usize) -> usize {
+        self.tallies[self.tallies.partition_point(|&(_, end)| end <= counter)].0
+    }
+
+    /// The counters that are above their tops.
+    pub fn passed_counters(&self, state: &[Value]) -> impl Iterator<Item = usize> {
+        fn add(value: &Value, numbers: &mut Vec<Option<usize>>) {
+            match value {
+                Value::List(_) | Value::Tuple(_) => value.parts().iter().for_each(|part| add(part, numbers)),
+                number => numbers.push(number.position()),
+            }
+        }
+        let mut numbers = Vec::new();
+        self.tallies.iter().for_each(|&(field, _)| add(&state[field], &mut numbers));
+        (0..numbers.len()).filter(move |&at| numbers[at].is_none_or(|number| number as u64 >= self.counters[at].1))
     }
 
     /// How many low bits of a key's first word the fields take.

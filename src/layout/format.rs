@@ -4,12 +4,15 @@ use super::fields::Layout;
 use super::place::Bits;
 use crate::base::ranking::Ranking;
 use crate::contract::{Edges, Keys, MOST_LANES, Task};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct KeyFormat {
     /// Words of a key that has every field.
     whole_width: usize,
     variant: Variant,
+    /// For each counter of the tallies, whether a run that passes its top is dropped without raising a flag.
+    pub capped: Arc<[bool]>,
 }
 
 #[derive(Clone)]
@@ -29,11 +32,11 @@ enum Variant {
 
 impl KeyFormat {
     pub fn whole(layout: &Layout) -> KeyFormat {
-        KeyFormat { whole_width: layout.width, variant: Variant::Whole }
+        KeyFormat { whole_width: layout.width, variant: Variant::Whole, capped: vec![false; layout.counters()].into() }
     }
 
     pub fn with_score(layout: &Layout, most: Option<i64>) -> KeyFormat {
-        KeyFormat { whole_width: layout.width, variant: Variant::Scored { most } }
+        KeyFormat { variant: Variant::Scored { most }, ..KeyFormat::whole(layout) }
     }
 
     /// Unless the tallies have too many values.
@@ -41,11 +44,15 @@ impl KeyFormat {
         let (counters, sizes): (Vec<Bits>, Vec<u64>) = layout.counters.iter().rev().copied().unzip();
         let ranking = Ranking::new(sizes).filter(|ranking| ranking.count() <= MOST_LANES as u64)?;
         let variant = Variant::Lanes { width: layout.leading_width, counters, ranking };
-        Some(KeyFormat { whole_width: layout.width, variant })
+        Some(KeyFormat { variant, ..KeyFormat::whole(layout) })
     }
 
     pub fn lanes(&self) -> Option<&Ranking> {
         if let Variant::Lanes { ranking, .. } = &self.variant { Some(ranking) } else { None }
+    }
+
+    pub fn watches_tops(&self) -> bool {
+        self.capped.contains(&false)
     }
 
     pub fn has_score(&self) -> bool {

@@ -1,6 +1,5 @@
 //! `minimize`, `maximize` and `shortest` with a `beam`.
 
-use super::consult::consult;
 use super::quest::{Found, Merit, Quest, no_best_run};
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
@@ -22,8 +21,7 @@ impl Beamed {
         }
         let quest = Quest::new(context, subject, merit)?;
         let kept = width.position().unwrap_or(usize::MAX);
-        let Glimpse { best, bound, is_proved } =
-            consult(context, subject, quest.needs, |inquiry| inquiry.engine.beam(quest.aim, kept))?;
+        let Glimpse { best, bound, is_proved } = quest.beam(kept)?;
         let beamed = Beamed { found: quest.conclude(best)?, bound: bound.map(|cost| quest.value_of(cost)), is_proved };
         let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), width.clone()]);
         Ok(Value::object(identity, Rc::new(beamed)))

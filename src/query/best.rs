@@ -8,6 +8,7 @@ use super::listing::{Ranking, Runs};
 use super::precision::Precision;
 use super::quest::{Found, Merit, Quest, no_best_run};
 use super::space::Needs;
+use super::tallies::Stakes;
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Choices, Objective, Purpose, Wager, Wanted, Ways};
@@ -38,7 +39,8 @@ impl Best {
         let objective =
             if is_hostile || merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
         let wager = Wager { objective, choices: Choices::Allowed, is_hostile, stuck: None };
-        let needs = Needs { scores: merit.reads_scores(), symmetry: true, ..Needs::CHANCES };
+        let stakes = if is_hostile { Stakes::GoalOrFailure } else { Stakes::Goal };
+        let needs = Needs { scores: merit.reads_scores(), symmetry: true, stakes, ..Needs::CHANCES };
         let appraisal = Appraisal::new(&subject, wager, needs, precision);
         let best = Best {
             subject,

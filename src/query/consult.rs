@@ -3,19 +3,22 @@
 use super::expand::{Expander, Failure};
 use super::history::History;
 use super::large::Mode;
-use super::policy::{Hosted, Kernels};
+use super::policy::Kernels;
 use super::reasons::Reasons;
 use super::refusals::Wording;
 use super::space::Needs;
-use super::{Context, Subject, cached};
-use crate::base::diagnostic::{Fault, Outcome, fault, internal};
-use crate::base::limits;
+use super::symmetries::Symmetries;
+use super::tallies::check_tops;
+use super::{Context, Subject};
+use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::profile::Spot;
+use crate::base::usage::Technique;
 use crate::base::watch::{Phase, Watch};
 use crate::contract::{Attempt, Halt, Refusal, Task, Unobserved};
-use crate::engine::{Engine, Finding, Graph, Quotient, Sorted, Symmetry};
+use crate::engine::{Engine, Flaw, Graph, Quotient, Sorted, Symmetry};
 use crate::kernel;
 use crate::layout::KeyFormat;
+use std::cell::Cell;
 use std::sync::Arc;
 
 /// Finding the run behind an error stores the edges up to it, which is not worth it beyond this.
@@ -51,57 +54,60 @@ pub fn consult<T>(
 ) -> Outcome<T> {
     let model = subject.model(context.evaluator);
     let needs = Needs { lanes: needs.lanes && !context.is_in_layers(), ..needs };
-    let may_merge = needs.symmetry && !model.symmetries.is_empty();
-    if may_merge
-        && needs.key_format(&subject.instance, model).lanes().is_none()
-        && let Some(symmetry) = checked_symmetry(Context { mode: Mode::Plain, ..context }, subject)?
-        && let Some(answer) = inquire(context, subject, needs, Some(symmetry), &mut work)?
+    if needs.symmetry
+        && !model.symmetries.is_empty()
+        && needs.key_format(context.evaluator, &subject.instance)?.lanes().is_none()
+        && let Some(answer) = with_symmetry(context, subject, needs, &mut work)?
     {
         return Ok(answer);
     }
-    inquire(context, subject, needs, None, &mut work)?.ok_or_else(|| internal("a question has no answer"))
+    inquire(context, subject, needs, None, &mut work)
 }
 
-fn checked_symmetry(context: Context, subject: &Subject) -> Outcome<Option<Arc<Symmetry>>> {
-    let check = || {
-        let evaluator = context.evaluator;
-        let effects = subject.model(evaluator).effects;
-        let needs = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
-        let wording = Wording { evaluator, subject, has_markers: effects.rolls };
-        let warning = match consult(context, subject, needs, |inquiry| inquiry.engine.find_symmetry())? {
-            Finding::Confirmed(symmetry) => return Ok(Some(Arc::new(symmetry))),
-            Finding::Untested => return Ok(None),
-            Finding::TooManyImages => {
-                fault(format!("this `symmetry` is not used, as a state has over {} images", limits::IMAGES))
-                    .at(subject.model(evaluator).symmetries[0].expr.span)
-                    .help("for things that are interchangeable, write one image that sorts them")
-            }
-            Finding::Doubtful([state, image]) => wording.about_images(
-                "this `symmetry` is not used, as these two states' moves don't pair off",
-                [&state, &image],
-            ),
-        };
-        if context.is_news(subject.instance.model, "symmetry")? {
-            context.warn(&warning);
-        }
-        Ok(None)
+/// Gives `None` if the symmetry can't be used, and for any mistake of the model's, which only its real states can show.
+/// In layers it would be too long a job to begin again, so there either is an error.
+fn with_symmetry<T>(context: Context, subject: &Subject, needs: Needs, work: Work<T>) -> Outcome<Option<T>> {
+    let plain = Context { mode: Mode::Plain, ..context };
+    let effects = subject.model(context.evaluator).effects;
+    let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, is_check: true, ..Needs::default() };
+    let symmetries = Symmetries { context, subject };
+    let learn = || inquire(plain, subject, whole_edges, None, &mut |inquiry| inquiry.engine.find_symmetry());
+    let Some(symmetry) = symmetries.usable(learn)? else { return Ok(None) };
+    let flaw = Cell::new(None);
+    let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
+        Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() => error,
+        result => return result.map(Some),
     };
-    cached(&subject.instance.hosted::<Hosted>().symmetry, check).cloned()
+    if let Some((flaw, time)) = flaw.take() {
+        let refute = &mut |inquiry: &Inquiry| inquiry.engine.is_refuted_by(&flaw, time);
+        if inquire(plain, subject, Needs { is_check: true, ..needs }, None, refute)? {
+            return Err(symmetries.refuted(&flaw));
+        }
+        symmetries.give_up(error)?;
+    }
+    Ok(None)
 }
 
-/// With a symmetry, gives `None` for any mistake of the model's, which only its real states can show.
-/// In layers that would be too long a job, so there the mistake is shown in the state that stands for them.
+type Work<'w, T> = &'w mut dyn FnMut(&Inquiry) -> Attempt<T>;
+
+/// A symmetry to be used, with room for why its proof failed, and after how many layers.
+struct Merging<'a> {
+    symmetry: Arc<Symmetry>,
+    flaw: &'a Cell<Option<(Flaw, usize)>>,
+}
+
 fn inquire<T>(
     context: Context,
     subject: &Subject,
     needs: Needs,
-    symmetry: Option<Arc<Symmetry>>,
-    work: &mut dyn FnMut(&Inquiry) -> Attempt<T>,
-) -> Outcome<Option<T>> {
+    merging: Option<Merging>,
+    work: Work<T>,
+) -> Outcome<T> {
     let Context { evaluator, runtime, .. } = context;
     let _exploring = runtime.watch.enter(Phase::Exploring);
     let instance = &*subject.instance;
-    let format = &needs.key_format(instance, subject.model(evaluator));
+    let format = &needs.key_format(evaluator, instance)?;
+    runtime.usage.add(Technique::CappedCounter, format.capped.contains(&true).into());
     let space = &needs.space(&evaluator.program, instance, format);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
@@ -113,33 +119,37 @@ fn inquire<T>(
     let with_cause = |halt: Halt| match (halt, expander.failure.take()) {
         (Halt::Failed(error), _) if runtime.watch.stopped() => history.standing.add_to(reasons.with_growth(error)),
         (Halt::Failed(error), Some(failure))
-            if failure.task != Task::Images && history.pass().states < TRACED_STATES =>
+            if merging.is_none() && failure.task != Task::Images && history.pass().states < TRACED_STATES =>
         {
             with_run(error, &failure, &Engine::new(space, expander, &Unobserved, means), &wording)
         }
         (halt, _) => wording.of(halt),
     };
-    let quotient = symmetry.map(|symmetry| Quotient::new(expander, symmetry, format.width()));
+    let on_flaw = |flaw: Flaw| {
+        runtime.usage.note(Technique::FlawedSymmetry);
+        let error = Symmetries { context, subject }.unproved(&flaw);
+        let time = history.pass().layers.saturating_sub(1) as usize;
+        merging.as_ref().inspect(|merging| merging.flaw.set(Some((flaw, time))));
+        error
+    };
+    let quotient =
+        merging.as_ref().map(|merging| Quotient::new(expander, merging.symmetry.clone(), format.width(), &on_flaw));
     let engine = quotient.iter().fold(Engine::new(space, expander, history, means), Engine::merging);
     let engine = if let Mode::Layers(depot) = context.mode { engine.in_layers(depot) } else { engine };
     let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
-    let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), &quotient) {
-        (Err(halt), Some(quotient)) if !runtime.watch.stopped() => match quotient.refusal.take() {
-            Some(refusal) => Err(wording.of(refusal.into())),
-            None if context.is_in_layers() => Err(wording.of(halt)),
-            None => Ok(None),
-        },
-        (result, _) => result.map(Some).map_err(with_cause),
-    };
+    let result = runtime.watch.profile.visit(spot, || work(&inquiry)).map_err(with_cause);
 
     if let Some(failure) = runtime.workers.take_failure() {
         runtime.monitor.complain(format!("no more threads could be started ({failure}), so one does all the work"));
     }
-    if instance.tally_passed.swap(false, std::sync::atomic::Ordering::Relaxed) && result.is_ok() {
-        reasons.warn_of_passed_tally()?;
+    if !needs.is_check {
+        history.tell_statistics();
     }
-    history.tell_statistics();
+    if result.is_err() {
+        instance.tally_passed.store(false, std::sync::atomic::Ordering::Relaxed);
+    }
+    check_tops(context, instance, needs.stakes)?;
     result
 }
 

@@ -5,6 +5,7 @@ use super::counted::Counted;
 use super::large::Aptitude;
 use super::score_range::never_improves;
 use super::space::{Needs, dense_format};
+use super::tallies::Stakes;
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Attempt, MarkId, Plan, Verdict};
@@ -161,7 +162,8 @@ impl<'a> Census<'a> {
 
     pub fn terms(self) -> Outcome<Value> {
         let lengths = self.context.evaluator.round_lengths(&self.subject.instance)?;
-        let terms = self.consult(Needs::PLAIN, |inquiry| inquiry.engine.terms(&lengths, self.word_modulus()))?;
+        let needs = Needs { stakes: Stakes::GoalAtAnyStep, ..Needs::PLAIN };
+        let terms = self.consult(needs, |inquiry| inquiry.engine.terms(&lengths, self.word_modulus()))?;
         Ok(Value::list(terms.into_iter().map(|term| self.reduced(term)).collect::<Outcome<Vec<_>>>()?))
     }
 
@@ -296,7 +298,7 @@ pub fn made_marks(subject: &Subject, counts: Vec<UBig>) -> impl Iterator<Item = 
 
 /// The limit on the score, if no run that has passed it can come back under it.
 pub fn usable_limit(context: Context, subject: &Subject, up_to: Option<i64>) -> Outcome<Option<i64>> {
-    if up_to.is_none() || never_improves(context.evaluator, &subject.instance, 1)? {
+    if up_to.is_none() || never_improves(context, &subject.instance, 1)? {
         return Ok(up_to);
     }
     let has_no_loss =

@@ -31,7 +31,7 @@ pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Out
 pub fn distances(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Value> {
     let evaluator = context.evaluator;
     let scores = subject.model(evaluator).effects.scores;
-    let is_monotone = !scores || never_improves(evaluator, &subject.instance, 1)?;
+    let is_monotone = !scores || never_improves(context, &subject.instance, 1)?;
     let prelude = i64::from(!scores && subject.has_prelude(evaluator));
     let farthest = up_to.map_or(i64::MAX - 1, as_limit) + prelude;
     let Distances { words, distances } = consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| {

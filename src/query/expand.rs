@@ -100,7 +100,7 @@ impl Expand for Expander<'_> {
     }
 
     fn least_cost(&self, sign: i64) -> Outcome<Option<i64>> {
-        least_cost(self.evaluator, self.instance, sign)
+        least_cost(self.kernels.context, self.instance, sign)
     }
 
     fn long_chances(&self) -> Vec<RBig> {

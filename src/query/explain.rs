@@ -141,7 +141,7 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
         lanes: !effects.rolls,
         ..Needs::default()
     };
-    let format = &needs.key_format(instance, model);
+    let format = &needs.key_format(context.evaluator, instance)?;
     let kind = match () {
         _ if model.game.is_some() => "a game".into(),
         _ if model.is_sweep() => format!("a sweep of {} steps", Plan::length(&instance.plan)),

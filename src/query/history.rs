@@ -3,6 +3,7 @@
 use super::large::Mode;
 use super::space::Needs;
 use super::standing::Standing;
+use super::tallies::{Stakes, check_tops};
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
 use crate::base::events::{Event, Progress, Statistics};
@@ -23,6 +24,7 @@ pub struct History<'a> {
     subject: &'a Subject,
     /// Words of a key that hold fields.
     field_width: usize,
+    stakes: Stakes,
     started: Instant,
     reported: Cell<Instant>,
     given_up_before: u64,
@@ -59,6 +61,7 @@ impl<'a> History<'a> {
             context,
             subject,
             field_width,
+            stakes: needs.stakes,
             started,
             reported: started.into(),
             given_up_before,
@@ -110,6 +113,11 @@ impl Observer for History<'_> {
 
     fn layer(&self, states: usize, sample: Keys) -> Outcome<()> {
         self.standing.keep_up();
+        // In layers the flag must stay up, for the checkpoints and the other processes.
+        if self.subject.instance.tally_passed.load(Relaxed) && !self.context.is_in_layers() {
+            check_tops(self.context, &self.subject.instance, self.stakes)?;
+        }
+        self.context.runtime.states_listed.update(|so_far| so_far.wrapping_add(states as u64));
         let pass = &mut *self.pass.borrow_mut();
         pass.layers += 1;
         pass.states = pass.states.saturating_add(states as u64);
@@ -165,8 +173,6 @@ impl Observer for History<'_> {
     }
 
     fn tally_passed(&self) {
-        if !self.subject.model(self.context.evaluator).fields.iter().any(|field| field.tally && field.in_goal) {
-            self.subject.instance.tally_passed.store(true, Relaxed);
-        }
+        self.subject.instance.tally_passed.store(true, Relaxed);
     }
 }

@@ -72,8 +72,11 @@ impl<'a> Interpreter<'a> {
                     edges.marks.push(Marking { edge: edges.sources.len() as u32, mark });
                 }
             }
-            Successor::Passes(field) if !self.model.fields[field].in_goal => {
-                self.instance.tally_passed.store(true, Relaxed);
+            Successor::Passes(branch, _) if self.format.watches_tops() => {
+                let mut passed = self.instance.layout.passed_counters(&branch.fields);
+                if !passed.any(|counter| self.format.capped[counter]) {
+                    self.instance.tally_passed.store(true, Relaxed);
+                }
                 return Ok(());
             }
             _ => return Ok(()),

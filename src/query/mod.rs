@@ -25,6 +25,7 @@ mod playbook;
 mod policy;
 mod position;
 mod precision;
+mod promises;
 mod quest;
 mod reasons;
 mod refusals;
@@ -38,6 +39,8 @@ mod space;
 mod standing;
 mod states;
 mod strategy;
+mod symmetries;
+mod tallies;
 
 pub use large::{Brief, Order, Outfit, recalled_global};
 pub use obey::obey;
@@ -79,6 +82,8 @@ pub struct Runtime {
     pub tuning: Cell<Tuning>,
     pub usage: Arc<Usage>,
     time_in_questions: Cell<std::time::Duration>,
+    /// By all passes of all questions.
+    states_listed: Cell<u64>,
     new_evaluator: NewEvaluator,
 }
 

@@ -39,7 +39,8 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
     };
     let best = |merit: Merit| {
         let wanted = if operands[0] > Value::Int(Wanted::Cost as i64) { Wanted::Ties } else { Wanted::Cost };
-        Quest::new(context, subject, merit)?.optimum(wanted, None).map(drop)
+        let quest = Quest::new(context, subject, merit)?;
+        (if operands.len() > 1 { quest.without_preferences() } else { quest }).optimum(wanted, None).map(drop)
     };
     match job {
         "count" => census(Question::Count),

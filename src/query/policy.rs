@@ -9,6 +9,8 @@
 //! provisional, and is made again each time that the allowance has doubled.
 
 use super::Context;
+use super::promises::Trusts;
+use super::tallies::Tops;
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::tuning::Tuning;
@@ -81,8 +83,12 @@ type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
 #[derive(Default)]
 pub struct Hosted {
     standings: Standings,
-    /// Once it has been checked. One that is in doubt is not used.
+    /// Once it has been learnt, if it is a group.
     pub symmetry: OnceCell<Option<Arc<Symmetry>>>,
+    /// Whether its proof has failed.
+    pub is_symmetry_flawed: Cell<bool>,
+    pub trusts: Trusts,
+    pub tops: Tops,
 }
 
 impl<'a> Context<'a> {

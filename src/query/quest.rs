@@ -2,16 +2,19 @@
 
 use super::consult::{Inquiry, consult};
 use super::large::{Aptitude, Job, Portable, tackle};
+use super::promises::{Promises, is_better};
 use super::refusals::Wording;
 use super::runs::{self, Run};
 use super::score_range::never_improves;
 use super::space::Needs;
-use super::{Context, Subject, mismatch};
+use super::{Context, Subject};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::contract::{Halt, Refusal, Task};
-use crate::engine::{Aim, Graph, Optimum, Purpose, Ranked, Sense, Wanted, Ways};
-use crate::eval::Evaluator;
-use crate::value::{self, Op, Value};
+use crate::engine::{Aim, Glimpse, Graph, Optimum, Purpose, Ranked, Sense, Wanted, Ways};
+use crate::value::Value;
+
+/// A second operand of a search's job.
+const WITHOUT_PREFERENCES: i64 = 1;
 
 /// What makes one run, or one way of playing, better than another.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +79,8 @@ pub struct Quest<'a> {
     merit: Merit,
     pub aim: Aim,
     pub needs: Needs,
+    /// If the model makes any that bear on this search.
+    promises: Option<Promises<'a>>,
 }
 
 impl<'a> Quest<'a> {
@@ -87,15 +92,61 @@ impl<'a> Quest<'a> {
         let is_advised = scores || !model.effects.scores;
         let is_estimated = is_advised
             && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
-        let is_monotone =
-            !scores || (!model.is_sweep() && never_improves(context.evaluator, &subject.instance, sense.sign())?);
+        let is_monotone = !scores || (!model.is_sweep() && never_improves(context, &subject.instance, sense.sign())?);
         let is_rounded = is_estimated && model.probe(Task::FineEstimate).is_some();
-        let needs = Needs { scores, preferences: is_advised, ..Needs::default() };
-        Ok(Quest { context, subject, merit, aim: Aim { sense, is_estimated, is_rounded, is_monotone }, needs })
+        let aim = Aim { sense, is_estimated, is_rounded, is_monotone };
+        let needs = Needs { scores, ..Needs::default() };
+        let mut quest = Quest { context, subject, merit, aim, needs, promises: None };
+        if is_estimated || (is_advised && !model.preferences.is_empty()) {
+            let promises = Promises { context, subject, aim, scores };
+            let trust = promises.trust()?;
+            quest.aim = Aim { is_estimated: trust.estimate, is_rounded: is_rounded && trust.estimate, ..aim };
+            quest.needs.preferences = trust.preferences && !trust.is_small;
+            quest.promises = Some(promises);
+        }
+        Ok(quest)
+    }
+
+    pub fn without_preferences(&self) -> Quest<'a> {
+        Quest { needs: Needs { preferences: false, ..self.needs }, ..*self }
+    }
+
+    /// One pass that keeps this many states of each layer. Preferences leave it room for more that matter.
+    pub fn beam(&self, width: usize) -> Outcome<Glimpse> {
+        let trust = self.promises.map(Promises::trust).transpose()?;
+        let needs = Needs { preferences: trust.is_some_and(|trust| trust.preferences), ..self.needs };
+        let listed = self.context.runtime.states_listed.get();
+        let mut glimpse = consult(self.context, self.subject, needs, |inquiry| inquiry.engine.beam(self.aim, width))?;
+        // No preference is trusted to show that there is no run.
+        glimpse.is_proved &= glimpse.best.is_some() || !self.needs.preferences;
+        if let Some(bound) = glimpse.bound.or(glimpse.is_proved.then_some(i128::MAX)) {
+            self.confirm(bound, glimpse.best.as_ref(), listed)?;
+        }
+        Ok(glimpse)
+    }
+
+    /// Looks for a breach of the promises that have shown this bound, in a search that began at this count of states.
+    fn confirm(&self, bound: i128, optimum: Option<&Optimum>, listed_before: u64) -> Outcome<()> {
+        let searched = self.context.runtime.states_listed.get().wrapping_sub(listed_before);
+        let run = optimum.and_then(|optimum| optimum.run.as_ref());
+        self.promises.map_or(Ok(()), |promises| promises.confirm(bound, run, searched))
     }
 
     /// `known` is the least cost, if the model has an estimate and an earlier search has found that.
     pub fn search(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Found> {
+        let listed = self.context.runtime.states_listed.get();
+        let mut optimum = self.tackle(wanted, known, None)?;
+        // No preference is trusted to show that there is no run.
+        if optimum.is_none() && self.needs.preferences {
+            optimum = self.without_preferences().tackle(wanted, known, Some(WITHOUT_PREFERENCES))?;
+        }
+        if let Some(optimum) = optimum.as_ref().filter(|optimum| optimum.extent > Wanted::Existence) {
+            self.confirm(optimum.cost.into(), Some(optimum), listed)?;
+        }
+        self.conclude(optimum)
+    }
+
+    fn tackle(&self, wanted: Wanted, known: Option<i64>, variant: Option<i64>) -> Outcome<Option<Optimum>> {
         let model = self.subject.model(self.context.evaluator);
         let is_sweep = model.is_sweep();
         let aptitude = match wanted {
@@ -112,19 +163,19 @@ impl<'a> Quest<'a> {
             Merit::FewestMoves => "shortest",
             _ => "maximize",
         };
-        let job = Job { name, operands: &[Value::Int(wanted as i64)], aptitude };
-        self.conclude(tackle(self.context, self.subject, job, &mut |context| {
-            Quest { context, ..*self }.optimum(wanted, known)
-        })?)
+        let operands: Vec<Value> = std::iter::once(wanted as i64).chain(variant).map(Value::Int).collect();
+        let job = Job { name, operands: &operands, aptitude };
+        tackle(self.context, self.subject, job, &mut |context| Quest { context, ..*self }.optimum(wanted, known))
     }
 
     pub fn optimum(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
         let aim = self.aim;
         // The order of choices is that of the real states, and in layers any run is the first.
         let symmetry = wanted <= if self.context.is_in_layers() { Wanted::Cost } else { Wanted::AnyRun };
-        let needs = Needs { symmetry, ..self.needs };
+        // A state that a promise drops is never expanded, so no symmetry could be proved for what follows it.
+        let needs = Needs { symmetry: symmetry && !aim.is_estimated && !self.needs.preferences, ..self.needs };
         consult(self.context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
-            Ok(None) => Ok(inquiry.note_no_runs().map(|()| None)?),
+            Ok(None) if !needs.preferences => Ok(inquiry.note_no_runs().map(|()| None)?),
             Err(Halt::Failed(error))
                 if inquiry.watch.stopped() && !inquiry.is_sweep && !aim.is_monotone && !aim.is_estimated =>
             {
@@ -174,8 +225,8 @@ impl<'a> Quest<'a> {
             if !run.reached_goal(evaluator)? || is_better(self.aim.sense, &value, &achieved) {
                 return Err(internal("the best run doesn't have the best score"));
             }
-            if self.aim.is_estimated {
-                self.check_estimate(evaluator, run, self.aim.sense)?;
+            if let Some(promises) = self.promises.filter(|_| self.aim.is_estimated) {
+                promises.check_estimate(run)?;
             }
             value = achieved;
         }
@@ -183,34 +234,6 @@ impl<'a> Quest<'a> {
         let ties = ties.map(|ties| ties.map(Value::from).map_err(|refusal| wording.of(refusal.into())));
         Ok(Found { extent, cost: Some(cost), value: Some(value), run: run.map(Run::into_value), ties })
     }
-
-    fn check_estimate(&self, evaluator: &Evaluator, run: &Run, sense: Sense) -> Outcome<()> {
-        let instance = &self.subject.instance;
-        let estimate = self.subject.model(evaluator).estimate.as_ref().ok_or_else(mismatch)?;
-        let mut stages = Vec::new();
-        runs::replay(evaluator, self.subject, &run.all_moves(), &mut |so_far| {
-            stages.push((so_far.state.clone(), so_far.score.clone()))
-        })?;
-        stages.pop();
-        for (state, score) in stages {
-            let bound = evaluator.probe(instance, &estimate.bound, &state)?;
-            let rest = value::apply(Op::Subtract, &[run.score.clone(), score])?;
-            if is_better(sense, &rest, &bound) {
-                let bound = bound.to_big();
-                let rest = rest.to_big();
-                let error =
-                    fault(format!("this estimate is wrong: it gives {bound}, but a run goes on to score {rest}"));
-                return Err(evaluator
-                    .within_state(error.at(estimate.bound.expr.span), instance, &state)
-                    .help("an estimate must hold for every way to finish"));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_better(sense: Sense, score: &Value, other: &Value) -> bool {
-    if sense == Sense::Minimize { score < other } else { score > other }
 }
 
 fn unguided(error: Fault) -> Fault {

@@ -1,4 +1,4 @@
-//! Says why: where the last run died, which tally dropped some, and what filled the memory.
+//! Says why: where the last run died, and what filled the memory.
 
 use super::history::History;
 use super::{Context, Subject};
@@ -27,17 +27,6 @@ impl Reasons<'_> {
     fn sampled_states(&self) -> Vec<Vec<Value>> {
         let layout = &self.subject.instance.layout;
         self.history.pass().sample.chunks_exact(self.field_width).map(|key| layout.read(key)).collect()
-    }
-
-    pub fn warn_of_passed_tally(&self) -> Outcome<()> {
-        if let Some(field) = self.model().fields.iter().find(|field| field.tally && !field.in_goal)
-            && self.context.is_news(self.subject.instance.model, "tally")?
-        {
-            let warning = fault("some runs were dropped for passing the top of a tally that `goal` doesn't mention");
-            let help = format!("raise the top, or if this is meant say so with `goal {} <= ...`", field.name);
-            self.context.warn(&warning.at(field.span).help(help));
-        }
-        Ok(())
     }
 
     /// Adds to the error of a run that was stopped.
@@ -106,7 +95,7 @@ impl Reasons<'_> {
         _ = evaluator.branches(instance, transition, state, &[], &mut |successor| {
             ending = match successor {
                 Successor::Dropped(span) => Some((span, "here")),
-                Successor::Passes(field) => Some((fields[field].span, "by passing this tally's top")),
+                Successor::Passes(_, field) => Some((fields[field].span, "by passing this tally's top")),
                 _ => fields.iter().find(|field| field.tally).map(|field| (field.span, "by passing a tally's top")),
             };
             Ok(ControlFlow::Continue(()))

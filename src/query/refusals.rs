@@ -54,12 +54,6 @@ impl Wording<'_> {
             Refusal::LostOutcomes(path) => self
                 .after("in a game, a `require` after a `roll` would leave no position to play on from", &path)
                 .help("use `if` for what the dice decide"),
-            Refusal::FalseSymmetry { state, image } => self
-                .about_images(
-                    "this `symmetry` is false: a state and its image have different futures",
-                    [&state, &image],
-                )
-                .help("the moves, the scores and the goal or the wins must all respect it"),
             Refusal::Unjudged(path) => self.after(UNJUDGED, &path).help(JUDGE_IT),
             Refusal::UnjudgedPosition(key) => {
                 fault(UNJUDGED).note(format!("the position: {}", self.state(&key))).help(JUDGE_IT)
@@ -76,14 +70,7 @@ impl Wording<'_> {
         }
     }
 
-    pub fn about_images(&self, message: &str, keys: [&[u64]; 2]) -> Fault {
-        let mut error = fault(message);
-        error.span = self.subject.model(self.evaluator).symmetries.first().map(|body| body.expr.span);
-        let [state, image] = keys.map(|key| self.state(key));
-        error.note(format!("the state: {state}")).note(format!("its image: {image}"))
-    }
-
-    fn state(&self, key: &[u64]) -> String {
+    pub fn state(&self, key: &[u64]) -> String {
         self.evaluator.in_full(&Type::Of(self.subject.instance.model, Facet::State), &self.subject.state(key))
     }
 

@@ -226,7 +226,7 @@ pub(super) fn replay(
             match successor {
                 Successor::Reaches(branch, _) => advances.push(Advance::of(branch)),
                 Successor::Dropped(span) => obstacle = Some(span),
-                Successor::Passes(field) => obstacle = Some(model.fields[field].span),
+                Successor::Passes(_, field) => obstacle = Some(model.fields[field].span),
                 Successor::Rolls(_) => {}
             }
             Ok(if advances.len() > 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -38,6 +38,7 @@ impl Runtime {
             policy: Policy::default(),
             monitor: Monitor::default(),
             time_in_questions: Cell::default(),
+            states_listed: Cell::default(),
             new_evaluator,
         }
     }

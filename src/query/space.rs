@@ -1,7 +1,9 @@
 //! The facts of a model instance that the engine needs, for one kind of question.
 
+use super::tallies::{self, Stakes};
+use crate::base::diagnostic::Outcome;
 use crate::contract::{Ending, Plan, Preference, Space, Wants};
-use crate::eval::Instance;
+use crate::eval::{Evaluator, Instance};
 use crate::ir::{Expr, Kind, Model, Program, Root};
 use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
 
@@ -28,6 +30,9 @@ pub struct Needs {
     pub past_goal: bool,
     /// One state may stand for all its images.
     pub symmetry: bool,
+    pub stakes: Stakes,
+    /// It is no question, but the check of a promise, and has no statistics.
+    pub is_check: bool,
 }
 
 impl Needs {
@@ -42,15 +47,20 @@ impl Needs {
         most_score: None,
         past_goal: false,
         symmetry: false,
+        stakes: Stakes::Goal,
+        is_check: false,
     };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
 
-    pub fn key_format(self, instance: &Instance, model: &Model) -> KeyFormat {
-        match self.lanes.then(|| dense_format(instance, model)).flatten() {
+    pub fn key_format(self, evaluator: &Evaluator, instance: &Instance) -> Outcome<KeyFormat> {
+        let model = &evaluator.program.models[instance.model];
+        let mut format = match self.lanes.then(|| dense_format(instance, model)).flatten() {
             Some(format) => format,
             None if self.score_in_key => KeyFormat::with_score(&instance.layout, self.most_score),
             None => KeyFormat::whole(&instance.layout),
-        }
+        };
+        format.capped = tallies::unwatched(evaluator, instance)?;
+        Ok(format)
     }
 
     pub fn wants(self, format: &KeyFormat) -> Wants {
@@ -71,6 +81,7 @@ impl Needs {
             plan: model.is_sweep().then_some(&instance.plan),
             ending,
             lanes: format.lanes().cloned(),
+            capped: format.capped.iter().rev().copied().collect(),
             loose_bits: loose_bits(program, instance),
             preferences: if self.preferences { preferences(instance, model) } else { Vec::new() },
         }
@@ -79,9 +90,8 @@ impl Needs {
 
 /// Keys without the tallies, if the model suits that.
 pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
-    // The engine can't tell which tally a run has passed, so all must be alike as to warnings.
-    let mentioned = |in_goal: bool| model.fields.iter().any(|field| field.tally && field.in_goal == in_goal);
-    let suits = model.is_sweep() && mentioned(true) != mentioned(false) && Plan::length(&instance.plan) <= DENSE_STEPS;
+    let has_tally = model.fields.iter().any(|field| field.tally);
+    let suits = model.is_sweep() && has_tally && Plan::length(&instance.plan) <= DENSE_STEPS;
     suits.then(|| KeyFormat::with_lanes(&instance.layout))?
 }
 

@@ -13,6 +13,8 @@ pub enum Cause {
     EndlessRuns,
     UncertainGoal,
     FalseSymmetry,
+    FalsePromise,
+    PassedTop,
 }
 
 impl Cause {
@@ -24,6 +26,7 @@ impl Cause {
                 "out of range",
                 "doesn't fit in",
                 "a tally",
+                "top of the tally",
                 "nothing to roll",
                 "no such key",
                 "`zip` needs",
@@ -33,6 +36,8 @@ impl Cause {
             Cause::EndlessRuns => &["infinitely many"],
             Cause::UncertainGoal => &["not certain"],
             Cause::FalseSymmetry => &["symmetry"],
+            Cause::FalsePromise => &["`estimate` is false", "`prefer` is false"],
+            Cause::PassedTop => &["top of the tally"],
         };
         let message = &error.diagnostics()[0].message;
         error.kind() == ErrorKind::Problem && phrases.iter().any(|phrase| message.contains(phrase))

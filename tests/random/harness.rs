@@ -24,6 +24,8 @@ pub struct Outcomes {
     /// Questions that had no native code.
     pub fallbacks: Cell<u64>,
     pub usage: Usage,
+    /// An error of this cause may take the place of any answer, in the case in hand.
+    pub excuse: Cell<Option<Cause>>,
 }
 
 impl Outcomes {
@@ -48,7 +50,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    fn random(engine: EngineChoice, tuning: Tuning, generator: &mut Generator) -> Trial {
+    pub fn random(engine: EngineChoice, tuning: Tuning, generator: &mut Generator) -> Trial {
         Trial { engine, threads: 1 + generator.below(3), tuning }
     }
 
@@ -79,8 +81,9 @@ fn formatted(text: &str) -> Result<String, TestCaseError> {
     Ok(once)
 }
 
-fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Cause>) -> bool {
+fn is_as_expected(answer: &Result<String, Error>, expected: &Result<String, Cause>, outcomes: &Outcomes) -> bool {
     match (answer, expected) {
+        (Err(error), _) if outcomes.excuse.get().is_some_and(|cause| cause.explains(error)) => true,
         (Ok(answer), Ok(expected)) => answer == expected,
         (Err(error), Err(cause)) => cause.explains(error),
         _ => false,
@@ -99,7 +102,7 @@ pub fn hold_to(
         // Of several mistakes, the one that is reported depends on the size of the shards, but on nothing else.
         let tuning = generator.pick(&[Tuning::STANDARD, Tuning::TINY]);
         let reference = Trial::random(EngineChoice::Reference, tuning, generator).ask(&text, outcomes)?;
-        let agrees = is_as_expected(&reference, &expected);
+        let agrees = is_as_expected(&reference, &expected, outcomes);
         let reference = reference.map_err(|error| error.to_string());
         prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
         // With this, no transition gets native code, and all soon get general code.
@@ -120,11 +123,34 @@ pub fn hold_to(
         let formatted = formatted(&text)?;
         if model.contains("fn main()") {
             let answer = Trial::random(EngineChoice::Reference, tuning, generator).ask(&formatted, outcomes)?;
-            prop_assert!(is_as_expected(&answer, &expected), "formatting changed the answer of\n{}", text);
+            prop_assert!(is_as_expected(&answer, &expected, outcomes), "formatting changed the answer of\n{}", text);
         } else if turn == 0 {
             hold_layers_to(&formatted, &expected, generator, outcomes)?;
         }
-        if expected.is_ok() { outcomes.answered() } else { outcomes.refused() }
+        if reference.is_ok() { outcomes.answered() } else { outcomes.refused() }
+    }
+    Ok(())
+}
+
+/// For a model with a false `estimate` or `prefer`. As it is small, it must be answered rightly. Taken for a large one,
+/// it may be answered wrongly, but any error must be the promise's.
+pub fn hold_liar_to(
+    (model, expectations): (String, Vec<Expectation>),
+    generator: &mut Generator,
+    outcomes: &Outcomes,
+) -> Result<(), TestCaseError> {
+    let (question, expected) = generator.pick(&expectations);
+    let text = format!("{model}ask answer = {question}");
+    let engine = generator.pick(&[EngineChoice::Reference, EngineChoice::Auto]);
+    let small = Tuning { checked_edges: 10_000, ..generator.pick(&[Tuning::STANDARD, Tuning::TINY]) };
+    let answer = Trial::random(engine, small, generator).ask(&text, outcomes)?;
+    prop_assert!(is_as_expected(&answer, &expected, outcomes), "{}\ngave {:?} for {:?}", text, answer, expected);
+    outcomes.answered();
+    let large = Tuning { checked_edges: 4 + generator.below(60), ..small };
+    if let Err(error) = Trial::random(engine, large, generator).ask(&text, outcomes)? {
+        let is_explained = [Cause::FalsePromise, Cause::ImprovingCycle].iter().any(|cause| cause.explains(&error));
+        prop_assert!(is_explained, "{}\ngave {}", text, error);
+        outcomes.refused();
     }
     Ok(())
 }
@@ -137,7 +163,7 @@ pub fn hold_layers_to(
     outcomes: &Outcomes,
 ) -> Result<(), TestCaseError> {
     let layered = crate::layers::ask(text, generator, &outcomes.usage);
-    let agrees = is_as_expected(&layered, expected);
+    let agrees = is_as_expected(&layered, expected, outcomes);
     let layered = layered.map_err(|error| error.to_string());
     prop_assert!(agrees, "in layers, on\n{}\ngave {:?} for {:?}", text, layered, expected);
     Ok(())

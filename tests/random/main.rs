@@ -5,6 +5,7 @@
 //!
 //! `TRELLIS_MODELS` sets how many models each test tries, and `TRELLIS_SEED` which.
 
+mod bags;
 mod calls;
 mod cells;
 mod chains;
@@ -26,10 +27,11 @@ mod stacks;
 mod statements;
 #[path = "../common/team.rs"]
 mod team;
+mod tolls;
 
-use harness::{hold_layers_to, hold_to, try_cases};
+use harness::{hold_layers_to, hold_liar_to, hold_to, try_cases};
 use models::Model;
-use proptest::prelude::TestCaseError;
+use proptest::prelude::{TestCaseError, prop_assert};
 use trellis::unstable::Technique::*;
 
 #[test]
@@ -37,7 +39,8 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
     let compiling =
         [NativeBatch, GivenUpBatch, NativeMemo, Table, SharedCode, GeneralBody, SkippedDrops, Deputies, Errand];
     let packing = [Shuffle, WordOrder];
-    let spreading = [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring];
+    let spreading =
+        [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring, CappedCounter, HarmlessOverrun];
     let streaming = [StatesAsBits, Pull, CarriedChances];
     let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =
@@ -73,8 +76,15 @@ fn dense_sweeps_agree_with_a_plain_map() {
 }
 
 #[test]
-fn a_true_symmetry_changes_nothing() {
-    try_cases(&[Symmetry, AlphaBeta], |generator, outcomes| hold_to(rings::random(generator), generator, outcomes));
+fn a_symmetry_changes_no_answer_even_if_it_is_false_in_one_place() {
+    try_cases(&[Symmetry, FlawedSymmetry, AlphaBeta], |generator, outcomes| {
+        let is_honest = generator.below(2) == 0;
+        outcomes.excuse.set((!is_honest).then_some(expectation::Cause::FalseSymmetry));
+        let flaws = outcomes.usage.count(FlawedSymmetry);
+        hold_to(rings::random(generator, is_honest), generator, outcomes)?;
+        prop_assert!(!is_honest || outcomes.usage.count(FlawedSymmetry) == flaws, "a true symmetry was not proved");
+        Ok(())
+    });
 }
 
 #[test]
@@ -93,8 +103,23 @@ fn general_code_agrees_with_an_oracle_that_copies_everything() {
 
 #[test]
 fn a_true_promise_changes_nothing() {
-    try_cases(&[Dominance, StrictSearch, DeadCycle], |generator, outcomes| {
-        hold_to(promises::random(generator), generator, outcomes)
+    let outcomes =
+        try_cases(&[Dominance, StrictSearch, DeadCycle, WholeScrutiny, FarScrutiny], |generator, outcomes| {
+            let case = match generator.below(6) {
+                0 => bags::random(generator, true),
+                1 => tolls::random(generator),
+                _ => promises::random(generator, true),
+            };
+            hold_to(case, generator, outcomes)
+        });
+    assert_eq!(outcomes.usage.count(Breach), 0, "a true promise was taken for false");
+}
+
+#[test]
+fn a_promise_that_is_false_in_one_place_changes_no_small_models_answer() {
+    try_cases(&[Breach, WholeScrutiny, FarScrutiny], |generator, outcomes| {
+        let random = generator.pick(&[bags::random, promises::random]);
+        hold_liar_to(random(generator, false), generator, outcomes)
     });
 }
 

@@ -37,6 +37,10 @@ pub struct Model {
     depth: usize,
     goal: Expr<bool>,
     tops: Option<[usize; 2]>,
+    /// Whether the goal says that each counter is within its top.
+    caps: [bool; 2],
+    /// Whether runs are followed past the other tops.
+    ignores_tops: Cell<bool>,
     /// Steps that change nothing make this many copies of every run.
     copies: IBig,
     branches: Cell<usize>,
@@ -51,6 +55,7 @@ impl Model {
         // The largest top has too many values for lanes, and keeps the tallies in the key.
         let tops = (!is_game && generator.below(2) == 0)
             .then(|| generator.pick(&[[1, 2], [0, 1], [2, 2], [9, 9], [20, 14], [3000, 1]]));
+        let caps = generator.pick(&[[true; 2], [true; 2], [true, false], [false; 2]]);
         let goal = generator.bool(1);
         generator.scope.push(("clock".into(), Datum::Int(0.into())));
         let transitions: Vec<Statement> = (0..2)
@@ -83,13 +88,19 @@ impl Model {
             _ => format!("for clock in 0..{depth} {{ if clock % 2 == 0 {{ step {{\n{first}}} }} else {{ step {{\n{second}}} }} }}"),
         });
         let tallied = if tops.is_some() { " or tallies[0] == 1" } else { "" };
-        lines
-            .extend((!is_game).then(|| {
-                format!("goal {}({}{tallied})", if kind == Graph { "clock > 1 and " } else { "" }, goal.text)
-            }));
+        let cap = |place: usize| {
+            let top = tops.filter(|_| caps[place])?[place];
+            let forms = [format!("tallies[{place}] <= {top}"), format!("not (2 * tallies[{place}] > 2 * {top})")];
+            let folded = format!("all(t in 0..={top} for (k, t) in enumerate(tallies) if k == {place})");
+            Some(format!(" and {}", generator.pick(&[&forms[0], &forms[1], &folded])))
+        };
+        let capped: String = (0..2).filter_map(cap).collect();
+        let timed = if kind == Graph { "clock > 1 and " } else { "" };
+        lines.extend((!is_game).then(|| format!("goal {timed}({}{tallied}){capped}", goal.text)));
         let keyword = if is_game { "game" } else { "model" };
         let text = format!("{}{keyword} M {{\n{}\n}}\n", generator.functions, lines.join("\n"));
-        Model { text, kind, fields, transitions, depth, goal, tops, copies, branches: Cell::new(0) }
+        let (ignores_tops, branches) = Default::default();
+        Model { text, kind, fields, transitions, depth, goal, tops, caps, ignores_tops, copies, branches }
     }
 
     /// The branches of the transitions at time `clock`, or `None` for an error.
@@ -107,10 +118,22 @@ impl Model {
         all.iter()
             .all(|world| self.fields.iter().all(|field| field.holds(&world.variables[&field.name])))
             .then_some(())?;
-        all.retain(|world| {
-            self.tops.is_none_or(|tops| world.tallies.iter().zip(tops).all(|(tally, top)| *tally <= top.into()))
-        });
+        all.retain(|world| (0..2).all(|at| !self.passes(world, at) || (self.ignores_tops.get() && !self.caps[at])));
         Some(all)
+    }
+
+    fn passes(&self, world: &World, counter: usize) -> bool {
+        self.tops.is_some_and(|tops| world.tallies[counter] > tops[counter].into())
+    }
+
+    /// Whether a run that passes a top meets the goal. Gives `None` if one meets a mistake, or there are too many.
+    fn loses_a_run(&self, start: &World) -> Option<bool> {
+        let mut runs = Vec::new();
+        self.ignores_tops.set(true);
+        let listed = self.list(start.clone(), 0, &mut runs);
+        self.ignores_tops.set(false);
+        listed.filter(|()| self.branches.replace(0) <= MOST_BRANCHES)?;
+        Some(runs.iter().any(|(world, _)| self.passes(world, 0) || self.passes(world, 1)))
     }
 
     fn meets_goal(&self, world: &World, clock: usize) -> Option<bool> {
@@ -177,6 +200,14 @@ impl Model {
     pub fn expectations(&self) -> Option<Vec<Expectation>> {
         let variables = self.fields.iter().map(|field| (field.name.clone(), field.start.clone())).collect();
         let start = World::new(variables);
+        if self.tops.is_some() && self.caps != [true; 2] && self.loses_a_run(&start)? {
+            let questions = match self.kind {
+                Kind::Dice => &["probability(M)", "scores(M)"][..],
+                Kind::Decisions => &["maximize(M).found", "best_chance(M).value"],
+                _ => &["count(M)", "count(M, mod = 7)", "marginals(M)", "scores(M)"],
+            };
+            return Some(questions.iter().map(|&question| (question.to_owned(), Err(Cause::PassedTop))).collect());
+        }
         let mut runs = Vec::new();
         let mut expected: Vec<Expectation> = match self.kind {
             Kind::Game => vec![(

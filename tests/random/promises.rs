@@ -1,4 +1,4 @@
-//! Random graphs whose `prefer` and `estimate` are true by construction.
+//! Random graphs whose `prefer` and `estimate` are true by construction, or but for one place.
 //!
 //! A van has a place, a time and some fuel. The roads from each state are arbitrary, but the van may
 //! always wait or spill fuel for free, so being earlier or having more is never worse. That is the hard
@@ -22,6 +22,8 @@ struct Map {
     goal: usize,
     /// For each state, where each road leads and what it costs.
     roads: Vec<Vec<(State, i64)>>,
+    /// The number of a state in which the van can neither wait nor spill, so that it is worse off than it seems.
+    ban: usize,
 }
 
 impl Map {
@@ -33,6 +35,7 @@ impl Map {
             tank: generator.pick(&[1, 1, 2, 3]),
             goal: places - 3,
             roads: Vec::new(),
+            ban: 1000,
         };
         let costs = generator.pick(&[&[0, 0, 1, 5][..], &[0, 0, 0, 1], &[1, 2, 9], &[-1, 0, 3, 4, 6, 7], &[0]]);
         let is_time_travel = generator.below(2) == 0;
@@ -62,6 +65,9 @@ impl Map {
 
     fn moves(&self, state @ (place, time, fuel): State) -> Vec<(State, i64)> {
         let mut moves = self.roads[self.number(state)].clone();
+        if self.number(state) == self.ban {
+            return moves;
+        }
         moves.extend((time + 1 < self.times).then_some(((place, time + 1, fuel), 0)));
         moves.extend((fuel > 0).then(|| ((place, time, fuel - 1), 0)));
         moves
@@ -89,10 +95,10 @@ impl Map {
 
     /// The rules, with the moves in the given order.
     fn model(&self, name: &str, order: usize, sign: i64, promises: &str) -> String {
-        let Map { places, times, tank, goal, .. } = self;
+        let Map { places, times, tank, goal, ban, .. } = self;
         let mut moves = [
-            format!("move wait {{ require time + 1 < {times}; time += 1 }}"),
-            "move spill { require fuel > 0; fuel -= 1 }".to_owned(),
+            format!("move wait {{ require time + 1 < {times} and here() != {ban}; time += 1 }}"),
+            format!("move spill {{ require fuel > 0 and here() != {ban}; fuel -= 1 }}"),
             format!(
                 "move go(k in 0..len(roads[here()])) {{ let (to, cost) = roads[here()][k]; (at, time, fuel) = to; score {sign} * cost }}"
             ),
@@ -106,19 +112,24 @@ impl Map {
     }
 }
 
-pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    let map = Map::random(generator);
+pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expectation>) {
+    let mut map = Map::random(generator);
+    let mut slip = usize::MAX;
+    if !is_honest {
+        *(if generator.below(2) == 0 { &mut map.ban } else { &mut slip }) = generator.below(map.roads.len());
+    }
     let (sign, question, relation) = generator.pick(&[(1, "minimize", ">="), (-1, "maximize", "<=")]);
     let costs = map.costs();
     let best = costs[map.number((0, 0, map.tank - 1))];
     let mut promises = generator.pick(&["", "prefer less time\n", "prefer more fuel\nprefer less time\n"]).to_owned();
     if best != NO_BEST && generator.below(3) > 0 {
         // Any bound is true of a dead end, and none is asked of a state that no run reaches.
-        let bound = |&cost: &i64| match cost {
+        let bound = |(state, &cost): (usize, &i64)| match cost {
+            _ if state == slip => sign * 99,
             NO_RUN | NO_BEST => sign * generator.pick(&[-9, 0, 50]),
             cost => sign * (cost - generator.pick(&[0, 0, 1, 6])),
         };
-        promises += &format!("estimate {relation} {}[here()]\n", list(costs.iter().map(bound)));
+        promises += &format!("estimate {relation} {}[here()]\n", list(costs.iter().enumerate().map(bound)));
     }
     let order = generator.below(3);
     let text = table("roads", "[((int, int, int), int)]", &map.roads)

@@ -1,7 +1,7 @@
-//! Random rules on a ring of cells, which look the same when the ring is turned or mirrored. The answers
-//! come from a listing of the runs that knows nothing of that.
+//! Random rules on a ring of cells, which look the same when the ring is turned or mirrored, or do but for one state.
+//! The answers come from a listing of the runs that knows nothing of that.
 
-use crate::expectation::{Cause, Expectation, list, table};
+use crate::expectation::{Expectation, list, table};
 use crate::expressions::Generator;
 use std::collections::BTreeSet;
 
@@ -13,25 +13,40 @@ struct Ring {
     /// For a cell's value and the sum of its neighbours, by how much it may rise and what that scores.
     rules: Vec<Vec<(usize, i64)>>,
     target: usize,
+    /// The state that breaks the symmetry, and how.
+    odd: (Vec<usize>, Oddity),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Oddity {
+    None,
+    Wall,
+    Prize,
+    Goal,
 }
 
 /// The cells that were raised, and the score.
 type Run = (Vec<usize>, i64);
 
 impl Ring {
+    fn is_odd(&self, cells: &[usize], oddity: Oddity) -> bool {
+        self.odd.0 == cells && self.odd.1 == oddity
+    }
+
     fn moves(&self, cells: &[usize]) -> Vec<(usize, Vec<usize>, i64)> {
         let raise = |at: usize| {
             let (rise, gain) =
                 self.rules[cells[at]][cells[(at + 1) % self.size] + cells[(at + self.size - 1) % self.size]];
             let mut next = cells.to_vec();
             next[at] += rise;
-            (rise > 0).then_some((at, next, gain))
+            let gain = gain + if self.is_odd(&next, Oddity::Prize) { 7 } else { 0 };
+            (rise > 0 && !self.is_odd(&next, Oddity::Wall)).then_some((at, next, gain))
         };
         (0..self.size).filter_map(raise).collect()
     }
 
     fn runs(&self, cells: &[usize]) -> Vec<Run> {
-        if cells.iter().sum::<usize>() >= self.target {
+        if cells.iter().sum::<usize>() >= self.target || self.is_odd(cells, Oddity::Goal) {
             return vec![(Vec::new(), 0)];
         }
         let onward = |(at, next, gain): (usize, Vec<usize>, i64)| {
@@ -89,12 +104,15 @@ impl Ring {
     }
 }
 
-pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
+pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expectation>) {
     let (size, least_gain) = (3 + generator.below(2), generator.pick(&[-1, 0, 1]));
     let mut rule =
         |own: usize| (generator.pick(&[0, 1, 1, 1, 2]).min(TOP - own), least_gain + generator.below(3) as i64);
     let rules = (0..=TOP).map(|own| (0..=2 * TOP).map(|_| rule(own)).collect()).collect();
-    let ring = Ring { size, rules, target: 2 + generator.below(2 * size - 2) };
+    let oddity = if is_honest { Oddity::None } else { generator.pick(&[Oddity::Wall, Oddity::Prize, Oddity::Goal]) };
+    let odd = ((0..size).map(|_| generator.pick(&[0, 1, 1, 2])).collect(), oddity);
+    let ring = Ring { size, rules, target: 2 + generator.below(2 * size - 2), odd };
+    let is_odd = |kind: Oddity| if oddity == kind { format!("cells == {:?}", ring.odd.0) } else { "false".to_owned() };
     let start: Vec<usize> = (0..size).map(|_| generator.pick(&[0, 0, 0, 1])).collect();
 
     let (is_game, has_opening) = (generator.below(3) == 0, generator.below(3) == 0);
@@ -103,9 +121,14 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let turns = "symmetry (k in 1..n) { cells = cells[k..] + cells[..k] }";
     let step = "symmetry { cells = [cells[(at + 1) % n] for at in 0..n] }";
     let mut clauses = generator.pick(&[&[mirror][..], &[turns], &[step], &[mirror, step]]).to_vec();
+    if !is_honest && generator.below(4) == 0 {
+        let forgetful = "symmetry { cells = if cells[0] == 2 { sorted(cells) } else { reversed(cells) } }";
+        clauses = vec![generator.pick(&["symmetry { cells = sorted(cells) }", forgetful])];
+    }
+    let goal = format!("goal sum(cells) >= target or {}", is_odd(Oddity::Goal));
     let mut starts = vec![(start.clone(), 0)];
     if !is_game {
-        clauses.push("goal sum(cells) >= target");
+        clauses.push(&goal);
     }
     if !is_game && has_opening {
         clauses.push("start { choose first in 0..n; cells[first] = 2; score first }");
@@ -120,6 +143,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
              let (rise, gain) = rules[cells[at]][cells[(at + 1) % n] + cells[(at - 1) % n]]
              require rise > 0
              cells[at] += rise
+             require not ({})
              {}
            }}
            {}
@@ -127,16 +151,10 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         table("rules", "[(int, int)]", &ring.rules),
         ring.target,
         if is_game { "game" } else { "model" },
-        if scores { "score gain" } else { "" },
+        is_odd(Oddity::Wall),
+        if scores { format!("score gain + 7 * int({})", is_odd(Oddity::Prize)) } else { String::new() },
         clauses.join("\n"),
     );
-    if !is_game && generator.below(10) == 0 {
-        // Runs from the first state and from its image differ in number, as only the first cell may change.
-        let lopsided = "model M {\nstate cells: [0..=2; 3] = [0, 1, 1]\n\
-                        move raise { require cells[0] < 2; cells[0] += 1 }\ngoal sum(cells) == 4\n";
-        let promise = generator.pick(&[mirror, step]);
-        return (format!("let n = 3\n{lopsided}{promise}\n}}\n"), vec![("count(M)".into(), Err(Cause::FalseSymmetry))]);
-    }
     let expected = if is_game { ring.of_game(&start, scores) } else { ring.of_model(&starts) };
     (text, expected.into_iter().map(|(question, value)| (question, Ok(value))).collect())
 }

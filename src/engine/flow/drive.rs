@@ -1,7 +1,7 @@
 //! Runs a task on many states: native code on all threads, and the evaluator on what that leaves.
 
-use super::{Engine, Orbits, Symmetry};
-use crate::base::diagnostic::{Outcome, internal};
+use super::Engine;
+use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Ending, Kernel, Keys, Task, Verdict};
 use smallvec::SmallVec;
@@ -153,27 +153,6 @@ impl Engine<'_> {
     /// The same for states that are to be given this task. A sweep's have no verdict until it has no step left.
     pub(in crate::engine) fn verdicts_before(&self, task: Option<Task>, states: Keys) -> Outcome<Vec<Verdict>> {
         if let Some(Task::Step(_)) = task { Ok(vec![Verdict::OPEN; states.len()]) } else { self.verdicts(&[states]) }
-    }
-
-    /// Replaces each key with the one that is kept for all its images.
-    #[inline]
-    pub(in crate::engine) fn represent(
-        &self,
-        symmetry: &Symmetry,
-        words: &mut [u64],
-        orbits: &mut Orbits,
-    ) -> Outcome<()> {
-        let width = self.space.width();
-        let mut failure = None;
-        let images_of = |keys: Keys, images: &mut Edges| {
-            failure = self.expand_batch(Task::Images, keys, images).err();
-            failure.is_none()
-        };
-        if !symmetry.fill(Keys { words, stride: width }, orbits, images_of) {
-            return Err(failure.unwrap_or_else(|| internal("some states have more images than others")));
-        }
-        symmetry.keep_least(words, width, orbits);
-        Ok(())
     }
 
     /// As `verdicts`, with buffers of the caller's.

@@ -14,17 +14,17 @@ pub struct Element {
 
 pub struct Symmetry {
     generators: usize,
-    /// The elements whose images are needed, in order.
-    origins: Vec<Source>,
-    /// Those of which the least is kept. Where the images are the state sorted, the state itself is not among them.
-    candidates: Vec<Source>,
+    /// The elements whose images are needed, in order. The state itself is `None`.
+    origins: Vec<Option<Image>>,
+    /// All but the state itself.
+    elements: Vec<Image>,
 }
 
-/// Where an element's keys are.
+/// Where an element's keys are: among the images of which origin.
 #[derive(Clone, Copy)]
-enum Source {
-    State,
-    Image { origin: usize, generator: usize },
+struct Image {
+    origin: usize,
+    generator: usize,
 }
 
 /// For each origin, the images of a batch.
@@ -33,29 +33,18 @@ pub struct Orbits(Vec<Edges>);
 
 impl Symmetry {
     /// `elements` are numbered from 1.
-    pub fn new(generators: usize, elements: &[Element], candidates: &[usize]) -> Symmetry {
+    pub fn new(generators: usize, elements: &[Element]) -> Symmetry {
         let mut origins: Vec<usize> = elements.iter().map(|element| element.origin).collect();
         origins.dedup();
-        let source = |&number: &usize| match number.checked_sub(1).map(|place| elements[place]) {
-            None => Source::State,
-            Some(Element { origin, generator }) => {
-                Source::Image { origin: origins.partition_point(|&earlier| earlier < origin), generator }
-            }
+        let image = |&Element { origin, generator }: &Element| Image {
+            origin: origins.partition_point(|&earlier| earlier < origin),
+            generator,
         };
         Symmetry {
             generators,
-            origins: origins.iter().map(source).collect(),
-            candidates: candidates.iter().map(source).collect(),
+            origins: origins.iter().map(|number| number.checked_sub(1).map(|place| image(&elements[place]))).collect(),
+            elements: elements.iter().map(image).collect(),
         }
-    }
-
-    pub fn generators(&self) -> usize {
-        self.generators
-    }
-
-    /// How many images are made for each state.
-    pub fn images(&self) -> usize {
-        self.generators * self.origins.len()
     }
 
     /// Makes every image of `states`, whose stride is their width. Gives `false` if `images_of` does.
@@ -67,8 +56,8 @@ impl Symmetry {
         for (place, &source) in self.origins.iter().enumerate() {
             let (earlier, own) = orbits.0.split_at_mut(place);
             let keys = match source {
-                Source::State => states,
-                Source::Image { origin, generator } => Keys {
+                None => states,
+                Some(Image { origin, generator }) => Keys {
                     words: &earlier[origin].keys[generator * width..][..length],
                     stride: self.generators * width,
                 },
@@ -82,29 +71,30 @@ impl Symmetry {
         true
     }
 
-    /// The images that [`Symmetry::fill`] has made, in lists that have those of one state after another.
-    pub fn made<'o>(&self, orbits: &'o Orbits, width: usize) -> impl Iterator<Item = Keys<'o>> {
-        let padding = self.generators * width;
-        orbits.0.iter().map(move |images| Keys { words: &images.keys[..images.keys.len() - padding], stride: width })
+    /// For each element, what it makes of the states whose orbits these are.
+    #[inline]
+    pub fn images<'o>(&self, orbits: &'o Orbits, states: Keys) -> impl Iterator<Item = Keys<'o>> + use<'_, 'o> {
+        let width = states.stride;
+        let length = states.words.len() * self.generators;
+        self.elements.iter().map(move |&Image { origin, generator }| Keys {
+            words: &orbits.0[origin].keys[generator * width..][..length],
+            stride: self.generators * width,
+        })
     }
 
     /// Replaces each of the states whose orbits these are with the one that is kept for it.
     #[inline]
     pub fn keep_least(&self, words: &mut [u64], width: usize, orbits: &Orbits) {
-        let mut is_first = !matches!(self.candidates[0], Source::State);
-        for &source in &self.candidates {
-            let Source::Image { origin, generator } = source else { continue };
-            let images = orbits.0[origin].keys[generator * width..].chunks(self.generators * width);
-            if width == 1 && !is_first {
-                words.iter_mut().zip(images).for_each(|(key, image)| *key = image[0].min(*key));
+        for images in self.images(orbits, Keys { words, stride: width }) {
+            if width == 1 {
+                words.iter_mut().zip(images.records()).for_each(|(key, image)| *key = image[0].min(*key));
                 continue;
             }
-            for (key, image) in words.chunks_exact_mut(width).zip(images) {
-                if is_first || image[..width] < *key {
+            for (key, image) in words.chunks_exact_mut(width).zip(images.records()) {
+                if image[..width] < *key {
                     key.copy_from_slice(&image[..width]);
                 }
             }
-            is_first = false;
         }
     }
 }

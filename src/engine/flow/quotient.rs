@@ -1,148 +1,97 @@
 //! A model in which every edge leads to the state that is kept for its target. To the engine it is a model like any.
 //!
-//! A goal or a win that a symmetry doesn't respect may be too rare for any sample to have. So every state that is
-//! judged has its images judged too.
+//! Each state's images are expanded and judged beside it, which proves the symmetry there.
 
-use super::orbit::{Orbits, Symmetry};
-use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Edges, Expand, Kernel, Keys, Path, Refusal, Task};
+use super::orbit::Symmetry;
+use super::proof::{Flaw, Prover, Run, Unproved, fill_markers};
+use crate::base::diagnostic::{Fault, Outcome, internal};
+use crate::contract::{Edges, Expand, Kernel, Keys, Path, Task};
 use dashu_ratio::RBig;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Quotient<'a> {
     inner: &'a dyn Expand,
-    symmetry: Arc<Symmetry>,
-    width: usize,
+    merger: Arc<Merger>,
     /// The engine takes another address for new code, so the same two kernels are joined only once in a row.
     latest: RefCell<Option<Arc<Merging>>>,
-    /// Set when a state and its image are judged differently.
-    pub refusal: Cell<Option<Refusal>>,
+    /// Hears why the proof has failed, and gives the error that ends the work.
+    on_flaw: &'a dyn Fn(Flaw) -> Fault,
+}
+
+struct Merger {
+    symmetry: Arc<Symmetry>,
+    width: usize,
+    /// Whether every state has been met, so that none needs the proof again.
+    is_proved: AtomicBool,
 }
 
 struct Merging {
     task: Task,
     kernel: Arc<dyn Kernel>,
     images: Arc<dyn Kernel>,
-    symmetry: Arc<Symmetry>,
-    width: usize,
-}
-
-#[derive(Default)]
-struct Scratch {
-    orbits: Orbits,
-    words: Vec<u64>,
-    verdicts: Edges,
+    merger: Arc<Merger>,
 }
 
 thread_local! {
-    static SCRATCH: Cell<Scratch> = Cell::default();
+    static PROVER: Cell<Prover> = Cell::default();
 }
 
-fn with_scratch<T>(work: impl FnOnce(&mut Scratch) -> T) -> T {
-    let mut scratch = SCRATCH.take();
-    let result = work(&mut scratch);
-    SCRATCH.set(scratch);
-    result
-}
-
-enum Progress {
-    Done,
-    GivenUp,
-    Differs(Refusal),
-}
-
-/// Whether a task is done on the states as they are, with no look at their images.
-fn is_left_alone(task: Task) -> bool {
-    matches!(task, Task::Estimate | Task::FineEstimate | Task::Images)
-}
-
-/// Does a task by `run`, which does any on the states as they are.
-fn do_merged(
-    (symmetry, width): (&Symmetry, usize),
-    task: Task,
-    keys: Keys,
-    edges: &mut Edges,
-    mut run: impl FnMut(Task, Keys, &mut Edges) -> bool,
-) -> Progress {
-    if !run(task, keys, edges) {
-        return Progress::GivenUp;
+impl Merger {
+    fn expand(&self, task: Task, keys: Keys, edges: &mut Edges, run: Run) -> Result<(), Unproved> {
+        if !run(task, keys, edges) {
+            return Err(Unproved::GivenUp);
+        }
+        let mut prover = PROVER.take();
+        let result = self.merge(&mut prover, task, keys, edges, run);
+        PROVER.set(prover);
+        result
     }
-    with_scratch(|Scratch { orbits, words, verdicts }| {
-        let images_of = |keys: Keys, images: &mut Edges| run(Task::Images, keys, images);
-        if !task.is_probe() {
-            // An edge that only opens a roll has no state in its key.
-            for edge in (0..edges.chances.len()).filter(|&edge| !edges.leads_on(edge)).collect::<Vec<_>>() {
-                let source = &keys.words[edges.sources[edge] as usize * keys.stride..][..width];
-                edges.keys[edge * width..][..width].copy_from_slice(source);
-            }
-            if !symmetry.fill(Keys { words: &edges.keys, stride: width }, orbits, images_of) {
-                return Progress::GivenUp;
-            }
-            symmetry.keep_least(&mut edges.keys, width, orbits);
-            return Progress::Done;
+
+    fn merge(&self, prover: &mut Prover, task: Task, keys: Keys, edges: &mut Edges, run: Run) -> Result<(), Unproved> {
+        let Merger { symmetry, width, .. } = self;
+        let is_proved = self.is_proved.load(Relaxed);
+        if task.is_probe() {
+            return if is_proved {
+                Ok(())
+            } else {
+                prover.check_verdicts(symmetry, task, (keys, *width), &edges.scores, run)
+            };
         }
-        words.clear();
-        keys.records().for_each(|record| words.extend_from_slice(&record[..width]));
-        let states = Keys { words, stride: width };
-        if !symmetry.fill(states, orbits, images_of) {
-            return Progress::GivenUp;
+        let mut targets = std::mem::take(&mut edges.keys);
+        fill_markers(&mut targets, *width, edges, keys);
+        edges.keys = targets;
+        if is_proved {
+            return prover.represent_again(symmetry, &mut edges.keys, *width, run);
         }
-        for images in symmetry.made(orbits, width) {
-            if !run(task, images, verdicts) {
-                return Progress::GivenUp;
-            }
-            let by_state = verdicts.scores.chunks_exact(symmetry.generators()).zip(&edges.scores);
-            for (state, (theirs, own)) in by_state.enumerate() {
-                let Some(generator) = theirs.iter().position(|verdict| verdict != own) else { continue };
-                let image = state * symmetry.generators() + generator;
-                return Progress::Differs(Refusal::FalseSymmetry {
-                    state: states.record(state).to_vec(),
-                    image: images.record(image).to_vec(),
-                });
-            }
-        }
-        Progress::Done
-    })
+        prover.represent(symmetry, &mut edges.keys, *width, run)?;
+        prover.check_edges(symmetry, task, (keys, *width), edges, run)
+    }
 }
 
 impl Kernel for Merging {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
-        let run = |task: Task, keys: Keys, edges: &mut Edges| {
+        let mut run = |task: Task, keys: Keys, edges: &mut Edges| {
             if task == Task::Images { &self.images } else { &self.kernel }.expand(keys, edges)
         };
-        matches!(do_merged((&self.symmetry, self.width), self.task, keys, edges, run), Progress::Done)
+        self.merger.expand(self.task, keys, edges, &mut run).is_ok()
     }
 }
 
 impl Expand for Quotient<'_> {
     fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
         let kernel = self.inner.kernel(task, states)?;
-        if is_left_alone(task) {
-            return Ok(kernel);
-        }
         let Some((kernel, images)) = kernel.zip(self.inner.kernel(Task::Images, states)?) else { return Ok(None) };
         let mut latest = self.latest.borrow_mut();
         latest.take_if(|known| !(Arc::ptr_eq(&known.kernel, &kernel) && Arc::ptr_eq(&known.images, &images)));
-        let join = || Arc::new(Merging { task, kernel, images, symmetry: self.symmetry.clone(), width: self.width });
+        let join = || Arc::new(Merging { task, kernel, images, merger: self.merger.clone() });
         Ok(Some(latest.get_or_insert_with(join).clone()))
     }
 
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        if is_left_alone(task) {
-            return self.inner.expand(task, keys, edges);
-        }
-        let mut failure = None;
-        let run = |task: Task, keys: Keys, edges: &mut Edges| {
-            failure = self.run(task, keys, edges).err();
-            failure.is_none()
-        };
-        match do_merged((&self.symmetry, self.width), task, keys, edges, run) {
-            Progress::Done => return Ok(()),
-            Progress::GivenUp => {}
-            Progress::Differs(refusal) => self.refusal.set(Some(refusal)),
-        }
-        Err(failure.unwrap_or_else(|| internal("a symmetry has failed")))
+        self.proving(|task, keys, edges| self.run(task, keys, edges), |run| self.merger.expand(task, keys, edges, run))
     }
 
     fn is_fast(&self, task: Task) -> bool {
@@ -163,8 +112,37 @@ impl Expand for Quotient<'_> {
 }
 
 impl<'a> Quotient<'a> {
-    pub fn new(inner: &'a dyn Expand, symmetry: Arc<Symmetry>, width: usize) -> Quotient<'a> {
-        Quotient { inner, symmetry, width, latest: RefCell::new(None), refusal: Cell::new(None) }
+    pub fn new(
+        inner: &'a dyn Expand,
+        symmetry: Arc<Symmetry>,
+        width: usize,
+        on_flaw: &'a dyn Fn(Flaw) -> Fault,
+    ) -> Quotient<'a> {
+        let merger = Arc::new(Merger { symmetry, width, is_proved: AtomicBool::new(false) });
+        Quotient { inner, merger, latest: RefCell::new(None), on_flaw }
+    }
+
+    /// Every state that runs reach has been expanded or judged.
+    pub(super) fn note_proved(&self) {
+        self.merger.is_proved.store(true, Relaxed);
+    }
+
+    /// Makes some checks, whose tasks `expand` does on the states as they are.
+    #[inline]
+    pub(in crate::engine) fn proving(
+        &self,
+        mut expand: impl FnMut(Task, Keys, &mut Edges) -> Outcome<()>,
+        checks: impl FnOnce(Run) -> Result<(), Unproved>,
+    ) -> Outcome<()> {
+        let mut failure = None;
+        let proved = checks(&mut |task, keys, edges| {
+            failure = expand(task, keys, edges).err();
+            failure.is_none()
+        });
+        proved.map_err(|unproved| match unproved {
+            Unproved::Flawed(flaw) => (self.on_flaw)(flaw),
+            Unproved::GivenUp => failure.unwrap_or_else(|| internal("some states have more images than others")),
+        })
     }
 
     pub(super) fn inner(&self) -> &dyn Expand {
@@ -172,7 +150,7 @@ impl<'a> Quotient<'a> {
     }
 
     pub(in crate::engine) fn symmetry(&self) -> &Symmetry {
-        &self.symmetry
+        &self.merger.symmetry
     }
 
     /// On the states as they are, by the best code that there is.
@@ -185,7 +163,7 @@ impl<'a> Quotient<'a> {
 
     /// Walks both models side by side, taking the first real edge that matches each of `edges`.
     pub(super) fn real_path(&self, start: &[u64], edges: impl Iterator<Item = (Task, u32)>) -> Outcome<Path> {
-        let width = self.width;
+        let width = self.merger.width;
         let mut kept = start.to_vec();
         let mut real = start.to_vec();
         let [mut from_kept, mut from_real] = [Edges::default(), Edges::default()];

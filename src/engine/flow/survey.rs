@@ -155,6 +155,7 @@ impl Engine<'_> {
             let places = search.advance(self)?;
             wide_layers.extend(self.is_shared(places.len()).then_some(places));
         }
+        self.quotient.inspect(|quotient| quotient.note_proved());
         let Search { seen, open, finals, .. } = search;
         Ok(Reached { numbering: seen.into_numbering(self)?, open, finals, wide_layers })
     }

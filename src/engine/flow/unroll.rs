@@ -8,7 +8,7 @@ use crate::contract::{Attempt, Ending, Keys, Task, Verdict, steps};
 use crate::engine::store::algebra::{Presence, Reach};
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
 use crate::engine::store::table::Table;
-use crate::engine::store::{Graph, Levelled, NodeKeys};
+use crate::engine::store::{Graph, Levelled, Links, NodeKeys};
 
 /// Final states whose lanes are put to the goal together.
 const JUDGED_STATES: usize = 1024;
@@ -74,6 +74,22 @@ impl Engine<'_> {
         Ok(sets.chunks_exact(lanes.words).map(|set| Verdict::of_goal(set.iter().any(|&word| word != 0))).collect())
     }
 
+    /// Whether some edge takes one of its source's lanes past a top, and past none that is capped.
+    fn passes_uncapped_top(&self, links: &Links, sets: &[u64]) -> bool {
+        let capped = &self.space.capped;
+        let Some((lanes, ranking)) = self.lanes.as_ref().zip(self.space.lanes.as_ref()) else { return false };
+        if capped.iter().all(|&is_capped| is_capped) {
+            return false;
+        }
+        let capped_part = |shift: u64| {
+            ranking.rank(ranking.digits(shift).zip(capped).map(|(digit, &is_capped)| digit * u64::from(is_capped)))
+        };
+        let capped_parts: Vec<usize> = (0..ranking.count()).map(|shift| capped_part(shift) as usize).collect();
+        sets.chunks_exact(lanes.words).enumerate().any(|(node, set)| {
+            links.of(node).map(|edge| links.shift(edge)).any(|shift| lanes.clips(set, shift, capped_parts[shift]))
+        })
+    }
+
     /// The layers up to one that `is_last`, which is told the step to come. No state is judged.
     pub(super) fn unroll(&self, mut is_last: impl FnMut(Task, Keys) -> bool) -> Attempt<(Levelled, NodeKeys)> {
         let width = self.space.width();
@@ -83,6 +99,7 @@ impl Engine<'_> {
         let mut linking = Linking { nodes: 1, ..Linking::default() };
         let mut levels = vec![0];
         let mut sets = Vec::new();
+        let mut is_clipped = false;
         // A record is a key and then its set of lanes. The start has lane 0.
         let mut layer = self.space.start.clone();
         layer.extend((width..stride).map(|word| u64::from(word == width)));
@@ -107,9 +124,7 @@ impl Engine<'_> {
                     })
                 })?,
             };
-            if clipped {
-                self.observer.tally_passed();
-            }
+            is_clipped |= clipped;
             std::mem::swap(&mut layer, &mut linking.new_records);
             linking.new_records.clear();
             if stride > width && workspace.rounds > 1 {
@@ -120,6 +135,9 @@ impl Engine<'_> {
         let Linking { mut links, nodes, .. } = linking;
         let nodes = nodes as usize;
         links.ends.resize(nodes, links.targets.len() as u32);
+        if is_clipped && self.passes_uncapped_top(&links, &sets) {
+            self.observer.tally_passed();
+        }
         let words = layer.chunks_exact(stride).flat_map(|record| &record[..width]).copied().collect();
         let keys = NodeKeys { words, first: nodes - layer.len() / stride, width };
         let graph = Graph { links, verdicts: vec![Verdict::OPEN; nodes], is_game: false };

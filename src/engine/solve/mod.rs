@@ -16,7 +16,7 @@ mod squaring;
 mod symmetry;
 mod ways;
 
-pub use best::{Aim, Glimpse, Optimum, Ranked, Wanted};
+pub use best::{Aim, Glimpse, Mismatch, Optimum, Ranked, Scrutiny, Wanted};
 pub use chance::{Choices, Dice, Method, Number, Objective, Odds, Rough, Wager};
 pub use counts::Grouping;
 pub use distances::Distances;

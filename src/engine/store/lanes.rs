@@ -42,6 +42,12 @@ impl Lanes {
         Bits::at(&self.fitting, shift)
     }
 
+    /// Whether the set has a lane that can take the `lesser` increase, but not `shift`.
+    pub fn clips(&self, set: &[u64], shift: usize, lesser: usize) -> bool {
+        let [fitting, lesser] = [shift, lesser].map(|shift| &self.fitting[shift * self.words..]);
+        set.iter().zip(fitting.iter().zip(lesser)).any(|(own, (fitting, lesser))| own & lesser & !fitting != 0)
+    }
+
     pub fn fits(&self, lane: usize, shift: usize) -> bool {
         has_lane(&self.fitting[shift * self.words..], lane)
     }

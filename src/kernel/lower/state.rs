@@ -134,17 +134,14 @@ impl<'a> Lowering<'a> {
         let (Subject { instance, format, .. }, model) = self.subject()?;
         let mut stored = Vec::new();
         let mut counters = Vec::new();
-        // Whether the tallies are within their tops: those that the goal doesn't mention, and those that it does.
-        let mut fits = [Some(ONE); 2];
+        let mut within_tops = Some(Vec::new());
         for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {
             self.calc.span = field.span;
             match self.path.variables[FIRST_FIELD + number].clone() {
                 Symbol::Unset => {
                     stored.extend(place.stretches().into_iter().map(|bits| (self.calc.key_bits(bits), bits)))
                 }
-                symbol if field.tally => {
-                    self.calc.store(place, &symbol, &mut counters, &mut fits[usize::from(field.in_goal)])?
-                }
+                symbol if field.tally => self.calc.store(place, &symbol, &mut counters, &mut within_tops)?,
                 symbol => self.calc.store(place, &symbol, &mut stored, &mut None)?,
             }
         }
@@ -152,8 +149,13 @@ impl<'a> Lowering<'a> {
             this.calc.code.push(Statement::Flag((instance.tally_passed.as_ptr() as i64).into()));
             this.backtrack()
         };
-        self.branch(fits[0].unwrap_or(ONE), |_| Ok(UNIT), passed)?;
-        self.require(fits[1].unwrap_or(ONE))?;
+        let [mut capped_fit, mut others_fit] = [ONE; 2];
+        for (fits, &is_capped) in within_tops.into_iter().flatten().zip(&*format.capped) {
+            let all_fit = if is_capped { &mut capped_fit } else { &mut others_fit };
+            *all_fit = self.calc.code.both(*all_fit, fits);
+        }
+        self.require(capped_fit)?;
+        self.branch(others_fit, |_| Ok(UNIT), passed)?;
         let mut edge = Edge::default();
         if let Some(lanes) = format.lanes() {
             let mut shift = ZERO;

@@ -61,21 +61,20 @@ impl Calculator<'_> {
     }
 
     /// Adds what `symbol` puts in a key, and gives up if it is outside its domain. With `fits`,
-    /// a number above its domain only clears that condition, as for a tally.
+    /// it goes on, as for a tally, and adds for each number the condition that it is not above its domain.
     pub fn store(
         &mut self,
         place: &Place,
         symbol: &Symbol,
         stored: &mut Vec<Stored>,
-        fits: &mut Option<Operand>,
+        fits: &mut Option<Vec<Operand>>,
     ) -> Flow<()> {
         match place {
             Place::Number { bits, low, high } => {
                 let mut value = if let Symbol::Number(operand) = symbol { *operand } else { self.number(symbol)? };
                 let domain = Range::new(*low, *high);
                 if let Some(fits) = fits {
-                    let below_top = self.code.less_equal(value, domain.high.into());
-                    *fits = self.code.both(*fits, below_top);
+                    fits.push(self.code.less_equal(value, domain.high.into()));
                 } else if self.code.range(value).meet(domain).is_empty() {
                     return self.give_up();
                 } else if !self.code.range(value).within(domain) {

@@ -8,10 +8,14 @@ mod operations;
 mod reader;
 mod world;
 
+pub use bounds::Interval;
+pub use operations::arithmetic;
+
+use super::Context;
 use crate::base::diagnostic::Outcome;
 use crate::eval::{Evaluator, Instance, Successor, Transition};
 use crate::ir::Body;
-use bounds::{Bounds, Interval};
+use bounds::Bounds;
 use reader::Reader;
 use std::ops::ControlFlow;
 
@@ -20,15 +24,17 @@ const FIRST_MOVES: usize = 2;
 const FIRST_BRANCHES: usize = 64;
 
 /// Whether it is certain that no transition's score, times `sign`, is negative.
-pub fn never_improves(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<bool> {
-    Ok(least_cost(evaluator, instance, sign)?.is_some_and(|cost| cost >= 0))
+pub fn never_improves(context: Context, instance: &Instance, sign: i64) -> Outcome<bool> {
+    Ok(least_cost(context, instance, sign)?.is_some_and(|cost| cost >= 0))
 }
 
 /// What no transition's score, times `sign`, is below.
-pub fn least_cost(evaluator: &Evaluator, instance: &Instance, sign: i64) -> Outcome<Option<i64>> {
+pub fn least_cost(context: Context, instance: &Instance, sign: i64) -> Outcome<Option<i64>> {
+    let evaluator = context.evaluator;
     // The search will meet any mistake again.
     _ = warm_up(evaluator, instance);
-    let mut reader = Reader::new(evaluator, instance.constants.iter().map(Bounds::of_value).collect());
+    let constants = instance.constants.iter().map(Bounds::of_value).collect();
+    let mut reader = Reader::new(evaluator, context.tuning().fuel_for_bounds, constants);
     let mut scores = Bounds::Nothing;
     let model = &evaluator.program.models[instance.model];
     let mut bodies: Vec<(&Body, Vec<Bounds>)> =

@@ -31,7 +31,7 @@ pub fn apply(op: Op, operands: &[Bounds]) -> Bounds {
 }
 
 /// Holds for ratios as for integers.
-fn arithmetic(op: Op, operands: &[Interval]) -> Option<Interval> {
+pub fn arithmetic(op: Op, operands: &[Interval]) -> Option<Interval> {
     let natural = Interval::NATURAL;
     Some(match (op, operands) {
         (Not | Equal | NotEqual | Less | LessEqual | Contains | InRange | Subset | ProperSubset, _) => Interval::BOOL,

@@ -3,7 +3,6 @@
 //! Both arms of a branch are taken and their variables joined; a loop is repeated until its variables settle; a
 //! condition narrows the variables that it compares.
 
-use super::super::policy::FIRST_ALLOWANCE;
 use super::bounds::{Bounds, Interval};
 use super::operations;
 use super::world::World;
@@ -19,6 +18,8 @@ const MOST_CALLS: usize = 64;
 
 pub struct Reader<'a> {
     evaluator: &'a Evaluator,
+    /// The fuel for working out a `let`.
+    allowance: u64,
     constants: Vec<Bounds>,
     globals: HashMap<GlobalId, Bounds>,
     /// `None` where no run comes.
@@ -32,9 +33,10 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(evaluator: &'a Evaluator, constants: Vec<Bounds>) -> Reader<'a> {
+    pub fn new(evaluator: &'a Evaluator, allowance: u64, constants: Vec<Bounds>) -> Reader<'a> {
         Reader {
             evaluator,
+            allowance,
             constants,
             globals: HashMap::new(),
             world: None,
@@ -185,10 +187,16 @@ impl<'a> Reader<'a> {
         }
         self.globals.insert(id, Bounds::Unknown);
         let evaluator = self.evaluator;
-        let bounds = match evaluator.fuel.speculate(FIRST_ALLOWANCE / 4, || evaluator.global(id)).result {
+        let bounds = match evaluator.fuel.speculate(self.allowance, || evaluator.global(id)).result {
             Some(Ok(value)) => Bounds::of_value(&value),
             Some(Err(_)) => Bounds::Unknown,
-            None => self.body(&evaluator.program.globals[id].body, Vec::new()),
+            None => {
+                // Its bounds are kept, so they may not rest on what is assumed of a call in progress.
+                let calls = std::mem::take(&mut self.calls);
+                let bounds = self.body(&evaluator.program.globals[id].body, Vec::new());
+                self.calls = calls;
+                bounds
+            }
         };
         self.globals.insert(id, bounds.clone());
         bounds
@@ -239,8 +247,10 @@ impl<'a> Reader<'a> {
         for access in &assignment.path {
             access.each_operand(&mut |operand| _ = self.expr(operand));
         }
+        // The value's code may change the variable too, before or after an operator has read it.
+        let before = self.read(assignment.root);
         let value = self.expr(&assignment.value);
-        let changed = stored(self.read(assignment.root), &assignment.path, assignment.op, value);
+        let changed = stored(before.join(self.read(assignment.root)), &assignment.path, assignment.op, value);
         self.write(assignment.root, changed);
     }
 

@@ -33,7 +33,7 @@ type Point = SmallVec<[i64; 4]>;
 /// A key without its preferred fields, and those as numbers of which less is better. A state with a
 /// long integer among them has neither, and is compared with no other.
 #[inline]
-fn split(preferences: &[Preference], key: &[u64]) -> Option<(Group, Point)> {
+pub fn split(preferences: &[Preference], key: &[u64]) -> Option<(Group, Point)> {
     let mut group = Group::from_slice(key);
     let mut point = Point::new();
     for preference in preferences {

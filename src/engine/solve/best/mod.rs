@@ -12,6 +12,7 @@ mod incumbent;
 mod labels;
 mod open;
 mod ranked;
+mod scrutiny;
 mod search;
 mod shortest;
 mod sweep;
@@ -21,6 +22,7 @@ mod widening;
 
 pub use aim::{Aim, Optimum, Wanted};
 pub use ranked::Ranked;
+pub use scrutiny::{Mismatch, Scrutiny};
 
 use super::dive::{Ceiling, Dive};
 use crate::contract::{Attempt, Halt, Refusal};

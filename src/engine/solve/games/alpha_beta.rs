@@ -7,7 +7,7 @@
 use super::memory::{Bounds, FAR, Memory};
 use super::rules::Stuck;
 use crate::contract::{Attempt, Edges, Halt, Keys, Player, Task, Verdict};
-use crate::engine::flow::{Engine, Orbits, Symmetry};
+use crate::engine::flow::{Engine, Prover, Quotient};
 use crate::engine::store::table::hash;
 use crate::engine::store::with_best_instructions;
 
@@ -78,7 +78,7 @@ struct Frame {
 
 pub struct AlphaBeta<'a> {
     engine: &'a Engine<'a>,
-    symmetry: Option<&'a Symmetry>,
+    quotient: Option<&'a Quotient<'a>>,
     stuck: Stuck,
     experience: &'a mut Experience,
     frames: Vec<Frame>,
@@ -89,21 +89,21 @@ pub struct AlphaBeta<'a> {
     edges: Edges,
     verdicts: Edges,
     kept: Vec<u64>,
-    orbits: Orbits,
+    prover: Prover,
 }
 
 impl<'a> AlphaBeta<'a> {
     /// The engine must not merge images itself.
     pub fn new(
         engine: &'a Engine,
-        symmetry: Option<&'a Symmetry>,
+        quotient: Option<&'a Quotient<'a>>,
         stuck: Stuck,
         experience: &'a mut Experience,
     ) -> Self {
         experience.history.resize(HISTORY_SIZE, 0);
         AlphaBeta {
             engine,
-            symmetry,
+            quotient,
             stuck,
             experience,
             frames: Vec::new(),
@@ -113,7 +113,7 @@ impl<'a> AlphaBeta<'a> {
             edges: Edges::default(),
             verdicts: Edges::default(),
             kept: Vec::new(),
-            orbits: Orbits::default(),
+            prover: Prover::default(),
         }
     }
 
@@ -121,9 +121,24 @@ impl<'a> AlphaBeta<'a> {
     pub fn test(&mut self, key: &[u64], sign: i64, need: i64) -> Result<i64, Stop> {
         self.experience.memory.make_room(self.engine)?;
         self.words = [key, key].concat();
-        self.symmetry
-            .map(|own| self.engine.represent(own, &mut self.words[key.len()..], &mut self.orbits))
-            .transpose()?;
+        if let Some(quotient) = self.quotient {
+            let (root, kept) = self.words.split_at_mut(key.len());
+            let root = Keys { words: root, stride: key.len() };
+            self.engine.expand_batch(Task::Judge, root, &mut self.verdicts)?;
+            quotient.proving(
+                |task, keys, edges| self.engine.expand_batch(task, keys, edges),
+                |run| {
+                    self.prover.represent(quotient.symmetry(), kept, key.len(), run)?;
+                    self.prover.check_verdicts_of_targets(
+                        quotient.symmetry(),
+                        Task::Judge,
+                        root,
+                        &self.verdicts.scores,
+                        run,
+                    )
+                },
+            )?;
+        }
         with_best_instructions(
             #[inline(always)]
             || match key.len() {
@@ -162,14 +177,30 @@ impl<'a> AlphaBeta<'a> {
     /// Settles a position by its moves alone, or else puts it on the trail.
     #[inline(always)]
     fn enter<const WIDTH: usize>(&mut self, key: usize, sign: i64, need: i64) -> Result<Option<i64>, Stop> {
-        let AlphaBeta { engine, experience, words, edges, verdicts, kept, candidates, .. } = self;
+        let AlphaBeta { engine, experience, words, edges, verdicts, kept, candidates, prover, .. } = self;
         let width = if WIDTH == 0 { engine.space.width() } else { WIDTH };
         let is_scored = engine.space.wants.scores;
         let known = experience.memory.bounds(&words[key + width..][..width]);
         if known.least >= need || known.most < need {
             return Ok(Some(if known.least >= need { known.least } else { known.most }));
         }
-        engine.expand_batch(Task::Moves, Keys { words: &words[key..][..width], stride: width }, edges)?;
+        let position = Keys { words: &words[key..][..width], stride: width };
+        engine.expand_batch(Task::Moves, position, edges)?;
+        let targets = Keys { words: &edges.keys, stride: width };
+        engine.expand_batch(Task::Judge, targets, verdicts)?;
+        kept.clone_from(&edges.keys);
+        // A bound is used for the position's images too, so the tree that it rests on must hold for them.
+        if let Some(quotient) = self.quotient {
+            let symmetry = quotient.symmetry();
+            quotient.proving(
+                |task, keys, edges| engine.expand_batch(task, keys, edges),
+                |run| {
+                    prover.represent(symmetry, kept, width, run)?;
+                    prover.check_verdicts_of_targets(symmetry, Task::Judge, targets, &verdicts.scores, run)?;
+                    prover.check_edges(symmetry, Task::Moves, (position, width), edges, run)
+                },
+            )?;
+        }
         if edges.sources.is_empty() {
             return if is_scored || self.stuck == Stuck::Loses {
                 Ok(Some(-i64::from(!is_scored)))
@@ -177,15 +208,10 @@ impl<'a> AlphaBeta<'a> {
                 Err(Stop::Unsuited)
             };
         }
-        engine.expand_batch(Task::Judge, Keys { words: &edges.keys, stride: width }, verdicts)?;
         if verdicts.scores.contains(&Verdict::Won(mover_of(sign)).code()) {
             return Ok(Some(1));
         }
 
-        kept.clone_from(&edges.keys);
-        if let Some(symmetry) = self.symmetry {
-            engine.represent(symmetry, kept, &mut self.orbits)?;
-        }
         experience.memory.touch(kept, width);
         let first = candidates.len();
         let first_word = words.len();

@@ -6,7 +6,7 @@ use super::solved::Solved;
 use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task, Verdict};
-use crate::engine::flow::{Engine, Quotient};
+use crate::engine::flow::Engine;
 
 /// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -70,7 +70,7 @@ impl Engine<'_> {
             Verdict::ToMove(mover) => mover.sign(),
             ended => return Ok(Opening { extent: Sought::BestMoves, value: ended.value(), best: Vec::new() }),
         };
-        let mut search = AlphaBeta::new(engine, self.quotient.map(Quotient::symmetry), stuck, experience);
+        let mut search = AlphaBeta::new(engine, self.quotient, stuck, experience);
         let value = value_by_tests(self.space.wants.scores, |need| search.test(key, sign, need))?;
 
         let mut edges = Edges::default();

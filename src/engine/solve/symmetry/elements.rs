@@ -1,20 +1,19 @@
 //! Finds which images of images are new. Two ways to make one count as the same if they agree on every sampled state.
 //!
-//! Should they differ elsewhere, fewer states are merged there, and no answer changes.
+//! Should they differ elsewhere, the proof fails there, and no answer changes.
 
-use super::sample::Stage;
+use super::Finding;
 use crate::base::diagnostic::internal;
 use crate::base::limits;
 use crate::contract::{Attempt, Edges, Keys, Task};
 use crate::engine::flow::{Element, Engine, Symmetry};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 const TELLING_STATES: usize = 128;
 
-/// Gives `None` if a state has too many images.
-pub fn learn(engine: &Engine, stages: &[Stage]) -> Attempt<Option<Symmetry>> {
+pub fn learn(engine: &Engine, sample: &[u64]) -> Attempt<Finding> {
     let width = engine.space.width();
-    let all: Vec<&[u64]> = stages.iter().flat_map(|stage| stage.words.chunks_exact(width)).collect();
+    let all: Vec<&[u64]> = sample.chunks_exact(width).collect();
     let telling = all.iter().rev().step_by(all.len().div_ceil(TELLING_STATES));
     // Each element, as what it makes of those states.
     let mut results: Vec<Vec<u64>> = vec![telling.flat_map(|key| key.iter().copied()).collect()];
@@ -42,23 +41,15 @@ pub fn learn(engine: &Engine, stages: &[Stage]) -> Attempt<Option<Symmetry>> {
         };
         arrows.push((0..generators).map(of_generator).collect());
         if results.len() > limits::IMAGES {
-            return Ok(None);
+            return Ok(Finding::TooManyImages);
         }
     }
-    Ok(Some(Symmetry::new(arrows[0].len(), &elements, &lasting(&arrows))))
-}
-
-/// Some elements that all lead to each other, and to no other. Where every generator can be undone, that is all.
-fn lasting(arrows: &[Vec<usize>]) -> Vec<usize> {
-    let reached_from = |first: usize| {
-        let mut is_reached = vec![false; arrows.len()];
-        let mut waiting = vec![first];
-        while let Some(element) = waiting.pop() {
-            if !std::mem::replace(&mut is_reached[element], true) {
-                waiting.extend(&arrows[element]);
-            }
-        }
-        (0..arrows.len()).filter(|&element| is_reached[element]).collect::<Vec<_>>()
-    };
-    (0..arrows.len()).map(reached_from).min_by_key(Vec::len).expect("internal error: a symmetry has no element")
+    // In a group, each generator takes the elements to different ones.
+    let generators = arrows[0].len();
+    let is_undone = |generator| arrows.iter().map(|own| own[generator]).collect::<HashSet<_>>().len() == arrows.len();
+    Ok(if (0..generators).all(is_undone) {
+        Finding::Group(Symmetry::new(generators, &elements))
+    } else {
+        Finding::OneWay
+    })
 }
