@@ -59,6 +59,10 @@ pub fn to_data(value: &Bound<PyAny>, depth: usize) -> PyResult<Data> {
     } else if let Ok(mapping) = value.cast::<PyMapping>() {
         let entry = |pair: Bound<PyAny>| Ok((inner(&pair.get_item(0)?)?, inner(&pair.get_item(1)?)?));
         from_entries(mapping.items()?.iter().map(entry).collect::<PyResult<_>>()?)
+    } else if let inputs = py.import("trellis._inputs")?
+        && inputs.call_method1("is_frame", (value,))?.is_truthy()?
+    {
+        inner(&inputs.call_method1("rows_of", (value,))?)?
     } else if value.hasattr("tolist")? {
         // NumPy's arrays and numbers.
         inner(&value.call_method0("tolist")?)?

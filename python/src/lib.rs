@@ -7,12 +7,13 @@ mod convert;
 
 use call::Options;
 use pyo3::prelude::*;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use trellis::{Style, examples};
 
-/// Its locks are taken only while other Python threads may run.
+/// It is changed only before it is shared, so nobody waits for its lock.
 #[pyclass(frozen, module = "trellis._native")]
 struct Session {
     session: RwLock<trellis::Session>,
@@ -24,6 +25,22 @@ struct Session {
 
 #[pyclass(frozen, module = "trellis._native")]
 struct Answer(trellis::Answer);
+
+/// A parameter's value, as it was when it was given.
+#[pyclass(frozen, module = "trellis._native")]
+struct Datum(trellis::Data);
+
+#[pymethods]
+impl Datum {
+    #[new]
+    fn new(value: &Bound<PyAny>) -> PyResult<Datum> {
+        convert::to_data(value, 0).map(Datum)
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>,)> {
+        Ok((convert::Makers::new(py)?.value(self.0.clone())?,))
+    }
+}
 
 impl Session {
     fn of(session: trellis::Session) -> Session {
@@ -51,8 +68,21 @@ impl Session {
         options.call(py, |settings| trellis::Session::parse(path, &text, settings)).map(Session::of)
     }
 
-    fn set(&self, py: Python, name: String, value: &Bound<PyAny>, options: Options) -> PyResult<()> {
-        let data = convert::to_data(value, 0)?;
+    #[staticmethod]
+    fn from_texts(py: Python, path: PathBuf, texts: HashMap<PathBuf, String>, options: Options) -> PyResult<Session> {
+        options.call(py, |settings| trellis::Session::from_texts(path, texts, settings)).map(Session::of)
+    }
+
+    fn texts(&self) -> HashMap<OsString, String> {
+        self.read().texts().map(|(path, text)| (path.into(), text.to_owned())).collect()
+    }
+
+    fn successor(&self) -> Session {
+        Session::of(self.read().successor())
+    }
+
+    fn set(&self, py: Python, name: String, value: &Datum, options: Options) -> PyResult<()> {
+        let data = value.0.clone();
         options.call(py, |settings| self.write().set(&name, data, settings))
     }
 
@@ -117,7 +147,7 @@ fn command(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Answer, Session, bundled, command};
+    use super::{Answer, Datum, Session, bundled, command};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

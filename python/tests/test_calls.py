@@ -36,11 +36,13 @@ def test_each_kind_of_error_has_its_class():
     with pytest.raises(trellis.InputError, match="dominoes"):
         trellis.example("domino")
     problem = trellis.parse(ENDLESS)
-    for keywords in [{"time": 0}, {"threads": -1}, {"memory": "lots"}, {"memory": 5}]:
+    for keywords in [{"time": 0}, {"threads": -1}, {"memory": "lots"}, {"memory": 5}, {"progress": "yes"}]:
         with pytest.raises(trellis.InputError):
             problem.ask("near", **keywords)
     with pytest.raises(trellis.LimitError, match="time limit"):
         problem.ask("everything", time=0.1)
+    with pytest.raises(trellis.LimitError, match="time limit"):
+        problem.ask("everything", time=0.3, progress=None)
     assert problem.ask("near") == [1, 4, 8, 12]
 
 

@@ -9,6 +9,8 @@ from fractions import Fraction
 from xml.etree import ElementTree
 
 import numpy
+import pandas
+import polars
 import pytest
 
 import trellis
@@ -104,3 +106,24 @@ def test_heat_maps_grids_and_strategies_draw_themselves():
     assert pickle.loads(pickle.dumps(heat)) == copy.deepcopy(heat) == [[1, 2], [3, 4]]
     heat[0][0] = 9
     assert heat._repr_svg_() is None
+
+
+@pytest.mark.parametrize("make", [pandas.DataFrame, polars.DataFrame])
+def test_a_data_frame_is_its_rows(make):
+    problem = trellis.parse(
+        "param column = [0]\nparam table = [[0]]\nparam pairs = [(0, 0.5)]\nparam tables = [[[0]]]\n"
+        "param goods = [record(worth = 0, weight = 0)]"
+    )
+    two = make({"weight": [1, 2], "worth": [30, 40]})
+    problem.set(column=make({"a": [5, 6, 7]}), table=two, goods=two, tables=[two])
+    problem.set(pairs=make({"long": [2**60 + 1], "share": [0.25]}))
+    assert problem.eval("(column, table, tables)") == ([5, 6, 7], [[1, 30], [2, 40]], [[[1, 30], [2, 40]]])
+    assert problem.ask("goods") == [{"worth": 30, "weight": 1}, {"worth": 40, "weight": 2}]
+    assert problem.ask("pairs") == [(2**60 + 1, 0.25)]
+    with pytest.raises(trellis.InputError, match="expected `int`"):
+        problem.set(column=two)
+
+
+def test_runs_too_many_to_write_out_have_a_repr():
+    runs = trellis.parse("model M { for _ in 0..4400 { step { choose d in 0..10 } } }").eval("runs(M)")
+    assert (repr(runs), runs.count) == ("<trellis.Runs: about 10**4400>", 10**4400)

@@ -1,17 +1,18 @@
 """A problem, and the questions that can be put to it."""
 
 import difflib
+import math
 import numbers
 import operator
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any, SupportsIndex, TypeVar, overload
 
 from . import _native
 from ._errors import Error, InputError
+from ._inputs import File, Input, readings
 from ._reporting import Display, Reporter
 from ._values import Picture, Record, value_of
 
@@ -44,19 +45,55 @@ class Limits:
     time: float | None = None
     threads: int | None = None
     memory: int | str | None = None
-    progress: Display = True
+    progress: Display | None = True
 
     def call(self, work: Callable[[Options], T]) -> T:
         if self.time is not None and not (isinstance(self.time, numbers.Real) and float(self.time) > 0):
             raise InputError("`time` takes a number of seconds above zero")
         if self.threads is not None and self.threads not in range(1, MOST_THREADS + 1):
             raise InputError(f"`threads` takes a number from 1 to {MOST_THREADS}")
-        reporter = Reporter(self.progress)
+        if not (self.progress in (True, False, None) or callable(self.progress)):
+            raise InputError("`progress` takes `True`, `False` or a function")
+        reporter = Reporter(self.progress if callable(self.progress) else bool(self.progress))
         memory = None if self.memory is None else _bytes_in(self.memory)
         try:
             return work(Options(self.time, self.threads, memory, reporter))
         finally:
             reporter.finish(caller=3)
+
+
+@dataclass(frozen=True)
+class Version:
+    """A problem with some parameters. It never changes, so a question and a `set` need not wait for each other."""
+
+    session: _native.Session
+    inputs: dict[str, Input]
+    changes: int = 0
+
+
+def _give(session: _native.Session, name: str, forms: list[Input]) -> Input:
+    """Sets a parameter of a session that nobody else has, from the first form that suits it."""
+    form = forms[0]
+    try:
+        if isinstance(form, File):
+            Limits().call(lambda options: session.set_from_file(name, form.name, form.contents, options))
+        else:
+            Limits().call(lambda options: session.set(name, form, options))
+    except InputError as error:
+        if len(forms) == 1:
+            raise
+        try:
+            return _give(session, name, forms[1:])
+        except InputError:
+            raise error from None
+    return form
+
+
+def _unpickle(name: str, texts: dict[str, str], inputs: dict[str, Input], changes: int) -> "Problem":
+    session = Limits().call(lambda options: _native.Session.from_texts(name, texts, options))
+    problem = Problem(session, name)
+    problem._version = Version(session, {name: _give(session, name, [form]) for name, form in inputs.items()}, changes)
+    return problem
 
 
 class Problem:
@@ -74,9 +111,24 @@ class Problem:
 
     def __init__(self, session: _native.Session, name: str) -> None:
         """Use `load`, `parse` or `example`."""
-        self._session = session
+        self._version = Version(session, {})
         self._name = name
-        self._changes = 0
+
+    @property
+    def _session(self) -> _native.Session:
+        return self._version.session
+
+    def __copy__(self) -> "Problem":
+        other = Problem(self._session, self._name)
+        other._version = self._version
+        return other
+
+    def __deepcopy__(self, _: object) -> "Problem":
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        version = self._version
+        return _unpickle, (self._name, version.session.texts(), version.inputs, version.changes)
 
     def __repr__(self) -> str:
         return f"<trellis.Problem {self._name}: parameters {self.parameters}, asks {self.asks}>"
@@ -92,25 +144,45 @@ class Problem:
         return self._session.parameters
 
     def set(self, /, **parameters: object) -> "Problem":
-        """Sets parameters, and gives this same problem.
+        """Sets all of these parameters or none, and gives this same problem.
 
         A string is read by the parameter's type, as on the command line, and so is the file that a `Path` names.
         """
-        for name, value in parameters.items():
-            self._changes += 1
-            self._set(name, value)
+        forms = {name: readings(value) for name, value in parameters.items()}
+        while forms:
+            old = self._version
+            session, inputs = old.session.successor(), {}
+            try:
+                for name, own in forms.items():
+                    inputs[name] = _give(session, name, own)
+            except InputError:
+                if not inputs:
+                    # It is as the old one was, and has what that had worked out.
+                    self._replace(old, replace(old, session=session))
+                raise
+            if self._replace(old, Version(session, old.inputs | inputs, old.changes + 1)):
+                break
         return self
 
-    def _set(self, name: str, value: object) -> None:
-        if isinstance(value, os.PathLike):
-            path = Path(value)
-            try:
-                contents = path.read_bytes()
-            except OSError as error:
-                raise InputError(f"can't read {path}: {error.strerror}") from error
-            Limits().call(lambda options: self._session.set_from_file(name, str(path), contents, options))
-        else:
-            Limits().call(lambda options: self._session.set(name, value, options))
+    def _replace(self, old: Version, new: Version) -> bool:
+        """Unless another thread has got there first."""
+        if self._version is not old:
+            return False
+        self._version = new
+        return True
+
+    def _define(self, expression: str, limits: Limits, changes: int) -> str:
+        """Gives an expression a name, by which it is worked out only once."""
+        old = self._as_after(changes)
+        session = old.session.successor()
+        name = limits.call(lambda options: session.define(expression, options))
+        return name if self._replace(old, replace(old, session=session)) else self._define(expression, limits, changes)
+
+    def _as_after(self, changes: int) -> Version:
+        version = self._version
+        if version.changes != changes:
+            raise Error("these runs are of parameters that have since been set anew; ask for them again")
+        return version
 
     def ask(
         self,
@@ -119,12 +191,13 @@ class Problem:
         time: float | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
-        progress: Display = True,
+        progress: Display | None = True,
     ) -> Any:
         """The value of an ask, a `let` or a parameter."""
         limits = Limits(time, threads, memory, progress)
-        answer = limits.call(lambda options: self._session.ask(name, options))
-        return Runs(self, answer, limits, name=name) if answer.is_runs() else value_of(answer)
+        version = self._version
+        answer = limits.call(lambda options: version.session.ask(name, options))
+        return Runs(self, version, answer, limits, name=name) if answer.is_runs() else value_of(answer)
 
     def eval(
         self,
@@ -133,12 +206,13 @@ class Problem:
         time: float | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
-        progress: Display = True,
+        progress: Display | None = True,
     ) -> Any:
         """The value of an expression in the file's scope."""
         limits = Limits(time, threads, memory, progress)
-        answer = limits.call(lambda options: self._session.eval(expression, options))
-        return Runs(self, answer, limits, expression=expression) if answer.is_runs() else value_of(answer)
+        version = self._version
+        answer = limits.call(lambda options: version.session.eval(expression, options))
+        return Runs(self, version, answer, limits, expression=expression) if answer.is_runs() else value_of(answer)
 
     def draw(
         self,
@@ -147,7 +221,7 @@ class Problem:
         time: float | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
-        progress: Display = True,
+        progress: Display | None = True,
     ) -> Picture:
         """Any value as a picture, such as a distribution as bars."""
         return Picture(Limits(time, threads, memory, progress).call(lambda it: self._session.eval(expression, it)))
@@ -163,20 +237,34 @@ class Runs:
     __module__ = "trellis"
 
     def __init__(
-        self, problem: Problem, answer: _native.Answer, limits: Limits, name: str | None = None, expression: str = ""
+        self,
+        problem: Problem,
+        version: Version,
+        answer: _native.Answer,
+        limits: Limits,
+        name: str | None = None,
+        expression: str = "",
     ) -> None:
         summary = answer.value()
         self.count: int | None = summary.get("count")
         """How many there are, which `len` can say only below 2**63. `None` if they have no end."""
         self._first: list[Record] = summary["first"]
         self._problem = problem
-        self._changes = problem._changes
+        self._changes = version.changes
         self._limits = limits
         self._name = name
         self._expression = expression
 
     def __repr__(self) -> str:
+        # Python refuses to write an integer of thousands of digits.
+        if self.count is not None and self.count >= 10**100:
+            return f"<trellis.Runs: about 10**{round(math.log10(self.count))}>"
         return f"<trellis.Runs: {'endless' if self.count is None else self.count}>"
+
+    def __getstate__(self) -> dict[str, object]:
+        """A function for progress, and the name that an expression was given, stay behind."""
+        limits = replace(self._limits, progress=self._limits.progress is True)
+        return self.__dict__ | {"_limits": limits, "_name": None if self._expression else self._name}
 
     def __len__(self) -> int:
         if self.count is None:
@@ -212,10 +300,9 @@ class Runs:
     def _at(self, place: int) -> Record:
         if place < len(self._first):
             return self._first[place]
-        if self._changes != self._problem._changes:
-            raise Error("these runs are of parameters that have since been set anew; ask for them again")
-        session = self._problem._session
-        name = self._name = self._name or self._limits.call(lambda options: session.define(self._expression, options))
+        if self._name is None:
+            self._name = self._problem._define(self._expression, self._limits, self._changes)
+        session, name = self._problem._as_after(self._changes).session, self._name
         run: Record = self._limits.call(lambda options: session.run_at(name, place, options)).value()
         return run
 

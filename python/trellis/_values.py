@@ -26,13 +26,30 @@ class Record(dict[Any, Any]):
         return hash(frozenset(self.items()))
 
 
+class _Drawn:
+    """Stands for an answer in a picture's copy."""
+
+    def __init__(self, svg: str | None, text: str) -> None:
+        self._svg = svg
+        self._text = text
+
+    def svg(self) -> str | None:
+        return self._svg
+
+    def text(self) -> str:
+        return self._text
+
+
 class Picture:
     """A value as a notebook draws it, and as the command prints it."""
 
     __module__ = "trellis"
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: "Answer | _Drawn") -> None:
         self._answer = answer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Picture, (_Drawn(self._answer.svg(), self._answer.text()),)
 
     @property
     def svg(self) -> str | None:

@@ -12,6 +12,7 @@ mod disk;
 pub mod draft;
 mod error;
 mod files;
+mod guests;
 mod names;
 mod parameters;
 mod play;

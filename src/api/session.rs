@@ -16,7 +16,7 @@ use crate::ir::{Program, Role};
 use crate::query::explain::{Detail, explain, explain_model};
 use crate::report;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A checked problem with its parameters, its `memo` tables and its compiled code.
@@ -31,6 +31,7 @@ pub struct Session {
 }
 
 /// What can be said of a problem without working anything out.
+#[derive(Clone)]
 pub(super) struct Outline {
     doc: String,
     asks: Vec<String>,
@@ -38,6 +39,7 @@ pub(super) struct Outline {
     pub tests: Vec<TestLine>,
 }
 
+#[derive(Clone)]
 pub(super) struct TestLine {
     pub line: usize,
     pub is_slow: bool,
@@ -67,9 +69,24 @@ impl Session {
 
     /// Takes a problem from text. Messages call it `path`, and `use` looks beside that.
     pub fn parse(path: impl AsRef<Path>, text: &str, settings: &Settings) -> Result<Session, Error> {
+        Session::from_texts(&path, [(path.as_ref().to_owned(), text.to_owned())], settings)
+    }
+
+    /// Like [`Session::load`], but any of these files is taken from its text, and not read.
+    pub fn from_texts(
+        path: impl AsRef<Path>,
+        texts: impl IntoIterator<Item = (PathBuf, String)>,
+        settings: &Settings,
+    ) -> Result<Session, Error> {
         let mut recipe = Recipe::new(path.as_ref().to_owned());
-        recipe.texts.insert(recipe.path.clone(), text.into());
+        recipe.texts.extend(texts.into_iter().map(|(path, text)| (path, text.into())));
         Session::open(recipe, settings)
+    }
+
+    /// Another session with the same files and parameters, which takes over what this one has worked out, unless a call
+    /// is using that. It can be changed while this one is still in use.
+    pub fn successor(&self) -> Session {
+        Session { recipe: self.recipe.clone(), outline: self.outline.clone(), idle: Mutex::new(self.idle().take()) }
     }
 
     fn open(mut recipe: Recipe, settings: &Settings) -> Result<Session, Error> {
@@ -139,6 +156,11 @@ impl Session {
     /// The problem's path, and those of the files on disk that it uses.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.recipe.texts.keys().map(AsRef::as_ref)
+    }
+
+    /// The same with their texts, as they were read.
+    pub fn texts(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.recipe.texts.iter().map(|(path, text)| (path.as_path(), &**text))
     }
 
     /// Sets a parameter. A list may stand for a set or a tuple, and a text is read by the parameter's type.

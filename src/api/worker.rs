@@ -7,6 +7,7 @@
 use super::advice;
 use super::desk::Desk;
 use super::error::Error;
+use super::guests::Guest;
 use super::settings::Settings;
 use crate::base::diagnostic::{internal, limit};
 use crate::base::events::{Event, Progress};
@@ -48,6 +49,8 @@ pub struct Worker {
     default_threads: OnceCell<usize>,
     /// Where the host's memory is ignored: how much the process has grown during this thread's jobs.
     own_bytes: u64,
+    /// The one that has the thread. A forked child has none.
+    process: u32,
 }
 
 impl Worker {
@@ -90,12 +93,13 @@ impl Worker {
             default_memory: OnceCell::new(),
             default_threads: OnceCell::new(),
             own_bytes: 0,
+            process: std::process::id(),
         })
     }
 
     /// Whether it can take another job. One that ran out of memory is replaced, to free all of it.
     pub fn is_usable(&self) -> bool {
-        self.jobs.is_some()
+        self.jobs.is_some() && self.process == std::process::id()
     }
 
     pub fn ran_out_of_memory(&self) -> bool {
@@ -138,17 +142,20 @@ impl Worker {
         let host_bytes =
             if settings.ignores_host { system::resident_memory().saturating_sub(self.own_bytes) } else { 0 };
         self.watch.budget.ignore(host_bytes);
-        let own_memory =
-            || self.default_memory.get_or_init(|| system::default_memory_limit(host_bytes)) / sharers as u64;
-        self.watch.rearm(settings.memory.unwrap_or_else(own_memory));
+        let machine = || *self.default_memory.get_or_init(|| system::default_memory_limit(host_bytes));
+        let allowed = settings.memory.unwrap_or_else(|| machine() / sharers as u64);
+        self.watch.rearm(allowed);
+        let guest = settings.ignores_host.then(|| Guest::arrive(&self.watch, host_bytes, machine()));
         let mut vigil = Vigil::new(&self.watch, settings);
         vigil.read_clock();
         if let Some(jobs) = &self.jobs {
             _ = jobs.send(Box::new(job));
         }
         let ending = vigil.wait(&messages);
-        if settings.ignores_host {
-            self.own_bytes = self.watch.budget.measure();
+        if let Some(guest) = guest {
+            let measured = self.watch.budget.measure();
+            // What the process has gained beside another call may be that call's.
+            self.own_bytes = if guest.was_alone() { measured } else { self.own_bytes.min(measured) };
         }
         let is_out_of_memory = self.ran_out_of_memory();
         if is_out_of_memory || ending.is_err() {
@@ -163,6 +170,10 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
+        if self.process != std::process::id() {
+            // The channels may be locked by the thread that the fork left behind.
+            std::mem::forget((self.jobs.take(), self.ended.take()));
+        }
         self.jobs = None;
         if let Some(ended) = &self.ended {
             _ = ended.recv_timeout(PARTING);
