@@ -16,6 +16,10 @@ pub fn advised(mut error: Fault, stop: Stop) -> Fault {
         (Cause::Memory(_), DiskUse::CannotHelp) => {
             error = error.note("this work can't spill to disk").note(WHAT_SPILLS);
         }
+        (_, DiskUse::CannotHelp) => {
+            error =
+                error.note("this work has no checkpoints: only the values and questions that it finished are saved");
+        }
         _ => {}
     }
     let (activity, help) = match stop.phase {

@@ -11,14 +11,15 @@ use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, internal};
 use crate::base::events::LineTime;
 use crate::base::watch::{DiskUse, Phase, Watch};
 use crate::crew::Team;
-use crate::disk::{Digest, Folder};
+use crate::disk::Folder;
 use crate::eval::Extent;
 use crate::ir::{Facet, GlobalId, Id, Member, Program, Question, Type};
 use crate::query::play::Table;
-use crate::query::{self, Brief, Context, Outfit, Runtime, Scope};
+use crate::query::{self, Archive, Brief, Context, Dependencies, Outfit, Runtime, Scope};
 use crate::syntax::tree;
 use crate::value::Value;
 use crate::{check, syntax};
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ pub struct Desk {
     pub files: Files,
     path: String,
     pub folder: Option<Arc<Folder>>,
+    dependencies: OnceCell<Rc<Dependencies>>,
     pub team: Option<Arc<Team>>,
     /// The expressions that have been defined, which are the program's last values.
     extras: Vec<Arc<tree::Expr>>,
@@ -45,6 +47,7 @@ impl Desk {
             files: Files::default(),
             path: String::new(),
             folder: None,
+            dependencies: OnceCell::new(),
             team: None,
             extras: Vec::new(),
             program: Rc::default(),
@@ -170,7 +173,10 @@ impl Desk {
         if (self.folder.is_some() || self.team.is_some())
             && let Some(brief) = self.brief(parameters)
         {
-            scope.equip(Outfit::new(self.folder.clone(), self.team.clone(), self.digest_of_parameters(&brief), brief));
+            let files = (self.files.units.len(), &brief.source);
+            let archive =
+                |folder| Archive::new(folder, self.dependencies()?, &scope.evaluator, &brief.parameters, files);
+            scope.equip(Outfit::new(self.folder.as_ref().map(archive).transpose()?, self.team.clone(), brief));
         }
         scope.evaluator.check_requirements().map(|()| scope)
     }
@@ -188,9 +194,14 @@ impl Desk {
         })
     }
 
-    pub fn digest_of_parameters(&self, brief: &Brief) -> Digest {
-        let name = |place: usize| self.program.globals[GlobalId::at(place)].name.as_bytes();
-        Digest::of(brief.parameters.iter().flat_map(|(&place, bytes)| [name(place), bytes]))
+    /// They are worked out only for a folder.
+    pub fn dependencies(&self) -> Outcome<&Rc<Dependencies>> {
+        if let Some(known) = self.dependencies.get() {
+            return Ok(known);
+        }
+        let _checking = self.runtime.watch.enter(Phase::Checking);
+        let found = Dependencies::of(&self.files.sources, &self.files.units)?;
+        Ok(self.dependencies.get_or_init(|| found.into()))
     }
 
     /// The context of the session's own parameters, and the game in progress.
@@ -228,7 +239,7 @@ impl Desk {
     pub fn answer(&mut self, id: GlobalId) -> Outcome<Answer> {
         let context = self.context()?;
         let global = &context.evaluator.program.globals[id];
-        let value = query::recalled_global(context, id)?;
+        let value = query::asked_value(context, id)?;
         let _writing = context.runtime.watch.enter(Phase::Writing);
         let shown = query::shown(context, &global.ty, &value, Extent::Whole);
         let mut answer = Answer::new(

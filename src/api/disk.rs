@@ -4,8 +4,8 @@ use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
-use crate::base::diagnostic::internal;
-use crate::disk::{Allowance, Folder, Identity};
+use crate::disk::{Allowance, Folder};
+use crate::query::Fingerprints;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,13 +39,19 @@ impl Disk {
 impl Session {
     /// Lets questions spill to a folder, and resume from what an earlier run has left there.
     ///
-    /// The folder is refused if it is in use, or was for another problem, or for other parameters than those that are
-    /// set now. Any that are set later have their own answers in it. A call may overrun a limit to save its work.
+    /// Each answer and checkpoint there is used only while all that it depends on, in the text and among the parameters,
+    /// is the same. The folder is refused if it is in use. A call may overrun a limit to save its work.
     pub fn use_disk(&mut self, disk: Disk, settings: &Settings) -> Result<(), Error> {
         self.recipe.folder = Some(self.call(settings, move |desk: &mut Desk| {
-            let brief = desk.brief(&desk.parameters).ok_or_else(|| internal("a parameter was set to a model"))?;
-            let identity = Identity { parameters: desk.digest_of_parameters(&brief), source: brief.source };
-            let folder = Arc::new(Folder::open(&disk.folder, &identity, disk.allowance)?);
+            let mut is_migrated = false;
+            let folder = Arc::new(Folder::open(&disk.folder, disk.allowance, || {
+                is_migrated = true;
+                Fingerprints::of_text(desk.dependencies()?, &desk.program).legacy(&desk.program, desk.files.digest())
+            })?);
+            if is_migrated {
+                let origin = folder.origin(&desk.files.sources.all()[..desk.files.units.len()], &[]);
+                folder.list("others", "the work of format 1", &origin).map_err(|error| folder.trouble(&error))?;
+            }
             desk.folder = Some(folder.clone());
             desk.forget();
             Ok(folder)

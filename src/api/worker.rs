@@ -239,6 +239,7 @@ impl<'a> Vigil<'a> {
     fn look(&mut self) -> Result<Duration, Error> {
         self.watch.profile.sample(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
         self.read_clock();
+        self.watch.do_chore();
         let used = self.watch.check_memory();
         let limit = self.watch.budget.allowed();
         let stop = self.watch.stop();

@@ -1,6 +1,7 @@
 //! What every layer needs, and that needs no other: texts, errors, limits and events.
 
 pub mod budget;
+mod cgroup;
 pub mod choice;
 pub mod data;
 pub mod diagnostic;

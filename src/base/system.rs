@@ -1,7 +1,7 @@
 //! What the operating system says of memory and address space.
 
 use super::diagnostic::{Outcome, limit};
-use super::limits;
+use super::{cgroup, limits};
 
 /// The memory limit when none is given, if this much of what the process holds is not to be counted.
 pub fn default_memory_limit(ignored: u64) -> u64 {
@@ -50,7 +50,18 @@ fn available_memory() -> u64 {
         system.process(id)?.cgroup_limits()
     });
     let container = own.or_else(|| system.cgroup_limits()).map_or(u64::MAX, |limits| limits.total_memory);
-    if system.total_memory() == 0 { u64::MAX } else { machine.min(container) }
+    let group = cgroup::room(resident_memory()).unwrap_or(u64::MAX);
+    if system.total_memory() == 0 { u64::MAX } else { machine.min(container).min(group) }
+}
+
+/// What tells a running process of this machine from all others, past and present, that have had its number.
+pub fn process_name(process: u32) -> Option<String> {
+    let mut system = sysinfo::System::new().ok()?;
+    let id = sysinfo::Pid::from_u32(process);
+    let nothing = sysinfo::ProcessRefreshKind::nothing().without_tasks();
+    _ = system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, nothing);
+    let running = system.process(id).filter(|found| found.status() != sysinfo::ProcessStatus::Zombie)?;
+    Some(format!("on {} since {}", sysinfo::System::host_name().ok()?, running.start_time()))
 }
 
 /// The lesser of `ulimit -v` and `ulimit -d`.

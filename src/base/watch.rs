@@ -10,7 +10,7 @@ use super::system::{release_free_memory, show_bytes};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Smaller allocations are left to the sampling.
 const WORTH_CHARGING: usize = 1 << 22;
@@ -21,8 +21,16 @@ pub struct Watch {
     disk: Mutex<DiskUse>,
     /// Whether the work has something to do after a stop, such as saving itself, and must be waited for.
     is_lingering: AtomicBool,
+    chore: Mutex<Option<Chore>>,
     pub budget: Arc<Budget>,
     pub profile: Profile,
+}
+
+/// Something that the thread which keeps the clock does now and then, as the work itself may not pause for it.
+struct Chore {
+    interval: Duration,
+    last_done: Instant,
+    action: Box<dyn Fn() + Send>,
 }
 
 /// Every thread reads it all the time, so it shares no line of the cache with anything that is written.
@@ -125,7 +133,16 @@ impl Watch {
 
     fn sharing(alarm: Arc<Alarm>, budget: Arc<Budget>, phase: Phase) -> Watch {
         let is_lingering = AtomicBool::new(false);
-        Watch { alarm, phase: Mutex::new(phase), disk: Mutex::default(), is_lingering, budget, profile: Profile::new() }
+        let phase = Mutex::new(phase);
+        Watch {
+            alarm,
+            phase,
+            disk: Mutex::default(),
+            is_lingering,
+            chore: None.into(),
+            budget,
+            profile: Profile::new(),
+        }
     }
 
     /// Readies it for another call.
@@ -154,6 +171,22 @@ impl Watch {
 
     pub fn is_lingering(&self) -> bool {
         self.is_lingering.load(Relaxed)
+    }
+
+    /// Has `action` done after each `interval` for as long as `work` runs, and never after that.
+    pub fn meanwhile<T>(&self, interval: Duration, action: Box<dyn Fn() + Send>, work: impl FnOnce() -> T) -> T {
+        *locked(&self.chore) = Some(Chore { interval, last_done: Instant::now(), action });
+        let result = work();
+        *locked(&self.chore) = None;
+        result
+    }
+
+    /// Does that action, if it is due.
+    pub fn do_chore(&self) {
+        if let Some(chore) = locked(&self.chore).as_mut().filter(|chore| chore.last_done.elapsed() >= chore.interval) {
+            (chore.action)();
+            chore.last_done = Instant::now();
+        }
     }
 
     /// The first cause is the one that is kept.

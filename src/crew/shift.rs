@@ -25,7 +25,6 @@ pub struct Crew {
     team: Option<Arc<Team>>,
     /// What all have heard.
     health: Cell<Health>,
-    /// Whether this process has failed only because another has.
     is_bystander: Cell<bool>,
     pub bytes_sent: Cell<u64>,
 }
@@ -83,6 +82,11 @@ impl Crew {
 
     pub fn is_leader(&self) -> bool {
         self.rank() == 0
+    }
+
+    /// Whether this process has failed only because another has.
+    pub fn is_bystander(&self) -> bool {
+        self.is_bystander.get()
     }
 
     /// Gives the messages that have come, and the worst health among all.
@@ -155,16 +159,14 @@ impl Crew {
     }
 
     /// After such a failure, does one more thing together. That must end with an exchange.
-    pub fn meanwhile(&self, work: impl FnOnce() -> bool) -> bool {
+    pub fn meanwhile(&self, work: impl FnOnce() -> bool) {
         let (health, is_bystander) = (self.health.get(), self.is_bystander.get());
         self.carry_on();
-        let is_done = work();
-        if !is_done {
+        if !work() {
             self.give_up(Health::Failed);
         }
         self.health.set(health);
         self.is_bystander.set(is_bystander);
-        is_done
     }
 
     /// Ends the question. If any process has failed, all get one error: a mistake rather than a limit.

@@ -1,14 +1,16 @@
-//! One problem's folder. Every file that Trellis may delete there begins with the folder's random id.
+//! A folder of answers and checkpoints, each under a key that stands for all that it depends on.
+//! Every file that Trellis may delete there begins with the folder's random id.
 
-use super::document::{self, Care, DRAFT, Digest};
-use super::label::{Identity, has_id, id_for, lock, random_name};
+use super::document::{self, ANSWER, CHECKPOINT, Care, DRAFT, Digest, TRIAL};
+use super::durable::{create_folder, sync_folder};
+use super::label::{Label, Legacy, has_id, random_name};
+use super::lock::Lock;
 use super::trouble::{flaw_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
 use crate::base::system::show_bytes;
 use hashbrown::{HashMap, HashSet};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,9 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// The endings of the files that have the folder's id, other than drafts.
-const ANSWER: &str = "answer";
-const CHECKPOINT: &str = "checkpoint";
+/// The ending of a file of blocks.
 pub(super) const BLOCKS: &str = "blocks";
 
 /// `None` is for the default.
@@ -41,6 +41,9 @@ pub struct Invitation {
 pub struct Checkpoint<Stage> {
     /// For people to read.
     pub question: String,
+    /// So is this: the problem files and parameters that it was last run with. Format 1 has none.
+    #[serde(default)]
+    pub origin: String,
     /// The files of blocks that it needs.
     pub files: Vec<String>,
     /// `None` if it has to start from the beginning.
@@ -50,8 +53,10 @@ pub struct Checkpoint<Stage> {
 pub struct Folder {
     place: Invitation,
     pub between_checkpoints: Option<Duration>,
+    /// It is there if the folder began in format 1.
+    pub legacy: Option<Legacy>,
     /// The leader holds it for the whole run.
-    _lock: Option<File>,
+    lock: Option<Lock>,
     contents: Mutex<Contents>,
     /// The bytes of blocks that all the processes have there, as far as this one can tell.
     pub(super) bytes_held: AtomicU64,
@@ -63,29 +68,40 @@ pub struct Folder {
 #[derive(Default)]
 struct Contents {
     answers: HashSet<Digest>,
-    /// With the files that each needs.
-    checkpoints: HashMap<Digest, Vec<String>>,
+    /// Without their stages.
+    checkpoints: HashMap<Digest, Checkpoint<()>>,
+    trials: HashSet<Digest>,
 }
 
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+impl<Stage> Checkpoint<Stage> {
+    fn outline(&self) -> Checkpoint<()> {
+        let Checkpoint { question, origin, files, stage } = self;
+        let stage = stage.as_ref().map(|_| ());
+        Checkpoint { question: question.clone(), origin: origin.clone(), files: files.clone(), stage }
+    }
 }
 
 impl Folder {
-    /// Creates the folder if need be, locks it, and clears away what a killed run has left.
-    pub fn open(path: &Path, identity: &Identity, allowance: Allowance) -> Outcome<Folder> {
-        let made = std::fs::create_dir_all(path).and_then(|()| std::path::absolute(path));
+    /// Creates the folder if need be, locks it, and clears away what a killed run has left. `legacy` describes the
+    /// problem in hand, and is called if the folder is of format 1.
+    pub fn open(path: &Path, allowance: Allowance, legacy: impl FnOnce() -> Outcome<Legacy>) -> Outcome<Folder> {
+        let made = std::path::absolute(path).and_then(|whole| create_folder(&whole).map(|()| whole));
         let whole_path = made.map_err(|error| trouble_in(path, &error))?;
-        let lock = lock(path)?;
-        let place = Invitation { path: whole_path, id: id_for(path, identity)?, most_bytes: 0 };
-        let mut folder = Folder { between_checkpoints: allowance.between_checkpoints, ..Folder::at(place, Some(lock)) };
+        let lock = Lock::take(&whole_path, path)?;
+        let Label { id, legacy, .. } = Label::of(path, legacy)?;
+        let mut folder = Folder::at(Invitation { path: whole_path, id, most_bytes: 0 }, Some(lock));
+        folder.between_checkpoints = allowance.between_checkpoints;
+        folder.legacy = legacy;
         for (middle, ending) in folder.own_files()? {
             let key = Digest(middle);
-            if ending == ANSWER {
-                folder.contents().answers.insert(key);
-            } else if ending == CHECKPOINT {
-                let (checkpoint, _) = folder.read_checkpoint::<serde::de::IgnoredAny>(&key)?;
-                folder.contents().checkpoints.insert(key, checkpoint.files);
+            match ending.as_str() {
+                ANSWER => _ = folder.contents().answers.insert(key),
+                TRIAL => _ = folder.contents().trials.insert(key),
+                CHECKPOINT => {
+                    let (checkpoint, _) = folder.read_checkpoint::<IgnoredAny>(&key)?;
+                    folder.contents().checkpoints.insert(key, checkpoint.outline());
+                }
+                _ => {}
             }
         }
         folder.clear_leftovers()?;
@@ -103,11 +119,12 @@ impl Folder {
         Ok(Folder::at(invitation, None))
     }
 
-    fn at(place: Invitation, lock: Option<File>) -> Folder {
+    fn at(place: Invitation, lock: Option<Lock>) -> Folder {
         Folder {
             place,
             between_checkpoints: None,
-            _lock: lock,
+            legacy: None,
+            lock,
             contents: Mutex::default(),
             bytes_held: AtomicU64::new(0),
             bytes_written: AtomicU64::new(0),
@@ -151,7 +168,12 @@ impl Folder {
         Ok(())
     }
 
-    pub(super) fn trouble(&self, error: &io::Error) -> Fault {
+    /// Fails if another run has taken the folder over.
+    pub(super) fn check_lock(&self) -> Outcome<()> {
+        self.lock.as_ref().map_or(Ok(()), Lock::check)
+    }
+
+    pub fn trouble(&self, error: &io::Error) -> Fault {
         trouble_in(self.path(), error)
     }
 
@@ -166,12 +188,12 @@ impl Folder {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn name(&self, middle: &str, ending: &str) -> String {
+    pub(super) fn name(&self, middle: &str, ending: &str) -> String {
         format!("{}-{middle}.{ending}", self.place.id)
     }
 
-    pub(super) fn new_name(&self, ending: &str) -> Outcome<String> {
-        Ok(self.name(&random_name().map_err(|error| self.trouble(&error))?, ending))
+    pub(super) fn new_name(&self, ending: &str) -> io::Result<String> {
+        Ok(self.name(&random_name()?, ending))
     }
 
     fn path_of(&self, key: &Digest, ending: &str) -> PathBuf {
@@ -193,7 +215,9 @@ impl Folder {
 
     /// Deletes the blocks that no checkpoint needs, and counts the bytes of the rest.
     fn clear_leftovers(&self) -> Outcome<()> {
-        let needed: HashSet<String> = self.contents().checkpoints.values().flatten().cloned().collect();
+        self.check_lock()?;
+        let needed: HashSet<String> =
+            self.contents().checkpoints.values().flat_map(|kept| kept.files.clone()).collect();
         let mut held = 0;
         for (middle, ending) in self.own_files()? {
             let name = self.name(&middle, &ending);
@@ -210,8 +234,9 @@ impl Folder {
     }
 
     fn write(&self, path: &Path, body: &impl Serialize, tail: &[u8], care: Care) -> Outcome<()> {
-        let draft = self.path().join(self.new_name(DRAFT)?);
-        document::write(path, &draft, body, tail, care)
+        self.check_lock()?;
+        self.new_name(DRAFT)
+            .and_then(|draft| document::write(path, &self.path().join(draft), body, tail, care))
             .and_then(|()| if care == Care::Synced { sync_folder(self.path()) } else { Ok(()) })
             .map_err(|error| self.trouble(&error))
     }
@@ -222,7 +247,10 @@ impl Folder {
             return Ok(None);
         }
         let path = self.path_of(key, ANSWER);
-        document::read(&path).map(Some).map_err(|flaw| flaw_in(&path, flaw))
+        document::read(&path).map(Some).map_err(|flaw| {
+            self.contents().answers.remove(key);
+            flaw_in(&path, flaw)
+        })
     }
 
     /// Only a `costly` value is made safe from a power cut.
@@ -240,27 +268,95 @@ impl Folder {
         self.contents().checkpoints.contains_key(key)
     }
 
+    /// Whether the question has a checkpoint with any work in it.
+    pub fn has_stage(&self, key: &Digest) -> bool {
+        self.contents().checkpoints.get(key).is_some_and(|checkpoint| checkpoint.stage.is_some())
+    }
+
+    /// Whether anything is kept under this key.
+    pub fn has(&self, key: &Digest) -> bool {
+        self.has_answer(key) || self.has_checkpoint(key) || self.contents().trials.contains(key)
+    }
+
+    /// The file and the origin of each checkpoint with work in it, of those for a question of this name.
+    pub fn checkpoints_of(&self, question: &str) -> Vec<(PathBuf, String)> {
+        let contents = self.contents();
+        let alike = contents.checkpoints.iter().filter(|(_, kept)| kept.question == question && kept.stage.is_some());
+        let mut found: Vec<_> = alike.map(|(key, kept)| (self.path_of(key, CHECKPOINT), kept.origin.clone())).collect();
+        found.sort();
+        found
+    }
+
     pub fn read_checkpoint<Stage: DeserializeOwned>(&self, key: &Digest) -> Outcome<(Checkpoint<Stage>, Vec<u8>)> {
         let path = self.path_of(key, CHECKPOINT);
         document::read(&path).map_err(|flaw| flaw_in(&path, flaw).help("delete it to begin that question again"))
+    }
+
+    fn write_checkpoint(&self, key: &Digest, checkpoint: &Checkpoint<impl Serialize>, tail: &[u8]) -> Outcome<()> {
+        // From the renaming on, which an error may follow, either checkpoint's files may be the ones that are needed.
+        if let Some(earlier) = self.contents().checkpoints.get_mut(key) {
+            earlier.files.extend_from_slice(&checkpoint.files);
+        }
+        self.write(&self.path_of(key, CHECKPOINT), checkpoint, tail, Care::Synced)?;
+        self.contents().checkpoints.insert(key.clone(), checkpoint.outline());
+        Ok(())
     }
 
     /// Replaces a question's checkpoint at one stroke. Its files must have been synced.
     pub fn commit(&self, key: &Digest, checkpoint: &Checkpoint<impl Serialize>, tail: &[u8]) -> Outcome<()> {
         // The names of those files must be safe before a document that needs them.
         sync_folder(self.path()).map_err(|error| self.trouble(&error))?;
-        self.write(&self.path_of(key, CHECKPOINT), checkpoint, tail, Care::Synced)?;
-        self.contents().checkpoints.insert(key.clone(), checkpoint.files.clone());
+        self.write_checkpoint(key, checkpoint, tail)?;
         self.clear_leftovers()
+    }
+
+    /// The longest that a question has been tried in memory, in a run that was then stopped.
+    pub fn trial(&self, key: &Digest) -> Option<Duration> {
+        let read = || document::read(&self.path_of(key, TRIAL)).ok();
+        let (seconds, _) = self.contents().trials.contains(key).then(read)??;
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    pub fn note_trial(&self, key: &Digest, time: Duration) -> Outcome<()> {
+        self.write(&self.path_of(key, TRIAL), &time.as_secs_f64(), &[], Care::Synced)?;
+        self.contents().trials.insert(key.clone());
+        Ok(())
+    }
+
+    pub fn forget_trial(&self, key: &Digest) -> Outcome<()> {
+        if self.contents().trials.remove(key) { self.remove(key, TRIAL) } else { Ok(()) }
     }
 
     /// Deletes a question's checkpoint, with its blocks.
     pub fn discard(&self, key: &Digest) -> Outcome<()> {
-        if self.contents().checkpoints.remove(key).is_none() {
+        self.forget_trial(key)?;
+        if !self.has_checkpoint(key) {
             return Ok(());
         }
-        let removed = std::fs::remove_file(self.path_of(key, CHECKPOINT)).and_then(|()| sync_folder(self.path()));
-        removed.map_err(|error| self.trouble(&error))?;
+        self.remove(key, CHECKPOINT)?;
+        self.contents().checkpoints.remove(key);
         self.clear_leftovers()
+    }
+
+    /// Moves what format 1 has kept to its key of today, which has nothing yet.
+    pub fn rekey(&self, old: &Digest, new: &Digest, origin: &str) -> Outcome<()> {
+        if self.has_checkpoint(old) {
+            let (checkpoint, tail) = self.read_checkpoint::<serde_json::Value>(old)?;
+            self.write_checkpoint(new, &Checkpoint { origin: origin.to_owned(), ..checkpoint }, &tail)?;
+            self.remove(old, CHECKPOINT)?;
+            self.contents().checkpoints.remove(old);
+        }
+        if let Some((warnings, bytes)) = self.recall(old).ok().flatten() {
+            self.remember(new, &warnings, &bytes, true)?;
+            self.remove(old, ANSWER)?;
+            self.contents().answers.remove(old);
+        }
+        Ok(())
+    }
+
+    fn remove(&self, key: &Digest, ending: &str) -> Outcome<()> {
+        self.check_lock()?;
+        let removed = std::fs::remove_file(self.path_of(key, ending)).and_then(|()| sync_folder(self.path()));
+        removed.map_err(|error| self.trouble(&error))
     }
 }

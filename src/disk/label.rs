@@ -1,28 +1,39 @@
-//! Whose a folder is: the label that says which problem it is for, and the lock of the run that is using it.
+//! The label that gives a folder its random id, and brings a folder of format 1 up to date.
 
 use super::document::{self, Care, DRAFT, Digest, Flaw, hexadecimal};
+use super::durable::sync_folder;
 use super::trouble::{flaw_in, trouble_in};
 use crate::base::diagnostic::{Outcome, bad_input};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use std::fs::{File, TryLockError};
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
 const LABEL: &str = "trellis.folder";
-const LOCK: &str = "trellis.lock";
 const RANDOM_BYTES: usize = 12;
 
-/// What a folder is for. It is used for nothing else.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
+/// The problem that a folder of format 1 belonged to. Its keys left the problem out, so they hold only for this one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Legacy {
+    /// The digest of all its tokens.
     pub source: Digest,
-    pub parameters: Digest,
+    /// The place of each of its models and values, by the fingerprint of the text that it depends on.
+    pub places: BTreeMap<Digest, usize>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Label {
-    id: String,
-    identity: Identity,
+pub(super) struct Label {
+    pub id: String,
+    pub legacy: Option<Legacy>,
+    /// Only a label of format 1 has it.
+    #[serde(skip_serializing)]
+    identity: Option<Identity>,
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    source: Digest,
 }
 
 pub(super) fn random_name() -> io::Result<String> {
@@ -31,38 +42,53 @@ pub(super) fn random_name() -> io::Result<String> {
     Ok(hexadecimal(&bytes))
 }
 
-pub(super) fn lock(path: &Path) -> Outcome<File> {
-    let opened = File::options().create(true).append(true).open(path.join(LOCK));
-    let file = opened.map_err(|error| trouble_in(path, &error))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            Err(bad_input(format!("another run is using {}", path.display())).help("give each run a folder of its own"))
-        }
-        Err(TryLockError::Error(error)) => Err(trouble_in(path, &error).note("the folder could not be locked")),
-    }
+/// The ids that the folder's sound documents begin with, in order.
+fn ids_in_use(folder: &Path) -> Outcome<impl Iterator<Item = String>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = entries.map_err(|error| trouble_in(folder, &error))?;
+    paths.sort();
+    Ok(paths.into_iter().filter_map(|path| {
+        let (id, _) = path.file_name()?.to_str()?.split_once('-')?;
+        let is_document = [document::ANSWER, document::CHECKPOINT].contains(&path.extension()?.to_str()?);
+        (id.len() == 2 * RANDOM_BYTES && is_document && document::read::<IgnoredAny>(&path).is_ok()).then(|| id.into())
+    }))
 }
 
-/// The id of a folder that is for this problem, or that is for none yet.
-pub(super) fn id_for(path: &Path, identity: &Identity) -> Outcome<String> {
-    let advice = "give `--disk` another folder, or empty this one to start again";
-    match document::read::<Label>(&path.join(LABEL)) {
-        Ok((label, _)) if label.identity == *identity => Ok(label.id),
-        Ok((label, _)) => {
-            let is_same_file = label.identity.source == identity.source;
-            let other =
-                if is_same_file { "other parameters" } else { "another problem file, or this one before a change" };
-            Err(bad_input(format!("{} holds a run of {other}", path.display())).help(advice))
-        }
-        Err(Flaw::Unreadable(error)) if error.kind() == ErrorKind::NotFound => {
-            let created = random_name().and_then(|id| {
-                let draft = path.join(format!("{id}-0.{DRAFT}"));
-                let label = Label { id, identity: identity.clone() };
-                document::write(&path.join(LABEL), &draft, &label, &[], Care::Synced).map(|()| label.id)
-            });
-            created.map_err(|error| trouble_in(path, &error))
-        }
-        Err(flaw) => Err(flaw_in(&path.join(LABEL), flaw).help(advice)),
+impl Label {
+    /// `legacy` describes the problem in hand, and is called if the folder is of format 1 and holds any work.
+    pub fn of(folder: &Path, legacy: impl FnOnce() -> Outcome<Legacy>) -> Outcome<Label> {
+        let label = match document::read::<Label>(&folder.join(LABEL)) {
+            Ok((label @ Label { identity: None, .. }, _)) => return Ok(label),
+            Ok((Label { id, identity: Some(identity), .. }, _)) => {
+                let legacy = ids_in_use(folder)?.any(|used| used == id).then(legacy).transpose()?;
+                if legacy.as_ref().is_some_and(|legacy| legacy.source != identity.source) {
+                    let message = "holds a run of another problem file, or of this one before a change";
+                    return Err(bad_input(format!("{} {message}", folder.display()))
+                        .note("the release that wrote it kept no record of what each answer depends on")
+                        .help(
+                            "run the file once as it was, and from then on edits keep the work; or use another folder",
+                        ));
+                }
+                Label { id, legacy, identity: None }
+            }
+            // A label that was lost is made again, so that the work is found.
+            Err(Flaw::Unreadable(error)) if error.kind() == ErrorKind::NotFound => {
+                let id = ids_in_use(folder)?.next().map_or_else(random_name, Ok);
+                Label { id: id.map_err(|error| trouble_in(folder, &error))?, legacy: None, identity: None }
+            }
+            Err(flaw @ Flaw::Damaged) => {
+                return Err(flaw_in(&folder.join(LABEL), flaw).help("delete it, and it is made again"));
+            }
+            Err(flaw) => return Err(flaw_in(&folder.join(LABEL), flaw)),
+        };
+        label.write(folder).map_err(|error| trouble_in(folder, &error))?;
+        Ok(label)
+    }
+
+    fn write(&self, folder: &Path) -> io::Result<()> {
+        let draft = folder.join(format!("{}-{}.{DRAFT}", self.id, random_name()?));
+        document::write(&folder.join(LABEL), &draft, self, &[], Care::Synced)?;
+        sync_folder(folder)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It is opened for each use, as a long sweep keeps more of them than a process may have open.
 
+use super::durable::close;
 use super::folder::{BLOCKS, Folder};
 use crate::base::diagnostic::{Fault, Outcome, bad_input};
 use std::fs::File;
@@ -19,6 +20,8 @@ pub struct Shelf {
     writers: u64,
     /// Once a checkpoint may need it, it outlives this handle.
     is_kept: AtomicBool,
+    /// The system tells of lost bytes only once, so a second sync would seem to succeed.
+    is_spoilt: AtomicBool,
 }
 
 /// Keeps the latest file open.
@@ -30,7 +33,7 @@ pub struct ShelfReader<'a> {
 impl Shelf {
     /// The file is made when something is put in it.
     pub fn new(folder: &Arc<Folder>, writers: usize) -> Outcome<Arc<Shelf>> {
-        Ok(Shelf::with(folder, folder.new_name(BLOCKS)?, writers as u64, false))
+        Ok(Shelf::with(folder, folder.new_name(BLOCKS).map_err(|error| folder.trouble(&error))?, writers as u64, false))
     }
 
     /// One that a checkpoint names.
@@ -39,7 +42,8 @@ impl Shelf {
     }
 
     fn with(folder: &Arc<Folder>, name: String, writers: u64, is_kept: bool) -> Arc<Shelf> {
-        Arc::new(Shelf { folder: folder.clone(), name, length: AtomicU64::new(0), writers, is_kept: is_kept.into() })
+        let folder = folder.clone();
+        Arc::new(Shelf { folder, name, length: 0.into(), writers, is_kept: is_kept.into(), is_spoilt: false.into() })
     }
 
     fn path(&self) -> PathBuf {
@@ -52,7 +56,7 @@ impl Shelf {
         self.folder.make_room(bytes * self.writers)?;
         let offset = self.length.fetch_add(bytes, Relaxed);
         let opened = File::options().create(true).append(true).open(self.path());
-        opened.and_then(|file| write_all(file, pieces)).map_err(|error| self.folder.trouble(&error))?;
+        opened.and_then(|file| write_all(file, pieces)).map_err(|error| self.spoil(&error))?;
         self.folder.bytes_written.fetch_add(bytes, Relaxed);
         Ok(offset)
     }
@@ -60,11 +64,23 @@ impl Shelf {
     /// Makes it safe from a power cut, for a checkpoint to name.
     pub fn keep(&self) -> Outcome<()> {
         if !self.is_kept.load(Relaxed) {
-            let synced = File::options().append(true).open(self.path()).and_then(|file| file.sync_all());
-            synced.map_err(|error| self.folder.trouble(&error))?;
+            self.sync().map_err(|error| self.spoil(&error))?;
             self.is_kept.store(true, Relaxed);
         }
         Ok(())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        let file = File::options().append(true).open(self.path())?;
+        file.sync_all()?;
+        close(file)?;
+        let is_whole = !self.is_spoilt.load(Relaxed) && self.path().metadata()?.len() == self.length.load(Relaxed);
+        if is_whole { Ok(()) } else { Err(io::Error::other(format!("some of {} was lost", self.name))) }
+    }
+
+    fn spoil(&self, error: &io::Error) -> Fault {
+        self.is_spoilt.store(true, Relaxed);
+        self.folder.check_lock().err().unwrap_or_else(|| self.folder.trouble(error))
     }
 
     pub fn damaged(&self) -> Fault {
@@ -72,7 +88,8 @@ impl Shelf {
     }
 
     fn with_advice(&self, error: Fault) -> Fault {
-        error.help("delete the folder's `.checkpoint` file to begin this question again")
+        let taken_over = self.folder.check_lock().err();
+        taken_over.unwrap_or_else(|| error.help("delete this question's `.checkpoint` file to begin it again"))
     }
 }
 
@@ -87,7 +104,7 @@ fn write_all(mut file: File, pieces: &[&[u8]]) -> io::Result<()> {
             Err(error) => return Err(error),
         }
     }
-    Ok(())
+    close(file)
 }
 
 impl Drop for Shelf {

@@ -7,7 +7,9 @@ use std::path::Path;
 
 pub(super) fn trouble_in(path: &Path, error: &io::Error) -> Fault {
     match error.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+        ErrorKind::FileTooLarge => limit(format!("a file in {} can't grow: {error}", path.display()))
+            .help("raise `ulimit -f`, or move the folder to a file system with larger files, and run it again"),
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             limit(format!("the disk is full at {}: {error}", path.display())).help("make room, and run it again")
         }
         _ => bad_input(format!("can't use {} for `--disk`: {error}", path.display())),

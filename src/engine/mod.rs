@@ -15,7 +15,7 @@ pub use solve::{
     Stuck, Wager, Walked, Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
-pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Sorted, Workers};
+pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};
 
 #[cfg(test)]
 mod toy;

@@ -5,7 +5,7 @@
 
 use super::{Branch, Course, Evaluator, Landmark};
 use crate::base::diagnostic::Outcome;
-use crate::ir::{Body, Expr, FunctionId, Program, Question, Type};
+use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,6 +13,9 @@ use std::time::Duration;
 pub trait Host {
     /// Answers a question about a model, or reads a part of such an answer.
     fn ask(&self, evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Outcome<Value>;
+
+    /// A top-level value that is needed for the first time: from an earlier run, or else from `compute`.
+    fn global(&self, evaluator: &Evaluator, id: GlobalId, compute: &dyn Fn() -> Outcome<Value>) -> Outcome<Value>;
 
     /// The value on one line. Writing it whole may take questions.
     fn write(&self, evaluator: &Evaluator, ty: &Type, value: &Value, extent: Extent) -> Outcome<String>;

@@ -244,7 +244,7 @@ impl Evaluator {
         }
         let global = &self.program.globals[id];
         let compute = || self.watch.profile.visit(Spot::of(global.body.expr.span), || self.run(&global.body, &[]));
-        self.force(&self.globals[id], &global.name, compute)
+        self.force(&self.globals[id], &global.name, || self.host.global(self, id, &compute))
     }
 
     #[cold]

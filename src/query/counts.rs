@@ -123,7 +123,8 @@ impl<'a> Census<'a> {
 
     /// If it is a long sweep that never branches: its run, if that meets the goal.
     fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
-        if self.steps() < STEPS_FOR_A_LONE_RUN * self.context.tuning().squared_rounds {
+        // It has been tried in memory, and takes no checkpoints.
+        if self.context.is_in_layers() || self.steps() < STEPS_FOR_A_LONE_RUN * self.context.tuning().squared_rounds {
             return Ok(None);
         }
         Ok(match self.consult(needs, |inquiry| inquiry.engine.lone_run())? {

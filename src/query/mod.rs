@@ -42,7 +42,7 @@ mod strategy;
 mod symmetries;
 mod tallies;
 
-pub use large::{Brief, Order, Outfit, recalled_global};
+pub use large::{Archive, Brief, Dependencies, Fingerprints, Order, Outfit, asked_value};
 pub use obey::obey;
 pub use scope::Scope;
 pub use shown::shown;

@@ -6,8 +6,8 @@ use super::quest::{Merit, Quest};
 use super::{Context, Subject, ask, distances, listing, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::crew::Crew;
-use crate::disk::{Digest, Folder};
-use crate::engine::{Sought, Wanted};
+use crate::disk::Folder;
+use crate::engine::{Errand, Sought, Wanted};
 use crate::ir::{Id, ModelId, Question};
 use crate::value::Value;
 use std::sync::Arc;
@@ -25,9 +25,8 @@ pub fn obey(context: Context, order: Order, crew: &Crew) -> Outcome<()> {
         Err(error) => return crew.conclude(Err(error)),
     };
     let _lingering = context.runtime.watch.linger();
-    // Only the leader writes the documents that these are for.
-    let errand = (Digest::of([&order.parcel]), String::new());
-    in_depot(context, &subject, crew, folder.as_ref(), errand, &mut |context| {
+    // Only the leader reads and writes the checkpoint.
+    in_depot(context, &subject, crew, folder.as_ref(), Errand::default(), &mut |context| {
         perform(context, &subject, &order.job, operands)
     })
 }

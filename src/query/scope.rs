@@ -1,6 +1,6 @@
 //! An evaluator together with the host that answers its questions.
 
-use super::large::{Mode, Outfit};
+use super::large::{Mode, Outfit, needed_value};
 use super::memo_policy::MemoPolicy;
 use super::monitor::Monitor;
 use super::policy::Policy;
@@ -87,6 +87,10 @@ impl Services {
 impl Host for Services {
     fn ask(&self, evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Outcome<Value> {
         super::ask(self.context(evaluator), question, operands)
+    }
+
+    fn global(&self, evaluator: &Evaluator, id: GlobalId, compute: &dyn Fn() -> Outcome<Value>) -> Outcome<Value> {
+        needed_value(self.context(evaluator), id, compute)
     }
 
     fn write(&self, evaluator: &Evaluator, ty: &Type, value: &Value, extent: Extent) -> Outcome<String> {

@@ -32,11 +32,24 @@ const USUAL_INTERVAL: Duration = Duration::from_secs(600);
 const WORK_FOR_A_SAVE: u32 = 20;
 
 /// The question, as its checkpoint knows it.
+#[derive(Default)]
 pub struct Errand {
     pub key: Digest,
     pub question: String,
+    pub origin: String,
     /// Where each field lies in a key.
     pub fields: String,
+    /// The work is saved, and stops as at a limit, after the first step that ends later than this.
+    pub turn_ends: Option<Instant>,
+}
+
+/// What has come of saving the work at a stop.
+#[derive(Default)]
+pub enum Saving {
+    #[default]
+    NotTried,
+    Done,
+    Failed(String),
 }
 
 pub struct Depot<'a> {
@@ -44,8 +57,9 @@ pub struct Depot<'a> {
     pub folder: Option<&'a Arc<Folder>>,
     pub glossary: &'a dyn Glossary,
     pub errand: Errand,
-    /// Whether the folder has this question's work up to the latest step.
-    pub is_saved: Cell<bool>,
+    pub saving: Cell<Saving>,
+    /// The steps that have been begun, less those that were given up to be tried again.
+    pub steps_begun: Cell<u64>,
     share_words: Cell<usize>,
     shrinkings: Cell<u32>,
     block_words: usize,
@@ -69,7 +83,8 @@ impl<'a> Depot<'a> {
             folder,
             glossary,
             errand,
-            is_saved: Cell::new(false),
+            saving: Cell::default(),
+            steps_begun: Cell::new(0),
             share_words: Cell::new(share_words.max(LEAST_SHARE_WORDS).min(tuning.opened_words)),
             shrinkings: Cell::new(0),
             block_words: tuning.block_words,
@@ -96,12 +111,22 @@ impl<'a> Depot<'a> {
         self.next_save.get().is_some_and(|time| Instant::now() >= time)
     }
 
+    /// Whether this run has finished a step.
+    pub fn has_advanced(&self) -> bool {
+        self.steps_begun.get() > 1
+    }
+
+    pub fn is_turn_over(&self) -> bool {
+        self.has_advanced() && self.errand.turn_ends.is_some_and(|time| Instant::now() >= time)
+    }
+
     pub fn may_shrink(&self) -> bool {
         self.folder.is_some() && self.shrinkings.get() < MOST_SHRINKINGS
     }
 
     pub fn shrink(&self) {
         self.shrinkings.update(|times| times + 1);
+        self.steps_begun.update(|steps| steps.saturating_sub(1));
         self.share_words.update(|words| words.div_ceil(2));
     }
 

@@ -23,7 +23,7 @@ pub mod table;
 mod workers;
 
 pub use components::Components;
-pub use depot::{Depot, Errand};
+pub use depot::{Depot, Errand, Saving};
 pub use fan::{Fan, Rule};
 pub use graph::{Graph, NodeKeys};
 pub use levels::{Levelled, Sorted};

@@ -1,5 +1,6 @@
 //! What a scope has beyond its own memory, and what it tells other processes.
 
+use super::archive::Archive;
 use crate::base::diagnostic::{Outcome, bad_input};
 use crate::crew::Team;
 use crate::disk::{Digest, Folder, Invitation};
@@ -12,10 +13,9 @@ use std::sync::Arc;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct Outfit {
-    pub(super) folder: Option<Arc<Folder>>,
+    pub(super) archive: Option<Archive>,
     /// Only if it has other processes.
     pub(super) team: Option<Arc<Team>>,
-    pub(super) parameters: Digest,
     brief: Brief,
     /// A question that another one asks, in a transition, stays in this process's memory.
     pub(super) is_busy: Cell<bool>,
@@ -45,15 +45,19 @@ pub struct Order {
 }
 
 impl Outfit {
-    pub fn new(folder: Option<Arc<Folder>>, team: Option<Arc<Team>>, parameters: Digest, brief: Brief) -> Outfit {
-        Outfit { folder, team, parameters, brief, is_busy: Cell::new(false) }
+    pub fn new(archive: Option<Archive>, team: Option<Arc<Team>>, brief: Brief) -> Outfit {
+        Outfit { archive, team, brief, is_busy: Cell::new(false) }
+    }
+
+    pub(super) fn folder(&self) -> Option<&Arc<Folder>> {
+        self.archive.as_ref().map(|archive| &archive.folder)
     }
 
     pub(super) fn order(&self, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Vec<u8>> {
         let order = Order {
             release: RELEASE.to_owned(),
             brief: self.brief.clone(),
-            invitation: self.folder.as_ref().map(|folder| folder.invitation()),
+            invitation: self.folder().map(|folder| folder.invitation()),
             model: model.place(),
             job: job.to_owned(),
             parcel: parcel.to_vec(),

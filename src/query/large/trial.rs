@@ -26,7 +26,6 @@ pub struct Trial {
     aptitude: Aptitude,
     is_sweep: bool,
     has_peers: bool,
-    has_folder: bool,
     checkpoint_due: Option<Instant>,
     tuning: Tuning,
     is_suited: Cell<bool>,
@@ -38,11 +37,7 @@ impl Trial {
             aptitude,
             is_sweep,
             has_peers: outfit.team.is_some(),
-            has_folder: outfit.folder.is_some(),
-            checkpoint_due: outfit
-                .folder
-                .as_ref()
-                .and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
+            checkpoint_due: outfit.folder().and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
             tuning,
             is_suited: Cell::new(false),
         }
@@ -61,6 +56,6 @@ impl Trial {
 
     /// Whether a run that was stopped here would have been better off in layers.
     pub(super) fn is_worth_saving(&self) -> bool {
-        self.has_folder && self.is_suited.get()
+        self.is_suited.get()
     }
 }

@@ -8,6 +8,7 @@ use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::contract::Attempt;
 use crate::disk::{Checkpoint, Folder, Shelf, ShelfReader};
+use crate::engine::store::Errand;
 use crate::engine::store::block::{HEADER_BYTES, Header, Span};
 use crate::engine::store::invariants::Invariants;
 use crate::engine::store::layer::{Block, Body, Layer, Place};
@@ -164,7 +165,9 @@ impl Engine<'_> {
                 all.try_fold(first, SavedStage::join).ok_or_else(|| internal("the processes are out of step"))?;
             let extents = stage.layers.iter().flat_map(|layer| &layer.extents);
             let files = extents.map(|extent| extent.file.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-            let checkpoint = Checkpoint { question: depot.errand.question.clone(), files, stage: Some(stage) };
+            let Errand { question, origin, .. } = &depot.errand;
+            let checkpoint =
+                Checkpoint { question: question.clone(), origin: origin.clone(), files, stage: Some(stage) };
             folder.commit(&depot.errand.key, &checkpoint, &depot.glossary.whole()?)?;
         }
         folder.set_bytes_held(depot.crew.share(folder.bytes_held())?[0]);

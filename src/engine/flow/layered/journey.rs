@@ -2,12 +2,12 @@
 
 use super::super::Engine;
 use super::stage::Stage;
-use crate::base::diagnostic::{ErrorKind, Outcome};
+use crate::base::diagnostic::{ErrorKind, Outcome, limit};
 use crate::contract::{Attempt, Halt};
 use crate::crew::Health;
-use crate::engine::store::Depot;
 use crate::engine::store::layer::Layer;
 use crate::engine::store::table::{Sorting, Table};
+use crate::engine::store::{Depot, Saving};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -63,7 +63,15 @@ impl Engine<'_> {
                 return true;
             }
             (Health::Stopped, Some(folder)) => {
-                depot.is_saved.set(depot.crew.meanwhile(|| self.save(folder, stage).is_ok()));
+                depot.crew.meanwhile(|| {
+                    let saved = self.save(folder, stage);
+                    depot.saving.set(match &saved {
+                        Ok(()) => Saving::Done,
+                        Err(Halt::Failed(fault)) if !depot.crew.is_bystander() => Saving::Failed(fault.message.clone()),
+                        Err(_) => Saving::Failed("another process could not write its share".into()),
+                    });
+                    saved.is_ok()
+                });
             }
             _ => {}
         }
@@ -73,7 +81,11 @@ impl Engine<'_> {
     /// Takes a checkpoint if one is due. The stage must hold every layer that is still needed.
     pub(in crate::engine) fn pause(&self, stage: &mut Stage) -> Attempt<()> {
         let Some(depot) = self.depot else { return Ok(()) };
+        depot.steps_begun.update(|steps| steps + 1);
         self.watch.check()?;
+        if depot.is_turn_over() {
+            return Err(limit("the question's turn in layers is over").into());
+        }
         match depot.folder {
             Some(folder) if depot.crew.share(depot.is_save_due())?[0] => self.save(folder, stage),
             _ => Ok(()),

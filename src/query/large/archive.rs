@@ -1,0 +1,116 @@
+//! The folder as one scope uses it: the key of each question and value, and where they come from.
+
+use super::dependencies::Dependencies;
+use super::fingerprints::Fingerprints;
+use crate::base::diagnostic::Outcome;
+use crate::disk::{Digest, Folder, Origin};
+use crate::eval::Evaluator;
+use crate::ir::{GlobalId, Id, ModelId, Program, Role};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub struct Archive {
+    pub(super) folder: Arc<Folder>,
+    pub(super) origin: Arc<Origin>,
+    fingerprints: Fingerprints,
+    former: Option<Former>,
+}
+
+/// What the keys of format 1 are found by.
+struct Former {
+    text: Fingerprints,
+    /// Of the names and bytes of all those that are set.
+    parameters: Digest,
+    /// Whether no token of the problem has changed since.
+    is_unchanged: bool,
+}
+
+/// A question or a value, as the folder knows it.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub folder: Arc<Folder>,
+    pub origin: Arc<Origin>,
+    pub key: Digest,
+    /// For people to read.
+    pub subject: String,
+}
+
+impl Entry {
+    /// Adds it to the folder's index, ahead of the first thing that is kept for it.
+    pub fn list(&self) -> Outcome<()> {
+        if self.folder.has(&self.key) {
+            return Ok(());
+        }
+        self.folder.list(self.key.as_str(), &self.subject, &self.origin).map_err(|error| self.folder.trouble(&error))
+    }
+
+    /// Takes over what format 1 has kept under the key `old`.
+    fn inherit(self, old: Option<Digest>) -> Outcome<Entry> {
+        if let Some(old) = old.filter(|old| self.folder.has(old) && !self.folder.has(&self.key)) {
+            self.list()?;
+            self.folder.rekey(&old, &self.key, &self.origin.line)?;
+        }
+        Ok(self)
+    }
+}
+
+impl Archive {
+    /// `set` has the bytes of each parameter that has been set, by its place. The problem has this many `files`, whose
+    /// tokens have the digest `source`.
+    pub fn new(
+        folder: &Arc<Folder>,
+        dependencies: &Rc<Dependencies>,
+        evaluator: &Evaluator,
+        set: &BTreeMap<usize, Vec<u8>>,
+        (files, source): (usize, &Digest),
+    ) -> Outcome<Archive> {
+        let program = &*evaluator.program;
+        let mut fingerprints = Fingerprints::of_text(dependencies, program);
+        let former = folder.legacy.as_ref().map(|legacy| {
+            let name = |place: usize| program.globals[GlobalId::at(place)].name.as_bytes();
+            let parameters = Digest::of(set.iter().flat_map(|(&place, bytes)| [name(place), bytes]));
+            Former { text: fingerprints.clone(), parameters, is_unchanged: legacy.source == *source }
+        });
+        let mut given = Vec::new();
+        for (id, global) in program.globals.entries().filter(|(_, global)| global.role == Role::Parameter) {
+            if let Some(bytes) = set.get(&id.place()) {
+                fingerprints.give(program, id, bytes)?;
+                given.push(format!("{} = {}", global.name, evaluator.brief(&global.ty, &evaluator.global(id)?)));
+            } else if fingerprints.is_literal(program, id)
+                && let Some(bytes) = evaluator.global(id)?.to_bytes()
+            {
+                fingerprints.give(program, id, &bytes)?;
+            }
+        }
+        let origin = Arc::new(folder.origin(&program.sources.all()[..files], &given));
+        Ok(Archive { folder: folder.clone(), origin, fingerprints, former })
+    }
+
+    fn entry(&self, key: Digest, subject: String) -> Entry {
+        Entry { folder: self.folder.clone(), origin: self.origin.clone(), key, subject }
+    }
+
+    /// `parcel` has the model's arguments and the job's operands.
+    pub(super) fn question(&self, program: &Program, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Entry> {
+        let name = &program.models[model].name;
+        let key = |texts: &[&str]| Digest::of(texts.iter().map(|text| text.as_bytes()).chain([parcel]));
+        let old = match self.former.as_ref().zip(self.folder.legacy.as_ref()) {
+            Some((former, legacy)) => (legacy.places.get(&former.text.of_model(program, model)?))
+                .map(|place| key(&[former.parameters.as_str(), job, name, &place.to_string()])),
+            None => None,
+        };
+        let fingerprint = self.fingerprints.of_model(program, model)?;
+        self.entry(key(&["question", fingerprint.as_str(), job]), format!("{job} of {name}")).inherit(old)
+    }
+
+    pub(super) fn value(&self, program: &Program, id: GlobalId) -> Outcome<Entry> {
+        let global = &program.globals[id];
+        let old = self.former.as_ref().zip(self.folder.legacy.as_ref()).and_then(|(former, legacy)| {
+            let is_same = (former.is_unchanged && global.role != Role::Hidden)
+                || legacy.places.contains_key(&former.text.of_value(program, id));
+            is_same.then(|| Digest::of([former.parameters.as_str(), "value", &global.name]))
+        });
+        self.entry(self.fingerprints.of_value(program, id), format!("`{}`", global.name)).inherit(old)
+    }
+}

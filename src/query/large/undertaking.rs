@@ -1,0 +1,242 @@
+//! One question with the means to spill, spread or save it: whether it is worked on in memory or in layers, and when.
+//!
+//! Only work in layers can be saved, but a short cut in memory may be far quicker. So a run that is stopped in memory
+//! notes how long it has tried. The next one first works in layers for that long, and tries memory again with any time
+//! that is left. Runs of one length thus get on in layers, and a longer run loses no more than the earlier one took.
+
+use super::archive::Entry;
+use super::glossary::Names;
+use super::outfit::Outfit;
+use super::recall::{Portable, Worth, recalled};
+use super::trial::{Aptitude, Trial};
+use super::{Job, Mode, Work};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal};
+use crate::base::system::release_free_memory;
+use crate::crew::Crew;
+use crate::disk::{Checkpoint, Folder};
+use crate::engine::{Depot, Errand, Saving};
+use crate::query::{Context, Subject};
+use crate::value::Value;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The least time between two notes of how long memory has been tried. They are for a run that is killed.
+const LEAST_NOTING_INTERVAL: Duration = Duration::from_millis(250);
+
+pub(super) struct Undertaking<'a> {
+    context: Context<'a>,
+    subject: &'a Subject,
+    outfit: &'a Outfit,
+    job: &'a Job<'a>,
+    /// The model's arguments and the job's operands.
+    parcel: Vec<u8>,
+    /// If there is a folder.
+    entry: Option<Entry>,
+    started: Instant,
+}
+
+/// The bytes of the model's arguments and the job's operands, if they all have any.
+pub(super) fn parcel(context: Context, subject: &Subject, job: &Job) -> Option<Vec<u8>> {
+    let arguments = &subject.instance.constants[..subject.model(context.evaluator).formals.len()];
+    Value::tuple([arguments, job.operands].map(|values| Value::list(values.to_vec()))).to_bytes()
+}
+
+/// An earlier trial that was longer still counts.
+fn note_trial(entry: &Entry, time: Duration) -> Outcome<()> {
+    entry.list()?;
+    entry.folder.note_trial(&entry.key, time.max(entry.folder.trial(&entry.key).unwrap_or_default()))
+}
+
+/// A checkpoint with nothing in it tells the next run not to try memory.
+fn note_beginning(entry: &Entry) -> Outcome<()> {
+    if entry.folder.has_checkpoint(&entry.key) {
+        return Ok(());
+    }
+    entry.list()?;
+    let (question, origin) = (entry.subject.clone(), entry.origin.line.clone());
+    entry.folder.commit(&entry.key, &Checkpoint::<()> { question, origin, files: Vec::new(), stage: None }, &[])
+}
+
+fn give_up_memory(entry: &Entry) -> Outcome<()> {
+    note_beginning(entry)?;
+    entry.folder.forget_trial(&entry.key)
+}
+
+impl<'a> Undertaking<'a> {
+    pub fn new(
+        context: Context<'a>,
+        subject: &'a Subject,
+        outfit: &'a Outfit,
+        job: &'a Job<'a>,
+        parcel: Vec<u8>,
+    ) -> Outcome<Undertaking<'a>> {
+        let (program, model) = (&context.evaluator.program, subject.instance.model);
+        let entry = outfit.archive.as_ref().map(|archive| archive.question(program, model, job.name, &parcel));
+        Ok(Undertaking { context, subject, outfit, job, parcel, entry: entry.transpose()?, started: Instant::now() })
+    }
+
+    pub fn carry_out<T: Portable>(&self, work: Work<T>) -> Outcome<T> {
+        let watch = &self.context.runtime.watch;
+        let answer = recalled(self.context, self.entry.as_ref(), Worth::IfSlow, || {
+            let folder = self.outfit.folder();
+            if self.job.aptitude == Aptitude::MemoryOnly || folder.is_some_and(|folder| !folder.claim()) {
+                return work(self.context);
+            }
+            self.outfit.is_busy.set(true);
+            let lingering = watch.linger();
+            let result = self.by_any_means(work);
+            drop(lingering);
+            // The reserve may have been reached only as the work ended.
+            if result.is_ok() && watch.is_crowded() {
+                watch.recover();
+            }
+            self.outfit.is_busy.set(false);
+            folder.inspect(|folder| folder.release());
+            result
+        })?;
+        if let Some(Entry { folder, key, .. }) = &self.entry
+            && (folder.has_answer(key) || !folder.has_stage(key))
+            && folder.claim()
+        {
+            let discarded = folder.discard(key);
+            folder.release();
+            if let Err(error) = discarded {
+                self.context.runtime.monitor.complain(format!("a checkpoint was not deleted, as {}", error.message));
+            }
+        }
+        Ok(answer)
+    }
+
+    fn by_any_means<T>(&self, work: Work<T>) -> Outcome<T> {
+        let watch = &self.context.runtime.watch;
+        if let Some(entry) = &self.entry {
+            self.warn_of_other_checkpoints(entry);
+            if let Some(tried) = entry.folder.trial(&entry.key) {
+                note_beginning(entry)?;
+                match self.in_layers(self.started.checked_add(tried), work) {
+                    // Its turn is over, or the disk or the memory is full, which may not matter to a short cut.
+                    Err(error) if error.kind == ErrorKind::Limit && (watch.is_crowded() || !watch.stopped()) => {
+                        watch.recover();
+                    }
+                    result => return result,
+                }
+            } else if entry.folder.has_checkpoint(&entry.key) {
+                return self.in_layers(None, work);
+            }
+        }
+        self.try_in_memory(work).transpose().unwrap_or_else(|| self.in_layers(None, work))
+    }
+
+    /// An edit that was not meant to matter would otherwise begin a long job again without a word.
+    fn warn_of_other_checkpoints(&self, Entry { folder, origin, key, subject }: &Entry) {
+        if folder.has_stage(key) {
+            return;
+        }
+        for (path, theirs) in folder.checkpoints_of(subject).into_iter().filter(|(_, theirs)| *theirs != origin.line) {
+            let theirs = if theirs.is_empty() { "an earlier release" } else { &theirs };
+            self.context.runtime.monitor.complain(format!(
+                "{subject} starts from the beginning, as its checkpoint is for other code, parameters or arguments\n  \
+                 = note: that came from {theirs}\n  \
+                 = help: run that again to resume it, or free its room by deleting {}",
+                path.display()
+            ));
+        }
+    }
+
+    /// Gives `None` if the question is to be done in layers.
+    fn try_in_memory<T>(&self, work: Work<T>) -> Outcome<Option<T>> {
+        let watch = &self.context.runtime.watch;
+        let is_sweep = self.subject.model(self.context.evaluator).is_sweep();
+        let trial = Trial::new(self.job.aptitude, is_sweep, self.outfit, self.context.tuning());
+        let mut attempt = || work(Context { mode: Mode::Trial(&trial), ..self.context });
+        let result = match &self.entry {
+            Some(entry) => {
+                let interval = Depot::interval(&entry.folder).max(LEAST_NOTING_INTERVAL);
+                let (entry, started) = (entry.clone(), self.started);
+                watch.meanwhile(interval, Box::new(move || _ = note_trial(&entry, started.elapsed())), attempt)
+            }
+            None => attempt(),
+        };
+        match (result, &self.entry) {
+            (Err(_), entry) if watch.is_crowded() => {
+                watch.recover();
+                entry.iter().try_for_each(give_up_memory).map(|()| None)
+            }
+            (Err(error), Some(entry)) if watch.stopped() => Err(self.stopped_in_memory(error, entry, &trial)),
+            (result, _) => result.map(Some),
+        }
+    }
+
+    fn stopped_in_memory(&self, error: Fault, entry: &Entry, trial: &Trial) -> Fault {
+        let error = error.note(match entry.folder.has_stage(&entry.key) {
+            true => "its work in layers is saved, but not what it has since tried in memory",
+            false => "it was being tried in memory, so none of that work is saved",
+        });
+        let noted =
+            if trial.is_worth_saving() { give_up_memory(entry) } else { note_trial(entry, self.started.elapsed()) };
+        match noted {
+            Ok(()) => error.note("the same command now works on it in layers, with checkpoints"),
+            Err(trouble) => error.note(format!("the same command begins it in memory again, as {}", trouble.message)),
+        }
+    }
+
+    fn in_layers<T>(&self, turn_ends: Option<Instant>, work: Work<T>) -> Outcome<T> {
+        let Undertaking { context, subject, outfit, .. } = *self;
+        if let Some(team) = &outfit.team
+            && !team.order(&outfit.order(subject.instance.model, self.job.name, &self.parcel)?)
+        {
+            return Err(internal("the other processes are still at an earlier question"));
+        }
+        let errand = self.entry.as_ref().map_or_else(Errand::default, |entry| Errand {
+            key: entry.key.clone(),
+            question: entry.subject.clone(),
+            origin: entry.origin.line.clone(),
+            turn_ends,
+            ..Errand::default()
+        });
+        in_depot(context, subject, &Crew::new(outfit.team.clone()), outfit.folder(), errand, work)
+    }
+}
+
+/// This process's part in a question in layers, up to where all agree on how it has ended.
+pub(in crate::query) fn in_depot<T>(
+    context: Context,
+    subject: &Subject,
+    crew: &Crew,
+    folder: Option<&Arc<Folder>>,
+    errand: Errand,
+    work: Work<T>,
+) -> Outcome<T> {
+    let budget = &context.runtime.watch.budget;
+    release_free_memory();
+    let room = budget.limit().saturating_sub(budget.measure());
+    let names = Names::of(&subject.instance);
+    let fields = subject.model(context.evaluator).fields.iter().map(|field| field.name.as_str());
+    let errand = Errand { fields: subject.instance.layout.outline(fields), ..errand };
+    let depot = Depot::new(crew, folder, &names, errand, room, &context.tuning());
+    crew.conclude(work(Context { mode: Mode::Layers(&depot), ..context })).map_err(|error| match folder {
+        Some(folder) if error.kind == ErrorKind::Limit => with_what_is_saved(error, &depot, folder),
+        _ => error,
+    })
+}
+
+fn with_what_is_saved(error: Fault, depot: &Depot, folder: &Folder) -> Fault {
+    let place = folder.path().display();
+    let saving = depot.saving.take();
+    let error = error.note(match saving {
+        Saving::Done if depot.has_advanced() => {
+            format!("the work up to the step in hand is saved in {place}, and the same command resumes it")
+        }
+        Saving::Done => format!(
+            "the earlier work is saved in {place}, but this run finished no step; to resume, it needs enough for one"
+        ),
+        _ if folder.has_stage(&depot.errand.key) => {
+            format!("the work since the last checkpoint in {place} is not saved; the same command resumes from that")
+        }
+        _ => "none of this question's work is saved, so the same command begins it again".to_owned(),
+    });
+    match saving {
+        Saving::Failed(reason) if reason != error.message => error.note(format!("saving failed, as {reason}")),
+        _ => error,
+    }
+}
