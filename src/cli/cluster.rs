@@ -7,7 +7,7 @@ use mpi::Threading;
 use mpi::request::WaitGuard;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use trellis::Session;
 use trellis::unstable::{Peers, Team};
@@ -18,6 +18,15 @@ const PIECE_BYTES: usize = 1 << 30;
 const SPINNING: Duration = Duration::from_micros(100);
 const NAP_SHARE: u32 = 8;
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// How long a job that has to be aborted waits for a call of MPI to end.
+const LAST_CALL: Duration = Duration::from_secs(2);
+
+/// It is held during calls of MPI, which must not overlap. A worker that has been abandoned may still make them.
+static CALLING: Mutex<()> = Mutex::new(());
+
+fn calling() -> MutexGuard<'static, ()> {
+    CALLING.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 struct World {
     rank: usize,
@@ -26,16 +35,20 @@ struct World {
 }
 
 /// Tells each process how long its message is, and learns the same from each.
-fn exchange_lengths(world: &SimpleCommunicator, outgoing: &[Vec<u8>]) -> Vec<u64> {
+fn exchange_lengths(outgoing: &[Vec<u8>]) -> Vec<u64> {
     let own: Vec<u64> = outgoing.iter().map(|message| message.len() as u64).collect();
     let mut theirs = vec![0; own.len()];
     mpi::request::scope(|scope| {
         let started = Instant::now();
+        let mut turn = calling();
+        let world = SimpleCommunicator::world();
         let mut request = world.immediate_all_to_all_into(scope, &own[..], &mut theirs[..]);
         while let Err(pending) = request.test() {
             request = pending;
             if started.elapsed() > SPINNING {
+                drop(turn);
                 std::thread::sleep((started.elapsed() / NAP_SHARE).min(LONGEST_NAP));
+                turn = calling();
             }
         }
     });
@@ -56,11 +69,12 @@ impl Peers for World {
     }
 
     fn exchange(&self, mut outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-        let world = SimpleCommunicator::world();
-        let lengths = exchange_lengths(&world, &outgoing);
+        let lengths = exchange_lengths(&outgoing);
         let mut incoming: Vec<Vec<u8>> = lengths.into_iter().map(|length| vec![0; length as usize]).collect();
         incoming[self.rank] = std::mem::take(&mut outgoing[self.rank]);
-        // In each turn, every process sends to the one that is this many places on.
+        let _turn = calling();
+        let world = SimpleCommunicator::world();
+        // In each round, every process sends to the one that is this many places on.
         for places in 1..self.count {
             let (to, from) = ((self.rank + places) % self.count, (self.rank + self.count - places) % self.count);
             mpi::request::scope(|scope| {
@@ -75,6 +89,38 @@ impl Peers for World {
     }
 }
 
+/// Looks for the two ways in which a launcher quietly wastes a job.
+fn check_launch(options: &Run, processes: usize, console: &Console) -> Ending {
+    let tasks = std::env::var("SLURM_NTASKS").ok().and_then(|tasks| tasks.parse::<usize>().ok());
+    if let Some(tasks) = tasks.filter(|&tasks| processes < tasks) {
+        return Err(Failure::usage(format!(
+            "Slurm has {tasks} tasks, but this MPI job has only {processes}\n  \
+             = help: start it with `srun --mpi=pmix`; if fewer processes are meant, unset SLURM_NTASKS"
+        )));
+    }
+    let cores = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
+    if let Some(threads) = options.resources.threads.map(usize::from).filter(|&threads| threads > cores) {
+        console.complain(&format!(
+            "warning: {threads} threads share {cores} core{}, as a process may use no more\n  \
+             = help: add `--bind-to none` to `mpirun`, or `--cpus-per-task={threads}` to `srun`",
+            if cores == 1 { "" } else { "s" }
+        ));
+    }
+    Ok(())
+}
+
+/// Ends all the processes. If MPI can't be called, this one ends without it, which the launcher takes for a failure.
+fn abort(world: &SimpleCommunicator, status: u8) -> ! {
+    let started = Instant::now();
+    while started.elapsed() < LAST_CALL {
+        if let Ok(_turn) = CALLING.try_lock() {
+            world.abort(status.into());
+        }
+        std::thread::sleep(SPINNING);
+    }
+    std::process::exit(status.into())
+}
+
 pub fn run(options: &Run, console: &Console) -> Ending {
     // MPI is started and ended on this thread, and used on the session's.
     let started = mpi::initialize_with_threading(Threading::Serialized);
@@ -85,7 +131,8 @@ pub fn run(options: &Run, console: &Console) -> Ending {
     let neighbours = world.split_shared(0).size() as usize;
     let team = Arc::new(Team::new(World { rank: world.rank() as usize, count: world.size() as usize, neighbours }));
     let (ending, is_orderly) = if team.is_leader() {
-        let ending = run::run(options, &run::settings(options, console).within(&team), Some(&team), console);
+        let ending = check_launch(options, world.size() as usize, console)
+            .and_then(|()| run::run(options, &run::settings(options, console).within(&team), Some(&team), console));
         (ending, team.dismiss())
     } else {
         let settings = Console::silent_settings(&options.resources).within(&team);
@@ -100,7 +147,7 @@ pub fn run(options: &Run, console: &Console) -> Ending {
         console.complain(&failure.message);
     }
     if !is_orderly {
-        world.abort(status.max(1).into());
+        abort(&world, status.max(1));
     }
     drop(universe);
     ending.map_err(|_| Failure { status, message: String::new() })
