@@ -1,7 +1,7 @@
 //! A computed value, and the forms that it can be written in.
 
 use crate::base::data::Data;
-use crate::report::{Shown, Style};
+use crate::report::{self, Shown, Style};
 use std::sync::Arc;
 
 /// The stack that walking one level of a value may take, and that any walk may.
@@ -35,6 +35,12 @@ pub enum Format {
     Line,
     /// As [`Answer::to_svg`], and empty for a value that has no picture.
     Svg,
+    /// For the command: a parameter's part of a page.
+    #[doc(hidden)]
+    PageRow,
+    /// For the command: an answer's part of a page.
+    #[doc(hidden)]
+    PageSection,
 }
 
 /// Runs `work` on a stack that is enough to walk a value of this depth.
@@ -101,6 +107,8 @@ impl Answer {
             Format::Json => self.to_json(),
             Format::Line => self.walk(Shown::bare),
             Format::Svg => self.to_svg().into_iter().collect(),
+            Format::PageRow => self.walk(|shown| report::row(&(&self.name, &self.doc, shown))),
+            Format::PageSection => self.walk(|shown| report::section(&(&self.name, &self.doc, shown))),
         }
     }
 }

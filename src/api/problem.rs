@@ -92,10 +92,13 @@ impl<'a> Solver<'a> {
         self.session.explain(self.settings)
     }
 
-    /// One self-contained HTML page with the file's description, its parameters and `answers`.
+    /// One self-contained HTML page with the file's description, its parameters and `answers`. If a parameter can't
+    /// be worked out, the page says why.
     pub fn page(&self, title: &str, answers: &[Answer]) -> String {
-        let parameters: Vec<Answer> = self.session.parameters().iter().filter_map(|name| self.ask(name).ok()).collect();
-        self.session.page(title, &parameters, answers, None)
+        let mut failure = None;
+        let value = |name: &String| self.ask(name).map_err(|error| _ = failure.get_or_insert(error.to_string())).ok();
+        let parameters: Vec<Answer> = self.session.parameters().iter().filter_map(value).collect();
+        self.session.page(title, &parameters, answers, failure.as_deref())
     }
 
     /// Starts to play the named model instance, or else the file's last game or model.

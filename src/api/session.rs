@@ -288,6 +288,13 @@ impl Session {
         })
     }
 
+    /// For the command, which writes a page's parts within the limits: what comes before the [`Format::PageRow`]s,
+    /// between those and the [`Format::PageSection`]s, and at the end.
+    #[doc(hidden)]
+    pub fn page_frame(&self, title: &str, failure: Option<&str>) -> [String; 3] {
+        report::frame(title, &self.outline.doc, !self.parameters().is_empty(), failure)
+    }
+
     /// For the project's own tests: how often each technique has been used.
     #[doc(hidden)]
     pub fn usage(&self) -> Result<Arc<Usage>, Error> {

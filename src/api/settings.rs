@@ -107,6 +107,13 @@ impl<'a> Settings<'a> {
         Settings { neighbours: team.neighbours() - 1, ..self }
     }
 
+    /// For the command: whether these settings have been cancelled, or their `time_limit` has passed.
+    #[doc(hidden)]
+    pub fn is_over(&self) -> bool {
+        let is_late = |clock: Clock| clock.started.is_some_and(|started| started.elapsed() > clock.allowed);
+        self.canceller.is_cancelled() || self.time.is_some_and(is_late)
+    }
+
     /// Calls `listener`, on the thread that asks, with progress and warnings.
     pub fn on_event(self, listener: impl Fn(&Event) + 'a) -> Self {
         Settings { listener: Some(Box::new(listener)), ..self }

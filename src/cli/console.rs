@@ -4,6 +4,8 @@ use super::arguments::{Engine, Resources};
 use super::progress::{Meter, bytes};
 use super::{Ending, Failure};
 use anstyle::AnsiColor;
+#[cfg(unix)]
+use signal_hook::consts::{SIGTERM, SIGUSR1};
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use trellis::{EngineChoice, Event, LineTime, Settings, Statistics, Style};
@@ -48,10 +50,11 @@ impl Console {
         if std::io::stdout().is_terminal() { self.prompt(text) } else { self.write(&[text]) }
     }
 
-    fn write(&self, pieces: &[&str]) -> Ending {
+    /// Writes text that the library has made safe, just as it is.
+    pub fn write(&self, pieces: &[impl AsRef<str>]) -> Ending {
         let written = self.meter.aside(|| {
             let mut output = std::io::stdout().lock();
-            pieces.iter().try_for_each(|piece| output.write_all(piece.as_bytes()))?;
+            pieces.iter().try_for_each(|piece| output.write_all(piece.as_ref().as_bytes()))?;
             output.flush()
         });
         written.map_err(|error| match error.kind() {
@@ -116,9 +119,10 @@ impl Console {
 
     /// Lets Ctrl-C stop the run with a report of what is known. A second one ends it at once.
     /// If there is work to save, a request to terminate does the same, as a batch system sends one before it kills.
+    /// So does SIGUSR1, which `mpirun` passes on and then waits.
     pub fn interrupt_with_report(&self, settings: &Settings, saves_work: bool) {
         #[cfg(unix)]
-        if saves_work && let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM]) {
+        if saves_work && let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGTERM, SIGUSR1]) {
             let canceller = settings.canceller();
             _ = std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| canceller.cancel()));
         }

@@ -54,9 +54,11 @@ pub fn table(
     if rows.is_empty() {
         return ending;
     }
-    let column =
-        |place: usize| format!("[{}]", rows.iter().map(|row| row[place].text.as_str()).collect::<Vec<_>>().join(","));
-    let printed = console.show(&json::object(columns.iter().enumerate().map(|(place, name)| (*name, column(place)))));
+    let mut column = |place: usize| {
+        let cells = rows.iter_mut().flat_map(|row| [",".to_owned(), std::mem::take(&mut row[place].text)]).skip(1);
+        std::iter::once("[".to_owned()).chain(cells).chain(["]".to_owned()]).collect()
+    };
+    let printed = console.write(&json::object(columns.iter().enumerate().map(|(place, name)| (*name, column(place)))));
     ending.and(printed)
 }
 

@@ -34,8 +34,8 @@ pub fn open(path: &Path) -> Ending<(String, Box<dyn Read + Send>)> {
         return Ok(("standard input".to_owned(), Box::new(std::io::stdin())));
     }
     let name = path.display().to_string();
-    match std::fs::File::open(path) {
-        Ok(file) => Ok((name, Box::new(file))),
+    match path.metadata() {
+        Ok(_) => Ok((name, Box::new(super::pipes::LazyFile::Closed(path.to_owned())))),
         Err(error) => Err(Failure::unreadable(name, error)),
     }
 }

@@ -41,7 +41,7 @@ fn format_file(path: &Path, only_checks: bool, console: &Console) -> Ending {
             with_status(1)
         }
         (false, _) if path.as_os_str() == "-" => console.pass_on(&formatted),
-        (false, true) => Output::prepare(path, &[])?.save(&formatted),
+        (false, true) => Output::prepare(path, &[])?.save(vec![formatted], &trellis::Settings::new()),
         (_, false) => Ok(()),
     }
 }

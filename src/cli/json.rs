@@ -1,20 +1,19 @@
 //! The one object that `--json` prints.
 
-/// From names, and values that are JSON already.
-pub fn object<'a>(entries: impl Iterator<Item = (&'a str, String)>) -> String {
-    let mut object = String::from("{");
+/// Its text in pieces, from names and the pieces of their values' JSON, which may be too large to copy.
+pub fn object<'a>(entries: impl Iterator<Item = (&'a str, Vec<String>)>) -> Vec<String> {
+    let mut pieces = vec!["{".to_owned()];
     for (name, json) in entries {
-        if object.len() > 1 {
-            object.push(',');
-        }
+        let mut heading = String::from(if pieces.len() > 1 { "," } else { "" });
         for character in serde_json::Value::from(name).to_string().chars() {
             match character.is_control() {
-                true => object += &format!("\\u{:04x}", u32::from(character)),
-                false => object.push(character),
+                true => heading += &format!("\\u{:04x}", u32::from(character)),
+                false => heading.push(character),
             }
         }
-        object.push(':');
-        object += &json;
+        pieces.push(heading + ":");
+        pieces.extend(json);
     }
-    object + "}"
+    pieces.push("}\n".to_owned());
+    pieces
 }

@@ -10,6 +10,7 @@ mod fmt;
 mod json;
 mod lsp;
 mod output;
+mod pipes;
 mod play;
 mod progress;
 mod run;
@@ -63,6 +64,9 @@ impl From<trellis::Error> for Failure {
 /// Gives the exit status. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let console = Console::new();
+    // With a handler, a write past `ulimit -f` is an error that can be reported, and doesn't kill the process.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let ending = match Arguments::parse_from(arguments).command {
         #[cfg(feature = "mpi")]
         Command::Run(options) if options.scale.mpi => cluster::run(&options, &console),

@@ -1,10 +1,11 @@
 //! Files that a run writes: each whole or not at all, and never over one that it reads.
 
-use super::{Ending, Failure};
+use super::{Ending, Failure, pipes};
 use same_file::Handle;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
+use trellis::Settings;
 
 /// A path that has been found fit to write to.
 pub struct Output {
@@ -56,22 +57,34 @@ impl Output {
         tempfile::Builder::new().prefix(".trellis").make_in(self.target.with_file_name(""), create)
     }
 
-    pub fn save(&self, text: &str) -> Ending {
-        self.write(text.as_bytes()).map_err(|error| unwritable(&self.given, error))
+    /// The text comes in pieces, as there may be no memory for joining them.
+    pub fn save(&self, pieces: Vec<String>, settings: &Settings) -> Ending {
+        let written = if self.is_stream() {
+            let path = self.given.clone();
+            let write = move || write_all(&std::fs::OpenOptions::new().append(true).open(path)?, &pieces);
+            pipes::unless_stopped(settings, write).ok_or_else(|| Failure {
+                status: 3,
+                message: format!("error: the run was stopped while it waited for {} to be read", self.given.display()),
+            })?
+        } else {
+            self.replace(&pieces)
+        };
+        written.map_err(|error| unwritable(&self.given, error))
     }
 
-    fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        if self.is_stream() {
-            return std::fs::OpenOptions::new().append(true).open(&self.given)?.write_all(bytes);
-        }
-        let mut draft = self.draft()?;
-        draft.write_all(bytes)?;
+    fn replace(&self, pieces: &[String]) -> io::Result<()> {
+        let draft = self.draft()?;
+        write_all(draft.as_file(), pieces)?;
         if let Ok(old) = self.target.metadata() {
             draft.as_file().set_permissions(old.permissions())?;
         }
         draft.as_file().sync_all()?;
         draft.persist(&self.target).map(drop).map_err(|error| error.error)
     }
+}
+
+fn write_all(mut file: &std::fs::File, pieces: &[String]) -> io::Result<()> {
+    pieces.iter().try_for_each(|piece| file.write_all(piece.as_bytes()))
 }
 
 fn in_its_real_folder(path: &Path) -> io::Result<PathBuf> {

@@ -6,10 +6,11 @@ use super::files::load;
 use super::output::Output;
 use super::{Ending, Failure, each, json};
 use std::collections::HashSet;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use trellis::unstable::Team;
-use trellis::{Answer, Disk, Format, Session, Settings, Style};
+use trellis::{Disk, ErrorKind, Format, Session, Settings, Style};
 
 pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
     let listen = if options.stats { Listen::Everything } else { Listen::Warnings };
@@ -64,6 +65,14 @@ fn names(session: &mut Session, options: &Run, settings: &Settings) -> Ending<Ve
     Ok(names)
 }
 
+fn for_the_page(name: &str, error: trellis::Error) -> Failure {
+    let failure = Failure::from(error);
+    Failure {
+        message: format!("{}\n  = note: `{name}` was wanted for the page of `--html`", failure.message),
+        ..failure
+    }
+}
+
 /// The answers so far, in each form that is wanted. Those that are known are given even if a later
 /// one fails, so each is written out as it comes, while there is still time and memory for that.
 struct Report<'a> {
@@ -72,9 +81,12 @@ struct Report<'a> {
     settings: &'a Settings<'a>,
     page: Option<Output>,
     picture: Option<Output>,
-    parameters: Vec<Answer>,
-    answers: Vec<Answer>,
-    json: Vec<String>,
+    /// The page's parameters, and the error of one that has no value.
+    rows: Vec<String>,
+    missing_row: Option<Failure>,
+    sections: Vec<String>,
+    answered: usize,
+    json: Vec<Vec<String>>,
     svg: String,
 }
 
@@ -93,8 +105,10 @@ impl<'a> Report<'a> {
             settings,
             page,
             picture,
-            parameters: Vec::new(),
-            answers: Vec::new(),
+            rows: Vec::new(),
+            missing_row: None,
+            sections: Vec::new(),
+            answered: 0,
             json: Vec::new(),
             svg: String::new(),
         })
@@ -102,19 +116,31 @@ impl<'a> Report<'a> {
 
     fn make(mut self, names: &[String], console: &Console) -> Ending {
         if self.page.is_some() {
-            let value = |name: &String| self.session.ask(name, self.settings).ok();
-            self.parameters = self.session.parameters().iter().filter_map(value).collect();
+            self.add_parameters()?;
         }
         let ending = names.iter().try_for_each(|name| self.add(name, console));
-        if self.answers.is_empty() {
+        if self.answered == 0 {
             return ending;
         }
         let saved = self.save(ending.as_ref().err());
         let printed = match self.options.json {
-            true => console.show(&json::object(self.answers.iter().map(Answer::name).zip(self.json))),
+            true => console.write(&json::object(names.iter().map(String::as_str).zip(self.json))),
             false => Ok(()),
         };
-        ending.and(saved).and(printed)
+        ending.and(saved).and(printed).and(self.missing_row.map_or(Ok(()), Err))
+    }
+
+    /// A mistake in a default may not matter to the answers, so they are still sought.
+    fn add_parameters(&mut self) -> Ending {
+        let Report { session, settings, .. } = *self;
+        for name in session.parameters() {
+            match session.ask(name, settings).and_then(|value| session.write(&value, Format::PageRow, settings)) {
+                Ok(row) => self.rows.push(row),
+                Err(error) if error.kind() == ErrorKind::Limit => return Err(for_the_page(name, error)),
+                Err(error) => _ = self.missing_row.get_or_insert(for_the_page(name, error)),
+            }
+        }
+        Ok(())
     }
 
     /// A launcher passes the output on through a terminal of its own, though it may be bound for a file.
@@ -129,28 +155,33 @@ impl<'a> Report<'a> {
             self.svg = write(Format::Svg)?;
         }
         if self.options.json {
-            self.json.push(write(Format::Json)?);
+            self.json.push(vec![write(Format::Json)?]);
         } else if let Err(failure) = console.show(&write(Format::Text(self.style(console)))?) {
             // Files that were asked for are still wanted when nobody reads the output.
             if failure.status != 0 || (self.page.is_none() && self.picture.is_none()) {
                 return Err(failure);
             }
         }
-        self.answers.push(answer);
+        self.answered += 1;
+        if self.page.is_some() {
+            self.sections.push(write(Format::PageSection).map_err(|error| for_the_page(name, error))?);
+        }
         Ok(())
     }
 
-    fn save(&self, failure: Option<&Failure>) -> Ending {
+    fn save(&mut self, failure: Option<&Failure>) -> Ending {
         if let Some(page) = &self.page {
             let title = self.options.input.file.file_stem().map_or("".into(), |stem| stem.to_string_lossy());
-            let failure = failure.map(|failure| failure.message.as_str());
-            page.save(&self.session.page(&title, &self.parameters, &self.answers, failure))?;
+            let failure = failure.or(self.missing_row.as_ref()).map(|failure| failure.message.as_str());
+            let [start, middle, end] = self.session.page_frame(&title, failure);
+            let parts = [vec![start], take(&mut self.rows), vec![middle], take(&mut self.sections), vec![end]];
+            page.save(parts.into_iter().flatten().collect(), self.settings)?;
         }
         match &self.picture {
             Some(_) if self.svg.is_empty() => Err(Failure::usage(
                 "none of these values has a picture\n  = help: `--svg` draws a table of numbers, a grid, a strategy, or a map or list of amounts, of up to 20,000 parts",
             )),
-            Some(picture) => picture.save(&self.svg),
+            Some(picture) => picture.save(vec![take(&mut self.svg)], self.settings),
             None => Ok(()),
         }
     }

@@ -19,32 +19,41 @@ tr:first-child td{border:0}td:first-child{white-space:nowrap;width:1%;font-weigh
 pub type Entry<'a> = (&'a str, &'a str, &'a Shown);
 
 pub fn page(title: &str, description: &str, parameters: &[Entry], answers: &[Entry], failure: Option<&str>) -> String {
+    let [mut page, middle, end] = frame(title, description, !parameters.is_empty(), failure);
+    page.extend(parameters.iter().map(row));
+    page += &middle;
+    page.extend(answers.iter().map(section));
+    page + &end
+}
+
+/// What comes before the rows of the parameters, between those and the sections of the answers, and at the end.
+pub fn frame(title: &str, description: &str, has_parameters: bool, failure: Option<&str>) -> [String; 3] {
     let title = escape(title);
-    let mut body = format!("<h1>{title}</h1>\n{}", prose(description));
+    let mut start = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>{STYLE}</style>\n</head>\n<body>\n<main>\n<h1>{title}</h1>\n{}",
+        prose(description)
+    );
     if let Some(failure) = failure {
-        body += &format!(
+        start += &format!(
             "<h2>Incomplete: the run ended with an error</h2>\n<section><pre>{}</pre></section>\n",
             escape(failure)
         );
     }
-    if !parameters.is_empty() {
-        let row = |&(name, doc, value): &Entry| {
-            let value = block(value).unwrap_or_else(|| format!("<code>{}</code>", escape(&value.inline())));
-            format!("<tr><td><code>{}</code></td><td>{value}{}</td></tr>\n", escape(name), prose(doc))
-        };
-        body += &format!(
-            "<h2>Parameters</h2>\n<section><table>\n{}</table></section>\n",
-            parameters.iter().map(row).collect::<String>()
-        );
-    }
-    body += "<h2>Answers</h2>\n";
-    for &(name, doc, value) in answers {
-        body += &format!("<section><h3>{}</h3>\n{}{}</section>\n", escape(name), prose(doc), answer(name, value));
-    }
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title>\n<style>{STYLE}</style>\n</head>\n<body>\n<main>\n{body}</main>\n</body>\n</html>\n"
-    )
+    let [opening, closing] =
+        if has_parameters { ["<h2>Parameters</h2>\n<section><table>\n", "</table></section>\n"] } else { [""; 2] };
+    [start + opening, format!("{closing}<h2>Answers</h2>\n"), "</main>\n</body>\n</html>\n".to_owned()]
+}
+
+/// Of a parameter.
+pub fn row(&(name, doc, value): &Entry) -> String {
+    let value = block(value).unwrap_or_else(|| format!("<code>{}</code>", escape(&value.inline())));
+    format!("<tr><td><code>{}</code></td><td>{value}{}</td></tr>\n", escape(name), prose(doc))
+}
+
+/// Of an answer.
+pub fn section(&(name, doc, value): &Entry) -> String {
+    format!("<section><h3>{}</h3>\n{}{}</section>\n", escape(name), prose(doc), answer(name, value))
 }
 
 fn block(value: &Shown) -> Option<String> {

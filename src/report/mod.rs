@@ -7,7 +7,7 @@ mod html;
 mod svg;
 mod text;
 
-pub use html::{Entry, page};
+pub use html::{Entry, frame, page, row, section};
 pub use text::Style;
 
 use dashu_int::IBig;
