@@ -51,14 +51,21 @@ pub fn problem_files(paths: &[PathBuf]) -> Ending<Vec<PathBuf>> {
             continue;
         }
         let entries = path.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(unreadable)?;
-        // Linked folders are not followed, as they may form a loop.
+        // Linked folders are not followed, as they may form a loop. Hidden files are the locks and copies that editors
+        // and file systems keep, such as `.#a.problem` and `._a.problem`, and hidden folders those of tools.
         let wanted = |entry: &std::fs::DirEntry| {
-            entry.file_type().is_ok_and(|kind| kind.is_dir())
-                || entry.path().extension().is_some_and(|extension| extension == "problem")
+            let is_problem = entry.path().extension().is_some_and(|extension| extension == "problem");
+            !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && (entry.file_type().is_ok_and(|kind| kind.is_dir()) || is_problem && !is_special(&entry.path()))
         };
         let mut inside: Vec<PathBuf> = entries.into_iter().filter(wanted).map(|entry| entry.path()).collect();
         inside.sort();
         waiting.extend(inside.into_iter().rev());
     }
     if files.is_empty() { Err(Failure::usage("there are no `.problem` files there")) } else { Ok(files) }
+}
+
+/// A link to a folder, or a pipe or a device, which could be read for ever. A broken link is not one, so that it is reported.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }

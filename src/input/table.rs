@@ -186,6 +186,18 @@ impl Rows<'_> {
         Ok(())
     }
 
+    /// Whether the cells where numbers belong have words, and none of them starts as a number does.
+    fn has_headings(&self, cells: &[Node]) -> bool {
+        let types = self.reading.cell_types(self.ty);
+        let is_for_number = |place: usize| types.get(place).or(types.last()).is_some_and(Type::is_number);
+        let words = || cells.iter().enumerate().filter(|&(place, _)| is_for_number(place)).map(|(_, cell)| cell.word());
+        let is_heading = |word: &str| word.starts_with(char::is_alphabetic);
+        // A matrix may have a word in its corner, and numbers over its columns.
+        let has_corner = types.len() == 1 && words().next().is_some_and(is_heading);
+        has_corner
+            || words().any(is_heading) && !words().any(|word| word.starts_with(|first: char| first.is_ascii_digit()))
+    }
+
     /// Lists without brackets are taken for a matrix, where a short row is most likely a mistake.
     fn add(&mut self, line: usize, cells: Vec<Node>) -> Outcome<()> {
         let reading = self.reading;
@@ -197,9 +209,7 @@ impl Rows<'_> {
                 .error(line, message)
                 .help("if that is meant, put the rows in brackets: `[[1, 2], [3]]`"));
         }
-        let has_word = cells.iter().any(|cell| cell.word().starts_with(char::is_alphabetic));
-        let may_be_header =
-            self.values.is_empty() && has_word && reading.cell_types(self.ty).iter().any(Type::is_number);
+        let may_be_header = self.values.is_empty() && self.has_headings(&cells);
         let value = reading.value(self.ty, &Node { line, piece: Piece::Group(cells) }).map_err(|error| {
             if !may_be_header || reading.watch.stopped() {
                 return error;

@@ -77,3 +77,13 @@ fn a_file_with_a_syntax_error_is_reported_and_kept() {
         ("ask a=(1 +".into(), "ask a = undefined\n".into())
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn the_hidden_files_of_editors_are_skipped_in_a_folder() {
+    let folder = Folder::with("test 1 + 1 == 2\n");
+    std::os::unix::fs::symlink("someone@somewhere.1", folder.0.path().join(".#p.problem")).unwrap();
+    folder.save("._p.problem", b"\0\x05\x16\x07");
+    folder.trellis(&["fmt", "--check", "."]).prints("");
+    folder.trellis(&["test", "."]).prints("./p.problem: 1 passed\nin all: 1 passed");
+}

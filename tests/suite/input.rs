@@ -188,3 +188,14 @@ fn the_text_in_a_file_is_left_as_it_is() {
     folder.save("d.json", "\n");
     folder.run(&["--data", "d.json"]).fails(2, &["empty"]);
 }
+
+#[test]
+fn a_word_where_text_belongs_makes_no_header() {
+    let folder = Folder::with("param rows: [(str, int, float)] = []\nask total = len(rows)");
+    for (first, is_header) in [("Anna,1200,\"2,5\"", false), ("Anna,1200,n/a", false), ("name,age,share", true)] {
+        folder.save("rows.csv", format!("{first}\nBo,35,0.75\n"));
+        let ended = folder.run(&["--set", "rows=@rows.csv"]);
+        ended.fails(2, &["line 1"]);
+        assert_eq!(ended.errors.contains("header row"), is_header, "{}", ended.errors);
+    }
+}
