@@ -7,7 +7,8 @@ let client: LanguageClient | undefined;
 
 export async function activate(): Promise<void> {
   const command: string = workspace.getConfiguration("trellis").get("path", "trellis");
-  const documentSelector = [{ language: "trellis" }];
+  // Not the old versions that a diff shows, whose `use` lines would find no file.
+  const documentSelector = ["file", "untitled"].map((scheme) => ({ language: "trellis", scheme }));
   client = new LanguageClient("trellis", "Trellis", { command, args: ["lsp"] }, { documentSelector });
   try {
     await client.start();

@@ -44,6 +44,8 @@ pub struct Files {
     pub units: Vec<Arc<Unit>>,
     /// The texts that have been given or read, by path. Bundled problems are not among them.
     pub texts: BTreeMap<PathBuf, Arc<str>>,
+    /// The path of each file that has been added, in the order of the sources.
+    pub paths: Vec<PathBuf>,
     /// If it is there, a syntax error or a failed `use` goes in it, and the rest of the file is kept.
     pub damage: Option<Damage>,
     /// Which file each unit is, and the files still being read.
@@ -69,20 +71,33 @@ impl Files {
         self.add_unit(path, &text, watch)
     }
 
+    /// A text that was given under another path of the same file counts too.
+    fn known_text(&self, path: &Path) -> Option<Arc<str>> {
+        let by_identity = || {
+            let file = identity(path);
+            self.texts.iter().find(|(other, _)| identity(other) == file).map(|(_, text)| text)
+        };
+        self.texts.get(path).or_else(by_identity).cloned()
+    }
+
     fn text_of(&mut self, path: &Path, watch: &Watch) -> Outcome<Arc<str>> {
-        if !self.texts.contains_key(path) {
-            let name = path.display().to_string();
-            let file = std::fs::File::open(path).map_err(|error| unreadable(&name, error))?;
-            let bytes = read_all(&name, file, watch)?;
-            self.texts
-                .insert(path.to_owned(), text::decode(&bytes).map_err(|reason| unreadable(&name, reason))?.into());
-        }
-        Ok(self.texts[path].clone())
+        let text = match self.known_text(path) {
+            Some(text) => text,
+            None => {
+                let name = path.display().to_string();
+                let file = std::fs::File::open(path).map_err(|error| unreadable(&name, error))?;
+                let bytes = read_all(&name, file, watch)?;
+                text::decode(&bytes).map_err(|reason| unreadable(&name, reason))?.into()
+            }
+        };
+        self.texts.insert(path.to_owned(), text.clone());
+        Ok(text)
     }
 
     fn add_unit(&mut self, path: &Path, text: &str, watch: &Watch) -> Outcome<usize> {
         watch.charge(text.len() * BYTES_TO_CHECK_ONE)?;
         let source = self.add_text(&path.display().to_string(), text)?.clone();
+        self.paths.push(path.to_owned());
         let file = match &mut self.damage {
             Some(damage) => syntax::salvage(&source, damage),
             None => syntax::parse_file(&source)?,
@@ -130,13 +145,15 @@ impl Files {
             return Ok(unit);
         }
         match examples().iter().find(|(bundled, _)| name.strip_suffix(".problem") == Some(bundled)) {
-            Some((_, text)) if !path.exists() && !self.texts.contains_key(&path) => self.add_unit(&path, text, watch),
+            Some((_, text)) if !path.exists() && self.known_text(&path).is_none() => self.add_unit(&path, text, watch),
             _ if path.exists() && !path.is_file() => Err(fault(format!("{} is not a plain file", path.display()))),
             _ => self.add(&path, watch),
         }
     }
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+/// The path without links or `..`. A file that is not saved yet goes by its folder's.
+pub fn identity(path: &Path) -> PathBuf {
+    let unsaved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(unsaved).unwrap_or_else(|| path.to_owned())
 }

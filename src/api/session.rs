@@ -89,7 +89,7 @@ impl Session {
         Session { recipe: self.recipe.clone(), outline: self.outline.clone(), idle: Mutex::new(self.idle().take()) }
     }
 
-    fn open(mut recipe: Recipe, settings: &Settings) -> Result<Session, Error> {
+    pub(super) fn open(mut recipe: Recipe, settings: &Settings) -> Result<Session, Error> {
         let mut worker = Worker::start()?;
         let (recipe, outline) = worker.call(settings, move |desk| {
             desk.follow(&recipe)?;

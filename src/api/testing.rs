@@ -41,11 +41,10 @@ impl Session {
         }
     }
 
-    /// For the command: runs the test that begins on this line, if there is one.
+    /// For the command: runs the file's test with this place, from 0, if there is one.
     #[doc(hidden)]
-    pub fn test_on_line(&self, line: usize, settings: &Settings) -> Option<Result<(), Error>> {
-        let place = self.outline.tests.iter().position(|test| test.line == line)?;
-        Some(self.call(settings, move |desk| desk.run_test(place)))
+    pub fn test_at(&self, place: usize, settings: &Settings) -> Option<Result<(), Error>> {
+        (place < self.outline.tests.len()).then(|| self.call(settings, move |desk| desk.run_test(place)))
     }
 }
 

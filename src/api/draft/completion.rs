@@ -2,6 +2,7 @@
 
 use super::description::{Sort, declaration, manual_entry, sort};
 use super::study::Study;
+use crate::base::text::with_plain_line_ends;
 use crate::check::{CURSOR, Meaning, builtin_names};
 use crate::syntax::tokens::{Token, TokenKind, is_word_part, tokens};
 use std::collections::BTreeMap;
@@ -38,7 +39,7 @@ fn unclosed(all: &[Token]) -> Vec<char> {
 pub fn with_cursor(text: &str, byte: usize) -> Option<(String, bool)> {
     let (before, after) = text.split_at_checked(byte)?;
     let (before, after) = (before.trim_end_matches(is_word_part), after.trim_start_matches(is_word_part));
-    let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+    let line_start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
     let (rest_of_line, below) = after.split_at(after.find(['\n', '\r']).unwrap_or(after.len()));
     let line = format!("{}{CURSOR}{rest_of_line}", &before[line_start..]);
     let mut own = tokens(&line);
@@ -47,10 +48,10 @@ pub fn with_cursor(text: &str, byte: usize) -> Option<(String, bool)> {
         return None;
     }
     let code = &line[..comment.map_or(line.len(), |comment| comment.start)];
-    let is_balanced = unclosed(&tokens(text)).is_empty();
+    let is_balanced = unclosed(&tokens(&with_plain_line_ends(text))).is_empty();
     let closers: String = unclosed(&own).into_iter().rev().filter(|_| !is_balanced).collect();
     let is_heading = matches!(own.first()?.text, "if" | "while" | "for")
-        && unclosed(&tokens(&before[..line_start])).last() == Some(&'}');
+        && unclosed(&tokens(&with_plain_line_ends(&before[..line_start]))).last() == Some(&'}');
     let block = if is_heading && own.iter().all(|token| token.text != "{") { " {}" } else { "" };
     let is_member = before.ends_with('.') && !before.ends_with("..");
     Some((format!("{}{code}{closers}{block}{below}", &before[..line_start]), is_member))

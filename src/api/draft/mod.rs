@@ -1,6 +1,6 @@
 //! A problem file as an editor has it, finished or not: its mistakes, its names and its outline.
 //!
-//! Nothing here answers a question or runs a test. Only a field's bits need any value, which gets very little fuel.
+//! Nothing here answers a question or runs a test, which takes a `Session`. Only a field's bits need any value, which gets very little fuel.
 
 mod completion;
 mod description;
@@ -13,12 +13,15 @@ pub use outline::Heading;
 pub use study::Place;
 
 use super::error::Error;
+use super::files::identity;
+use super::recipe::Recipe;
+use super::session::Session;
 use super::settings::Settings;
 use super::worker::Worker;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 use crate::syntax;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -58,6 +61,25 @@ impl Draft {
     /// Every syntax error, and every type error that those don't explain.
     pub fn mistakes(&self) -> Result<Vec<Mistake>, Error> {
         self.study(|study| study.errors.iter().map(|error| mistake(study, error)).collect())
+    }
+
+    /// The same, with the identities of the files that were read for it.
+    pub fn mistakes_and_files(&self) -> Result<(Vec<Mistake>, BTreeSet<PathBuf>), Error> {
+        self.study(|study| {
+            (study.errors.iter().map(|error| mistake(study, error)).collect(), study.paths().map(identity).collect())
+        })
+    }
+
+    /// The one path of a file that links and `..` give many.
+    pub fn identity(path: &Path) -> PathBuf {
+        identity(path)
+    }
+
+    /// The problem as these texts have it, to be run.
+    pub fn session(&self, settings: &Settings) -> Result<Session, Error> {
+        let mut recipe = Recipe::new(self.path.clone());
+        recipe.texts = self.texts.clone();
+        Session::open(recipe, settings)
     }
 
     /// Every name in the draft and in the files that it uses. The path of a `use` counts as a name for that file.
@@ -123,7 +145,7 @@ fn mistake(study: &Study, error: &Diagnostic) -> Mistake {
     match error.span.and_then(|span| study.place(span)) {
         Some(place) if place.path == study.path => Mistake { bytes: place.bytes, message },
         Some(place) => {
-            let line = 1 + place.text[..place.bytes.start].matches('\n').count();
+            let line = 1 + text::with_plain_line_ends(&place.text[..place.bytes.start]).matches('\n').count();
             let first_use = study.uses().next().and_then(|(span, _)| study.place(span));
             Mistake {
                 bytes: first_use.map_or(0..0, |it| it.bytes),

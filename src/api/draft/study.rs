@@ -1,8 +1,8 @@
 //! A draft, parsed as far as it can be and checked, with the way back from a span to the text as the editor has it.
 
-use super::super::files::Files;
+use super::super::files::{Files, identity};
 use crate::base::diagnostic::{Fault, Outcome, internal};
-use crate::base::source::Span;
+use crate::base::source::{Source, Span};
 use crate::base::text::plain_character;
 use crate::check::{self, Index};
 use crate::ir::Program;
@@ -82,13 +82,13 @@ impl Study {
         let mut errors = std::mem::take(&mut damage.errors);
         errors.extend(type_errors.into_iter().filter(|error| !damage.explains(error, &files.sources)));
         errors.sort_by_key(|error| error.span.map(|span| span.start));
-        let original = |source: &crate::base::source::Source| {
-            let path = PathBuf::from(&source.name);
+        let original = |(source, path): (&Source, &PathBuf)| {
+            let path = path.clone();
             let text = files.given_text(&path).unwrap_or_else(|| source.text.clone());
             let leads = if text == source.text { vec![(0, 0)] } else { leads(&text, &source.text) };
             Original { whole: Place { is_bundled: !files.texts.contains_key(&path), path, text, bytes: 0..0 }, leads }
         };
-        let originals = files.sources.all().iter().map(original).collect();
+        let originals = files.sources.all().iter().zip(&files.paths).map(original).collect();
         Ok(Study { path: path.to_owned(), runtime, program: Rc::new(program), errors, index, files, originals })
     }
 
@@ -96,6 +96,10 @@ impl Study {
         let (source, bytes) = self.files.sources.locate(span)?;
         let original = &self.originals[self.files.sources.all().partition_point(|other| other.offset < source.offset)];
         Some(Place { bytes: original.bytes(bytes), ..original.whole.clone() })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.paths.iter().map(PathBuf::as_path)
     }
 
     pub fn file(&self) -> Option<&File> {
@@ -106,10 +110,14 @@ impl Study {
     pub fn uses(&self) -> impl Iterator<Item = (Span, Option<Place>)> {
         self.file().into_iter().flat_map(|file| &file.items).filter_map(|item| {
             let ItemKind::Use(name) = &item.kind else { return None };
-            let path = self.path.with_file_name("").join(name);
+            let path = identity(&self.path.with_file_name("").join(name));
             Some((
                 item.span,
-                self.originals.iter().map(|original| &original.whole).find(|file| file.path == path).cloned(),
+                self.originals
+                    .iter()
+                    .map(|original| &original.whole)
+                    .find(|file| identity(&file.path) == path)
+                    .cloned(),
             ))
         })
     }

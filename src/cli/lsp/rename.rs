@@ -2,30 +2,32 @@
 //! changes no meaning.
 
 use super::Reply;
-use super::documents::{Documents, Lines, plain};
+use super::documents::Documents;
 use super::features::reference_at;
+use super::params::{Named, References, Rename};
 use lsp_types as lsp;
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use trellis::unstable::{Draft, Place, Reference};
 
-/// The mentions of one thing, by their files and their first bytes.
+/// The mentions of one thing, by the identities of their files and their first bytes.
 type Mentions = BTreeMap<(PathBuf, usize), Place>;
 
 /// Each file that sees a definition, with the mentions that it sees.
 type Sightings = Vec<(PathBuf, Mentions)>;
 
 fn key(place: &Place) -> (PathBuf, usize) {
-    (plain(&place.path), place.bytes.start)
+    (Draft::identity(&place.path), place.bytes.start)
 }
 
 /// The files that might see a definition.
 fn neighbours(documents: &Documents, definition: &Place) -> BTreeSet<PathBuf> {
-    let home = plain(&definition.path);
+    let home = &definition.path;
     let beside = home.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
     let is_problem =
         |path: &PathBuf| path.extension().is_some_and(|extension| extension == "problem") && path.is_file();
-    let open = documents.open().map(|document| document.path.clone());
+    let open = documents.open().keys().cloned();
     beside
         .map(|entry| entry.path())
         .filter(is_problem)
@@ -48,8 +50,8 @@ fn mentions_in(draft: &Draft, definition: &(PathBuf, usize)) -> Mentions {
 }
 
 /// The definition of the name at a position, and where that is seen.
-fn search(documents: &Documents, position: &lsp::TextDocumentPositionParams) -> Reply<Option<(Place, Sightings)>> {
-    let (_, draft, byte) = documents.at(position)?;
+fn search(documents: &Documents, named: &Named, position: lsp::Position) -> Reply<Option<(Place, Sightings)>> {
+    let (_, draft, byte) = documents.at(named, position)?;
     let definition = reference_at(&draft, byte)?.and_then(|reference| reference.definition);
     let Some(definition) = definition.filter(|place| !place.bytes.is_empty()) else { return Ok(None) };
     let mut found = Sightings::new();
@@ -66,8 +68,8 @@ fn all_of(found: &[(PathBuf, Mentions)]) -> Mentions {
     found.iter().flat_map(|(_, mentions)| mentions.clone()).collect()
 }
 
-pub fn references(documents: &Documents, params: lsp::ReferenceParams) -> Reply<Option<Vec<lsp::Location>>> {
-    let Some((definition, found)) = search(documents, &params.text_document_position)? else { return Ok(None) };
+pub fn references(documents: &Documents, params: References) -> Reply<Option<Vec<Value>>> {
+    let Some((definition, found)) = search(documents, &params.text_document, params.position)? else { return Ok(None) };
     let mut all = all_of(&found);
     if !params.context.include_declaration {
         all.remove(&key(&definition));
@@ -84,11 +86,10 @@ fn file_name(path: &Path) -> impl std::fmt::Display {
     Path::new(path.file_name().unwrap_or(path.as_os_str())).display()
 }
 
-#[expect(clippy::mutable_key_type, reason = "the protocol's crate keys its edits by address")]
-pub fn rename(documents: &Documents, params: lsp::RenameParams) -> Reply<Option<lsp::WorkspaceEdit>> {
+pub fn rename(documents: &Documents, params: Rename) -> Reply<Value> {
     let name = &params.new_name;
     let (definition, found) =
-        search(documents, &params.text_document_position)?.ok_or("there is nothing here to rename")?;
+        search(documents, &params.text_document, params.position)?.ok_or("there is nothing here to rename")?;
     if definition.is_bundled {
         return Err("this is defined in a bundled problem".into());
     }
@@ -99,6 +100,12 @@ pub fn rename(documents: &Documents, params: lsp::RenameParams) -> Reply<Option<
         return Err(format!("`{name}` is not a name"));
     }
     let all = all_of(&found);
+    let mut texts = BTreeMap::new();
+    for ((path, _), place) in found.iter().flat_map(|(_, mentions)| mentions) {
+        if *texts.entry(path).or_insert(&place.text) != &place.text {
+            return Err(format!("{} is open twice, with different texts", file_name(path)));
+        }
+    }
     // Going from the end of each file leaves the earlier places where they were.
     let mut renamed: BTreeMap<PathBuf, String> = BTreeMap::new();
     for ((path, _), place) in all.iter().rev() {
@@ -113,8 +120,8 @@ pub fn rename(documents: &Documents, params: lsp::RenameParams) -> Reply<Option<
             return Err(format!("{} must have no errors first: {mistake}", file_name(path)));
         }
         let spellings = before
-            .values()
-            .filter_map(|place| Some((place.path.clone(), renamed.get(&plain(&place.path))?.as_str().into())));
+            .iter()
+            .filter_map(|((file, _), place)| Some((place.path.clone(), renamed.get(file)?.as_str().into())));
         draft.texts.extend(spellings);
         if let Some(mistake) = first_mistake(&draft)? {
             return Err(format!("that would make an error in {}: {mistake}", file_name(path)));
@@ -123,12 +130,13 @@ pub fn rename(documents: &Documents, params: lsp::RenameParams) -> Reply<Option<
             return Err(format!("`{name}` already means something else in {}", file_name(path)));
         }
     }
-    let mut changes = std::collections::HashMap::new();
+    let mut changes = BTreeMap::new();
     for path in renamed.keys() {
         let places: Vec<&Place> = all.iter().filter(|((own, _), _)| own == path).map(|(_, place)| place).collect();
-        let lines = Lines::of(places[0].text.clone());
-        let edits = places.iter().map(|place| lsp::TextEdit::new(lines.range(&place.bytes), name.clone())).collect();
-        changes.insert(documents.uri(path).ok_or_else(|| format!("{} has no address", path.display()))?, edits);
+        let lines = documents.lines(places[0].text.clone());
+        let edits = places.iter().map(|place| lsp::TextEdit::new(lines.range(&place.bytes), name.clone()));
+        let uri = documents.uri(&places[0].path).ok_or_else(|| format!("{} has no address", path.display()))?;
+        changes.insert(uri, edits.collect::<Vec<_>>());
     }
-    Ok(Some(lsp::WorkspaceEdit::new(changes)))
+    Ok(json!({"changes": changes}))
 }
