@@ -20,7 +20,8 @@ pub fn formula(parts: &Shown) -> String {
     });
     let earlier = sum(coefficients, |place| format!("a(n-{})", place + 1));
     format!(
-        "a(n) = {earlier} for n >= {}, with the generating function {numerator} / {denominator}",
+        "a(n) = {earlier} for n >= {}, with the generating function {numerator} / {denominator} \
+         (it fits the terms given, and is not proved beyond them)",
         coefficients.len()
     )
 }

@@ -4,6 +4,8 @@ use super::Value;
 use crate::base::diagnostic::{Outcome, fault, plural};
 use dashu_ratio::RBig;
 
+const MORE_TERMS: &str = "give more terms; if the order keeps growing with them, there is no such recurrence";
+
 /// A tuple of its coefficients, and of the numerator and the denominator of the generating function.
 pub fn shortest(terms: &[Value], must_be_whole: bool) -> Outcome<Value> {
     let terms: Vec<RBig> = terms.iter().map(Value::to_ratio).collect();
@@ -16,7 +18,14 @@ pub fn shortest(terms: &[Value], must_be_whole: bool) -> Outcome<Value> {
                 "the shortest that fits has order {order}, which takes at least {} to confirm",
                 2 * order + 1
             ))
-            .help("give more terms; if the order keeps growing with them, there is no such recurrence"));
+            .help(MORE_TERMS));
+    }
+    if (2 * order..terms.len()).all(|place| is_padding(&terms, place, order)) {
+        return Err(fault(format!("{} can't confirm a recurrence", plural(terms.len(), "term")))
+            .note(format!(
+                "the shortest that fits has order {order}, and the terms that are left only pad the sequence"
+            ))
+            .help(MORE_TERMS));
     }
     if must_be_whole && !denominator.iter().all(RBig::is_int) {
         return Err(fault("the recurrence of these terms has coefficients that aren't whole")
@@ -25,6 +34,24 @@ pub fn shortest(terms: &[Value], must_be_whole: bool) -> Outcome<Value> {
     let coefficients = Value::list(denominator[1..].iter().map(|coefficient| (-coefficient).into()));
     let numerator = (0..order).map(|place| convolution(&denominator, &terms, place)).collect();
     Ok(Value::tuple([coefficients, polynomial(numerator), polynomial(denominator)]))
+}
+
+/// Whether a simpler pattern gives the term at this place, so that it says nothing of a rule of this order.
+///
+/// Every second term, or every third, may be zero, or constant, or a repeat of the term before it. Only if the
+/// whole sequence goes on in the same way, and not with zeros, is that pattern the rule itself.
+fn is_padding(terms: &[RBig], place: usize, order: usize) -> bool {
+    let pads = |view: &dyn Fn(usize) -> RBig, first: usize, stride: usize| {
+        let is_constant = |last: usize| (first..=last).rev().step_by(stride).all(|other| view(other) == view(last));
+        place >= first + stride
+            && is_constant(place)
+            && (view(place).is_zero() || !(terms.len() - stride..terms.len()).all(is_constant))
+    };
+    (2..=order).any(|stride| {
+        pads(&|at| terms[at].clone(), 0, stride)
+            || pads(&|at| &terms[at] - &terms[at - 1], 1, stride)
+            || pads(&|at| &terms[at] + &terms[at - 1], 1, stride)
+    })
 }
 
 fn polynomial(mut coefficients: Vec<RBig>) -> Value {
