@@ -167,8 +167,10 @@ impl Engine<'_> {
             if search.layer.is_empty() {
                 break;
             }
-            visit(Keys { words: &search.layer, stride: self.space.width() });
+            let layer = Keys { words: &search.layer, stride: self.space.width() };
+            visit(layer);
             if distance == farthest {
+                self.observer.layer(layer.len(), layer)?;
                 break;
             }
             search.advance(self)?;

@@ -27,7 +27,8 @@ pub enum Until {
 /// That of a record in a layer that a search has kept. It follows the key, unless every state is open.
 #[inline(always)]
 pub fn verdict_in(record: &[u64], width: usize) -> Verdict {
-    record.get(width).and_then(|&code| Verdict::from_code(code as i64)).unwrap_or(Verdict::OPEN)
+    let read = |&code: &u64| Verdict::from_code(code as i64).expect("internal error: a record has no verdict's code");
+    record.get(width).map_or(Verdict::OPEN, read)
 }
 
 /// Which numbers of one-bits the keys have, modulo 64. Where every move adds a piece, no two layers share one.
