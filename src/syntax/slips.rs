@@ -169,6 +169,8 @@ fn wanted(expected: &[Rule]) -> Option<&'static str> {
     PHRASES.iter().find(|(rule, _)| expected.contains(rule)).map(|(_, phrase)| *phrase)
 }
 
+const BRACKET_IT: &str = "put a comprehension in square brackets, unless it is a call's only argument without a name";
+
 fn advice(found: &str, line: &str, expected: &[Rule]) -> Option<&'static str> {
     let previous = trailing_name(line);
     let opening = first_token(line.trim_start_matches(['}', ' ']));
@@ -176,14 +178,18 @@ fn advice(found: &str, line: &str, expected: &[Rule]) -> Option<&'static str> {
     if let Some(help) = [found, previous, opening].into_iter().find_map(foreign_word) {
         return Some(help);
     }
+    let call = line.rsplit_once(" for ").filter(|(before, after)| {
+        before.rfind('(') > before.rfind(['[', '{']) && after.matches('(').count() >= after.matches(')').count()
+    });
     Some(match found {
+        _ if call.is_some_and(|(_, after)| after.contains(" in ") && after.ends_with(',')) => BRACKET_IT,
         ":" if expected.contains(&Rule::block) || matches!(opening, "model" | "game" | "step" | "enum") => {
             "put the body in braces, `{ ... }`, with no colon"
         }
         ":" if line.contains('[') => "write a slice as `items[a..b]`",
         "=" if after_value => "write `==` to compare",
         "if" if after_value => "write `if condition { a } else { b }`",
-        "for" if after_value => "put a comprehension in square brackets, unless it is a call's only argument",
+        "for" if after_value => BRACKET_IT,
         "," if after_value && line.contains('[') && !line.contains(']') => "index one level at a time: `table[i][j]`",
         "," if after_value => "put a tuple in round brackets: `(a, b)`",
         "\"" if previous == "f" => "drop the `f`: every string fills in its `{holes}`",
