@@ -105,8 +105,9 @@ impl Desk {
         match checked {
             Ok(program) => self.adopt(program),
             Err(faults) => {
+                let kind = if faults.iter().all(|fault| fault.is_slip) { ErrorKind::Problem } else { ErrorKind::Input };
                 let mut error = self.errors(faults);
-                error.kind = ErrorKind::Input;
+                error.kind = kind;
                 self.files.sources.forget_last();
                 return Err(error);
             }

@@ -93,6 +93,7 @@ impl Session {
         let mut worker = Worker::start()?;
         let (recipe, outline) = worker.call(settings, move |desk| {
             desk.follow(&recipe)?;
+            desk.runtime.monitor.warn_of_text(&desk.program);
             recipe.texts = desk.files.texts.clone();
             Ok((recipe, Outline::of(&desk.program)))
         })?;

@@ -29,6 +29,8 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// Whether it refuses code that has a meaning, but hardly the one that was meant.
+    pub is_slip: bool,
 }
 
 /// Boxed, so that a `Result` stays small on the paths that succeed.
@@ -43,7 +45,13 @@ pub fn fault(message: impl Into<String>) -> Fault {
         span: None,
         notes: Vec::new(),
         help: None,
+        is_slip: false,
     })
+}
+
+/// It is the problem's fault even in an expression from the caller, as a division by zero there is.
+pub fn slip(message: impl Into<String>) -> Fault {
+    Box::new(Diagnostic { is_slip: true, ..*fault(message) })
 }
 
 pub fn bad_input(message: impl Into<String>) -> Fault {

@@ -2,7 +2,7 @@
 
 use super::statements::ACTS;
 use super::{Checker, Entity, apply, node};
-use crate::base::diagnostic::{Outcome, fault};
+use crate::base::diagnostic::{Outcome, fault, internal, slip};
 use crate::base::source::Span;
 use crate::ir::{Access, Assignment, Effects, Expr, Kind, Root, Type};
 use crate::syntax::tree::{self, Operator};
@@ -17,6 +17,7 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Outcome<Expr> {
         if let (tree::Kind::Tuple(targets), None) = (&target.kind, operator) {
+            self.refuse_repeated_targets(targets)?;
             return self.with_value(value, |checker, whole| {
                 checker.parts_of(&whole.ty, targets.len())?;
                 let each = targets.iter().enumerate().map(|(place, target)| {
@@ -45,22 +46,33 @@ impl<'a> Checker<'a> {
                 return Err(fault("a slice can only be replaced, with `=`"));
             }
             Some(operator) => {
-                let result =
-                    self.binary(operator, node(Kind::Nothing, ty.clone(), target.span), value.clone(), span)?;
+                if self.is_unknown(&ty) && self.type_of(&value) == Type::Float {
+                    self.join(&ty, &Type::Float);
+                }
+                let mut result = self.binary(operator, node(Kind::Nothing, ty.clone(), target.span), value, span)?;
+                if let (Kind::Apply(op @ Op::FloorDivide, _), Type::Float) =
+                    (&mut result.kind, self.program.resolve(&ty))
+                {
+                    (*op, result.ty) = (Op::FloatQuotient, Type::Float);
+                }
                 match self.coerce(result, &ty)?.kind {
                     Kind::Apply(op, mut operands) if matches!(operands[0].kind, Kind::Nothing) => {
                         (Some(op), operands.swap_remove(1))
                     }
-                    // It takes more than one operation, as `//` on floats does.
-                    _ => {
-                        let old = self.sealed("the target of this assignment", |checker| checker.value(target));
-                        let result = self.binary(operator, old, value, span)?;
-                        (None, self.coerce(result, &ty)?)
-                    }
+                    _ => return Err(internal("an assignment takes more than one operation")),
                 }
             }
         };
         Ok(node(Kind::Assign(Box::new(Assignment { root, path, op, value })), Type::Unit, span))
+    }
+
+    fn refuse_repeated_targets(&self, targets: &[tree::Expr]) -> Outcome<()> {
+        let mut seen = hashbrown::HashSet::new();
+        let text = |target: &tree::Expr| self.program.sources.text(target.span);
+        match targets.iter().find(|target| is_fixed(target) && !seen.insert(text(target))) {
+            Some(again) => Err(slip(format!("`{}` is assigned twice", text(again))).at(again.span)),
+            None => Ok(()),
+        }
     }
 
     fn place(&mut self, target: &'a tree::Expr) -> Outcome<(Root, Vec<Access>, Type)> {
@@ -136,6 +148,17 @@ impl<'a> Checker<'a> {
                 })
             }
         }
+    }
+}
+
+/// Whether the target is a name, or a part of one that is written out.
+fn is_fixed(target: &tree::Expr) -> bool {
+    match &target.kind {
+        tree::Kind::Member(whole, _) => is_fixed(whole),
+        tree::Kind::Index(whole, index) => {
+            is_fixed(whole) && matches!(index.kind, tree::Kind::Int(_) | tree::Kind::Name(_))
+        }
+        kind => matches!(kind, tree::Kind::Name(_)),
     }
 }
 

@@ -1,12 +1,13 @@
 //! Matches a call of a built-in against its signatures.
 
 use super::arguments::{Argument, Given, arrange, no_such_argument};
+use super::orders::Reading;
 use super::signatures::{self, NUMBER, Scheme, Signature};
-use super::unify::widen;
-use super::{Checker, apply};
+use super::unknowns::Need;
+use super::{Checker, apply, widen};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{Expr, Type};
+use crate::ir::{Expr, Rounding, Type};
 use crate::value::Op;
 
 /// What each capital letter of a signature stands for in one call.
@@ -36,44 +37,53 @@ impl<'a> Checker<'a> {
         let arguments: Vec<Argument> =
             arguments.iter().zip(checked).map(|((label, _), expr)| (*label, Given::Checked(expr))).collect();
         let forms = || signatures::of(name);
-        forms().find_map(|form| self.attempt(|checker| checker.try_form(form, &arguments, span))).ok_or_else(|| {
+        let call = forms().find_map(|form| self.attempt(|checker| checker.try_form(form, &arguments, span)));
+        call.unwrap_or_else(|| {
             let forms: Vec<String> = forms().map(|form| format!("`{name}{}`", form.builtin.signature)).collect();
-            fault(format!("`{name}` can't take ({})", types.join(", ")))
-                .help(format!("it is called as {}", forms.join(" or ")))
+            Err(fault(format!("`{name}` can't take ({})", types.join(", ")))
+                .help(format!("it is called as {}", forms.join(" or "))))
         })
     }
 
-    fn try_form(&mut self, form: &Signature, arguments: &[Argument<'a>], span: Span) -> Option<Expr> {
+    /// `None` if the form doesn't fit, and an error if it does only by taking a set or a map for a list.
+    fn try_form(&mut self, form: &Signature, arguments: &[Argument<'a>], span: Span) -> Option<Outcome<Expr>> {
+        let op = form.builtin.op;
         let arranged = arrange(form.builtin.name, &form.names, form.names.len(), arguments).ok()?;
         let mut letters = Letters::new();
         let mut operands = Vec::new();
+        let mut reading = Ok(());
         for (given, scheme) in arranged.into_iter().flatten().zip(&form.formals) {
             let operand = self.given(given);
+            if let Scheme::List(_) | Scheme::Set(_) = scheme {
+                reading = reading.and(self.check_reading_of(&operand, Reading::of(op)));
+            }
             let operand = match scheme {
                 Scheme::List(_) => self.listed(operand).ok()?,
                 Scheme::Set(_) => self.collected_in_set(operand).ok()?,
                 _ => operand,
             };
-            self.learn(scheme, &operand.ty, &mut letters)?;
+            self.learn(scheme, &operand.ty, &mut letters, operand.span)?;
             operands.push(operand);
         }
         let coerce = |(operand, scheme): (Expr, &Scheme)| {
+            // The sine of a rounded number is nothing like that of the number.
+            let wants_float = matches!(scheme, Scheme::Plain(_)) && !matches!(op, Op::Sin | Op::Cos | Op::Tan);
             let ty = self.written(scheme, &mut letters);
-            self.coerce(operand, &ty).ok()
+            self.convert(operand, &ty, if wants_float { Rounding::Asked } else { Rounding::Unasked }).ok()
         };
         let operands = operands.into_iter().zip(&form.formals).map(coerce).collect::<Option<Vec<_>>>()?;
         let ty = self.written(&form.result, &mut letters);
-        let call = apply(form.builtin.op, operands, ty.clone(), span);
+        let call = apply(op, operands, ty.clone(), span);
         // A table's blank cells are the integer 0, whatever its other cells are.
-        Some(if form.builtin.op == Op::Table { widen(call, ty) } else { call })
+        Some(reading.map(|()| if op == Op::Table { widen(call, ty, Rounding::Asked) } else { call }))
     }
 
     /// Notes what the letters of `scheme` must hold if it is to take `ty`. Other misfits show when it is coerced.
-    fn learn(&mut self, scheme: &Scheme, ty: &Type, letters: &mut Letters) -> Option<()> {
+    fn learn(&mut self, scheme: &Scheme, ty: &Type, letters: &mut Letters, span: Span) -> Option<()> {
         match (scheme, self.program.resolve(ty).clone()) {
-            (Scheme::Letter(NUMBER), Type::Variable(_)) => {
-                self.join(ty, &Type::Int)?;
-                self.learn(scheme, ty, letters)?;
+            (Scheme::Letter(NUMBER), ty) if self.is_unknown(&ty) => {
+                self.demand(Need::Number, &ty, span);
+                letters.push((NUMBER, ty));
             }
             (Scheme::Letter(NUMBER), ty) if !ty.is_number() => return None,
             (Scheme::Letter(letter), ty) => match letters.iter_mut().find(|(known, _)| known == letter) {
@@ -81,15 +91,15 @@ impl<'a> Checker<'a> {
                 None => letters.push((*letter, ty)),
             },
             (Scheme::List(scheme), Type::List(item)) | (Scheme::Set(scheme), Type::Set(item)) => {
-                self.learn(scheme, &item, letters)?
+                self.learn(scheme, &item, letters, span)?
             }
             (Scheme::Map(entry), Type::Map(key, value)) => {
-                self.learn(&entry[0], &key, letters)?;
-                self.learn(&entry[1], &value, letters)?;
+                self.learn(&entry[0], &key, letters, span)?;
+                self.learn(&entry[1], &value, letters, span)?;
             }
             (Scheme::Tuple(schemes), Type::Tuple(parts)) => {
                 for (scheme, part) in schemes.iter().zip(parts.iter()) {
-                    self.learn(scheme, part, letters)?;
+                    self.learn(scheme, part, letters, span)?;
                 }
             }
             _ => {}

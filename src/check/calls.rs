@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
         if self.context.place == Place::Turn && effects.asks_mover {
             return Err(fault(format!("`turn` decides who the mover is, so it can't call `{name}`, which asks")));
         }
-        Ok(node(Kind::Call(id, arguments), result, span))
+        Ok(self.instantiate(node(Kind::Call(id, arguments), result, span)))
     }
 
     pub(super) fn instance(&mut self, id: ModelId, arguments: &[Argument<'a>], span: Span) -> Outcome<Expr> {

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Body, Effects, Expr, ModelId, Pattern, Slot, Type};
 use crate::syntax::{foreign_word, tree};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Place {
@@ -54,6 +54,11 @@ pub(super) struct Context<'a> {
     pub slots: usize,
     /// The name and type in each slot.
     pub variables: Vec<(String, Type)>,
+    pub read: HashSet<Slot>,
+    /// The variables that hide a `var` of the same name.
+    pub hiding: HashSet<Slot>,
+    /// Where the value of each `let` was written.
+    pub origins: HashMap<Slot, Span>,
     locals: HashMap<&'a str, Vec<Local>>,
     declared: Vec<&'a str>,
 }
@@ -79,6 +84,9 @@ impl<'a> Context<'a> {
 
     fn declare(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {
         let slot = self.new_slot();
+        if self.local(&name.text).is_some_and(|outer| outer.mutable) {
+            self.hiding.insert(slot);
+        }
         self.variables[slot] = (name.text.clone(), ty.clone());
         self.locals.entry(&name.text).or_default().push(Local { slot, ty, mutable, span: name.span });
         self.declared.push(&name.text);
@@ -104,6 +112,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declare_variable(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {
         let slot = self.context.declare(name, ty, mutable);
+        if let (Some(model), Place::Transition) = (self.context.model, self.context.place) {
+            self.models[model].transient.insert(&name.text);
+        }
         self.note_name(&name.text, name.span);
         slot
     }
@@ -163,6 +174,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn unknown_name(&self, name: &str) -> Fault {
         let error = fault(format!("`{name}` is not defined"));
+        if self.context.model.is_some_and(|model| self.models[model].transient.contains(name)) {
+            return error
+                .note(format!("an earlier `{name}` lasted only to the end of its own block"))
+                .help("to keep a value for another step or move, or for the goal, assign it to a `state` field");
+        }
         if let Some(help) = foreign_word(name) {
             return error.help(help);
         }
@@ -176,6 +192,13 @@ impl<'a> Checker<'a> {
     pub(super) fn names_in_scope(&self) -> impl Iterator<Item = &'a str> {
         let in_model = self.context.model.into_iter().flat_map(|model| self.models[model].names.keys());
         self.context.declared.iter().chain(in_model).chain(self.scopes[self.context.file].keys()).copied()
+    }
+
+    /// Of patterns that stand side by side, as a move's arguments do.
+    pub(super) fn refuse_repeated_names(&mut self, patterns: impl Iterator<Item = &'a tree::Pattern>) {
+        let mut seen = HashSet::new();
+        let names = patterns.flat_map(tree::Pattern::names);
+        self.errors.extend(names.filter(|name| name.text != "_" && !seen.insert(&name.text)).map(defined_twice));
     }
 
     pub(super) fn bind(&mut self, pattern: &'a tree::Pattern, ty: &Type, mutable: bool) -> Pattern {

@@ -1,10 +1,11 @@
 //! Literals, names, collections and indexing.
 
 use super::context::Place;
+use super::unknowns::Need;
 use super::{Checker, Entity, HOW_TO_GIVE_A_VALUE, ambiguous, apply, node, number, successor};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Pattern, Question, Type};
+use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Pattern, Question, Rounding, Type};
 use crate::syntax::tree::{self, Form};
 use crate::value::{Op, Value};
 
@@ -21,6 +22,9 @@ impl<'a> Checker<'a> {
     /// An expression that must give a value.
     pub(super) fn value(&mut self, tree: &'a tree::Expr) -> Expr {
         let expr = self.expr(tree);
+        if self.is_unknown(&expr.ty) {
+            self.demand(Need::Value, &expr.ty, tree.span);
+        }
         if self.type_of(&expr) != Type::Unit {
             return expr;
         }
@@ -67,7 +71,7 @@ impl<'a> Checker<'a> {
                 apply(Op::Places, [number, self.value(places)], Type::Str, span)
             }
             UpTo { .. } => return Err(fault("this is a domain, not a value").help("write `[item; n]` for `n` copies")),
-            Name(name) => self.name(name, span)?,
+            Name(name) => self.name(name, span).map(|value| self.instantiate(value))?,
             Tuple(parts) => self.tuple(parts.iter(), span),
             List(items) | Set(items)
                 if items.len() == 1
@@ -76,11 +80,7 @@ impl<'a> Checker<'a> {
                 let help = "a range is already a list; write `set(a..b)` for a set, or `[list(a..b)]` for a list that holds it";
                 return Err(fault("this would hold the range as its one item").help(help));
             }
-            Set(items) if items.is_empty() => {
-                let ty = self.fresh();
-                self.braces.insert(self.program.inferred.len() - 1);
-                node(Kind::Empty, ty, span)
-            }
+            Set(items) if items.is_empty() => node(Kind::Empty, self.fresh_braces(), span),
             List(items) => self.collection(Op::List, items, span)?,
             Set(items) => self.collection(Op::Set, items, span)?,
             Map(entries) => {
@@ -143,15 +143,21 @@ impl<'a> Checker<'a> {
         // Building a constant once saves building it for every state.
         let constant = |item: &Expr| if let Kind::Literal(value) = &item.kind { Some(value.clone()) } else { None };
         Ok(match items.iter().map(constant).collect::<Option<Vec<_>>>() {
-            Some(values) => node(Kind::Literal(crate::value::apply(op, &values)?), ty, span),
+            Some(values) => {
+                if op == Op::Set {
+                    self.note_written_set(&values, span);
+                }
+                node(Kind::Literal(crate::value::apply(op, &values)?), ty, span)
+            }
             None => apply(op, items, ty, span),
         })
     }
 
     fn name(&mut self, name: &str, span: Span) -> Outcome<Expr> {
         self.note_name(name, span);
-        if let Some(local) = self.context.local(name) {
-            return Ok(node(Kind::Local(local.slot), local.ty.clone(), span));
+        if let Some(local) = self.context.local(name).cloned() {
+            self.context.read.insert(local.slot);
+            return Ok(node(Kind::Local(local.slot), local.ty, span));
         }
         let in_game = self.context.model.is_some_and(|model| self.models[model].players.is_some());
         if in_game && self.entity_of_model(name).is_none() && matches!(name, "mover" | "opponent") {
@@ -161,7 +167,9 @@ impl<'a> Checker<'a> {
         Ok(match self.entity(name) {
             Some(Entity::Global(id)) => node(Kind::Global(id), self.global_type(id)?, span),
             Some(Entity::Constant(id)) => {
-                node(Kind::Constant(id), self.models[self.own_model()?].constants[id].clone(), span)
+                let model = self.own_model()?;
+                self.models[model].unread.remove(&id);
+                node(Kind::Constant(id), self.models[model].constants[id].clone(), span)
             }
             Some(Entity::Field(id)) => self.read_field(id, span)?,
             Some(Entity::EnumConstant(id, place)) => number(place as i64, Type::Enum(id), span),
@@ -229,7 +237,7 @@ impl<'a> Checker<'a> {
             (Type::List(item), _) => apply(Op::Index, [whole, place(self, index)?], Type::clone(&item), span),
             (Type::Str, _) => apply(Op::Index, [whole, place(self, index)?], Type::Str, span),
             (Type::Map(key, value), _) => {
-                apply(Op::Lookup, [whole, self.coerce(index, &key)?], Type::clone(&value), span)
+                apply(Op::Lookup, [whole, self.convert(index, &key, Rounding::Unasked)?], Type::clone(&value), span)
             }
             (Type::Tuple(_), Kind::Literal(Value::Int(place))) => {
                 self.part(whole, usize::try_from(*place).unwrap_or(usize::MAX), span)?

@@ -1,11 +1,11 @@
 //! Comprehensions, and the functions that fold them, written out as loops.
 
 use super::arguments::Given;
-use super::unify::widen;
-use super::{Checker, apply, node, only_if};
+use super::orders::{Reading, retarget};
+use super::{Checker, apply, node, only_if, widen};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{Expr, Facet, Fold, Kind, Pattern, Slot, Type};
+use crate::ir::{Expr, Facet, Fold, Kind, Pattern, Rounding, Slot, Type};
 use crate::syntax::tree::{self, Generator};
 use crate::value::Op;
 
@@ -14,7 +14,7 @@ type MakeItem<'m, C> = &'m mut dyn FnMut(&mut C) -> Outcome<Expr>;
 impl<'a> Checker<'a> {
     /// The type of what `for` takes from `values`.
     pub(super) fn item_type(&mut self, values: &Expr) -> Outcome<Type> {
-        if matches!(self.type_of(values), Type::Variable(variable) if !self.braces.contains(&variable)) {
+        if self.is_unknown(&values.ty) {
             let list = Type::list(self.fresh());
             self.join(&values.ty, &list);
         }
@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
     fn gathered(&self, fold: Fold, slot: Slot, loops: Expr, ty: Type, span: Span) -> Expr {
         let result = node(Kind::Gather(fold, slot, Box::new(loops)), ty, span);
         // The sum of no floats starts as the integer 0.
-        if self.type_of(&result) == Type::Float { widen(result, Type::Float) } else { result }
+        if self.type_of(&result) == Type::Float { widen(result, Type::Float, Rounding::Asked) } else { result }
     }
 
     pub(super) fn fold_over(
@@ -158,21 +158,8 @@ impl<'a> Checker<'a> {
             return self.gather(fold, generators, span, &mut |checker| Ok(checker.value(item)));
         }
         let values = self.given(argument);
-        if matches!(self.type_of(&values), Type::Map(..)) {
-            return Err(fault("it is not clear whether the map's keys or values are meant")
-                .at(values.span)
-                .help("write `keys(...)` or `values(...)`"));
-        }
+        let counts_repeats = matches!(fold, Fold::Sum | Fold::Product);
+        self.check_reading_of(&values, if counts_repeats { Reading::Amounts } else { Reading::Members })?;
         self.fold_over(fold, values, span, &mut |_, item| Ok(item))
-    }
-}
-
-/// Makes a comprehension's loops feed another kind of fold.
-fn retarget(loops: &mut Expr, target: Fold) {
-    match &mut loops.kind {
-        Kind::Yield(fold, ..) => *fold = target,
-        Kind::For(_, parts) => retarget(&mut parts[1], target),
-        Kind::If(parts) => retarget(&mut parts[1], target),
-        _ => {}
     }
 }

@@ -20,6 +20,7 @@ impl<'a> Checker<'a> {
         self.functions.push(Progress::Waiting(PendingFunction { file, model, tree, signed: false }));
         self.program.functions.push(ir::Function {
             name: tree.name.text.clone(),
+            formal_spans: tree.formals.iter().map(|(name, annotation)| name.span.to(annotation.span)).collect(),
             helper: model.is_some(),
             ..ir::Function::default()
         })
@@ -74,6 +75,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn check_function(&mut self, id: FunctionId) {
+        let mark = self.mark();
         self.sign(id);
         let Progress::Waiting(PendingFunction { file, model, tree, .. }) = self.functions[id] else { return };
         self.functions[id] = Progress::Running;
@@ -99,5 +101,7 @@ impl<'a> Checker<'a> {
         let function = &mut self.program.functions[id];
         function.body = body;
         function.effects = effects;
+        let result = function.result.clone();
+        self.generalise(&result, mark);
     }
 }

@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Outcome, fault};
 use crate::ir::{self, Body, GlobalId, Kind, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
 use crate::value::Value;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -142,6 +142,10 @@ impl<'a> Checker<'a> {
                     }
                     ItemKind::Test { slow, condition, settings } if file == main => {
                         let condition = self.plain_body(file, |checker| checker.expect(condition, &Type::Bool));
+                        let mut named = HashSet::new();
+                        for (name, _) in settings.iter().filter(|(name, _)| !named.insert(&name.text)) {
+                            self.errors.push(fault(format!("`{}` is set twice", name.text)).at(name.span));
+                        }
                         let settings =
                             settings.iter().filter_map(|(name, value)| self.setting(file, name, value)).collect();
                         self.program.tests.push(ir::Test { slow: *slow, span: item.span, condition, settings });
@@ -218,6 +222,7 @@ impl<'a> Checker<'a> {
             }
         };
         self.globals[id] = Progress::Running;
+        let mark = self.mark();
         let body = match pending {
             PendingGlobal::Value { file, annotation, value } => {
                 self.plain_body(file, |checker| checker.annotated(annotation, value))
@@ -233,7 +238,9 @@ impl<'a> Checker<'a> {
         let global = &mut self.program.globals[id];
         global.ty = body.expr.ty.clone();
         global.body = body;
-        Ok(global.ty.clone())
+        let ty = global.ty.clone();
+        self.generalise(&ty, mark);
+        Ok(ty)
     }
 
     /// The value for one of the `count` names of a pattern.

@@ -22,6 +22,7 @@ mod members;
 mod models;
 mod openings;
 mod operators;
+mod orders;
 mod question_table;
 mod questions;
 mod signatures;
@@ -29,12 +30,16 @@ mod special_forms;
 mod statements;
 mod symmetries;
 mod unify;
+mod unknowns;
+mod unused;
 
 pub use index::{CURSOR, Index, Meaning, Mention, builtin_names};
 
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::source::{Sources, Span};
-use crate::ir::{Assignment, Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Root, Type};
+use crate::ir::{
+    Assignment, Each, EnumId, Expr, FunctionId, GlobalId, Id, Kind, ModelId, Program, Root, Rounding, Type,
+};
 use crate::syntax::tree;
 use crate::value::{Op, Value};
 use context::Context;
@@ -111,6 +116,12 @@ struct Checker<'a> {
     braces: HashSet<usize>,
     /// Type variables in the order they were settled, so that a failed attempt can be undone.
     settled: Vec<usize>,
+    /// The type variables for which each use of a name gets new ones.
+    generic: HashSet<usize>,
+    /// The checks that wait for a type to be known.
+    demands: Vec<unknowns::Demand>,
+    /// The written sets that are not what a list of the same items would be.
+    written_sets: HashMap<Span, orders::Loss>,
     context: Context<'a>,
     /// Only an editor wants them.
     notes: Option<RefCell<index::Notes>>,
@@ -130,6 +141,8 @@ impl<'a> Checker<'a> {
             checker.declare(unit);
         }
         checker.check_items(units, extras);
+        checker.check_demands();
+        checker.keep_own_warnings(units);
         checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
         checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
         checker
@@ -178,6 +191,11 @@ fn apply(op: Op, operands: impl Into<Vec<Expr>>, ty: Type, span: Span) -> Expr {
 
 fn number(value: i64, ty: Type, span: Span) -> Expr {
     node(Kind::Literal(Value::Int(value)), ty, span)
+}
+
+fn widen(expr: Expr, ty: Type, rounding: Rounding) -> Expr {
+    let span = expr.span;
+    node(Kind::Widen(Box::new(expr), rounding), ty, span)
 }
 
 fn successor(value: Expr) -> Expr {

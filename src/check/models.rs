@@ -16,15 +16,23 @@ pub(super) struct Scope<'a> {
     pub promised: HashSet<&'a str>,
     /// The types of the arguments and `let`s.
     pub constants: Vec<Type>,
+    /// The `let`s that nothing has read so far, by their places.
+    pub unread: HashMap<usize, &'a tree::Name>,
+    /// The names of the variables in its transitions so far.
+    pub transient: HashSet<&'a str>,
     pub players: Option<EnumId>,
+    /// What a computed float becomes when it is rolled: a variable, which an exact question settles as `ratio`.
+    pub chance_type: Type,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_model(&mut self, file: usize, tree: &'a tree::Model) {
-        let named = tree
-            .clauses
-            .iter()
-            .find_map(|clause| if let Clause::Players(first, second) = clause { Some([first, second]) } else { None });
+        let mut clauses = tree.clauses.iter().filter_map(|clause| match clause {
+            Clause::Players(first, second) => Some([first, second]),
+            _ => None,
+        });
+        let named = clauses.next();
+        self.errors.extend(clauses.map(|[first, _]| fault("a game has one `players`").at(first.span)));
         let players = tree.game.then(|| match named {
             None => default_players(),
             Some(names) => match names.map(|name| self.scopes[file].get(name.text.as_str()).copied()) {
@@ -40,13 +48,17 @@ impl<'a> Checker<'a> {
             },
         });
         self.define(&tree.name, Entity::Model(self.models.next_id()));
+        let chance_type = self.fresh();
         self.models.push(Scope {
             file,
             progress: Progress::Waiting(tree),
             names: HashMap::new(),
             promised: declared_names(tree),
             constants: Vec::new(),
+            unread: HashMap::new(),
+            transient: HashSet::new(),
             players,
+            chance_type,
         });
         let mark_type = self.fresh();
         self.program.models.push(ir::Model {
@@ -73,6 +85,7 @@ impl<'a> Checker<'a> {
                 self.models[id].progress = Progress::Running;
                 self.declarations(id, tree);
                 self.behaviour(id, tree);
+                self.warn_of_unread_constants(id);
                 self.models[id].progress = Progress::Done;
             }
         }
@@ -137,8 +150,14 @@ impl<'a> Checker<'a> {
                                 .help("write `state` for what changes, or `let` for a constant"),
                         );
                     }
+                    let mark = self.mark();
                     let body =
                         self.model_body(id, Place::Setup, |checker| checker.annotated(annotation.as_deref(), value));
+                    self.generalise(&body.expr.ty, mark);
+                    if let tree::Pattern::Name(name) = pattern {
+                        let scope = &mut self.models[id];
+                        scope.unread.insert(scope.constants.len(), name);
+                    }
                     self.constant(id, pattern, body);
                 }
                 _ => {}
@@ -288,7 +307,11 @@ impl<'a> Checker<'a> {
                     return Err(fault(message).at(field.span));
                 };
                 self.note_entity(&field.text, field.span, Entity::Field(place), Some(id));
-                self.program.models[id].preferences.push((place, *less));
+                let preferences = &mut self.program.models[id].preferences;
+                if preferences.iter().any(|&(other, _)| other == place) {
+                    return Err(fault(format!("`{}` has a `prefer` already", field.text)).at(field.span));
+                }
+                preferences.push((place, *less));
             }
             Clause::Helper(helper) => {
                 if let Some(&Entity::Function(function)) = self.models[id].names.get(helper.name.text.as_str()) {
@@ -308,6 +331,7 @@ impl<'a> Checker<'a> {
         body: &'a tree::Expr,
         flip: Option<&Expr>,
     ) -> Outcome<()> {
+        self.refuse_repeated_names(sources.iter().map(|(pattern, _)| pattern));
         let mut arguments = Vec::new();
         let body = self.model_body(id, Place::Transition, |checker| {
             let mut lines: Vec<Expr> = flip.cloned().into_iter().collect();
@@ -330,20 +354,15 @@ impl<'a> Checker<'a> {
 }
 
 fn declared_names(model: &tree::Model) -> HashSet<&str> {
-    let mut names = HashSet::new();
-    let mut patterns = Vec::new();
+    let mut names = Vec::new();
     for clause in &model.clauses {
         match clause {
-            Clause::Field { name, .. } => _ = names.insert(name.text.as_str()),
-            Clause::Statement(tree::Expr { kind: tree::Kind::Bind { pattern, .. }, .. }) => patterns.push(pattern),
+            Clause::Field { name, .. } => names.push(name),
+            Clause::Statement(tree::Expr { kind: tree::Kind::Bind { pattern, .. }, .. }) => {
+                names.extend(pattern.names())
+            }
             _ => {}
         }
     }
-    while let Some(pattern) = patterns.pop() {
-        match pattern {
-            tree::Pattern::Name(name) => _ = names.insert(name.text.as_str()),
-            tree::Pattern::Tuple(parts, _) => patterns.extend(parts),
-        }
-    }
-    names
+    names.into_iter().map(|name| name.text.as_str()).collect()
 }

@@ -1,11 +1,12 @@
 //! Picks the operation for each operator from the types of its operands.
 
-use super::{Checker, apply, node, successor};
-use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use super::unknowns::Need;
+use super::{Checker, apply, node, number, successor};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal, slip};
 use crate::base::source::Span;
-use crate::ir::{Expr, Kind, Type};
+use crate::ir::{Expr, Kind, Rounding, Type};
 use crate::syntax::tree::{self, Operator};
-use crate::value::Op;
+use crate::value::{Op, Value, WHOLE_FLOATS};
 
 impl<'a> Checker<'a> {
     pub(super) fn negate(&mut self, operand: &'a tree::Expr, span: Span) -> Outcome<Expr> {
@@ -28,6 +29,24 @@ impl<'a> Checker<'a> {
         if let Some(never) = self.diverging([&left, &right], span) {
             return Ok(never);
         }
+        match operator {
+            FloorDivide | Modulo if self.are_mixed(&left, &right) => {
+                let (op, ty) =
+                    if operator == Modulo { (Op::Modulo, Type::Float) } else { (Op::FloorDivide, Type::Int) };
+                return Ok(apply(op, [left, right], ty, span));
+            }
+            Plus | Minus if let Some(error) = lost_sum(operator, &left, &right) => return Err(error),
+            _ => {}
+        }
+        let has_float = [&left, &right].iter().any(|operand| self.type_of(operand) == Type::Float);
+        let [left, right] = [left, right].map(|operand| match operator {
+            Plus | Minus | Times | Divide if has_float && self.is_unknown(&operand.ty) => {
+                self.coerce(operand, &Type::Float)
+            }
+            _ => Ok(operand),
+        });
+        let left = left?;
+        let right = right?;
         let unsettled = [&left, &right].iter().any(|operand| matches!(self.type_of(operand), Type::Variable(_)));
         if unsettled && matches!(operator, Plus | Minus | Bar | Ampersand) {
             self.join(&left.ty, &right.ty);
@@ -52,7 +71,7 @@ impl<'a> Checker<'a> {
                 return Ok(apply(Op::Power, operands, Type::Float, span));
             }
             (Minus, Type::Map(key, _), Type::Set(_)) => {
-                let keys = self.coerce(right, &Type::Set(key.clone()))?;
+                let keys = self.convert(right, &Type::Set(key.clone()), Rounding::Unasked)?;
                 return Ok(apply(Op::Without, [left, keys], a, span));
             }
             (Plus, ..) if a.is_number() => Op::Add,
@@ -72,13 +91,31 @@ impl<'a> Checker<'a> {
             (Minus, Type::Set(_), _) => Op::Difference,
             _ => return Err(self.misuse(operator, &a, &b)),
         };
-        let (operands, ty) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
+        let rounding = if a.is_number() { Rounding::Asked } else { Rounding::Unasked };
+        let (operands, ty) =
+            self.common_with(vec![left, right], "", rounding).map_err(|_| self.misuse(operator, &a, &b))?;
         let ty = match (op, ty) {
             (Op::Divide, Type::Int) => Type::Ratio,
             (Op::FloorDivide, _) => Type::Int,
             (_, ty) => ty,
         };
         Ok(apply(op, operands, ty, span))
+    }
+
+    /// Whether one is a float, and the other a number that might be rounded if it became one.
+    fn are_mixed(&mut self, left: &Expr, right: &Expr) -> bool {
+        let other = match (self.type_of(left), self.type_of(right)) {
+            (Type::Float, _) => right,
+            (_, Type::Float) => left,
+            _ => return false,
+        };
+        if self.is_unknown(&other.ty) {
+            self.demand(Need::Number, &other.ty, other.span);
+            return true;
+        }
+        let is_small =
+            matches!(other.kind, Kind::Literal(Value::Int(whole)) if whole.unsigned_abs() <= WHOLE_FLOATS as u64);
+        matches!(self.type_of(other), Type::Int | Type::Ratio) && !is_small
     }
 
     fn misuse(&self, operator: Operator, a: &Type, b: &Type) -> Fault {
@@ -138,6 +175,10 @@ impl<'a> Checker<'a> {
             NotIn => return self.membership(left, right, span).map(not),
             _ => {}
         }
+        if self.are_mixed(&left, &right) {
+            let order = apply(Op::Compare, [left, right], Type::Int, span);
+            return self.compare(operator, order, number(0, Type::Int, span), span);
+        }
         let a = left.ty.clone();
         let b = right.ty.clone();
         let (mut operands, _) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
@@ -166,7 +207,7 @@ impl<'a> Checker<'a> {
                     .at(whole.span));
             }
         };
-        let item = self.coerce(item, &element)?;
+        let item = self.convert(item, &element, Rounding::Unasked)?;
         Ok(match whole.kind {
             Kind::Apply(Op::Range, bounds) => {
                 apply(Op::InRange, std::iter::once(item).chain(bounds).collect::<Vec<_>>(), Type::Bool, span)
@@ -174,4 +215,17 @@ impl<'a> Checker<'a> {
             _ => apply(Op::Contains, [whole, item], Type::Bool, span),
         })
     }
+}
+
+/// The error for a written sum of whole numbers that a float can't hold, such as the modulus `1e18 + 9`.
+fn lost_sum(operator: Operator, left: &Expr, right: &Expr) -> Option<Fault> {
+    let (Kind::Literal(a), Kind::Literal(b)) = (&left.kind, &right.kind) else { return None };
+    if !matches!((a, b), (Value::Float(_), Value::Int(_)) | (Value::Int(_), Value::Float(_))) {
+        return None;
+    }
+    let exact = |number: &Value| crate::value::apply(Op::Decimal, std::slice::from_ref(number)).ok();
+    let op = if operator == Operator::Plus { Op::Add } else { Op::Subtract };
+    let sum = crate::value::apply(op, &[exact(a)?, exact(b)?]).ok()?;
+    let error = slip("a float can't hold the last digits of this number").help("write a power of ten as `10 ** 18`");
+    sum.to_float_with_units().is_err().then_some(error)
 }

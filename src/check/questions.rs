@@ -55,6 +55,9 @@ impl<'a> Checker<'a> {
                 operands.push(apply(Op::List, argument, Type::list(ty), span));
             }
         }
+        if exact && form.arguments.contains(&"exact") {
+            self.join(&self.models[id].chance_type.clone(), &Type::Ratio);
+        }
         let mark = self.program.models[id].mark_type.clone();
         let (question, ty) =
             (form.meaning)(&Terms { exact, amount: self.amount_type(id, exact), has_beam, mark, model: id });

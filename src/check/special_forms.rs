@@ -1,7 +1,9 @@
 //! The built-ins that no signature describes, as the checker writes their code itself.
 
 use super::arguments::{Argument, Given, arrange, no_such_argument, part_names};
+use super::orders::Reading;
 use super::question_table::QUESTIONS;
+use super::unknowns::Need;
 use super::{Checker, apply, node, number};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::source::Span;
@@ -60,6 +62,7 @@ impl<'a> Checker<'a> {
         match (name, self.type_of(&argument)) {
             ("trace", ty) => Ok(node(Kind::Ask(Question::Trace(argument.span, ty.clone()), vec![argument]), ty, span)),
             ("recurrence", _) => {
+                self.check_reading_of(&argument, Reading::Places)?;
                 let terms = self.listed(argument)?;
                 let is_whole = self.accepts(&Type::list(Type::Int), &terms.ty);
                 let terms = self.coerce(terms, &Type::list(Type::Ratio))?;
@@ -73,7 +76,10 @@ impl<'a> Checker<'a> {
             (_, Type::Of(_, Facet::Runs)) => {
                 Ok(node(Kind::Ask(Question::Read(Member::Length), vec![argument]), Type::Int, span))
             }
-            (_, Type::Variable(_)) => Ok(apply(Op::Length, [argument], Type::Int, span)),
+            (_, ty @ Type::Variable(_)) => {
+                self.demand(Need::Length, &ty, argument.span);
+                Ok(apply(Op::Length, [argument], Type::Int, span))
+            }
             _ => self.item_type(&argument).map(|_| apply(Op::Length, [argument], Type::Int, span)),
         }
     }
@@ -86,11 +92,11 @@ impl<'a> Checker<'a> {
     }
 
     fn extreme(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Outcome<Expr> {
-        if let [(_, items), (Some(label), default)] = arguments.as_slice()
-            && label.text == "default"
-        {
+        if arguments.iter().any(|(label, _)| label.is_some_and(|label| label.text == "default")) {
+            let arranged = arrange(name, &["items", "default"], 2, &arguments)?;
+            let [items, default] = super::pair(arranged.into_iter().flatten().collect())?;
             let fold = if name == "min" { Fold::Min } else { Fold::Max };
-            return self.extreme_or(fold, items.clone(), default.clone(), span);
+            return self.extreme_or(fold, items, default, span);
         }
         if let Some(label) = arguments.iter().find_map(|(label, _)| *label) {
             let help = "to compare by a key, take the extreme of `(key, item)` tuples, or use `argmin` or `argmax`";
@@ -105,6 +111,7 @@ impl<'a> Checker<'a> {
 
     fn extreme_or(&mut self, fold: Fold, items: Given<'a>, default: Given<'a>, span: Span) -> Outcome<Expr> {
         let items = self.given(items);
+        self.check_reading_of(&items, Reading::Members)?;
         let items = self.listed(items)?;
         let default = self.given(default);
         self.with_value(items, |checker, items| {
@@ -135,6 +142,7 @@ impl<'a> Checker<'a> {
         if matches!(self.type_of(&subject), Type::Of(_, Facet::Instance) | Type::Never) {
             return self.question("count", arguments, span);
         }
+        self.check_reading_of(&subject, Reading::Amounts)?;
         match arrange("count", &["items", "item"], 1, &arguments)?.pop().flatten() {
             None => self.fold_over(Fold::Sum, subject, span, &mut |checker, item| checker.coerce(item, &Type::Bool)),
             Some(piece) if self.type_of(&subject) == Type::Str => {

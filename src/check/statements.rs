@@ -2,10 +2,11 @@
 
 use super::context::{Leeway, Place};
 use super::index::Defined;
+use super::unknowns::Need;
 use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
-use crate::ir::{self, Choice, Effects, Expr, Kind, Pattern, Type};
+use crate::ir::{self, Choice, Effects, Expr, Kind, Pattern, Rounding, Type};
 use crate::syntax::tree;
 use crate::value::{Op, Value};
 
@@ -25,6 +26,9 @@ impl<'a> Checker<'a> {
         let expr = self.expr(tree);
         let ty = self.type_of(&expr);
         let acts = matches!(expr.kind, Kind::Call(id, _) if self.program.functions[id].effects.acts);
+        if !acts && self.is_unknown(&ty) {
+            self.demand(Need::NoValue, &ty, tree.span);
+        }
         if matches!(ty, Type::Unit | Type::Never | Type::Variable(_)) {
             return expr;
         }
@@ -61,8 +65,15 @@ impl<'a> Checker<'a> {
             }
             Block(lines) => self.scoped(|checker| checker.block(lines, span)),
             Bind { mutable, pattern, annotation, value } => {
+                let mark = self.mark();
                 let value = self.annotated(annotation.as_deref(), value);
-                unit(Kind::Bind(self.bind(pattern, &value.ty, *mutable), Box::new(value)))
+                let bound = self.bind(pattern, &value.ty, *mutable);
+                if !mutable {
+                    self.generalise(&value.ty, mark);
+                    let origin = self.origin(&value);
+                    self.context.origins.extend(bound.slots().into_iter().map(|slot| (slot, origin)));
+                }
+                unit(Kind::Bind(bound, Box::new(value)))
             }
             Assign(target, operator, value) => {
                 let value = self.value(value);
@@ -103,7 +114,8 @@ impl<'a> Checker<'a> {
             Mark(key) => {
                 self.perform(Effects { marks: true, ..ACTS }, "`mark`")?;
                 let ty = self.program.models[self.own_model()?].mark_type.clone();
-                unit(Kind::Mark(Box::new(self.expect(key, &ty))))
+                let key = self.value(key);
+                unit(Kind::Mark(Box::new(self.convert(key, &ty, Rounding::Unasked)?)))
             }
             _ => return Err(internal("an expression was taken for a statement")),
         })
@@ -111,6 +123,8 @@ impl<'a> Checker<'a> {
 
     fn block(&mut self, lines: &'a [tree::Expr], span: Span) -> Expr {
         let Some((last, others)) = lines.split_last() else { return node(Kind::Nothing, Type::Unit, span) };
+        let errors = self.errors.len();
+        self.check_reach(lines);
         let mut checked: Vec<Expr> = others.iter().map(|line| self.statement(line)).collect();
         let jumps = checked.iter().any(|line| self.type_of(line) == Type::Never);
         let last = self.expr(last);
@@ -119,6 +133,10 @@ impl<'a> Checker<'a> {
             return last;
         }
         checked.push(last);
+        // A line with an error may not have been read to its end.
+        if self.errors.len() == errors {
+            self.check_reading(lines, &checked);
+        }
         node(Kind::Block(checked), ty, span)
     }
 
@@ -196,18 +214,24 @@ impl<'a> Checker<'a> {
         &mut self,
         roll: bool,
         pattern: &'a tree::Pattern,
-        values: &'a tree::Expr,
+        written: &'a tree::Expr,
         span: Span,
     ) -> Outcome<Expr> {
-        let values = self.sealed("the values of a choice", |checker| checker.value(values));
+        let values = self.sealed("the values of a choice", |checker| checker.value(written));
         let (bound, values, ty) = self.source(pattern, values);
         self.perform(Effects { chooses: !roll, rolls: roll, ..ACTS }, if roll { "`roll`" } else { "`choose`" })?;
+        let model = self.own_model()?;
+        let mut distinct = !roll;
         let (weighted, values) = match self.type_of(&values) {
             Type::Map(_, chance) if roll && !self.accepts(&Type::Float, &chance) => {
                 return Err(fault(format!("chances must be numbers, not {}", self.name_of(&chance))).at(values.span));
             }
-            Type::Map(key, _) if roll => (true, self.with_exact_chances(values, &key)),
-            Type::Map(..) => (false, values),
+            Type::Map(key, _) if roll => (true, self.with_exact_chances(values, &key, &self.models[model].chance_type)),
+            Type::Set(_) if roll => {
+                let (faces, must_differ) = self.faces(written, values)?;
+                distinct = must_differ;
+                (false, faces)
+            }
             Type::Of(..) => (false, self.listed(values)?),
             _ => (false, values),
         };
@@ -216,9 +240,12 @@ impl<'a> Checker<'a> {
         let (tree::Pattern::Name(tree::Name { span: place, .. }) | tree::Pattern::Tuple(_, place)) = pattern;
         let label = self.program.sources.text(*place).trim_matches(['(', ')', '[', ']']);
         let label = if matches!(bound, Pattern::Tuple(_)) { format!("({label})") } else { label.to_owned() };
-        let model = self.own_model()?;
         let site = self.program.models[model].sites.push(ir::Site { label, ty, names });
-        Ok(node(Kind::Choose(Box::new(Choice { site, roll, weighted, pattern: bound, values })), Type::Unit, span))
+        Ok(node(
+            Kind::Choose(Box::new(Choice { site, roll, weighted, distinct, pattern: bound, values })),
+            Type::Unit,
+            span,
+        ))
     }
 
     fn site_names(

@@ -13,6 +13,7 @@ impl<'a> Checker<'a> {
         sources: &'a [(tree::Pattern, tree::Expr)],
         block: &'a tree::Expr,
     ) -> Outcome<()> {
+        self.refuse_repeated_names(sources.iter().map(|(pattern, _)| pattern));
         let effects_of_runs = self.program.models[id].effects;
         let mut mistake = None;
         let body = self.model_body(id, Place::Transition, |checker| {

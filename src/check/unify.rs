@@ -1,9 +1,10 @@
 //! When one type may stand for another. An `int` is a `ratio`, and either widens to a `float`.
 
-use super::{Checker, HOW_TO_GIVE_A_VALUE, node};
+use super::unknowns::Need;
+use super::{Checker, HOW_TO_GIVE_A_VALUE, widen};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::limits;
-use crate::ir::{Expr, Kind, Type};
+use crate::ir::{Expr, Rounding, Type};
 
 impl Checker<'_> {
     pub(super) fn fresh(&mut self) -> Type {
@@ -11,11 +12,19 @@ impl Checker<'_> {
         Type::Variable(self.program.inferred.len() - 1)
     }
 
+    /// The type of a `{}`.
+    pub(super) fn fresh_braces(&mut self) -> Type {
+        self.braces.insert(self.program.inferred.len());
+        self.fresh()
+    }
+
     /// Runs `check`, and forgets what it inferred if it fails.
     pub(super) fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mark = self.settled.len();
+        let demands = self.demands.len();
         let checked = check(self);
         if checked.is_none() {
+            self.demands.truncate(demands);
             for variable in self.settled.split_off(mark) {
                 self.program.inferred[variable] = None;
             }
@@ -84,7 +93,17 @@ impl Checker<'_> {
             .is_some()
     }
 
+    /// For a place whose type is given, so that a float there has been asked for.
     pub(super) fn coerce(&mut self, expr: Expr, target: &Type) -> Outcome<Expr> {
+        self.convert(expr, target, Rounding::Asked)
+    }
+
+    pub(super) fn convert(&mut self, expr: Expr, target: &Type, rounding: Rounding) -> Outcome<Expr> {
+        // To be read as a float is no reason to be one.
+        if self.is_unknown(&expr.ty) && *self.program.resolve(target) == Type::Float {
+            self.demand(Need::Number, &expr.ty, expr.span);
+            return Ok(widen(expr, Type::Float, rounding));
+        }
         if !self.accepts(target, &expr.ty) {
             let error = fault(format!("expected {}, but this is {}", self.name_of(target), self.name_of(&expr.ty)))
                 .at(expr.span);
@@ -100,13 +119,26 @@ impl Checker<'_> {
             });
         }
         let same_floats = self.alike(&expr.ty, target, |a, b| (*a == Type::Float) == (*b == Type::Float));
-        Ok(if same_floats { expr } else { widen(expr, target.clone()) })
+        Ok(if same_floats { expr } else { widen(expr, target.clone(), rounding) })
     }
 
     /// Brings `exprs` to one type. `what` names them in the error.
     pub(super) fn common(&mut self, exprs: Vec<Expr>, what: &str) -> Outcome<(Vec<Expr>, Type)> {
+        self.common_with(exprs, what, Rounding::Unasked)
+    }
+
+    pub(super) fn common_with(
+        &mut self,
+        exprs: Vec<Expr>,
+        what: &str,
+        rounding: Rounding,
+    ) -> Outcome<(Vec<Expr>, Type)> {
         let mut ty = if exprs.is_empty() { self.fresh() } else { Type::Never };
+        let has_float = exprs.iter().any(|expr| self.type_of(expr) == Type::Float);
         for expr in &exprs {
+            if has_float && self.is_unknown(&expr.ty) {
+                continue;
+            }
             let Some(both) = self.attempt(|checker| checker.join(&ty, &expr.ty)) else {
                 return Err(fault(format!(
                     "{what} must have one type, not {} and {}",
@@ -117,7 +149,7 @@ impl Checker<'_> {
             };
             ty = both;
         }
-        Ok((exprs.into_iter().map(|expr| self.coerce(expr, &ty)).collect::<Outcome<_>>()?, ty))
+        Ok((exprs.into_iter().map(|expr| self.convert(expr, &ty, rounding)).collect::<Outcome<_>>()?, ty))
     }
 
     /// The type of `expr`, where one that nothing has settled yet is taken to be an `int`, or for `{}` a set.
@@ -159,9 +191,4 @@ impl Checker<'_> {
             Ok(expr)
         }
     }
-}
-
-pub(super) fn widen(expr: Expr, ty: Type) -> Expr {
-    let span = expr.span;
-    node(Kind::Widen(Box::new(expr)), ty, span)
 }

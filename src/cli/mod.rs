@@ -106,8 +106,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn check(files: &[PathBuf], console: &Console) -> Ending {
     let mut status = 0;
+    let settings = Settings::new().on_event(|event| {
+        if let trellis::Event::Warning(warning) = event {
+            console.complain(warning);
+        }
+    });
     for file in problem_files(files)? {
-        match Session::load(&file, &Settings::new()).map_err(Failure::from) {
+        match Session::load(&file, &settings).map_err(Failure::from) {
             Ok(_) => console.say_if_heard(&format!("{}: ok", file.display()))?,
             Err(failure) => {
                 console.complain(&failure.message);

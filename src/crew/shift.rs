@@ -42,7 +42,7 @@ struct Complaint {
 
 impl Complaint {
     fn of(fault: &Diagnostic) -> Complaint {
-        let Diagnostic { kind, message, span, notes, help } = fault.clone();
+        let Diagnostic { kind, message, span, notes, help, .. } = fault.clone();
         let span = span.map(|span| (span.start, span.end));
         Complaint { is_limit: kind == ErrorKind::Limit, is_input: kind == ErrorKind::Input, message, span, notes, help }
     }
@@ -54,7 +54,8 @@ impl Complaint {
             (_, true) => ErrorKind::Input,
             _ => ErrorKind::Problem,
         };
-        Box::new(Diagnostic { kind, message, span: span.map(|(start, end)| Span { start, end }), notes, help })
+        let span = span.map(|(start, end)| Span { start, end });
+        Box::new(Diagnostic { kind, message, span, notes, help, is_slip: false })
     }
 }
 

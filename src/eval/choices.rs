@@ -70,14 +70,17 @@ impl Evaluator {
     }
 
     fn refuse_repeats(&self, choice: &Choice, values: &[Value], frame: &mut Frame) -> Outcome<()> {
-        if choice.roll || values.is_sorted_by(|a, b| a < b) {
+        if !choice.distinct || values.is_sorted_by(|a, b| a < b) {
             return Ok(());
         }
         let mut sorted: Vec<&Value> = values.iter().collect();
         sorted.sort();
         let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) else { return Ok(()) };
         let ty = &self.program.models[frame.branch()?.instance.model].sites[choice.site].ty;
-        let help = "write `set(values)` to take it once, or choose an index to take it each time";
+        let help = match choice.roll {
+            true => "roll a list, in square brackets, to give it a chance each time, or write `set(values)` for one",
+            false => "write `set(values)` to take it once, or choose an index to take it each time",
+        };
         Err(fault(format!("{} is offered twice", self.brief(ty, pair[0]))).at(choice.values.span).help(help))
     }
 }

@@ -5,7 +5,7 @@ use super::patterns::bind;
 use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
-use crate::ir::{Expr, FunctionId, Kind, Type};
+use crate::ir::{Expr, FunctionId, Kind, Rounding, Type};
 use crate::value::{self, Cost, Items, NOTHING, Op, Value};
 
 /// A list of this many like bools starts as a byte for each.
@@ -145,7 +145,7 @@ impl Evaluator {
                 let value = self.eval(inner, frame)?;
                 return Ok(self.show(&inner.ty, &value)?);
             }
-            Kind::Widen(inner) => return Ok(self.widen(&self.eval(inner, frame)?, &expr.ty)?),
+            Kind::Widen(inner, rounding) => return Ok(self.widen(&self.eval(inner, frame)?, &expr.ty, *rounding)?),
             Kind::Instance(model, arguments) => {
                 return Ok(self.instantiate(*model, self.all(arguments, frame)?.into_vec())?);
             }
@@ -195,10 +195,14 @@ impl Evaluator {
         }
     }
 
-    pub fn widen(&self, value: &Value, ty: &Type) -> Outcome<Value> {
-        let all = |ty: &Type| value.items().iter().map(|item| self.widen(item, ty)).collect::<Outcome<Vec<_>>>();
+    pub fn widen(&self, value: &Value, ty: &Type, rounding: Rounding) -> Outcome<Value> {
+        let all =
+            |ty: &Type| value.items().iter().map(|item| self.widen(item, ty, rounding)).collect::<Outcome<Vec<_>>>();
         Ok(match (self.program.resolve(ty), value) {
-            (Type::Float, _) => value.to_float()?,
+            (Type::Float, _) if rounding == Rounding::Asked => value.to_float()?,
+            (Type::Float, _) => value.to_float_with_units()?,
+            (Type::Ratio, &Value::Float(chance)) => value::exact_chance(chance)?,
+            (Type::Map(..), Value::Set(_)) => Value::map([]),
             (Type::List(item), _) => Value::list(all(item)?),
             (Type::Set(item), _) => Value::set(all(item)?),
             (Type::Tuple(types) | Type::Record(_, types), _) => Value::tuple(
@@ -206,13 +210,13 @@ impl Evaluator {
                     .parts()
                     .iter()
                     .zip(types.iter())
-                    .map(|(part, ty)| self.widen(part, ty))
+                    .map(|(part, ty)| self.widen(part, ty, rounding))
                     .collect::<Outcome<Vec<_>>>()?,
             ),
             (Type::Map(key, item), Value::Map(entries)) => Value::map(
                 all(key)?
                     .into_iter()
-                    .zip(entries.values().map(|value| self.widen(value, item)).collect::<Outcome<Vec<_>>>()?),
+                    .zip(entries.values().map(|value| self.widen(value, item, rounding)).collect::<Outcome<Vec<_>>>()?),
             ),
             _ => value.clone(),
         })

@@ -19,6 +19,7 @@ mod setup;
 mod sharing;
 mod transition;
 mod twin;
+mod unset;
 mod walk;
 
 pub use branch::{Branch, Landmark};

@@ -1,11 +1,13 @@
 //! Makes an instance of a model: its constants, its start and the order of its steps.
 
 use super::patterns::bind;
+use super::unset::needs_start_value;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Successor, Transition, new_locals};
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
+use crate::base::source::Span;
 use crate::contract::Plan;
-use crate::ir::{Expr, Model, ModelId};
+use crate::ir::{Expr, Id, Model, ModelId};
 use crate::layout::{Interner, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
@@ -21,6 +23,16 @@ pub(super) struct Planner {
     numbers: HashMap<(usize, Value), usize, ahash::RandomState>,
 }
 
+/// What a `start` block leads to.
+enum Starts {
+    /// With where its last branch ended.
+    None { dropped_at: Span },
+    /// It makes one state, and does nothing else.
+    Only { state: Vec<Value>, key: Vec<u64> },
+    /// It stays a move, as it has several ways, or rolls, scores or marks.
+    ByMove,
+}
+
 impl Planner {
     fn new(model: ModelId) -> Planner {
         Planner { model, plan: Vec::new(), steps: Vec::new(), numbers: HashMap::default() }
@@ -29,7 +41,8 @@ impl Planner {
 
 impl Evaluator {
     pub fn instantiate(&self, id: ModelId, arguments: Vec<Value>) -> Outcome<Value> {
-        Ok(Value::object(Value::tuple(arguments.clone()), Rc::new(self.build_instance(id, arguments, None)?)))
+        let identity = Value::tuple([id.place().into(), Value::tuple(arguments.clone())]);
+        Ok(Value::object(identity, Rc::new(self.build_instance(id, arguments, None)?)))
     }
 
     /// Of a model that has no arguments. Neither its start nor its steps are worked out.
@@ -77,31 +90,43 @@ impl Evaluator {
         self.pack(&instance, &instance.start, &mut key)
             .map_err(|error| error.note("at the start").help("give the field a start value inside its domain"))?;
         instance.start_key = key;
-        if model.is_before_start(&instance.start)
-            && let Some((state, key)) = self.only_start(&instance)?
-        {
-            (instance.start, instance.start_key) = (state, key);
+        if let Some(opening) = model.moves.last().filter(|_| model.is_before_start(&instance.start)) {
+            self.check_opening(&instance, &opening.body)?;
+            match self.starts(&instance)? {
+                Starts::Only { state, key } => (instance.start, instance.start_key) = (state, key),
+                Starts::None { dropped_at } if model.game.is_some() => {
+                    let error = fault(format!("no way leads through the `start` block of `{}`", model.name));
+                    return Err(error.at(dropped_at).help("a game needs a position to start from"));
+                }
+                _ => {}
+            }
         }
         Ok(instance)
     }
 
-    /// The state that a `start` block makes, with its key, if the block does nothing else.
-    fn only_start(&self, instance: &Instance) -> Outcome<Option<(Vec<Value>, Vec<u64>)>> {
-        let mut only = None;
-        let opening = Transition::Move(self.program.models[instance.model].moves.len() - 1);
-        let ended = self.branches(instance, opening, &instance.start, &[], &mut |successor| {
-            match successor {
-                Successor::Dropped(_) => {}
-                Successor::Reaches(branch, key)
-                    if only.is_none() && !branch.score.is_true() && branch.marks.is_empty() =>
+    fn starts(&self, instance: &Instance) -> Outcome<Starts> {
+        let moves = &self.program.models[instance.model].moves;
+        let opening = moves.len() - 1;
+        let mut starts = Starts::None { dropped_at: moves[opening].body.expr.span };
+        let mut has_rolled = false;
+        _ = self.branches(instance, Transition::Move(opening), &instance.start, &[], &mut |successor| {
+            match (successor, &mut starts) {
+                (Successor::Dropped(span), Starts::None { dropped_at }) => *dropped_at = span,
+                (Successor::Dropped(_), _) => {}
+                (Successor::Rolls(_), Starts::None { .. }) => has_rolled = true,
+                (Successor::Reaches(branch, key), Starts::None { .. })
+                    if !has_rolled && !branch.score.is_true() && branch.marks.is_empty() =>
                 {
-                    only = Some((branch.fields.clone(), key.to_vec()));
+                    starts = Starts::Only { state: branch.fields.clone(), key: key.to_vec() };
                 }
-                _ => return Ok(ControlFlow::Break(())),
+                _ => {
+                    starts = Starts::ByMove;
+                    return Ok(ControlFlow::Break(()));
+                }
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(only.filter(|_| ended.is_continue()))
+        Ok(starts)
     }
 
     /// For a sweep that is one loop: the number of steps in each round.
@@ -137,10 +162,12 @@ impl Evaluator {
     /// The same instance, started from `state` with its first `taken` steps behind it.
     pub fn restarted(&self, instance: &Instance, state: Vec<Value>, taken: usize) -> Outcome<Value> {
         let arguments = instance.constants[..self.program.models[instance.model].formals.len()].to_vec();
+        let identity =
+            [instance.model.place().into(), Value::tuple(arguments.clone()), Value::tuple(state.clone()), taken.into()];
         let mut restarted = self.build_instance(instance.model, arguments, Some(state))?;
         restarted.is_restarted = true;
         restarted.plan = Plan::after(&restarted.plan, taken as u128);
-        Ok(Value::object(Value::tuple(restarted.start.clone()), Rc::new(restarted)))
+        Ok(Value::object(Value::tuple(identity), Rc::new(restarted)))
     }
 
     fn start_value(&self, model: &Model, place: usize, layout: &Layout, constants: &[Value]) -> Outcome<Value> {
@@ -150,14 +177,10 @@ impl Evaluator {
         {
             return Err(fault("a tally's counters run from 0 to a top").at(field.bounds.span).help("write `0..=top`"));
         }
-        let needed = || {
-            fault(format!("`{}` needs a start value, as its domain doesn't begin at 0", field.name))
-                .at(field.span)
-                .help("add `= value` after the domain")
-        };
+        let needed = || needs_start_value(field).at(field.span);
         match &field.start {
             Some(start) => self.run(start, constants),
-            None if model.opening_sets(place) => layout.domains[place].least_value().ok_or_else(needed),
+            None if model.has_opening() => layout.domains[place].least_value().ok_or_else(needed),
             None => layout.domains[place].default_value().ok_or_else(needed),
         }
     }

@@ -5,7 +5,7 @@ use crate::value::Op;
 /// One form of a built-in function.
 ///
 /// In a signature `T`, `U`, `K` and `V` stand for any type and `N` for any number. An argument
-/// written as a list or a set also takes anything else that `for` can walk.
+/// written as a list or a set also takes anything else that `for` can walk, but see `check/orders.rs`.
 pub struct Builtin {
     pub name: &'static str,
     pub signature: &'static str,
@@ -36,12 +36,13 @@ pub const BUILTINS: &[Builtin] = &[
     form("floor", "(x: N) -> int", Op::Floor),
     form("ceil", "(x: N) -> int", Op::Ceil),
     form("round", "(x: N) -> int", Op::Round),
-    form("round", "(x: float, places: int) -> float", Op::Round),
+    form("round", "(x: N, places: int) -> float", Op::Round),
     form("int", "(x: bool) -> int", Op::Same),
     form("int", "(x: int) -> int", Op::Same),
     form("int", "(x: N) -> int", Op::Truncate),
     form("int", "(x: str) -> int", Op::ParseInt),
     form("ratio", "(x: ratio) -> ratio", Op::Same),
+    form("ratio", "(x: float) -> ratio", Op::Decimal),
     form("ratio", "(x: str) -> ratio", Op::ParseRatio),
     form("float", "(x: N) -> float", Op::ToFloat),
     form("float", "(x: str) -> float", Op::ParseFloat),

@@ -32,8 +32,9 @@ pub enum Kind {
     Apply(Op, Vec<Expr>),
     /// The operand as text.
     Show(Box<Expr>),
-    /// The operand with floats wherever this expression's type has them.
-    Widen(Box<Expr>),
+    /// The operand in this expression's type: with floats wherever that has them, and with a map for a `{}`.
+    /// Where the type has a ratio for a float, that is a chance, which must not have been rounded.
+    Widen(Box<Expr>, Rounding),
     And(Box<[Expr; 2]>),
     Or(Box<[Expr; 2]>),
     If(Box<[Expr; 3]>),
@@ -63,6 +64,15 @@ pub enum Kind {
     Ask(Question, Vec<Expr>),
 }
 
+/// Whether a number that becomes a float may lose digits of its whole part.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rounding {
+    /// It goes into arithmetic on floats, or into a place whose type is `float`.
+    Asked,
+    /// It is only among floats, as in a list or a `max`, so that would be an error.
+    Unasked,
+}
+
 #[derive(Clone)]
 pub enum Pattern {
     Slot(Slot),
@@ -85,6 +95,8 @@ pub struct Choice {
     pub roll: bool,
     /// Whether `values` is a map of chances.
     pub weighted: bool,
+    /// Whether a repeated value is an error.
+    pub distinct: bool,
     pub pattern: Pattern,
     pub values: Expr,
 }
@@ -169,9 +181,12 @@ impl Expr {
             Apply(_, items) | Block(items) | Call(_, items) | Instance(_, items) | Ask(_, items) => {
                 items.iter().for_each(visit)
             }
-            Show(inner) | Widen(inner) | Bind(_, inner) | Return(inner) | Gather(_, _, inner) | Yield(_, _, inner) => {
-                visit(inner)
-            }
+            Show(inner)
+            | Widen(inner, _)
+            | Bind(_, inner)
+            | Return(inner)
+            | Gather(_, _, inner)
+            | Yield(_, _, inner) => visit(inner),
             Refuse(inner) | Require(inner) | Score(inner) | Mark(inner) => visit(inner),
             And(pair) | Or(pair) | For(_, pair) | While(pair) | Repeat(pair) => pair.iter().for_each(visit),
             If(parts) => parts.iter().for_each(visit),

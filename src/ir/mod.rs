@@ -12,13 +12,14 @@ mod reach;
 mod types;
 
 pub use builtins::{BUILTINS, Builtin};
-pub use code::{Access, Assignment, Choice, Expr, Fold, Kind, Pattern, Root, Slot};
+pub use code::{Access, Assignment, Choice, Expr, Fold, Kind, Pattern, Root, Rounding, Slot};
 pub use domain::{Bounds, Domain};
 pub use ids::{Each, EnumId, FunctionId, GlobalId, Id, ModelId, SiteId};
 pub use questions::{Member, Question};
 pub use reach::Reach;
 pub use types::{Facet, Type};
 
+use crate::base::diagnostic::Fault;
 use crate::base::source::{Sources, Span};
 use crate::contract::Task;
 use crate::value::Value;
@@ -36,6 +37,8 @@ pub struct Program {
     pub tests: Vec<Test>,
     /// What each [`Type::Variable`] turned out to be.
     pub inferred: Vec<Option<Type>>,
+    /// What the checker has found odd in the main file.
+    pub warnings: Vec<Fault>,
     pub origin: Option<Origin>,
 }
 
@@ -85,6 +88,8 @@ pub struct Function {
     pub name: String,
     /// The arguments, which fill the first slots.
     pub formals: Vec<(String, Type)>,
+    /// Where each is declared.
+    pub formal_spans: Vec<Span>,
     pub result: Type,
     pub body: Body,
     /// For a `memo fn`, a tuple of its arguments' domains.
@@ -169,11 +174,6 @@ impl Model {
     /// Whether the `start` block has still to be done.
     pub fn is_before_start(&self, state: &[Value]) -> bool {
         self.has_opening() && state.last().is_some_and(|has_begun| !has_begun.is_true())
-    }
-
-    pub fn opening_sets(&self, field: usize) -> bool {
-        let sets = &mut |line: &Expr| matches!(&line.kind, Kind::Assign(change) if change.root == Root::Field(field));
-        self.has_opening() && self.moves.last().is_some_and(|opening| opening.body.expr.contains(sets))
     }
 
     /// The code of a probe, if the model has that clause.

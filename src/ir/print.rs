@@ -153,7 +153,7 @@ impl Printer<'_> {
             Kind::Mover => "mover".into(),
             Kind::Apply(op, operands) => self.call(format_args!("{op:?}"), operands),
             Kind::Show(inner) => format!("show {}", show(inner)),
-            Kind::Widen(inner) => format!("({} as {})", show(inner), self.program.type_name(&expr.ty)),
+            Kind::Widen(inner, _) => format!("({} as {})", show(inner), self.program.type_name(&expr.ty)),
             Kind::And(both) => format!("({} and {})", show(&both[0]), show(&both[1])),
             Kind::Or(both) => format!("({} or {})", show(&both[0]), show(&both[1])),
             Kind::If(parts) => format!("if {} then {} else {}", show(&parts[0]), show(&parts[1]), show(&parts[2])),

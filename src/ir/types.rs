@@ -105,6 +105,19 @@ impl Program {
             }
     }
 
+    /// The type with what `change` makes of each part that has no parts itself.
+    pub fn with_leaves(&self, ty: &Type, change: &mut dyn FnMut(&Type) -> Type) -> Type {
+        let mut changed = |part: &Type| self.with_leaves(part, change);
+        match self.resolve(ty) {
+            Type::Tuple(parts) => Type::tuple(parts.iter().map(changed)),
+            Type::Record(names, parts) => Type::Record(names.clone(), parts.iter().map(changed).collect()),
+            Type::List(item) => Type::list(changed(item)),
+            Type::Set(item) => Type::set(changed(item)),
+            Type::Map(key, value) => Type::map(changed(key), changed(value)),
+            leaf => change(leaf),
+        }
+    }
+
     pub fn type_name(&self, ty: &Type) -> String {
         match self.resolve(ty) {
             Type::Unit => "nothing".into(),
@@ -116,6 +129,7 @@ impl Program {
             Type::Str => "str".into(),
             Type::Recurrence { .. } => "recurrence".into(),
             Type::Enum(id) => self.enums[*id].name.clone(),
+            Type::Tuple(parts) if let [only] = &parts[..] => format!("({},)", self.type_name(only)),
             Type::Tuple(parts) => {
                 format!("({})", parts.iter().map(|part| self.type_name(part)).collect::<Vec<_>>().join(", "))
             }

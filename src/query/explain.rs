@@ -124,6 +124,7 @@ pub fn example_instance(evaluator: &Evaluator, model: ModelId) -> Outcome<Option
 fn hindrance(evaluator: &Evaluator, Obstacle { span, reason }: Obstacle) -> String {
     let sources = &evaluator.program.sources;
     match span.and_then(|span| Some((span, sources.text(span).lines().next()?))) {
+        Some((span, text)) if text.trim() == "{" => format!("{reason} (line {})", sources.line(span)),
         Some((span, text)) => format!("{reason} (line {}: {})", sources.line(span), abridge(text, 50)),
         None => reason.to_owned(),
     }

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Outcome, Severity, abridge};
 use crate::base::events::Event;
 use crate::base::source::Span;
 use crate::base::text::printable_lines;
-use crate::ir::{ModelId, Type};
+use crate::ir::{ModelId, Program, Type};
 use crate::value::Value;
 use std::cell::RefCell;
 
@@ -31,6 +31,13 @@ impl Monitor {
     pub(super) fn tell(&self, event: impl FnOnce() -> Event) {
         if let Some(listener) = &*self.listener.borrow() {
             listener(event());
+        }
+    }
+
+    /// Tells of what the checker has found odd.
+    pub fn warn_of_text(&self, program: &Program) {
+        for warning in &program.warnings {
+            self.tell(|| Event::Warning(warning.render(&program.sources, Severity::Warning)));
         }
     }
 

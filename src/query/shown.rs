@@ -7,7 +7,7 @@ use super::strategy::{Strategy, TREE_POSITIONS, too_large};
 use super::{Context, mismatch, read};
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Player, Verdict};
-use crate::eval::{Evaluator, Extent};
+use crate::eval::{Evaluator, Extent, Instance};
 use crate::ir::{Facet, Id, Member, Model, ModelId, SiteId, Type};
 use crate::report::{self, Move, Position, Shown};
 use crate::value::Value;
@@ -94,11 +94,12 @@ impl Viewer<'_> {
                 .map(|(field, value)| Ok((field.name.clone(), self.view(&field.ty, value)?)))
                 .collect(),
             (Facet::Move, _) => return self.action(model, value).map(|action| Shown::Move(Box::new(action))),
-            (Facet::Instance, Value::Object(object)) => {
+            (Facet::Instance, _) => {
+                let instance = value.content::<Instance>().ok_or_else(mismatch)?;
                 let arguments = model
                     .formals
                     .iter()
-                    .zip(object.identity.parts())
+                    .zip(&instance.constants)
                     .map(|((_, ty), value)| self.view(ty, value))
                     .collect::<Outcome<_>>()?;
                 return Ok(Shown::Name(Move { name: model.name.clone(), arguments, chosen: Vec::new() }.to_string()));
@@ -163,7 +164,6 @@ impl Viewer<'_> {
                     .chain(rest)
                     .collect()
             }
-            (Facet::Instance, _) => return Err(mismatch()),
         };
         Ok(Shown::Record(entries.into_iter().collect::<Outcome<_>>()?))
     }

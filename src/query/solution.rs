@@ -30,7 +30,7 @@ pub struct Solution {
 
 impl Solution {
     pub fn pending(subject: Subject, precision: Precision) -> Value {
-        let identity = subject.value.clone();
+        let identity = Value::tuple([subject.value.clone(), Value::Int(precision as i64)]);
         let solution = Solution {
             subject,
             precision,

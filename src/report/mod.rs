@@ -137,7 +137,7 @@ impl Display for Shown {
             Shown::Float(number) => write!(f, "{number:?}"),
             Shown::Text(text) => write!(f, "{}", serde_json::Value::from(text.as_str())),
             Shown::Name(name) => f.write_str(name),
-            Shown::Tuple(parts) => separated(f, ["(", ")"], parts, plain),
+            Shown::Tuple(parts) => separated(f, ["(", if parts.len() == 1 { ",)" } else { ")" }], parts, plain),
             Shown::List(items) => separated(f, ["[", "]"], items, plain),
             Shown::Set(items) => separated(f, ["{", "}"], items, plain),
             Shown::Map { entries, .. } => {

@@ -7,6 +7,7 @@ mod collections;
 mod cost;
 mod encoding;
 mod extremes;
+mod floats;
 mod hashing;
 mod integers;
 mod items;
@@ -25,6 +26,7 @@ mod text;
 pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
 pub use encoding::Codec;
+pub use floats::{WHOLE_FLOATS, exact_chance};
 pub use items::{Header, Items};
 pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
@@ -36,7 +38,7 @@ use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::rc::Rc;
 
 /// General code reads the tags of the first four, and checks that they are as it expects.
@@ -60,9 +62,16 @@ pub enum Value {
 
 /// A model instance or an answer about one, whose parts are computed when they are read.
 pub struct Object {
-    /// What it is compared by.
-    pub identity: Value,
-    pub content: Rc<dyn Any>,
+    /// Tells it from every other object with the same type of content, whatever model that belongs to.
+    identity: Value,
+    content: Rc<dyn Any>,
+}
+
+impl Object {
+    /// What it is compared by. Objects of all kinds meet in one codec or cache.
+    fn key(&self) -> (&Value, TypeId) {
+        (&self.identity, <dyn Any>::type_id(&*self.content))
+    }
 }
 
 pub const NOTHING: Value = Value::Int(0);

@@ -1,5 +1,6 @@
 //! Arithmetic on integers, ratios and floats.
 
+use super::floats::is_coarse;
 use super::{Op, Value};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
@@ -134,17 +135,29 @@ fn floor_divide(a: &Value, b: &Value) -> Outcome<(Value, Value)> {
             (quotient.into(), remainder.into())
         });
     }
-    let quotient = (a.to_ratio() / b.to_ratio()).floor();
-    let remainder = Value::from(a.to_ratio() - b.to_ratio() * &quotient);
-    let inexact = matches!(a, Value::Float(_)) || matches!(b, Value::Float(_));
-    Ok((quotient.into(), if inexact { remainder.to_float()? } else { remainder }))
+    let dividend = a.with_units_beside(b)?;
+    let divisor = b.with_units_beside(a)?;
+    let quotient = (&dividend / &divisor).floor();
+    let remainder = Value::from(dividend - divisor * &quotient);
+    Ok((quotient.into(), remainder))
+}
+
+fn modulo(a: &Value, b: &Value) -> Outcome<Value> {
+    let (_, remainder) = floor_divide(a, b)?;
+    match (a, b) {
+        (Value::Float(_), _) | (_, Value::Float(_)) => remainder.to_float_with_units(),
+        _ => Ok(remainder),
+    }
 }
 
 pub(super) fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
     if let Value::Float(base) = base {
         // A product is rounded correctly, and is many times quicker.
-        let exponent = exponent.to_f64();
-        return Value::float(if exponent == 2.0 { base * base } else { base.powf(exponent) });
+        let rounded = exponent.to_f64();
+        let power = if rounded == 2.0 { base * base } else { base.powf(rounded) };
+        // Rounding makes a large exponent even.
+        let is_odd = || matches!(exponent, Value::Int(_) | Value::Big(_)) && exponent.to_big().bit(0);
+        return Value::float(if *base < 0.0 && is_odd() { -power.abs() } else { power });
     }
     if let (Value::Int(base), Some(Ok(times))) = (base, exponent.small().map(u32::try_from))
         && let Some(power) = base.checked_pow(times)
@@ -181,6 +194,7 @@ fn logarithm(value: &Value) -> Outcome<Value> {
         Value::Ratio(number) if !value.to_f64().is_normal() => {
             of_integer(number.numerator()) - of_integer(number.denominator().as_ibig())
         }
+        Value::Ratio(number) if (value.to_f64() - 1.0).abs() < 1e-3 => (&**number - RBig::ONE).to_f64().value().ln_1p(),
         other => other.to_f64().ln(),
     })
 }
@@ -199,7 +213,8 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Multiply, [a, b]) => multiply(a, b),
         (Divide, [a, b]) => divide(a, b),
         (FloorDivide, [a, b]) => floor_divide(a, b).map(|(quotient, _)| quotient),
-        (Modulo, [a, b]) => floor_divide(a, b).map(|(_, remainder)| remainder),
+        (FloatQuotient, [a, b]) => floor_divide(a, b).and_then(|(quotient, _)| quotient.to_float()),
+        (Modulo, [a, b]) => modulo(a, b),
         (Power, [Value::Int(_) | Value::Big(_), exponent]) if exponent.is_negative() => {
             Err(fault("an int can't be raised to a negative power")
                 .help("write `1 / base ** n`, or `ratio(base) ** -n`"))
@@ -214,7 +229,7 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Sign, [x]) => Ok(Value::Int(if x.is_negative() { -1 } else { (!x.is_zero()).into() })),
         (Numerator, [x]) => Ok(x.to_ratio().into_parts().0.into()),
         (Denominator, [x]) => Ok(x.to_ratio().into_parts().1.into()),
-        (Floor | Ceil | Round | Truncate, &[Value::Float(x)]) if x.abs() < 1e18 => {
+        (Floor | Ceil | Round | Truncate, &[Value::Float(x)]) if !is_coarse(x) => {
             let whole = match op {
                 Floor => x.floor(),
                 Ceil => x.ceil(),
@@ -223,11 +238,11 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
             };
             Ok(Value::Int(whole as i64))
         }
-        (Floor, [x]) => Ok(x.to_ratio().floor().into()),
-        (Ceil, [x]) => Ok(x.to_ratio().ceil().into()),
-        (Round, [x]) => Ok(x.to_ratio().round().into()),
+        (Floor, [x]) => x.with_units().map(|x| x.floor().into()),
+        (Ceil, [x]) => x.with_units().map(|x| x.ceil().into()),
+        (Round, [x]) => x.with_units().map(|x| x.round().into()),
         (Round, [x, places]) => round_to_places(x, places),
-        (Truncate, [x]) => Ok(x.to_ratio().trunc().into()),
+        (Truncate, [x]) => x.with_units().map(|x| x.trunc().into()),
         (ToFloat, [x]) => x.to_float(),
         (Log, [x]) => logarithm(x),
         (Sqrt, [_]) => real(f64::sqrt),

@@ -11,6 +11,10 @@ pub enum Op {
     Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
     /// The power of a ratio, whose exponent may be negative.
     RatioPower,
+    /// -1, 0 or 1 for two numbers of any types, neither of which is rounded.
+    Compare,
+    /// The quotient rounded down, as a float.
+    FloatQuotient,
     /// Gives its operand, whose type alone changes.
     Same,
     /// Gives its operand, which must not be negative.

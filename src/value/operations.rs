@@ -2,7 +2,7 @@
 
 use super::small_sets::Bits;
 use super::string::Short;
-use super::{Items, Op, Value, collections, integers, numbers, parse, text};
+use super::{Items, Op, Value, collections, floats, integers, numbers, text};
 use crate::base::diagnostic::{Outcome, fault};
 
 /// Lists this short take less time to copy than working out their cost would.
@@ -54,13 +54,14 @@ fn set_of(bits: Bits) -> Value {
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
     use Op::*;
     Ok(match (op, operands) {
-        (Decimal, [Value::Float(x)]) => parse::as_written(*x).map_err(fault)?,
+        (Decimal, [Value::Float(x)]) => floats::as_written(*x).into(),
         (Same | Decimal, [value]) => value.clone(),
         (Not, [truth]) => (!truth.is_true()).into(),
         (Equal, [a, b]) => (a == b).into(),
         (NotEqual, [a, b]) => (a != b).into(),
         (Less, [a, b]) => (a < b).into(),
         (LessEqual, [a, b]) => (a <= b).into(),
+        (Compare, [a, b]) => Value::Int(floats::compare(a, b) as i64),
         (Min, [a, b]) => a.min(b).clone(),
         (Max, [a, b]) => a.max(b).clone(),
         (InRange, [value, from, to]) => (from <= value && value < to).into(),

@@ -29,7 +29,7 @@ fn compare(left: &Value, right: &Value) -> Ordering {
         _ if left.address().is_some() && left.address() == right.address() => Ordering::Equal,
         (Value::Set(a), Value::Set(b)) => a.keys().cmp(b.keys()),
         (Value::Map(a), Value::Map(b)) => a.iter().cmp(b.iter()),
-        (Value::Object(a), Value::Object(b)) => a.identity.cmp(&b.identity),
+        (Value::Object(a), Value::Object(b)) => a.key().cmp(&b.key()),
         // Values of different types meet in the engine's caches, and must not be equal there.
         _ => family(left).cmp(&family(right)).then_with(|| compare_ratios(left, right)),
     }
@@ -92,7 +92,7 @@ fn are_equal(left: &Value, right: &Value) -> bool {
         (Value::Ratio(a), Value::Ratio(b)) => a == b,
         (Value::Set(a), Value::Set(b)) => Rc::ptr_eq(a, b) || a == b,
         (Value::Map(a), Value::Map(b)) => Rc::ptr_eq(a, b) || a == b,
-        (Value::Object(a), Value::Object(b)) => a.identity == b.identity,
+        (Value::Object(a), Value::Object(b)) => a.key() == b.key(),
         _ => false,
     }
 }

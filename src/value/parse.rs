@@ -3,8 +3,7 @@
 use super::Value;
 use super::numbers::{self, add, divide, multiply};
 use crate::base::diagnostic::abridge;
-use dashu_int::{IBig, UBig};
-use dashu_ratio::RBig;
+use dashu_int::IBig;
 
 /// Digits, or anything that [`ratio`] reads and that is whole: `1_000`, `1e9`, `10**18`, `3.0`.
 pub fn integer(text: &str) -> Result<Value, String> {
@@ -18,17 +17,6 @@ pub fn integer(text: &str) -> Result<Value, String> {
     match ratio(text)? {
         Value::Ratio(_) => Err(format!("`{}` is not a whole number", abridge(text, 30))),
         whole => Ok(whole),
-    }
-}
-
-/// The number that a float was most likely written as: its decimal, or if that fills the float, a small fraction.
-pub fn as_written(float: f64) -> Result<Value, String> {
-    let decimal = float.to_string();
-    let is_full = decimal.trim_start_matches(['-', '0', '.']).len() > f64::DIGITS as usize;
-    let is_small = |fraction: &RBig| *fraction.denominator() <= UBig::from(1_000_000u32);
-    match is_full.then(|| RBig::simplest_from_f64(float)).flatten().filter(is_small) {
-        Some(fraction) => Ok(fraction.into()),
-        None => ratio(&decimal),
     }
 }
 

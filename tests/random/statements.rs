@@ -206,7 +206,8 @@ impl Generator {
             (9, _) if depth > 0 => self.for_loop(fields, allowed),
             (10, _) if depth > 0 => self.while_loop(fields, allowed),
             (11, _) => {
-                let (name, value) = (self.fresh(), self.int(3));
+                // It may end its block, which only a name like this can do unread.
+                let (name, value) = (format!("_{}", self.fresh()), self.int(3));
                 self.scope.push((name.clone(), Datum::Int(0.into())));
                 branching(format!("let {name} = {}", value.text), move |world| {
                     (value.run)(&world.variables).map(|value| vec![bound(world, &name, value)])

@@ -47,6 +47,50 @@ fn test_shows_both_sides_and_check_all_errors() {
 }
 
 #[test]
+fn check_and_run_warn_of_the_names_that_the_main_file_never_reads() {
+    let folder = Folder::with(
+        "use \"lib.problem\"\nmodel M { let spare = 1; step { choose k in 0..2 } }\n\
+         ask a = { let idle = 1; let _meant = 2; let (used, other) = (3, 4); used + theirs() + count(M) }",
+    );
+    folder.save("lib.problem", "fn theirs() -> int { let foreign = 0; 5 }");
+    for (ended, output) in [(folder.trellis(&["check", "p.problem"]), "p.problem: ok"), (folder.run(&[]), "a = 10")] {
+        ended.prints(output);
+        let warnings: Vec<&str> = ended.errors.lines().filter(|line| line.starts_with("warning")).collect();
+        assert_eq!(warnings, ["warning: `spare` is never read", "warning: `idle` is never read"]);
+    }
+}
+
+#[test]
+fn statistics_explanations_and_formulas_say_all_that_they_know() {
+    let folder = Folder::with(
+        "model M { state n: int; move up(by in [1, 10]) { n += by } }\n\
+         memo fn size(word: str) -> int {\nlen(word)\n}\nask sizes = layers(M, up_to = 2)",
+    );
+    folder.run(&["--stats"]).fails(0, &["6 states", "states per layer: 1 2 3\n"]);
+    assert!(folder.trellis(&["explain", "p.problem"]).output.contains("has no bounds (line 2: word: str)"));
+    assert!(folder.run(&["--eval", "recurrence([1, 2, 4])"]).output.contains("it fits the terms given"));
+}
+
+#[test]
+fn models_and_answers_of_different_kinds_stay_apart() {
+    let folder = Folder::with(
+        "model Few(n: int) { step { choose k in 0..n } }\nmodel Many(n: int) { step { choose k in 0..2 * n } }\n\
+         game Nim { state pile: 0..=3 = 3; move take(k in 1..=pile) { pile -= k } }\n\
+         model Models { step { mark (Few(3), Many(3)) } }\nmodel Answers { step { mark (runs(Nim), solve(Nim)) } }\n\
+         ask models = str([(few, many, count(many)) for (few, many) in marginals(Models)])\n\
+         ask answers = str([(len(plays), solved.value) for (plays, solved) in marginals(Answers)])",
+    );
+    folder.run(&[]).prints("models = [(Few(3), Many(3), 6)]\nanswers = [(4, 1)]");
+}
+
+#[test]
+fn a_slip_in_an_expression_is_not_a_bad_command_line() {
+    let folder = Folder::with(SQUARES);
+    folder.run(&["--eval", "argmax({5, 9, 7})"]).fails(1, &["a set has no places"]);
+    folder.run(&["--eval", "n + true"]).fails(2, &["can't take"]);
+}
+
+#[test]
 fn use_shares_definitions_and_parameters_but_not_asks() {
     let folder = Folder::with("use \"other.problem\"\nask cube = square * n");
     folder.save("other.problem", SQUARES);

@@ -72,7 +72,7 @@ pub fn way_of(program: &Program, op: Op, operands: &[Expr]) -> Option<Way> {
         (Power, [_, exponent]) if sort == Sort::Float && is_two(exponent) => Some(Way::OnFloats),
         (Equal | NotEqual | Less | LessEqual | Min | Max | Index | Length | Lookup | Get | Contains, _)
         | (Subset | ProperSubset | IndexOf | Mex | StartsWith | EndsWith | Ord | Chr, _)
-        | (Gcd | Lcm | Isqrt | IsPrime | Powmod, _) => Some(Way::Peek),
+        | (Compare | Gcd | Lcm | Isqrt | IsPrime | Powmod, _) => Some(Way::Peek),
         (Power | Floor | Ceil | Round | Truncate | Exp | Log | Sin | Cos | Tan | Asin | Acos | Atan | Atan2, _)
             if sort == Sort::Float =>
         {
@@ -85,7 +85,7 @@ pub fn way_of(program: &Program, op: Op, operands: &[Expr]) -> Option<Way> {
 fn is_two(expr: &Expr) -> bool {
     match &expr.kind {
         Kind::Literal(number) => matches!(number, Value::Int(2) | Value::Float(2.0)),
-        Kind::Widen(inner) => is_two(inner),
+        Kind::Widen(inner, _) => is_two(inner),
         _ => false,
     }
 }
@@ -122,7 +122,7 @@ pub fn is_plain(program: &Program, expr: &Expr) -> bool {
             };
             way_of(program, *op, operands).is_some() && operands.iter().enumerate().all(is_fit)
         }
-        Kind::Widen(inner) => is_plain_widening(program, expr, inner) && is_plain(program, inner),
+        Kind::Widen(inner, _) => is_plain_widening(program, expr, inner) && is_plain(program, inner),
         Kind::And(both) | Kind::Or(both) => all(&**both),
         Kind::If(parts) => all(&**parts),
         _ => false,

@@ -66,7 +66,8 @@ impl Lowering<'_> {
         }
         self.path.variables = vec![Symbol::Unset; FIRST_FIELD];
         let arguments = memo.layout.places.iter().map(|place| self.calc.unpack(place)).collect::<Flow<Vec<_>>>()?;
-        if arguments.iter().any(|argument| matches!(argument, Symbol::Unset)) {
+        if let Some(place) = arguments.iter().position(|argument| matches!(argument, Symbol::Unset)) {
+            self.calc.span = function.formal_spans[place];
             return self.calc.unsupported("an argument's domain has no bounds");
         }
         let result = self.inline(&function.body, arguments).and_then(|result| self.calc.number(&result))?;

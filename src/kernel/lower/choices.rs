@@ -161,7 +161,7 @@ impl Lowering<'_> {
         } else {
             self.sequence(&choice.values)?
         };
-        if let Some(items) = sequence.items().filter(|_| !choice.roll) {
+        if let Some(items) = sequence.items().filter(|_| choice.distinct) {
             self.calc.insist_distinct(items)?;
         }
         let count = self.calc.count_of(&sequence)?;

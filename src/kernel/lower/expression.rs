@@ -57,9 +57,9 @@ impl Lowering<'_> {
             Kind::Show(inner) => self
                 .expr(inner)
                 .and_then(|value| self.calc.tabulate(None, &[value], &|values| evaluator.show(&inner.ty, &values[0]))),
-            Kind::Widen(inner) => self
-                .expr(inner)
-                .and_then(|value| self.calc.tabulate(None, &[value], &|values| evaluator.widen(&values[0], &expr.ty))),
+            Kind::Widen(inner, rounding) => self.expr(inner).and_then(|value| {
+                self.calc.tabulate(None, &[value], &|values| evaluator.widen(&values[0], &expr.ty, *rounding))
+            }),
             Kind::And(both) => self
                 .integer(&both[0])
                 .and_then(|first| self.branch(first, |this| this.expr(&both[1]), |_| Ok(ZERO.into()))),

@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
             Kind::Global(id) => self.global(*id),
             Kind::Apply(op, operands) => self.operation(*op, operands),
             Kind::Ask(Question::Trace(..), operands) => self.expr(&operands[0]),
-            Kind::Widen(inner) if expr.ty == Type::Float => self.expr(inner),
+            Kind::Widen(inner, _) if expr.ty == Type::Float => self.expr(inner),
             Kind::If(parts) => self.branch(&parts[0], Some(&parts[1]), Some(&parts[2])),
             Kind::And(both) => self.branch(&both[0], Some(&both[1]), None).join(Interval::BOOL.into()),
             Kind::Or(both) => self.branch(&both[0], None, Some(&both[1])).join(Interval::BOOL.into()),

@@ -1,11 +1,11 @@
 //! The fast paths of plain expressions, and of the statements that store them.
 
 use super::{Emitter, Held};
-use crate::ir::{Expr, Fold, Id, Kind, Slot, Type};
+use crate::ir::{Expr, Fold, Id, Kind, Rounding, Slot, Type};
 use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD, VALUE_BYTES};
 use crate::kernel::general::plain::{Sort, Way, sort_of, way_of};
 use crate::kernel::general::runtime::{self, Context, Row};
-use crate::value::{Op, Value};
+use crate::value::{Op, Value, WHOLE_FLOATS};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value as Word};
@@ -36,11 +36,7 @@ impl Emitter<'_, '_> {
             // Only a key is a plain tuple.
             Kind::Apply(Op::Tuple, parts) => Held::At(self.lent_tuple(parts)),
             Kind::Apply(op, operands) => self.operation(op, operands),
-            Kind::Widen(inner) if self.sort(inner) == Sort::Float => Held::Float(self.float(inner)),
-            Kind::Widen(inner) => {
-                let whole = self.whole(inner);
-                Held::Float(self.builder.ins().fcvt_from_sint(F64, whole))
-            }
+            Kind::Widen(inner, rounding) => Held::Float(self.widened(inner, *rounding)),
             Kind::And(_) | Kind::Or(_) => {
                 Held::Whole(self.either(expr, I64, |this, holds| this.constant(holds.into())))
             }
@@ -54,6 +50,29 @@ impl Emitter<'_, '_> {
             }
             _ => unreachable!("internal error: an expression is not plain"),
         }
+    }
+
+    /// An integer or a float, as a float.
+    fn widened(&mut self, number: &Expr, rounding: Rounding) -> Word {
+        if self.sort(number) == Sort::Float {
+            return self.float(number);
+        }
+        let whole = self.whole(number);
+        if rounding == Rounding::Unasked {
+            let size = self.builder.ins().iabs(whole);
+            self.check_that(size, IntCC::UnsignedLessThanOrEqual, WHOLE_FLOATS);
+        }
+        self.builder.ins().fcvt_from_sint(F64, whole)
+    }
+
+    /// -1, 0 or 1 for two integers or floats.
+    fn order(&mut self, left: &Expr, right: &Expr) -> Word {
+        let [left, right] = [left, right].map(|number| self.widened(number, Rounding::Unasked));
+        let [above, below] = [FloatCC::GreaterThan, FloatCC::LessThan].map(|relation| {
+            let holds = self.builder.ins().fcmp(relation, left, right);
+            self.builder.ins().uextend(I64, holds)
+        });
+        self.builder.ins().isub(above, below)
     }
 
     /// The address of a value in the row that the context has at this offset.
@@ -169,6 +188,9 @@ impl Emitter<'_, '_> {
                 self.on_floats(*op, &numbers)
             }
             Some(Way::OnItems) => self.on_items(*op, operands),
+            Some(Way::Peek) if *op == Op::Compare && operands.iter().all(|number| self.sort(number) != Sort::Other) => {
+                Held::Whole(self.order(&operands[0], &operands[1]))
+            }
             Some(Way::Peek) => self.peek(op, operands),
             None => unreachable!("internal error: an operation is not plain"),
         }

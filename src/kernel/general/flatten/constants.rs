@@ -14,8 +14,8 @@ pub fn value_of(evaluator: &Evaluator, expr: &Expr) -> Option<Value> {
         Kind::Literal(value) => Some(value.clone()),
         Kind::Empty => Some(evaluator.empty(&expr.ty)),
         Kind::Global(id) => evaluator.with_known_global(*id, Value::clone),
-        Kind::Widen(inner) if let number @ Value::Int(_) = value_of(evaluator, inner)? => {
-            evaluator.widen(&number, &expr.ty).ok()
+        Kind::Widen(inner, rounding) if let number @ Value::Int(_) = value_of(evaluator, inner)? => {
+            evaluator.widen(&number, &expr.ty, *rounding).ok()
         }
         Kind::Apply(op @ (Tuple | List | Set | Map | Length | Ord), operands) => applied(evaluator, *op, operands),
         Kind::Apply(op @ (Negate | Add | Subtract | Multiply | FloorDivide | Power | ShiftLeft), operands) => {

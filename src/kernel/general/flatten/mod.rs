@@ -171,7 +171,7 @@ impl Flattener<'_> {
     fn ends_plainly(&self, expr: &Expr) -> bool {
         match &expr.kind {
             Kind::Apply(op, operands) => way_of(self.program, *op, operands).is_some(),
-            Kind::Widen(inner) => is_plain_widening(self.program, expr, inner),
+            Kind::Widen(inner, _) => is_plain_widening(self.program, expr, inner),
             _ => is_plain(self.program, expr),
         }
     }
@@ -184,7 +184,7 @@ impl Flattener<'_> {
         let kind = match &expr.kind {
             _ if !self.ends_plainly(expr) => Kind::Local(self.stored(expr)),
             Kind::Apply(op, operands) => return self.applied(expr, *op, operands),
-            Kind::Widen(inner) => Kind::Widen(Box::new(self.plain(inner))),
+            Kind::Widen(inner, rounding) => Kind::Widen(Box::new(self.plain(inner)), *rounding),
             Kind::And(both) => Kind::And(Box::new(both.each_ref().map(|operand| self.plain(operand)))),
             Kind::Or(both) => Kind::Or(Box::new(both.each_ref().map(|operand| self.plain(operand)))),
             Kind::If(parts) => Kind::If(Box::new(parts.each_ref().map(|part| self.plain(part)))),
@@ -259,7 +259,7 @@ impl Flattener<'_> {
             Kind::Instance(model, arguments) => Kind::Instance(*model, self.atoms(arguments)),
             Kind::Ask(question, operands) => Kind::Ask(question.clone(), self.atoms(operands)),
             Kind::Show(inner) => Kind::Show(Box::new(self.atom(inner))),
-            Kind::Widen(inner) => Kind::Widen(Box::new(self.atom(inner))),
+            Kind::Widen(inner, rounding) => Kind::Widen(Box::new(self.atom(inner)), *rounding),
             Kind::Refuse(message) => Kind::Refuse(Box::new(self.atom(message))),
             Kind::Score(amount) => Kind::Score(Box::new(self.atom(amount))),
             Kind::Mark(key) => Kind::Mark(Box::new(self.atom(key))),
