@@ -47,7 +47,13 @@ impl Generator {
     }
 
     pub fn int_of_other_types(&mut self, depth: usize) -> Expr<IBig> {
-        match self.below(9) {
+        match self.below(11) {
+            9 => one("int((2 ** 62 + @) % 1e3)", wrapped(self.int(depth), 0, 5), |more| {
+                Some(((IBig::ONE << 62) + more) % IBig::from(1000))
+            }),
+            10 => one("int(2 ** 53 + @ > 2.0 ** 53)", wrapped(self.int(depth), -1, 4), |more| {
+                Some((more > IBig::ZERO).into())
+            }),
             6 => one("len(str(@))", self.int(depth), |value| Some(value.to_string().len().into())),
             7 => one("len(histogram(@))", self.list(depth), |list| Some(BTreeSet::from_iter(list).len().into())),
             8 => two("len(str((@, list(@))))", self.int(depth), self.set(depth), |first, members| {

@@ -9,6 +9,11 @@ pub type Expectation = (String, Result<String, Cause>);
 pub enum Cause {
     /// One of the mistakes that a careless generator makes in the rules.
     Slip,
+    UnsetField,
+    NoStart,
+    Rounding,
+    RepeatedFace,
+    Unconfirmed,
     ImprovingCycle,
     EndlessRuns,
     UncertainGoal,
@@ -32,6 +37,11 @@ impl Cause {
                 "`zip` needs",
                 "at least one item",
             ],
+            Cause::UnsetField => &["needs a start value"],
+            Cause::NoStart => &["no way leads through"],
+            Cause::Rounding => &["rounded"],
+            Cause::RepeatedFace => &["offered twice"],
+            Cause::Unconfirmed => &["can't confirm"],
             Cause::ImprovingCycle => &["going round a cycle improves"],
             Cause::EndlessRuns => &["infinitely many"],
             Cause::UncertainGoal => &["not certain"],

@@ -15,11 +15,14 @@ mod expressions;
 mod games;
 mod graphs;
 mod harness;
+mod instances;
 mod lamps;
 mod layers;
 mod ledgers;
 mod mazes;
 mod models;
+mod numbers;
+mod openings;
 mod programs;
 mod promises;
 mod rings;
@@ -98,6 +101,19 @@ fn loops_over_lists_and_records_agree_with_a_plain_map() {
 fn general_code_agrees_with_an_oracle_that_copies_everything() {
     try_cases(&[GeneralFunction, GeneralLoop, GivenUpMemo], |generator, outcomes| {
         hold_to(programs::random(generator), generator, outcomes)
+    });
+}
+
+#[test]
+fn start_blocks_agree_with_a_run_of_every_path() {
+    try_cases(&[], |generator, outcomes| hold_to(openings::random(generator), generator, outcomes));
+}
+
+#[test]
+fn values_keep_their_digits_and_their_models() {
+    try_cases(&[GeneralFunction], |generator, outcomes| {
+        let random = generator.pick(&[numbers::random, numbers::random, numbers::random, instances::random]);
+        hold_to(random(generator), generator, outcomes)
     });
 }
 

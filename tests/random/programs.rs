@@ -13,15 +13,17 @@ const PUSHED: &str = "fn pushed(items: [int], item: int) -> [int] { var own = it
 /// A long list of bools is held as bytes.
 const MARKED: &str =
     "fn marked(from: int) -> [bool] { var all = [false; 70]; for k in step_by(from..70, 3) { all[k] = true }; all }";
-const PRELUDE: &str = "var (a, b) = (1, 2)
-var xs = [3, 1, 4]
+/// One empty list and one `{}` serve for several types.
+const PRELUDE: &str = "let (none, nothing) = ([], {})
+var (a, b) = (1, 2)
+var level = sum(none + [0.5])
+var xs = none + [3, 1, 4]
 var ys = xs
 var rows = [xs, [0, 0, 0]]
-var counts = {1: 5}
+var counts = nothing | {1: 5}
 var others = counts
-var members = {2, 7}
-var text = \"añb\"
-var level = 0.5";
+var members = nothing | {2, 7}
+var text = \"añb\"";
 const RESULT: &str = "(a, b, xs, ys, rows, items(counts), items(others), list(members), text, floor(level * 1024))";
 
 /// How deep loops of changes may be nested.
@@ -244,7 +246,11 @@ impl Generator {
             let bits = variable!(at, "level", Float);
             *bits = change(f64::from_bits(*bits)).to_bits();
         };
-        match self.below(22) {
+        match self.below(23) {
+            // The operand comes first, and then the target is read.
+            22 => with_operand("level //= { level = level * 3 + 1; @ + 1 }", small, move |at, by| {
+                float(&by).map(|by| level(at, &|old| (old * 3.0 + 1.0).div_euclid(by + 1.0)))
+            }),
             21 => fixed("if len(others) > 0 { others -= {min(keys(others))} }", |at| {
                 _ = BTreeMap::pop_first(variable!(at, "others", Map))
             }),
