@@ -60,6 +60,9 @@ impl<'a> Checker<'a> {
             let operand = match scheme {
                 Scheme::List(_) => self.listed(operand).ok()?,
                 Scheme::Set(_) => self.collected_in_set(operand).ok()?,
+                _ if matches!(op, Op::Floor | Op::Ceil | Op::Round | Op::Truncate) && form.names.len() == 1 => {
+                    self.with_units(operand)
+                }
                 _ => operand,
             };
             self.learn(scheme, &operand.ty, &mut letters, operand.span)?;

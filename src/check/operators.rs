@@ -29,6 +29,10 @@ impl<'a> Checker<'a> {
         if let Some(never) = self.diverging([&left, &right], span) {
             return Ok(never);
         }
+        let [left, right] = [left, right].map(|operand| match operator {
+            FloorDivide | Modulo => self.with_units(operand),
+            _ => operand,
+        });
         match operator {
             FloorDivide | Modulo if self.are_mixed(&left, &right) => {
                 let (op, ty) =
@@ -102,6 +106,17 @@ impl<'a> Checker<'a> {
         Ok(apply(op, operands, ty, span))
     }
 
+    /// For an operand whose units matter. A large float that exact numbers went into may only look like a round one.
+    pub(super) fn with_units(&self, operand: Expr) -> Expr {
+        let is_rounded =
+            &mut |inner: &Expr| matches!(&inner.kind, Kind::Widen(exact, Rounding::Asked) if !is_small(exact));
+        if self.type_of(&operand) != Type::Float || !operand.contains(is_rounded) {
+            return operand;
+        }
+        let span = operand.span;
+        apply(Op::WithUnits, [operand], Type::Float, span)
+    }
+
     /// Whether one is a float, and the other a number that might be rounded if it became one.
     fn are_mixed(&mut self, left: &Expr, right: &Expr) -> bool {
         let other = match (self.type_of(left), self.type_of(right)) {
@@ -113,9 +128,7 @@ impl<'a> Checker<'a> {
             self.demand(Need::Number, &other.ty, other.span);
             return true;
         }
-        let is_small =
-            matches!(other.kind, Kind::Literal(Value::Int(whole)) if whole.unsigned_abs() <= WHOLE_FLOATS as u64);
-        matches!(self.type_of(other), Type::Int | Type::Ratio) && !is_small
+        matches!(self.type_of(other), Type::Int | Type::Ratio) && !is_small(other)
     }
 
     fn misuse(&self, operator: Operator, a: &Type, b: &Type) -> Fault {
@@ -215,6 +228,11 @@ impl<'a> Checker<'a> {
             _ => apply(Op::Contains, [whole, item], Type::Bool, span),
         })
     }
+}
+
+/// Whether it is a written integer that a float can hold.
+fn is_small(number: &Expr) -> bool {
+    matches!(number.kind, Kind::Literal(Value::Int(whole)) if whole.unsigned_abs() <= WHOLE_FLOATS as u64)
 }
 
 /// The error for a written sum of whole numbers that a float can't hold, such as the modulus `1e18 + 9`.

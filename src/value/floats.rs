@@ -1,7 +1,7 @@
 //! Where floats and exact numbers meet: what a float stands for, and what may be rounded.
 
 use super::Value;
-use crate::base::diagnostic::{Outcome, abridge, fault};
+use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
 use dashu_base::UnsignedAbs;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -101,14 +101,16 @@ pub(super) fn compare(a: &Value, b: &Value) -> Ordering {
     }
 }
 
+pub(super) fn lost_units(float: f64) -> Fault {
+    fault(format!("the float {float:?} has lost its last digits, which this needs"))
+        .help("compute with integers and ratios, or write `ratio(x)` to take the float as it is")
+}
+
 impl Value {
     /// For an operation whose result hangs on the units, such as `floor` or `%`.
     pub(super) fn with_units(&self) -> Outcome<RBig> {
         match *self {
-            Value::Float(float) if is_coarse(float) => evident(float).ok_or_else(|| {
-                fault(format!("the float {float:?} has lost its last digits, which this needs"))
-                    .help("compute with integers and ratios, or write `ratio(x)` to take the float as it is")
-            }),
+            Value::Float(float) if is_coarse(float) => evident(float).ok_or_else(|| lost_units(float)),
             _ => Ok(self.to_ratio()),
         }
     }

@@ -39,7 +39,7 @@ impl Cause {
             ],
             Cause::UnsetField => &["needs a start value"],
             Cause::NoStart => &["no way leads through"],
-            Cause::Rounding => &["rounded"],
+            Cause::Rounding => &["rounded", "lost its last digits"],
             Cause::RepeatedFace => &["offered twice"],
             Cause::Unconfirmed => &["can't confirm"],
             Cause::ImprovingCycle => &["going round a cycle improves"],

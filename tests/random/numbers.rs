@@ -2,6 +2,7 @@
 
 use crate::expectation::{Cause, Expectation, list};
 use crate::expressions::Generator;
+use dashu_base::Abs;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
@@ -37,6 +38,10 @@ fn mixed(generator: &mut Generator) -> (String, Vec<Expectation>) {
     };
     let greater = exact.clone().max(float.clone());
     let (body, expected) = generator.pick(&[
+        (
+            "floor(n + x * 0)",
+            if whole.clone().abs() < IBig::ONE << 53 { Ok(whole.to_string()) } else { Err(Cause::Rounding) },
+        ),
         ("n // x", Ok(quotient.to_string())),
         ("floor(ratio(n % x))", unrounded(&remainder, remainder.floor().to_string())),
         ("[n < x, n == x, x <= n]", Ok(list([exact < float, exact == float, float <= exact].iter()))),
