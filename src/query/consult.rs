@@ -10,7 +10,7 @@ use super::space::Needs;
 use super::symmetries::Symmetries;
 use super::tallies::check_tops;
 use super::{Context, Subject};
-use crate::base::diagnostic::{Fault, Outcome};
+use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
 use crate::base::watch::{Phase, Watch};
@@ -52,43 +52,49 @@ pub fn consult<T>(
     needs: Needs,
     mut work: impl FnMut(&Inquiry) -> Attempt<T>,
 ) -> Outcome<T> {
+    let mut answer = None;
+    consult_by(context, subject, needs, &mut |inquiry| work(inquiry).map(|found| answer = Some(found)))?;
+    answer.ok_or_else(|| internal("a question has no answer"))
+}
+
+fn consult_by(context: Context, subject: &Subject, needs: Needs, work: Work) -> Outcome<()> {
     let model = subject.model(context.evaluator);
     let needs = Needs { lanes: needs.lanes && !context.is_in_layers(), ..needs };
     if needs.symmetry
         && !model.symmetries.is_empty()
         && needs.key_format(context.evaluator, &subject.instance)?.lanes().is_none()
-        && let Some(answer) = with_symmetry(context, subject, needs, &mut work)?
+        && with_symmetry(context, subject, needs, work)?
     {
-        return Ok(answer);
+        return Ok(());
     }
-    inquire(context, subject, needs, None, &mut work)
+    inquire(context, subject, needs, None, work)
 }
 
-/// Gives `None` if the symmetry can't be used, and for any mistake of the model's, which only its real states can show.
+/// Gives `false` if the symmetry can't be used, and for any mistake of the model's, which only its real states can show.
 /// In layers it would be too long a job to begin again, so there either is an error.
-fn with_symmetry<T>(context: Context, subject: &Subject, needs: Needs, work: Work<T>) -> Outcome<Option<T>> {
+fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) -> Outcome<bool> {
     let plain = Context { mode: Mode::Plain, ..context };
     let effects = subject.model(context.evaluator).effects;
     let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, is_check: true, ..Needs::default() };
     let symmetries = Symmetries { context, subject };
-    let learn = || inquire(plain, subject, whole_edges, None, &mut |inquiry| inquiry.engine.find_symmetry());
-    let Some(symmetry) = symmetries.usable(learn)? else { return Ok(None) };
+    let learn = || consult(plain, subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
+    let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };
     let flaw = Cell::new(None);
     let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
         Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() => error,
-        result => return result.map(Some),
+        result => return result.map(|()| true),
     };
     if let Some((flaw, time)) = flaw.take() {
-        let refute = &mut |inquiry: &Inquiry| inquiry.engine.is_refuted_by(&flaw, time);
-        if inquire(plain, subject, Needs { is_check: true, ..needs }, None, refute)? {
+        let refute = |inquiry: &Inquiry| inquiry.engine.is_refuted_by(&flaw, time);
+        if consult(plain, subject, Needs { is_check: true, symmetry: false, ..needs }, refute)? {
             return Err(symmetries.refuted(&flaw));
         }
         symmetries.give_up(error)?;
     }
-    Ok(None)
+    Ok(false)
 }
 
-type Work<'w, T> = &'w mut dyn FnMut(&Inquiry) -> Attempt<T>;
+type Work<'w> = &'w mut dyn FnMut(&Inquiry) -> Attempt<()>;
 
 /// A symmetry to be used, with room for why its proof failed, and after how many layers.
 struct Merging<'a> {
@@ -96,13 +102,7 @@ struct Merging<'a> {
     flaw: &'a Cell<Option<(Flaw, usize)>>,
 }
 
-fn inquire<T>(
-    context: Context,
-    subject: &Subject,
-    needs: Needs,
-    merging: Option<Merging>,
-    work: Work<T>,
-) -> Outcome<T> {
+fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Merging>, work: Work) -> Outcome<()> {
     let Context { evaluator, runtime, .. } = context;
     let _exploring = runtime.watch.enter(Phase::Exploring);
     let instance = &*subject.instance;

@@ -8,14 +8,13 @@
 
 use super::Engine;
 use super::drive::Stretch;
+use super::records::RecordLoops;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task};
-use crate::engine::store::algebra::Algebra;
 use crate::engine::store::echoes::Echoes;
 use crate::engine::store::frame::Frame;
 use crate::engine::store::sheet::{self, Bounds, PAGE_KEYS, Sheet};
 use crate::engine::store::table::{MOST_SHARDS, Table};
-use crate::engine::store::with_best_instructions;
 
 /// The sheets may take one part in this many of the memory.
 const MEMORY_SHARE: u64 = 3;
@@ -43,23 +42,13 @@ struct Desk {
 }
 
 impl Desk {
-    #[inline(always)]
-    fn take<const WIDTH: usize>(
-        &mut self,
-        bounds: Bounds,
-        may_echo: bool,
-        algebra: &impl Algebra,
-        batch: Keys,
-        edges: &Edges,
-    ) {
-        if !(may_echo && self.echoes.are_likely()) {
-            return self.sheet.add_edges::<WIDTH, _>(bounds, algebra, batch, edges);
-        }
+    fn take(&mut self, bounds: Bounds, may_echo: bool, loops: &dyn RecordLoops, batch: Keys, edges: &Edges) {
         let Desk { sheet, echoes, echoes_merged } = self;
-        let width = bounds.frame.ruler::<WIDTH>().width();
-        sheet.has_overflowed |= echoes.merge(width, algebra, batch, edges);
-        sheet.add_weights::<WIDTH, _>(bounds, algebra, &echoes.keys, &echoes.weights);
-        *echoes_merged += (edges.keys.len() - echoes.keys.len()) / width;
+        if !(may_echo && echoes.are_likely()) {
+            return loops.add_to_sheet(sheet, bounds, None, batch, edges);
+        }
+        loops.add_to_sheet(sheet, bounds, Some(echoes), batch, edges);
+        *echoes_merged += (edges.keys.len() - echoes.keys.len()) / bounds.frame.ruler::<0>().width();
     }
 }
 
@@ -100,7 +89,7 @@ impl Direct {
         engine: &Engine,
         task: Task,
         (layer, next): (&Table, &mut Table),
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         most_words: Option<usize>,
     ) -> Attempt<Directly> {
         let most_words = most_words.unwrap_or(usize::MAX);
@@ -113,10 +102,7 @@ impl Direct {
         let Some(frame) = self.frame.take().or_else(|| self.look(engine, layer, allowance)) else {
             return Ok(Directly::Unsuited);
         };
-        let (outcome, pages) = match layer.width {
-            1 => self.step::<1>(engine, task, (layer, next), algebra, &frame, allowance),
-            _ => self.step::<0>(engine, task, (layer, next), algebra, &frame, allowance),
-        }?;
+        let (outcome, pages) = self.step(engine, task, (layer, next), loops, &frame, allowance)?;
         let goes_on = match outcome {
             // It takes less to stay than to begin, so that a layer on the border doesn't go to and fro.
             Directly::Taken => is_dense(engine, &frame, 2 * next.len(), || pages),
@@ -148,13 +134,13 @@ impl Direct {
         is_dense(engine, &frame, states, || pages_of(layer, &frame)).then_some(frame)
     }
 
-    /// Gives the number of pages too. `WIDTH` is the key's width, or zero for any.
-    fn step<const WIDTH: usize>(
+    /// Gives the number of pages too.
+    fn step(
         &mut self,
         engine: &Engine,
         task: Task,
         (layer, next): (&Table, &mut Table),
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         frame: &Frame,
         allowance: Allowance,
     ) -> Attempt<(Directly, usize)> {
@@ -167,11 +153,8 @@ impl Direct {
         });
         let may_echo = engine.space.loose_bits != 0;
         let batches = engine.batches(&layer.slices());
-        engine.drive_within(most_sheets, task, &batches, &mut self.desks, |desk, batch, edges| {
-            with_best_instructions(
-                #[inline(always)]
-                || desk.take::<WIDTH>(Bounds { frame, most_pages }, may_echo, algebra, batch, edges),
-            );
+        engine.drive_within(most_sheets, task, &batches, &mut self.desks, &|desk: &mut Desk, batch, edges| {
+            desk.take(Bounds { frame, most_pages }, may_echo, loops, batch, edges);
         })?;
         let sheets: Vec<&Sheet> = self.desks.iter().map(|stretch| &stretch.output.sheet).collect();
         let pages = sheet::open_pages(&sheets, frame);
@@ -185,11 +168,7 @@ impl Direct {
         let mut readings: Vec<_> =
             next.shards.iter_mut().zip(pages.chunks(shard_pages)).map(|job| (job, false)).collect();
         workers.each(layer.len(), &mut readings, |_, ((shard, pages), has_overflowed)| {
-            *has_overflowed = !watch.stopped()
-                && with_best_instructions(
-                    #[inline(always)]
-                    || sheet::read_pages::<WIDTH, _>(&sheets, frame, algebra, pages, &mut shard.records),
-                );
+            *has_overflowed = !watch.stopped() && loops.read_pages(&sheets, frame, pages, &mut shard.records);
         });
         watch.check()?;
         engine.usage.note(Technique::DirectIndex);

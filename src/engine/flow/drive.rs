@@ -76,17 +76,18 @@ impl Engine<'_> {
         stretches: &mut Vec<Stretch<S>>,
         consume: impl Fn(&mut S, Keys, &Edges) + Sync,
     ) -> Outcome<usize> {
-        self.drive_within(usize::MAX, task, batches, stretches, consume)
+        self.drive_within(usize::MAX, task, batches, stretches, &consume)
     }
 
     /// The same in at most this many stretches.
+    #[inline(never)]
     pub(super) fn drive_within<S: Send + Default>(
         &self,
         most_stretches: usize,
         task: Task,
         batches: &[Keys],
         stretches: &mut Vec<Stretch<S>>,
-        consume: impl Fn(&mut S, Keys, &Edges) + Sync,
+        consume: &(dyn Fn(&mut S, Keys, &Edges) + Sync),
     ) -> Outcome<usize> {
         let states = batches.iter().map(|batch| batch.len()).sum();
         let mut kernel = if states == 0 { None } else { self.expander.kernel(task, states)? };

@@ -14,6 +14,7 @@ mod proof;
 mod pull;
 mod quotient;
 mod race;
+mod records;
 mod rounds;
 mod scatter;
 mod seen;

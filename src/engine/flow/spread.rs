@@ -12,12 +12,13 @@
 
 use super::Engine;
 use super::drive::{Stretch, batches_of};
+use super::records::{Arriving, RecordLoops, Scattering};
 use super::scatter::{NO_SHARD, Route, Scatter};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Refusal, Task};
-use crate::engine::store::algebra::{Algebra, Weights, with_algebra};
+use crate::engine::store::algebra::Weights;
 use crate::engine::store::table::{Indexing, Shard, Table};
-use crate::engine::store::{Link, Links, with_best_instructions};
+use crate::engine::store::{Link, Links};
 
 /// Where memory is short, the first round takes one source in this many, to find how many edges they have.
 const TRIAL_SHARE: usize = 16;
@@ -83,7 +84,7 @@ impl Engine<'_> {
         task: Task,
         sources: &[Keys],
         table: &mut Table,
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         workspace: &mut Workspace,
         mut linking: Option<&mut Linking>,
     ) -> Attempt<bool> {
@@ -110,12 +111,7 @@ impl Engine<'_> {
             if table.make_room(self.workers, if table.lasting { round.len() * tuning.batch } else { 0 }, tuning) {
                 self.usage.note(Technique::SplitShards);
             }
-            let linking = linking.as_deref_mut();
-            clipped |= match table.width {
-                1 => self.round::<1>(task, round, table, algebra, workspace, linking),
-                2 => self.round::<2>(task, round, table, algebra, workspace, linking),
-                _ => self.round::<0>(task, round, table, algebra, workspace, linking),
-            }?;
+            clipped |= self.round(task, round, table, loops, workspace, linking.as_deref_mut())?;
         }
         self.usage.add(Technique::Rounds, (workspace.rounds > 1).into());
         self.usage.add(Technique::Shards, (table.shards.len() > 1).into());
@@ -123,25 +119,24 @@ impl Engine<'_> {
         Ok(clipped)
     }
 
-    /// `WIDTH` is the key's width, or zero for any.
-    fn round<const WIDTH: usize>(
+    fn round(
         &self,
         task: Task,
         batches: &[Keys],
         table: &mut Table,
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         workspace: &mut Workspace,
         linking: Option<&mut Linking>,
     ) -> Attempt<bool> {
         let stride = table.stride();
         let is_linked = linking.is_some();
-        let used = self.scatter::<WIDTH>(task, batches, Route::into_shards(table), algebra, workspace, is_linked)?;
+        let used = self.scatter(task, batches, Route::into_shards(table), loops, workspace, is_linked)?;
         let stretches = &mut workspace.stretches[..used];
         let arriving = records_in(stretches, stride);
         workspace.fan_out = arriving / batches.iter().map(|batch| batch.len()).sum::<usize>().max(1);
         workspace.scattered += arriving;
 
-        let mut merges = self.merge::<WIDTH>(stretches, arriving, table, algebra, is_linked);
+        let mut merges = self.merge(stretches, arriving, table, loops, is_linked);
         self.watch.check()?;
         let mut clipped = merges.iter().any(|merge| merge.overflowed);
         if let Some(linking) = linking {
@@ -157,27 +152,24 @@ impl Engine<'_> {
     }
 
     /// Fills the stretches' buckets, and tells how many stretches were used.
-    fn scatter<const WIDTH: usize>(
+    fn scatter(
         &self,
         task: Task,
         batches: &[Keys],
         route: Route,
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         workspace: &mut Workspace,
         is_linked: bool,
     ) -> Attempt<usize> {
-        let combining = workspace.combining;
+        let how = match is_linked {
+            true => Scattering::Linking,
+            false if workspace.combining => Scattering::Combining,
+            false => Scattering::Plain,
+        };
         Ok(self.drive(task, batches, &mut workspace.stretches, |scatter, batch, edges| {
             scatter.buckets.resize_with(route.buckets, Vec::new);
             scatter.edges += edges.sources.len();
-            with_best_instructions(
-                #[inline(always)]
-                || match is_linked {
-                    true => scatter.take::<WIDTH, true>(route, algebra, batch, edges),
-                    false if combining => scatter.combine::<WIDTH>(route, algebra, batch, edges),
-                    false => scatter.take::<WIDTH, false>(route, algebra, batch, edges),
-                },
-            );
+            loops.scatter(scatter, route, how, batch, edges);
         })?)
     }
 
@@ -192,12 +184,7 @@ impl Engine<'_> {
     ) -> Attempt<()> {
         let size = if workspace.combining { self.tuning.combined_batch } else { self.tuning.batch };
         let batches = &batches_of(sources, size);
-        with_algebra!(weights, limbs, algebra => match route.width {
-            1 => self.scatter::<1>(task, batches, route, algebra, workspace, false),
-            2 => self.scatter::<2>(task, batches, route, algebra, workspace, false),
-            _ => self.scatter::<0>(task, batches, route, algebra, workspace, false),
-        })
-        .map(drop)
+        self.scatter(task, batches, route, &*weights.loops(limbs), workspace, false).map(drop)
     }
 
     /// Empties the stretches' buckets into their shards, and tells whether a weight overflowed.
@@ -208,23 +195,20 @@ impl Engine<'_> {
         weights: Weights,
     ) -> Attempt<bool> {
         let arriving = records_in(stretches, table.stride());
-        let merges = with_algebra!(weights, table.limbs, algebra => match table.width {
-            1 => self.merge::<1>(stretches, arriving, table, algebra, false),
-            2 => self.merge::<2>(stretches, arriving, table, algebra, false),
-            _ => self.merge::<0>(stretches, arriving, table, algebra, false),
-        });
+        let loops = weights.loops(table.limbs);
+        let merges = self.merge(stretches, arriving, table, &*loops, false);
         self.watch.check()?;
         stretches.iter_mut().for_each(|stretch| stretch.output.empty_buckets());
         Ok(merges.iter().any(|merge| merge.overflowed))
     }
 
     /// Has each shard absorb its buckets. If the run is stopped, some are left out.
-    fn merge<'t, const WIDTH: usize>(
+    fn merge<'t>(
         &self,
         stretches: &[Stretch<Scatter>],
         arriving: usize,
         table: &'t mut Table,
-        algebra: &impl Algebra,
+        loops: &dyn RecordLoops,
         is_linked: bool,
     ) -> Vec<Merge<'t>> {
         let &mut Table { width, lasting, .. } = table;
@@ -236,14 +220,8 @@ impl Engine<'_> {
             if watch.stopped() {
                 return;
             }
-            let buckets = stretches.iter().map(|stretch| &stretch.output.buckets[number][..]);
-            *overflowed = with_best_instructions(
-                #[inline(always)]
-                || match is_linked {
-                    true => shard.absorb::<WIDTH>(width, indexing, algebra, buckets, |place| arrivals.push(place)),
-                    false => shard.absorb::<WIDTH>(width, indexing, algebra, buckets, |_| {}),
-                },
-            );
+            let arriving = Arriving { stretches, bucket: number, width };
+            *overflowed = loops.absorb(shard, indexing, arriving, is_linked.then_some(arrivals));
         });
         merges
     }

@@ -2,10 +2,10 @@
 
 use super::Engine;
 use super::direct::{Direct, Directly};
+use super::records::RecordLoops;
 use super::spread::Workspace;
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, Task};
-use crate::engine::store::algebra::Algebra;
 use crate::engine::store::table::Table;
 
 /// The current layer, and the buffers for the next.
@@ -42,7 +42,7 @@ impl Sweep {
         }
     }
 
-    /// Lets steps be taken without hashing. [`Algebra::NOTHING`] must then hold for their algebra.
+    /// Lets steps be taken without hashing. Their semiring must then have its zero in `NOTHING`.
     pub(super) fn or_directly(self, engine: &Engine) -> Sweep {
         // An edge that only opens a roll has no key.
         Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..self }
@@ -66,12 +66,12 @@ impl Sweep {
     }
 
     /// Takes one step, unless a weight overflows, and tells whether it did.
-    pub fn try_step(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<bool> {
+    pub fn try_step(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops) -> Attempt<bool> {
         let size = self.layer.len();
-        let is_taken = match self.try_directly(engine, task, algebra)? {
+        let is_taken = match self.try_directly(engine, task, loops)? {
             Directly::Taken => true,
             Directly::Overflow => false,
-            Directly::Unsuited => self.try_by_hashing(engine, task, algebra, size)?,
+            Directly::Unsuited => self.try_by_hashing(engine, task, loops, size)?,
         };
         if is_taken {
             self.previous_size = size.max(1);
@@ -80,10 +80,10 @@ impl Sweep {
         Ok(is_taken)
     }
 
-    fn try_directly(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra) -> Attempt<Directly> {
+    fn try_directly(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops) -> Attempt<Directly> {
         let Some(direct) = &mut self.direct else { return Ok(Directly::Unsuited) };
         let outcome =
-            direct.try_step(engine, task, (&self.layer, &mut self.spare), algebra, self.workspace.most_words)?;
+            direct.try_step(engine, task, (&self.layer, &mut self.spare), loops, self.workspace.most_words)?;
         if let Directly::Taken = outcome {
             self.workspace.stretches.clear();
         }
@@ -91,7 +91,7 @@ impl Sweep {
     }
 
     /// Leaves the next layer in `spare`, and tells whether it is whole. The current one has `size` states.
-    fn try_by_hashing(&mut self, engine: &Engine, task: Task, algebra: &impl Algebra, size: usize) -> Attempt<bool> {
+    fn try_by_hashing(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops, size: usize) -> Attempt<bool> {
         // The next layer is expected to grow as this one did, within reason.
         let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
         self.spare.reset(self.layer.width, self.layer.limbs, expected, &engine.tuning);
@@ -99,7 +99,7 @@ impl Sweep {
         let workspace = &mut self.workspace;
         workspace.edges = 0;
         workspace.scattered = 0;
-        if engine.spread(task, &self.layer.slices(), &mut self.spare, algebra, workspace, None)?
+        if engine.spread(task, &self.layer.slices(), &mut self.spare, loops, workspace, None)?
             || self.has_outgrown_limit()
         {
             return Ok(false);

@@ -25,19 +25,22 @@ impl Total for UBig {
     }
 }
 
-/// Counts the runs that take only edges that pass a test, which is given an edge's place in its fan.
-struct Exactly<T, F> {
+/// A test of an edge, which is given its place in its fan.
+type Takes<'a> = &'a (dyn Fn(Fan, usize) -> bool + Sync);
+
+/// Counts the runs, or those whose edges all pass a test.
+struct Exactly<'a, T> {
     is_game: bool,
-    takes: F,
+    takes: Option<Takes<'a>>,
     number: PhantomData<T>,
 }
 
-impl<T: Total, F: Fn(Fan, usize) -> bool + Sync> Rule for Exactly<T, F> {
+impl<T: Total> Rule for Exactly<'_, T> {
     type Value = T;
 
     #[inline(always)]
     fn value(&self, fan: Fan, values: &[T]) -> Option<T> {
-        let mut taken = fan.successors().filter(|&(edge, _)| (self.takes)(fan, edge));
+        let mut taken = fan.successors().filter(|&(edge, _)| self.takes.is_none_or(|takes| takes(fan, edge)));
         taken.try_fold(fan.is_goal(self.is_game).into(), |sum: T, (_, target)| sum.plus(&values[target]))
     }
 }
@@ -75,7 +78,7 @@ impl Engine<'_> {
         match self.chart(Cycles::NeedEdges)? {
             Chart::Stored(explored) => return self.count_stored(&explored.graph),
             Chart::Bare(survey) => {
-                if let Ok(total) = self.count_taking(&survey, |_, _| true)? {
+                if let Ok(total) = self.count_taking(&survey, None)? {
                     return Ok(total);
                 }
             }
@@ -116,11 +119,7 @@ impl Engine<'_> {
     }
 
     /// Counts in one word if that will do.
-    pub(super) fn count_taking(
-        &self,
-        survey: &Survey,
-        takes: impl Fn(Fan, usize) -> bool + Sync + Copy,
-    ) -> Attempt<Result<UBig, Snag>> {
+    pub(super) fn count_taking(&self, survey: &Survey, takes: Option<Takes>) -> Attempt<Result<UBig, Snag>> {
         let is_game = self.is_game();
         match self.pull_to_start(survey, &Exactly { is_game, takes, number: PhantomData::<u64> })? {
             Err(Snag::Unfit) => self.pull_to_start(survey, &Exactly { is_game, takes, number: PhantomData::<UBig> }),

@@ -1,10 +1,25 @@
-//! The weights that states carry, and how they travel along edges and meet.
+//! Semirings: the weights that states carry, how they travel along edges, and how they meet.
 
 use super::lanes::{Bits, Lanes};
 use crate::contract::{Edges, MarkId, Marking};
 use dashu_int::UBig;
 
+/// Which loops over records a semiring needs, as each adds to the build's time.
+pub struct Uses {
+    /// Layers are pushed forward with no edge kept.
+    pub streams: bool,
+    /// Their edges may be combined, or added up at the places of their keys.
+    pub merges_early: bool,
+    /// Edges are kept.
+    pub links: bool,
+}
+
 pub trait Algebra: Sync {
+    const USES: Uses = Uses { streams: true, merges_early: true, links: false };
+    /// The widest key that gets loops of its own, where it is hashed and where it is indexed directly.
+    const WIDEST: usize = 2;
+    const WIDEST_DIRECT: usize = 1;
+
     /// Each word of the weight that adds nothing to another.
     const NOTHING: u64 = 0;
 
@@ -55,6 +70,8 @@ impl Room {
 pub struct Presence;
 
 impl Algebra for Presence {
+    const USES: Uses = Uses { streams: true, merges_early: true, links: true };
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         0
@@ -75,6 +92,8 @@ impl Algebra for Presence {
 pub struct Count<const LIMBS: usize>(pub usize);
 
 impl<const LIMBS: usize> Algebra for Count<LIMBS> {
+    const WIDEST: usize = if LIMBS == 0 { 1 } else { 2 };
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         if LIMBS == 0 { self.0 } else { LIMBS }
@@ -128,6 +147,9 @@ pub enum Amount {
 pub const HAS_AMOUNT: u64 = 1 << 63;
 
 impl Algebra for Moment {
+    const WIDEST: usize = 0;
+    const WIDEST_DIRECT: usize = 0;
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         2
@@ -197,6 +219,9 @@ impl Algebra for Cheapest {
 pub struct Reach<'a, const WORDS: usize>(pub &'a Lanes);
 
 impl<const WORDS: usize> Algebra for Reach<'_, WORDS> {
+    const USES: Uses = Uses { streams: false, merges_early: false, links: true };
+    const WIDEST: usize = if WORDS <= 2 { 2 } else { 1 };
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         WORDS
@@ -231,29 +256,3 @@ pub enum Weights {
     Moment(u64, Amount),
     Cheapest(i64),
 }
-
-/// Runs `$body` with the algebra of these weights, which have this many words.
-macro_rules! with_algebra {
-    ($weights:expr, $limbs:expr, $algebra:ident => $body:expr) => {{
-        use $crate::engine::store::algebra::{Cheapest, Count, Moment, Presence, Residue, Weights};
-        macro_rules! with {
-            ($value:expr) => {{
-                let $algebra = &$value;
-                $body
-            }};
-        }
-        match ($weights, $limbs) {
-            (Weights::Presence, _) => with!(Presence),
-            (Weights::Count, 1) => with!(Count::<1>(1)),
-            (Weights::Count, 2) => with!(Count::<2>(2)),
-            (Weights::Count, 3) => with!(Count::<3>(3)),
-            (Weights::Count, 4) => with!(Count::<4>(4)),
-            (Weights::Count, limbs) => with!(Count::<0>(limbs)),
-            (Weights::Residue(modulus), _) => with!(Residue(modulus)),
-            (Weights::Moment(modulus, amount), _) => with!(Moment { residue: Residue(modulus), amount }),
-            (Weights::Cheapest(sign), _) => with!(Cheapest(sign)),
-        }
-    }};
-}
-
-pub(in crate::engine) use with_algebra;

@@ -16,7 +16,7 @@ impl Lanes {
     /// There may be at most [`MOST_LANES`].
     pub fn new(ranking: &Ranking) -> Lanes {
         let count = ranking.count() as usize;
-        let words = [1, 2, 4, 8].into_iter().find(|words| words * 64 >= count).unwrap_or(MOST_LANES / 64);
+        let words = [1, 2, 8].into_iter().find(|words| words * 64 >= count).unwrap_or(MOST_LANES / 64);
         let mut fitting = vec![0; count * words];
         for (set, shift) in fitting.chunks_exact_mut(words).zip(0..) {
             let mut lanes = vec![0];
@@ -67,10 +67,6 @@ macro_rules! with_lane_words {
             }
             2 => {
                 const $name: usize = 2;
-                $body
-            }
-            4 => {
-                const $name: usize = 4;
                 $body
             }
             8 => {

@@ -5,7 +5,7 @@
 
 use super::algebra::{Algebra, Arrival, Room};
 use super::frame::Frame;
-use super::workers::prefetch;
+use super::instructions::prefetch;
 use crate::base::system::prefer_huge_pages;
 use crate::contract::{Edges, Keys};
 use smallvec::SmallVec;

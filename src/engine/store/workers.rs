@@ -1,4 +1,4 @@
-//! Threads, prefetching, and the choice of instructions by the processor at hand.
+//! The threads that share a question's work.
 
 use crate::base::system::worker_stack_bytes;
 use crate::base::tuning::Tuning;
@@ -111,15 +111,25 @@ impl Workers {
 
     /// The calling thread takes its share too, as waking it again would cost as much as a small task.
     pub fn each<T: Send>(&self, work: usize, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
+        self.each_by(work, items, &task);
+    }
+
+    #[inline(never)]
+    fn each_by<T: Send>(&self, work: usize, items: &mut [T], task: &(dyn Fn(usize, &mut T) + Sync)) {
         let helpers = self.threads.get().min(items.len()).min(self.stretches(work)).saturating_sub(1);
-        let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else {
+        if helpers == 0 {
             return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
-        };
-        self.usage.note(Technique::Threads);
+        }
         let queue = Mutex::new(items.iter_mut().enumerate());
-        let busy = AtomicUsize::new(0);
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work_off = || std::iter::from_fn(next).for_each(|(place, item)| task(place, item));
+        self.together(helpers, &|| std::iter::from_fn(next).for_each(|(place, item)| task(place, item)));
+    }
+
+    /// Runs `work_off` on this thread and on some others.
+    fn together(&self, helpers: usize, work_off: &(dyn Fn() + Sync)) {
+        let Some(pool) = self.pool() else { return work_off() };
+        self.usage.note(Technique::Threads);
+        let busy = AtomicUsize::new(0);
         pool.in_place_scope(|scope| {
             for _ in 0..helpers {
                 scope.spawn(|_| {
@@ -138,34 +148,4 @@ impl Workers {
             }
         });
     }
-}
-
-/// Asks for an item to be brought into the cache, and doesn't wait for it. The place may be past the end.
-#[inline(always)]
-pub fn prefetch<T>(items: &[T], place: usize) {
-    let _address = items.as_ptr().wrapping_add(place);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every such processor has the instruction, which reads nothing and can't fault.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
-    }
-}
-
-/// Runs `work`, which must be marked for inlining, compiled for vectors and bit counting if the
-/// processor has them.
-#[inline(always)]
-pub fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-        fn modern<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        use std::arch::is_x86_feature_detected as has;
-        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
-            // SAFETY: the processor has every feature that `modern` enables.
-            return unsafe { modern(work) };
-        }
-    }
-    work()
 }

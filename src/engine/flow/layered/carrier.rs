@@ -9,7 +9,7 @@ use super::pass::{Sieve, Tried};
 use super::scan::Part;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
-use crate::engine::store::algebra::{Weights, with_algebra};
+use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::Layer;
 use crate::engine::store::table::Table;
 
@@ -99,7 +99,7 @@ impl<'c> Carrier<'c> {
         for &task in self.tasks {
             self.sieve.map(|sieve| sieve(&mut sweep.layer)).transpose()?;
             censuses.push(Census::of(&sweep.layer));
-            if !with_algebra!(*weights, layer.limbs, algebra => sweep.try_step(engine, task, algebra))? {
+            if !sweep.try_step(engine, task, &*weights.loops(layer.limbs))? {
                 return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });
             }
         }

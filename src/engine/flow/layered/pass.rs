@@ -8,7 +8,7 @@ use super::scouts::Outlook;
 use super::stage::Stage;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Attempt, Plan, Refusal, Task};
-use crate::engine::store::algebra::{Weights, with_algebra};
+use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
 use std::time::Instant;
@@ -146,7 +146,7 @@ impl<'p> Pass<'p> {
         let kept = (*keeps_layers && engine.depot.is_some()).then(|| engine.cut(table)).transpose()?;
         sweep.limit_words(most_words);
         std::mem::swap(table, &mut sweep.layer);
-        let is_taken = with_algebra!(*weights, sweep.layer.limbs, algebra => sweep.try_step(engine, task, algebra));
+        let is_taken = sweep.try_step(engine, task, &*weights.loops(sweep.layer.limbs));
         std::mem::swap(table, &mut sweep.layer);
         if !is_taken? {
             return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });

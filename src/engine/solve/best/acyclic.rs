@@ -46,7 +46,7 @@ pub fn optimum(engine: &Engine, survey: &Survey, aim: Aim, wanted: Wanted) -> At
         optimum.extent = Wanted::FirstRun;
     }
     if wanted == Wanted::Ties {
-        let ties = engine.count_taking(survey, |fan, edge| is_tight(aim, &costs, fan, edge))?;
+        let ties = engine.count_taking(survey, Some(&|fan, edge| is_tight(aim, &costs, fan, edge)))?;
         optimum.ties = Some(Ok(ties.map_err(|_| internal("the best runs of a graph without cycles have no number"))?));
         optimum.extent = Wanted::Ties;
     }

@@ -8,7 +8,7 @@ use super::rough::Rough;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Chance, Edges, Keys, Task, steps};
 use crate::engine::flow::{Engine, Sweep};
-use crate::engine::store::algebra::{Algebra, Arrival, Count, whole};
+use crate::engine::store::algebra::{Algebra, Arrival, Count, Uses, whole};
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -29,6 +29,9 @@ fn fraction(edges: &Edges, edge: usize) -> Result<(u64, u64), Arrival> {
     }
 }
 
+/// An edge that only opens a roll has no key, so chances are never merged early.
+const ONLY_STREAMS: Uses = Uses { streams: true, merges_early: false, links: false };
+
 /// The least common multiple, or zero if that doesn't fit. Zero stays zero.
 fn common_multiple(so_far: u64, denominator: u64) -> u64 {
     (so_far / so_far.gcd(denominator)).checked_mul(denominator).unwrap_or_default()
@@ -43,6 +46,9 @@ struct Numerators<'a, const LIMBS: usize> {
 }
 
 impl<const LIMBS: usize> Algebra for Numerators<'_, LIMBS> {
+    const USES: Uses = ONLY_STREAMS;
+    const WIDEST: usize = 1;
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         self.count.limbs()
@@ -81,6 +87,9 @@ impl<const LIMBS: usize> Algebra for Numerators<'_, LIMBS> {
 struct Floats;
 
 impl Algebra for Floats {
+    const USES: Uses = ONLY_STREAMS;
+    const WIDEST: usize = 1;
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         4
@@ -164,7 +173,6 @@ impl Engine<'_> {
         match sweep.layer.limbs {
             1 => sweep.try_step(self, task, &Numerators { count: Count::<1>(1), multiple, needed }),
             2 => sweep.try_step(self, task, &Numerators { count: Count::<2>(2), multiple, needed }),
-            3 => sweep.try_step(self, task, &Numerators { count: Count::<3>(3), multiple, needed }),
             limbs => sweep.try_step(self, task, &Numerators { count: Count::<0>(limbs), multiple, needed }),
         }
     }

@@ -8,8 +8,8 @@ use super::memory::{Bounds, FAR, Memory};
 use super::rules::Stuck;
 use crate::contract::{Attempt, Edges, Halt, Keys, Player, Task, Verdict};
 use crate::engine::flow::{Engine, Prover, Quotient};
+use crate::engine::store::instructions::by_width;
 use crate::engine::store::table::hash;
-use crate::engine::store::with_best_instructions;
 
 const HISTORY_SIZE: usize = 1 << 14;
 const TRAIL_SLOTS: usize = 1 << 12;
@@ -139,14 +139,7 @@ impl<'a> AlphaBeta<'a> {
                 },
             )?;
         }
-        with_best_instructions(
-            #[inline(always)]
-            || match key.len() {
-                1 => self.search::<1>(sign, need),
-                2 => self.search::<2>(sign, need),
-                _ => self.search::<0>(sign, need),
-            },
-        )
+        by_width!(key.len(), up_to 2, WIDTH => self.search::<WIDTH>(sign, need))
     }
 
     /// `WIDTH` is the key's width, or zero for any.
