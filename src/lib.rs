@@ -52,7 +52,7 @@ pub use api::{
 pub use base::choice::EngineChoice;
 pub use base::data::{Data, Integer};
 pub use base::diagnostic::ErrorKind;
-pub use base::events::{Event, LineTime, Progress, Statistics};
+pub use base::events::{Abandoned, Event, LineTime, Progress, Statistics};
 pub use report::Style;
 
 /// What the project's own tests and its command need. It may change in any release.

@@ -56,12 +56,28 @@ pub struct Progress {
     pub elapsed: Duration,
 }
 
+/// A method, or some other way of working, that was given up.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Abandoned {
+    /// Its name.
+    pub what: String,
+    /// Why.
+    pub reason: String,
+}
+
 /// What a question took.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Statistics {
     /// The model's name.
     pub model: String,
+    /// The method that was at work last, and so gave any answer. `explain` has the same names.
+    pub method: String,
+    /// Why it was chosen.
+    pub reason: String,
+    /// What was tried before it, in order.
+    pub abandoned: Vec<Abandoned>,
     /// States in each layer; of a long sweep, the last ten thousand layers.
     pub layers: Vec<usize>,
     /// States in all layers.

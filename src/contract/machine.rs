@@ -1,6 +1,6 @@
 //! What the engine asks of a model, and what it tells of its progress.
 
-use super::{Edges, Keys, MarkId, Path, Task};
+use super::{Attempt, Edges, Keys, MarkId, Method, Path, Task};
 use crate::base::diagnostic::Outcome;
 use dashu_ratio::RBig;
 use std::sync::Arc;
@@ -48,7 +48,13 @@ pub trait Observer {
     /// A pass over the states begins. One question may take several.
     fn pass_begins(&self);
     /// The next layer has this many states, among them those of `sample`. An error ends the pass.
-    fn layer(&self, states: usize, sample: Keys) -> Outcome<()>;
+    fn layer(&self, states: usize, sample: Keys) -> Attempt<()>;
+
+    /// A method gives way to the next of the plan.
+    fn abandoned(&self, _method: Method, _reason: &'static str) {}
+
+    /// The answer is this rival's.
+    fn won_by(&self, _rival: Method) {}
 
     /// The pass goes on from a checkpoint, which has this many layers behind it.
     fn resumed(&self, _layers: u128) {}
@@ -68,7 +74,7 @@ pub struct Unobserved;
 impl Observer for Unobserved {
     fn pass_begins(&self) {}
 
-    fn layer(&self, _: usize, _: Keys) -> Outcome<()> {
+    fn layer(&self, _: usize, _: Keys) -> Attempt<()> {
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod chance;
 mod edges;
 mod machine;
+mod method;
 mod plan;
 mod refusal;
 mod space;
@@ -11,6 +12,7 @@ mod verdict;
 pub use chance::{Chance, PackedChance};
 pub use edges::{Edges, Keys, MarkId, Marking, Wants};
 pub use machine::{Expand, Glossary, Kernel, MarkNames, Observer, Unobserved};
+pub use method::{Method, Methods};
 pub use plan::{FINE_UNITS, Plan, Task, steps};
 pub use refusal::{Attempt, Halt, Lasso, Path, Refusal};
 pub use space::{Ending, MOST_LANES, Preference, Space};

@@ -48,6 +48,8 @@ pub enum Halt {
     /// The model had an error, or the run was stopped.
     Failed(Fault),
     Refused(Refusal),
+    /// It gives way to another method, for this reason, which goes on from "as".
+    Abandoned(&'static str),
 }
 
 pub type Attempt<T> = Result<T, Halt>;

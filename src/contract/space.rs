@@ -1,6 +1,6 @@
 //! The facts of a model that the engine needs for one question.
 
-use super::{Plan, Wants};
+use super::{Methods, Plan, Wants};
 use crate::base::ranking::Ranking;
 
 /// The most combinations of tally values that can be kept out of the key.
@@ -12,6 +12,8 @@ pub struct Space<'a> {
     /// If a key is one word, and short: how many of its low bits are in use.
     pub key_bits: Option<u32>,
     pub wants: Wants,
+    /// Those that the question's plan allows.
+    pub methods: Methods,
     /// The order of a sweep's steps; `None` for a graph.
     pub plan: Option<&'a [Plan]>,
     pub ending: Ending,

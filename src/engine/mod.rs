@@ -8,9 +8,9 @@ mod flow;
 mod solve;
 mod store;
 
-pub use flow::{Chart, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
+pub use flow::{Cycles, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Grouping, Label, Lone, Method,
+    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Grouping, Label, LinearSolver, Lone,
     Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Rough, Scrutiny, Sense, Solved, Sought,
     Stuck, Wager, Walked, Wanted, Ways, split_by_score,
 };

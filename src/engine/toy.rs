@@ -52,6 +52,7 @@ impl Toy {
             start: vec![0],
             key_bits: None,
             wants,
+            methods: [Method::Dijkstra].into_iter().filter(|_| is_monotone).collect(),
             plan,
             ending,
             lanes: None,

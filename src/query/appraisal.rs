@@ -1,13 +1,14 @@
 //! The value of a model with dice, and its best opening moves. The value alone may need no stored edges.
 
-use super::consult::consult;
+use super::consult::plan_and_consult;
+use super::plan::{Ask, Extent};
 use super::playbook::Playbook;
 use super::precision::{Conversion, Precision, Valuation};
 use super::space::Needs;
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
-use crate::engine::{Chart, Dice, NodeKeys, Rough, Wager};
+use crate::engine::{Cycles, Dice, NodeKeys, Rough, Wager};
 use crate::value::Value;
 use dashu_ratio::RBig;
 use std::cell::{OnceCell, RefCell};
@@ -23,6 +24,7 @@ pub struct Appraisal {
     subject: Subject,
     wager: Wager,
     needs: Needs,
+    extent: Extent,
     precision: Precision,
     value: OnceCell<Option<Value>>,
     stored: RefCell<Option<Rc<Valued>>>,
@@ -37,11 +39,12 @@ enum Found {
 
 impl Appraisal {
     /// Without `scores` among the needs, every move scores one.
-    pub fn new(subject: &Subject, wager: Wager, needs: Needs, precision: Precision) -> Appraisal {
+    pub fn new(subject: &Subject, wager: Wager, (needs, extent): (Needs, Extent), precision: Precision) -> Appraisal {
         Appraisal {
             subject: subject.clone(),
             wager,
             needs,
+            extent,
             precision,
             value: OnceCell::new(),
             stored: RefCell::new(None),
@@ -58,7 +61,7 @@ impl Appraisal {
         if let Some(valued) = &*self.stored.borrow() {
             return Ok(valued.clone());
         }
-        let stored = consult(context, &self.subject, self.needs, |inquiry| {
+        let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.extent), self.needs), |inquiry| {
             inquiry.engine.dice_for(inquiry.engine.graph()?, self.wager)
         })?;
         Ok(self.keep(context, stored))
@@ -94,27 +97,21 @@ impl Appraisal {
     }
 
     fn explore(&self, context: Context) -> Outcome<Found> {
-        consult(context, &self.subject, self.needs, |inquiry| {
+        plan_and_consult(context, &self.subject, (Ask::Worth(self.extent), self.needs), |inquiry| {
             let engine = &inquiry.engine;
             let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.wager)?)));
-            let survey = match engine.chart_with_dice()? {
-                Chart::Stored(explored) => return stored(explored),
-                Chart::Bare(survey) => survey,
-            };
-            let mut has_snag = false;
-            if self.precision == Precision::Floats {
-                context.runtime.usage.note(Technique::Floats);
-                match engine.worth_of_start::<Rough>(&survey, self.wager)? {
-                    Ok(amount) if amount.is_none_or(|amount| amount.is_accurate()) => return Ok(Found::Rough(amount)),
-                    Ok(_) => context.runtime.usage.note(Technique::ExactAfterFloats),
-                    Err(_) => has_snag = true,
+            engine.backwards(Cycles::LongNeedEdges, stored, |survey| {
+                if self.precision == Precision::Floats {
+                    context.runtime.usage.note(Technique::Floats);
+                    match engine.worth_of_start::<Rough>(&survey, self.wager)? {
+                        Ok(Some(amount)) if !amount.is_accurate() => {
+                            context.runtime.usage.note(Technique::ExactAfterFloats)
+                        }
+                        found => return Ok(found.map(Found::Rough)),
+                    }
                 }
-            }
-            if !has_snag && let Ok(amount) = engine.worth_of_start(&survey, self.wager)? {
-                return Ok(Found::Exact(amount));
-            }
-            drop(survey);
-            stored(engine.graph()?)
+                Ok(engine.worth_of_start(&survey, self.wager)?.map(Found::Exact))
+            })
         })
     }
 }

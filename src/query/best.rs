@@ -5,6 +5,7 @@ use super::branches::opening_decisions;
 use super::consult::Inquiry;
 use super::counts::made_marks;
 use super::listing::{Ranking, Runs};
+use super::plan::Extent;
 use super::precision::Precision;
 use super::quest::{Found, Merit, Quest, no_best_run};
 use super::space::Needs;
@@ -40,8 +41,8 @@ impl Best {
             if is_hostile || merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
         let wager = Wager { objective, choices: Choices::Allowed, is_hostile, stuck: None };
         let stakes = if is_hostile { Stakes::GoalOrFailure } else { Stakes::Goal };
-        let needs = Needs { scores: merit.reads_scores(), symmetry: true, stakes, ..Needs::CHANCES };
-        let appraisal = Appraisal::new(&subject, wager, needs, precision);
+        let needs = Needs { scores: merit.reads_scores(), stakes, ..Needs::CHANCES };
+        let appraisal = Appraisal::new(&subject, wager, (needs, Extent::Start), precision);
         let best = Best {
             subject,
             merit,

@@ -3,6 +3,7 @@
 use super::expand::{Expander, Failure};
 use super::history::History;
 use super::large::Mode;
+use super::plan::{Ask, Facts};
 use super::policy::Kernels;
 use super::reasons::Reasons;
 use super::refusals::Wording;
@@ -14,7 +15,7 @@ use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
 use crate::base::watch::{Phase, Watch};
-use crate::contract::{Attempt, Halt, Refusal, Task, Unobserved};
+use crate::contract::{Attempt, Halt, Method, Observer, Refusal, Task, Unobserved};
 use crate::engine::{Engine, Flaw, Graph, Quotient, Sorted, Symmetry};
 use crate::kernel;
 use crate::layout::KeyFormat;
@@ -46,51 +47,78 @@ impl Inquiry<'_> {
     }
 }
 
+/// Has the engine do `work`, by the method whose turn it is.
 pub fn consult<T>(
     context: Context,
     subject: &Subject,
     needs: Needs,
-    mut work: impl FnMut(&Inquiry) -> Attempt<T>,
+    work: impl FnMut(&Inquiry) -> Attempt<T>,
 ) -> Outcome<T> {
+    try_consulting(context, subject, needs, work)?.ok_or_else(|| internal("the last method of a plan gave up"))
+}
+
+/// The same for a question that has no facts of its own, and always stays in memory.
+pub fn plan_and_consult<T>(
+    context: Context,
+    subject: &Subject,
+    (ask, needs): (Ask, Needs),
+    work: impl FnMut(&Inquiry) -> Attempt<T>,
+) -> Outcome<T> {
+    context.planned(ask, Facts::of(context, subject), |context| consult(context, subject, needs, work))
+}
+
+/// As [`consult`], if it is the turn of `method`. Gives `None` if it isn't, or if that gives way to the next.
+pub fn try_method<T>(
+    context: Context,
+    subject: &Subject,
+    (method, needs): (Method, Needs),
+    work: impl FnMut(&Inquiry) -> Attempt<T>,
+) -> Outcome<Option<T>> {
+    if context.method() == Some(method) { try_consulting(context, subject, needs, work) } else { Ok(None) }
+}
+
+fn try_consulting<T>(
+    context: Context,
+    subject: &Subject,
+    needs: Needs,
+    mut work: impl FnMut(&Inquiry) -> Attempt<T>,
+) -> Outcome<Option<T>> {
     let mut answer = None;
-    consult_by(context, subject, needs, &mut |inquiry| work(inquiry).map(|found| answer = Some(found)))?;
-    answer.ok_or_else(|| internal("a question has no answer"))
-}
-
-fn consult_by(context: Context, subject: &Subject, needs: Needs, work: Work) -> Outcome<()> {
-    let model = subject.model(context.evaluator);
-    let needs = Needs { lanes: needs.lanes && !context.is_in_layers(), ..needs };
-    if needs.symmetry
-        && !model.symmetries.is_empty()
-        && needs.key_format(context.evaluator, &subject.instance)?.lanes().is_none()
-        && with_symmetry(context, subject, needs, work)?
-    {
-        return Ok(());
+    let mut work = |inquiry: &Inquiry| work(inquiry).map(|found| answer = Some(found));
+    let needs = Needs { lanes: context.method() == Some(Method::Lanes), ..needs };
+    if !with_symmetry(context, subject, needs, &mut work)? {
+        inquire(context, subject, needs, None, &mut work)?;
     }
-    inquire(context, subject, needs, None, work)
+    Ok(answer)
 }
 
-/// Gives `false` if the symmetry can't be used, and for any mistake of the model's, which only its real states can show.
+/// Gives `false` if no symmetry can be used, and for any mistake of the model's, which only its real states can show.
 /// In layers it would be too long a job to begin again, so there either is an error.
 fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) -> Outcome<bool> {
-    let plain = Context { mode: Mode::Plain, ..context };
+    let Some(course) =
+        context.course.filter(|course| context.method().is_some_and(|method| course.plan.merges(method)))
+    else {
+        return Ok(false);
+    };
     let effects = subject.model(context.evaluator).effects;
-    let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, is_check: true, ..Needs::default() };
+    let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
     let symmetries = Symmetries { context, subject };
-    let learn = || consult(plain, subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
+    let learn = || consult(context.aside(), subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
     let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };
-    let flaw = Cell::new(None);
+    let (flaw, place) = (Cell::new(None), course.place());
     let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
         Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() => error,
         result => return result.map(|()| true),
     };
+    let mut reason = "only the real states can show a mistake";
     if let Some((flaw, time)) = flaw.take() {
-        let refute = |inquiry: &Inquiry| inquiry.engine.is_refuted_by(&flaw, time);
-        if consult(plain, subject, Needs { is_check: true, symmetry: false, ..needs }, refute)? {
+        if consult(context.aside(), subject, needs, |inquiry| inquiry.engine.is_refuted_by(&flaw, time))? {
             return Err(symmetries.refuted(&flaw));
         }
         symmetries.give_up(error)?;
+        reason = "it can't be proved";
     }
+    course.begin_again(place, "merging by symmetry", reason);
     Ok(false)
 }
 
@@ -108,7 +136,8 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     let instance = &*subject.instance;
     let format = &needs.key_format(evaluator, instance)?;
     runtime.usage.add(Technique::CappedCounter, format.capped.contains(&true).into());
-    let space = &needs.space(&evaluator.program, instance, format);
+    let methods = context.course.map(|course| course.methods(context.is_in_layers())).unwrap_or_default();
+    let space = &needs.space(&evaluator.program, instance, format, methods);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
     let history = &History::new(context, subject, format.field_width(), needs);
@@ -138,13 +167,20 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     let engine = if let Mode::Layers(depot) = context.mode { engine.in_layers(depot) } else { engine };
     let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
-    let result = runtime.watch.profile.visit(spot, || work(&inquiry)).map_err(with_cause);
+    let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), context.method()) {
+        (Err(Halt::Abandoned(reason)), Some(method)) => {
+            history.abandoned(method, reason);
+            Ok(())
+        }
+        (result, _) => {
+            let result = result.map_err(with_cause);
+            history.tell_statistics(merging.is_some(), result.is_ok());
+            result
+        }
+    };
 
     if let Some(failure) = runtime.workers.take_failure() {
         runtime.monitor.complain(format!("no more threads could be started ({failure}), so one does all the work"));
-    }
-    if !needs.is_check {
-        history.tell_statistics();
     }
     if result.is_err() {
         instance.tally_passed.store(false, std::sync::atomic::Ordering::Relaxed);

@@ -29,10 +29,10 @@ impl Counted {
         Counted::through(engine, inquiry, purpose, (levelled, keys), origins)
     }
 
-    /// For a sweep with lanes. Gives `None` if it is better counted without them.
-    pub fn if_worth_it(inquiry: &Inquiry, purpose: Purpose) -> Attempt<Option<Counted>> {
+    /// For a sweep with lanes. It gives way if the sweep is better counted without them.
+    pub fn if_worth_it(inquiry: &Inquiry, purpose: Purpose) -> Attempt<Counted> {
         let stored = inquiry.engine.unrolled_if_worth_it()?;
-        stored.map(|stored| Counted::through(&inquiry.engine, inquiry, purpose, stored, None)).transpose()
+        Counted::through(&inquiry.engine, inquiry, purpose, stored, None)
     }
 
     fn through(

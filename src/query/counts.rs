@@ -1,30 +1,18 @@
 //! Counting runs: in all, by score, by final state and by mark.
 
-use super::consult::{Inquiry, consult};
+use super::consult::{Inquiry, consult, try_method};
 use super::counted::Counted;
-use super::large::Aptitude;
+use super::plan::Facts;
 use super::score_range::never_improves;
-use super::space::{Needs, dense_format};
+use super::space::Needs;
 use super::tallies::Stakes;
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::contract::{Attempt, MarkId, Plan, Verdict};
+use crate::contract::{Attempt, Halt, MarkId, Method, Verdict};
 use crate::engine::{Amount, Explored, Finish, Graph, Grouping, Label, Lone, Purpose, Sorted, Walked, split_by_score};
-use crate::ir::Question;
 use crate::value::{self, Op, Value};
 use dashu_int::{IBig, UBig};
 use std::collections::BTreeMap;
-
-/// Beyond this many steps an exact count is far longer than its residue is worth.
-const EXACT_STEPS: u128 = 2000;
-
-/// The same for the counts of marks, whose residues take a pass each.
-const EXACT_STEPS_FOR_A_MARK: u128 = 50;
-
-/// A sweep is tried as a lone run from this many times the rounds at which it is squared.
-const STEPS_FOR_A_LONE_RUN: u128 = 100;
-
-const MERGED: Needs = Needs { symmetry: true, ..Needs::PLAIN };
 
 /// A question about the runs of a model, in which a `roll` is a plain branch.
 #[derive(Clone, Copy)]
@@ -46,23 +34,15 @@ impl<'a> Census<'a> {
         consult(self.context, self.subject, needs, work)
     }
 
-    /// Works on the stored sweep, if its tallies can be lanes and that pays.
-    fn by_lanes<T>(
-        self,
-        needs: Needs,
-        purpose: Purpose,
-        work: impl Fn(&Inquiry, Counted) -> Attempt<T>,
-    ) -> Outcome<Option<T>> {
-        if self.context.is_in_layers() || self.streamed_modulus().is_some() || !self.has_lanes() {
-            return Ok(None);
-        }
-        self.consult(Needs { lanes: true, ..needs }, |inquiry| {
-            Counted::if_worth_it(inquiry, purpose)?.map(|counted| work(inquiry, counted)).transpose()
-        })
+    pub fn facts(self) -> Facts {
+        Facts { has_modulus: self.word_modulus().is_some(), ..Facts::of(self.context, self.subject) }
     }
 
-    fn has_lanes(self) -> bool {
-        dense_format(&self.subject.instance, self.subject.model(self.context.evaluator)).is_some()
+    /// Works on the stored sweep, if it is the turn of lanes and they pay.
+    fn by_lanes<T>(self, purpose: Purpose, work: impl Fn(&Inquiry, Counted) -> Attempt<T>) -> Outcome<Option<T>> {
+        try_method(self.context, self.subject, (Method::Lanes, Needs::PLAIN), |inquiry| {
+            work(inquiry, Counted::if_worth_it(inquiry, purpose)?)
+        })
     }
 
     fn reduced(self, count: impl Into<Value>) -> Outcome<Value> {
@@ -81,37 +61,6 @@ impl<'a> Census<'a> {
         self.modulus?.small().map(|modulus| modulus as u64)
     }
 
-    fn steps(self) -> u128 {
-        Plan::length(&self.subject.instance.plan)
-    }
-
-    /// The modulus, if the model is a sweep whose layers are best counted in residues.
-    fn streamed_modulus(self) -> Option<u64> {
-        let model = self.subject.model(self.context.evaluator);
-        let is_dense = self.steps() <= EXACT_STEPS && self.has_lanes();
-        self.word_modulus().filter(|_| model.is_sweep() && !is_dense)
-    }
-
-    /// The same if the sweep is so long that a pass for each mark beats exact counts of them all.
-    fn modulus_for_each_mark(self) -> Option<u64> {
-        self.streamed_modulus().filter(|_| self.steps() > EXACT_STEPS_FOR_A_MARK * self.context.tuning().squared_rounds)
-    }
-
-    pub fn aptitude(self, question: &Question) -> Aptitude {
-        let model = self.subject.model(self.context.evaluator);
-        match question {
-            _ if !model.is_sweep() => Aptitude::MemoryOnly,
-            Question::Marginals { .. } if self.modulus_for_each_mark().is_some() => Aptitude::MemoryOnly,
-            Question::Marginals { .. } if self.has_lanes() => Aptitude::LastResort,
-            Question::Marginals { .. } => Aptitude::Lists,
-            Question::Terms | Question::Scores { .. } => Aptitude::Streams,
-            _ if self.streamed_modulus().is_some() => Aptitude::Streams,
-            _ if self.has_lanes() => Aptitude::LastResort,
-            Question::TotalScore { .. } => Aptitude::Lists,
-            _ => Aptitude::Streams,
-        }
-    }
-
     /// In layers: how often the runs have each label.
     fn uses(inquiry: &Inquiry, label: Label) -> Attempt<BTreeMap<u64, UBig>> {
         let (uses, runs) = inquiry.engine.count_uses(label)?;
@@ -123,14 +72,10 @@ impl<'a> Census<'a> {
 
     /// If it is a long sweep that never branches: its run, if that meets the goal.
     fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
-        // It has been tried in memory, and takes no checkpoints.
-        if self.context.is_in_layers() || self.steps() < STEPS_FOR_A_LONE_RUN * self.context.tuning().squared_rounds {
-            return Ok(None);
-        }
-        Ok(match self.consult(needs, |inquiry| inquiry.engine.lone_run())? {
-            Walked::MeetsGoal(run) => Some(Some(run)),
-            Walked::NoRun => Some(None),
-            Walked::Forks => None,
+        try_method(self.context, self.subject, (Method::LoneRun, needs), |inquiry| match inquiry.engine.lone_run()? {
+            Walked::MeetsGoal(run) => Ok(Some(run)),
+            Walked::NoRun => Ok(None),
+            Walked::Forks => Err(Halt::Abandoned("the run branches")),
         })
     }
 
@@ -138,10 +83,10 @@ impl<'a> Census<'a> {
         if let Some(run) = self.lone_run(Needs::PLAIN)? {
             return self.reduced(run.is_some());
         }
-        if let Some(total) = self.by_lanes(MERGED, Purpose::Count, |_, counted| Ok(counted.ways.total()))? {
+        if let Some(total) = self.by_lanes(Purpose::Count, |_, counted| Ok(counted.ways.total()))? {
             return self.reduced(total);
         }
-        let total = self.consult(MERGED, |inquiry| {
+        let total = self.consult(Needs::PLAIN, |inquiry| {
             let engine = &inquiry.engine;
             let streamed = |modulus| {
                 Attempt::Ok(engine.count_endings(modulus, Grouping::All)?.into_iter().map(|(_, runs)| runs).sum())
@@ -172,16 +117,16 @@ impl<'a> Census<'a> {
         if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {
             return self.reduced(run.map(|run| run.score).unwrap_or_default());
         }
-        let needs = Needs { scores: true, ..MERGED };
-        self.reduced(match self.streamed_modulus() {
-            Some(modulus) => {
+        let needs = Needs { scores: true, ..Needs::PLAIN };
+        self.reduced(match (self.context.method(), self.word_modulus()) {
+            (Some(Method::ForwardSweep), Some(modulus)) => {
                 self.consult(needs, |inquiry| inquiry.engine.total_modulo(Amount::Score, modulus))?.unwrap_or(0).into()
             }
-            None if self.context.is_in_layers() => {
+            (Some(Method::ForwardBackward), _) => {
                 let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Score))?;
                 uses.into_iter().map(|(score, times)| IBig::from(score as i64) * times).sum()
             }
-            None => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
+            _ => self.consult(needs, |inquiry| {
                 Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.score)
             })?,
         })
@@ -190,16 +135,13 @@ impl<'a> Census<'a> {
     pub fn marginals(self) -> Outcome<Value> {
         let needs = Needs { marks: true, ..Needs::PLAIN };
         let marks = &self.subject.instance.marks;
-        let counts = match (self.lone_run(needs)?, self.modulus_for_each_mark()) {
-            (Some(run), _) => run.map(|run| run.marks).unwrap_or_default(),
-            (None, _) if self.context.is_in_layers() => {
+        let counts = match (self.lone_run(needs)?, self.context.method(), self.word_modulus()) {
+            (Some(run), ..) => run.map(|run| run.marks).unwrap_or_default(),
+            (_, Some(Method::ForwardBackward), _) => {
                 let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Mark))?;
                 return self.reduced_map(uses.into_iter().map(|(name, times)| (marks.named(name), times)));
             }
-            (None, None) => self.consult(Needs { lanes: true, ..needs }, |inquiry| {
-                Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks)
-            })?,
-            (None, Some(modulus)) => self.consult(needs, |inquiry| {
+            (_, Some(Method::SweepForEachMark), Some(modulus)) => self.consult(needs, |inquiry| {
                 // The first pass finds which marks there are. A mark that is made gets a count that isn't zero.
                 let mut counts = Vec::new();
                 while counts.len() < marks.numbered().max(1) {
@@ -207,6 +149,9 @@ impl<'a> Census<'a> {
                     counts.push(residue.map_or(UBig::ZERO, |residue| (residue + modulus).into()));
                 }
                 Ok(counts)
+            })?,
+            _ => self.consult(needs, |inquiry| {
+                Ok(Counted::of(inquiry, Purpose::Totals)?.ways.totals(&inquiry.engine)?.marks)
             })?,
         };
         self.reduced_map(made_marks(self.subject, counts))
@@ -229,7 +174,7 @@ impl<'a> Census<'a> {
                 }),
             )
         };
-        let found = match self.by_lanes(Needs::PLAIN, Purpose::Totals, of_stored)? {
+        let found = match self.by_lanes(Purpose::Totals, of_stored)? {
             Some(found) => found,
             None => self.consult(Needs::PLAIN, |inquiry| match inquiry.is_sweep {
                 true => {
@@ -249,7 +194,7 @@ impl<'a> Census<'a> {
         }
         let most_score = usable_limit(self.context, self.subject, up_to)?;
         let score_in_key = most_score.is_some() || self.subject.model(self.context.evaluator).is_sweep();
-        let counts = self.consult(Needs { scores: true, score_in_key, most_score, ..MERGED }, |inquiry| {
+        let counts = self.consult(Needs { scores: true, score_in_key, most_score, ..Needs::PLAIN }, |inquiry| {
             let engine = &inquiry.engine;
             let mut counts = BTreeMap::<i64, UBig>::new();
             if inquiry.is_sweep {
@@ -305,7 +250,7 @@ pub fn usable_limit(context: Context, subject: &Subject, up_to: Option<i64>) -> 
     let has_no_loss =
         |inquiry: &Inquiry| Ok(inquiry.engine.graph()?.graph.links.scores.iter().all(|&score| score >= 0));
     let is_usable = !subject.model(context.evaluator).is_sweep()
-        && consult(context, subject, Needs { scores: true, ..MERGED }, has_no_loss)?;
+        && consult(context.aside(), subject, Needs { scores: true, ..Needs::PLAIN }, has_no_loss)?;
     Ok(up_to.filter(|_| is_usable))
 }
 

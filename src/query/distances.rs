@@ -1,7 +1,8 @@
 //! `layers` and `distances`, which explore a model and ignore its goal.
 
 use super::consult::consult;
-use super::large::{Aptitude, Job, tackle};
+use super::large::{Job, tackle};
+use super::plan::{Ask, Facts};
 use super::score_range::never_improves;
 use super::space::Needs;
 use super::states::map_of_states;
@@ -20,22 +21,28 @@ pub fn as_limit(up_to: &Value) -> i64 {
 pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
     let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;
     let prelude = usize::from(subject.has_prelude(context.evaluator));
-    let aptitude = if subject.model(context.evaluator).is_sweep() { Aptitude::Streams } else { Aptitude::Lists };
-    let job = Job { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref), aptitude };
-    let mut sizes = tackle(context, subject, job, &mut |context| {
-        consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude))
-    })?;
+    let job = Job { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref) };
+    let mut sizes_in =
+        |context: Context| consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude));
+    let facts = Facts::of(context, subject);
+    let mut sizes = context.planned(Ask::Layers, facts, |context| tackle(context, subject, job, &mut sizes_in))?;
     Ok(sizes.split_off(prelude))
+}
+
+pub fn distance_facts(context: Context, subject: &Subject) -> Outcome<Facts> {
+    let has_costs = subject.model(context.evaluator).effects.scores;
+    let is_monotone = !has_costs || never_improves(context, &subject.instance, 1)?;
+    Ok(Facts { has_costs, is_monotone, ..Facts::of(context, subject) })
 }
 
 pub fn distances(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Value> {
     let evaluator = context.evaluator;
-    let scores = subject.model(evaluator).effects.scores;
-    let is_monotone = !scores || never_improves(context, &subject.instance, 1)?;
+    let facts = distance_facts(context, subject)?;
+    let scores = facts.has_costs;
     let prelude = i64::from(!scores && subject.has_prelude(evaluator));
     let farthest = up_to.map_or(i64::MAX - 1, as_limit) + prelude;
-    let Distances { words, distances } = consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| {
-        inquiry.engine.distances(farthest, is_monotone)
+    let Distances { words, distances } = context.planned(Ask::Distances, facts, |context| {
+        consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| inquiry.engine.distances(farthest))
     })?;
     map_of_states(context, subject, &words, |place| Some(Value::Int(distances[place] - prelude)))
 }

@@ -1,5 +1,6 @@
-//! Describes a problem: its parameters and asks, its models' keys, and what runs natively.
+//! Describes a problem: its parameters and asks, its models' keys and plans, and what runs natively.
 
+use super::plan::plans_in_file;
 use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
 use super::{Context, Subject};
@@ -161,6 +162,7 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     }
     let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
     lines.extend(describe_jobs(kernels, model, detail)?);
+    lines.extend(plans_in_file(context, subject)?);
     Ok(lines.join("\n"))
 }
 

@@ -1,14 +1,16 @@
 //! The values of a game's positions: all of them, or that of one.
 
 use super::appraisal::Appraisal;
-use super::consult::{Inquiry, consult};
-use super::large::{Aptitude, Job, Portable, tackle};
+use super::consult::{Inquiry, consult, plan_and_consult};
+use super::large::{Job, Portable, tackle};
+use super::plan::{Ask, Extent, Facts};
 use super::position::Board;
 use super::precision::Precision;
 use super::space::Needs;
 use super::states::map_of_states;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::Outcome;
+use crate::contract::Method;
 use crate::engine::{Choices, Decided, Experience, Objective, Opening, Sense, Solved, Sought, Stuck, Wager};
 use crate::value::Value;
 use std::rc::Rc;
@@ -75,13 +77,13 @@ impl Decision {
         sought: Sought,
         mut experience: Option<&mut Experience>,
     ) -> Outcome<Decision> {
-        let aptitude = if experience.is_some() { Aptitude::LastResort } else { Aptitude::Lists };
-        let job = Job { name: "solve", operands: &[Value::Int(sought as i64), experience.is_some().into()], aptitude };
-        tackle(context, subject, job, &mut |context| {
-            if context.is_in_layers() {
+        let ask = if experience.is_some() { Ask::Verdict } else { Ask::Plies };
+        let job = Job { name: "solve", operands: &[Value::Int(sought as i64), experience.is_some().into()] };
+        let mut decide = |context: Context| {
+            if context.method() == Some(Method::ExternalRetrograde) {
                 let (stuck, needs) = rules(context, subject);
-                let solve = |inquiry: &Inquiry| inquiry.engine.solve_in_layers(stuck);
-                let (opening, plies) = consult(context, subject, Needs { symmetry: true, ..needs }, solve)?;
+                let (opening, plies) =
+                    consult(context, subject, needs, |inquiry| inquiry.engine.solve_in_layers(stuck))?;
                 return Ok(Decision::Merged(opening, plies));
             }
             let decision =
@@ -90,7 +92,8 @@ impl Decision {
                 **experience = Experience::default();
             }
             decision
-        })
+        };
+        context.planned(ask, Facts::of(context, subject), |context| tackle(context, subject, job, &mut decide))
     }
 
     /// Without `experience` the game is listed, however large it is.
@@ -102,7 +105,8 @@ impl Decision {
         mut experience: Option<&mut Experience>,
     ) -> Outcome<Decision> {
         let (stuck, needs) = rules(context, subject);
-        consult(context, subject, Needs { symmetry: true, ..needs }, |Inquiry { engine, .. }| {
+        let ask = if experience.is_some() { Ask::Verdict } else { Ask::Plies };
+        plan_and_consult(context, subject, (ask, needs), |Inquiry { engine, .. }| {
             let decided = match &mut experience {
                 Some(experience) => engine.decide(stuck, key, sought, experience)?,
                 None => Decided::Listed(engine.solve(stuck)?),
@@ -123,15 +127,22 @@ impl Analysis {
     pub fn of(context: Context, subject: &Subject, precision: Precision) -> Outcome<Analysis> {
         let (stuck, needs) = rules(context, subject);
         if needs.chances {
-            return Ok(Analysis::with_dice(subject, stuck, needs, precision));
+            return Ok(Analysis::with_dice(subject, stuck, (needs, Extent::EveryState), precision));
         }
-        consult(context, subject, needs, |inquiry| Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?))))
+        plan_and_consult(context, subject, (Ask::Values, needs), |inquiry| {
+            Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?)))
+        })
     }
 
-    pub fn with_dice(subject: &Subject, stuck: Stuck, needs: Needs, precision: Precision) -> Analysis {
+    pub fn with_dice(
+        subject: &Subject,
+        stuck: Stuck,
+        (needs, extent): (Needs, Extent),
+        precision: Precision,
+    ) -> Analysis {
         let objective = if needs.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
         let wager = Wager { objective, choices: Choices::Allowed, is_hostile: false, stuck: Some(stuck) };
-        Analysis::WithDice(Box::new(Appraisal::new(subject, wager, needs, precision)))
+        Analysis::WithDice(Box::new(Appraisal::new(subject, wager, (needs, extent), precision)))
     }
 
     pub fn outlook(&self, context: Context, subject: &Subject, state: &[Value]) -> Outcome<Outlook> {

@@ -5,11 +5,10 @@ use super::space::Needs;
 use super::standing::Standing;
 use super::tallies::{Stakes, check_tops};
 use super::{Context, Subject};
-use crate::base::diagnostic::Outcome;
 use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
 use crate::base::watch::Cause;
-use crate::contract::{Keys, Observer, Path, Plan};
+use crate::contract::{Attempt, Keys, Method, Observer, Path, Plan};
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,18 +79,28 @@ impl<'a> History<'a> {
         self.subject.model(self.context.evaluator).is_sweep().then(|| Plan::length(&self.subject.instance.plan))
     }
 
-    pub fn tell_statistics(&self) {
-        let runtime = self.context.runtime;
+    /// It says nothing of a check, or of work that is about to begin again in another way.
+    pub fn tell_statistics(&self, is_merging: bool, has_answer: bool) {
+        let Context { runtime, course, mode, .. } = self.context;
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
-        if matches!(self.context.mode, Mode::Trial(_)) && runtime.watch.is_crowded() {
-            return;
-        }
+        let begins_again = match mode {
+            Mode::Layers(_) => false,
+            Mode::Trial(_) if runtime.watch.is_crowded() => true,
+            _ => is_merging && !has_answer && !runtime.watch.stopped(),
+        };
+        let Some(course) = course.filter(|_| !begins_again) else { return };
+        let step = course.current(self.context.is_in_layers());
+        debug_assert!(step.is_some(), "a question has run out of methods");
+        let symmetry = if is_merging { ", with symmetry" } else { "" };
         runtime.monitor.tell(|| {
             let traffic = traffic(self.context);
             let [bytes_written, bytes_read, bytes_sent] =
                 [0, 1, 2].map(|kind| traffic[kind] - self.traffic_before[kind]);
             Event::Finished(Statistics {
                 model: self.subject.model(self.context.evaluator).name.clone(),
+                method: format!("{}{symmetry}", step.map_or("", |step| step.method.name())),
+                reason: step.map_or("", |step| step.reason).to_owned(),
+                abandoned: course.take_abandoned(),
                 layers: self.pass().sizes.iter().copied().collect(),
                 states: self.pass().states,
                 elapsed: self.started.elapsed(),
@@ -111,7 +120,7 @@ impl Observer for History<'_> {
         self.pass.take();
     }
 
-    fn layer(&self, states: usize, sample: Keys) -> Outcome<()> {
+    fn layer(&self, states: usize, sample: Keys) -> Attempt<()> {
         self.standing.keep_up();
         // In layers the flag must stay up, for the checkpoints and the other processes.
         if self.subject.instance.tally_passed.load(Relaxed) && !self.context.is_in_layers() {
@@ -150,9 +159,17 @@ impl Observer for History<'_> {
             && trial.is_over(states, pass.states)
         {
             self.context.runtime.watch.raise(Cause::Outgrown);
-            return Err(self.context.runtime.watch.reason());
+            return Err(self.context.runtime.watch.reason().into());
         }
         Ok(())
+    }
+
+    fn abandoned(&self, method: Method, reason: &'static str) {
+        self.context.course.inspect(|course| course.abandon(method, reason));
+    }
+
+    fn won_by(&self, rival: Method) {
+        self.context.course.inspect(|course| course.won_by(rival));
     }
 
     fn resumed(&self, layers: u128) {

@@ -1,14 +1,15 @@
 //! `runs`, `.ranked` and `sample`: the run of any rank.
 
-use super::consult::{Inquiry, consult};
+use super::consult::{Inquiry, consult, plan_and_consult};
 use super::counted::Counted;
-use super::large::{Aptitude, Job, tackle};
+use super::large::{Job, tackle};
+use super::plan::{Ask, Facts};
 use super::refusals::Wording;
 use super::runs::{Run, follow};
-use super::space::{Needs, dense_format};
+use super::space::Needs;
 use super::{Context, Subject, cached};
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::contract::{Path, Refusal};
+use crate::contract::{Method, Path, Refusal};
 use crate::engine::{Purpose, Ranked, Ways};
 use crate::ir::Member;
 use crate::value::{Value, allow_items};
@@ -27,8 +28,6 @@ pub struct Runs {
     first: OnceCell<Value>,
 }
 
-const NEEDS: Needs = Needs { lanes: true, ..Needs::PLAIN };
-
 impl Runs {
     fn of(subject: Subject) -> Runs {
         Runs { subject, ways: OnceCell::new(), first: OnceCell::new() }
@@ -40,13 +39,16 @@ impl Runs {
 
     fn ways(&self, context: Context) -> Outcome<&Ways> {
         cached(&self.ways, || {
-            Ok(consult(context, &self.subject, NEEDS, |inquiry| Counted::of(inquiry, Purpose::Runs))?.ways)
+            Ok(plan_and_consult(context, &self.subject, (Ask::Runs, Needs::PLAIN), |inquiry| {
+                Counted::of(inquiry, Purpose::Runs)
+            })?
+            .ways)
         })
     }
 
     /// Finds the first run, or else counts them all.
     fn seek_first(&self, context: Context) -> Outcome<()> {
-        let found = consult(context, &self.subject, NEEDS, |inquiry| {
+        let found = plan_and_consult(context, &self.subject, (Ask::FirstRun, Needs::PLAIN), |inquiry| {
             inquiry.engine.first_run_or(|engine| Counted::by(engine, inquiry, Purpose::Runs))
         })?;
         match found {
@@ -113,17 +115,22 @@ pub(super) fn all(subject: Subject) -> Value {
 }
 
 pub(super) fn sample(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Value> {
-    let model = subject.model(context.evaluator);
-    let aptitude = match dense_format(&subject.instance, model) {
-        _ if model.effects.rolls || !model.is_sweep() => Aptitude::MemoryOnly,
-        Some(_) => Aptitude::LastResort,
-        None => Aptitude::Lists,
-    };
+    let rolls = subject.model(context.evaluator).effects.rolls;
+    let run = |path: Path| follow(context.evaluator, subject, &path, rolls).map(Run::into_value);
+    sample_paths(context, subject, size, seed)?.into_iter().map(run).collect::<Outcome<Vec<_>>>().map(Value::list)
+}
+
+pub(super) fn sample_paths(
+    context: Context,
+    subject: &Subject,
+    size: &Value,
+    seed: Option<&Value>,
+) -> Outcome<Vec<Path>> {
     let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
-    let job = Job { name: "sample", operands: &operands, aptitude };
-    let paths = tackle(context, subject, job, &mut |context| draw(context, subject, size, seed))?;
-    let run = |path: Path| follow(context.evaluator, subject, &path, model.effects.rolls).map(Run::into_value);
-    paths.into_iter().map(run).collect::<Outcome<Vec<_>>>().map(Value::list)
+    let job = Job { name: "sample", operands: &operands };
+    context.planned(Ask::Sample, Facts::of(context, subject), |context| {
+        tackle(context, subject, job, &mut |context| draw(context, subject, size, seed))
+    })
 }
 
 /// Gives numbers below any total, all equally likely, and the same for the same seed.
@@ -142,7 +149,7 @@ fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
     }
 }
 
-pub(super) fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
     if size.is_negative() {
         return Err(fault("a sample's size can't be negative"));
     }
@@ -158,8 +165,8 @@ pub(super) fn draw(context: Context, subject: &Subject, size: &Value, seed: Opti
         let draw = |inquiry: &Inquiry| inquiry.engine.draw_runs(size, &mut lottery(seed));
         return consult(context, subject, Needs::CHANCES, draw)?.ok_or_else(nothing);
     }
-    let paths = consult(context, subject, NEEDS, |inquiry| {
-        if context.is_in_layers() {
+    let paths = consult(context, subject, Needs::PLAIN, |inquiry| {
+        if context.method() == Some(Method::ForwardBackward) {
             let (paths, total) = inquiry.engine.runs_by_rank(ranks)?;
             if total.is_zero() {
                 inquiry.note_no_runs()?;

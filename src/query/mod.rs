@@ -20,6 +20,7 @@ mod memo_policy;
 mod monitor;
 mod obey;
 mod odds;
+mod plan;
 pub mod play;
 mod playbook;
 mod policy;
@@ -60,10 +61,11 @@ use crate::value::Value;
 use best::Best;
 use counts::Census;
 use hashbrown::{HashMap, HashSet};
-use large::{Aptitude, Job, Mode, tackle};
+use large::{Job, Mode, tackle};
 use memo_policy::MemoPolicy;
 use monitor::Monitor;
 use odds::Gamble;
+use plan::{Ask, Course, Extent, Facts};
 use policy::Policy;
 use precision::Precision;
 use quest::Merit;
@@ -111,6 +113,8 @@ pub struct Context<'a> {
     pub runtime: &'a Runtime,
     services: &'a Services,
     mode: Mode<'a>,
+    /// Of the question in hand. A check of the model's promises has none.
+    course: Option<&'a Course>,
 }
 
 impl<'a> Context<'a> {
@@ -120,6 +124,11 @@ impl<'a> Context<'a> {
 
     fn is_in_layers(self) -> bool {
         matches!(self.mode, Mode::Layers(_))
+    }
+
+    /// For a check on the side of a question, which this process makes alone and in memory.
+    fn aside(self) -> Context<'a> {
+        Context { mode: Mode::Plain, course: None, ..self }
     }
 
     fn means(self) -> Means<'a> {
@@ -191,21 +200,23 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
     };
     let rolls = subject.model(context.evaluator).effects.rolls;
     let up_to = || optional(1).map(distances::as_limit);
-    let tackled = |name, exact: bool, aptitude, work: &dyn Fn(Context) -> Outcome<Value>| {
+    let tackled = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
         let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
-        tackle(context, &subject, Job { name, operands: &operands, aptitude }, &mut |context| work(context))
+        let job = Job { name, operands: &operands };
+        context.planned(ask, facts, |context| tackle(context, &subject, job, &mut |context| work(context)))
     };
-    let census = |name, work: &dyn Fn(Census) -> Outcome<Value>| {
-        let aptitude = Census::new(context, &subject, optional(0))?.aptitude(question);
-        tackled(name, true, aptitude, &|context| work(Census::new(context, &subject, optional(0))?))
+    let census = |name, ask, work: &dyn Fn(Census) -> Outcome<Value>| {
+        let facts = Census::new(context, &subject, optional(0))?.facts();
+        tackled(name, true, (ask, facts), &|context| work(Census::new(context, &subject, optional(0))?))
     };
-    let gamble = |name, exact, work: &dyn Fn(Gamble) -> Outcome<Value>| {
+    let gamble = |name, ask, exact, work: &dyn Fn(Gamble) -> Outcome<Value>| {
         let precision = Precision::of(exact);
-        tackled(name, exact, Aptitude::MemoryOnly, &|context| work(Gamble { context, subject: &subject, precision }))
+        let facts = Facts::of(context, &subject);
+        tackled(name, exact, (ask, facts), &|context| work(Gamble { context, subject: &subject, precision }))
     };
     match *question {
-        Question::Count => census("count", &|census| census.count()),
-        Question::Terms => census("terms", &|census| census.terms()),
+        Question::Count => census("count", Ask::Count, &|census| census.count()),
+        Question::Terms => census("terms", Ask::Terms, &|census| census.terms()),
         Question::Layers => {
             Ok(Value::list(distances::layers(context, &subject, optional(0))?.into_iter().map(Value::from)))
         }
@@ -222,16 +233,24 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Strategy => {
             strategy::Strategy::start(context, subject, if rest[0].is_true() { Player::Second } else { Player::First })
         }
-        Question::Probability { exact } => gamble("probability", exact, &|gamble| gamble.probability()),
-        Question::Expected { exact } => gamble("expected", exact, &|gamble| gamble.expected()),
-        Question::Scores { exact } if rolls => gamble("scores", exact, &|gamble| gamble.scores(up_to())),
-        Question::Endings { exact } if rolls => gamble("endings", exact, &|gamble| gamble.endings()),
-        Question::TotalScore { exact } if rolls => gamble("total_score", exact, &|gamble| gamble.total_score()),
-        Question::Marginals { exact } if rolls => gamble("marginals", exact, &|gamble| gamble.marginals()),
-        Question::Scores { .. } => census("scores", &|census| census.scores(up_to())),
-        Question::Endings { .. } => census("endings", &|census| census.endings()),
-        Question::TotalScore { .. } => census("total_score", &|census| census.total_score()),
-        Question::Marginals { .. } => census("marginals", &|census| census.marginals()),
+        Question::Probability { exact } => {
+            gamble("probability", Ask::Probability, exact, &|gamble| gamble.probability())
+        }
+        Question::Expected { exact } => {
+            gamble("expected", Ask::Worth(Extent::Start), exact, &|gamble| gamble.expected())
+        }
+        Question::Scores { exact } if rolls => gamble("scores", Ask::Scores, exact, &|gamble| gamble.scores(up_to())),
+        Question::Endings { exact } if rolls => gamble("endings", Ask::Endings, exact, &|gamble| gamble.endings()),
+        Question::TotalScore { exact } if rolls => {
+            gamble("total_score", Ask::TotalScore, exact, &|gamble| gamble.total_score())
+        }
+        Question::Marginals { exact } if rolls => {
+            gamble("marginals", Ask::Marginals, exact, &|gamble| gamble.marginals())
+        }
+        Question::Scores { .. } => census("scores", Ask::Scores, &|census| census.scores(up_to())),
+        Question::Endings { .. } => census("endings", Ask::Endings, &|census| census.endings()),
+        Question::TotalScore { .. } => census("total_score", Ask::TotalScore, &|census| census.total_score()),
+        Question::Marginals { .. } => census("marginals", Ask::Marginals, &|census| census.marginals()),
         Question::Read(_) | Question::Trace(..) => Err(mismatch()),
     }
 }

@@ -39,7 +39,7 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
     let best = |merit: Merit| {
         let wanted = if operands[0] > Value::Int(Wanted::Cost as i64) { Wanted::Ties } else { Wanted::Cost };
         let quest = Quest::new(context, subject, merit)?;
-        (if operands.len() > 1 { quest.without_preferences() } else { quest }).optimum(wanted, None).map(drop)
+        (if operands.len() > 1 { quest.without_preferences() } else { quest }).follow(wanted)
     };
     match job {
         "count" => census(Question::Count),
@@ -52,7 +52,7 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
         "maximize" => best(Merit::MostScore),
         "shortest" => best(Merit::FewestMoves),
         "layers" => distances::layers(context, subject, operands.first()).map(drop),
-        "sample" => listing::draw(context, subject, &operands[0], operands.get(1)).map(drop),
+        "sample" => listing::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
         "solve" => Decision::of_start(context, subject, Sought::BestMoves, None).map(drop),
         _ => Err(mismatch()),
     }

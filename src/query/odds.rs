@@ -1,12 +1,14 @@
 //! Questions about models in which chance alone decides.
 
 use super::appraisal::Appraisal;
-use super::consult::consult;
+use super::consult::{consult, try_method};
 use super::counts::{graph_up_to, usable_limit};
+use super::plan::Extent;
 use super::precision::{Conversion, Precision, Reading, Valuation};
 use super::space::Needs;
 use super::{Context, Subject, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::{Halt, Method};
 use crate::engine::{Choices, Means, NodeKeys, Number, Objective, Odds, Sense, Wager, split_by_score};
 use crate::layout::KeyFormat;
 use crate::value::Value;
@@ -66,16 +68,15 @@ pub struct Gamble<'a> {
     pub precision: Precision,
 }
 
-const MERGED: Needs = Needs { symmetry: true, ..Needs::CHANCES };
-const SCORES: Needs = Needs { scores: true, ..MERGED };
+const SCORES: Needs = Needs { scores: true, ..Needs::CHANCES };
 
 impl Gamble<'_> {
     pub fn probability(self) -> Outcome<Value> {
-        if let Some(mut chances) = self.carried(MERGED, |_, _| ())? {
+        if let Some(mut chances) = self.carried(Needs::CHANCES, |_, _| ())? {
             let none = if self.precision == Precision::Exact { Value::Int(0) } else { Value::Float(0.0) };
             return Ok(chances.pop().map_or(none, |((), chance)| chance));
         }
-        self.appraisal(MERGED, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
+        self.appraisal(Needs::CHANCES, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
     }
 
     pub fn expected(self) -> Outcome<Value> {
@@ -140,7 +141,7 @@ impl Gamble<'_> {
     fn appraisal(self, needs: Needs, objective: Objective) -> Outcome<Appraisal> {
         self.refuse_game()?;
         let wager = Wager { objective, choices: Choices::Refused, is_hostile: false, stuck: None };
-        Ok(Appraisal::new(self.subject, wager, needs, self.precision))
+        Ok(Appraisal::new(self.subject, wager, (needs, Extent::Start), self.precision))
     }
 
     /// The chance of each `label` of a final key, if the model is a sweep whose chances can be carried forward.
@@ -150,19 +151,16 @@ impl Gamble<'_> {
         label: impl Fn(&KeyFormat, &[u64]) -> L,
     ) -> Outcome<Option<Vec<(L, Value)>>> {
         let Gamble { context, subject, precision } = self;
-        if !subject.model(context.evaluator).is_sweep() {
-            return Ok(None);
-        }
         let conversion = Conversion { context, subject, precision };
-        consult(context, subject, needs, |inquiry| {
+        try_method(context, subject, (Method::ForwardChances, needs), |inquiry| {
             let label = |key: &[u64]| label(inquiry.format, key);
-            if precision == Precision::Floats {
-                let Some(amounts) = inquiry.engine.rough_endings(label)? else { return Ok(None) };
-                if let Some(values) = conversion.of_rough(amounts)? {
-                    return Ok(Some(values));
-                }
+            let unsuited = || Halt::Abandoned("a state has a choice, or a chance is too long for a word");
+            if precision == Precision::Floats
+                && let Some(values) = conversion.of_rough(inquiry.engine.rough_endings(label)?.ok_or_else(unsuited)?)?
+            {
+                return Ok(values);
             }
-            Ok(inquiry.engine.exact_endings(label)?.map(|amounts| conversion.of_exact(amounts)).transpose()?)
+            Ok(conversion.of_exact(inquiry.engine.exact_endings(label)?.ok_or_else(unsuited)?)?)
         })
     }
 

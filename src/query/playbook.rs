@@ -1,7 +1,8 @@
 //! `.values` and `.policy` of a model with dice.
 
 use super::branches::{decisions, tasks};
-use super::consult::consult;
+use super::consult::plan_and_consult;
+use super::plan::{Ask, Extent};
 use super::precision::{Precision, Reading, Valuation};
 use super::space::Needs;
 use super::states::map_of_states;
@@ -39,10 +40,11 @@ impl Playbook {
         needs: Needs,
         precision: Precision,
     ) -> Outcome<Playbook> {
-        let ((dice, keys), layers) = consult(context, subject, Needs { symmetry: false, ..needs }, |inquiry| {
-            let (explored, layers) = inquiry.engine.graph_with_all_keys()?;
-            Ok((inquiry.engine.dice_for(explored, wager)?, layers))
-        })?;
+        let ((dice, keys), layers) =
+            plan_and_consult(context, subject, (Ask::Actions(Extent::EveryState), needs), |inquiry| {
+                let (explored, layers) = inquiry.engine.graph_with_all_keys()?;
+                Ok((inquiry.engine.dice_for(explored, wager)?, layers))
+            })?;
         let valuation = Valuation::new(context, subject, dice, wager.objective, precision);
         Ok(Playbook {
             subject: subject.clone(),

@@ -5,7 +5,7 @@ use super::{Context, Subject, cached};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::usage::Technique;
 use crate::base::watch::Phase;
-use crate::engine::{Dice, Method, Number, Objective, Odds, Rough};
+use crate::engine::{Dice, LinearSolver, Number, Objective, Odds, Rough};
 use crate::value::Value;
 use dashu_ratio::RBig;
 use std::cell::OnceCell;
@@ -30,7 +30,7 @@ pub struct Valuation {
     objective: Objective,
     precision: Precision,
     /// For each way of solving in floats.
-    rough: Vec<(Method, OnceCell<Option<Odds<Rough>>>)>,
+    rough: Vec<(LinearSolver, OnceCell<Option<Odds<Rough>>>)>,
     exact: OnceCell<Odds<RBig>>,
 }
 

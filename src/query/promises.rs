@@ -4,7 +4,6 @@
 //! In a large one, a breach is looked for before the search and after it, and is an error.
 
 use super::consult::consult;
-use super::large::Mode;
 use super::policy::Hosted;
 use super::refusals::Wording;
 use super::runs::{self, Run};
@@ -121,8 +120,8 @@ impl<'a> Promises<'a> {
     }
 
     fn scrutinize(self, work: impl Fn(&Engine) -> Attempt<Scrutiny>) -> Outcome<Scrutiny> {
-        let needs = Needs { scores: self.scores, preferences: true, is_check: true, ..Needs::PLAIN };
-        let context = Context { mode: Mode::Plain, ..self.context };
+        let needs = Needs { scores: self.scores, preferences: true, ..Needs::PLAIN };
+        let context = self.context.aside();
         let scrutiny = consult(context, self.subject, needs, |inquiry| work(&inquiry.engine))?;
         context.evaluator.check_progress().map(|()| scrutiny)
     }

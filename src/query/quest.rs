@@ -1,7 +1,8 @@
 //! One search for the best run of a model without dice: what the engine is told, and what is made of its answer.
 
 use super::consult::{Inquiry, consult};
-use super::large::{Aptitude, Job, Portable, tackle};
+use super::large::{Job, Portable, tackle};
+use super::plan::{Ask, Facts};
 use super::promises::{Promises, is_better};
 use super::refusals::Wording;
 use super::runs::{self, Run};
@@ -78,26 +79,37 @@ pub struct Quest<'a> {
     subject: &'a Subject,
     merit: Merit,
     pub aim: Aim,
-    pub needs: Needs,
+    needs: Needs,
+    facts: Facts,
     /// If the model makes any that bear on this search.
     promises: Option<Promises<'a>>,
 }
 
+/// The facts of a search, if the model's promises are all trusted.
+pub fn search_facts(context: Context, subject: &Subject, merit: Merit) -> Outcome<Facts> {
+    let model = subject.model(context.evaluator);
+    let (sense, has_costs) = (merit.sense(), merit.reads_scores());
+    // An estimate or a preference is about the score, so it says nothing of moves if there is one.
+    let is_advised = has_costs || !model.effects.scores;
+    let suits = model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
+    Ok(Facts {
+        has_costs,
+        is_monotone: !has_costs || (!model.is_sweep() && never_improves(context, &subject.instance, sense.sign())?),
+        has_estimate: is_advised && suits,
+        has_preferences: is_advised && !model.preferences.is_empty(),
+        ..Facts::of(context, subject)
+    })
+}
+
 impl<'a> Quest<'a> {
     pub fn new(context: Context<'a>, subject: &'a Subject, merit: Merit) -> Outcome<Quest<'a>> {
-        let model = subject.model(context.evaluator);
-        let sense = merit.sense();
-        let scores = merit.reads_scores();
-        // An estimate or a preference is about the score, so it says nothing of moves if there is one.
-        let is_advised = scores || !model.effects.scores;
-        let is_estimated = is_advised
-            && model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));
-        let is_monotone = !scores || (!model.is_sweep() && never_improves(context, &subject.instance, sense.sign())?);
-        let is_rounded = is_estimated && model.probe(Task::FineEstimate).is_some();
-        let aim = Aim { sense, is_estimated, is_rounded, is_monotone };
+        let facts = search_facts(context, subject, merit)?;
+        let Facts { has_costs: scores, has_estimate: is_estimated, is_monotone, .. } = facts;
+        let is_rounded = is_estimated && subject.model(context.evaluator).probe(Task::FineEstimate).is_some();
+        let aim = Aim { sense: merit.sense(), is_estimated, is_rounded, is_monotone };
         let needs = Needs { scores, ..Needs::default() };
-        let mut quest = Quest { context, subject, merit, aim, needs, promises: None };
-        if is_estimated || (is_advised && !model.preferences.is_empty()) {
+        let mut quest = Quest { context, subject, merit, aim, needs, facts, promises: None };
+        if is_estimated || facts.has_preferences {
             let promises = Promises { context, subject, aim, scores };
             let trust = promises.trust()?;
             quest.aim = Aim { is_estimated: trust.estimate, is_rounded: is_rounded && trust.estimate, ..aim };
@@ -105,6 +117,12 @@ impl<'a> Quest<'a> {
             quest.promises = Some(promises);
         }
         Ok(quest)
+    }
+
+    fn planned<T>(&self, ask: Ask, work: impl FnOnce(Context) -> T) -> T {
+        let facts =
+            Facts { has_estimate: self.aim.is_estimated, has_preferences: self.needs.preferences, ..self.facts };
+        self.context.planned(ask, facts, work)
     }
 
     pub fn without_preferences(&self) -> Quest<'a> {
@@ -116,7 +134,9 @@ impl<'a> Quest<'a> {
         let trust = self.promises.map(Promises::trust).transpose()?;
         let needs = Needs { preferences: trust.is_some_and(|trust| trust.preferences), ..self.needs };
         let listed = self.context.runtime.states_listed.get();
-        let mut glimpse = consult(self.context, self.subject, needs, |inquiry| inquiry.engine.beam(self.aim, width))?;
+        let mut glimpse = self.planned(Ask::Beam, |context| {
+            consult(context, self.subject, needs, |inquiry| inquiry.engine.beam(self.aim, width))
+        })?;
         // No preference is trusted to show that there is no run.
         glimpse.is_proved &= glimpse.best.is_some() || !self.needs.preferences;
         if let Some(bound) = glimpse.bound.or(glimpse.is_proved.then_some(i128::MAX)) {
@@ -147,34 +167,25 @@ impl<'a> Quest<'a> {
     }
 
     fn tackle(&self, wanted: Wanted, known: Option<i64>, variant: Option<i64>) -> Outcome<Option<Optimum>> {
-        let model = self.subject.model(self.context.evaluator);
-        let is_sweep = model.is_sweep();
-        let aptitude = match wanted {
-            _ if !is_sweep && self.merit.reads_scores() => Aptitude::MemoryOnly,
-            // A play also ends where no move is left, which a search in layers learns a step too late.
-            _ if model.game.is_some() => Aptitude::MemoryOnly,
-            _ if self.aim.is_estimated => Aptitude::LastResort,
-            Wanted::Existence => Aptitude::LastResort,
-            Wanted::Cost if is_sweep => Aptitude::Streams,
-            _ => Aptitude::Lists,
-        };
         let name = match self.merit {
             Merit::LeastScore => "minimize",
             Merit::FewestMoves => "shortest",
             _ => "maximize",
         };
         let operands: Vec<Value> = std::iter::once(wanted as i64).chain(variant).map(Value::Int).collect();
-        let job = Job { name, operands: &operands, aptitude };
-        tackle(self.context, self.subject, job, &mut |context| Quest { context, ..*self }.optimum(wanted, known))
+        let job = Job { name, operands: &operands };
+        let mut search = |context: Context| self.optimum(context, wanted, known);
+        self.planned(Ask::Best(wanted), |context| tackle(context, self.subject, job, &mut search))
     }
 
-    pub fn optimum(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
-        let aim = self.aim;
-        // The order of choices is that of the real states, and in layers any run is the first.
-        let symmetry = wanted <= if self.context.is_in_layers() { Wanted::Cost } else { Wanted::AnyRun };
-        // A state that a promise drops is never expanded, so no symmetry could be proved for what follows it.
-        let needs = Needs { symmetry: symmetry && !aim.is_estimated && !self.needs.preferences, ..self.needs };
-        consult(self.context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
+    /// Another process's part in a search.
+    pub fn follow(&self, wanted: Wanted) -> Outcome<()> {
+        self.planned(Ask::Best(wanted), |context| self.optimum(context, wanted, None).map(drop))
+    }
+
+    fn optimum(&self, context: Context, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
+        let Quest { aim, needs, .. } = *self;
+        consult(context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
             Ok(None) if !needs.preferences => Ok(inquiry.note_no_runs().map(|()| None)?),
             Err(Halt::Failed(error))
                 if inquiry.watch.stopped() && !inquiry.is_sweep && !aim.is_monotone && !aim.is_estimated =>
@@ -194,18 +205,21 @@ impl<'a> Quest<'a> {
     ) -> Outcome<T> {
         // A preference would drop runs that tie.
         let needs = Needs { preferences: false, marks: purpose == Purpose::Totals, ..self.needs };
-        consult(self.context, self.subject, needs, |inquiry| {
+        let through_best_runs = |inquiry: &Inquiry| {
             let graph = match inquiry.engine.optimum(self.aim, Wanted::AllRuns, known)? {
                 Some(optimum) => optimum.graph.ok_or_else(|| internal("the best runs have no graph"))?,
                 None => Graph::without_runs(),
             };
             let sorted = graph.in_levels(inquiry.watch)?.map_err(Refusal::EndlessBestRuns)?;
             Ok(read(inquiry, inquiry.engine.ways(sorted.levelled, purpose)?)?)
-        })
+        };
+        self.planned(Ask::Best(Wanted::AllRuns), |context| consult(context, self.subject, needs, through_best_runs))
     }
 
     pub fn ranked(&self) -> Outcome<Ranked> {
-        consult(self.context, self.subject, self.needs, |inquiry| inquiry.engine.ranked(self.aim))
+        self.planned(Ask::Ranked, |context| {
+            consult(context, self.subject, self.needs, |inquiry| inquiry.engine.ranked(self.aim))
+        })
     }
 
     pub fn value_of(&self, cost: i128) -> Value {

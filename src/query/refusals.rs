@@ -1,7 +1,7 @@
 //! Words the engine's refusals, with the moves that show them.
 
 use super::{Subject, runs};
-use crate::base::diagnostic::{Fault, fault, limit};
+use crate::base::diagnostic::{Fault, fault, internal, limit};
 use crate::base::limits;
 use crate::contract::{Halt, Lasso, Refusal};
 use crate::eval::Evaluator;
@@ -27,6 +27,7 @@ impl Wording<'_> {
         let refusal = match halt {
             Halt::Failed(fault) => return fault,
             Halt::Refused(refusal) => refusal,
+            Halt::Abandoned(reason) => return internal(&format!("the last method of a plan gave up, as {reason}")),
         };
         let improving = "there is no best run: going round a cycle improves the score each time";
         match refusal {

@@ -80,7 +80,7 @@ impl Scope {
 
 impl Services {
     fn context<'a>(&'a self, evaluator: &'a Evaluator) -> Context<'a> {
-        Context { evaluator, runtime: &self.runtime, services: self, mode: Mode::Plain }
+        Context { evaluator, runtime: &self.runtime, services: self, mode: Mode::Plain, course: None }
     }
 }
 

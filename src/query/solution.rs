@@ -2,8 +2,8 @@
 
 use super::branches::opening_decisions;
 use super::games::{Analysis, Decision, map_of_positions, rules};
+use super::plan::Extent;
 use super::precision::Precision;
-use super::space::Needs;
 use super::{Context, Subject, cached, distances, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::engine::{Experience, Opening, Sought};
@@ -132,9 +132,9 @@ impl Solution {
             && self.analysis.get().is_none()
             && !self.subject.model(context.evaluator).symmetries.is_empty()
         {
-            let needs = Needs { symmetry: true, ..needs };
             return Ok(Some(
-                self.merged.get_or_init(|| Analysis::with_dice(&self.subject, stuck, needs, self.precision)),
+                self.merged
+                    .get_or_init(|| Analysis::with_dice(&self.subject, stuck, (needs, Extent::Start), self.precision)),
             ));
         }
         if needs.chances {

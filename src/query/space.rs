@@ -2,7 +2,7 @@
 
 use super::tallies::{self, Stakes};
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Ending, Plan, Preference, Space, Wants};
+use crate::contract::{Ending, Methods, Plan, Preference, Space, Wants};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Expr, Kind, Model, Program, Root};
 use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
@@ -28,11 +28,7 @@ pub struct Needs {
     /// With that: the score past which no run is followed. No score may be negative.
     pub most_score: Option<i64>,
     pub past_goal: bool,
-    /// One state may stand for all its images.
-    pub symmetry: bool,
     pub stakes: Stakes,
-    /// It is no question, but the check of a promise, and has no statistics.
-    pub is_check: bool,
 }
 
 impl Needs {
@@ -46,9 +42,7 @@ impl Needs {
         score_in_key: false,
         most_score: None,
         past_goal: false,
-        symmetry: false,
         stakes: Stakes::Goal,
-        is_check: false,
     };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
 
@@ -67,7 +61,13 @@ impl Needs {
         Wants { scores: self.scores, shifts: format.lanes().is_some(), chances: self.chances, marks: self.marks }
     }
 
-    pub fn space<'a>(self, program: &Program, instance: &'a Instance, format: &KeyFormat) -> Space<'a> {
+    pub fn space<'a>(
+        self,
+        program: &Program,
+        instance: &'a Instance,
+        format: &KeyFormat,
+        methods: Methods,
+    ) -> Space<'a> {
         let model = &program.models[instance.model];
         let ending = match (&model.game, &model.goal) {
             (Some(_), _) => Ending::Judge,
@@ -78,6 +78,7 @@ impl Needs {
             start: format.start(&instance.start_key),
             key_bits: (format.width() == 1).then(|| instance.layout.used_bits()).filter(|&bits| bits <= SHORT_KEY),
             wants: self.wants(format),
+            methods,
             plan: model.is_sweep().then_some(&instance.plan),
             ending,
             lanes: format.lanes().cloned(),

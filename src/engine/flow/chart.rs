@@ -4,8 +4,8 @@
 //! begins that way, and begins again without edges once it has proved to be none of these, or too large.
 
 use super::explore::Exploration;
-use super::{Engine, Explored, Survey};
-use crate::contract::{Attempt, Keys, Task};
+use super::{Engine, Explored, Snag, Survey};
+use crate::contract::{Attempt, Keys, Method, Task};
 use crate::engine::store::Loops;
 
 /// What a stored graph takes at the height of solving it, for each byte of its edges and for each state.
@@ -14,7 +14,7 @@ const BYTES_FOR_A_STATE: usize = 100;
 /// A guess for a sweep, with its edges.
 const BYTES_FOR_A_SWEPT_STATE: usize = 1000;
 
-pub enum Chart {
+enum Chart {
     Stored(Explored),
     Bare(Survey),
 }
@@ -35,13 +35,45 @@ enum Known {
 }
 
 impl Engine<'_> {
-    pub(in crate::engine) fn chart(&self, cycles: Cycles) -> Attempt<Chart> {
+    /// Works out values that go backwards: by `stored` from the edges, or by `pulled` without them.
+    pub fn backwards<T>(
+        &self,
+        cycles: Cycles,
+        stored: impl FnOnce(Explored) -> Attempt<T>,
+        pulled: impl FnOnce(Survey) -> Attempt<Result<T, Snag>>,
+    ) -> Attempt<T> {
+        let explored = match self.chart(cycles)? {
+            Chart::Stored(explored) => explored,
+            Chart::Bare(survey) => match pulled(survey)? {
+                Ok(answer) => return Ok(answer),
+                Err(snag) => {
+                    self.abandon_pull(snag);
+                    self.graph()?
+                }
+            },
+        };
+        stored(explored)
+    }
+
+    fn chart(&self, cycles: Cycles) -> Attempt<Chart> {
+        if !self.may_use(Method::BackwardPass) {
+            return self.graph().map(Chart::Stored);
+        }
         let stored =
             if self.space.plan.is_some() { self.small_sweep()? } else { self.small_graph(cycles, Known::Nothing)? };
-        Ok(match stored {
-            Some(explored) => Chart::Stored(explored),
-            None => Chart::Bare(self.survey()?),
-        })
+        if let Some(explored) = stored {
+            return Ok(Chart::Stored(explored));
+        }
+        self.observer.abandoned(Method::SmallGraph, "the model is large");
+        self.survey().map(Chart::Bare)
+    }
+
+    pub(in crate::engine) fn abandon_pull(&self, snag: Snag) {
+        let reason = match snag {
+            Snag::Cycle => "the model has a cycle",
+            Snag::Unfit => "some state can't be given a value from its edges alone",
+        };
+        self.observer.abandoned(Method::BackwardPass, reason);
     }
 
     /// The edges of a graph that is known to have a cycle, if they fit.

@@ -6,7 +6,7 @@ use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
-use crate::contract::{Ending, Expand, Observer, Path, Plan, Space, Task, Unobserved, steps};
+use crate::contract::{Ending, Expand, Method, Observer, Path, Plan, Space, Task, Unobserved, steps};
 use crate::engine::store::lanes::Lanes;
 use crate::engine::store::{Depot, Workers};
 use std::cell::RefCell;
@@ -66,6 +66,11 @@ impl<'a> Engine<'a> {
     /// Lets layers go to disk, or to other processes. Only the algorithms on layers may then be used.
     pub fn in_layers(self, depot: &'a Depot<'a>) -> Engine<'a> {
         Engine { depot: Some(depot), ..self }
+    }
+
+    /// Whether the question's plan has this method.
+    pub(in crate::engine) fn may_use(&self, method: Method) -> bool {
+        self.space.methods.has(method)
     }
 
     pub fn is_in_layers(&self) -> bool {

@@ -25,7 +25,7 @@ mod trace;
 mod unroll;
 mod values;
 
-pub use chart::{Chart, Cycles};
+pub use chart::Cycles;
 pub use engine::{Engine, Means};
 pub use explore::Explored;
 pub use frontier::Frontier;

@@ -1,10 +1,9 @@
-//! Gives a rival search turns beside one that lists states, in case it can answer without them all.
+//! An algorithm portfolio: gives a rival search turns beside one that lists states, in case it can answer without them all.
 //!
 //! The turns come between layers, by the count of states. So which of the two wins doesn't depend on threads.
 
 use super::Engine;
-use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Attempt, Keys, Observer, Path, Unobserved};
+use crate::contract::{Attempt, Halt, Keys, Method, Observer, Path, Unobserved};
 use std::cell::{Cell, RefCell};
 
 struct Referee<'a, T, R> {
@@ -21,7 +20,7 @@ impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_,
         self.engine.observer.pass_begins();
     }
 
-    fn layer(&self, states: usize, sample: Keys) -> Outcome<()> {
+    fn layer(&self, states: usize, sample: Keys) -> Attempt<()> {
         self.engine.observer.layer(states, sample)?;
         let listed = self.states.get().saturating_add(states);
         self.states.set(listed);
@@ -35,7 +34,15 @@ impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_,
                 Err(_) => self.engine.watch.check()?,
             }
         }
-        if self.answer.borrow().is_some() { Err(internal("a search went on after its rival had won")) } else { Ok(()) }
+        if self.answer.borrow().is_some() { Err(Halt::Abandoned("a rival had the answer first")) } else { Ok(()) }
+    }
+
+    fn abandoned(&self, method: Method, reason: &'static str) {
+        self.engine.observer.abandoned(method, reason);
+    }
+
+    fn won_by(&self, rival: Method) {
+        self.engine.observer.won_by(rival);
     }
 
     fn improved(&self, run: &Path, score: i128) {

@@ -23,7 +23,7 @@ pub struct Sweep {
 
 impl Engine<'_> {
     /// Tells the observer of a layer.
-    pub(super) fn report(&self, layer: &Table) -> Outcome<()> {
+    pub(super) fn report(&self, layer: &Table) -> Attempt<()> {
         layer.with_sample(|sample| self.observer.layer(layer.len(), sample))
     }
 }
@@ -49,7 +49,7 @@ impl Sweep {
     }
 
     /// Begins a pass, with this weight on the start.
-    pub fn begin(engine: &Engine, weight: &[u64]) -> Outcome<Sweep> {
+    pub fn begin(engine: &Engine, weight: &[u64]) -> Attempt<Sweep> {
         let sweep = Sweep::new(engine, Table::of_one(&engine.space.start, weight));
         engine.observer.pass_begins();
         sweep.report(engine).map(|()| sweep)
@@ -121,7 +121,7 @@ impl Sweep {
     }
 
     /// Tells the observer of the current layer.
-    pub fn report(&self, engine: &Engine) -> Outcome<()> {
+    pub fn report(&self, engine: &Engine) -> Attempt<()> {
         engine.report(&self.layer)
     }
 }

@@ -4,7 +4,7 @@ use super::Engine;
 use super::spread::{Linking, Workspace};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Ending, Keys, Task, Verdict, steps};
+use crate::contract::{Attempt, Ending, Halt, Keys, Task, Verdict, steps};
 use crate::engine::store::algebra::{Presence, Reach};
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
 use crate::engine::store::table::Table;
@@ -22,7 +22,7 @@ impl Engine<'_> {
 
     /// The same, unless its edges come to take half the memory, and two layers with the tallies in their keys would
     /// take less.
-    pub fn unrolled_if_worth_it(&self) -> Attempt<Option<(Levelled, NodeKeys)>> {
+    pub fn unrolled_if_worth_it(&self) -> Attempt<(Levelled, NodeKeys)> {
         let lanes = self.lanes.as_ref().map_or(1, |lanes| lanes.count);
         let budget = &self.watch.budget;
         let (mut stored, mut widest, mut next_look) = (0, 0, 0);
@@ -37,7 +37,10 @@ impl Engine<'_> {
             gives_up
         })?;
         self.usage.add(Technique::DroppedLanes, gives_up.into());
-        (!gives_up).then(|| self.judge_last_layer(levelled, keys)).transpose()
+        if gives_up {
+            return Err(Halt::Abandoned("its edges fill half the memory, and two layers with the tallies take less"));
+        }
+        self.judge_last_layer(levelled, keys)
     }
 
     pub(super) fn judge_last_layer(&self, mut levelled: Levelled, keys: NodeKeys) -> Attempt<(Levelled, NodeKeys)> {

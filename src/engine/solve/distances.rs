@@ -1,6 +1,6 @@
 //! The least score, or number of moves, with which each state of a graph is reached.
 
-use crate::contract::{Attempt, Keys, Refusal};
+use crate::contract::{Attempt, Keys, Method, Refusal};
 use crate::engine::flow::{Engine, Frontier};
 use std::collections::BTreeMap;
 
@@ -15,10 +15,10 @@ pub struct Distances {
 
 impl Engine<'_> {
     /// Of the states that are no further than `farthest`. If no score is negative, no others are expanded.
-    pub fn distances(&self, farthest: i64, is_monotone: bool) -> Attempt<Distances> {
+    pub fn distances(&self, farthest: i64) -> Attempt<Distances> {
         let mut found = Distances::default();
         if self.space.wants.scores {
-            let (frontier, costs) = self.least_costs(farthest, is_monotone)?;
+            let (frontier, costs) = self.least_costs(farthest, self.may_use(Method::Dijkstra))?;
             for (key, cost) in frontier.keys_from(0).records().zip(costs).filter(|&(_, cost)| cost <= farthest) {
                 found.words.extend_from_slice(key);
                 found.distances.push(cost);

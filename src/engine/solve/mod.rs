@@ -17,7 +17,7 @@ mod symmetry;
 mod ways;
 
 pub use best::{Aim, Glimpse, Mismatch, Optimum, Ranked, Scrutiny, Wanted};
-pub use chance::{Choices, Dice, Method, Number, Objective, Odds, Rough, Wager};
+pub use chance::{Choices, Dice, LinearSolver, Number, Objective, Odds, Rough, Wager};
 pub use counts::Grouping;
 pub use distances::Distances;
 pub use games::{Decided, Experience, Opening, Solved, Sought, Stuck};

@@ -1,9 +1,9 @@
 //! The number of runs through a graph, from each state back to the start.
 
 use super::dive::Dive;
-use crate::contract::{Attempt, Path, Refusal};
-use crate::engine::flow::{Chart, Cycles, Engine, Snag, Survey};
-use crate::engine::store::{Fan, Graph, Rule};
+use crate::contract::{Attempt, Method, Path, Refusal};
+use crate::engine::flow::{Cycles, Engine, Explored, Snag, Survey};
+use crate::engine::store::{Fan, Rule};
 use dashu_int::UBig;
 use std::marker::PhantomData;
 
@@ -75,45 +75,34 @@ impl Modulo {
 impl Engine<'_> {
     /// The number of a graph's runs that meet the goal.
     pub fn count_paths(&self) -> Attempt<UBig> {
-        match self.chart(Cycles::NeedEdges)? {
-            Chart::Stored(explored) => return self.count_stored(&explored.graph),
-            Chart::Bare(survey) => {
-                if let Ok(total) = self.count_taking(&survey, None)? {
-                    return Ok(total);
-                }
-            }
-        }
-        self.count_stored(&self.graph()?.graph)
+        let stored = |explored: Explored| Ok(self.count_runs(&explored.graph)?.map_err(Refusal::EndlessRuns)?);
+        self.backwards(Cycles::NeedEdges, stored, |survey| self.count_taking(&survey, None))
     }
 
     /// The same modulo a number below 2^63, or `None` if there is no such run.
     pub fn count_paths_modulo(&self, modulus: u64) -> Attempt<Option<u64>> {
         let rule = Modulo { is_game: self.is_game(), modulus };
-        let stored = match self.chart(Cycles::NeedEdges)? {
-            Chart::Stored(explored) => Some(explored),
-            Chart::Bare(survey) => match self.pull_to_start(&survey, &rule)? {
-                Ok(value) => return Ok(value.checked_sub(1)),
-                Err(_) => None,
-            },
+        let stored = |explored: Explored| {
+            let graph = explored.graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?.levelled.graph;
+            let mut values = vec![0; graph.len()];
+            for node in (0..graph.len()).rev() {
+                values[node] = rule.residue(graph.fan(node), &values);
+            }
+            Ok(values[0])
         };
-        let graph = stored.map_or_else(|| self.graph(), Ok)?.graph;
-        let graph = graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?.levelled.graph;
-        let mut values = vec![0; graph.len()];
-        for node in (0..graph.len()).rev() {
-            values[node] = rule.residue(graph.fan(node), &values);
-        }
-        Ok(values[0].checked_sub(1))
+        Ok(self.backwards(Cycles::NeedEdges, stored, |survey| self.pull_to_start(&survey, &rule))?.checked_sub(1))
     }
 
     /// What `listing` gives, unless the first run in choice order is found before that.
     pub fn first_run_or<T>(&self, listing: impl FnOnce(&Engine) -> Attempt<T>) -> Attempt<Result<Path, T>> {
         let mut dive = Dive::new(None);
         let rival = |engine: &Engine, listed: usize| {
-            // A dive's keys would lack the tallies, and round a cycle there may be no first run.
-            if self.lanes.is_some() || dive.has_met_cycle {
+            // Round a cycle there may be no first run.
+            if !self.may_use(Method::DepthFirst) || dive.has_met_cycle {
                 return Ok(None);
             }
-            Ok(dive.resume(engine, Dive::allowance(listed))?.filter(|_| !dive.has_met_cycle).map(Ok))
+            let run = dive.resume(engine, Dive::allowance(listed))?.filter(|_| !dive.has_met_cycle);
+            Ok(run.inspect(|_| self.observer.won_by(Method::DepthFirst)).map(Ok))
         };
         self.race(|engine| listing(engine).map(Err), rival)
     }
@@ -125,9 +114,5 @@ impl Engine<'_> {
             Err(Snag::Unfit) => self.pull_to_start(survey, &Exactly { is_game, takes, number: PhantomData::<UBig> }),
             narrow => Ok(narrow.map(UBig::from)),
         }
-    }
-
-    fn count_stored(&self, graph: &Graph) -> Attempt<UBig> {
-        Ok(self.count_runs(graph)?.map_err(Refusal::EndlessRuns)?)
     }
 }

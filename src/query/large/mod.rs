@@ -17,9 +17,10 @@ pub use dependencies::Dependencies;
 pub use fingerprints::Fingerprints;
 pub use outfit::{Brief, Order, Outfit};
 pub use recall::{Portable, asked_value, needed_value};
-pub use trial::{Aptitude, Trial};
+pub use trial::Trial;
 pub(super) use undertaking::in_depot;
 
+use super::plan::Spilling;
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::DiskUse;
@@ -40,13 +41,12 @@ pub enum Mode<'a> {
 pub struct Job<'a> {
     pub name: &'static str,
     pub operands: &'a [Value],
-    pub aptitude: Aptitude,
 }
 
 type Work<'w, T> = &'w mut dyn FnMut(Context) -> Outcome<T>;
 
 /// Answers from the folder, in memory or in layers, as need be. `work` must do the same in every process.
-pub(super) fn tackle<T: Portable>(context: Context, subject: &Subject, mut job: Job, work: Work<T>) -> Outcome<T> {
+pub(super) fn tackle<T: Portable>(context: Context, subject: &Subject, job: Job, work: Work<T>) -> Outcome<T> {
     let watch = &context.runtime.watch;
     let instance = &subject.instance;
     let outfit = context.services.outfit.get();
@@ -58,22 +58,22 @@ pub(super) fn tackle<T: Portable>(context: Context, subject: &Subject, mut job: 
         return work(context);
     }
     let parcel = outfit.and_then(|_| undertaking::parcel(context, subject, &job));
+    let mut spilling = context.course.map_or(Spilling::Never, |course| course.plan.spilling());
     // A checkpoint must be able to say what it is for, which step it is at, and what its keys name.
     if outfit.is_some()
         && (parcel.is_none() || Plan::length(&instance.plan) == u128::MAX || instance.layout.interner.share().is_none())
     {
-        job.aptitude = Aptitude::MemoryOnly;
+        spilling = Spilling::Never;
     }
-    let outer = watch.set_disk_use(match (job.aptitude, outfit.is_some_and(|outfit| outfit.folder().is_some())) {
-        (Aptitude::MemoryOnly, false) => DiskUse::Nothing,
-        (Aptitude::MemoryOnly, true) => DiskUse::CannotHelp,
+    let outer = watch.set_disk_use(match (spilling, outfit.is_some_and(|outfit| outfit.folder().is_some())) {
+        (Spilling::Never, false) => DiskUse::Nothing,
+        (Spilling::Never, true) => DiskUse::CannotHelp,
         (_, false) => DiskUse::WouldHelp,
         (_, true) => DiskUse::Helps,
     });
     let result = match outfit.zip(parcel) {
-        Some((outfit, parcel)) => {
-            Undertaking::new(context, subject, outfit, &job, parcel).and_then(|undertaking| undertaking.carry_out(work))
-        }
+        Some((outfit, parcel)) => Undertaking::new(context, subject, outfit, (&job, spilling), parcel)
+            .and_then(|undertaking| undertaking.carry_out(work)),
         None => work(context),
     };
     watch.set_disk_use(outer);

@@ -3,6 +3,7 @@
 use super::outfit::Outfit;
 use crate::base::tuning::Tuning;
 use crate::engine::Depot;
+use crate::query::plan::Spilling;
 use std::cell::Cell;
 use std::time::Instant;
 
@@ -10,20 +11,8 @@ use std::time::Instant;
 /// this many times its states.
 const SHALLOW: u64 = 32;
 
-/// How a question fares in layers.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Aptitude {
-    /// As fast as in memory, so it goes there as soon as it is large.
-    Streams,
-    /// Somewhat slower. It goes there to be shared between processes, or when it is due a checkpoint.
-    Lists,
-    /// Far slower, as it must list states that it could skip or keep as lanes.
-    LastResort,
-    MemoryOnly,
-}
-
 pub struct Trial {
-    aptitude: Aptitude,
+    spilling: Spilling,
     is_sweep: bool,
     has_peers: bool,
     checkpoint_due: Option<Instant>,
@@ -32,9 +21,9 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub(super) fn new(aptitude: Aptitude, is_sweep: bool, outfit: &Outfit, tuning: Tuning) -> Trial {
+    pub(super) fn new(spilling: Spilling, is_sweep: bool, outfit: &Outfit, tuning: Tuning) -> Trial {
         Trial {
-            aptitude,
+            spilling,
             is_sweep,
             has_peers: outfit.team.is_some(),
             checkpoint_due: outfit.folder().and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
@@ -46,11 +35,11 @@ impl Trial {
     /// Hears of a layer with this many states, and tells whether to give up.
     pub fn is_over(&self, states: usize, states_so_far: u64) -> bool {
         let is_shallow = self.is_sweep || states_so_far <= SHALLOW * states as u64;
-        let is_suited = self.aptitude != Aptitude::LastResort && is_shallow && states >= self.tuning.saved_layer;
+        let is_suited = self.spilling != Spilling::WhenFull && is_shallow && states >= self.tuning.saved_layer;
         self.is_suited.update(|was_suited| is_suited || (was_suited && self.is_sweep));
         let is_wide = is_suited && states >= self.tuning.spread_layer;
         states_so_far > self.tuning.tried_states
-            || (is_wide && (self.has_peers || self.aptitude == Aptitude::Streams))
+            || (is_wide && (self.has_peers || self.spilling == Spilling::WhenLarge))
             || (self.is_suited.get() && self.checkpoint_due.is_some_and(|due| Instant::now() >= due))
     }
 

@@ -8,13 +8,16 @@ use super::archive::Entry;
 use super::glossary::Names;
 use super::outfit::Outfit;
 use super::recall::{Portable, Worth, recalled};
-use super::trial::{Aptitude, Trial};
+use super::trial::Trial;
 use super::{Job, Mode, Work};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal};
 use crate::base::system::release_free_memory;
+use crate::base::watch::Cause;
+use crate::contract::Methods;
 use crate::crew::Crew;
 use crate::disk::{Checkpoint, Folder};
 use crate::engine::{Depot, Errand, Saving};
+use crate::query::plan::Spilling;
 use crate::query::{Context, Subject};
 use crate::value::Value;
 use std::sync::Arc;
@@ -28,6 +31,7 @@ pub(super) struct Undertaking<'a> {
     subject: &'a Subject,
     outfit: &'a Outfit,
     job: &'a Job<'a>,
+    spilling: Spilling,
     /// The model's arguments and the job's operands.
     parcel: Vec<u8>,
     /// If there is a folder.
@@ -67,19 +71,28 @@ impl<'a> Undertaking<'a> {
         context: Context<'a>,
         subject: &'a Subject,
         outfit: &'a Outfit,
-        job: &'a Job<'a>,
+        (job, spilling): (&'a Job<'a>, Spilling),
         parcel: Vec<u8>,
     ) -> Outcome<Undertaking<'a>> {
         let (program, model) = (&context.evaluator.program, subject.instance.model);
         let entry = outfit.archive.as_ref().map(|archive| archive.question(program, model, job.name, &parcel));
-        Ok(Undertaking { context, subject, outfit, job, parcel, entry: entry.transpose()?, started: Instant::now() })
+        Ok(Undertaking {
+            context,
+            subject,
+            outfit,
+            job,
+            spilling,
+            parcel,
+            entry: entry.transpose()?,
+            started: Instant::now(),
+        })
     }
 
     pub fn carry_out<T: Portable>(&self, work: Work<T>) -> Outcome<T> {
         let watch = &self.context.runtime.watch;
         let answer = recalled(self.context, self.entry.as_ref(), Worth::IfSlow, || {
             let folder = self.outfit.folder();
-            if self.job.aptitude == Aptitude::MemoryOnly || folder.is_some_and(|folder| !folder.claim()) {
+            if self.spilling == Spilling::Never || folder.is_some_and(|folder| !folder.claim()) {
                 return work(self.context);
             }
             self.outfit.is_busy.set(true);
@@ -147,7 +160,7 @@ impl<'a> Undertaking<'a> {
     fn try_in_memory<T>(&self, work: Work<T>) -> Outcome<Option<T>> {
         let watch = &self.context.runtime.watch;
         let is_sweep = self.subject.model(self.context.evaluator).is_sweep();
-        let trial = Trial::new(self.job.aptitude, is_sweep, self.outfit, self.context.tuning());
+        let trial = Trial::new(self.spilling, is_sweep, self.outfit, self.context.tuning());
         let mut attempt = || work(Context { mode: Mode::Trial(&trial), ..self.context });
         let result = match &self.entry {
             Some(entry) => {
@@ -159,6 +172,11 @@ impl<'a> Undertaking<'a> {
         };
         match (result, &self.entry) {
             (Err(_), entry) if watch.is_crowded() => {
+                let reason = match watch.stop().map(|stop| stop.cause) {
+                    Some(Cause::Outgrown) => "it is large enough to spill, share or save",
+                    _ => "memory is full",
+                };
+                self.context.course.inspect(|course| course.begin_again(Methods::default(), "work in memory", reason));
                 watch.recover();
                 entry.iter().try_for_each(give_up_memory).map(|()| None)
             }

@@ -2,7 +2,7 @@
 
 use super::super::Engine;
 use crate::base::diagnostic::Outcome;
-use crate::contract::Keys;
+use crate::contract::{Attempt, Keys};
 use crate::engine::store::table::Table;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,7 @@ impl Census {
         Ok(all)
     }
 
-    pub fn report(&self, engine: &Engine) -> Outcome<()> {
+    pub fn report(&self, engine: &Engine) -> Attempt<()> {
         engine.observer.layer(self.states, Keys { words: &self.sample, stride: engine.space.width() })
     }
 }

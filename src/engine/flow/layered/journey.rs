@@ -53,7 +53,7 @@ impl Engine<'_> {
             Halt::Failed(fault) if fault.kind != ErrorKind::Limit => Health::Failed,
             Halt::Failed(_) if self.watch.is_crowded() && depot.may_shrink() => Health::Crowded,
             Halt::Failed(_) => Health::Stopped,
-            Halt::Refused(_) => Health::Failed,
+            Halt::Refused(_) | Halt::Abandoned(_) => Health::Failed,
         };
         match (depot.crew.give_up(health), depot.folder) {
             (Health::Crowded, _) => {

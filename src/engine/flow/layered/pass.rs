@@ -214,7 +214,7 @@ impl<'p> Pass<'p> {
             engine.report(table)?;
             return self.each_goal(take);
         }
-        Ok(self.look(take)?.in_all(engine)?.report(engine)?)
+        self.look(take)?.in_all(engine)?.report(engine)
     }
 
     /// Tells the observer of the last layer, and gives its size.
@@ -225,7 +225,7 @@ impl<'p> Pass<'p> {
             Ok(())
         })?;
         let census = census.in_all(self.engine)?;
-        Ok(census.report(self.engine).map(|()| census.states)?)
+        census.report(self.engine).map(|()| census.states)
     }
 
     fn look(&mut self, mut take: impl FnMut(&[u64], &[u64])) -> Attempt<Census> {

@@ -25,7 +25,7 @@ pub use ranked::Ranked;
 pub use scrutiny::{Mismatch, Scrutiny};
 
 use super::dive::{Ceiling, Dive};
-use crate::contract::{Attempt, Halt, Refusal};
+use crate::contract::{Attempt, Halt, Method, Refusal};
 use crate::engine::flow::Engine;
 use beam::Beam;
 use incumbent::{Incumbent, NO_BOUND, NO_RUN};
@@ -55,31 +55,28 @@ impl Engine<'_> {
             return self.optimum_in_layers(aim, wanted);
         }
         let incumbent = Incumbent::new(self, aim);
-        let mut dive = match (wanted, known) {
-            (Wanted::Existence, _) => Some(Dive::new(None)),
-            (Wanted::FirstRun, Some(cost)) => Some(Dive::new(Some(Ceiling { sense: aim.sense, cost }))),
-            _ => None,
-        };
-        let is_widening_anyway = aim.is_estimated && self.space.plan.is_some();
-        let mut scouts = (!is_widening_anyway && known.is_none() && !self.is_game()).then(|| Widening::new(self));
-        let rival = |engine: &Engine, listed: usize| {
+        let ceiling = known.filter(|_| wanted > Wanted::Existence).map(|cost| Ceiling { sense: aim.sense, cost });
+        let may_dive = self.may_use(Method::DepthFirst) && (wanted == Wanted::Existence || ceiling.is_some());
+        let mut dive = may_dive.then(|| Dive::new(ceiling));
+        let mut scouts = self.may_use(Method::SideBeam).then(|| Widening::new(self));
+        let mut rival = |engine: &Engine, listed: usize| -> Attempt<Option<Optimum>> {
             if let Some(dive) = &mut dive
                 && let Some(run) = dive.resume(engine, Dive::allowance(listed))?
             {
+                self.observer.won_by(Method::DepthFirst);
                 // No cost is known where only existence is wanted, and there it means nothing.
-                let optimum = Optimum { extent: wanted, run: Some(run), ..Optimum::of_cost(known.unwrap_or(0)) };
-                return Ok(Some(Some(optimum)));
+                return Ok(Some(Optimum { extent: wanted, run: Some(run), ..Optimum::of_cost(known.unwrap_or(0)) }));
             }
-            if let Some(scouts) = &mut scouts {
-                let share = listed / if aim.is_estimated { GUIDED_SHARE } else { UNGUIDED_SHARE };
-                scouts.resume(engine, &incumbent, share.clamp(16, MOST_SCOUTED_STATES))?;
-            }
+            let Some(scouts) = &mut scouts else { return Ok(None) };
+            let share = listed / if aim.is_estimated { GUIDED_SHARE } else { UNGUIDED_SHARE };
+            scouts.resume(engine, &incumbent, share.clamp(16, MOST_SCOUTED_STATES))?;
             let is_enough = wanted == Wanted::Existence || (wanted == Wanted::Cost && incumbent.is_proved());
-            Ok(incumbent.as_optimum(wanted).filter(|_| is_enough).map(Some))
+            Ok(incumbent.as_optimum(wanted).filter(|_| is_enough).inspect(|_| self.observer.won_by(Method::SideBeam)))
         };
         // An estimate is checked along a run.
         let proved = wanted.max(if aim.is_estimated { Wanted::AnyRun } else { Wanted::Cost });
-        let found = self.race(|engine| engine.prove_optimum(&incumbent, proved, known), rival)?;
+        let listing = |engine: &Engine| engine.prove_optimum(&incumbent, proved, known);
+        let found = self.race(listing, |engine, listed| Ok(rival(engine, listed)?.map(Some)))?;
         let Some(mut optimum) = found else { return Ok(None) };
         if self.is_merging() && optimum.extent >= Wanted::AnyRun {
             let run = optimum.run.map(|run| self.real_path(&run)).transpose()?;
@@ -101,19 +98,22 @@ impl Engine<'_> {
 
     fn prove_optimum(&self, incumbent: &Incumbent, wanted: Wanted, known: Option<i64>) -> Attempt<Option<Optimum>> {
         let aim = incumbent.aim;
-        match self.space.plan {
-            Some(_) if aim.is_estimated && wanted <= Wanted::AnyRun => {
-                Widening::new(self).finish(self, incumbent)?;
-                Ok(incumbent.as_optimum(Wanted::AnyRun))
-            }
-            Some(_) => sweep::optimum(self, aim, wanted, known),
-            None if !aim.is_estimated && !aim.is_monotone => whole::optimum(self, aim, wanted),
-            None => match search::optimum(self, incumbent, wanted) {
-                // The cost may have overflowed only on the way to a dead end, which working backwards ignores.
-                Err(Halt::Refused(Refusal::ScoreOverflow)) if !aim.is_monotone => whole::optimum(self, aim, wanted),
-                result => result,
-            },
+        if self.may_use(Method::WideningBeam) {
+            Widening::new(self).finish(self, incumbent)?;
+            return Ok(incumbent.as_optimum(Wanted::AnyRun));
         }
+        if self.space.plan.is_some() {
+            return sweep::optimum(self, aim, wanted, known);
+        }
+        if [Method::AStar, Method::Dijkstra, Method::BreadthFirst].into_iter().any(|method| self.may_use(method)) {
+            match search::optimum(self, incumbent, wanted) {
+                Err(Halt::Refused(Refusal::ScoreOverflow)) if self.may_use(Method::StoredGraph) => {
+                    self.observer.abandoned(Method::AStar, "a cost has overflowed");
+                }
+                result => return result,
+            }
+        }
+        whole::optimum(self, aim, wanted)
     }
 
     /// One pass that keeps this many states of each layer.

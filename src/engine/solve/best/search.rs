@@ -17,7 +17,7 @@ use super::incumbent::{Incumbent, NO_RUN};
 use super::labels::{Keeping, Labels, Parent, Status};
 use super::open::Open;
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Refusal};
+use crate::contract::{Attempt, Halt, Method, Refusal};
 use crate::engine::flow::Engine;
 use crate::engine::store::Link;
 
@@ -50,7 +50,7 @@ pub fn optimum(engine: &Engine, incumbent: &Incumbent, wanted: Wanted) -> Attemp
     let mut search = Search::new(engine, incumbent, wanted, Ties::for_finding(wanted))?;
     let is_sound = match search.run() {
         // A search that has lost its best run goes on to states that it would never have met, and to their errors.
-        Err(_) if search.may_have_lost_a_run() && !engine.watch.stopped() => false,
+        Err(Halt::Failed(_) | Halt::Refused(_)) if search.may_have_lost_a_run() && !engine.watch.stopped() => false,
         ended => ended?,
     };
     if !is_sound {
@@ -103,6 +103,7 @@ impl<'a> Search<'a> {
             if let Some(allowance) = self.deepening_allowance()
                 && self.deepen(bound, allowance)?
             {
+                engine.observer.won_by(Method::IdaStar);
                 return Ok(true);
             }
             let nodes = self.open.take(bound, if takes_all { usize::MAX } else { self.open.share_of_ties(bound) });
@@ -132,8 +133,8 @@ impl<'a> Search<'a> {
 
     /// Deepening is tried once while the search grows like a tree, and takes over for good if memory is running out.
     fn deepening_allowance(&self) -> Option<usize> {
-        let Labels { engine, aim, .. } = self.labels;
-        if !aim.is_estimated || engine.space.wants.scores || engine.is_game() || self.wanted > Wanted::AnyRun {
+        let engine = self.labels.engine;
+        if !engine.may_use(Method::IdaStar) {
             return None;
         }
         let states = self.labels.len();

@@ -6,7 +6,7 @@
 use super::acyclic;
 use super::aim::{Aim, Optimum, UNREACHED, Wanted};
 use crate::contract::{Attempt, Refusal};
-use crate::engine::flow::{Chart, Cycles, Engine};
+use crate::engine::flow::{Cycles, Engine, Explored};
 use crate::engine::store::{Graph, Link, Reversed};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -24,15 +24,11 @@ struct Backwards<'a> {
 }
 
 pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
-    let stored = match engine.chart(Cycles::NeedEdges)? {
-        Chart::Stored(explored) => Some(explored),
-        Chart::Bare(_) if wanted == Wanted::AllRuns => None,
-        Chart::Bare(survey) => match acyclic::optimum(engine, &survey, aim, wanted)? {
-            Ok(optimum) => return Ok(optimum),
-            Err(_) => None,
-        },
-    };
-    let mut graph = stored.map_or_else(|| engine.graph(), Ok)?.graph;
+    let stored = |explored: Explored| of_stored(engine, aim, wanted, explored.graph);
+    engine.backwards(Cycles::NeedEdges, stored, |survey| acyclic::optimum(engine, &survey, aim, wanted))
+}
+
+fn of_stored(engine: &Engine, aim: Aim, wanted: Wanted, mut graph: Graph) -> Attempt<Option<Optimum>> {
     let remaining = costs_to_goal(engine, aim, &graph)?;
     let cost = remaining[0];
     if cost == UNREACHED {

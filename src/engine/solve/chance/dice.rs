@@ -11,7 +11,7 @@ use dashu_ratio::RBig;
 
 /// How cycles are solved.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Method {
+pub enum LinearSolver {
     Elimination,
     /// Except for those of at most `small` states, those with at most `thin` at each distance, and those where it fails.
     Iteration {
@@ -56,10 +56,10 @@ impl Dice {
     }
 
     /// The ways to solve its cycles in floats, in the order in which to try them.
-    pub fn methods(&self, tuning: &Tuning) -> Vec<Method> {
-        let iteration = Method::Iteration { small: tuning.eliminated_states, thin: tuning.thin_cycle };
+    pub fn methods(&self, tuning: &Tuning) -> Vec<LinearSolver> {
+        let iteration = LinearSolver::Iteration { small: tuning.eliminated_states, thin: tuning.thin_cycle };
         let has_large_cycle = self.components.iter().any(|component| component.len() > tuning.eliminated_states);
-        has_large_cycle.then_some(iteration).into_iter().chain([Method::Elimination]).collect()
+        has_large_cycle.then_some(iteration).into_iter().chain([LinearSolver::Elimination]).collect()
     }
 
     pub(super) fn actions(&self, node: usize) -> impl Iterator<Item = Action> {

@@ -6,7 +6,7 @@
 use super::odds::Odds;
 use super::rolls::{Choices, Rolls};
 use super::worth::Objective;
-use crate::contract::{Attempt, Edges, Keys, Path, Refusal, Task};
+use crate::contract::{Attempt, Edges, Keys, Method, Path, Refusal, Task};
 use crate::engine::flow::Engine;
 use dashu_base::Gcd;
 use dashu_int::UBig;
@@ -46,6 +46,7 @@ impl Engine<'_> {
             runs.extend(run);
         }
         if runs.len() < count {
+            self.observer.abandoned(Method::Simulation, "too few runs meet the goal");
             let dice = Rc::new(self.dice(self.graph()?.graph, Choices::Refused)?);
             let odds = Odds::exactly(&dice, Objective::Success, self.watch)?;
             while runs.len() < count {

@@ -19,7 +19,7 @@ mod start;
 mod sure;
 mod worth;
 
-pub use dice::{Dice, Method};
+pub use dice::{Dice, LinearSolver};
 pub use number::Number;
 pub use odds::Odds;
 pub use rolls::Choices;

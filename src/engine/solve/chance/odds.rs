@@ -1,6 +1,6 @@
 //! The value of each state, and of each action there.
 
-use super::dice::{Dice, Method};
+use super::dice::{Dice, LinearSolver};
 use super::number::Number;
 use super::rolls::Action;
 use super::worth::Objective;
@@ -9,7 +9,7 @@ use std::rc::Rc;
 pub struct Odds<N> {
     pub dice: Rc<Dice>,
     pub objective: Objective,
-    pub(super) method: Method,
+    pub(super) method: LinearSolver,
     /// A score has none where no way to play is sure of the goal, and may have none where no such way leads.
     pub values: Vec<Option<N>>,
 }

@@ -1,7 +1,7 @@
 //! Gives every state its value, one component at a time, from the goal back to the start.
 
 use super::cycles::{Iteration, Trouble};
-use super::dice::{Dice, Method};
+use super::dice::{Dice, LinearSolver};
 use super::number::Number;
 use super::odds::Odds;
 use super::part::Places;
@@ -22,7 +22,7 @@ use std::rc::Rc;
 impl Odds<RBig> {
     pub fn exactly(dice: &Rc<Dice>, objective: Objective, watch: &Watch) -> Attempt<Odds<RBig>> {
         let solve_part = |iteration: &mut Iteration<RBig>| iteration.best_policy().map(drop);
-        solve(dice, objective, Method::Elimination, watch, solve_part).map_err(|trouble| match trouble {
+        solve(dice, objective, LinearSolver::Elimination, watch, solve_part).map_err(|trouble| match trouble {
             Trouble::Halt(halt) => halt,
             Trouble::Rounding => internal("exact numbers were rounded").into(),
         })
@@ -34,7 +34,7 @@ impl Odds<Rough> {
     pub fn roughly(
         dice: &Rc<Dice>,
         objective: Objective,
-        method: Method,
+        method: LinearSolver,
         means: Means,
     ) -> Attempt<Option<Odds<Rough>>> {
         let solve_part = |iteration: &mut Iteration<Rough>| {
@@ -55,7 +55,7 @@ impl Odds<Rough> {
 fn solve<N: Number>(
     dice: &Rc<Dice>,
     objective: Objective,
-    method: Method,
+    method: LinearSolver,
     watch: &Watch,
     solve_part: impl Fn(&mut Iteration<N>) -> Result<(), Trouble>,
 ) -> Result<Odds<N>, Trouble> {

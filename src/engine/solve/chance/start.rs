@@ -4,15 +4,11 @@ use super::dice::Dice;
 use super::number::Number;
 use super::worth::{Wager, Worth};
 use crate::contract::Attempt;
-use crate::engine::flow::{Chart, Cycles, Engine, Explored, Snag, Survey};
+use crate::engine::flow::{Engine, Explored, Snag, Survey};
 use crate::engine::store::NodeKeys;
 use std::marker::PhantomData;
 
 impl Engine<'_> {
-    pub fn chart_with_dice(&self) -> Attempt<Chart> {
-        self.chart(Cycles::LongNeedEdges)
-    }
-
     /// A score has no value if no way to play is sure of the goal.
     pub fn worth_of_start<N: Number>(&self, survey: &Survey, wager: Wager) -> Attempt<Result<Option<N>, Snag>> {
         self.pull_to_start(survey, &Worth { wager, long_chances: &self.expander.long_chances(), number: PhantomData })

@@ -5,7 +5,7 @@ use super::rules::Stuck;
 use super::solved::Solved;
 use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Edges, Keys, Task, Verdict};
+use crate::contract::{Attempt, Edges, Keys, Method, Task, Verdict};
 use crate::engine::flow::Engine;
 
 /// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.
@@ -33,28 +33,44 @@ pub enum Decided {
 impl Engine<'_> {
     /// Once a game has been searched, its `experience` shows that it is large, and makes the next search quicker.
     pub fn decide(&self, stuck: Stuck, key: &[u64], sought: Sought, experience: &mut Experience) -> Attempt<Decided> {
-        let is_large = !experience.is_empty();
-        let mut has_searched = false;
-        let mut search = || {
-            if std::mem::replace(&mut has_searched, true) {
-                return None;
-            }
-            match self.search_opening(stuck, key, sought, experience) {
-                Ok(opening) => Some(Ok(Decided::Searched(opening))),
-                Err(Stop::Halt(halt)) => Some(Err(halt)),
-                Err(Stop::Unsuited) => {
-                    *experience = Experience::default();
-                    None
-                }
-            }
-        };
-        if is_large && let Some(decided) = search() {
-            return decided;
+        if !self.may_use(Method::AlphaBeta) {
+            return self.solve(stuck).map(Decided::Listed);
         }
-        self.race(
-            |engine| Ok(engine.solve(stuck).map(Decided::Listed)),
-            |_, listed| Ok((listed > self.tuning.listed_positions).then(&mut search).flatten()),
-        )?
+        if !experience.is_empty() {
+            return match self.try_alpha_beta(stuck, key, sought, experience)? {
+                Some(decided) => Ok(decided),
+                None => self.solve(stuck).map(Decided::Listed),
+            };
+        }
+        let mut untried = Some(experience);
+        // Both sides give an attempt, so that an error of the search ends the listing too.
+        let rival = |_: &Engine, listed: usize| {
+            let experience = untried.take_if(|_| listed > self.tuning.listed_positions);
+            Ok(experience.and_then(|experience| self.try_alpha_beta(stuck, key, sought, experience).transpose()))
+        };
+        self.race(|engine| Ok(engine.solve(stuck).map(Decided::Listed)), rival)?
+    }
+
+    /// Gives `None` if the game doesn't suit it.
+    fn try_alpha_beta(
+        &self,
+        stuck: Stuck,
+        key: &[u64],
+        sought: Sought,
+        experience: &mut Experience,
+    ) -> Attempt<Option<Decided>> {
+        match self.search_opening(stuck, key, sought, experience) {
+            Ok(opening) => {
+                self.observer.won_by(Method::AlphaBeta);
+                Ok(Some(Decided::Searched(opening)))
+            }
+            Err(Stop::Halt(halt)) => Err(halt),
+            Err(Stop::Unsuited) => {
+                self.observer.abandoned(Method::AlphaBeta, "the game has a cycle or a mistake, or is better listed");
+                *experience = Experience::default();
+                Ok(None)
+            }
+        }
     }
 
     fn search_opening(

@@ -2,8 +2,9 @@
 
 use super::rules::{Code, Lead, Plies, Stuck};
 use super::stored::{self, judge_stuck};
-use crate::contract::{Attempt, Keys};
-use crate::engine::flow::{Chart, Cycles, Engine, Explored, Reached, Snag, Survey};
+use crate::base::diagnostic::internal;
+use crate::contract::{Attempt, Keys, Method};
+use crate::engine::flow::{Cycles, Engine, Explored, Reached, Snag, Survey};
 use crate::engine::store::Numbering;
 use std::marker::PhantomData;
 
@@ -41,35 +42,35 @@ impl Solved {
 impl Engine<'_> {
     pub fn solve(&self, stuck: Stuck) -> Attempt<Solved> {
         let cycles = if self.space.wants.scores { Cycles::NeedEdges } else { Cycles::AreSlow };
-        let solved = match self.chart(cycles)? {
-            Chart::Stored(explored) => Some(self.solve_stored(explored, stuck)?),
-            Chart::Bare(Survey::Graph(reached)) => self.solve_bare(*reached, stuck)?,
-            Chart::Bare(Survey::Sweep(_)) => None,
+        let pulled = |survey| match survey {
+            Survey::Graph(reached) => self.solve_bare(*reached, stuck),
+            Survey::Sweep(_) => Err(internal("a game is taken for a sweep").into()),
         };
-        solved.map_or_else(|| self.solve_stored(self.graph()?, stuck), Ok)
+        self.backwards(cycles, |explored| self.solve_stored(explored, stuck), pulled)
     }
 
     fn solved(&self, positions: Numbering, codes: Codes) -> Solved {
         Solved { positions, codes, is_scored: self.space.wants.scores }
     }
 
-    /// Gives `None` if the game has a mistake.
-    fn solve_bare(&self, reached: Reached, stuck: Stuck) -> Attempt<Option<Solved>> {
+    fn solve_bare(&self, reached: Reached, stuck: Stuck) -> Attempt<Result<Solved, Snag>> {
         let codes = match self.pull_codes::<i32>(&reached, stuck)? {
             Err(Snag::Unfit) => self.pull_codes::<i64>(&reached, stuck)?.map(Codes::Wide),
             narrow => narrow.map(Codes::Narrow),
         };
         match codes {
-            Ok(codes) => Ok(Some(self.solved(reached.numbering, codes))),
+            Ok(codes) => Ok(Ok(self.solved(reached.numbering, codes))),
             Err(Snag::Cycle) if !self.space.wants.scores => {
+                self.abandon_pull(Snag::Cycle);
                 if let Some(explored) = self.cyclic_graph_if_it_fits()? {
                     drop(reached);
-                    return self.solve_stored(explored, stuck).map(Some);
+                    return self.solve_stored(explored, stuck).map(Ok);
                 }
+                self.observer.abandoned(Method::StoredGraph, "the edges don't fit in memory");
                 let found = self.pull_in_rounds(reached, &Plies(stuck, PhantomData))?;
-                Ok(found.map(|(positions, codes)| self.solved(positions, Codes::Narrow(codes))))
+                Ok(found.map(|(positions, codes)| self.solved(positions, Codes::Narrow(codes))).ok_or(Snag::Unfit))
             }
-            Err(_) => Ok(None),
+            Err(snag) => Ok(Err(snag)),
         }
     }
 

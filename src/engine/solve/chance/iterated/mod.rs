@@ -7,7 +7,7 @@ mod idling;
 mod krylov;
 mod system;
 
-use super::dice::Method;
+use super::dice::LinearSolver;
 use super::number::{Interval, Number};
 use super::odds::Odds;
 use super::part::Part;
@@ -27,10 +27,10 @@ const WIDEST_GAP: f64 = 2e-9;
 /// Those in making a float of a fraction.
 const ROUNDINGS_IN_A_CHANCE: u32 = 3;
 
-impl Method {
+impl LinearSolver {
     /// Whether iteration should be tried.
     fn suits(self, part: &Part) -> bool {
-        matches!(self, Method::Iteration { small, thin } if part.len() > small && part.len() > thin * depth(part))
+        matches!(self, LinearSolver::Iteration { small, thin } if part.len() > small && part.len() > thin * depth(part))
     }
 }
 
