@@ -22,18 +22,29 @@
 //! # Ok::<(), trellis::Error>(())
 //! ```
 //!
-//! A [`Session`] keeps what it has worked out between questions. A [`Problem`] starts afresh each time.
+//! A [`Session`] keeps what it has worked out between questions.
 //!
 //! The library never prints or exits. Progress and warnings arrive as [`Event`]s.
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+// The command names the library as any other program does.
+extern crate self as trellis;
+
 mod api;
+#[allow(missing_docs, reason = "parts are `unstable`")]
 mod base;
 mod check;
+/// The `trellis` command. It alone prints.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[allow(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+pub mod cli;
+#[allow(missing_docs, reason = "it is `unstable`")]
 mod contract;
 mod crew;
 mod disk;
+#[allow(missing_docs, reason = "it is `unstable`")]
 mod engine;
 mod eval;
 mod input;
@@ -46,8 +57,7 @@ mod syntax;
 mod value;
 
 pub use api::{
-    Answer, Canceller, Diagnostic, Disk, Error, Format, Location, Play, Problem, Session, Settings, Solver, TestResult,
-    examples,
+    Answer, Canceller, Diagnostic, Disk, Error, Format, Location, Play, Session, Settings, TestResult, examples,
 };
 pub use base::choice::EngineChoice;
 pub use base::data::{Data, Integer};
@@ -63,4 +73,12 @@ pub mod unstable {
     pub use crate::base::tuning::Tuning;
     pub use crate::base::usage::{Technique, Usage};
     pub use crate::crew::{Peers, Team};
+
+    /// Enough to run the engine on a machine that has no language behind it.
+    pub mod engine {
+        pub use crate::base::diagnostic::Outcome;
+        pub use crate::base::watch::Watch;
+        pub use crate::contract::*;
+        pub use crate::engine::{Aim, Engine, Grouping, Means, Purpose, Sense, Stuck, Wanted, Workers};
+    }
 }

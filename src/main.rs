@@ -1,7 +1,5 @@
-//! The `trellis` command, built on the library's public interface alone.
-
-mod cli;
+//! The `trellis` command.
 
 fn main() -> std::process::ExitCode {
-    cli::main(std::env::args_os()).into()
+    trellis::cli::main(std::env::args_os()).into()
 }

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use trellis::unstable::{Draft, Tuning};
-use trellis::{Disk, EngineChoice, Event, Problem, Session, Settings};
+use trellis::{Disk, EngineChoice, Event, Session, Settings};
 
 const MODES: [(&str, EngineChoice, usize); 5] = [
     ("reference_1", EngineChoice::Reference, 1),
@@ -24,7 +24,8 @@ fn main() {
         for (mode, engine, threads) in MODES {
             let (name, path) = (format!("problem::{}::{mode}", stem(&path)), path.clone());
             trials.push(Trial::test(name, move || {
-                passes(&Problem::load(path)?, &Settings::new().engine(engine).threads(threads))
+                let settings = Settings::new().engine(engine).threads(threads);
+                passes(&Session::load(path, &settings)?, &settings)
             }));
         }
         let (name, own) = (format!("problem::{}::in_layers", stem(&path)), path.clone());
@@ -55,9 +56,9 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap().to_string_lossy().into_owned()
 }
 
-fn passes(problem: &Problem, settings: &Settings) -> Result<(), Failed> {
+fn passes(session: &Session, settings: &Settings) -> Result<(), Failed> {
     let mut outcomes = Vec::new();
-    problem.test(settings, false, |result| outcomes.extend(result.outcome));
+    session.test(settings, false, |result| outcomes.extend(result.outcome));
     if outcomes.is_empty() {
         return Err("it has no quick test".into());
     }
@@ -114,11 +115,9 @@ fn complains(path: &Path) -> Result<(), Failed> {
             }
         };
         let settings = Settings::new().engine(engine).on_event(listen);
-        let run = |problem: Problem| {
-            problem.solve(&settings, |solver| problem.asks().iter().try_for_each(|name| solver.ask(name).map(drop)))?
-        };
-        let error =
-            Problem::parse(path.file_name().unwrap(), &std::fs::read_to_string(path).unwrap()).and_then(run).err();
+        let run = |session: Session| session.asks().iter().try_for_each(|name| session.ask(name, &settings).map(drop));
+        let text = std::fs::read_to_string(path).unwrap();
+        let error = Session::parse(path.file_name().unwrap(), &text, &settings).and_then(run).err();
         messages
             .take()
             .into_iter()
@@ -137,16 +136,15 @@ fn complains(path: &Path) -> Result<(), Failed> {
 /// A snippet's tests must pass, and a `text` block right after it must be what it prints.
 fn snippet(block: &str) -> Result<(), Failed> {
     let (text, after) = block.split_once("```\n").unwrap();
-    let (problem, settings) = (Problem::parse("snippet.problem", text)?, Settings::new());
-    let answers = problem.solve(&settings, |solver| {
-        problem.asks().iter().map(|name| solver.ask(name)).collect::<Result<Vec<_>, _>>()
-    })??;
+    let settings = Settings::new();
+    let session = Session::parse("snippet.problem", text, &settings)?;
+    let answers = session.asks().iter().map(|name| session.ask(name, &settings)).collect::<Result<Vec<_>, _>>()?;
     match after.trim_start().strip_prefix("```text\n") {
         Some(shown) => {
             let printed: String = answers.iter().map(|answer| answer.to_text(Default::default()) + "\n").collect();
             assert_eq!(printed, shown.split("```").next().unwrap());
             Ok(())
         }
-        None => passes(&problem, &settings),
+        None => passes(&session, &settings),
     }
 }

@@ -3,7 +3,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Err(error) = trellis::Problem::parse("fuzz.problem", text) {
+    if let Err(error) = trellis::Session::parse("fuzz.problem", text, &trellis::Settings::new()) {
         assert!(!error.to_string().starts_with("error: internal error"), "{error}");
     }
 });

@@ -1,8 +1,6 @@
 //! The native part of the Python module `trellis`. It stands on the library's public interface alone.
 
 mod call;
-#[path = "../../src/cli/mod.rs"]
-mod cli;
 mod convert;
 
 use call::Options;
@@ -141,7 +139,7 @@ fn bundled() -> Vec<(&'static str, &'static str)> {
 /// Runs the command, and gives its exit status.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| cli::main(arguments))
+    py.detach(|| trellis::cli::main(arguments))
 }
 
 #[pymodule]

@@ -264,37 +264,3 @@ impl Desk {
         Ok(Answer::new(global.name.clone(), String::new(), shown))
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::base::events::Event;
-
-    #[test]
-    fn the_evaluator_takes_over_on_a_processor_without_a_back_end() {
-        stacker::grow(1 << 28, take_over);
-    }
-
-    fn take_over() {
-        let text = "model M { state x: 0..5000\nfor _ in 0..2 { step { choose by in 0..70; x += by } } }
-                    memo fn sum_to(k: 0..=300) -> int { if k == 0 { 0 } else { k + sum_to(k - 1) } }
-                    ask both = (count(M), sum(sum_to(k) for k in 0..=300))";
-        let mut recipe = Recipe::new("p.problem".into());
-        recipe.texts.insert(recipe.path.clone(), text.into());
-        let mut runtime = Runtime::new(Arc::new(Watch::new()));
-        runtime.compiler.describe_host = |_| Err("unsupported architecture".into());
-        let (sender, events) = std::sync::mpsc::channel();
-        runtime.monitor.listen(Some(Box::new(move |event| _ = sender.send(event))));
-        let mut desk = Desk::new(runtime);
-        desk.follow(&recipe).unwrap();
-
-        assert_eq!(desk.eval("both").unwrap().to_string(), format!("(4900, {})", 300 * 301 * 302 / 6));
-        assert_eq!(desk.runtime.compiler.compilations(), 0);
-        let warnings: Vec<String> = events
-            .try_iter()
-            .filter_map(|event| if let Event::Warning(text) = event { Some(text) } else { None })
-            .collect();
-        let [warning] = &warnings[..] else { panic!("it should warn once: {warnings:?}") };
-        assert!(warning.contains("no native code for this processor (unsupported architecture)"), "{warning}");
-    }
-}

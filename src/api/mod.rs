@@ -2,7 +2,7 @@
 //!
 //! A [`Session`] keeps its problem on a thread of its own, which has a deep stack and owns all the
 //! values. Each call is a job for that thread, while the calling one passes events on and watches the
-//! limits. [`Problem`] and [`Solver`] stand on a session.
+//! limits.
 
 mod advice;
 mod answer;
@@ -16,7 +16,6 @@ mod guests;
 mod names;
 mod parameters;
 mod play;
-mod problem;
 mod recipe;
 mod session;
 mod settings;
@@ -29,7 +28,6 @@ pub use disk::Disk;
 pub use error::{Diagnostic, Error, Location};
 pub use files::examples;
 pub use play::Play;
-pub use problem::{Problem, Solver};
 pub use session::Session;
 pub use settings::{Canceller, Settings};
 pub use testing::TestResult;

@@ -110,8 +110,16 @@ impl Session {
         settings: &Settings,
         work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
+        let mut worker = self.take_worker(settings)?;
+        let result = worker.call(settings, work);
+        let displaced = self.idle().replace(worker);
+        drop(displaced);
+        result
+    }
+
+    fn take_worker(&self, settings: &Settings) -> Result<Worker, Error> {
         let idle = self.idle().take();
-        let mut worker = match idle {
+        Ok(match idle {
             Some(worker) if worker.is_usable() => worker,
             spent => {
                 spent.into_iter().for_each(Worker::retire);
@@ -120,11 +128,7 @@ impl Session {
                 worker.call(settings, move |desk| desk.follow(&recipe))?;
                 worker
             }
-        };
-        let result = worker.call(settings, work);
-        let displaced = self.idle().replace(worker);
-        drop(displaced);
-        result
+        })
     }
 
     pub(super) fn call<T: Send + 'static>(
@@ -300,6 +304,15 @@ impl Session {
     #[doc(hidden)]
     pub fn usage(&self) -> Result<Arc<Usage>, Error> {
         self.on_thread(&Settings::new(), |desk| Ok(desk.runtime.usage.clone()))
+    }
+
+    /// For the project's own tests: acts as on a processor for which there is no back end.
+    #[doc(hidden)]
+    pub fn lose_back_end(&self) -> Result<(), Error> {
+        self.on_thread(&Settings::new(), |desk| {
+            desk.runtime.compiler.describe_host.set(|_| Err("unsupported architecture".into()));
+            Ok(())
+        })
     }
 
     /// Frees all that has been worked out. The parameters and the machine code stay.

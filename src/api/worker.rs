@@ -14,6 +14,7 @@ use crate::base::events::{Event, Progress};
 use crate::base::watch::{Cause, Watch};
 use crate::base::{limits, system};
 use crate::query::Runtime;
+use std::any::Any;
 use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -34,9 +35,12 @@ const WAITING_EVENTS: usize = 256;
 
 type Job = Box<dyn FnOnce(&mut Desk) + Send>;
 
-enum Message<T> {
+/// A job's result, of any type. One copy of the channel and the watchdog then serves all jobs.
+type Ended = Result<Box<dyn Any + Send>, Error>;
+
+enum Message {
     Event(Event),
-    Done(Result<T, Error>),
+    Done(Ended),
 }
 
 pub struct Worker {
@@ -118,6 +122,11 @@ impl Worker {
         settings: &Settings,
         work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
+        let ended = self.call_boxed(settings, Box::new(|desk| Ok(Box::new(work(desk)?))))?;
+        ended.downcast().map(|result| *result).map_err(|_| Error::plain(internal("a job's result has another type")))
+    }
+
+    fn call_boxed(&mut self, settings: &Settings, work: Box<dyn FnOnce(&mut Desk) -> Ended + Send>) -> Ended {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let sharers = 1 + settings.neighbours;
         let own_cores = || (self.default_threads.get_or_init(cores) / sharers).max(1);
@@ -199,7 +208,7 @@ impl<'a> Vigil<'a> {
     }
 
     /// Gives the job's own result, or an error if the job has been abandoned.
-    fn wait<T>(&mut self, messages: &Receiver<Message<T>>) -> Result<Result<T, Error>, Error> {
+    fn wait(&mut self, messages: &Receiver<Message>) -> Result<Ended, Error> {
         let mut next_look = Instant::now() + SAMPLING.start;
         loop {
             match messages.recv_timeout(next_look.saturating_duration_since(Instant::now())) {

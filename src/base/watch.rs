@@ -121,6 +121,12 @@ impl Drop for Within<'_> {
     }
 }
 
+impl Default for Watch {
+    fn default() -> Watch {
+        Watch::new()
+    }
+}
+
 impl Watch {
     pub fn new() -> Watch {
         Watch::sharing(Arc::default(), Arc::new(Budget::unlimited()), Phase::default())

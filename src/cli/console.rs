@@ -23,11 +23,10 @@ impl Console {
     }
 
     pub fn style(&self, full: bool) -> Style {
-        let mut style = Style::default();
-        style.colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
-        style.width = (std::io::stdout().is_terminal() && !full)
+        let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        let width = (std::io::stdout().is_terminal() && !full)
             .then(|| terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()));
-        style
+        Style { colour, width }
     }
 
     /// Writes a line, in which no character can command the terminal.
@@ -171,8 +170,10 @@ fn describe(statistics: &Statistics) -> String {
             format!("\n  this process wrote {written} to disk, read {read}, and sent {sent}")
         }
     };
+    let abandoned = statistics.abandoned.iter().map(|own| format!("  abandoned: {}, as {}\n", own.what, own.reason));
+    let methods = format!("{}  method: {}, as {}", abandoned.collect::<String>(), statistics.method, statistics.reason);
     format!(
-        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n  states per layer: {}\n  {given_up}{moved}",
+        "stats: {model}: {states} states in {:.3} s, peak memory {}, {compilations} routines compiled so far\n{methods}\n  states per layer: {}\n  {given_up}{moved}",
         elapsed.as_secs_f64(),
         bytes(*memory),
         sizes.join(" ")

@@ -24,6 +24,10 @@ impl<'a> Keys<'a> {
         self.words.len() / self.stride
     }
 
+    pub fn is_empty(self) -> bool {
+        self.words.is_empty()
+    }
+
     /// The same keys, `size` at a time.
     pub fn batches(self, size: usize) -> impl Iterator<Item = Keys<'a>> {
         self.words.chunks(size * self.stride).map(move |words| Keys { words, ..self })

@@ -16,6 +16,3 @@ pub use solve::{
 };
 pub use store::algebra::Amount;
 pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};
-
-#[cfg(test)]
-mod toy;

@@ -33,7 +33,7 @@ use crate::eval::{CompiledFunction, Evaluator, GeneralCode, Unit};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use native::{MachineCode, NativeFunction, Optimisation};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ const FEW_STEPS: usize = 8;
 type DescribeHost = fn(Optimisation) -> Result<OwnedTargetIsa, String>;
 
 pub struct Compiler {
-    pub describe_host: DescribeHost,
+    pub describe_host: Cell<DescribeHost>,
     host: OnceCell<Result<[OwnedTargetIsa; 2], String>>,
     code: RefCell<cache::CodeCache>,
     /// Why the system could not make or run machine code, until that has been reported.
@@ -54,7 +54,7 @@ pub struct Compiler {
 impl Compiler {
     pub fn new() -> Compiler {
         Compiler {
-            describe_host: native::host,
+            describe_host: Cell::new(native::host),
             host: OnceCell::new(),
             code: RefCell::default(),
             failure: RefCell::default(),
@@ -70,7 +70,8 @@ impl Compiler {
     }
 
     fn host(&self, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
-        let describe = || Ok([(self.describe_host)(Optimisation::None)?, (self.describe_host)(Optimisation::Speed)?]);
+        let describe =
+            || Ok([self.describe_host.get()(Optimisation::None)?, self.describe_host.get()(Optimisation::Speed)?]);
         match self.host.get_or_init(describe) {
             Ok([_, fast]) if wanted == Optimisation::Speed => Ok(fast),
             Ok([plain, _]) => Ok(plain),

@@ -2,7 +2,7 @@
 
 use crate::Folder;
 use proptest::prelude::*;
-use trellis::{Problem, Settings};
+use trellis::{Session, Settings};
 
 const ROWS: usize = 4;
 const COLS: usize = 5;
@@ -49,12 +49,12 @@ fn fits(fleet: &[Ship], known: &[Vec<char>]) -> bool {
 }
 
 fn answers(model: &str, known: Option<&[Vec<char>]>, names: &[&str]) -> Vec<String> {
-    let mut problem = Problem::load(format!("problems/{model}.problem")).unwrap();
+    let mut problem = Session::load(format!("problems/{model}.problem"), &Settings::new()).unwrap();
     let known = known.map(|known| ("known", known.iter().map(String::from_iter).collect::<Vec<_>>().join(",")));
     for (name, value) in
         [("rows", ROWS.to_string()), ("cols", COLS.to_string()), ("fleet", "1 1 1".into())].into_iter().chain(known)
     {
-        problem.set(name, &value).unwrap();
+        problem.set_from_text(name, &value, &Settings::new()).unwrap();
     }
     names.iter().map(|name| problem.ask(name, &Settings::new()).unwrap().to_string()).collect()
 }

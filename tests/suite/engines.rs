@@ -152,3 +152,21 @@ ask best = minimize(M(1)).value",
         insta::assert_snapshot!("intermediate_forms", text);
     });
 }
+
+#[test]
+fn the_evaluator_takes_over_on_a_processor_without_a_back_end() {
+    let text = "model M { state x: 0..5000\nfor _ in 0..2 { step { choose by in 0..70; x += by } } }
+                memo fn sum_to(k: 0..=300) -> int { if k == 0 { 0 } else { k + sum_to(k - 1) } }
+                ask both = (count(M), sum(sum_to(k) for k in 0..=300))";
+    let warnings = std::cell::RefCell::new(Vec::new());
+    let settings = trellis::Settings::new().on_event(|event| match event {
+        trellis::Event::Warning(text) => warnings.borrow_mut().push(text.clone()),
+        trellis::Event::Finished(statistics) => assert_eq!(statistics.compilations, 0),
+        _ => {}
+    });
+    let session = trellis::Session::parse("p.problem", text, &settings).unwrap();
+    session.lose_back_end().unwrap();
+    assert_eq!(session.ask("both", &settings).unwrap().to_string(), format!("(4900, {})", 300 * 301 * 302 / 6));
+    let [warning] = &warnings.take()[..] else { panic!("it should warn once") };
+    assert!(warning.contains("no native code for this processor (unsupported architecture)"), "{warning}");
+}

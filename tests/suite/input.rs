@@ -1,5 +1,5 @@
 use crate::Folder;
-use trellis::{Problem, Settings};
+use trellis::{Session, Settings};
 
 /// The ways in which editors and spreadsheets save one text.
 fn savings(text: &str) -> Vec<Vec<u8>> {
@@ -23,10 +23,14 @@ fn savings(text: &str) -> Vec<Vec<u8>> {
 }
 
 fn read(ty: &str, text: &str, from_file: bool) -> Result<String, String> {
-    let mut problem =
-        Problem::parse("p.problem", &format!("enum E {{ Red }}\nparam p: {ty} = error(\"unset\")")).unwrap();
-    let set = if from_file { problem.set_from_file("p", "data.txt", text.as_bytes()) } else { problem.set("p", text) };
-    set.map(|()| problem.ask("p", &Settings::new()).unwrap().to_string()).map_err(|error| error.to_string())
+    let settings = &Settings::new();
+    let source = format!("enum E {{ Red }}\nparam p: {ty} = error(\"unset\")");
+    let mut session = Session::parse("p.problem", &source, settings).unwrap();
+    let set = match from_file {
+        true => session.set_from_file("p", "data.txt", std::io::Cursor::new(text.to_owned()), settings),
+        false => session.set_from_text("p", text, settings),
+    };
+    set.map(|()| session.ask("p", settings).unwrap().to_string()).map_err(|error| error.to_string())
 }
 
 #[test]

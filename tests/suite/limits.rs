@@ -1,6 +1,10 @@
 use crate::{Folder, ended};
 use std::io::{BufRead, BufReader};
-use trellis::{ErrorKind, Event, Problem, Settings};
+use trellis::{ErrorKind, Event, Session, Settings};
+
+fn parse(text: &str) -> Result<Session, trellis::Error> {
+    Session::parse("p.problem", text, &Settings::new())
+}
 
 const GROWING: &str = "model M {
   state bits: [bool; 60]
@@ -65,10 +69,7 @@ fn a_run_can_be_cancelled() {
             canceller.cancel();
         }
     });
-    assert_eq!(
-        Problem::parse("p.problem", GROWING).unwrap().ask("second", &settings).unwrap_err().kind(),
-        ErrorKind::Limit
-    );
+    assert_eq!(parse(GROWING).unwrap().ask("second", &settings).unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn deep_or_doubling_programs_are_refused() {
         (format!("ask a = {}{{ 1 }}", "if true { 1 } else ".repeat(50_000)), "chains more than"),
         (format!("let a0 = 1\n{doubling}"), "type has more than"),
     ] {
-        let message = Problem::parse("p.problem", &text).err().unwrap().to_string();
+        let message = parse(&text).err().unwrap().to_string();
         assert!(message.contains(cause), "{message:.300}");
     }
 }
@@ -111,10 +112,7 @@ fn helpers_that_each_call_the_last_twice_are_checked_once() {
     let helpers: String = (1..80).map(|k| format!("fn h{k}() -> int {{ h{0}() + h{0}() }}\n", k - 1)).collect();
     let game = |first: &str| {
         let turn = "turn if h79() == 0 { First } else { Second }";
-        Problem::parse(
-            "p.problem",
-            &format!("game G {{ fn h0() -> int {{ {first} }}\n{helpers}{turn}\nmove m {{ }} }}"),
-        )
+        parse(&format!("game G {{ fn h0() -> int {{ {first} }}\n{helpers}{turn}\nmove m {{ }} }}"))
     };
     assert!(game("0").is_ok());
     assert!(game("int(mover == First)").err().unwrap().to_string().contains("can't call `h79`"));
@@ -125,7 +123,7 @@ fn long_and_nested_programs_are_read() {
     let chain: String = (0..20_000).map(|k| format!("let a{k} = a{} + 1\n", k + 1)).collect();
     let nested =
         (0..60).fold("0".to_owned(), |inner, _| format!("max(k for k in [if true {{ {inner} }} else {{ 1 }}])"));
-    let problem = Problem::parse("p.problem", &format!("{chain}let a20000 = {nested}")).unwrap();
+    let problem = parse(&format!("{chain}let a20000 = {nested}")).unwrap();
     assert_eq!(problem.ask("a0", &Settings::new()).unwrap().to_string(), "20000");
 }
 

@@ -15,6 +15,7 @@ mod manual;
 mod output;
 mod session;
 mod structure;
+mod toy;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -16,7 +16,7 @@ fn modules() -> BTreeMap<Name, String> {
             own.extend((stem != "mod").then(|| stem.to_owned()));
             if path.is_dir() {
                 add(&path, &own, found);
-            } else if !matches!(stem, "lib" | "main" | "tests" | "toy") {
+            } else if !matches!(stem, "lib" | "main" | "tests") {
                 let text = read_to_string(&path).unwrap();
                 let code = text.lines().take_while(|line| *line != "#[cfg(test)]");
                 found.insert(
@@ -149,6 +149,13 @@ fn the_engine_and_the_reports_know_nothing_of_the_language() {
             "{} words a message",
             module.join("/")
         );
+    }
+}
+
+#[test]
+fn the_command_uses_only_what_the_library_exports() {
+    for (module, code) in modules().iter().filter(|(module, _)| module[0] == "cli") {
+        assert!(!code.contains("crate::"), "{} reaches into the library", module.join("/"));
     }
 }
 

@@ -110,8 +110,7 @@ impl Errand {
         let session = self.draft.session(settings)?;
         match &self.task {
             Task::Ask(name) => {
-                let mut style = Style::default();
-                style.width = Some(WIDTH);
+                let style = Style { width: Some(WIDTH), ..Style::default() };
                 session.write(&session.ask(name, settings)?, Format::Text(style), settings)
             }
             Task::Tests(places) => {

@@ -15,7 +15,7 @@ pub struct Workers {
     /// The least work in a stretch.
     stretch: Cell<usize>,
     usage: Arc<Usage>,
-    pool: RefCell<Option<Rc<rayon::ThreadPool>>>,
+    pool: RefCell<Option<Rc<rayon_core::ThreadPool>>>,
     /// Why the threads could not be started, until that has been reported.
     failure: Cell<Option<String>>,
 }
@@ -37,8 +37,8 @@ fn linger() {
     }
     let mut idle_since = Instant::now();
     while idle_since.elapsed() < WORTH_SLEEPING {
-        match rayon::yield_now() {
-            Some(rayon::Yield::Executed) => idle_since = Instant::now(),
+        match rayon_core::yield_now() {
+            Some(rayon_core::Yield::Executed) => idle_since = Instant::now(),
             _ => std::thread::yield_now(),
         }
     }
@@ -74,10 +74,10 @@ impl Workers {
     }
 
     /// Without the other threads, the calling one does everything.
-    fn pool(&self) -> Option<Rc<rayon::ThreadPool>> {
+    fn pool(&self) -> Option<Rc<rayon_core::ThreadPool>> {
         let mut pool = self.pool.borrow_mut();
         if pool.is_none() {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1);
+            let builder = rayon_core::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1);
             match builder.stack_size(worker_stack_bytes(self.threads.get())).build() {
                 Ok(started) => *pool = Some(Rc::new(started)),
                 Err(error) => {
@@ -137,7 +137,7 @@ impl Workers {
                     work_off();
                     busy.fetch_sub(1, Ordering::Relaxed);
                     if !IS_LINGERING.get() {
-                        rayon::spawn(linger);
+                        rayon_core::spawn(linger);
                     }
                 });
             }

@@ -28,6 +28,9 @@ const fn modular(facts: Facts) -> Facts {
     Facts { has_modulus: true, ..facts }
 }
 
+/// A question, its facts, the methods in memory, the method in layers, and when it goes to disk.
+type Row<'a> = (Ask, Facts, &'a [Method], Option<Method>, Spilling);
+
 #[test]
 #[rustfmt::skip]
 fn each_question_gets_its_methods() {
@@ -35,7 +38,7 @@ fn each_question_gets_its_methods() {
     let long_tallied = Facts { has_lanes: true, ..sweep(5000) };
     let guided_sweep = Facts { has_estimate: true, ..SWEEP };
     let any_costs = Facts { is_monotone: false, ..SCORED };
-    let rows: &[(Ask, Facts, &[Method], Option<Method>, Spilling)] = &[
+    let rows: &[Row] = &[
         (Ask::Count, SWEEP, &[ForwardSweep], Some(ForwardSweep), WhenLarge),
         (Ask::Count, DICE, &[ForwardSweep], Some(ForwardSweep), WhenLarge),
         (Ask::Count, TALLIED, &[Lanes, ForwardSweep], Some(ForwardSweep), WhenFull),

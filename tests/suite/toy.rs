@@ -1,16 +1,10 @@
 //! Tests the engine on a machine that has no language behind it, as an example of the contract too.
 
-use super::{Aim, Engine, Grouping, Means, Purpose, Sense, Stuck, Wanted, Workers};
-use crate::base::diagnostic::Outcome;
-use crate::base::tuning::Tuning;
-use crate::base::usage::{Technique, Usage};
-use crate::base::watch::Watch;
-use crate::contract::{
-    Edges, Ending, Expand, Halt, Kernel, Keys, Plan, Player, Refusal, Space, Task, Unobserved, Verdict, Wants,
-};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use std::sync::Arc;
+use trellis::unstable::engine::*;
+use trellis::unstable::{Technique, Tuning, Usage};
 
 /// A state is one word.
 #[derive(Clone, Copy)]
@@ -44,7 +38,7 @@ impl Toy {
     fn answer<T: PartialEq + std::fmt::Debug>(
         &self,
         plan: Option<&[Plan]>,
-        ending: Ending,
+        (ending, is_searched): (Ending, bool),
         question: impl Fn(&Engine) -> T,
     ) -> (T, Arc<Usage>) {
         let wants = Wants { scores: ending != Ending::Judge, ..Wants::default() };
@@ -52,7 +46,7 @@ impl Toy {
             start: vec![0],
             key_bits: None,
             wants,
-            methods: [Method::Dijkstra].into_iter().filter(|_| is_monotone).collect(),
+            methods: [Method::Dijkstra].into_iter().filter(|_| is_searched).collect(),
             plan,
             ending,
             lanes: None,
@@ -119,7 +113,7 @@ fn a_sweep_counts_past_a_word_whatever_its_kernel_gives_up() {
         awkward: 7,
     };
     let plan = [Plan::Repeat { times: 100, body: vec![Plan::Step(0)] }];
-    let (total, usage) = coin.answer(Some(&plan), Ending::Goal, |engine| {
+    let (total, usage) = coin.answer(Some(&plan), (Ending::Goal, false), |engine| {
         engine.count_endings(None, Grouping::All).ok().map(|groups| groups[0].1.to_string())
     });
     // 100 choose 50.
@@ -133,7 +127,7 @@ fn a_sweep_counts_past_a_word_whatever_its_kernel_gives_up() {
 fn a_search_of_an_endless_graph_finds_the_first_best_run() {
     let doubling =
         Toy { moves: |n| vec![(n + 1, Some(1)), (2 * n, Some(1))], probe: |n| (n == 0b1101).into(), awkward: 3 };
-    let (found, _) = doubling.answer(None, Ending::Goal, |engine| {
+    let (found, _) = doubling.answer(None, (Ending::Goal, true), |engine| {
         let best = engine.optimum(LEAST, Wanted::Ties, None).ok()??;
         Some((best.cost, best.run?, best.ties?.ok()?))
     });
@@ -145,8 +139,8 @@ fn a_search_of_an_endless_graph_finds_the_first_best_run() {
 fn a_stored_graph_counts_its_runs() {
     let moves = |step| [(step + 1, Some(0)), (step + 2, Some(0))].into_iter().filter(|&(next, _)| next <= 30).collect();
     let stairs = Toy { moves, probe: |step| (step == 30).into(), awkward: 11 };
-    let (total, _) = stairs.answer(None, Ending::Goal, |engine| {
-        let sorted = engine.graph().ok()?.graph.in_levels(engine.watch).ok()?.ok()?;
+    let (total, _) = stairs.answer(None, (Ending::Goal, false), |engine| {
+        let sorted = engine.graph().ok()?.graph.in_levels(&Watch::new()).ok()?.ok()?;
         Some(engine.ways(sorted.levelled, Purpose::Count).ok()?.total())
     });
     // The 31st Fibonacci number.
@@ -157,7 +151,7 @@ fn a_stored_graph_counts_its_runs() {
 fn an_improving_cycle_is_refused_as_data() {
     let moves = |at| if at == 0 { vec![(1, Some(5))] } else { vec![(2, Some(0)), (1, Some(-1))] };
     let slide = Toy { moves, probe: |at| (at == 2).into(), awkward: 9 };
-    let (lasso, _) = slide.answer(None, Ending::Goal, |engine| {
+    let (lasso, _) = slide.answer(None, (Ending::Goal, false), |engine| {
         match engine.optimum(Aim { is_monotone: false, ..LEAST }, Wanted::Cost, None) {
             Err(Halt::Refused(Refusal::ImprovingCycle(Some(lasso)))) => Some((lasso.path, lasso.lead_in)),
             _ => None,
@@ -175,7 +169,7 @@ fn a_game_is_solved_from_its_verdicts() {
         let mover = if state.is_multiple_of(2) { Player::First } else { Player::Second };
         if state / 2 == 21 { Verdict::Won(mover.other()) } else { Verdict::ToMove(mover) }.code()
     };
-    let (best, _) = Toy { moves, probe, awkward: 5 }.answer(None, Ending::Judge, |engine| {
+    let (best, _) = Toy { moves, probe, awkward: 5 }.answer(None, (Ending::Judge, false), |engine| {
         let solved = engine.solve(Stuck::IsAnError).ok()?;
         let keeps_win = |by: &u64| solved.value(solved.positions.of(&[2 * by + 1])) == 1;
         Some((solved.positions.len(), (1..=3).filter(keeps_win).collect::<Vec<_>>()))
