@@ -53,7 +53,7 @@ use crate::base::tuning::Tuning;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::contract::{Player, Verdict};
-use crate::engine::{Means, Workers};
+use crate::engine::{Means, Symmetry, Workers};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Id, Member, Model, ModelId, Program, Question};
 use crate::kernel::{Compiler, Entries, Groundwork};
@@ -104,6 +104,18 @@ struct Services {
     traced: RefCell<HashMap<u32, usize>>,
     /// If there is a disk, or there are other processes.
     outfit: OnceCell<Outfit>,
+}
+
+/// What is kept with a model instance.
+#[derive(Default)]
+struct Hosted {
+    standings: policy::Standings,
+    /// Once it has been learnt, if it is a group.
+    symmetry: OnceCell<Option<Arc<Symmetry>>>,
+    /// Whether its proof has failed.
+    is_symmetry_flawed: Cell<bool>,
+    trusts: promises::Trusts,
+    tops: tallies::Tops,
 }
 
 /// All that a question can use.

@@ -8,20 +8,17 @@
 //! grows with the evaluator's work on the same code. Code that lacks a value for want of fuel is
 //! provisional, and is made again each time that the allowance has doubled.
 
-use super::Context;
-use super::promises::Trusts;
-use super::tallies::Tops;
+use super::{Context, Hosted};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
 use crate::contract::Wants;
-use crate::engine::Symmetry;
 use crate::eval::{GeneralCode, Unit};
 use crate::ir::ModelId;
 use crate::kernel::{Compiled, Job, NativeKernel, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -77,19 +74,8 @@ enum Standing {
 
 type KernelIfAny = Option<Arc<NativeKernel>>;
 
-type Standings = RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>;
-
-/// What is kept with an instance.
 #[derive(Default)]
-pub struct Hosted {
-    standings: Standings,
-    /// Once it has been learnt, if it is a group.
-    pub symmetry: OnceCell<Option<Arc<Symmetry>>>,
-    /// Whether its proof has failed.
-    pub is_symmetry_flawed: Cell<bool>,
-    pub trusts: Trusts,
-    pub tops: Tops,
-}
+pub struct Standings(RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>);
 
 impl<'a> Context<'a> {
     pub(super) fn surroundings(self, allowance: u64) -> Surroundings<'a> {
@@ -129,8 +115,8 @@ pub struct Kernels<'a> {
 }
 
 impl Kernels<'_> {
-    fn standings(&self) -> &Standings {
-        &self.subject.instance.hosted::<Hosted>().standings
+    fn standings(&self) -> &RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>> {
+        &self.subject.instance.hosted::<Hosted>().standings.0
     }
 
     fn standing(&self, job: &Job) -> Standing {

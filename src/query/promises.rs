@@ -4,11 +4,10 @@
 //! In a large one, a breach is looked for before the search and after it, and is an error.
 
 use super::consult::consult;
-use super::policy::Hosted;
 use super::refusals::Wording;
 use super::runs::{self, Run};
 use super::space::Needs;
-use super::{Context, Subject, cached, mismatch};
+use super::{Context, Hosted, Subject, cached, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Path};

@@ -1,8 +1,7 @@
 //! Whether a model's `symmetry` is in use, and what is said when it is false or can't be proved.
 
-use super::policy::Hosted;
 use super::refusals::Wording;
-use super::{Context, Subject, cached};
+use super::{Context, Hosted, Subject, cached};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::limits;
 use crate::engine::{Finding, Flaw, FlawKind, Symmetry};

@@ -5,12 +5,10 @@
 //! dense layer directly or squaring a long loop, are that method's own business.
 
 mod course;
-mod describe;
 #[cfg(test)]
 mod tests;
 
 pub use course::Course;
-pub use describe::plans_in_file;
 
 use crate::contract::Method::{self, *};
 use crate::engine::Wanted;
@@ -283,5 +281,31 @@ impl Plan {
             Some(step) if self.in_memory.contains(&step) => Spilling::WhenLarge,
             Some(_) => Spilling::WhenDue,
         }
+    }
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}, as {}", self.method.name(), self.reason)
+    }
+}
+
+impl Plan {
+    /// As `explain` prints it.
+    pub fn lines(&self) -> Vec<String> {
+        let line = |(place, step): (usize, &Step)| match place {
+            0 => step.to_string(),
+            _ if step.method.is_rival() => format!("beside that: {step}"),
+            _ => format!("failing that: {step}"),
+        };
+        let mut lines: Vec<String> = self.in_memory.iter().enumerate().map(line).collect();
+        lines.extend(self.merges_images.then(|| "one state stands for its images under `symmetry`".to_owned()));
+        let when = match self.spilling() {
+            Spilling::WhenLarge => "once it is large",
+            Spilling::WhenDue => "once memory is full, a checkpoint is due, or processes can share it",
+            Spilling::WhenFull | Spilling::Never => "once memory is full",
+        };
+        lines.extend(self.in_layers.map(|step| format!("with --disk or --mpi, {when}: {}", step.method.name())));
+        lines
     }
 }

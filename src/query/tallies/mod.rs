@@ -7,8 +7,7 @@
 mod goal;
 mod overrun;
 
-use super::policy::Hosted;
-use super::{Context, cached};
+use super::{Context, Hosted, cached};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::eval::{Evaluator, Instance};

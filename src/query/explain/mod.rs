@@ -1,6 +1,8 @@
 //! Describes a problem: its parameters and asks, its models' keys and plans, and what runs natively.
 
-use super::plan::plans_in_file;
+mod plans;
+
+use plans::plans_in_file;
 use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
 use super::{Context, Subject};

@@ -1,6 +1,6 @@
 //! Finds the questions that a file puts to a model, and writes out their plans for `explain`.
 
-use super::{Ask, Extent, Facts, Plan, Spilling, Step, plan};
+use crate::query::plan::{Ask, Extent, Facts, plan};
 use crate::base::diagnostic::Outcome;
 use crate::engine::Wanted;
 use crate::ir::{Expr, Kind, Member, ModelId, Program, Question, Type};
@@ -134,29 +134,4 @@ pub fn plans_in_file(context: Context, subject: &Subject) -> Outcome<Vec<String>
         headings.push(heading);
     }
     Ok(lines)
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}, as {}", self.method.name(), self.reason)
-    }
-}
-
-impl Plan {
-    fn lines(&self) -> Vec<String> {
-        let line = |(place, step): (usize, &Step)| match place {
-            0 => step.to_string(),
-            _ if step.method.is_rival() => format!("beside that: {step}"),
-            _ => format!("failing that: {step}"),
-        };
-        let mut lines: Vec<String> = self.in_memory.iter().enumerate().map(line).collect();
-        lines.extend(self.merges_images.then(|| "one state stands for its images under `symmetry`".to_owned()));
-        let when = match self.spilling() {
-            Spilling::WhenLarge => "once it is large",
-            Spilling::WhenDue => "once memory is full, a checkpoint is due, or processes can share it",
-            Spilling::WhenFull | Spilling::Never => "once memory is full",
-        };
-        lines.extend(self.in_layers.map(|step| format!("with --disk or --mpi, {when}: {}", step.method.name())));
-        lines
-    }
 }
