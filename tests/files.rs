@@ -7,7 +7,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use trellis::unstable::{Draft, Tuning};
+use trellis::unstable::{Draft, Technique, Tuning};
 use trellis::{Disk, EngineChoice, Event, Session, Settings};
 
 const MODES: [(&str, EngineChoice, usize); 5] = [
@@ -65,6 +65,9 @@ fn passes(session: &Session, settings: &Settings) -> Result<(), Failed> {
     Ok(outcomes.into_iter().collect::<Result<(), _>>()?)
 }
 
+/// Sweeps, a search and a game, whose tests must come to layers.
+const LAYERED: [&str; 7] = ["battleship", "connect_four", "dominoes", "kings", "pancake_sorting", "rook_paths", "tsp"];
+
 /// On a disk, on two processes with one, and on three without. Every question that gains by layers goes to them.
 fn passes_in_layers(path: &Path) -> Result<(), Failed> {
     let tuning = Tuning { spread_layer: 1, saved_layer: 1, opened_words: 1024, block_words: 16, ..Tuning::STANDARD };
@@ -80,7 +83,10 @@ fn passes_in_layers(path: &Path) -> Result<(), Failed> {
             }
             let mut outcomes = Vec::new();
             session.test(&settings(), false, |result| outcomes.extend(result.outcome));
-            outcomes.into_iter().collect::<Result<(), _>>()
+            outcomes.into_iter().collect::<Result<(), _>>()?;
+            let proof = if processes == 1 { Technique::Checkpoint } else { Technique::Sent };
+            assert!(session.usage()?.count(proof) > 0 || !LAYERED.contains(&&*stem(path)), "no layer was used");
+            Ok::<(), trellis::Error>(())
         })?;
     }
     Ok(())

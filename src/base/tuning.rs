@@ -1,8 +1,10 @@
-//! The sizes at which one way of working gives way to another. No answer depends on them.
+//! The sizes at which one way of working gives way to another, where the tests need to change them.
+//!
+//! No count or value depends on them. Which of several best runs `.any_run` gives may, and so may a tie in floats.
 
 use std::time::Duration;
 
-/// Every threshold of the engine and of the policy for compiling.
+/// Thresholds of the engine and of the policy for compiling.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuning {
     /// States expanded at a time, so that their edges stay in the cache.
@@ -88,6 +90,8 @@ pub struct Tuning {
     pub states_for_a_scout: usize,
     /// A question that took less time than this is not worth a file.
     pub worth_remembering: Duration,
+    /// Whether the integer form is run by its checked interpreter, in place of machine code.
+    pub interprets_form: bool,
 }
 
 impl Tuning {
@@ -134,6 +138,7 @@ impl Tuning {
         classes_for_a_part: 8,
         states_for_a_scout: 128,
         worth_remembering: Duration::from_millis(5),
+        interprets_form: false,
     };
 
     /// Lets a model of a few states take the paths that are meant for millions.
@@ -179,6 +184,7 @@ impl Tuning {
         classes_for_a_part: 1,
         states_for_a_scout: 0,
         worth_remembering: Duration::ZERO,
+        interprets_form: false,
     };
 }
 

@@ -1,11 +1,23 @@
 //! Counts how often each fast path is taken. As none changes an answer, only this can show it.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
-/// A fast path, or a retreat from one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Technique {
+macro_rules! techniques {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A fast path, or a retreat from one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Technique {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Technique {
+            pub const ALL: &[Technique] = &[$(Technique::$name,)*];
+        }
+    };
+}
+
+techniques! {
     /// Native code expanded a batch of states.
     NativeBatch,
     /// Native code gave a batch up, and the evaluator did it again.
@@ -14,12 +26,28 @@ pub enum Technique {
     NativeMemo,
     /// Its code gave a call up.
     GivenUpMemo,
+    /// A transition's integer form was given to the checked interpreter.
+    InterpretedForm,
+    /// So was that of a `memo fn`.
+    InterpretedMemo,
+    /// A `memo` table was indexed directly by native code.
+    FlatMemo,
+    /// A loop's first round was compiled ahead of the rest.
+    PeeledLoop,
     /// A function was compiled to general code.
     GeneralFunction,
     /// So was the rest of a loop.
     GeneralLoop,
     /// So was a transition, or a goal or the like.
     GeneralBody,
+    /// General code had the evaluator do one of its statements.
+    SlowStep,
+    /// It was made to read a known list or grid with one load.
+    FlatGrid,
+    /// It was made to loop through a written list without making it.
+    WrittenList,
+    /// Small keys are spelled out in the index of a set or a map. This is not counted.
+    InlineKeys,
     /// Its code went from a dropped branch to the next without returning.
     SkippedDrops,
     /// A thread's own evaluator expanded a batch.
@@ -28,6 +56,16 @@ pub enum Technique {
     SharedRounds,
     /// A transition was compiled with a table of results.
     Table,
+    /// Ranges showed that an operation can't overflow.
+    DroppedCheck,
+    /// Several fields were tested with one mask.
+    JointTest,
+    /// Neighbouring fields were copied with one shift.
+    MovedFields,
+    /// Both arms of a branch were computed, and one result selected.
+    Select,
+    /// An operation on a set was done on its bits.
+    SetsAsBits,
     /// Native code was made to hand an expression to an evaluator.
     Errand,
     /// Scattered bits were moved by tables.
@@ -42,6 +80,8 @@ pub enum Technique {
     Shards,
     /// A table's shards were split as it grew.
     SplitShards,
+    /// Each was read into the cache before it was probed.
+    WarmShards,
     /// A layer was expanded in several rounds.
     Rounds,
     /// Work was shared between threads.
@@ -54,6 +94,10 @@ pub enum Technique {
     Echoes,
     /// Tallies were kept out of the key.
     Lanes,
+    /// Totals were led past the states that have one edge, which does nothing.
+    IdleNodes,
+    /// Counts overflowed, and a step was done again with more words.
+    Widening,
     /// They went back into it, as the sweep's edges took too much memory.
     DroppedLanes,
     /// The goal was proved false above a counter's top.
@@ -140,10 +184,23 @@ pub enum Technique {
     ExactAfterFloats,
 }
 
-const TECHNIQUES: usize = Technique::ExactAfterFloats as usize + 1;
+/// The technique that this process does without, if any.
+static TURNED_OFF: AtomicU8 = AtomicU8::new(u8::MAX);
+
+impl Technique {
+    /// For `benches/ablation`, which lists those that heed it.
+    pub fn turn_off(self) {
+        TURNED_OFF.store(self as u8, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn is_on(self) -> bool {
+        TURNED_OFF.load(Relaxed) != self as u8
+    }
+}
 
 /// A counter for each [`Technique`], shared between threads.
-pub struct Usage([AtomicU64; TECHNIQUES]);
+pub struct Usage([AtomicU64; Technique::ALL.len()]);
 
 impl Default for Usage {
     fn default() -> Usage {
@@ -155,6 +212,12 @@ impl Usage {
     /// Counts one use.
     pub fn note(&self, technique: Technique) {
         self.add(technique, 1);
+    }
+
+    /// Whether it may be used. If so, that is counted as a use.
+    pub fn takes(&self, technique: Technique) -> bool {
+        self.add(technique, technique.is_on().into());
+        technique.is_on()
     }
 
     /// Counts several.

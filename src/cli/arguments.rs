@@ -3,6 +3,7 @@
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use trellis::unstable::Technique;
 
 /// Write a puzzle's rules; get exact counts, best solutions, heat maps, odds and winning strategies.
 #[derive(Parser)]
@@ -132,6 +133,12 @@ pub struct Run {
     /// Report states per layer, time and memory
     #[arg(long)]
     pub stats: bool,
+    /// Name the fast paths that were taken, for work on Trellis itself
+    #[arg(long, hide = true)]
+    pub techniques: bool,
+    /// Do without one of them
+    #[arg(long, hide = true, value_parser = technique)]
+    pub without: Option<Technique>,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]
@@ -199,6 +206,10 @@ pub enum Engine {
     Native,
     /// The plain evaluator alone
     Reference,
+}
+
+fn technique(name: &str) -> Result<Technique, String> {
+    Technique::ALL.iter().copied().find(|technique| format!("{technique:?}") == name).ok_or("no such technique".into())
 }
 
 fn assignment(text: &str) -> Result<(String, String), String> {

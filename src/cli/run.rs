@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use trellis::unstable::Team;
+use trellis::unstable::{Team, Technique};
 use trellis::{Disk, ErrorKind, Format, Session, Settings, Style};
 
 pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
@@ -20,6 +20,7 @@ pub fn settings<'c>(options: &Run, console: &'c Console) -> Settings<'c> {
 /// With a `team`, this is its leader.
 pub fn run(options: &Run, settings: &Settings, team: Option<&Arc<Team>>, console: &Console) -> Ending {
     console.interrupt_with_report(settings, options.scale.disk.is_some());
+    options.without.into_iter().for_each(Technique::turn_off);
     let mut session = load(&options.input, settings)?;
     if let Some(team) = team {
         session.lead(team, settings)?;
@@ -35,6 +36,11 @@ pub fn run(options: &Run, settings: &Settings, team: Option<&Arc<Team>>, console
             None => Report::prepare(&session, options, settings)?.make(&names, console),
         }
     });
+    if options.techniques {
+        let usage = session.usage()?;
+        let used: Vec<_> = Technique::ALL.iter().filter(|&&technique| usage.count(technique) > 0).collect();
+        console.say(&format!("{used:?}"))?;
+    }
     // The process is about to end, which frees the memory far faster.
     std::mem::forget(session);
     ending

@@ -15,7 +15,7 @@ pub enum Chance {
 /// Native code multiplies the chances of a branch into these two words. The denominator is zero until it rolls.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(transparent)]
-pub struct PackedChance([i64; 2]);
+pub struct PackedChance(pub [i64; 2]);
 
 impl Chance {
     #[inline]

@@ -5,6 +5,7 @@
 
 use super::{Branch, Course, Evaluator, Landmark};
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Usage;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
@@ -36,6 +37,8 @@ pub trait Host {
     /// For how long to time a comprehension's rounds, if there are threads to share them with.
     fn trial_before_sharing(&self) -> Option<Duration>;
 
+    fn usage(&self) -> &Usage;
+
     /// The time that the engine has taken so far.
     fn time_in_questions(&self) -> Duration;
 
@@ -43,6 +46,12 @@ pub trait Host {
 
     /// Has other evaluators do the rounds. Those that are missing from the results are still to do.
     fn share(&self, evaluator: &Evaluator, rounds: &Rounds) -> Vec<Option<Value>>;
+}
+
+impl Evaluator {
+    pub fn usage(&self) -> &Usage {
+        self.host.usage()
+    }
 }
 
 /// The rest of a comprehension's loop.

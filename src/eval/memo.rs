@@ -5,6 +5,7 @@ use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::profile::Spot;
 use crate::base::ranking::Ranking;
 use crate::base::system::prefer_huge_pages;
+use crate::base::usage::Technique;
 use crate::base::watch::Watch;
 use crate::ir::{FunctionId, Type};
 use crate::layout::{Bits, Domain, Layout, Place};
@@ -56,7 +57,10 @@ struct Flat {
 impl Flat {
     fn new(layout: &Layout, watch: &Watch) -> Option<Flat> {
         let count = Ranking::new(layout.domains.iter().map(Domain::size).collect::<Option<Vec<_>>>()?)?.count();
-        if !(1..=FLAT_CELLS).contains(&count) || !watch.budget.has_room(count as usize * 8) {
+        if !(1..=FLAT_CELLS).contains(&count)
+            || !watch.budget.has_room(count as usize * 8)
+            || !Technique::FlatMemo.is_on()
+        {
             return None;
         }
         let digit = |leaf: &Place| match leaf {
@@ -88,6 +92,13 @@ impl Memo {
     /// Where the flat table starts and how it is indexed, for generated code. The table never moves.
     pub fn flat_table(&self) -> Option<(i64, &Ranking)> {
         self.flat.as_ref().map(|flat| (flat.cells.borrow_mut().as_mut_ptr() as i64, &flat.ranking))
+    }
+
+    /// The cell of the flat table that is at this address, if any is.
+    pub fn cell_at(&self, address: i64) -> Option<u64> {
+        let cells = self.flat.as_ref()?.cells.borrow();
+        let offset = usize::try_from(address.checked_sub(cells.as_ptr() as i64)?).ok()?;
+        cells.as_chunks().0.get(offset / 8).filter(|_| offset % 8 == 0).copied().map(u64::from_ne_bytes)
     }
 
     #[inline]

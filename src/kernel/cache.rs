@@ -6,6 +6,7 @@
 use super::form::{Operand, Register, Routine, Statement, ZERO};
 use super::native::MachineCode;
 use crate::base::ids::Id;
+use crate::base::usage::Technique;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use hashbrown::HashMap;
 use std::sync::Arc;
@@ -35,6 +36,10 @@ impl CodeCache {
         mut routine: Routine,
         many_alike: bool,
     ) -> Result<(Arc<MachineCode>, Vec<i64>), String> {
+        let many_alike = many_alike && Technique::SharedCode.is_on();
+        if !Technique::SharedCode.is_on() {
+            self.entries.clear();
+        }
         let mut constants = Vec::new();
         let divisors = divisors(&routine);
         routine.each_operand(&mut |operand| {

@@ -12,6 +12,7 @@ mod codegen;
 mod errand;
 mod form;
 mod general;
+mod interpreter;
 mod job;
 mod lower;
 mod native;
@@ -32,7 +33,7 @@ use crate::contract::Wants;
 use crate::eval::{CompiledFunction, Evaluator, GeneralCode, Unit};
 use crate::ir::FunctionId;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use native::{MachineCode, NativeFunction, Optimisation};
+use native::{Backend, InterpretedFunction, MachineCode, NativeFunction, Optimisation};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -104,20 +105,25 @@ impl Compiler {
         let Compiled { code, is_provisional } = lower::transition(surroundings, subject, job)?;
         let compilations = self.compilations();
         let code = code.and_then(|lowered| {
-            let (code, constants) = self
-                .host_for(&lowered.routine, optimisation)
-                .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
-                .map_err(|reason| self.failed(reason))?;
-            surroundings.usage.add(Technique::SharedCode, (self.compilations() == compilations).into());
+            let code = if surroundings.is_interpreted {
+                surroundings.evaluator.usage().note(Technique::InterpretedForm);
+                Backend::Interpreted(lowered.routine)
+            } else {
+                let (code, constants) = self
+                    .host_for(&lowered.routine, optimisation)
+                    .and_then(|isa| self.code.borrow_mut().code(isa, lowered.routine, many_alike))
+                    .map_err(|reason| self.failed(reason))?;
+                surroundings.evaluator.usage().add(Technique::SharedCode, (self.compilations() == compilations).into());
+                Backend::Machine(code, constants)
+            };
             Ok(Arc::new(NativeKernel {
                 code,
-                constants,
                 source_width: format.source_width(job.task()),
                 target_width: if is_probe { 0 } else { format.field_width() },
                 columns: if is_probe { Wants { scores: true, ..Wants::default() } } else { wants },
                 watch: surroundings.evaluator.watch.clone(),
-                _tables: lowered.tables,
-                _tally_flag: instance.tally_passed.clone(),
+                tables: lowered.tables,
+                tally_flag: instance.tally_passed.clone(),
                 errands: lowered.errands,
             }))
         });
@@ -155,14 +161,22 @@ impl Compiler {
         let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
         let width = surroundings.evaluator.memo(id)?.layout.width;
         let Compiled { code, is_provisional } = lower::function(surroundings, id)?;
+        callees.extend(code.iter().flat_map(|lowered| &lowered.callees));
+        let memos = callees.iter().map(|&id| surroundings.evaluator.memo(id).map(|memo| Rc::downgrade(&memo)));
+        let memos = if surroundings.is_interpreted { Some(memos.collect::<Outcome<_>>()?) } else { None };
         let code = code.and_then(|lowered| {
-            callees.extend(lowered.callees);
+            if let Some(memos) = memos {
+                surroundings.evaluator.usage().note(Technique::InterpretedMemo);
+                let watch = surroundings.evaluator.watch.clone();
+                let function = InterpretedFunction { routine: lowered.routine, tables: lowered.tables, memos, watch };
+                return Ok(Box::new(function) as Box<dyn CompiledFunction>);
+            }
             // The optimiser repeats cheap operations inside loops, which slows a recurrence.
             let code = self
                 .host_for(&lowered.routine, Optimisation::None)
                 .and_then(|isa| MachineCode::compile(isa.clone(), &lowered.routine))
                 .map_err(|reason| self.failed(reason))?;
-            surroundings.usage.note(Technique::NativeMemo);
+            surroundings.evaluator.usage().note(Technique::NativeMemo);
             Ok(Box::new(NativeFunction { code, width, _tables: lowered.tables }) as Box<dyn CompiledFunction>)
         });
         Ok(Compiled { code, is_provisional })

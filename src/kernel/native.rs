@@ -4,10 +4,11 @@ use super::abi::{Batch, Errands, Status};
 use super::codegen::{relay_signature, translate, translate_relay};
 use super::errand::{Errand, Runner};
 use super::form::Routine;
+use super::interpreter::{self, Memory};
 use crate::base::source::Span;
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
-use crate::eval::{CompiledFunction, Evaluator, Instance};
+use crate::eval::{CompiledFunction, Evaluator, Instance, Memo};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Signature};
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -15,6 +16,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError};
+use std::rc::Weak;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
@@ -118,17 +120,23 @@ impl MachineCode {
     }
 }
 
-/// A transition's code with the constants for one step, and everything whose address it holds.
+/// How a transition's routine is run.
+pub enum Backend {
+    /// With the constants for one step.
+    Machine(Arc<MachineCode>, Vec<i64>),
+    Interpreted(Routine),
+}
+
+/// A transition's code, and everything whose address it holds.
 pub struct NativeKernel {
-    pub(super) code: Arc<MachineCode>,
-    pub(super) constants: Vec<i64>,
+    pub(super) code: Backend,
     pub(super) source_width: usize,
     /// Zero for a probe.
     pub(super) target_width: usize,
     pub(super) columns: Wants,
     pub(super) watch: Arc<Watch>,
-    pub(super) _tables: Vec<Arc<[i64]>>,
-    pub(super) _tally_flag: Arc<AtomicBool>,
+    pub(super) tables: Vec<Arc<[i64]>>,
+    pub(super) tally_flag: Arc<AtomicBool>,
     pub(super) errands: Vec<Arc<Errand>>,
 }
 
@@ -158,6 +166,31 @@ impl NativeKernel {
     }
 
     fn run(&self, keys: Keys, edges: &mut Edges, errands: Errands) -> bool {
+        match &self.code {
+            Backend::Machine(code, constants) => self.run_machine_code(code, constants, keys, edges, errands),
+            Backend::Interpreted(routine) => self.interpret(routine, keys, edges, errands),
+        }
+    }
+
+    fn interpret(&self, routine: &Routine, keys: Keys, edges: &mut Edges, errands: Errands) -> bool {
+        edges.clear();
+        let NativeKernel { tables, watch, tally_flag, .. } = self;
+        keys.words.chunks_exact(keys.stride).zip(0..).all(|(record, source)| {
+            record.get(..self.source_width).is_some_and(|key| {
+                let memory = Memory { key, tables, memos: &[], watch, tally_flag: Some(tally_flag) };
+                interpreter::run(routine, &memory, errands, source, edges).is_some()
+            })
+        })
+    }
+
+    fn run_machine_code(
+        &self,
+        code: &MachineCode,
+        constants: &[i64],
+        keys: Keys,
+        edges: &mut Edges,
+        errands: Errands,
+    ) -> bool {
         let mut capacity = edges.sources.capacity().max(keys.len() * 2).max(16);
         while keys.stride >= self.source_width && capacity < u32::MAX as usize {
             let rows = |wanted: bool| if wanted { capacity } else { 0 };
@@ -166,7 +199,7 @@ impl NativeKernel {
                 keys: keys.words.as_ptr(),
                 stride_bytes: keys.stride * 8,
                 count: keys.len(),
-                constants: self.constants.as_ptr(),
+                constants: constants.as_ptr(),
                 edge_capacity: capacity,
                 mark_capacity: rows(self.columns.marks),
                 sources: room(&mut edges.sources, capacity),
@@ -182,7 +215,7 @@ impl NativeKernel {
             // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
             // flags that `self` keeps alive, at indices that the lowering has bounded. It writes
             // only the columns that it was made for, and checks the capacities before each row.
-            let status = unsafe { (self.code.entry)((&raw mut batch).cast()) };
+            let status = unsafe { (code.entry)((&raw mut batch).cast()) };
             if status == Status::Finished as u64 {
                 let rows = |wanted: bool| if wanted { batch.edge_count } else { 0 };
                 // SAFETY: the code has written every one of these rows, within the room made above.
@@ -223,5 +256,20 @@ impl CompiledFunction for NativeFunction {
         // SAFETY: the code only reads the key, whose length the slicing checks, its own tables, and
         // `memo` tables at indices made of digits that it has checked against their domains.
         unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }
+    }
+}
+
+pub struct InterpretedFunction {
+    pub routine: Routine,
+    pub tables: Vec<Arc<[i64]>>,
+    pub memos: Vec<Weak<Memo>>,
+    pub watch: Arc<Watch>,
+}
+
+impl CompiledFunction for InterpretedFunction {
+    fn call(&self, key: &[u64]) -> u64 {
+        let InterpretedFunction { routine, tables, memos, watch } = self;
+        let memory = Memory { key, tables, memos, watch, tally_flag: None };
+        interpreter::run(routine, &memory, &mut |_, _| None, 0, &mut Edges::default()).unwrap_or(Status::GaveUp as u64)
     }
 }

@@ -81,7 +81,8 @@ impl<'a> Deputies<'a> {
         states: usize,
     ) -> Outcome<Option<Arc<dyn Kernel>>> {
         let context = self.kernels.context;
-        let pays = context.runtime.workers.stretches(states) > 1
+        let pays = Technique::Deputies.is_on()
+            && context.runtime.workers.stretches(states) > 1
             && self.branches.get() + states >= context.tuning().worth_deputies;
         // A deputy spends no fuel here, so a speculation can't use one.
         if !(pays || self.appointment.borrow().is_some()) || context.evaluator.fuel.is_speculating() {

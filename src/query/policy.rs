@@ -82,8 +82,8 @@ impl<'a> Context<'a> {
         Surroundings {
             evaluator: self.evaluator,
             groundwork: &self.services.groundwork,
-            usage: &self.runtime.usage,
             allowance,
+            is_interpreted: self.tuning().interprets_form,
         }
     }
 

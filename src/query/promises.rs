@@ -46,7 +46,7 @@ impl<'a> Promises<'a> {
             let [estimate, preference] = self.breaches(&scrutiny)?;
             let trust = Trust {
                 estimate: self.aim.is_estimated && estimate.is_none(),
-                preferences: preference.is_none() && self.has_preferences(),
+                preferences: preference.is_none() && self.has_preferences() && Technique::Dominance.is_on(),
                 is_small: scrutiny.is_whole,
                 best: RefCell::new(scrutiny.best),
                 is_probed: Cell::new(scrutiny.is_whole),

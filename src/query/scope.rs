@@ -8,6 +8,7 @@ use super::{Context, Runtime, Services, rounds};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
+use crate::base::usage::Technique;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
@@ -115,7 +116,12 @@ impl Host for Services {
 
     fn trial_before_sharing(&self) -> Option<Duration> {
         let Runtime { workers, policy, tuning, .. } = &*self.runtime;
-        (workers.threads() > 1 && policy.choice.get() == EngineChoice::Auto).then(|| tuning.get().sharing_trial)
+        (workers.threads() > 1 && policy.choice.get() == EngineChoice::Auto && Technique::SharedRounds.is_on())
+            .then(|| tuning.get().sharing_trial)
+    }
+
+    fn usage(&self) -> &Usage {
+        &self.runtime.usage
     }
 
     fn time_in_questions(&self) -> Duration {

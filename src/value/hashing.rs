@@ -1,6 +1,7 @@
 //! The hash of a value, and the [`Badge`] by which a set or a map finds a key.
 
 use super::Value;
+use crate::base::usage::Technique;
 use std::hash::{Hash, Hasher};
 
 /// The same in every run, so that nothing that goes by a hash can differ between two.
@@ -79,6 +80,7 @@ impl Badge {
     #[inline(always)]
     pub fn of(key: &Value) -> Badge {
         let spelled = match key {
+            _ if !Technique::InlineKeys.is_on() => None,
             Value::Int(_) => Badge::of_numbers([key]),
             Value::Tuple(parts) => match &parts[..] {
                 [a, b] => Badge::of_numbers([a, b]),

@@ -107,15 +107,18 @@ pub fn hold_to(
         prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
         // With this, no transition gets native code, and all soon get general code.
         let general = Tuning { worth_compiling: 1 << 20, fuel_worth_compiling: generator.below(4) as u64, ..tuning };
-        for (engine, tuning) in
-            [(EngineChoice::Native, tuning), (EngineChoice::Auto, generator.pick(&[tuning, general]))]
-        {
+        // The checked interpreter goes first, to catch a bad load before machine code makes it.
+        for (engine, tuning) in [
+            (EngineChoice::Native, Tuning { interprets_form: true, ..tuning }),
+            (EngineChoice::Native, tuning),
+            (EngineChoice::Auto, generator.pick(&[tuning, general])),
+        ] {
             let answer =
                 Trial::random(engine, tuning, generator).ask(&text, outcomes)?.map_err(|error| error.to_string());
             if engine == EngineChoice::Native
                 && answer.as_ref().is_err_and(|error| error.contains("can't run natively"))
             {
-                outcomes.fallbacks.update(|count| count + 1);
+                outcomes.fallbacks.update(|count| count + u64::from(!tuning.interprets_form));
             } else {
                 prop_assert_eq!(&answer, &reference, "{:?}, on\n{}", engine, text);
             }

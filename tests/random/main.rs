@@ -41,10 +41,20 @@ use trellis::unstable::Technique::*;
 fn every_engine_agrees_with_a_listing_of_the_runs() {
     let compiling =
         [NativeBatch, GivenUpBatch, NativeMemo, Table, SharedCode, GeneralBody, SkippedDrops, Deputies, Errand];
-    let packing = [Shuffle, WordOrder];
+    let packing = [
+        InterpretedForm,
+        InterpretedMemo,
+        Shuffle,
+        WordOrder,
+        DroppedCheck,
+        JointTest,
+        MovedFields,
+        Select,
+        SetsAsBits,
+    ];
     let spreading =
         [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring, CappedCounter, HarmlessOverrun];
-    let streaming = [StatesAsBits, Pull, CarriedChances];
+    let streaming = [StatesAsBits, Pull, CarriedChances, WarmShards, IdleNodes];
     let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =
         try_cases(&[&compiling[..], &packing, &spreading, &streaming, &layering].concat(), |generator, outcomes| {
@@ -73,7 +83,7 @@ fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
 
 #[test]
 fn dense_sweeps_agree_with_a_plain_map() {
-    try_cases(&[DirectIndex, Echoes, Combining], |generator, outcomes| {
+    try_cases(&[DirectIndex, Echoes, Combining, Widening], |generator, outcomes| {
         hold_to(ledgers::random(generator), generator, outcomes)
     });
 }
@@ -99,9 +109,11 @@ fn loops_over_lists_and_records_agree_with_a_plain_map() {
 
 #[test]
 fn general_code_agrees_with_an_oracle_that_copies_everything() {
-    try_cases(&[GeneralFunction, GeneralLoop, GivenUpMemo], |generator, outcomes| {
-        hold_to(programs::random(generator), generator, outcomes)
-    });
+    let general = [GeneralFunction, GeneralLoop, SlowStep, FlatGrid, WrittenList];
+    try_cases(
+        &[&general[..], &[GivenUpMemo, InterpretedMemo, FlatMemo, PeeledLoop]].concat(),
+        |generator, outcomes| hold_to(programs::random(generator), generator, outcomes),
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod commands;
 mod drawing;
 mod editing;
 mod engines;
+mod fast_paths;
 mod formatting;
 mod input;
 mod instances;

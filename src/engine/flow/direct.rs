@@ -121,7 +121,10 @@ impl Direct {
     fn look(&mut self, engine: &Engine, layer: &Table, allowance: Allowance) -> Option<Frame> {
         let states = layer.len();
         self.steps_to_wait = self.steps_to_wait.saturating_sub(1);
-        if states < engine.tuning.direct_states || (self.steps_to_wait > 0 && states < 2 * self.last_size) {
+        if !Technique::DirectIndex.is_on()
+            || states < engine.tuning.direct_states
+            || (self.steps_to_wait > 0 && states < 2 * self.last_size)
+        {
             return None;
         }
         self.last_wait = (2 * self.last_wait).clamp(1, LONGEST_WAIT);
@@ -151,7 +154,7 @@ impl Direct {
             desk.sheet.clear();
             desk.echoes_merged = 0;
         });
-        let may_echo = engine.space.loose_bits != 0;
+        let may_echo = engine.space.loose_bits != 0 && Technique::Echoes.is_on();
         let batches = engine.batches(&layer.slices());
         engine.drive_within(most_sheets, task, &batches, &mut self.desks, &|desk: &mut Desk, batch, edges| {
             desk.take(Bounds { frame, most_pages }, may_echo, loops, batch, edges);

@@ -41,7 +41,6 @@ impl<'a> Engine<'a> {
     pub fn new(space: &'a Space, expander: &'a dyn Expand, observer: &'a dyn Observer, means: Means<'a>) -> Engine<'a> {
         let Means { workers, watch, usage, tuning } = means;
         let lanes = space.lanes.as_ref().map(Lanes::new);
-        usage.add(Technique::Lanes, lanes.is_some().into());
         Engine {
             space,
             expander,

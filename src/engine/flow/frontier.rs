@@ -137,9 +137,9 @@ impl Frontier {
     fn flatten_if_dense(&mut self, engine: &Engine) -> Outcome<()> {
         if let Numbers::Hashed(_) = self.numbers
             && let Some(keys) = engine.keys_if_dense(self.len(), engine.tuning.keys_for_a_state / DENSER_THAN_BITS)
+            && engine.usage.takes(Technique::FlatNumbers)
         {
             engine.watch.charge(keys * size_of::<u32>())?;
-            engine.usage.note(Technique::FlatNumbers);
             let mut numbers = vec![0; keys];
             self.keys.words.iter().zip(1..).for_each(|(&key, number)| numbers[key as usize] = number);
             self.numbers = Numbers::Flat(numbers);

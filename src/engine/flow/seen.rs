@@ -124,9 +124,9 @@ impl Seen {
     fn become_bits_if_dense(&mut self, engine: &Engine) -> Outcome<()> {
         if let Form::Hashed(growing) = &self.form
             && let Some(keys) = engine.keys_if_dense(self.len, engine.tuning.keys_for_a_state)
+            && engine.usage.takes(Technique::StatesAsBits)
         {
             engine.watch.charge(keys / 8)?;
-            engine.usage.note(Technique::StatesAsBits);
             let mut bits = vec![0; keys.div_ceil(32)];
             growing.table.records().for_each(|key| bits[key[0] as usize / 32] |= 1 << (key[0] % 32));
             self.form = Form::Bits(bits);

@@ -99,7 +99,7 @@ impl Engine<'_> {
             // Each round reads the whole table, and may index it again, which only a large round repays.
             let repaying = if table.lasting { table.len() / 2 } else { table.len().max(2 * states) };
             let edges = repaying.max(tuning.round_words / table.stride());
-            let mut sources = edges / (workspace.fan_out + 1);
+            let mut sources = if Technique::Rounds.is_on() { edges / (workspace.fan_out + 1) } else { states };
             if let Some(most) = workspace.most_words {
                 sources = sources.min(most / table.stride() / (workspace.fan_out + 1));
                 if workspace.rounds == 1 {
@@ -212,7 +212,8 @@ impl Engine<'_> {
         is_linked: bool,
     ) -> Vec<Merge<'t>> {
         let &mut Table { width, lasting, .. } = table;
-        let indexing = Indexing { lasting, sparseness: 2, cold: lasting && table.shards.len() > CACHED_SHARDS };
+        let cold = lasting && table.shards.len() > CACHED_SHARDS && self.usage.takes(Technique::WarmShards);
+        let indexing = Indexing { lasting, sparseness: 2, cold };
         let mut merges: Vec<Merge> =
             table.shards.iter_mut().map(|shard| Merge { shard, arrivals: Vec::new(), overflowed: false }).collect();
         let watch = self.watch;

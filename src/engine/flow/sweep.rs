@@ -5,6 +5,7 @@ use super::direct::{Direct, Directly};
 use super::records::RecordLoops;
 use super::spread::Workspace;
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::store::table::Table;
 
@@ -109,8 +110,10 @@ impl Sweep {
         if workspace.combining && workspace.scattered * 2 > workspace.edges {
             self.loose_bits = 0;
         }
-        workspace.combining =
-            self.loose_bits != 0 && self.spare.shards.len() > 1 && workspace.edges >= 3 * self.spare.len();
+        workspace.combining = Technique::Combining.is_on()
+            && self.loose_bits != 0
+            && self.spare.shards.len() > 1
+            && workspace.edges >= 3 * self.spare.len();
         Ok(true)
     }
 

@@ -86,8 +86,7 @@ impl Engine<'_> {
             }
             left -= 1;
             since_kept += 1;
-            if run.key == kept.key && left >= since_kept {
-                self.usage.note(Technique::SkippedPeriods);
+            if run.key == kept.key && left >= since_kept && self.usage.takes(Technique::SkippedPeriods) {
                 run.repeat_since(&kept, left / since_kept);
                 left %= since_kept;
             } else if since_kept == patience {

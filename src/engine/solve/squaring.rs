@@ -37,7 +37,7 @@ impl Engine<'_> {
         // For each state, squaring takes size^2 * log(times) products.
         let stepping = self.tuning.products_for_a_step * times as f64 * length as f64;
         let most = ((stepping / (times as f64).log2().max(1.0)).sqrt() as usize).min(MOST_STATES);
-        if layer.len() > most {
+        if layer.len() > most || !Technique::Squaring.is_on() {
             return Ok(false);
         }
         let Some(Transfer { keys, mut matrix }) = self.transfer(repetition, layer, residue, most)? else {

@@ -1,6 +1,7 @@
 //! Integer arithmetic, checked only where the ranges allow an overflow.
 
 use super::{Builder, Range};
+use crate::base::usage::Technique;
 use crate::kernel::form::Operand::Constant;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
 
@@ -14,7 +15,8 @@ impl Builder {
 
     fn exact(&mut self, [plain, checked]: [Code; 2], a: Operand, b: Operand, results: &[i128]) -> Operand {
         let (range, fits) = Range::spanning(results);
-        self.compute(if fits { plain } else { checked }, &[a, b], range)
+        let code = if fits && self.takes(Technique::DroppedCheck) { plain } else { checked };
+        self.compute(code, &[a, b], range)
     }
 
     pub fn add(&mut self, a: Operand, b: Operand) -> Operand {

@@ -2,6 +2,7 @@
 
 use super::shuffles::Move;
 use super::{Builder, Range, low_bits};
+use crate::base::usage::Technique;
 use crate::kernel::form::Operand::Constant;
 use crate::kernel::form::{Code, Operand, ZERO};
 use smallvec::SmallVec;
@@ -120,8 +121,8 @@ impl Builder {
                     let distance = i64::from(shift) - from;
                     let mask = ((mask & low_bits(count)) as u64) << from;
                     match moves.iter_mut().find(|other| (other.source, other.distance) == (source, distance)) {
-                        Some(other) => other.mask |= mask,
-                        None => moves.push(Move { source, distance, mask }),
+                        Some(other) if self.takes(Technique::MovedFields) => other.mask |= mask,
+                        _ => moves.push(Move { source, distance, mask }),
                     }
                 }
                 _ => {

@@ -4,6 +4,7 @@
 //! `all`, `any` and `==` over packed lists work a word at a time.
 
 use super::{Builder, Range};
+use crate::base::usage::Technique;
 use crate::kernel::form::Operand::Constant;
 use crate::kernel::form::{BlockId, Code, Exit, ONE, Operand, Statement, ZERO};
 
@@ -115,7 +116,10 @@ impl Builder {
 
     /// One test for both conditions being `truth`, if they test one word.
     fn joint_test(&mut self, a: Operand, b: Operand, truth: bool) -> Option<Operand> {
-        let (a, b) = self.pattern(a, truth).zip(self.pattern(b, truth)).filter(|(a, b)| a.word == b.word)?;
+        let (a, b) = self
+            .pattern(a, truth)
+            .zip(self.pattern(b, truth))
+            .filter(|(a, b)| a.word == b.word && self.takes(Technique::JointTest))?;
         if (a.bits ^ b.bits) & a.mask & b.mask != 0 {
             return Some(Constant((!truth).into()));
         }

@@ -64,6 +64,14 @@ impl Builder {
         routine
     }
 
+    /// Whether it may be used. If so, that is counted once the routine is finished.
+    pub fn takes(&mut self, technique: Technique) -> bool {
+        if technique.is_on() && !self.techniques.contains(&technique) {
+            self.techniques.push(technique);
+        }
+        technique.is_on()
+    }
+
     /// A measure of the work done so far.
     pub fn size(&self) -> usize {
         self.registers.len() + self.blocks.len()
@@ -210,6 +218,7 @@ impl Builder {
             || self.parents[arms[1]] != head
             || !harmless
             || statements().count() > most_statements
+            || !self.takes(Technique::Select)
         {
             return None;
         }

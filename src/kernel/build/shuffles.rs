@@ -37,11 +37,10 @@ impl Builder {
         let bytes: [[i64; 8]; 8] =
             std::array::from_fn(|byte| std::array::from_fn(|bit| image((8 * byte + bit) as i64)));
         let is_new = |images: &&[i64; 8]| **images != [0; 8] && !self.shuffles.contains_key(*images);
-        if self.shuffles.len() + bytes.iter().filter(is_new).count() > MOST_TABLES {
+        if self.shuffles.len() + bytes.iter().filter(is_new).count() > MOST_TABLES || !self.takes(Technique::Shuffle) {
             return None;
         }
         moves.retain(|each| each.source != source);
-        self.techniques.push(Technique::Shuffle);
         let mut word = ZERO;
         for (images, first) in bytes.into_iter().zip((0..).step_by(8)).filter(|(images, _)| *images != [0; 8]) {
             let cell = |byte: usize| (0..8).filter(|bit| byte >> bit & 1 == 1).fold(0, |cell, bit| cell | images[bit]);

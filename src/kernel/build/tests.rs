@@ -4,6 +4,7 @@
 
 use super::{Builder, Piece, Range};
 use crate::kernel::form::{Code, Operand, Register, Statement};
+use crate::kernel::interpreter::{compute, floor_quotient};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use std::collections::HashMap;
@@ -30,7 +31,7 @@ impl Bench {
             match *statement {
                 Statement::Guard(condition) if self.value(condition) == 0 => return None,
                 Statement::Compute { result, code, operands } => {
-                    let value = execute(code, operands.map(|operand| self.value(operand)))?;
+                    let value = compute(code, operands.map(|operand| self.value(operand)))?;
                     self.registers.insert(result, value);
                 }
                 _ => {}
@@ -38,46 +39,6 @@ impl Bench {
         }
         Some(())
     }
-}
-
-fn floor_quotient(a: i128, b: i128) -> i128 {
-    if b < 0 { (-a).div_euclid(-b) } else { a.div_euclid(b) }
-}
-
-fn execute(code: Code, [a, b, c]: [i64; 3]) -> Option<i64> {
-    use Code::*;
-    let floored = || i64::try_from(floor_quotient(a.into(), b.into())).unwrap();
-    Some(match code {
-        Add => a.wrapping_add(b),
-        Subtract => a.wrapping_sub(b),
-        Multiply => a.wrapping_mul(b),
-        CheckedAdd => a.checked_add(b)?,
-        CheckedSubtract => a.checked_sub(b)?,
-        CheckedMultiply => a.checked_mul(b)?,
-        Quotient => (a as u64 / b as u64) as i64,
-        Remainder => (a as u64 % b as u64) as i64,
-        FloorQuotient => floored(),
-        FloorRemainder => a.wrapping_sub(floored().wrapping_mul(b)),
-        And => a & b,
-        Or => a | b,
-        Xor => a ^ b,
-        ShiftLeft => a << b,
-        ShiftRight => a >> b,
-        Min => a.min(b),
-        Max => a.max(b),
-        Popcount => a.count_ones().into(),
-        TrailingZeros => a.trailing_zeros().into(),
-        LeadingZeros => a.leading_zeros().into(),
-        Equal => (a == b).into(),
-        NotEqual => (a != b).into(),
-        Less => (a < b).into(),
-        LessEqual => (a <= b).into(),
-        Extract => (a as u64 >> b) as i64 & c,
-        Matches => (a & b == c).into(),
-        Differs => (a & b != c).into(),
-        Select => [c, b][usize::from(a != 0)],
-        Key | Load | LoadCell => unreachable!("the tests build no loads"),
-    })
 }
 
 const RULES: u8 = 20;

@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::state::FIRST_FIELD;
 use crate::base::ranking::Ranking;
+use crate::base::usage::Technique;
 use crate::eval::PLAIN_RESULTS;
 use crate::ir::{Effects, FunctionId};
 use crate::kernel::build::Range;
@@ -126,6 +127,7 @@ impl Lowering<'_> {
             let bytes = self.calc.code.multiply(digit, (8 * stride).into());
             self.calc.code.add(row, bytes)
         });
+        self.calc.code.techniques.push(Technique::FlatMemo);
         let index = self.calc.code.multiply(newest, stride.into());
         self.calc.code.compute(Code::LoadCell, &[row, index], Range::ANY)
     }

@@ -65,6 +65,7 @@ impl Lowering<'_> {
         let functions = &self.calc.evaluator.program.functions;
         // A plain function goes as a whole.
         if self.proposed_errand.is_none()
+            && Technique::Errand.is_on()
             && self.inlining.iter().all(|&id| functions[id].helper)
             && !self.errand_sites.contains(&std::ptr::from_ref(expr))
             && self.range_of(&expr.ty).is_some()

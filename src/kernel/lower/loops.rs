@@ -1,6 +1,7 @@
 //! Loops: unrolled where that pays or is needed, and otherwise run with what they change in registers.
 
 use super::{Boldness, Lowering, Nesting, TargetKind};
+use crate::base::usage::Technique;
 use crate::ir::{Expr, Fold, Kind, Pattern};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Exit, ONE, Operand, Statement, ZERO};
@@ -91,7 +92,7 @@ impl Lowering<'_> {
             this.calc.current_item(&sequence, cursor).and_then(|item| round(this, item))
         };
         let endless = most_rounds > u128::from(crate::base::limits::LONG_RANGE);
-        if !self.peels(&sequence, body) {
+        if !(self.peels(&sequence, body) && self.calc.code.takes(Technique::PeeledLoop)) {
             return self.real_loop(Some(&sequence), endless, &at_cursor);
         }
         self.with_target(TargetKind::Break, |this| {

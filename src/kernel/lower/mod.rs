@@ -138,7 +138,7 @@ fn attempts(
             (Ok(()) | Err(Stop::Ended), _) => {
                 let Lowering { calc: Calculator { mut code, .. }, callees, errands, .. } = lowering;
                 let tables = std::mem::take(&mut code.tables);
-                code.techniques.drain(..).for_each(|technique| surroundings.usage.note(technique));
+                code.techniques.drain(..).for_each(|technique| surroundings.evaluator.usage().note(technique));
                 return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees, errands }));
             }
             (Err(Stop::Unsupported(obstacle)), _) => match lowering.proposed_errand {

@@ -7,7 +7,6 @@
 use super::table::{Axis, Recipe, Table};
 use crate::base::diagnostic::Outcome;
 use crate::base::source::Span;
-use crate::base::usage::Usage;
 use crate::eval::Evaluator;
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
@@ -27,7 +26,8 @@ const TRIFLE: u64 = 64;
 pub struct Surroundings<'a> {
     pub evaluator: &'a Evaluator,
     pub groundwork: &'a Groundwork,
-    pub usage: &'a Usage,
+    /// Whether the checked interpreter takes the place of machine code.
+    pub is_interpreted: bool,
     /// The fuel that it may spend on values that no run has asked for yet.
     pub allowance: u64,
 }

@@ -78,7 +78,9 @@ impl Calculator<'_> {
         }
         let item = self.common_shape(&a.items).join(self.common_shape(&b.items));
         let (Shape::Number(_), Some(packing)) = (&item, Packing::of(&item, count)) else { return Ok(None) };
-        self.code.techniques.push(Technique::WordOrder);
+        if !self.code.takes(Technique::WordOrder) {
+            return Ok(None);
+        }
         let first = self.pack_items(&item, &packing, &a.items, count)?;
         let second = self.pack_items(&item, &packing, &b.items, count)?;
         let code = &mut self.code;

@@ -47,26 +47,30 @@ impl Calculator<'_> {
             }
             (Op::Mex, []) => Ok(self.least_missing(&set)?.into()),
             (Op::ToList, []) => self.members_listed(&set, |_, member| member.into()),
-            (_, [other]) => self.as_set(other).and_then(|other| self.combine(op, &set, &other)),
+            (_, [other]) => {
+                self.code.techniques.push(Technique::SetsAsBits);
+                self.as_set(other).and_then(|other| self.combine(op, &set, &other))
+            }
             _ => self.unsupported("this operation on a set has no native form"),
         }
     }
 
     /// The sum of its members' weights, unless the tables would crowd the cache.
     pub fn weight(&mut self, set: &Set, weights: &[i64]) -> Option<Symbol> {
-        (weights.len() <= MOST_TABULATED).then(|| self.by_bytes(set, weights, |a, b| a + b, Builder::add).into())
+        (weights.len() <= MOST_TABULATED && self.code.takes(Technique::SetTables))
+            .then(|| self.by_bytes(set, weights, |a, b| a + b, Builder::add).into())
     }
 
     /// The set of what each member stands for, likewise.
     pub fn image(&mut self, set: &Set, images: &[i64]) -> Option<Symbol> {
         let window = images.iter().fold(Range::below(0), |window, &image| window.hull(Range::only(image)));
         let words = window.count().div_ceil(64);
+        let fits = words * images.len() as u128 <= MOST_TABULATED as u128 && self.code.takes(Technique::SetTables);
         let word = |place: u128| {
             let bit = |image: &i64| Some(image.abs_diff(window.low)).filter(|&bit| u128::from(bit / 64) == place);
             let bits: Vec<i64> = images.iter().map(|image| bit(image).map_or(0, |bit| 1 << (bit % 64))).collect();
             self.by_bytes(set, &bits, |a, b| a | b, Builder::or)
         };
-        let fits = words * images.len() as u128 <= MOST_TABULATED as u128;
         fits.then(|| Symbol::Set(Set { window, words: (0..words).map(word).collect() }))
     }
 
@@ -78,7 +82,6 @@ impl Calculator<'_> {
         join_now: fn(i64, i64) -> i64,
         join: fn(&mut Builder, Operand, Operand) -> Operand,
     ) -> Operand {
-        self.code.techniques.push(Technique::SetTables);
         let mut all = ZERO;
         for (place, numbers) in numbers.chunks(8).enumerate() {
             let cell = |byte: usize| {

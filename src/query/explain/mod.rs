@@ -2,7 +2,6 @@
 
 mod plans;
 
-use plans::plans_in_file;
 use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
 use super::{Context, Subject};
@@ -12,6 +11,7 @@ use crate::eval::Evaluator;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
 use crate::value::Value;
+use plans::plans_in_file;
 
 /// How many of a loop's steps are tried, as each may be lowered differently.
 const STEPS_TRIED: usize = 400;

@@ -1,10 +1,10 @@
 //! Finds the questions that a file puts to a model, and writes out their plans for `explain`.
 
-use crate::query::plan::{Ask, Extent, Facts, plan};
 use crate::base::diagnostic::Outcome;
 use crate::engine::Wanted;
 use crate::ir::{Expr, Kind, Member, ModelId, Program, Question, Type};
 use crate::query::distances::distance_facts;
+use crate::query::plan::{Ask, Extent, Facts, plan};
 use crate::query::quest::{Merit, search_facts};
 use crate::query::{Context, Subject};
 

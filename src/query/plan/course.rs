@@ -2,6 +2,7 @@
 
 use super::{Ask, Facts, Plan, Shape, Step, plan};
 use crate::base::events::Abandoned;
+use crate::base::usage::Technique;
 use crate::contract::{Method, Methods};
 use crate::query::space::dense_format;
 use crate::query::{Context, Subject};
@@ -55,7 +56,15 @@ impl Context<'_> {
 
 impl Course {
     fn new(plan: Plan) -> Course {
-        Course { plan, passed: Cell::default(), winner: Cell::new(None), abandoned: RefCell::default() }
+        let optional = [
+            (Technique::Lanes, Method::Lanes),
+            (Technique::Dive, Method::DepthFirst),
+            (Technique::Scouting, Method::SideBeam),
+            (Technique::Deepening, Method::IdaStar),
+            (Technique::AlphaBeta, Method::AlphaBeta),
+        ];
+        let turned_off = optional.into_iter().filter(|(technique, _)| !technique.is_on()).map(|(_, method)| method);
+        Course { plan, passed: Cell::new(turned_off.collect()), winner: Cell::new(None), abandoned: RefCell::default() }
     }
 
     fn steps(&self, is_in_layers: bool) -> impl Iterator<Item = &Step> {

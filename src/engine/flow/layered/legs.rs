@@ -74,7 +74,7 @@ impl Pass<'_> {
 
     /// Gives the number of steps taken, unless a plain step is better.
     fn try_leg(&mut self, outlook: &Outlook, soon: &[Task], most: u128) -> Attempt<Option<usize>> {
-        if self.is_over() || self.table().is_some() {
+        if self.is_over() || self.table().is_some() || !Technique::Legs.is_on() {
             return Ok(None);
         }
         let mut steps = most.min(outlook.steps.min(soon.len()) as u128) as usize;

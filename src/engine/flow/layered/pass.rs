@@ -7,6 +7,7 @@ use super::scan::Part;
 use super::scouts::Outlook;
 use super::stage::Stage;
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::usage::Technique;
 use crate::contract::{Attempt, Plan, Refusal, Task};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
@@ -123,6 +124,7 @@ impl<'p> Pass<'p> {
 
     /// Gives each count more words.
     pub(super) fn widen(&mut self) -> Outcome<()> {
+        self.engine.usage.note(Technique::Widening);
         let layer = &mut self.stage.current;
         let more = 1 + layer.limbs / 16;
         // All the processes must widen alike, so there nothing may fail first.

@@ -87,7 +87,10 @@ impl Engine<'_> {
         let (mut ones, mut has_met_again, mut has_met_goal) = (0, false, false);
         self.visit(current, Weights::Presence, |table, part| {
             let own_ones = ones_in(table);
-            let earlier = behind.iter().zip(&facts.ones).filter(|(_, theirs)| *theirs & own_ones != 0);
+            let earlier = behind
+                .iter()
+                .zip(&facts.ones)
+                .filter(|(_, theirs)| *theirs & own_ones != 0 || !Technique::SkippedLayer.is_on());
             let earlier: Vec<&Layer> = earlier.map(|(layer, _)| layer).collect();
             self.usage.add(Technique::SkippedLayer, (own_ones != 0 && earlier.len() < behind.len()).into());
             has_met_again |= self.subtract(table, part.span, &earlier, &mut stretches)? > 0;

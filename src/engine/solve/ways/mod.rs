@@ -11,6 +11,7 @@ mod weight;
 pub use forward::{Finish, Totals};
 
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::usage::Technique;
 use crate::contract::{Attempt, Lasso, Path};
 use crate::engine::flow::Engine;
 use crate::engine::store::lanes::{Lanes, has_lane, with_lane_words};
@@ -67,7 +68,7 @@ impl Engine<'_> {
         let lanes = self.lanes.clone().unwrap_or_else(Lanes::single);
         let nodes = levelled.graph.len();
         self.watch.charge(nodes * 12)?;
-        if purpose == Purpose::Totals && levelled.is_layered {
+        if purpose == Purpose::Totals && levelled.is_layered && self.usage.takes(Technique::IdleNodes) {
             levelled.skip_idle_nodes(lanes.words);
         }
         let Levelled { graph, levels, is_layered, lanes: mut live } = levelled;
@@ -86,6 +87,7 @@ impl Engine<'_> {
                 Counts::Any(counts.ok_or_else(|| internal("a count of any size overflowed"))?)
             }
         });
+        self.usage.add(Technique::Lanes, (shape.lanes.count > 1).into());
         Ok(Ways { shape, counts })
     }
 

@@ -1,6 +1,7 @@
 //! Reads the items of lists and tuples.
 
 use super::{Emitter, Held};
+use crate::base::usage::Technique;
 use crate::ir::{Expr, Kind, Pattern, Slot};
 use crate::kernel::general::anatomy::{LIST, PAYLOAD, TUPLE, VALUE_BYTES};
 use crate::value::{Header, Op};
@@ -86,7 +87,11 @@ impl Emitter<'_, '_> {
             list = &outer[0];
         }
         let Kind::Literal(list) = &list.kind else { return None };
-        let table = self.sources.tables.of(list, indices.len())?;
+        let table = self
+            .sources
+            .tables
+            .of(list, indices.len())
+            .filter(|_| self.sources.evaluator.usage().takes(Technique::FlatGrid))?;
         let mut place = self.constant(0);
         for (index, &length) in indices.into_iter().rev().zip(&table.lengths) {
             let index = self.whole(index);

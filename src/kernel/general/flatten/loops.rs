@@ -1,6 +1,7 @@
 //! Loops, and the folds that they feed.
 
 use super::{Flattener, is_atom, like};
+use crate::base::usage::Technique;
 use crate::eval::{Course, start_of};
 use crate::ir::{Assignment, Expr, Fold, Kind, Pattern, Root, Slot, Type};
 use crate::kernel::general::plain::{Sort, sort_of};
@@ -39,7 +40,9 @@ impl Flattener<'_> {
                 self.side_by_side(whole, patterns, Op::Zip, &lists, parts)
             }
             (_, Kind::Apply(Op::List, items))
-                if (1..=WRITTEN_ITEMS).contains(&items.len()) && self.resolved(&parts[0]).is_none() =>
+                if (1..=WRITTEN_ITEMS).contains(&items.len())
+                    && self.resolved(&parts[0]).is_none()
+                    && self.evaluator.usage().takes(Technique::WrittenList) =>
             {
                 self.through_written(whole, pattern, items, parts)
             }

@@ -12,6 +12,7 @@ pub use collections::{
 
 use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::source::Span;
+use crate::base::usage::Technique;
 use crate::eval::{Branch, Course, Ending, Evaluator, Landmark, Memo, RELEASED, Scope, Stride, endless_loop};
 use crate::ir::{Choice, Expr, Fold, FunctionId, GlobalId, Id};
 use crate::value::{NOTHING, Value};
@@ -121,6 +122,7 @@ pub unsafe extern "C" fn evaluate<const SEES_BRANCH: bool>(
         // SAFETY: see the top of the file.
         let (locals, mut scope) = unsafe { (std::slice::from_raw_parts_mut(locals, count), context.scope()) };
         scope.branch.take_if(|_| !SEES_BRANCH);
+        context.evaluator.usage().note(Technique::SlowStep);
         let ending = context.evaluator.run_among(expr, locals, scope)?;
         // SAFETY: the same. The slot may be one of the locals, which are no longer borrowed.
         Ok(unsafe { deliver(ending, into) })
