@@ -19,9 +19,10 @@ class Timing(NamedTuple):
     megabytes: float
 
 
-def timed(command: list[str], folder: Path = BENCHES.parent) -> Timing:
+def timed(command: list[str], folder: Path = BENCHES.parent, shows_errors: bool = True) -> Timing:
     start = time.perf_counter()
-    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+    errors = None if shows_errors else subprocess.DEVNULL
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=errors, text=True)
     output = child.stdout.read() if child.stdout else ""
     _, status, usage = os.wait4(child.pid, 0)
     wall_seconds = time.perf_counter() - start
