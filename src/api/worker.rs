@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_millis(600);
 /// How far past the limit its memory may grow meanwhile: this part of the limit, or the least.
 const MEMORY_GRACE: u64 = 10;
 const LEAST_MEMORY_GRACE: u64 = 16_000_000;
+/// How long a job that can spill may stay further past it than that. Busy threads get there between two looks.
+const GRACE_TO_SPILL: Duration = Duration::from_secs(5);
 /// The fastest that memory is taken to fill, in bytes a second, which sets how often it is sampled.
 const FILLING_RATE: f64 = 20e9;
 const SAMPLING: std::ops::Range<Duration> = Duration::from_micros(500)..Duration::from_millis(10);
@@ -252,12 +254,18 @@ impl<'a> Vigil<'a> {
         let used = self.watch.check_memory();
         let limit = self.watch.budget.allowed();
         let stop = self.watch.stop();
-        self.stopped_at.take_if(|_| stop.is_none() || self.watch.is_lingering());
-        if let Some(stop) = stop {
-            let is_overdue = self.stopped_at.get_or_insert_with(Instant::now).elapsed() > GRACE;
-            if is_overdue || used.saturating_sub(limit) > (limit / MEMORY_GRACE).max(LEAST_MEMORY_GRACE) {
-                return Err(Error::plain(advice::for_abandoned(stop, self.progress.as_ref())));
-            }
+        let is_far_over = used.saturating_sub(limit) > (limit / MEMORY_GRACE).max(LEAST_MEMORY_GRACE);
+        let grace = match (self.watch.is_lingering(), is_far_over) {
+            (false, false) => Some(GRACE),
+            (false, true) => Some(Duration::ZERO),
+            (true, false) => None,
+            (true, true) => Some(GRACE_TO_SPILL),
+        };
+        self.stopped_at.take_if(|_| stop.is_none() || grace.is_none());
+        if let Some((stop, grace)) = stop.zip(grace)
+            && self.stopped_at.get_or_insert_with(Instant::now).elapsed() >= grace
+        {
+            return Err(Error::plain(advice::for_abandoned(stop, self.progress.as_ref())));
         }
         let until_full =
             (self.watch.budget.limit().saturating_sub(used) as f64 / FILLING_RATE).min(SAMPLING.end.as_secs_f64());

@@ -17,6 +17,25 @@ pub fn release_free_memory() {
     }
 }
 
+/// From now on, no thread keeps much more than this of what it has freed. glibc would let each keep up to 64 MB at the
+/// top of its heap, where [`release_free_memory`] doesn't reach.
+pub fn cap_free_memory(_bytes: usize) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        let most = _bytes.clamp(1 << 17, 1 << 25) as libc::c_int;
+        // Setting either stops the other from adapting, so both are set.
+        for setting in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
+            // SAFETY: `mallopt` takes no pointer, and these two only tune what later calls of the allocator keep.
+            unsafe { libc::mallopt(setting, most) };
+        }
+    }
+}
+
+/// Applies that cap to what this thread keeps already. glibc looks at a heap's top when 64 kB or more of it are freed.
+pub fn trim_own_heap() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(3 << 15)));
+}
+
 /// Asks for an array that is read here and there to be kept in pages of megabytes, whose addresses are found sooner.
 pub fn prefer_huge_pages<T>(_start: *const T, _length: usize) {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -209,7 +209,12 @@ impl Watch {
     /// before a recovery from stopping the work after it.
     pub fn check_memory(&self) -> u64 {
         let mut stop = locked(&self.alarm.stop);
-        let used = self.budget.measure();
+        let mut used = self.budget.measure();
+        // What has been freed is no reason to give up a step.
+        if used > self.budget.limit() && self.is_lingering() && stop.is_none() {
+            release_free_memory();
+            used = self.budget.measure();
+        }
         if used > self.budget.limit() {
             self.raise_in(&mut stop, Cause::Memory(self.budget.allowed()));
         }

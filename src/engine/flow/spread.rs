@@ -24,6 +24,8 @@ use crate::engine::store::{Link, Links};
 const TRIAL_SHARE: usize = 16;
 /// More shards than this don't stay in a core's own cache.
 const CACHED_SHARDS: usize = 4;
+/// Besides its key: its other columns, and their room to grow.
+const WORDS_FOR_AN_EDGE: usize = 3;
 
 /// Buffers that live from step to step.
 #[derive(Default)]
@@ -33,6 +35,8 @@ pub struct Workspace {
     pub most_words: Option<usize>,
     /// Edges for each source in the last round.
     fan_out: usize,
+    /// The same before any were combined.
+    whole_fan_out: usize,
     /// Whether to merge each source shard's edges among themselves before scattering them.
     pub combining: bool,
     /// Edges made, and records scattered, since these were last reset.
@@ -166,11 +170,26 @@ impl Engine<'_> {
             false if workspace.combining => Scattering::Combining,
             false => Scattering::Plain,
         };
-        Ok(self.drive(task, batches, &mut workspace.stretches, |scatter, batch, edges| {
-            scatter.buckets.resize_with(route.buckets, Vec::new);
-            scatter.edges += edges.sources.len();
-            loops.scatter(scatter, route, how, batch, edges);
-        })?)
+        // Each stretch keeps room for the edges of a batch, which with combining is a whole shard.
+        let sizes = || batches.iter().map(|batch| batch.len());
+        let room = || sizes().fold(0, usize::max) * workspace.whole_fan_out * (route.width + WORDS_FOR_AN_EDGE);
+        let most = self.depot.map_or(usize::MAX, |depot| depot.most_stretches(room()));
+        let used = self.drive_within(
+            most,
+            task,
+            batches,
+            &mut workspace.stretches,
+            &|scatter: &mut Scatter, batch, edges| {
+                scatter.buckets.resize_with(route.buckets, Vec::new);
+                scatter.edges += edges.sources.len();
+                loops.scatter(scatter, route, how, batch, edges);
+            },
+        )?;
+        if self.depot.is_some() {
+            let edges: usize = workspace.stretches.iter().map(|stretch| stretch.output.edges).sum();
+            workspace.whole_fan_out = edges.div_ceil(sizes().sum::<usize>().max(1));
+        }
+        Ok(used)
     }
 
     /// Fills the stretches' buckets with the successors of `sources`, whose weights have `limbs` words.

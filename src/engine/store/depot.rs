@@ -2,7 +2,7 @@
 
 use super::block::{Header, Span};
 use super::layer::{Block, Held, Place};
-use crate::base::diagnostic::{Outcome, internal};
+use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::base::tuning::Tuning;
 use crate::contract::Glossary;
 use crate::crew::Crew;
@@ -14,11 +14,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// Memory is shared out in this many parts. An opened span, with its buckets and its index, takes about three; a round
-/// of new records, with their bytes, two; and blocks that wait in memory, one.
-const SHARES: usize = 7;
+/// of new records, with their bytes, two; blocks that wait in memory, one; and the threads' own buffers, one.
+const SHARES: usize = 8;
 const LEAST_SHARE_WORDS: usize = 1 << 15;
-/// How often the shares are halved when a step proves too large for memory.
-const MOST_SHRINKINGS: u32 = 4;
+/// When a step proves too large for memory the shares are halved, until they are too small to be the cause.
+const NEGLIGIBLE_WORDS: usize = 1 << 13;
+/// About what a thread's stretch of work holds besides its records: a block that it reads, and a batch's edges.
+const STRETCH_WORDS: usize = 1 << 16;
 /// Spans no larger than this are merged faster, so a layer is cut that finely unless it takes too many cuts.
 const QUICK_WORDS: usize = 1 << 20;
 const MANY_CUTS: usize = 256;
@@ -39,8 +41,8 @@ pub struct Errand {
     pub origin: String,
     /// Where each field lies in a key.
     pub fields: String,
-    /// The work is saved, and stops as at a limit, after the first step that ends later than this.
-    pub turn_ends: Option<Instant>,
+    /// After the first step that ends later than this time, the work is saved, and stops with this error.
+    pub turn_ends: Option<(Instant, Fault)>,
 }
 
 /// What has come of saving the work at a stop.
@@ -61,7 +63,7 @@ pub struct Depot<'a> {
     /// The steps that have been begun, less those that were given up to be tried again.
     pub steps_begun: Cell<u64>,
     share_words: Cell<usize>,
-    shrinkings: Cell<u32>,
+    most_table_words: usize,
     block_words: usize,
     held_bytes: Arc<AtomicUsize>,
     next_save: Cell<Option<Instant>>,
@@ -85,8 +87,8 @@ impl<'a> Depot<'a> {
             errand,
             saving: Cell::default(),
             steps_begun: Cell::new(0),
-            share_words: Cell::new(share_words.max(LEAST_SHARE_WORDS).min(tuning.opened_words)),
-            shrinkings: Cell::new(0),
+            share_words: Cell::new(share_words.max(LEAST_SHARE_WORDS)),
+            most_table_words: tuning.opened_words,
             block_words: tuning.block_words,
             held_bytes: Arc::default(),
             next_save: Cell::new(None),
@@ -116,23 +118,31 @@ impl<'a> Depot<'a> {
         self.steps_begun.get() > 1
     }
 
-    pub fn is_turn_over(&self) -> bool {
-        self.has_advanced() && self.errand.turn_ends.is_some_and(|time| Instant::now() >= time)
+    pub fn check_turn(&self) -> Outcome<()> {
+        match &self.errand.turn_ends {
+            Some((time, ending)) if self.has_advanced() && Instant::now() >= *time => Err(ending.clone()),
+            _ => Ok(()),
+        }
     }
 
     pub fn may_shrink(&self) -> bool {
-        self.folder.is_some() && self.shrinkings.get() < MOST_SHRINKINGS
+        self.folder.is_some() && self.share_words.get() > NEGLIGIBLE_WORDS
     }
 
     pub fn shrink(&self) {
-        self.shrinkings.update(|times| times + 1);
         self.steps_begun.update(|steps| steps.saturating_sub(1));
         self.share_words.update(|words| words.div_ceil(2));
     }
 
     /// The most words of one table.
     pub fn table_words(&self) -> usize {
-        self.share_words.get()
+        self.share_words.get().min(self.most_table_words)
+    }
+
+    /// Into how many stretches work may be cut, if each holds this many words more than usual. They have one share, so
+    /// that more threads need no more memory. With no disk nothing could be done about that anyway.
+    pub fn most_stretches(&self, words: usize) -> usize {
+        if self.folder.is_some() { (self.share_words.get() / (STRETCH_WORDS + words)).max(1) } else { usize::MAX }
     }
 
     /// The addresses that this process owns.

@@ -1,6 +1,6 @@
 //! The threads that share a question's work.
 
-use crate::base::system::worker_stack_bytes;
+use crate::base::system::{self, worker_stack_bytes};
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use std::cell::{Cell, RefCell};
@@ -14,6 +14,8 @@ pub struct Workers {
     threads: Cell<usize>,
     /// The least work in a stretch.
     stretch: Cell<usize>,
+    /// Memory may allow fewer than the threads would like.
+    most_stretches: Cell<usize>,
     usage: Arc<Usage>,
     pool: RefCell<Option<Rc<rayon_core::ThreadPool>>>,
     /// Why the threads could not be started, until that has been reported.
@@ -48,7 +50,15 @@ fn linger() {
 impl Workers {
     pub fn new(usage: Arc<Usage>) -> Workers {
         let stretch = Cell::new(Tuning::STANDARD.stretch);
-        Workers { threads: Cell::new(1), stretch, usage, pool: RefCell::new(None), failure: Cell::new(None) }
+        let most_stretches = Cell::new(usize::MAX);
+        Workers {
+            threads: Cell::new(1),
+            stretch,
+            most_stretches,
+            usage,
+            pool: RefCell::new(None),
+            failure: Cell::new(None),
+        }
     }
 
     pub fn configure(&self, threads: usize, tuning: &Tuning) {
@@ -70,7 +80,15 @@ impl Workers {
     pub fn stretches(&self, work: usize) -> usize {
         let threads = self.threads.get();
         let most = work / self.stretch.get();
-        if threads == 1 || most < STRETCHES { 1 } else { most.min(threads * STRETCHES) }
+        if threads == 1 || most < STRETCHES { 1 } else { most.min(threads * STRETCHES).min(self.most_stretches.get()) }
+    }
+
+    /// Does `work` in no more stretches at a time than this, which is at least one.
+    pub fn within<T>(&self, most_stretches: usize, work: impl FnOnce() -> T) -> T {
+        let outer = self.most_stretches.replace(most_stretches.min(self.most_stretches.get()));
+        let result = work();
+        self.most_stretches.set(outer);
+        result
     }
 
     /// Without the other threads, the calling one does everything.
@@ -95,6 +113,12 @@ impl Workers {
             pool.broadcast(|_| chore());
         }
         chore();
+    }
+
+    /// Has the threads keep, between them, no more than about this many bytes that they have freed.
+    pub fn cap_free_memory(&self, bytes: usize) {
+        system::cap_free_memory(bytes / self.threads());
+        self.on_every_thread(system::trim_own_heap);
     }
 
     /// Runs `main` on this thread, and a `chore` of the size `work` on another meanwhile.

@@ -10,21 +10,23 @@ use super::outfit::Outfit;
 use super::recall::{Portable, Worth, recalled};
 use super::trial::Trial;
 use super::{Job, Mode, Work};
-use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal};
+use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal, limit};
 use crate::base::system::release_free_memory;
-use crate::base::watch::Cause;
+use crate::base::watch::{Cause, Stop};
 use crate::contract::Methods;
 use crate::crew::Crew;
 use crate::disk::{Checkpoint, Folder};
 use crate::engine::{Depot, Errand, Saving};
 use crate::query::plan::Spilling;
-use crate::query::{Context, Subject};
+use crate::query::{Context, Runtime, Subject};
 use crate::value::Value;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The least time between two notes of how long memory has been tried. They are for a run that is killed.
 const LEAST_NOTING_INTERVAL: Duration = Duration::from_millis(250);
+/// Where memory is short, one part in this many may be free and still not be handed back.
+const KEPT_SHARE: u64 = 8;
 
 pub(super) struct Undertaking<'a> {
     context: Context<'a>,
@@ -127,9 +129,9 @@ impl<'a> Undertaking<'a> {
             if let Some(tried) = entry.folder.trial(&entry.key) {
                 note_beginning(entry)?;
                 match self.in_layers(self.started.checked_add(tried), work) {
-                    // Its turn is over, or the disk or the memory is full, which may not matter to a short cut.
-                    Err(error) if error.kind == ErrorKind::Limit && (watch.is_crowded() || !watch.stopped()) => {
-                        watch.recover();
+                    // Its turn is over, or it has met a limit or a state that a short cut may never meet.
+                    Err(error) if error.kind != ErrorKind::Input && (watch.is_crowded() || !watch.stopped()) => {
+                        self.recover();
                     }
                     result => return result,
                 }
@@ -138,6 +140,15 @@ impl<'a> Undertaking<'a> {
             }
         }
         self.try_in_memory(work).transpose().unwrap_or_else(|| self.in_layers(None, work))
+    }
+
+    /// Goes on from an attempt that was given up. If it filled the memory, the threads must not keep what it has freed.
+    fn recover(&self) {
+        let Runtime { watch, workers, .. } = self.context.runtime;
+        if let Some(Stop { cause: Cause::Memory(allowed), .. }) = watch.stop() {
+            workers.cap_free_memory(usize::try_from(allowed / KEPT_SHARE).unwrap_or(usize::MAX));
+        }
+        watch.recover();
     }
 
     /// An edit that was not meant to matter would otherwise begin a long job again without a word.
@@ -177,7 +188,7 @@ impl<'a> Undertaking<'a> {
                     _ => "memory is full",
                 };
                 self.context.course.inspect(|course| course.begin_again(Methods::default(), "work in memory", reason));
-                watch.recover();
+                self.recover();
                 entry.iter().try_for_each(give_up_memory).map(|()| None)
             }
             (Err(error), Some(entry)) if watch.stopped() => Err(self.stopped_in_memory(error, entry, &trial)),
@@ -209,7 +220,7 @@ impl<'a> Undertaking<'a> {
             key: entry.key.clone(),
             question: entry.subject.clone(),
             origin: entry.origin.line.clone(),
-            turn_ends,
+            turn_ends: turn_ends.map(|time| (time, limit("the question's turn in layers is over"))),
             ..Errand::default()
         });
         in_depot(context, subject, &Crew::new(outfit.team.clone()), outfit.folder(), errand, work)
@@ -232,7 +243,9 @@ pub(in crate::query) fn in_depot<T>(
     let fields = subject.model(context.evaluator).fields.iter().map(|field| field.name.as_str());
     let errand = Errand { fields: subject.instance.layout.outline(fields), ..errand };
     let depot = Depot::new(crew, folder, &names, errand, room, &context.tuning());
-    crew.conclude(work(Context { mode: Mode::Layers(&depot), ..context })).map_err(|error| match folder {
+    let result = work(Context { mode: Mode::Layers(&depot), ..context });
+    release_free_memory();
+    crew.conclude(result).map_err(|error| match folder {
         Some(folder) if error.kind == ErrorKind::Limit => with_what_is_saved(error, &depot, folder),
         _ => error,
     })
@@ -246,7 +259,7 @@ fn with_what_is_saved(error: Fault, depot: &Depot, folder: &Folder) -> Fault {
             format!("the work up to the step in hand is saved in {place}, and the same command resumes it")
         }
         Saving::Done => format!(
-            "the earlier work is saved in {place}, but this run finished no step; to resume, it needs enough for one"
+            "the earlier work is saved in {place}, but this run finished no step, so one like it gets no further"
         ),
         _ if folder.has_stage(&depot.errand.key) => {
             format!("the work since the last checkpoint in {place} is not saved; the same command resumes from that")

@@ -133,6 +133,22 @@ impl Engine<'_> {
                 return Ok(outbox.into_merged().blocks().to_vec());
             }
         };
+        self.move_to(shelf, blocks)?;
+        Ok(blocks.clone())
+    }
+
+    /// Frees the blocks that wait in memory.
+    pub(super) fn spill(&self, stage: &mut Stage) -> Outcome<()> {
+        let shelf = self.depot().new_shelf()?;
+        for layer in stage.layers_mut() {
+            if let Body::Cut(blocks) = &mut layer.body {
+                self.move_to(&shelf, blocks)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn move_to(&self, shelf: &Arc<Shelf>, blocks: &mut [Block]) -> Outcome<()> {
         let held = blocks.iter().filter_map(|block| match &block.place {
             Place::Memory(held) => Some(&held.bytes[..]),
             Place::File(..) => None,
@@ -140,7 +156,7 @@ impl Engine<'_> {
         let written = self.depot().on_shelf(shelf, &held.collect::<Vec<_>>())?;
         let moved = blocks.iter_mut().filter(|block| matches!(block.place, Place::Memory(_)));
         moved.zip(written).for_each(|(block, on_shelf)| *block = on_shelf);
-        Ok(blocks.clone())
+        Ok(())
     }
 
     /// Every process syncs its files, and then the leader replaces the checkpoint. It heeds no stop.

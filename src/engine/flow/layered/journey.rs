@@ -2,7 +2,7 @@
 
 use super::super::Engine;
 use super::stage::Stage;
-use crate::base::diagnostic::{ErrorKind, Outcome, limit};
+use crate::base::diagnostic::{ErrorKind, Outcome};
 use crate::contract::{Attempt, Halt};
 use crate::crew::Health;
 use crate::engine::store::layer::Layer;
@@ -19,11 +19,20 @@ impl Engine<'_> {
         mut work: impl FnMut(&mut Stage) -> Attempt<T>,
     ) -> Attempt<T> {
         let mut stage = self.first_stage(weight)?;
+        let mut is_retry = false;
         loop {
-            match work(&mut stage).and_then(|answer| Ok(self.agree().map(|()| answer)?)) {
+            let most_stretches = self.depot.map_or(usize::MAX, |depot| depot.most_stretches(0));
+            let attempt = || {
+                if is_retry {
+                    self.spill(&mut stage)?;
+                }
+                let answer = work(&mut stage)?;
+                Ok(self.agree().map(|()| answer)?)
+            };
+            match self.workers.within(most_stretches, attempt) {
                 Ok(answer) => return Ok(answer),
                 Err(halt) if !self.recovers(&halt, &mut stage) => return Err(halt),
-                Err(_) => {}
+                Err(_) => is_retry = true,
             }
         }
     }
@@ -59,6 +68,7 @@ impl Engine<'_> {
             (Health::Crowded, _) => {
                 depot.crew.carry_on();
                 depot.shrink();
+                self.workers.cap_free_memory(depot.table_words() * size_of::<u64>());
                 self.watch.recover();
                 return true;
             }
@@ -83,9 +93,7 @@ impl Engine<'_> {
         let Some(depot) = self.depot else { return Ok(()) };
         depot.steps_begun.update(|steps| steps + 1);
         self.watch.check()?;
-        if depot.is_turn_over() {
-            return Err(limit("the question's turn in layers is over").into());
-        }
+        depot.check_turn()?;
         match depot.folder {
             Some(folder) if depot.crew.share(depot.is_save_due())?[0] => self.save(folder, stage),
             _ => Ok(()),
