@@ -26,8 +26,9 @@ fn in_use(folder: &Path) -> Fault {
     bad_input(format!("another run is using {}", folder.display())).help("give each run a folder of its own")
 }
 
-fn token_of(process: u32) -> Option<String> {
-    Some(format!("{process} {}\n", process_name(process)?))
+/// It names the folder too, so that a copy of that is not taken to be in use.
+fn token_of(process: u32, folder: &Path) -> Option<String> {
+    Some(format!("{process} {} in {}\n", process_name(process)?, folder.display()))
 }
 
 fn owner(folder: &Path) -> Option<String> {
@@ -35,8 +36,9 @@ fn owner(folder: &Path) -> Option<String> {
 }
 
 /// Only a process of this machine can be seen.
-fn is_running(token: String) -> bool {
-    token.split(' ').next().and_then(|process| token_of(process.parse().ok()?)) == Some(token)
+fn has_running_owner(folder: &Path) -> bool {
+    let of_today = |token: &str| token_of(token.split(' ').next()?.parse().ok()?, folder);
+    owner(folder).is_some_and(|token| of_today(&token) == Some(token))
 }
 
 impl Lock {
@@ -45,18 +47,18 @@ impl Lock {
         // Windows won't lock a file that is open only for appending.
         let opened = File::options().create(true).truncate(false).read(true).write(true).open(folder.join(LOCK));
         let file = opened.map_err(|error| trouble_in(name, &error))?;
-        let is_locked = match file.try_lock() {
-            Ok(()) => true,
-            Err(TryLockError::Error(_)) if !owner(folder).is_some_and(is_running) => false,
-            Err(_) => return Err(in_use(name)),
-        };
-        let token = token_of(std::process::id()).unwrap_or_else(|| format!("{}\n", std::process::id()));
+        let locking = file.try_lock();
+        if matches!(locking, Err(TryLockError::WouldBlock)) || has_running_owner(folder) {
+            return Err(in_use(name));
+        }
+        let process = std::process::id();
+        let token = token_of(process, folder).unwrap_or_else(|| format!("{process}\n"));
         let written = File::create(folder.join(OWNER)).and_then(|mut owner| {
             owner.write_all(token.as_bytes())?;
             close(owner)
         });
         match written {
-            Err(error) if !is_locked => Err(trouble_in(name, &error)),
+            Err(error) if locking.is_err() => Err(trouble_in(name, &error)),
             written => Ok(Lock { _file: file, folder: folder.to_owned(), token: written.ok().map(|()| token) }),
         }
     }
