@@ -185,3 +185,27 @@ fn a_stopped_search_reports_its_best_run_and_gives_no_answer() {
     ended.fails(3, &["the best value so far is", "not proved", "the best run so far"]);
     assert_eq!(ended.output, "");
 }
+
+#[test]
+fn a_page_is_made_within_the_limits_and_never_lacks_a_parameter_silently() {
+    let folder = Folder::with("param rows = [0; 90_000_000]\nask a = 1");
+    folder.run(&["--memory", "200M", "--html", "page"]).fails(3, &["memory limit", "`rows` was wanted for the page"]);
+    assert!(!folder.0.path().join("page").exists());
+    folder.save("p.problem", "param share = 1 // 0\nask a = 1");
+    folder.run(&["--html", "page"]).fails(1, &["`share` was wanted for the page"]);
+    assert!(folder.read("page").contains("Incomplete") && folder.read("page").contains("<h3>a</h3>"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_that_nobody_opens_obeys_the_time_limit() {
+    let folder = Folder::with("param n = 1\nask a = [[n, 2], [3, 4]]");
+    assert!(folder.command_of("mkfifo").arg("pipe").status().unwrap().success());
+    for options in [["--set", "n=@pipe"], ["--data", "pipe"]] {
+        folder.run(&[&options[..], &["--time", "0.5"]].concat()).fails(3, &["time limit"]);
+    }
+    for option in ["--html", "--svg"] {
+        folder.run(&[option, "pipe", "--time", "2"]).fails(3, &["waited for pipe"]);
+    }
+    folder.trellis(&["run", "pipe", "--time", "0.5"]).fails(3, &["time limit"]);
+}

@@ -72,3 +72,40 @@ impl Dependencies {
         (0..self.0.len()).filter(|&place| self.0[place].names.iter().any(|name| text.contains(name))).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{self, Expr};
+    use crate::syntax;
+
+    /// A use that the checker failed to note would let a stale answer through.
+    #[test]
+    fn all_that_the_bundled_problems_run_is_among_their_dependencies() {
+        stacker::grow(1 << 28, compare_with_the_code);
+    }
+
+    fn compare_with_the_code() {
+        let mut uses = 0;
+        for (name, text) in crate::examples().iter().filter(|(_, text)| !text.contains("\nuse ")) {
+            let mut sources = Sources::default();
+            let file = syntax::parse_file(sources.add(name, text.to_string()).unwrap()).unwrap();
+            let units = [Arc::new(Unit { file, uses: Vec::new() })];
+            let Ok(program) = check::check(&sources, &units, &[]) else { panic!("{name} has an error") };
+            let found = Dependencies::of(&sources, &units).unwrap();
+            let of_models = program.models.ids().flat_map(|model| program.model_code(model));
+            for Expr { kind, span, .. } in program.plain_code().into_iter().chain(of_models) {
+                let definition = match *kind {
+                    ir::Kind::Global(id) => program.globals[id].body.expr.span,
+                    ir::Kind::Call(id, _) => program.functions[id].body.expr.span,
+                    ir::Kind::Instance(id, _) => program.models[id].span,
+                    _ => continue,
+                };
+                let [user, used] = [*span, definition].map(|span| found.item_at(span).unwrap());
+                assert!(user == used || found.0[user].uses.contains(&used), "{name}, line {}", sources.line(*span));
+                uses += 1;
+            }
+        }
+        assert!(uses > 100);
+    }
+}
