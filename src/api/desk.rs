@@ -176,7 +176,7 @@ impl Desk {
         {
             let files = (self.files.units.len(), &brief.source);
             let archive =
-                |folder| Archive::new(folder, self.dependencies()?, &scope.evaluator, &brief.parameters, files);
+                |folder| Archive::new(folder, self.dependencies()?, scope.context(), &brief.parameters, files);
             scope.equip(Outfit::new(self.folder.as_ref().map(archive).transpose()?, self.team.clone(), brief));
         }
         scope.evaluator.check_requirements().map(|()| scope)

@@ -4,8 +4,8 @@ use super::dependencies::Dependencies;
 use super::fingerprints::Fingerprints;
 use crate::base::diagnostic::Outcome;
 use crate::disk::{Digest, Folder, Origin};
-use crate::eval::Evaluator;
-use crate::ir::{GlobalId, Id, ModelId, Program, Role};
+use crate::ir::{GlobalId, Id, Model, ModelId, Program, Role};
+use crate::query::Context;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -55,17 +55,30 @@ impl Entry {
     }
 }
 
+fn makes_promises(model: &Model) -> bool {
+    let has_tally = model.fields.iter().any(|field| field.tally);
+    has_tally || !model.symmetries.is_empty() || model.estimate.is_some() || !model.preferences.is_empty()
+}
+
 impl Archive {
     /// `set` has the bytes of each parameter that has been set, by its place. The problem has this many `files`, whose
     /// tokens have the digest `source`.
     pub fn new(
         folder: &Arc<Folder>,
         dependencies: &Rc<Dependencies>,
-        evaluator: &Evaluator,
+        context: Context,
         set: &BTreeMap<usize, Vec<u8>>,
         (files, source): (usize, &Digest),
     ) -> Outcome<Archive> {
+        let evaluator = context.evaluator;
         let program = &*evaluator.program;
+        if folder.legacy.is_some() && program.models.iter().any(makes_promises) {
+            context.runtime.monitor.complain(format!(
+                "{} has work from a release that took `tally`, `symmetry`, `estimate` and `prefer` on trust\n  \
+                 = help: it is used as it is; to have it checked, run with another folder",
+                folder.path().display()
+            ));
+        }
         let mut fingerprints = Fingerprints::of_text(dependencies, program);
         let former = folder.legacy.as_ref().map(|legacy| {
             let name = |place: usize| program.globals[GlobalId::at(place)].name.as_bytes();
