@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 use tempfile::TempDir;
 use trellis::unstable::{Technique, Tuning};
-use trellis::{Disk, Error, ErrorKind, Event, Session, Settings};
+use trellis::{Disk, Error, ErrorKind, Session, Settings};
 
-fn copy_of(format: u32) -> TempDir {
+fn copy_of(format: impl std::fmt::Display) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
     for entry in std::fs::read_dir(format!("tests/checkpoints/{format}/folder")).unwrap().map(Result::unwrap) {
         std::fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();
@@ -76,17 +76,11 @@ fn a_folder_of_format_1_outlasts_edits_once_it_has_been_opened() {
 }
 
 #[test]
-fn work_of_format_1_is_said_to_be_unchecked_if_there_are_promises() {
-    let (copy, text) = (copy_of(1), text_of(1));
-    let warnings = |text: &str| {
-        let count = std::cell::Cell::new(0);
-        let is_caveat = |event: &Event| matches!(event, Event::Warning(text) if text.contains("on trust"));
-        let settings = Settings::new().on_event(|event| count.update(|count| count + usize::from(is_caveat(event))));
-        open(text, Disk::new(copy.path()), &settings).unwrap().ask("finished", &settings).unwrap();
-        count.get()
-    };
-    assert_eq!(warnings(&text), 0);
-    assert_eq!(warnings(&text.replace("state heads", "tally heads")), 1);
+fn an_answer_of_format_1_that_trusted_a_promise_is_not_given_again() {
+    let (copy, settings) = (copy_of("1/trusting"), Settings::new());
+    let text = std::fs::read_to_string("tests/checkpoints/1/trusting/tosses.problem").unwrap();
+    let error = open(&text, Disk::new(copy.path()), &settings).unwrap().ask("ways", &settings).unwrap_err();
+    assert!(error.to_string().contains("`heads`"), "{error}");
 }
 
 /// For a new format: copy the problem to a folder of its own, and run this with `TRELLIS_FORMAT` set to that.

@@ -4,8 +4,10 @@ use super::dependencies::Dependencies;
 use super::fingerprints::Fingerprints;
 use crate::base::diagnostic::Outcome;
 use crate::disk::{Digest, Folder, Origin};
-use crate::ir::{GlobalId, Id, Model, ModelId, Program, Role};
+use crate::eval::Instance;
+use crate::ir::{GlobalId, Id, Model, Role};
 use crate::query::Context;
+use crate::query::tallies;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -45,19 +47,34 @@ impl Entry {
         self.folder.list(self.key.as_str(), &self.subject, &self.origin).map_err(|error| self.folder.trouble(&error))
     }
 
-    /// Takes over what format 1 has kept under the key `old`.
-    fn inherit(self, old: Option<Digest>) -> Outcome<Entry> {
-        if let Some(old) = old.filter(|old| self.folder.has(old) && !self.folder.has(&self.key)) {
+    /// Takes over what format 1 has kept under the key `old`, unless that may rest on a promise which nothing checked.
+    fn inherit(
+        self,
+        context: Context,
+        old: Option<Digest>,
+        is_sound: impl FnOnce(&Digest) -> Outcome<bool>,
+    ) -> Outcome<Entry> {
+        let Some(old) = old.filter(|old| self.folder.has(old) && !self.folder.has(&self.key)) else { return Ok(self) };
+        if is_sound(&old)? {
             self.list()?;
             self.folder.rekey(&old, &self.key, &self.origin.line)?;
+        } else {
+            context.runtime.monitor.complain(format!(
+                "{} is worked out again, as the release that stored it took a model's promises on trust",
+                self.subject
+            ));
         }
         Ok(self)
     }
 }
 
+/// Whether it has a promise that only a search in memory uses.
+fn is_guided(model: &Model) -> bool {
+    model.estimate.is_some() || !model.preferences.is_empty()
+}
+
 fn makes_promises(model: &Model) -> bool {
-    let has_tally = model.fields.iter().any(|field| field.tally);
-    has_tally || !model.symmetries.is_empty() || model.estimate.is_some() || !model.preferences.is_empty()
+    model.fields.iter().any(|field| field.tally) || !model.symmetries.is_empty() || is_guided(model)
 }
 
 impl Archive {
@@ -72,13 +89,6 @@ impl Archive {
     ) -> Outcome<Archive> {
         let evaluator = context.evaluator;
         let program = &*evaluator.program;
-        if folder.legacy.is_some() && program.models.iter().any(makes_promises) {
-            context.runtime.monitor.complain(format!(
-                "{} has work from a release that took `tally`, `symmetry`, `estimate` and `prefer` on trust\n  \
-                 = help: it is used as it is; to have it checked, run with another folder",
-                folder.path().display()
-            ));
-        }
         let mut fingerprints = Fingerprints::of_text(dependencies, program);
         let former = folder.legacy.as_ref().map(|legacy| {
             let name = |place: usize| program.globals[GlobalId::at(place)].name.as_bytes();
@@ -105,7 +115,9 @@ impl Archive {
     }
 
     /// `parcel` has the model's arguments and the job's operands.
-    pub(super) fn question(&self, program: &Program, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Entry> {
+    pub(super) fn question(&self, context: Context, instance: &Instance, job: &str, parcel: &[u8]) -> Outcome<Entry> {
+        let program = &*context.evaluator.program;
+        let model = instance.model;
         let name = &program.models[model].name;
         let key = |texts: &[&str]| Digest::of(texts.iter().map(|text| text.as_bytes()).chain([parcel]));
         let old = match self.former.as_ref().zip(self.folder.legacy.as_ref()) {
@@ -114,16 +126,24 @@ impl Archive {
             None => None,
         };
         let fingerprint = self.fingerprints.of_model(program, model)?;
-        self.entry(key(&["question", fingerprint.as_str(), job]), format!("{job} of {name}")).inherit(old)
+        let is_sound = |old: &Digest| {
+            let model = &program.models[model];
+            let has_harmless_tops = tallies::unwatched(context.evaluator, instance)?.iter().all(|&is_capped| is_capped);
+            Ok(has_harmless_tops && model.symmetries.is_empty() && !(is_guided(model) && self.folder.has_answer(old)))
+        };
+        self.entry(key(&["question", fingerprint.as_str(), job]), format!("{job} of {name}"))
+            .inherit(context, old, is_sound)
     }
 
-    pub(super) fn value(&self, program: &Program, id: GlobalId) -> Outcome<Entry> {
+    pub(super) fn value(&self, context: Context, id: GlobalId) -> Outcome<Entry> {
+        let program = &*context.evaluator.program;
         let global = &program.globals[id];
         let old = self.former.as_ref().zip(self.folder.legacy.as_ref()).and_then(|(former, legacy)| {
             let is_same = (former.is_unchanged && global.role != Role::Hidden)
                 || legacy.places.contains_key(&former.text.of_value(program, id));
             is_same.then(|| Digest::of([former.parameters.as_str(), "value", &global.name]))
         });
-        self.entry(self.fingerprints.of_value(program, id), format!("`{}`", global.name)).inherit(old)
+        self.entry(self.fingerprints.of_value(program, id), format!("`{}`", global.name))
+            .inherit(context, old, |_| Ok(!program.models.iter().any(makes_promises)))
     }
 }

@@ -152,7 +152,7 @@ fn entry_of(context: Context, id: GlobalId) -> Outcome<Option<Entry>> {
     let archive = context.services.outfit.get().and_then(|outfit| outfit.archive.as_ref());
     let global = &program.globals[id];
     let is_kept = global.role != Role::Parameter && !global.name.is_empty() && !fuel.is_speculating();
-    archive.filter(|_| is_kept).map(|archive| archive.value(program, id)).transpose()
+    archive.filter(|_| is_kept).map(|archive| archive.value(context, id)).transpose()
 }
 
 /// A value that the evaluator needs for the first time.

@@ -76,8 +76,8 @@ impl<'a> Undertaking<'a> {
         (job, spilling): (&'a Job<'a>, Spilling),
         parcel: Vec<u8>,
     ) -> Outcome<Undertaking<'a>> {
-        let (program, model) = (&context.evaluator.program, subject.instance.model);
-        let entry = outfit.archive.as_ref().map(|archive| archive.question(program, model, job.name, &parcel));
+        let entry =
+            outfit.archive.as_ref().map(|archive| archive.question(context, &subject.instance, job.name, &parcel));
         Ok(Undertaking {
             context,
             subject,
