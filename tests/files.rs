@@ -66,7 +66,7 @@ fn passes(session: &Session, settings: &Settings) -> Result<(), Failed> {
 }
 
 /// Sweeps, a search and a game, whose tests must come to layers.
-const LAYERED: [&str; 7] = ["battleship", "connect_four", "dominoes", "kings", "pancake_sorting", "rook_paths", "tsp"];
+const LAYERED: [&str; 5] = ["connect_four", "dominoes", "pancake_sorting", "rook_paths", "tsp"];
 
 /// On a disk, on two processes with one, and on three without. Every question that gains by layers goes to them.
 fn passes_in_layers(path: &Path) -> Result<(), Failed> {

@@ -100,7 +100,9 @@ pub fn hold_to(
         let (question, expected) = expectations.swap_remove(generator.below(expectations.len()));
         let text = format!("{model}ask answer = {question}");
         // Of several mistakes, the one that is reported depends on the size of the shards, but on nothing else.
-        let tuning = generator.pick(&[Tuning::STANDARD, Tuning::TINY]);
+        // In the last, hardly any model is small enough to be answered without its `prefer`.
+        let trusting = Tuning { checked_edges: 2, ..Tuning::TINY };
+        let tuning = generator.pick(&[Tuning::STANDARD, Tuning::STANDARD, Tuning::TINY, trusting]);
         let reference = Trial::random(EngineChoice::Reference, tuning, generator).ask(&text, outcomes)?;
         let agrees = is_as_expected(&reference, &expected, outcomes);
         let reference = reference.map_err(|error| error.to_string());
