@@ -15,6 +15,7 @@ mod sense;
 mod squaring;
 mod symmetry;
 mod ways;
+mod weight;
 
 pub use best::{Aim, Glimpse, Mismatch, Optimum, Ranked, Scrutiny, Wanted};
 pub use chance::{Choices, Dice, LinearSolver, Number, Objective, Odds, Rough, Wager};

@@ -1,29 +1,12 @@
 //! The number of runs through a graph, from each state back to the start.
 
 use super::dive::Dive;
+use super::weight::Weight;
 use crate::contract::{Attempt, Method, Path, Refusal};
 use crate::engine::flow::{Cycles, Engine, Explored, Snag, Survey};
 use crate::engine::store::{Fan, Rule};
 use dashu_int::UBig;
 use std::marker::PhantomData;
-
-/// A number of runs, which may not fit.
-trait Total: Clone + Default + From<bool> + Into<UBig> + Send + Sync {
-    fn plus(self, other: &Self) -> Option<Self>;
-}
-
-impl Total for u64 {
-    #[inline(always)]
-    fn plus(self, other: &u64) -> Option<u64> {
-        self.checked_add(*other)
-    }
-}
-
-impl Total for UBig {
-    fn plus(self, other: &UBig) -> Option<UBig> {
-        Some(self + other)
-    }
-}
 
 /// A test of an edge, which is given its place in its fan.
 type Takes<'a> = &'a (dyn Fn(Fan, usize) -> bool + Sync);
@@ -35,13 +18,14 @@ struct Exactly<'a, T> {
     number: PhantomData<T>,
 }
 
-impl<T: Total> Rule for Exactly<'_, T> {
+impl<T: Weight> Rule for Exactly<'_, T> {
     type Value = T;
 
     #[inline(always)]
     fn value(&self, fan: Fan, values: &[T]) -> Option<T> {
         let mut taken = fan.successors().filter(|&(edge, _)| self.takes.is_none_or(|takes| takes(fan, edge)));
-        taken.try_fold(fan.is_goal(self.is_game).into(), |sum: T, (_, target)| sum.plus(&values[target]))
+        let own = T::from(fan.is_goal(self.is_game).into());
+        taken.try_fold(own, |mut sum, (_, target)| (!sum.add(&values[target])).then_some(sum))
     }
 }
 

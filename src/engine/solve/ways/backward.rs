@@ -1,10 +1,10 @@
 //! The passes from the goal to the start: which lanes are live, and in how many ways each finishes.
 
 use super::shape::Shape;
-use super::weight::Weight;
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, MOST_LANES, Refusal};
 use crate::engine::flow::Engine;
+use crate::engine::solve::weight::Weight;
 use crate::engine::store::lanes::{Bits, each_pair};
 use crate::engine::store::with_best_instructions;
 use std::ops::Range;

@@ -4,10 +4,10 @@
 //! Threads take a stretch of a level each, and keep their own sums for later levels, which are then added up.
 
 use super::shape::Shape;
-use super::weight::Weight;
 use crate::base::diagnostic::Outcome;
 use crate::contract::{MOST_LANES, Marking};
 use crate::engine::flow::Engine;
+use crate::engine::solve::weight::Weight;
 use crate::engine::store::lanes::{Bits, each_pair, has_lane};
 use crate::engine::store::with_best_instructions;
 use dashu_int::{IBig, UBig};

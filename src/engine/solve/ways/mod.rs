@@ -6,10 +6,10 @@
 mod backward;
 mod forward;
 mod shape;
-mod weight;
 
 pub use forward::{Finish, Totals};
 
+use super::weight::Weight;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Lasso, Path};
@@ -19,7 +19,6 @@ use crate::engine::store::{Graph, Levelled};
 use backward::Keep;
 use dashu_int::UBig;
 use shape::Shape;
-use weight::Weight;
 
 /// What the ways through a graph are wanted for.
 #[derive(Clone, Copy, PartialEq)]
