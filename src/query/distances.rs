@@ -1,6 +1,6 @@
 //! `layers` and `distances`, which explore a model and ignore its goal.
 
-use super::consult::consult;
+use super::inquiry::consult;
 use super::large::{Job, tackle};
 use super::plan::{Ask, Facts};
 use super::score_range::never_improves;

@@ -1,9 +1,9 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
-use super::branches::{Advance, each_branch, tasks};
-use super::games::{self, Analysis, Outlook};
-use super::precision::Precision;
+use super::chance::precision::Precision;
+use super::games::analysis::{self, Analysis, Outlook};
 use super::runs::Run;
+use super::runs::branches::{Advance, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input, plural};
 use crate::contract::{Player, Verdict};
@@ -225,10 +225,10 @@ impl Table {
         if self.analysis.get().is_none() && !self.subject.model(context.evaluator).effects.rolls && !has_come_back {
             let key = self.subject.key(context.evaluator, state)?;
             let experience = &mut *self.experience.borrow_mut();
-            match games::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(experience))? {
-                games::Decision::Whole(analysis) => _ = self.analysis.set(analysis),
-                games::Decision::Merged(..) => {}
-                games::Decision::Searched(opening) => {
+            match analysis::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(experience))? {
+                analysis::Decision::Whole(analysis) => _ = self.analysis.set(analysis),
+                analysis::Decision::Merged(..) => {}
+                analysis::Decision::Searched(opening) => {
                     return Ok(Outlook {
                         value: Value::Int(opening.value),
                         best: opening.best,
@@ -253,11 +253,11 @@ impl Table {
         }
         let onward =
             context.evaluator.restarted(&self.subject.instance, self.run().state.clone(), self.history.len() - 1)?;
-        let best = super::ask(context, &Question::Shortest { exact: true }, &[onward, Value::list([])])?;
-        if !super::read(context, &Member::Found, &best, &[])?.is_true() {
+        let best = super::ask::ask(context, &Question::Shortest { exact: true }, &[onward, Value::list([])])?;
+        if !super::ask::read(context, &Member::Found, &best, &[])?.is_true() {
             return Ok((Vec::new(), "The goal can't be reached from here.".into()));
         }
-        let run = super::read(context, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
+        let run = super::ask::read(context, &Member::Run, &best, &[])?.content::<Run>().ok_or_else(mismatch)?;
         let first = self
             .decisions(context.evaluator)?
             .iter()

@@ -1,10 +1,10 @@
 //! An evaluator together with the host that answers its questions.
 
+use super::inquiry::monitor::Monitor;
 use super::large::{Mode, Outfit, needed_value};
-use super::memo_policy::MemoPolicy;
-use super::monitor::Monitor;
-use super::policy::Policy;
-use super::{Context, Runtime, Services, rounds};
+use super::tiering::memos::MemoPolicy;
+use super::tiering::{Policy, rounds};
+use super::{Context, Runtime, Services};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
@@ -87,7 +87,7 @@ impl Services {
 
 impl Host for Services {
     fn ask(&self, evaluator: &Evaluator, question: &Question, operands: &[Value]) -> Outcome<Value> {
-        super::ask(self.context(evaluator), question, operands)
+        super::ask::ask(self.context(evaluator), question, operands)
     }
 
     fn global(&self, evaluator: &Evaluator, id: GlobalId, compute: &dyn Fn() -> Outcome<Value>) -> Outcome<Value> {

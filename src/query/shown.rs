@@ -1,10 +1,11 @@
 //! Turns a value and its type into the plain tree that reports are made from.
 
-use super::beam::Beamed;
+use super::ask::read;
+use super::games::solution::Solution;
+use super::games::strategy::{Strategy, TREE_POSITIONS, too_large};
+use super::optimum::beam::Beamed;
 use super::runs::Run;
-use super::solution::Solution;
-use super::strategy::{Strategy, TREE_POSITIONS, too_large};
-use super::{Context, mismatch, read};
+use super::{Context, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Player, Verdict};
 use crate::eval::{Evaluator, Extent, Instance};

@@ -1,6 +1,6 @@
 //! The facts of a model instance that the engine needs, for one kind of question.
 
-use super::tallies::{self, Stakes};
+use super::promises::tallies::{self, Stakes};
 use crate::base::diagnostic::Outcome;
 use crate::contract::{Ending, Methods, Plan, Preference, Space, Wants};
 use crate::eval::{Evaluator, Instance};

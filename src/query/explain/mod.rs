@@ -2,8 +2,8 @@
 
 mod plans;
 
-use super::policy::{FIRST_ALLOWANCE, Kernels};
 use super::space::Needs;
+use super::tiering::{FIRST_ALLOWANCE, Kernels};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
 use crate::contract::{Plan, Task};

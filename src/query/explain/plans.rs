@@ -4,8 +4,8 @@ use crate::base::diagnostic::Outcome;
 use crate::engine::Wanted;
 use crate::ir::{Expr, Kind, Member, ModelId, Program, Question, Type};
 use crate::query::distances::distance_facts;
+use crate::query::optimum::search::{Merit, search_facts};
 use crate::query::plan::{Ask, Extent, Facts, plan};
-use crate::query::quest::{Merit, search_facts};
 use crate::query::{Context, Subject};
 
 /// A question as it is written, with the part of its answer that is read. Without one, the answer is printed whole.

@@ -7,7 +7,7 @@ use crate::disk::{Digest, Folder, Origin};
 use crate::eval::Instance;
 use crate::ir::{GlobalId, Id, Model, Role};
 use crate::query::Context;
-use crate::query::tallies;
+use crate::query::promises::tallies;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;

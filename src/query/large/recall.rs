@@ -1,11 +1,11 @@
 //! Finished values, kept in the folder so that a run which resumes need not work them out again.
 
-use super::super::Context;
 use super::archive::Entry;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::eval::Evaluator;
 use crate::ir::{GlobalId, Role};
+use crate::query::Context;
 use crate::value::Value;
 use std::time::{Duration, Instant};
 

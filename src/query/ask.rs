@@ -1,0 +1,117 @@
+//! Hands each question, and each part of an answer that is read, to the code that answers it.
+
+use super::chance::odds::Gamble;
+use super::chance::precision::Precision;
+use super::counting::{Census, listing};
+use super::games::{solution, strategy};
+use super::large::{Job, tackle};
+use super::optimum::search::Merit;
+use super::optimum::{Best, beam};
+use super::plan::{Ask, Extent, Facts};
+use super::{Context, Subject, distances, mismatch, runs};
+use crate::base::diagnostic::{Outcome, fault};
+use crate::contract::Player;
+use crate::ir::{Id, Member, Question};
+use crate::value::Value;
+use smallvec::SmallVec;
+
+pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome<Value> {
+    let (first, rest) = operands.split_first().ok_or_else(mismatch)?;
+    match question {
+        Question::Read(member) => return read(context, member, first, rest),
+        Question::Trace(span, ty) => return context.trace(*span, ty, first).map(|()| first.clone()),
+        _ => {}
+    }
+    let subject = Subject::of(first)?;
+    let optional = |place: usize| rest.get(place).and_then(|given| given.parts().first());
+    let best = |merit, exact| match optional(0) {
+        Some(width) => beam::Beamed::search(context, &subject, merit, width),
+        None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
+    };
+    let rolls = subject.model(context.evaluator).effects.rolls;
+    let up_to = || optional(1).map(distances::as_limit);
+    let tackled = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
+        let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
+        let job = Job { name, operands: &operands };
+        context.planned(ask, facts, |context| tackle(context, &subject, job, &mut |context| work(context)))
+    };
+    let census = |name, ask, work: &dyn Fn(Census) -> Outcome<Value>| {
+        let facts = Census::new(context, &subject, optional(0))?.facts();
+        tackled(name, true, (ask, facts), &|context| work(Census::new(context, &subject, optional(0))?))
+    };
+    let gamble = |name, ask, exact, work: &dyn Fn(Gamble) -> Outcome<Value>| {
+        let precision = Precision::of(exact);
+        let facts = Facts::of(context, &subject);
+        tackled(name, exact, (ask, facts), &|context| work(Gamble { context, subject: &subject, precision }))
+    };
+    match *question {
+        Question::Count => census("count", Ask::Count, &|census| census.count()),
+        Question::Terms => census("terms", Ask::Terms, &|census| census.terms()),
+        Question::Layers => {
+            Ok(Value::list(distances::layers(context, &subject, optional(0))?.into_iter().map(Value::from)))
+        }
+        Question::Distances => distances::distances(context, &subject, optional(0)),
+        Question::Runs => Ok(listing::all(subject)),
+        Question::Sample => listing::sample(context, &subject, &rest[0], optional(1)),
+        Question::Replay => runs::replay_from(context.evaluator, &subject, rest[0].parts(), optional(1)),
+        Question::Minimize { exact } => best(Merit::LeastScore, exact),
+        Question::Maximize { exact } => best(Merit::MostScore, exact),
+        Question::Shortest { exact } => best(Merit::FewestMoves, exact),
+        Question::BestChance { exact } => best(Merit::BestChance, exact),
+        Question::WorstChance { exact } => best(Merit::WorstChance, exact),
+        Question::Solve { exact } => Ok(solution::Solution::pending(subject, Precision::of(exact))),
+        Question::Strategy => {
+            strategy::Strategy::start(context, subject, if rest[0].is_true() { Player::Second } else { Player::First })
+        }
+        Question::Probability { exact } => {
+            gamble("probability", Ask::Probability, exact, &|gamble| gamble.probability())
+        }
+        Question::Expected { exact } => {
+            gamble("expected", Ask::Worth(Extent::Start), exact, &|gamble| gamble.expected())
+        }
+        Question::Scores { exact } if rolls => gamble("scores", Ask::Scores, exact, &|gamble| gamble.scores(up_to())),
+        Question::Endings { exact } if rolls => gamble("endings", Ask::Endings, exact, &|gamble| gamble.endings()),
+        Question::TotalScore { exact } if rolls => {
+            gamble("total_score", Ask::TotalScore, exact, &|gamble| gamble.total_score())
+        }
+        Question::Marginals { exact } if rolls => {
+            gamble("marginals", Ask::Marginals, exact, &|gamble| gamble.marginals())
+        }
+        Question::Scores { .. } => census("scores", Ask::Scores, &|census| census.scores(up_to())),
+        Question::Endings { .. } => census("endings", Ask::Endings, &|census| census.endings()),
+        Question::TotalScore { .. } => census("total_score", Ask::TotalScore, &|census| census.total_score()),
+        Question::Marginals { .. } => census("marginals", Ask::Marginals, &|census| census.marginals()),
+        Question::Read(_) | Question::Trace(..) => Err(mismatch()),
+    }
+}
+
+pub fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Outcome<Value> {
+    if let Member::Chosen(name, sites) = member {
+        let choices = owner.parts()[1].parts().iter().map(Value::parts);
+        let mut named = choices.filter_map(|choice| {
+            Some((&choice[1], &sites.iter().find(|(site, _)| choice[0].position() == Some(site.place()))?.1))
+        });
+        return match (named.next(), named.next()) {
+            (Some((value, path)), None) => Ok(path.iter().fold(value, |value, &place| &value.parts()[place]).clone()),
+            (None, _) => Err(fault(format!("this move didn't choose `{name}`"))
+                .help("look at `.name` first, or leave out the moves that don't")),
+            _ => Err(fault(format!("this move chose `{name}` more than once"))
+                .help("record the choices with `mark`, and read the run's `.marks`")),
+        };
+    }
+    if let Some(run) = owner.content::<runs::Run>() {
+        run.read(context.evaluator, member)
+    } else if let Some(runs) = owner.content::<listing::Runs>() {
+        runs.read(context, rest.first())
+    } else if let Some(ranking) = owner.content::<listing::Ranking>() {
+        ranking.read(context, member, rest.first())
+    } else if let Some(best) = owner.content::<Best>() {
+        best.read(context, member)
+    } else if let Some(beamed) = owner.content::<beam::Beamed>() {
+        beamed.read(member)
+    } else if let Some(solution) = owner.content::<solution::Solution>() {
+        solution.read(context, member)
+    } else {
+        owner.content::<strategy::Strategy>().ok_or_else(mismatch)?.read(context.evaluator, member)
+    }
+}

@@ -1,0 +1,117 @@
+//! The value of a model with dice, and its best opening moves. The value alone may need no stored edges.
+
+use super::policy::Playbook;
+use super::precision::{Conversion, Precision, Valuation};
+use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
+use crate::engine::{Cycles, Dice, NodeKeys, Rough, Wager};
+use crate::query::inquiry::plan_and_consult;
+use crate::query::plan::{Ask, Extent};
+use crate::query::space::Needs;
+use crate::query::{Context, Subject, cached, mismatch};
+use crate::value::Value;
+use dashu_ratio::RBig;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+/// The value of every state.
+pub struct Valued {
+    pub valuation: Valuation,
+    pub keys: NodeKeys,
+}
+
+pub struct Appraisal {
+    subject: Subject,
+    wager: Wager,
+    needs: Needs,
+    extent: Extent,
+    precision: Precision,
+    value: OnceCell<Option<Value>>,
+    stored: RefCell<Option<Rc<Valued>>>,
+    playbook: OnceCell<Playbook>,
+}
+
+enum Found {
+    Stored(Box<(Dice, NodeKeys)>),
+    Rough(Option<Rough>),
+    Exact(Option<RBig>),
+}
+
+impl Appraisal {
+    /// Without `scores` among the needs, every move scores one.
+    pub fn new(subject: &Subject, wager: Wager, (needs, extent): (Needs, Extent), precision: Precision) -> Appraisal {
+        Appraisal {
+            subject: subject.clone(),
+            wager,
+            needs,
+            extent,
+            precision,
+            value: OnceCell::new(),
+            stored: RefCell::new(None),
+            playbook: OnceCell::new(),
+        }
+    }
+
+    /// A score has none if no way to play is sure of the goal.
+    pub fn value(&self, context: Context) -> Outcome<Option<Value>> {
+        cached(&self.value, || self.find_value(context)).cloned()
+    }
+
+    pub fn valued(&self, context: Context) -> Outcome<Rc<Valued>> {
+        if let Some(valued) = &*self.stored.borrow() {
+            return Ok(valued.clone());
+        }
+        let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.extent), self.needs), |inquiry| {
+            inquiry.engine.dice_for(inquiry.engine.graph()?, self.wager)
+        })?;
+        Ok(self.keep(context, stored))
+    }
+
+    pub fn playbook(&self, context: Context) -> Outcome<&Playbook> {
+        cached(&self.playbook, || Playbook::new(context, &self.subject, self.wager, self.needs, self.precision))
+    }
+
+    /// Lets go of the stored graph.
+    pub fn release(&self) {
+        self.stored.take();
+    }
+
+    fn keep(&self, context: Context, (dice, keys): (Dice, NodeKeys)) -> Rc<Valued> {
+        let valuation = Valuation::new(context, &self.subject, dice, self.wager.objective, self.precision);
+        self.stored.borrow_mut().insert(Rc::new(Valued { valuation, keys })).clone()
+    }
+
+    fn find_value(&self, context: Context) -> Outcome<Option<Value>> {
+        if self.stored.borrow().is_some() {
+            return self.valued(context)?.valuation.value(context, 0);
+        }
+        let conversion = Conversion { context, subject: &self.subject, precision: self.precision };
+        let labelled = match self.explore(context)? {
+            Found::Stored(stored) => return self.keep(context, *stored).valuation.value(context, 0),
+            Found::Rough(amount) => {
+                conversion.of_rough(amount.map(|amount| ((), amount)).into_iter().collect())?.ok_or_else(mismatch)?
+            }
+            Found::Exact(amount) => conversion.of_exact(amount.map(|amount| ((), amount)).into_iter().collect())?,
+        };
+        Ok(labelled.into_iter().next().map(|((), value)| value))
+    }
+
+    fn explore(&self, context: Context) -> Outcome<Found> {
+        plan_and_consult(context, &self.subject, (Ask::Worth(self.extent), self.needs), |inquiry| {
+            let engine = &inquiry.engine;
+            let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.wager)?)));
+            engine.backwards(Cycles::LongNeedEdges, stored, |survey| {
+                if self.precision == Precision::Floats {
+                    context.runtime.usage.note(Technique::Floats);
+                    match engine.worth_of_start::<Rough>(&survey, self.wager)? {
+                        Ok(Some(amount)) if !amount.is_accurate() => {
+                            context.runtime.usage.note(Technique::ExactAfterFloats)
+                        }
+                        found => return Ok(found.map(Found::Rough)),
+                    }
+                }
+                Ok(engine.worth_of_start(&survey, self.wager)?.map(Found::Exact))
+            })
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! `runs`, `.ranked` and `sample`: the run of any rank.
+
+use super::counted::Counted;
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::contract::{Method, Path, Refusal};
+use crate::engine::{Purpose, Ranked, Ways};
+use crate::ir::Member;
+use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
+use crate::query::large::{Job, tackle};
+use crate::query::plan::{Ask, Facts};
+use crate::query::runs::refusals::Wording;
+use crate::query::runs::{Run, follow};
+use crate::query::space::Needs;
+use crate::query::{Context, Subject, cached};
+use crate::value::{Value, allow_items};
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+/// All the runs that meet the goal, each made when it is read.
+pub struct Runs {
+    subject: Subject,
+    ways: OnceCell<Ways>,
+    /// If it was found before they were all counted.
+    first: OnceCell<Value>,
+}
+
+impl Runs {
+    fn of(subject: Subject) -> Runs {
+        Runs { subject, ways: OnceCell::new(), first: OnceCell::new() }
+    }
+
+    pub fn through(subject: Subject, ways: Ways) -> Runs {
+        Runs { ways: ways.into(), ..Runs::of(subject) }
+    }
+
+    fn ways(&self, context: Context) -> Outcome<&Ways> {
+        cached(&self.ways, || {
+            Ok(plan_and_consult(context, &self.subject, (Ask::Runs, Needs::PLAIN), |inquiry| {
+                Counted::of(inquiry, Purpose::Runs)
+            })?
+            .ways)
+        })
+    }
+
+    /// Finds the first run, or else counts them all.
+    fn seek_first(&self, context: Context) -> Outcome<()> {
+        let found = plan_and_consult(context, &self.subject, (Ask::FirstRun, Needs::PLAIN), |inquiry| {
+            inquiry.engine.first_run_or(|engine| Counted::by(engine, inquiry, Purpose::Runs))
+        })?;
+        match found {
+            Ok(path) => _ = self.first.set(follow(context.evaluator, &self.subject, &path, false)?.into_value()),
+            Err(counted) => _ = self.ways.set(counted.ways),
+        }
+        Ok(())
+    }
+
+    fn ranked(&self, context: Context, rank: UBig) -> Outcome<Value> {
+        follow(context.evaluator, &self.subject, &self.ways(context)?.unrank(rank), false).map(Run::into_value)
+    }
+
+    /// The run at `place`, or without one the number of runs.
+    pub(in crate::query) fn read(&self, context: Context, place: Option<&Value>) -> Outcome<Value> {
+        if place == Some(&Value::Int(0)) {
+            if self.ways.get().is_none() && self.first.get().is_none() {
+                self.seek_first(context)?;
+            }
+            if let Some(first) = self.first.get() {
+                return Ok(first.clone());
+            }
+        }
+        let total = self.ways(context)?.total();
+        let Some(place) = place else { return Ok(total.into()) };
+        let rank = UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < total);
+        self.ranked(context, rank.ok_or_else(|| out_of_range(place, total))?)
+    }
+}
+
+fn out_of_range(place: &Value, total: impl std::fmt::Display) -> Fault {
+    fault(format!("index {} is out of range for {total} runs", place.to_big()))
+}
+
+/// The runs from the best to the worst.
+pub struct Ranking {
+    pub subject: Subject,
+    pub ranked: RefCell<Ranked>,
+}
+
+impl Ranking {
+    pub(in crate::query) fn read(&self, context: Context, member: &Member, place: Option<&Value>) -> Outcome<Value> {
+        let Context { evaluator, runtime, .. } = context;
+        let wording = Wording { evaluator, subject: &self.subject, has_markers: false };
+        let total = self.ranked.borrow().total.clone();
+        let Some(place) = place else {
+            return match total {
+                Ok(total) => Ok(total.into()),
+                Err(_) if *member == Member::Extent => Ok((UBig::ONE << 128).into()),
+                Err(lasso) => Err(wording.of(Refusal::EndlessRuns(lasso).into())),
+            };
+        };
+        let is_within = |rank: &usize| total.as_ref().map_or(true, |total| UBig::from(*rank) < *total);
+        let missing = || out_of_range(place, total.as_ref().map_or("these".into(), UBig::to_string));
+        let rank = place.position().filter(is_within).ok_or_else(missing)?;
+        let found = self.ranked.borrow_mut().run(rank, &runtime.watch).map(|run| run.map(<[u32]>::to_vec));
+        let path = found.map_err(|halt| wording.of(halt))?.ok_or_else(missing)?;
+        follow(evaluator, &self.subject, &path, false).map(Run::into_value)
+    }
+}
+
+pub(in crate::query) fn all(subject: Subject) -> Value {
+    Value::object(subject.value.clone(), Rc::new(Runs::of(subject)))
+}
+
+pub(in crate::query) fn sample(
+    context: Context,
+    subject: &Subject,
+    size: &Value,
+    seed: Option<&Value>,
+) -> Outcome<Value> {
+    let rolls = subject.model(context.evaluator).effects.rolls;
+    let run = |path: Path| follow(context.evaluator, subject, &path, rolls).map(Run::into_value);
+    sample_paths(context, subject, size, seed)?.into_iter().map(run).collect::<Outcome<Vec<_>>>().map(Value::list)
+}
+
+pub(in crate::query) fn sample_paths(
+    context: Context,
+    subject: &Subject,
+    size: &Value,
+    seed: Option<&Value>,
+) -> Outcome<Vec<Path>> {
+    let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
+    let job = Job { name: "sample", operands: &operands };
+    context.planned(Ask::Sample, Facts::of(context, subject), |context| {
+        tackle(context, subject, job, &mut |context| draw(context, subject, size, seed))
+    })
+}
+
+/// Gives numbers below any total, all equally likely, and the same for the same seed.
+fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
+    let mut key = [0; 32];
+    key[..16].copy_from_slice(&seed.to_le_bytes());
+    let mut random = ChaCha8Rng::from_seed(key);
+    // Drawing just enough bits, and again if they are too many, makes every number equally likely.
+    move |total: &UBig| loop {
+        let mut bytes = vec![0; total.bit_len().div_ceil(8)];
+        random.fill_bytes(&mut bytes);
+        let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
+        if rank < *total {
+            return rank;
+        }
+    }
+}
+
+fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+    if size.is_negative() {
+        return Err(fault("a sample's size can't be negative"));
+    }
+    let size = allow_items(&*size.to_big())?;
+    let seed =
+        seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big())).map_err(|_| fault("a seed must fit in 128 bits"))?;
+    let ranks = |total: &UBig| {
+        let mut below = lottery(seed);
+        (0..size).map(|_| below(total)).collect::<Vec<_>>()
+    };
+    let nothing = || fault("there is nothing to sample, as no run meets the goal");
+    if subject.model(context.evaluator).effects.rolls {
+        let draw = |inquiry: &Inquiry| inquiry.engine.draw_runs(size, &mut lottery(seed));
+        return consult(context, subject, Needs::CHANCES, draw)?.ok_or_else(nothing);
+    }
+    let paths = consult(context, subject, Needs::PLAIN, |inquiry| {
+        if context.method() == Some(Method::ForwardBackward) {
+            let (paths, total) = inquiry.engine.runs_by_rank(ranks)?;
+            if total.is_zero() {
+                inquiry.note_no_runs()?;
+            }
+            return Ok(paths);
+        }
+        let ways = Counted::of(inquiry, Purpose::Runs)?.ways;
+        let ranks = if ways.total().is_zero() { Vec::new() } else { ranks(&ways.total()) };
+        ranks.into_iter().map(|rank| Ok(inquiry.watch.check().map(|()| ways.unrank(rank))?)).collect()
+    })?;
+    if paths.len() < size { Err(nothing()) } else { Ok(paths) }
+}

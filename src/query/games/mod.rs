@@ -1,0 +1,6 @@
+//! Questions about games.
+
+pub mod analysis;
+pub mod position;
+pub mod solution;
+pub mod strategy;

@@ -1,0 +1,107 @@
+//! Says why: where the last run died, and what filled the memory.
+
+use super::history::History;
+use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::contract::Task;
+use crate::eval::{Successor, Transition};
+use crate::ir::Model;
+use crate::query::{Context, Subject};
+use crate::value::Value;
+use hashbrown::HashSet;
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+
+#[derive(Clone, Copy)]
+pub struct Reasons<'a> {
+    pub context: Context<'a>,
+    pub subject: &'a Subject,
+    pub history: &'a History<'a>,
+    pub field_width: usize,
+}
+
+impl Reasons<'_> {
+    fn model(&self) -> &Model {
+        self.subject.model(self.context.evaluator)
+    }
+
+    fn sampled_states(&self) -> Vec<Vec<Value>> {
+        let layout = &self.subject.instance.layout;
+        self.history.pass().sample.chunks_exact(self.field_width).map(|key| layout.read(key)).collect()
+    }
+
+    /// Adds to the error of a run that was stopped.
+    pub fn with_growth(&self, error: Fault) -> Fault {
+        let pass = self.history.pass();
+        let taken = pass.layers.saturating_sub(1);
+        let progress = match self.history.steps() {
+            Some(steps) => format!("had taken {taken} of its {steps} steps"),
+            None => format!("had been searched to layer {taken}"),
+        };
+        let latest: Vec<String> =
+            pass.sizes.iter().skip(pass.sizes.len().saturating_sub(6)).map(usize::to_string).collect();
+        let error = error
+            .note(format!("`{}` {progress}, with {} states in all", self.model().name, pass.states))
+            .note(format!("its latest layers had {} states", latest.join(", ")));
+        let states = self.sampled_states();
+        let mut varieties = Vec::new();
+        for (place, field) in self.model().fields.iter().enumerate() {
+            let values = states.iter().map(|state| &state[place]).collect::<HashSet<_>>().len();
+            varieties.extend((values > 1).then_some((values, &field.name)));
+        }
+        if varieties.is_empty() {
+            return error;
+        }
+        varieties.sort_by_key(|&(values, _)| Reverse(values));
+        let listed: Vec<String> =
+            varieties.iter().take(4).map(|(values, name)| format!("`{name}` has {values}")).collect();
+        let help =
+            "states merge only when all their fields agree: forget what no longer matters, and make counters a `tally`";
+        error
+            .note(format!("different values in a sample of {} of them: {}", states.len(), listed.join(", ")))
+            .help(help)
+    }
+
+    pub fn warn_of_no_runs(&self, last_transition: Option<Task>) -> Outcome<()> {
+        if !self.context.is_news(self.subject.instance.model, "no runs")? {
+            return Ok(());
+        }
+        let pass = self.history.pass();
+        let mut warning = fault(format!("no run of `{}` meets the goal", self.model().name));
+        warning = match (last_transition, self.history.steps(), pass.sizes.back(), self.sampled_states().first()) {
+            (Some(Task::Step(step)), Some(steps), Some(0), Some(state)) => self.with_death(
+                warning,
+                Transition::Step(step),
+                state,
+                &format!("step {} of {steps}", pass.layers - 1),
+            )?,
+            (_, steps, ..) => {
+                warning.span = self.model().goal.as_ref().map(|goal| goal.expr.span);
+                warning.note(match steps {
+                    Some(_) => "runs get through every step, but this holds for none of them".to_owned(),
+                    None => format!("this holds in none of the {} states that runs reach", pass.states),
+                })
+            }
+        };
+        self.context.warn(&warning);
+        Ok(())
+    }
+
+    /// Adds how the last branch from `state` ended.
+    fn with_death(&self, warning: Fault, transition: Transition, state: &[Value], when: &str) -> Outcome<Fault> {
+        let evaluator = self.context.evaluator;
+        let instance = &self.subject.instance;
+        let fields = &self.model().fields;
+        let mut ending = None;
+        _ = evaluator.branches(instance, transition, state, &[], &mut |successor| {
+            ending = match successor {
+                Successor::Dropped(span) => Some((span, "here")),
+                Successor::Passes(_, field) => Some((fields[field].span, "by passing this tally's top")),
+                _ => fields.iter().find(|field| field.tally).map(|field| (field.span, "by passing a tally's top")),
+            };
+            Ok(ControlFlow::Continue(()))
+        })?;
+        let (span, how) = ending.unwrap_or_default();
+        let warning = warning.at(span).note(format!("the last run died {how}, at {when}"));
+        Ok(evaluator.within_state(warning.note(evaluator.place_of(instance, transition)), instance, state))
+    }
+}

@@ -1,0 +1,243 @@
+//! Runs transitions that need an evaluator on all threads.
+//!
+//! Values belong to one thread, so each thread gets a deputy: an evaluator of its own, with the program checked
+//! anew and a copy of the values that the model uses. To the engine they are one more kernel. Like native code, a
+//! deputy gives up on any error, and the session's evaluator does that batch again.
+
+use super::Kernels;
+use super::interpret::Interpreter;
+use crate::base::diagnostic::Outcome;
+use crate::base::tuning::Tuning;
+use crate::base::usage::{Technique, Usage};
+use crate::base::watch::Watch;
+use crate::contract::{Edges, Kernel, Keys, Wants};
+use crate::eval::{Evaluator, Instance, Likeness};
+use crate::ir::{GlobalId, Origin, Reach};
+use crate::kernel::{Job, NativeKernel, Runner, Subject};
+use crate::layout::KeyFormat;
+use crate::query::{NewEvaluator, Runtime};
+use crate::value::Codec;
+use hashbrown::HashMap;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+/// The deputies of one question. They are dismissed when it ends.
+pub struct Deputies<'a> {
+    kernels: Kernels<'a>,
+    /// The evaluator's work so far.
+    branches: Cell<usize>,
+    reach: OnceCell<Reach>,
+    appointment: RefCell<Option<Appointment>>,
+}
+
+struct Appointment {
+    /// How many of the globals in reach were known. With one more, the deputies are briefed again.
+    known_globals: usize,
+    /// `None` if the model's values can't be copied.
+    brief: Option<Arc<Brief>>,
+    /// Each keeps the native code that it is made of, so that its address is not used again.
+    kernels: HashMap<(Job, Option<*const NativeKernel>), Arc<dyn Kernel>>,
+}
+
+/// What a deputy is made from.
+struct Brief {
+    origin: Origin,
+    new_evaluator: NewEvaluator,
+    likeness: Likeness,
+    format: KeyFormat,
+    wants: Wants,
+    watch: Watch,
+    tuning: Tuning,
+    usage: Arc<Usage>,
+}
+
+struct Deputy {
+    evaluator: Evaluator,
+    instance: Instance,
+    runner: Runner,
+}
+
+thread_local! {
+    /// This thread's latest brief, and the deputy if one could be made of it.
+    static POST: Cell<Option<(Arc<Brief>, Option<Deputy>)>> = const { Cell::new(None) };
+}
+
+impl<'a> Deputies<'a> {
+    pub fn new(kernels: Kernels<'a>) -> Deputies<'a> {
+        Deputies { kernels, branches: Cell::new(0), reach: OnceCell::new(), appointment: RefCell::new(None) }
+    }
+
+    pub fn note_branches(&self, branches: usize) {
+        self.branches.update(|so_far| so_far.saturating_add(branches));
+    }
+
+    /// A kernel for a job whose native code has errands or is missing, if there are deputies or these states would
+    /// repay making them.
+    pub fn kernel(
+        &self,
+        job: &Job,
+        native: Option<Arc<NativeKernel>>,
+        states: usize,
+    ) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let context = self.kernels.context;
+        let pays = Technique::Deputies.is_on()
+            && context.runtime.workers.stretches(states) > 1
+            && self.branches.get() + states >= context.tuning().worth_deputies;
+        // A deputy spends no fuel here, so a speculation can't use one.
+        if !(pays || self.appointment.borrow().is_some()) || context.evaluator.fuel.is_speculating() {
+            return Ok(None);
+        }
+        let Some(brief) = self.brief() else { return Ok(None) };
+        let key = (job.clone(), native.as_ref().map(Arc::as_ptr));
+        if let Some(known) = self.appointment.borrow().as_ref().and_then(|appointment| appointment.kernels.get(&key)) {
+            return Ok(Some(known.clone()));
+        }
+        let kernel = match native {
+            Some(native) => Some(Arc::new(Delegated { brief, work: Work::Native(native) }) as Arc<dyn Kernel>),
+            None => self.make_kernel(&brief, job, states)?,
+        };
+        if let (Some(kernel), Some(appointment)) = (&kernel, &mut *self.appointment.borrow_mut()) {
+            // A sweep may have millions of steps.
+            appointment.kernels.retain(|(job, _), _| !matches!(job, Job::Step(_)));
+            appointment.kernels.insert(key, kernel.clone());
+        }
+        Ok(kernel)
+    }
+
+    fn brief(&self) -> Option<Arc<Brief>> {
+        let evaluator = self.kernels.context.evaluator;
+        let model = &evaluator.program.models[self.kernels.subject.instance.model];
+        let reach = self.reach.get_or_init(|| Reach::of(&evaluator.program, model));
+        if reach.keeps_results {
+            return None;
+        }
+        let known = || reach.globals.iter().copied().filter(|&id| evaluator.with_known_global(id, |_| ()).is_some());
+        let known_globals = known().count();
+        let mut appointment = self.appointment.borrow_mut();
+        appointment.take_if(|appointment| appointment.known_globals != known_globals);
+        let appoint =
+            || Appointment { known_globals, brief: self.new_brief(known().collect()), kernels: HashMap::new() };
+        appointment.get_or_insert_with(appoint).brief.clone()
+    }
+
+    fn new_brief(&self, globals: Vec<GlobalId>) -> Option<Arc<Brief>> {
+        let Kernels { context, subject: Subject { instance, format, wants } } = self.kernels;
+        let Runtime { watch, workers, usage, .. } = context.runtime;
+        let likeness = context.evaluator.likeness(instance, globals)?;
+        // The copies may take a quarter of what is left, at most.
+        if !watch.budget.has_room(likeness.copy_bytes().saturating_mul(4 * workers.threads())) {
+            return None;
+        }
+        Some(Arc::new(Brief {
+            origin: context.evaluator.program.origin.clone()?,
+            new_evaluator: context.runtime.new_evaluator,
+            likeness,
+            format: format.clone(),
+            wants,
+            watch: watch.beside(),
+            tuning: context.tuning(),
+            usage: usage.clone(),
+        }))
+    }
+
+    fn make_kernel(&self, brief: &Arc<Brief>, job: &Job, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let delegate = |work| Arc::new(Delegated { brief: brief.clone(), work }) as Arc<dyn Kernel>;
+        Ok(match job {
+            Job::Step(step) => {
+                let (number, captured) = &self.kernels.subject.instance.steps[*step];
+                let mut codec = Codec::default();
+                let mut bytes = Vec::new();
+                codec.write(captured, &mut bytes);
+                codec.is_portable().then(|| delegate(Work::Step { number: *number, captured: bytes }))
+            }
+            Job::Moves(moves) => {
+                let parts = self.kernels.each_move(moves.clone(), states)?;
+                if parts.iter().all(|(_, native)| native.is_none()) {
+                    return Ok(Some(delegate(Work::Whole(job.clone()))));
+                }
+                let parts =
+                    parts.into_iter().map(|(job, native)| delegate(native.map_or(Work::Whole(job), Work::Native)));
+                Some(Arc::new(Interleaved(parts.collect())))
+            }
+            Job::Images(_) | Job::Probe(_) => Some(delegate(Work::Whole(job.clone()))),
+        })
+    }
+}
+
+impl Drop for Deputies<'_> {
+    fn drop(&mut self) {
+        if self.appointment.get_mut().is_some() {
+            self.kernels.context.runtime.workers.on_every_thread(|| POST.set(None));
+        }
+    }
+}
+
+impl Deputy {
+    fn new(brief: &Brief) -> Option<Deputy> {
+        let evaluator = (brief.new_evaluator)((brief.origin)()?, brief.watch.beside(), brief.tuning);
+        let instance = evaluator.take_on(&brief.likeness).ok()?;
+        Some(Deputy { evaluator, instance, runner: Runner::default() })
+    }
+}
+
+/// A job for the deputy of whichever thread runs it.
+struct Delegated {
+    brief: Arc<Brief>,
+    work: Work,
+}
+
+enum Work {
+    Native(Arc<NativeKernel>),
+    /// Moves, images or a probe.
+    Whole(Job),
+    /// A step as written, and the bytes of the values that it captures.
+    Step {
+        number: usize,
+        captured: Vec<u8>,
+    },
+}
+
+impl Kernel for Delegated {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        let post = POST.take().filter(|(brief, _)| Arc::ptr_eq(brief, &self.brief));
+        let (brief, mut deputy) = post.unwrap_or_else(|| (self.brief.clone(), Deputy::new(&self.brief)));
+        let is_done = deputy.as_mut().is_some_and(|deputy| self.run(deputy, keys, edges));
+        brief.usage.add(Technique::Deputies, is_done.into());
+        POST.set(Some((brief, deputy)));
+        is_done
+    }
+}
+
+impl Delegated {
+    fn run(&self, Deputy { evaluator, instance, runner }: &mut Deputy, keys: Keys, edges: &mut Edges) -> bool {
+        let job = match &self.work {
+            Work::Native(native) => return native.expand_with(evaluator, instance, runner, keys, edges),
+            Work::Whole(job) => job,
+            Work::Step { number, captured } => {
+                instance.steps = vec![(*number, Codec::default().read(&mut &captured[..]))];
+                &Job::Step(0)
+            }
+        };
+        let subject = Subject { instance, format: &self.brief.format, wants: self.brief.wants };
+        let interpreter = Interpreter::new(evaluator, subject);
+        edges.clear();
+        keys.records().zip(0..).all(|(record, source)| {
+            interpreter.expand_state(job, record, source, edges, &mut || ControlFlow::Continue(())).is_ok()
+        })
+    }
+}
+
+/// A kernel for each move, where only some are native.
+struct Interleaved(Vec<Arc<dyn Kernel>>);
+
+impl Kernel for Interleaved {
+    fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
+        let mut parts = vec![Edges::default(); self.0.len()];
+        let is_done = self.0.iter().zip(&mut parts).all(|(kernel, part)| kernel.expand(keys, part));
+        if is_done {
+            edges.interleave(&parts, keys.len());
+        }
+        is_done
+    }
+}
