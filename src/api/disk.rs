@@ -1,9 +1,9 @@
 //! A folder for what doesn't fit in memory, and for resuming.
 
-use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
+use super::state::SessionState;
 use crate::disk::{Allowance, Folder};
 use crate::query::Fingerprints;
 use std::path::PathBuf;
@@ -42,18 +42,19 @@ impl Session {
     /// Each answer and checkpoint there is used only while all that it depends on, in the text and among the parameters,
     /// is the same. The folder is refused if it is in use. A call may overrun a limit to save its work.
     pub fn use_disk(&mut self, disk: Disk, settings: &Settings) -> Result<(), Error> {
-        self.recipe.folder = Some(self.call(settings, move |desk: &mut Desk| {
+        self.recipe.folder = Some(self.call(settings, move |inner: &mut SessionState| {
             let mut is_migrated = false;
             let folder = Arc::new(Folder::open(&disk.folder, disk.allowance, || {
                 is_migrated = true;
-                Fingerprints::of_text(desk.dependencies()?, &desk.program).legacy(&desk.program, desk.files.digest())
+                Fingerprints::of_text(inner.dependencies()?, &inner.program)
+                    .legacy(&inner.program, inner.files.digest())
             })?);
             if is_migrated {
-                let origin = folder.origin(&desk.files.sources.all()[..desk.files.units.len()], &[]);
+                let origin = folder.origin(&inner.files.sources.all()[..inner.files.units.len()], &[]);
                 folder.list("others", "the work of format 1", &origin).map_err(|error| folder.trouble(&error))?;
             }
-            desk.folder = Some(folder.clone());
-            desk.forget();
+            inner.folder = Some(folder.clone());
+            inner.forget();
             Ok(folder)
         })?);
         Ok(())

@@ -6,7 +6,6 @@
 
 mod advice;
 mod answer;
-mod desk;
 mod disk;
 #[allow(missing_docs, reason = "it is public only for the command")]
 pub mod draft;
@@ -19,6 +18,7 @@ mod play;
 mod recipe;
 mod session;
 mod settings;
+mod state;
 mod team;
 mod testing;
 mod worker;

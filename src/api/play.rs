@@ -1,13 +1,13 @@
 //! Playing a model or a game one move at a time.
 
-use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
+use super::state::SessionState;
 use crate::base::diagnostic::Outcome;
 use crate::contract::Player;
 use crate::query::Context;
-use crate::query::play::Table;
+use crate::query::play::PlayState;
 use crate::report::Style;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -41,12 +41,12 @@ enum Action {
 }
 
 impl Record {
-    fn table<'d>(&self, desk: &'d mut Desk) -> Outcome<(Context<'d>, &'d mut (u64, Table))> {
-        let id = self.name.as_ref().map(|name| desk.find_value(name)).transpose()?;
-        let (context, held) = desk.context_and_table()?;
+    fn table<'d>(&self, inner: &'d mut SessionState) -> Outcome<(Context<'d>, &'d mut (u64, PlayState))> {
+        let id = self.name.as_ref().map(|name| inner.find_value(name)).transpose()?;
+        let (context, held) = inner.context_and_table()?;
         let mut table = match held.take() {
             Some((number, table)) if number == self.number => table,
-            _ => Table::new(context.evaluator, id.map(|id| context.evaluator.global(id)).transpose()?, self.seed)?,
+            _ => PlayState::new(context.evaluator, id.map(|id| context.evaluator.global(id)).transpose()?, self.seed)?,
         };
         for action in &self.actions[table.actions_taken()..] {
             match *action {
@@ -73,11 +73,11 @@ impl Session {
 impl Play<'_> {
     fn at_table<T: Send + 'static>(
         &self,
-        work: impl FnOnce(Context, &mut Table) -> Outcome<T> + Send + 'static,
+        work: impl FnOnce(Context, &mut PlayState) -> Outcome<T> + Send + 'static,
     ) -> Result<T, Error> {
         let record = self.record.clone();
-        self.session.call(self.settings, move |desk| {
-            let (context, (_, table)) = record.table(desk)?;
+        self.session.call(self.settings, move |inner| {
+            let (context, (_, table)) = record.table(inner)?;
             work(context, table)
         })
     }

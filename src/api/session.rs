@@ -1,11 +1,11 @@
 //! A problem that keeps what it has worked out from one question to the next.
 
 use super::answer::{Answer, Format, with_stack_for};
-use super::desk::Desk;
 use super::error::Error;
 use super::files::read_all;
 use super::recipe::{Input, Recipe};
 use super::settings::Settings;
+use super::state::SessionState;
 use super::worker::Worker;
 use crate::base::data::{Data, Integer};
 use crate::base::diagnostic::Outcome;
@@ -91,11 +91,11 @@ impl Session {
 
     pub(super) fn open(mut recipe: Recipe, settings: &Settings) -> Result<Session, Error> {
         let mut worker = Worker::start()?;
-        let (recipe, outline) = worker.call(settings, move |desk| {
-            desk.follow(&recipe)?;
-            desk.runtime.monitor.warn_of_text(&desk.program);
-            recipe.texts = desk.files.texts.clone();
-            Ok((recipe, Outline::of(&desk.program)))
+        let (recipe, outline) = worker.call(settings, move |inner| {
+            inner.follow(&recipe)?;
+            inner.runtime.monitor.warn_of_text(&inner.program);
+            recipe.texts = inner.files.texts.clone();
+            Ok((recipe, Outline::of(&inner.program)))
         })?;
         Ok(Session { recipe, outline, idle: Mutex::new(Some(worker)) })
     }
@@ -108,7 +108,7 @@ impl Session {
     fn on_thread<T: Send + 'static>(
         &self,
         settings: &Settings,
-        work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
+        work: impl FnOnce(&mut SessionState) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let mut worker = self.take_worker(settings)?;
         let result = worker.call(settings, work);
@@ -125,7 +125,7 @@ impl Session {
                 spent.into_iter().for_each(Worker::retire);
                 let mut worker = Worker::start()?;
                 let recipe = self.recipe.clone();
-                worker.call(settings, move |desk| desk.follow(&recipe))?;
+                worker.call(settings, move |inner| inner.follow(&recipe))?;
                 worker
             }
         })
@@ -134,9 +134,9 @@ impl Session {
     pub(super) fn call<T: Send + 'static>(
         &self,
         settings: &Settings,
-        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
+        work: impl FnOnce(&mut SessionState) -> Outcome<T> + Send + 'static,
     ) -> Result<T, Error> {
-        self.on_thread(settings, |desk| work(desk).map_err(|fault| desk.error(fault)))
+        self.on_thread(settings, |inner| work(inner).map_err(|fault| inner.error(fault)))
     }
 
     /// Whether the last call ran out of memory, or could not be stopped, so that nothing is kept from it.
@@ -190,7 +190,7 @@ impl Session {
     ) -> Result<(), Error> {
         let name = name.to_owned();
         let file = file.to_owned();
-        self.give(settings, |desk| Ok(Input::File { bytes: read_all(&file, contents, &desk.watch())?, name, file }))
+        self.give(settings, |inner| Ok(Input::File { bytes: read_all(&file, contents, &inner.watch())?, name, file }))
     }
 
     /// Sets parameters from the contents of a JSON or TOML file, which messages call `file`.
@@ -201,19 +201,19 @@ impl Session {
         settings: &Settings,
     ) -> Result<(), Error> {
         let file = file.to_owned();
-        self.give(settings, |desk| Ok(Input::DataFile { bytes: read_all(&file, contents, &desk.watch())?, file }))
+        self.give(settings, |inner| Ok(Input::DataFile { bytes: read_all(&file, contents, &inner.watch())?, file }))
     }
 
     fn give(
         &mut self,
         settings: &Settings,
-        fetch: impl FnOnce(&Desk) -> Outcome<Input> + Send + 'static,
+        fetch: impl FnOnce(&SessionState) -> Outcome<Input> + Send + 'static,
     ) -> Result<(), Error> {
-        let input = self.on_thread(settings, |desk| {
-            let watch = desk.watch();
+        let input = self.on_thread(settings, |inner| {
+            let watch = inner.watch();
             let _reading = watch.enter(Phase::ReadingInput);
-            let input = fetch(desk).map_err(|fault| desk.error(fault))?;
-            desk.set(&input).map(|()| input)
+            let input = fetch(inner).map_err(|fault| inner.error(fault))?;
+            inner.set(&input).map(|()| input)
         })?;
         self.recipe.add(input.into());
         Ok(())
@@ -222,8 +222,8 @@ impl Session {
     /// Adds an expression in the file's scope, and gives the name by which to ask for it.
     pub fn define(&mut self, expression: &str, settings: &Settings) -> Result<String, Error> {
         let text = expression.to_owned();
-        let name =
-            self.on_thread(settings, move |desk| desk.define(&text).map(|id| desk.program.globals[id].name.clone()))?;
+        let name = self
+            .on_thread(settings, move |inner| inner.define(&text).map(|id| inner.program.globals[id].name.clone()))?;
         self.recipe.expressions.push(expression.to_owned());
         Ok(name)
     }
@@ -231,54 +231,54 @@ impl Session {
     /// Checks that [`Session::ask`] knows this name, without computing anything.
     pub fn check_name(&self, name: &str, settings: &Settings) -> Result<(), Error> {
         let name = name.to_owned();
-        self.call(settings, move |desk| desk.find_value(&name).map(drop))
+        self.call(settings, move |inner| inner.find_value(&name).map(drop))
     }
 
     /// The value of a parameter, an `ask`, a `let`, or an expression from [`Session::define`].
     pub fn ask(&self, name: &str, settings: &Settings) -> Result<Answer, Error> {
         let name = name.to_owned();
-        self.call(settings, move |desk| desk.answer(desk.find_value(&name)?))
+        self.call(settings, move |inner| inner.answer(inner.find_value(&name)?))
     }
 
     /// One of the runs that such a name has for its value, by its place from zero. See [`Answer::is_runs`].
     pub fn run_at(&self, name: &str, place: &Integer, settings: &Settings) -> Result<Answer, Error> {
         let (name, place) = (name.to_owned(), place.0.clone());
-        self.call(settings, move |desk| desk.run_at(desk.find_value(&name)?, place.into()))
+        self.call(settings, move |inner| inner.run_at(inner.find_value(&name)?, place.into()))
     }
 
     /// The value of an expression in the file's scope.
     pub fn eval(&self, expression: &str, settings: &Settings) -> Result<Answer, Error> {
         let expression = expression.to_owned();
-        self.on_thread(settings, move |desk| desk.eval(&expression))
+        self.on_thread(settings, move |inner| inner.eval(&expression))
     }
 
     /// Writes an answer within the limits, which a very large one may need.
     pub fn write(&self, answer: &Answer, format: Format, settings: &Settings) -> Result<String, Error> {
         let answer = answer.clone();
-        self.call(settings, move |desk| {
-            let _writing = desk.runtime.watch.enter(Phase::Writing);
+        self.call(settings, move |inner| {
+            let _writing = inner.runtime.watch.enter(Phase::Writing);
             Ok(answer.write(format))
         })
     }
 
     /// The parameters and asks, each model's key, and what runs natively.
     pub fn explain(&self, settings: &Settings) -> Result<String, Error> {
-        self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::ForUsers)?)))
+        self.call(settings, |inner| Ok(printable_lines(&explain(inner.context()?, Detail::ForUsers)?)))
     }
 
     /// The key and the kinds of code of the model that has this name, which [`Session::define`] may have given.
     pub fn explain_model(&self, name: &str, settings: &Settings) -> Result<String, Error> {
         let name = name.to_owned();
-        self.call(settings, move |desk| {
-            let id = desk.find_value(&name)?;
-            Ok(printable_lines(&explain_model(desk.context()?, id)?))
+        self.call(settings, move |inner| {
+            let id = inner.find_value(&name)?;
+            Ok(printable_lines(&explain_model(inner.context()?, id)?))
         })
     }
 
     /// For those who work on Trellis: [`Session::explain`] with both intermediate forms, whose text may change in any release.
     #[doc(hidden)]
     pub fn explain_with_code(&self, settings: &Settings) -> Result<String, Error> {
-        self.call(settings, |desk| Ok(printable_lines(&explain(desk.context()?, Detail::WithCode)?)))
+        self.call(settings, |inner| Ok(printable_lines(&explain(inner.context()?, Detail::WithCode)?)))
     }
 
     /// One self-contained HTML page with the file's description and these values. With a `failure`
@@ -303,14 +303,14 @@ impl Session {
     /// For the project's own tests: how often each technique has been used.
     #[doc(hidden)]
     pub fn usage(&self) -> Result<Arc<Usage>, Error> {
-        self.on_thread(&Settings::new(), |desk| Ok(desk.runtime.usage.clone()))
+        self.on_thread(&Settings::new(), |inner| Ok(inner.runtime.usage.clone()))
     }
 
     /// For the project's own tests: acts as on a processor for which there is no back end.
     #[doc(hidden)]
     pub fn lose_back_end(&self) -> Result<(), Error> {
-        self.on_thread(&Settings::new(), |desk| {
-            desk.runtime.compiler.describe_host.set(|_| Err("unsupported architecture".into()));
+        self.on_thread(&Settings::new(), |inner| {
+            inner.runtime.compiler.describe_host.set(|_| Err("unsupported architecture".into()));
             Ok(())
         })
     }
@@ -318,8 +318,8 @@ impl Session {
     /// Frees all that has been worked out. The parameters and the machine code stay.
     pub fn forget(&self) {
         if !self.has_lost_its_work() {
-            _ = self.on_thread(&Settings::unlimited(), |desk| {
-                desk.forget();
+            _ = self.on_thread(&Settings::unlimited(), |inner| {
+                inner.forget();
                 Ok(())
             });
         }

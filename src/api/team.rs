@@ -1,15 +1,15 @@
 //! A session over several processes: one leads, and the others serve it.
 
-use super::desk::Desk;
 use super::error::Error;
 use super::recipe::Recipe;
 use super::session::Session;
 use super::settings::Settings;
+use super::state::SessionState;
 use super::worker::Worker;
 use crate::base::diagnostic::{Outcome, bad_input};
 use crate::crew::{Crew, Team};
 use crate::ir::{GlobalId, Id};
-use crate::query::{self, Brief, Order};
+use crate::query::{self, Order, ScopeSnapshot};
 use crate::value::Value;
 use std::sync::Arc;
 
@@ -19,9 +19,9 @@ impl Session {
     pub fn lead(&mut self, team: &Arc<Team>, settings: &Settings) -> Result<(), Error> {
         self.recipe.team = Some(team.clone()).filter(|team| team.count() > 1);
         let team = self.recipe.team.clone();
-        self.call(settings, move |desk| {
-            desk.team = team;
-            desk.forget();
+        self.call(settings, move |inner| {
+            inner.team = team;
+            inner.forget();
             Ok(())
         })
     }
@@ -36,8 +36,8 @@ impl Session {
                 std::mem::replace(&mut worker, Worker::start()?).retire();
             }
             let team = team.clone();
-            worker.call(settings, move |desk| {
-                _ = desk.obey(&order, &Crew::new(Some(team)));
+            worker.call(settings, move |inner| {
+                _ = inner.obey(&order, &Crew::new(Some(team)));
                 Ok(())
             })?;
         }
@@ -45,9 +45,9 @@ impl Session {
     }
 }
 
-impl Desk {
+impl SessionState {
     fn obey(&mut self, order: &[u8], crew: &Crew) -> Outcome<()> {
-        let order = Order::read(order).and_then(|order| self.take_brief(&order.brief).map(|()| order));
+        let order = Order::read(order).and_then(|order| self.take_snapshot(&order.snapshot).map(|()| order));
         match order.and_then(|order| Ok((order, self.context()?))) {
             Ok((order, context)) => query::obey(context, order, crew),
             Err(error) => crew.conclude(Err(error)),
@@ -55,21 +55,21 @@ impl Desk {
     }
 
     /// Comes to have the leader's problem and parameters. What is worked out stays, if they are the same as before.
-    fn take_brief(&mut self, brief: &Brief) -> Outcome<()> {
+    fn take_snapshot(&mut self, snapshot: &ScopeSnapshot) -> Outcome<()> {
         let as_fault = |error: Error| bad_input(format!("a process can't read the problem: {error}"));
         if self.files.units.is_empty() {
-            let mut recipe = Recipe::new(brief.path.clone().into());
-            recipe.texts = brief.texts.iter().map(|(path, text)| (path.into(), text.as_str().into())).collect();
+            let mut recipe = Recipe::new(snapshot.path.clone().into());
+            recipe.texts = snapshot.texts.iter().map(|(path, text)| (path.into(), text.as_str().into())).collect();
             self.follow(&recipe).map_err(as_fault)?;
         }
-        if self.files.digest() != brief.source {
+        if self.files.digest() != snapshot.source {
             return Err(bad_input("the processes don't all see the same problem files"));
         }
-        if self.brief(&self.parameters).as_ref() != Some(brief) {
+        if self.snapshot(&self.parameters).as_ref() != Some(snapshot) {
             self.forget_expressions();
-            brief.expressions.iter().try_for_each(|text| self.define(text).map(drop)).map_err(as_fault)?;
+            snapshot.expressions.iter().try_for_each(|text| self.define(text).map(drop)).map_err(as_fault)?;
             let parameter = |(place, bytes): (&usize, &Vec<u8>)| (GlobalId::at(*place), Value::from_bytes(bytes));
-            self.parameters = brief.parameters.iter().map(parameter).collect();
+            self.parameters = snapshot.parameters.iter().map(parameter).collect();
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Runs a file's `test` lines.
 
-use super::desk::Desk;
 use super::error::Error;
 use super::session::Session;
 use super::settings::Settings;
+use super::state::SessionState;
 use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
 use crate::eval::Extent;
 use crate::ir::{Body, Expr, Kind, Test};
@@ -30,7 +30,7 @@ impl Session {
                 report(TestResult { line: test.line, outcome: None });
                 continue;
             }
-            let attempt = || self.call(settings, move |desk| desk.run_test(place));
+            let attempt = || self.call(settings, move |inner| inner.run_test(place));
             let mut outcome = attempt();
             // What filled the memory may have been left by the tests before.
             if !is_fresh && self.ran_out_of_memory() {
@@ -44,11 +44,11 @@ impl Session {
     /// For the command: runs the file's test with this place, from 0, if there is one.
     #[doc(hidden)]
     pub fn test_at(&self, place: usize, settings: &Settings) -> Option<Result<(), Error>> {
-        (place < self.outline.tests.len()).then(|| self.call(settings, move |desk| desk.run_test(place)))
+        (place < self.outline.tests.len()).then(|| self.call(settings, move |inner| inner.run_test(place)))
     }
 }
 
-impl Desk {
+impl SessionState {
     fn run_test(&mut self, place: usize) -> Outcome<()> {
         let program = self.program.clone();
         let test = &program.tests[place];

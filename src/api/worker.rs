@@ -5,10 +5,10 @@
 //! on time, and the thread ends by itself when that operation does.
 
 use super::advice;
-use super::desk::Desk;
 use super::error::Error;
 use super::guests::Guest;
 use super::settings::Settings;
+use super::state::SessionState;
 use crate::base::diagnostic::{internal, limit};
 use crate::base::events::{Event, Progress};
 use crate::base::watch::{Cause, Watch};
@@ -35,7 +35,7 @@ const PARTING: Duration = Duration::from_secs(10);
 /// Events that may wait for a slow listener before the job waits too.
 const WAITING_EVENTS: usize = 256;
 
-type Job = Box<dyn FnOnce(&mut Desk) + Send>;
+type Job = Box<dyn FnOnce(&mut SessionState) + Send>;
 
 /// A job's result, of any type. One copy of the channel and the watchdog then serves all jobs.
 type Ended = Result<Box<dyn Any + Send>, Error>;
@@ -85,11 +85,11 @@ impl Worker {
         let watch = Arc::new(Watch::new());
         let own_watch = watch.clone();
         std::thread::Builder::new().name("trellis".into()).stack_size(bytes).spawn(move || {
-            let mut desk = Desk::new(Runtime::new(own_watch));
+            let mut inner = SessionState::new(Runtime::new(own_watch));
             for job in queue {
-                job(&mut desk);
+                job(&mut inner);
             }
-            drop(desk);
+            drop(inner);
             drop::<Sender<()>>(running);
         })?;
         Ok(Worker {
@@ -122,13 +122,13 @@ impl Worker {
     pub fn call<T: Send + 'static>(
         &mut self,
         settings: &Settings,
-        work: impl FnOnce(&mut Desk) -> Result<T, Error> + Send + 'static,
+        work: impl FnOnce(&mut SessionState) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let ended = self.call_boxed(settings, Box::new(|desk| Ok(Box::new(work(desk)?))))?;
+        let ended = self.call_boxed(settings, Box::new(|inner| Ok(Box::new(work(inner)?))))?;
         ended.downcast().map(|result| *result).map_err(|_| Error::plain(internal("a job's result has another type")))
     }
 
-    fn call_boxed(&mut self, settings: &Settings, work: Box<dyn FnOnce(&mut Desk) -> Ended + Send>) -> Ended {
+    fn call_boxed(&mut self, settings: &Settings, work: Box<dyn FnOnce(&mut SessionState) -> Ended + Send>) -> Ended {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let sharers = 1 + settings.neighbours;
         let own_cores = || (self.default_threads.get_or_init(cores) / sharers).max(1);
@@ -136,15 +136,15 @@ impl Worker {
         let engine = settings.engine;
         let tuning = settings.tuning;
         let (sender, messages) = mpsc::sync_channel(WAITING_EVENTS);
-        let job = move |desk: &mut Desk| {
+        let job = move |inner: &mut SessionState| {
             let events = sender.clone();
-            desk.runtime.workers.configure(threads, &tuning);
-            desk.runtime.tuning.set(tuning);
-            desk.runtime.policy.choice.set(engine);
-            desk.runtime.monitor.listen(Some(Box::new(move |event| _ = events.send(Message::Event(event)))));
-            let result = work(desk);
-            desk.runtime.monitor.listen(None);
-            let lines = desk.time_spent();
+            inner.runtime.workers.configure(threads, &tuning);
+            inner.runtime.tuning.set(tuning);
+            inner.runtime.tiering.choice.set(engine);
+            inner.runtime.monitor.listen(Some(Box::new(move |event| _ = events.send(Message::Event(event)))));
+            let result = work(inner);
+            inner.runtime.monitor.listen(None);
+            let lines = inner.time_spent();
             if !lines.is_empty() {
                 _ = sender.send(Message::Event(Event::TimeSpent(lines)));
             }
@@ -157,12 +157,12 @@ impl Worker {
         let allowed = settings.memory.unwrap_or_else(|| machine() / sharers as u64);
         self.watch.rearm(allowed);
         let guest = settings.ignores_host.then(|| Guest::arrive(&self.watch, host_bytes, machine()));
-        let mut vigil = Vigil::new(&self.watch, settings);
-        vigil.read_clock();
+        let mut watchdog = Watchdog::new(&self.watch, settings);
+        watchdog.read_clock();
         if let Some(jobs) = &self.jobs {
             _ = jobs.send(Box::new(job));
         }
-        let ending = vigil.wait(&messages);
+        let ending = watchdog.wait(&messages);
         if let Some(guest) = guest {
             let measured = self.watch.budget.measure();
             // What the process has gained beside another call may be that call's.
@@ -193,7 +193,7 @@ impl Drop for Worker {
 }
 
 /// The caller's side of one job.
-struct Vigil<'a> {
+struct Watchdog<'a> {
     watch: &'a Watch,
     settings: &'a Settings<'a>,
     started: Instant,
@@ -203,10 +203,10 @@ struct Vigil<'a> {
     progress: Option<Progress>,
 }
 
-impl<'a> Vigil<'a> {
+impl<'a> Watchdog<'a> {
     fn new(watch: &'a Watch, settings: &'a Settings) -> Self {
         let started = settings.time.and_then(|clock| clock.started).unwrap_or_else(Instant::now);
-        Vigil { watch, settings, started, stopped_at: None, last_look: Instant::now(), progress: None }
+        Watchdog { watch, settings, started, stopped_at: None, last_look: Instant::now(), progress: None }
     }
 
     /// Gives the job's own result, or an error if the job has been abandoned.

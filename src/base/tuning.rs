@@ -67,7 +67,7 @@ pub struct Tuning {
     /// A `let` that takes more fuel than this is not worked out to bound the scores, but judged by its code.
     pub fuel_for_bounds: u64,
     /// Branches that repay giving each thread an evaluator of its own.
-    pub worth_deputies: usize,
+    pub worth_worker_evaluators: usize,
     /// The most edges for which a tie in floats is settled by working exactly.
     pub edges_for_exact_ties: usize,
     /// For how long a comprehension that asks questions is timed, before its rounds are shared between threads.
@@ -87,7 +87,7 @@ pub struct Tuning {
     /// A layer whose parts take several steps by themselves must have this many classes of states for each.
     pub classes_for_a_part: usize,
     /// The fewest states that it must have for each that is sent ahead to find those classes.
-    pub states_for_a_scout: usize,
+    pub states_for_a_sample: usize,
     /// A question that took less time than this is not worth a file.
     pub worth_remembering: Duration,
     /// Whether the integer form is run by its checked interpreter, in place of machine code.
@@ -126,7 +126,7 @@ impl Tuning {
         calls_worth_compiling: 200,
         fuel_worth_compiling: 20_000,
         fuel_for_bounds: 1_000_000,
-        worth_deputies: 50_000,
+        worth_worker_evaluators: 50_000,
         edges_for_exact_ties: 500,
         sharing_trial: Duration::from_millis(20),
         shared_round_fuel: 100_000_000,
@@ -136,7 +136,7 @@ impl Tuning {
         opened_words: usize::MAX,
         block_words: 1024,
         classes_for_a_part: 8,
-        states_for_a_scout: 128,
+        states_for_a_sample: 128,
         worth_remembering: Duration::from_millis(5),
         interprets_form: false,
     };
@@ -172,7 +172,7 @@ impl Tuning {
         calls_worth_compiling: 3,
         fuel_worth_compiling: 5,
         fuel_for_bounds: 2,
-        worth_deputies: 4,
+        worth_worker_evaluators: 4,
         edges_for_exact_ties: 0,
         sharing_trial: Duration::ZERO,
         shared_round_fuel: 100_000,
@@ -182,7 +182,7 @@ impl Tuning {
         opened_words: 8,
         block_words: 1,
         classes_for_a_part: 1,
-        states_for_a_scout: 0,
+        states_for_a_sample: 0,
         worth_remembering: Duration::ZERO,
         interprets_form: false,
     };

@@ -51,7 +51,7 @@ techniques! {
     /// Its code went from a dropped branch to the next without returning.
     SkippedDrops,
     /// A thread's own evaluator expanded a batch.
-    Deputies,
+    WorkerEvaluators,
     /// So did one work out a round of a comprehension.
     SharedRounds,
     /// A transition was compiled with a table of results.
@@ -67,7 +67,7 @@ techniques! {
     /// An operation on a set was done on its bits.
     SetsAsBits,
     /// Native code was made to hand an expression to an evaluator.
-    Errand,
+    RuntimeCall,
     /// Scattered bits were moved by tables.
     Shuffle,
     /// A sum over a set, or its image, was taken from tables.
@@ -129,9 +129,9 @@ techniques! {
     /// States were dropped as their estimate could not match a known run.
     Pruning,
     /// A beam on the side of a search found a run for it.
-    Scouting,
+    SideBeam,
     /// A depth-first search found a run before all the states were listed.
-    Dive,
+    DepthFirst,
     /// A search went on by iterative deepening.
     Deepening,
     /// A game was decided by alpha-beta.

@@ -127,9 +127,9 @@ impl<'a> Checker<'a> {
             (Some(local), _) if !local.mutable => {
                 Err(fault(format!("`{name}` can't change")).help(format!("declare it with `var {name} = ...`")))
             }
-            (Some(local), _) if local.slot < self.context.leeway.first_assignable => Err(fault(format!(
+            (Some(local), _) if local.slot < self.context.permitted.first_assignable => Err(fault(format!(
                 "`{name}` can't be changed from inside {}",
-                self.context.leeway.sealed_by.unwrap_or("a step")
+                self.context.permitted.sealed_by.unwrap_or("a step")
             ))),
             (Some(local), _) => Ok((Root::Local(local.slot), local.ty.clone())),
             (None, Some(Entity::Field(id))) => {

@@ -34,7 +34,7 @@ pub(super) struct Local {
 
 /// What code may do to its surroundings. A comprehension, for one, may do nothing.
 #[derive(Clone, Default)]
-pub(super) struct Leeway {
+pub(super) struct PermittedEffects {
     pub first_assignable: Slot,
     pub in_loop: bool,
     pub result: Option<Type>,
@@ -49,7 +49,7 @@ pub(super) struct Context<'a> {
     pub place: Place,
     /// A helper sees all of its model's names, where a `let` sees only those above it.
     is_helper: bool,
-    pub leeway: Leeway,
+    pub permitted: PermittedEffects,
     pub effects: Effects,
     pub slots: usize,
     /// The name and type in each slot.
@@ -119,22 +119,25 @@ impl<'a> Checker<'a> {
         slot
     }
 
-    /// Forgets the variables that `check` declares, and its changes to the leeway.
+    /// Forgets the variables that `check` declares, and its changes to the permitted effects.
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let count = self.context.declared.len();
-        let leeway = self.context.leeway.clone();
+        let permitted = self.context.permitted.clone();
         let checked = check(self);
         for name in self.context.declared.split_off(count) {
             self.context.locals.entry(name).or_default().pop();
         }
-        self.context.leeway = leeway;
+        self.context.permitted = permitted;
         checked
     }
 
     pub(super) fn sealed<T>(&mut self, construct: &'static str, check: impl FnOnce(&mut Self) -> T) -> T {
         self.scoped(|checker| {
-            checker.context.leeway =
-                Leeway { first_assignable: checker.context.slots, sealed_by: Some(construct), ..Leeway::default() };
+            checker.context.permitted = PermittedEffects {
+                first_assignable: checker.context.slots,
+                sealed_by: Some(construct),
+                ..PermittedEffects::default()
+            };
             check(checker)
         })
     }
@@ -144,7 +147,7 @@ impl<'a> Checker<'a> {
         if effects.acts && self.context.place != Place::Transition {
             return Err(fault(format!("{what} belongs inside a `step` or a `move`")));
         }
-        if let Some(construct) = self.context.leeway.sealed_by.filter(|_| effects.acts) {
+        if let Some(construct) = self.context.permitted.sealed_by.filter(|_| effects.acts) {
             return Err(fault(format!("{what} can't be used inside {construct}"))
                 .help("give it a line of its own, or use a `for` loop"));
         }

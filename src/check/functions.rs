@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
                 checker.declare_variable(name, ty, false);
                 checker.note_definition(name.span, || Defined::Formal(id, name.text.clone()));
             }
-            checker.context.leeway.result = Some(result.clone());
+            checker.context.permitted.result = Some(result.clone());
             checker.expect(&tree.body, &result)
         });
         self.functions[id] = Progress::Done;

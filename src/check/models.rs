@@ -340,7 +340,7 @@ impl<'a> Checker<'a> {
                 lines.push(checker.recover(choice, values.span));
                 arguments.extend(checker.program.models[id].sites.last_id());
             }
-            checker.context.leeway.result = Some(Type::Unit);
+            checker.context.permitted.result = Some(Type::Unit);
             lines.push(checker.statement(body));
             node(Kind::Block(lines), Type::Unit, name.span)
         });

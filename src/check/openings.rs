@@ -31,7 +31,7 @@ impl<'a> Checker<'a> {
         let has_begun = node(Kind::Field(field), Type::Bool, span);
         let require = |condition: Expr| node(Kind::Require(Box::new(condition)), Type::Unit, span);
         let body = self.model_body(id, Place::Transition, |checker| {
-            checker.context.leeway.result = Some(Type::Unit);
+            checker.context.permitted.result = Some(Type::Unit);
             let lines = vec![
                 require(apply(Op::Not, [has_begun.clone()], Type::Bool, span)),
                 set_field(field, number(1, Type::Bool, span), span),

@@ -1,6 +1,6 @@
 //! Blocks, variables, loops, and the statements of transitions.
 
-use super::context::{Leeway, Place};
+use super::context::{PermittedEffects, Place};
 use super::index::Defined;
 use super::unknowns::Need;
 use super::{Checker, apply, node, only_if};
@@ -88,12 +88,16 @@ impl<'a> Checker<'a> {
                     && !body.contains(&mut |expr| matches!(expr.kind, Kind::Break));
                 node(Kind::While(Box::new([condition, body])), if endless { Type::Never } else { Type::Unit }, span)
             }
-            Break | Continue if !self.context.leeway.in_loop => return Err(fault("there is no loop here to leave")),
+            Break | Continue if !self.context.permitted.in_loop => return Err(fault("there is no loop here to leave")),
             Break => node(Kind::Break, Type::Never, span),
             Continue => node(Kind::Continue, Type::Never, span),
             Return(value) => {
-                let result =
-                    self.context.leeway.result.clone().ok_or_else(|| fault("there is nothing here to return from"))?;
+                let result = self
+                    .context
+                    .permitted
+                    .result
+                    .clone()
+                    .ok_or_else(|| fault("there is nothing here to return from"))?;
                 let value = match value {
                     Some(value) => self.expect(value, &result),
                     None => self.coerce(unit(Kind::Nothing), &result)?,
@@ -142,7 +146,7 @@ impl<'a> Checker<'a> {
 
     fn loop_body(&mut self, body: &'a tree::Expr) -> Expr {
         self.scoped(|checker| {
-            checker.context.leeway.in_loop = true;
+            checker.context.permitted.in_loop = true;
             checker.statement(body)
         })
     }
@@ -178,15 +182,18 @@ impl<'a> Checker<'a> {
 
     fn step(&mut self, body: &'a tree::Expr, span: Span) -> Outcome<Expr> {
         let (Place::Schedule, Some(model), None) =
-            (self.context.place, self.context.model, self.context.leeway.sealed_by)
+            (self.context.place, self.context.model, self.context.permitted.sealed_by)
         else {
             return Err(fault("a `step` belongs directly in a model, or in a `for` or `if` there"));
         };
         let outer_slots = self.context.slots;
         self.context.place = Place::Transition;
         let expr = self.scoped(|checker| {
-            checker.context.leeway =
-                Leeway { first_assignable: outer_slots, result: Some(Type::Unit), ..Leeway::default() };
+            checker.context.permitted = PermittedEffects {
+                first_assignable: outer_slots,
+                result: Some(Type::Unit),
+                ..PermittedEffects::default()
+            };
             checker.statement(body)
         });
         self.context.place = Place::Schedule;

@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
             if std::mem::take(&mut checker.context.effects).reads_fields {
                 mistake = Some(fault("the values of a `symmetry` can't depend on the state").at(sources[0].1.span));
             }
-            checker.context.leeway.result = Some(Type::Unit);
+            checker.context.permitted.result = Some(Type::Unit);
             let rewriting = checker.statement(block);
             if checker.does_more_than_rewrite(id, &rewriting) {
                 let help = "it has no `choose`, `roll`, `require`, `score`, `mark` or tally; to do nothing, use `if`";

@@ -30,7 +30,7 @@ pub enum Command {
         #[arg(long)]
         slow: bool,
         #[command(flatten)]
-        resources: Resources,
+        resources: ResourceOptions,
     },
     /// Parse and type-check files
     Check {
@@ -140,7 +140,7 @@ pub struct Run {
     #[arg(long, hide = true, value_parser = technique)]
     pub without: Option<Technique>,
     #[command(flatten)]
-    pub resources: Resources,
+    pub resources: ResourceOptions,
     #[command(flatten)]
     pub scale: Scale,
 }
@@ -176,11 +176,11 @@ pub struct Play {
     #[arg(long)]
     pub seed: Option<u64>,
     #[command(flatten)]
-    pub resources: Resources,
+    pub resources: ResourceOptions,
 }
 
 #[derive(Args)]
-pub struct Resources {
+pub struct ResourceOptions {
     /// Threads to use [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,

@@ -1,6 +1,6 @@
 //! Standard output and error, and the settings that report to them.
 
-use super::arguments::{Engine, Resources};
+use super::arguments::{Engine, ResourceOptions};
 use super::progress::{Meter, bytes};
 use super::{Ending, Failure};
 use anstyle::AnsiColor;
@@ -82,7 +82,7 @@ impl Console {
     }
 
     /// With no limit on time, and nobody listening.
-    pub fn silent_settings<'a>(resources: &Resources) -> Settings<'a> {
+    pub fn silent_settings<'a>(resources: &ResourceOptions) -> Settings<'a> {
         let mut settings = Settings::new().engine(match resources.engine {
             Engine::Auto => EngineChoice::Auto,
             Engine::Native => EngineChoice::Native,
@@ -92,7 +92,7 @@ impl Console {
         resources.memory.into_iter().fold(settings, Settings::memory_limit)
     }
 
-    pub fn settings(&self, resources: &Resources, listen: Listen) -> Settings<'_> {
+    pub fn settings(&self, resources: &ResourceOptions, listen: Listen) -> Settings<'_> {
         let settings = resources.time.into_iter().fold(Console::silent_settings(resources), Settings::time_per_call);
         let is_quiet = resources.quiet;
         if !is_quiet {

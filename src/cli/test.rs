@@ -1,6 +1,6 @@
 //! `trellis test`.
 
-use super::arguments::Resources;
+use super::arguments::ResourceOptions;
 use super::console::{Console, Listen};
 use super::files::problem_files;
 use super::{Ending, with_status};
@@ -24,7 +24,7 @@ impl std::fmt::Display for Tally {
     }
 }
 
-pub fn test(paths: &[PathBuf], slow: bool, resources: &Resources, console: &Console) -> Ending {
+pub fn test(paths: &[PathBuf], slow: bool, resources: &ResourceOptions, console: &Console) -> Ending {
     let settings = console.settings(resources, Listen::ProgressOnly);
     let mut total = Tally::default();
     let mut status = 0;

@@ -4,8 +4,8 @@ mod chance;
 mod edges;
 mod machine;
 mod method;
-mod plan;
 mod refusal;
+mod schedule;
 mod space;
 mod verdict;
 
@@ -13,7 +13,7 @@ pub use chance::{Chance, PackedChance};
 pub use edges::{Edges, Keys, MarkId, Marking, Wants};
 pub use machine::{Expand, Glossary, Kernel, MarkNames, Observer, Unobserved};
 pub use method::{Method, Methods};
-pub use plan::{FINE_UNITS, Plan, Task, steps};
 pub use refusal::{Attempt, Halt, Lasso, Path, Refusal};
+pub use schedule::{FINE_UNITS, Schedule, Task, steps};
 pub use space::{Ending, MOST_LANES, Preference, Space};
 pub use verdict::{Player, Verdict};

@@ -1,6 +1,6 @@
 //! The facts of a model that the engine needs for one question.
 
-use super::{Methods, Plan, Wants};
+use super::{Methods, Schedule, Wants};
 use crate::base::ranking::Ranking;
 
 /// The most combinations of tally values that can be kept out of the key.
@@ -15,7 +15,7 @@ pub struct Space<'a> {
     /// Those that the question's plan allows.
     pub methods: Methods,
     /// The order of a sweep's steps; `None` for a graph.
-    pub plan: Option<&'a [Plan]>,
+    pub schedule: Option<&'a [Schedule]>,
     pub ending: Ending,
     /// Numbers the tallies' values, when [`Wants::shifts`] keeps them out of the key.
     pub lanes: Option<Ranking>,

@@ -49,7 +49,7 @@ struct Seal {
     sha256: Digest,
 }
 
-pub(super) enum Flaw {
+pub(super) enum Damage {
     Unreadable(io::Error),
     Damaged,
     LaterFormat(u32),
@@ -85,16 +85,16 @@ pub(super) fn replace(path: &Path, draft: &Path, pieces: &[&[u8]], care: Care) -
     written.inspect_err(|_| _ = std::fs::remove_file(draft))
 }
 
-pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Vec<u8>), Flaw> {
-    let bytes = std::fs::read(path).map_err(Flaw::Unreadable)?;
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Vec<u8>), Damage> {
+    let bytes = std::fs::read(path).map_err(Damage::Unreadable)?;
     let [seal, json, tail] = bytes.splitn(3, |&byte| byte == b'\n').collect::<Vec<_>>()[..] else {
-        return Err(Flaw::Damaged);
+        return Err(Damage::Damaged);
     };
     match serde_json::from_slice(seal) {
-        Ok(Seal { trellis_format, .. }) if trellis_format > FORMAT => Err(Flaw::LaterFormat(trellis_format)),
+        Ok(Seal { trellis_format, .. }) if trellis_format > FORMAT => Err(Damage::LaterFormat(trellis_format)),
         Ok(Seal { trellis_format: 1.., sha256 }) if sha256 == digest(path, json, tail) => {
-            Ok((serde_json::from_slice(json).map_err(|_| Flaw::Damaged)?, tail.to_vec()))
+            Ok((serde_json::from_slice(json).map_err(|_| Damage::Damaged)?, tail.to_vec()))
         }
-        _ => Err(Flaw::Damaged),
+        _ => Err(Damage::Damaged),
     }
 }

@@ -5,7 +5,7 @@ use super::document::{self, ANSWER, CHECKPOINT, Care, DRAFT, Digest, TRIAL};
 use super::durable::{create_folder, sync_folder};
 use super::label::{Label, Legacy, has_id, random_name};
 use super::lock::Lock;
-use super::trouble::{flaw_in, trouble_in};
+use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
 use crate::base::system::show_bytes;
 use hashbrown::{HashMap, HashSet};
@@ -247,9 +247,9 @@ impl Folder {
             return Ok(None);
         }
         let path = self.path_of(key, ANSWER);
-        document::read(&path).map(Some).map_err(|flaw| {
+        document::read(&path).map(Some).map_err(|damage| {
             self.contents().answers.remove(key);
-            flaw_in(&path, flaw)
+            damage_in(&path, damage)
         })
     }
 
@@ -289,7 +289,7 @@ impl Folder {
 
     pub fn read_checkpoint<Stage: DeserializeOwned>(&self, key: &Digest) -> Outcome<(Checkpoint<Stage>, Vec<u8>)> {
         let path = self.path_of(key, CHECKPOINT);
-        document::read(&path).map_err(|flaw| flaw_in(&path, flaw).help("delete it to begin that question again"))
+        document::read(&path).map_err(|damage| damage_in(&path, damage).help("delete it to begin that question again"))
     }
 
     fn write_checkpoint(&self, key: &Digest, checkpoint: &Checkpoint<impl Serialize>, tail: &[u8]) -> Outcome<()> {

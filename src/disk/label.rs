@@ -1,8 +1,8 @@
 //! The label that gives a folder its random id, and brings a folder of format 1 up to date.
 
-use super::document::{self, Care, DRAFT, Digest, Flaw, hexadecimal};
+use super::document::{self, Care, DRAFT, Damage, Digest, hexadecimal};
 use super::durable::sync_folder;
-use super::trouble::{flaw_in, trouble_in};
+use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Outcome, bad_input};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -72,14 +72,14 @@ impl Label {
                 Label { id, legacy, identity: None }
             }
             // A label that was lost is made again, so that the work is found.
-            Err(Flaw::Unreadable(error)) if error.kind() == ErrorKind::NotFound => {
+            Err(Damage::Unreadable(error)) if error.kind() == ErrorKind::NotFound => {
                 let id = ids_in_use(folder)?.next().map_or_else(random_name, Ok);
                 Label { id: id.map_err(|error| trouble_in(folder, &error))?, legacy: None, identity: None }
             }
-            Err(flaw @ Flaw::Damaged) => {
-                return Err(flaw_in(&folder.join(LABEL), flaw).help("delete it, and it is made again"));
+            Err(damage @ Damage::Damaged) => {
+                return Err(damage_in(&folder.join(LABEL), damage).help("delete it, and it is made again"));
             }
-            Err(flaw) => return Err(flaw_in(&folder.join(LABEL), flaw)),
+            Err(damage) => return Err(damage_in(&folder.join(LABEL), damage)),
         };
         label.write(folder).map_err(|error| trouble_in(folder, &error))?;
         Ok(label)

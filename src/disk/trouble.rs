@@ -1,6 +1,6 @@
 //! Words what can go wrong with the folder and its documents.
 
-use super::document::Flaw;
+use super::document::Damage;
 use crate::base::diagnostic::{Fault, bad_input, limit};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -16,11 +16,11 @@ pub(super) fn trouble_in(path: &Path, error: &io::Error) -> Fault {
     }
 }
 
-pub(super) fn flaw_in(path: &Path, flaw: Flaw) -> Fault {
-    match flaw {
-        Flaw::Unreadable(error) => bad_input(format!("can't read {}: {error}", path.display())),
-        Flaw::Damaged => bad_input(format!("{} is damaged", path.display())),
-        Flaw::LaterFormat(format) => {
+pub(super) fn damage_in(path: &Path, damage: Damage) -> Fault {
+    match damage {
+        Damage::Unreadable(error) => bad_input(format!("can't read {}: {error}", path.display())),
+        Damage::Damaged => bad_input(format!("{} is damaged", path.display())),
+        Damage::LaterFormat(format) => {
             bad_input(format!("{} is damaged, or is from a later release, in format {format}", path.display()))
         }
     }

@@ -10,9 +10,9 @@ mod store;
 
 pub use flow::{Cycles, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Decided, Dice, Distances, Experience, Finding, Finish, Glimpse, Grouping, Label, LinearSolver, Lone,
-    Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Rough, Scrutiny, Sense, Solved, Sought,
-    Stuck, Wager, Walked, Wanted, Ways, split_by_score,
+    Aim, Choices, Criterion, Decided, Dice, Distances, Finding, Finish, Glimpse, Grouping, Label, LinearSolver, Lone,
+    Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved,
+    Sought, Stuck, TrackedFloat, Walked, Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
-pub use store::{Depot, Errand, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};
+pub use store::{CheckpointId, Depot, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};

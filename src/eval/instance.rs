@@ -1,6 +1,6 @@
 //! A model with its arguments: its key layout, start state and order of steps.
 
-use crate::contract::Plan;
+use crate::contract::Schedule;
 use crate::ir::{Body, Model, ModelId, Slot};
 use crate::layout::{Interner, Layout};
 use crate::value::Value;
@@ -24,7 +24,7 @@ pub struct Instance {
     pub layout: Layout,
     pub start: Vec<Value>,
     pub start_key: Vec<u64>,
-    pub plan: Vec<Plan>,
+    pub schedule: Vec<Schedule>,
     /// Whether the start and the plan are those of some later point, and not what the arguments give.
     pub is_restarted: bool,
     /// Each distinct step: its number as written, and the values that it captures.

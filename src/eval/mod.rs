@@ -17,8 +17,8 @@ mod memo;
 mod patterns;
 mod setup;
 mod sharing;
+mod snapshot;
 mod transition;
-mod twin;
 mod unset;
 mod walk;
 
@@ -29,8 +29,8 @@ pub use fuel::Fuel;
 pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Pace, Rounds, Scope, Unit};
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+pub use snapshot::InstanceSnapshot;
 pub use transition::Successor;
-pub use twin::Likeness;
 pub use walk::{Course, Stride, endless_loop};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};

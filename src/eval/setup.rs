@@ -6,7 +6,7 @@ use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Successor, Transit
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
 use crate::base::source::Span;
-use crate::contract::Plan;
+use crate::contract::Schedule;
 use crate::ir::{Expr, Id, Model, ModelId};
 use crate::layout::{Interner, Layout, Place};
 use crate::value::Value;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(super) struct Planner {
     model: ModelId,
-    plan: Vec<Plan>,
+    schedule: Vec<Schedule>,
     steps: Vec<(usize, Value)>,
     numbers: HashMap<(usize, Value), usize, ahash::RandomState>,
 }
@@ -35,7 +35,7 @@ enum Starts {
 
 impl Planner {
     fn new(model: ModelId) -> Planner {
-        Planner { model, plan: Vec::new(), steps: Vec::new(), numbers: HashMap::default() }
+        Planner { model, schedule: Vec::new(), steps: Vec::new(), numbers: HashMap::default() }
     }
 }
 
@@ -71,14 +71,14 @@ impl Evaluator {
             &model.schedule.expr,
             &mut Frame::new(&mut new_locals(model.schedule.slots), &constants, Activity::Planning(&mut planner)),
         )?;
-        let Planner { plan, steps, .. } = planner;
+        let Planner { schedule, steps, .. } = planner;
         let mut instance = Instance {
             model: id,
             constants,
             start_key: Vec::new(),
             layout,
             start,
-            plan,
+            schedule,
             is_restarted: false,
             steps,
             marks: Interner::default(),
@@ -143,7 +143,7 @@ impl Evaluator {
             pattern.map(|pattern| bind(pattern, item.clone(), frame)).transpose()?;
             let ended = self.eval(body, frame);
             if let Activity::Planning(planner) = &mut frame.activity {
-                lengths.push(Plan::length(&std::mem::take(&mut planner.plan)));
+                lengths.push(Schedule::length(&std::mem::take(&mut planner.schedule)));
             }
             match ended {
                 Err(Exit::Failed(error)) => return Err(error),
@@ -166,7 +166,7 @@ impl Evaluator {
             [instance.model.place().into(), Value::tuple(arguments.clone()), Value::tuple(state.clone()), taken.into()];
         let mut restarted = self.build_instance(instance.model, arguments, Some(state))?;
         restarted.is_restarted = true;
-        restarted.plan = Plan::after(&restarted.plan, taken as u128);
+        restarted.schedule = Schedule::after(&restarted.schedule, taken as u128);
         Ok(Value::object(Value::tuple(identity), Rc::new(restarted)))
     }
 
@@ -187,7 +187,7 @@ impl Evaluator {
 
     pub(super) fn plan_step(&self, number: usize, frame: &mut Frame) -> Outcome<()> {
         let Activity::Planning(planner) = &mut frame.activity else { return Ok(()) };
-        if planner.plan.len().max(planner.steps.len()) >= limits::DISTINCT_STEPS {
+        if planner.schedule.len().max(planner.steps.len()) >= limits::DISTINCT_STEPS {
             let help = "a loop whose steps don't use its variable may be of any length";
             return Err(limit(format!("a sweep can list at most {} steps", limits::DISTINCT_STEPS)).help(help));
         }
@@ -204,7 +204,7 @@ impl Evaluator {
             planner.steps.push(step);
             planner.steps.len() - 1
         });
-        planner.plan.push(Plan::Step(place));
+        planner.schedule.push(Schedule::Step(place));
         Ok(())
     }
 
@@ -215,13 +215,13 @@ impl Evaluator {
             None => self.eval(values, frame).and_then(|values| self.length(&values))?,
         };
         let (Activity::Planning(planner), 1..) = (&mut frame.activity, times) else { return Ok(()) };
-        let before = planner.plan.len();
+        let before = planner.schedule.len();
         self.eval(body, frame)?;
         if let Activity::Planning(planner) = &mut frame.activity
-            && planner.plan.len() > before
+            && planner.schedule.len() > before
         {
-            let body = planner.plan.split_off(before);
-            planner.plan.push(Plan::Repeat { times, body });
+            let body = planner.schedule.split_off(before);
+            planner.schedule.push(Schedule::Repeat { times, body });
         }
         Ok(())
     }

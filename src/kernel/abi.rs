@@ -20,11 +20,11 @@ pub struct Batch<'a> {
     pub marks: *mut Marking,
     pub edge_count: usize,
     pub mark_count: usize,
-    pub errands: Errands<'a>,
+    pub runtime_calls: RuntimeCalls<'a>,
 }
 
-/// Runs the errand with this number on these words.
-pub type Errands<'a> = &'a mut dyn FnMut(usize, &[i64]) -> Option<i64>;
+/// Runs the runtime call with this number on these words.
+pub type RuntimeCalls<'a> = &'a mut dyn FnMut(usize, &[i64]) -> Option<i64>;
 
 /// A function that gives up returns zero too, which is an empty cell.
 pub enum Status {
@@ -43,15 +43,15 @@ pub unsafe extern "C" fn fill_cell(memo: *const Memo, key: *const u64) -> u64 {
     memo.fill_natively(key)
 }
 
-/// Called by generated code with a row of an errand's number and its words. Puts the result in the number's place,
+/// Called by generated code with a row of a runtime call's number and its words. Puts the result in the number's place,
 /// or gives zero. A panic can't pass through machine code, and the evaluator will meet it again.
 ///
 /// # Safety
 /// The row must have `count` words, and at least one.
-pub unsafe extern "C" fn run_errand(batch: &mut Batch, row: *mut i64, count: usize) -> u64 {
+pub unsafe extern "C" fn call_runtime(batch: &mut Batch, row: *mut i64, count: usize) -> u64 {
     // SAFETY: the caller's promise.
     let row = unsafe { std::slice::from_raw_parts_mut(row, count) };
-    let work = std::panic::AssertUnwindSafe(|| (batch.errands)(row[0] as usize, &row[1..]));
+    let work = std::panic::AssertUnwindSafe(|| (batch.runtime_calls)(row[0] as usize, &row[1..]));
     let Ok(Some(result)) = std::panic::catch_unwind(work) else { return 0 };
     row[0] = result;
     1

@@ -100,8 +100,8 @@ pub enum Statement {
         /// Whether the call is seldom made in a loop, whose registers it should then leave alone.
         seldom: bool,
     },
-    /// Has the errand with this number run, and gives up if that fails.
-    Errand {
+    /// Has the runtime call with this number run, and gives up if that fails.
+    RuntimeCall {
         result: Register,
         number: Operand,
         words: Vec<Operand>,
@@ -153,7 +153,7 @@ impl Statement {
             Statement::Compute { operands, .. } => operands.iter_mut().for_each(visit),
             Statement::Guard(operand) | Statement::Poll(operand) | Statement::Flag(operand) => visit(operand),
             Statement::Recall { memo, key, .. } => std::iter::once(memo).chain(key).for_each(visit),
-            Statement::Errand { number, words, .. } => std::iter::once(number).chain(words).for_each(visit),
+            Statement::RuntimeCall { number, words, .. } => std::iter::once(number).chain(words).for_each(visit),
             Statement::Emit(edge) => {
                 let Edge { key, score, shift, chance, marks } = &mut **edge;
                 key.iter_mut()
@@ -169,9 +169,9 @@ impl Statement {
 
     pub fn result(&mut self) -> Option<&mut Register> {
         match self {
-            Statement::Compute { result, .. } | Statement::Recall { result, .. } | Statement::Errand { result, .. } => {
-                Some(result)
-            }
+            Statement::Compute { result, .. }
+            | Statement::Recall { result, .. }
+            | Statement::RuntimeCall { result, .. } => Some(result),
             _ => None,
         }
     }

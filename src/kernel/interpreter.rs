@@ -3,7 +3,7 @@
 //! Machine code trusts the builder's ranges for every load and every division. Here each is checked, and one that
 //! machine code would get wrong is a panic. The random tests run both.
 
-use super::abi::Errands;
+use super::abi::RuntimeCalls;
 use super::form::{Code, Edge, Exit, Operand, Routine, Statement, entry};
 use crate::base::ids::Id;
 use crate::base::limits;
@@ -44,7 +44,13 @@ impl Memory<'_> {
 
 /// Runs the routine for one key, and adds its edges as those of `source`. Gives `None` if it gives up, and otherwise
 /// the cell of a function.
-pub fn run(routine: &Routine, memory: &Memory, errands: Errands, source: u32, edges: &mut Edges) -> Option<u64> {
+pub fn run(
+    routine: &Routine,
+    memory: &Memory,
+    runtime_calls: RuntimeCalls,
+    source: u32,
+    edges: &mut Edges,
+) -> Option<u64> {
     let mut registers = Registers(vec![None; routine.registers]);
     let mut fuel = limits::WHILE_ROUNDS;
     let mut block = &routine.blocks[entry()];
@@ -56,8 +62,8 @@ pub fn run(routine: &Routine, memory: &Memory, errands: Errands, source: u32, ed
                     let is_load = matches!(code, Code::Key | Code::Load | Code::LoadCell);
                     (result, if is_load { memory.load(*code, operands) } else { compute(*code, operands)? })
                 }
-                Statement::Errand { result, number, words } => {
-                    (result, errands(registers.value(*number) as usize, &registers.values(words))?)
+                Statement::RuntimeCall { result, number, words } => {
+                    (result, runtime_calls(registers.value(*number) as usize, &registers.values(words))?)
                 }
                 Statement::Recall { result, memo, key, .. } => {
                     let memo = memory.memos().find(|own| Rc::as_ptr(own) as i64 == registers.value(*memo));

@@ -9,7 +9,6 @@ mod abi;
 mod build;
 mod cache;
 mod codegen;
-mod errand;
 mod form;
 mod general;
 mod interpreter;
@@ -17,13 +16,14 @@ mod job;
 mod lower;
 mod native;
 mod print;
+mod runtime_call;
 mod symbols;
 mod tidy;
 
-pub use errand::Runner;
 pub use general::{Entries, is_too_long};
 pub use job::{Compiled, Job, Obstacle, Subject};
 pub use native::NativeKernel;
+pub use runtime_call::Runner;
 pub use symbols::{Groundwork, Surroundings};
 
 use crate::base::diagnostic::Outcome;
@@ -124,7 +124,7 @@ impl Compiler {
                 watch: surroundings.evaluator.watch.clone(),
                 tables: lowered.tables,
                 tally_flag: instance.tally_passed.clone(),
-                errands: lowered.errands,
+                runtime_calls: lowered.runtime_calls,
             }))
         });
         Ok(Compiled { code, is_provisional })

@@ -1,10 +1,10 @@
 //! Owns machine code, and calls that of routines.
 
-use super::abi::{Batch, Errands, Status};
+use super::abi::{Batch, RuntimeCalls, Status};
 use super::codegen::{relay_signature, translate, translate_relay};
-use super::errand::{Errand, Runner};
 use super::form::Routine;
 use super::interpreter::{self, Memory};
+use super::runtime_call::{Runner, RuntimeCall};
 use crate::base::source::Span;
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
@@ -137,10 +137,10 @@ pub struct NativeKernel {
     pub(super) watch: Arc<Watch>,
     pub(super) tables: Vec<Arc<[i64]>>,
     pub(super) tally_flag: Arc<AtomicBool>,
-    pub(super) errands: Vec<Arc<Errand>>,
+    pub(super) runtime_calls: Vec<Arc<RuntimeCall>>,
 }
 
-/// By itself, it gives up at any errand.
+/// By itself, it gives up at any runtime call.
 impl Kernel for NativeKernel {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
         self.run(keys, edges, &mut |_, _| None)
@@ -149,11 +149,11 @@ impl Kernel for NativeKernel {
 
 impl NativeKernel {
     /// The first expression that it needs an evaluator for.
-    pub fn first_errand(&self) -> Option<Span> {
-        self.errands.first().map(|errand| errand.span)
+    pub fn first_runtime_call(&self) -> Option<Span> {
+        self.runtime_calls.first().map(|runtime_call| runtime_call.span)
     }
 
-    /// Expands with an evaluator at hand, and its own or its twin's instance.
+    /// Expands with an evaluator at hand, and that evaluator's copy of the instance.
     pub fn expand_with(
         &self,
         evaluator: &Evaluator,
@@ -162,23 +162,23 @@ impl NativeKernel {
         keys: Keys,
         edges: &mut Edges,
     ) -> bool {
-        self.run(keys, edges, &mut |number, words| runner.run(evaluator, instance, &self.errands[number], words))
+        self.run(keys, edges, &mut |number, words| runner.run(evaluator, instance, &self.runtime_calls[number], words))
     }
 
-    fn run(&self, keys: Keys, edges: &mut Edges, errands: Errands) -> bool {
+    fn run(&self, keys: Keys, edges: &mut Edges, runtime_calls: RuntimeCalls) -> bool {
         match &self.code {
-            Backend::Machine(code, constants) => self.run_machine_code(code, constants, keys, edges, errands),
-            Backend::Interpreted(routine) => self.interpret(routine, keys, edges, errands),
+            Backend::Machine(code, constants) => self.run_machine_code(code, constants, keys, edges, runtime_calls),
+            Backend::Interpreted(routine) => self.interpret(routine, keys, edges, runtime_calls),
         }
     }
 
-    fn interpret(&self, routine: &Routine, keys: Keys, edges: &mut Edges, errands: Errands) -> bool {
+    fn interpret(&self, routine: &Routine, keys: Keys, edges: &mut Edges, runtime_calls: RuntimeCalls) -> bool {
         edges.clear();
         let NativeKernel { tables, watch, tally_flag, .. } = self;
         keys.words.chunks_exact(keys.stride).zip(0..).all(|(record, source)| {
             record.get(..self.source_width).is_some_and(|key| {
                 let memory = Memory { key, tables, memos: &[], watch, tally_flag: Some(tally_flag) };
-                interpreter::run(routine, &memory, errands, source, edges).is_some()
+                interpreter::run(routine, &memory, runtime_calls, source, edges).is_some()
             })
         })
     }
@@ -189,7 +189,7 @@ impl NativeKernel {
         constants: &[i64],
         keys: Keys,
         edges: &mut Edges,
-        errands: Errands,
+        runtime_calls: RuntimeCalls,
     ) -> bool {
         let mut capacity = edges.sources.capacity().max(keys.len() * 2).max(16);
         while keys.stride >= self.source_width && capacity < u32::MAX as usize {
@@ -210,7 +210,7 @@ impl NativeKernel {
                 marks: room(&mut edges.marks, rows(self.columns.marks)),
                 edge_count: 0,
                 mark_count: 0,
-                errands: &mut *errands,
+                runtime_calls: &mut *runtime_calls,
             };
             // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
             // flags that `self` keeps alive, at indices that the lowering has bounded. It writes

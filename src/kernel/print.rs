@@ -45,8 +45,8 @@ impl Display for Statement {
             Statement::Poll(_) => formatter.write_str("poll"),
             Statement::Tick => formatter.write_str("tick"),
             Statement::Flag(_) => formatter.write_str("flag"),
-            Statement::Errand { result, words, .. } => {
-                write!(formatter, "r{} = errand [{}]", result.place(), commas(words))
+            Statement::RuntimeCall { result, words, .. } => {
+                write!(formatter, "r{} = runtime call [{}]", result.place(), commas(words))
             }
             Statement::Recall { result, key, .. } => {
                 write!(formatter, "r{} = recall [{}]", result.place(), commas(key))

@@ -1,13 +1,13 @@
 //! Hands each question, and each part of an answer that is read, to the code that answers it.
 
-use super::chance::odds::Gamble;
+use super::chance::odds::OddsQuery;
 use super::chance::precision::Precision;
-use super::counting::{Census, listing};
+use super::counting::{CountQuery, listing};
 use super::games::{solution, strategy};
-use super::large::{Job, tackle};
+use super::large::{JobSpec, run_job};
 use super::optimum::search::Merit;
 use super::optimum::{Best, beam};
-use super::plan::{Ask, Extent, Facts};
+use super::plan::{Ask, Coverage, Facts};
 use super::{Context, Subject, distances, mismatch, runs};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::Player;
@@ -30,23 +30,23 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
     };
     let rolls = subject.model(context.evaluator).effects.rolls;
     let up_to = || optional(1).map(distances::as_limit);
-    let tackled = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
+    let as_job = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
         let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
-        let job = Job { name, operands: &operands };
-        context.planned(ask, facts, |context| tackle(context, &subject, job, &mut |context| work(context)))
+        let job = JobSpec { name, operands: &operands };
+        context.planned(ask, facts, |context| run_job(context, &subject, job, &mut |context| work(context)))
     };
-    let census = |name, ask, work: &dyn Fn(Census) -> Outcome<Value>| {
-        let facts = Census::new(context, &subject, optional(0))?.facts();
-        tackled(name, true, (ask, facts), &|context| work(Census::new(context, &subject, optional(0))?))
+    let count_query = |name, ask, work: &dyn Fn(CountQuery) -> Outcome<Value>| {
+        let facts = CountQuery::new(context, &subject, optional(0))?.facts();
+        as_job(name, true, (ask, facts), &|context| work(CountQuery::new(context, &subject, optional(0))?))
     };
-    let gamble = |name, ask, exact, work: &dyn Fn(Gamble) -> Outcome<Value>| {
+    let odds_query = |name, ask, exact, work: &dyn Fn(OddsQuery) -> Outcome<Value>| {
         let precision = Precision::of(exact);
         let facts = Facts::of(context, &subject);
-        tackled(name, exact, (ask, facts), &|context| work(Gamble { context, subject: &subject, precision }))
+        as_job(name, exact, (ask, facts), &|context| work(OddsQuery { context, subject: &subject, precision }))
     };
     match *question {
-        Question::Count => census("count", Ask::Count, &|census| census.count()),
-        Question::Terms => census("terms", Ask::Terms, &|census| census.terms()),
+        Question::Count => count_query("count", Ask::Count, &|query| query.count()),
+        Question::Terms => count_query("terms", Ask::Terms, &|query| query.terms()),
         Question::Layers => {
             Ok(Value::list(distances::layers(context, &subject, optional(0))?.into_iter().map(Value::from)))
         }
@@ -64,23 +64,23 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
             strategy::Strategy::start(context, subject, if rest[0].is_true() { Player::Second } else { Player::First })
         }
         Question::Probability { exact } => {
-            gamble("probability", Ask::Probability, exact, &|gamble| gamble.probability())
+            odds_query("probability", Ask::Probability, exact, &|query| query.probability())
         }
         Question::Expected { exact } => {
-            gamble("expected", Ask::Worth(Extent::Start), exact, &|gamble| gamble.expected())
+            odds_query("expected", Ask::Worth(Coverage::Start), exact, &|query| query.expected())
         }
-        Question::Scores { exact } if rolls => gamble("scores", Ask::Scores, exact, &|gamble| gamble.scores(up_to())),
-        Question::Endings { exact } if rolls => gamble("endings", Ask::Endings, exact, &|gamble| gamble.endings()),
+        Question::Scores { exact } if rolls => odds_query("scores", Ask::Scores, exact, &|query| query.scores(up_to())),
+        Question::Endings { exact } if rolls => odds_query("endings", Ask::Endings, exact, &|query| query.endings()),
         Question::TotalScore { exact } if rolls => {
-            gamble("total_score", Ask::TotalScore, exact, &|gamble| gamble.total_score())
+            odds_query("total_score", Ask::TotalScore, exact, &|query| query.total_score())
         }
         Question::Marginals { exact } if rolls => {
-            gamble("marginals", Ask::Marginals, exact, &|gamble| gamble.marginals())
+            odds_query("marginals", Ask::Marginals, exact, &|query| query.marginals())
         }
-        Question::Scores { .. } => census("scores", Ask::Scores, &|census| census.scores(up_to())),
-        Question::Endings { .. } => census("endings", Ask::Endings, &|census| census.endings()),
-        Question::TotalScore { .. } => census("total_score", Ask::TotalScore, &|census| census.total_score()),
-        Question::Marginals { .. } => census("marginals", Ask::Marginals, &|census| census.marginals()),
+        Question::Scores { .. } => count_query("scores", Ask::Scores, &|query| query.scores(up_to())),
+        Question::Endings { .. } => count_query("endings", Ask::Endings, &|query| query.endings()),
+        Question::TotalScore { .. } => count_query("total_score", Ask::TotalScore, &|query| query.total_score()),
+        Question::Marginals { .. } => count_query("marginals", Ask::Marginals, &|query| query.marginals()),
         Question::Read(_) | Question::Trace(..) => Err(mismatch()),
     }
 }

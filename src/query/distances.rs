@@ -1,7 +1,7 @@
 //! `layers` and `distances`, which explore a model and ignore its goal.
 
 use super::inquiry::consult;
-use super::large::{Job, tackle};
+use super::large::{JobSpec, run_job};
 use super::plan::{Ask, Facts};
 use super::score_range::never_improves;
 use super::space::Needs;
@@ -21,11 +21,11 @@ pub fn as_limit(up_to: &Value) -> i64 {
 pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
     let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;
     let prelude = usize::from(subject.has_prelude(context.evaluator));
-    let job = Job { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref) };
+    let job = JobSpec { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref) };
     let mut sizes_in =
         |context: Context| consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude));
     let facts = Facts::of(context, subject);
-    let mut sizes = context.planned(Ask::Layers, facts, |context| tackle(context, subject, job, &mut sizes_in))?;
+    let mut sizes = context.planned(Ask::Layers, facts, |context| run_job(context, subject, job, &mut sizes_in))?;
     Ok(sizes.split_off(prelude))
 }
 

@@ -4,12 +4,12 @@ use super::ask::ask;
 use super::counting::listing;
 use super::games::analysis::Decision;
 use super::large::{Order, in_depot};
-use super::optimum::search::{Merit, Quest};
+use super::optimum::search::{Merit, OptimumQuery};
 use super::{Context, Subject, distances, mismatch};
 use crate::base::diagnostic::Outcome;
 use crate::crew::Crew;
 use crate::disk::Folder;
-use crate::engine::{Errand, Sought, Wanted};
+use crate::engine::{CheckpointId, Sought, Wanted};
 use crate::ir::{Id, ModelId, Question};
 use crate::value::Value;
 use std::sync::Arc;
@@ -28,28 +28,28 @@ pub fn obey(context: Context, order: Order, crew: &Crew) -> Outcome<()> {
     };
     let _lingering = context.runtime.watch.linger();
     // Only the leader reads and writes the checkpoint.
-    in_depot(context, &subject, crew, folder.as_ref(), Errand::default(), &mut |context| {
+    in_depot(context, &subject, crew, folder.as_ref(), CheckpointId::default(), &mut |context| {
         perform(context, &subject, &order.job, operands)
     })
 }
 
 fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -> Outcome<()> {
-    let census = |question: Question| {
+    let count_query = |question: Question| {
         let given = std::iter::once(&subject.value).chain(&operands[1..]);
         ask(context, &question, &given.cloned().collect::<Vec<_>>()).map(drop)
     };
     let best = |merit: Merit| {
         let wanted = if operands[0] > Value::Int(Wanted::Cost as i64) { Wanted::Ties } else { Wanted::Cost };
-        let quest = Quest::new(context, subject, merit)?;
-        (if operands.len() > 1 { quest.without_preferences() } else { quest }).follow(wanted)
+        let query = OptimumQuery::new(context, subject, merit)?;
+        (if operands.len() > 1 { query.without_preferences() } else { query }).follow(wanted)
     };
     match job {
-        "count" => census(Question::Count),
-        "terms" => census(Question::Terms),
-        "scores" => census(Question::Scores { exact: true }),
-        "endings" => census(Question::Endings { exact: true }),
-        "total_score" => census(Question::TotalScore { exact: true }),
-        "marginals" => census(Question::Marginals { exact: true }),
+        "count" => count_query(Question::Count),
+        "terms" => count_query(Question::Terms),
+        "scores" => count_query(Question::Scores { exact: true }),
+        "endings" => count_query(Question::Endings { exact: true }),
+        "total_score" => count_query(Question::TotalScore { exact: true }),
+        "marginals" => count_query(Question::Marginals { exact: true }),
         "minimize" => best(Merit::LeastScore),
         "maximize" => best(Merit::MostScore),
         "shortest" => best(Merit::FewestMoves),

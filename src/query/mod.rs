@@ -22,7 +22,7 @@ mod states;
 mod tiering;
 
 pub use follower::obey;
-pub use large::{Archive, Brief, Dependencies, Fingerprints, Order, Outfit, asked_value};
+pub use large::{Archive, Dependencies, Fingerprints, Order, Resources, ScopeSnapshot, asked_value};
 pub use scope::Scope;
 pub use shown::shown;
 
@@ -39,19 +39,19 @@ use crate::value::Value;
 use hashbrown::{HashMap, HashSet};
 use inquiry::monitor::Monitor;
 use large::Mode;
-use plan::Course;
+use plan::Execution;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-use tiering::Policy;
-use tiering::memos::MemoPolicy;
+use tiering::Tiering;
+use tiering::memos::MemoTiering;
 
 /// What outlives a change of parameters: threads, machine code, and the record of what is worth compiling.
 pub struct Runtime {
     pub watch: Arc<Watch>,
     pub workers: Workers,
     pub compiler: Compiler,
-    pub policy: Policy,
+    pub tiering: Tiering,
     pub monitor: Monitor,
     pub tuning: Cell<Tuning>,
     pub usage: Arc<Usage>,
@@ -68,20 +68,20 @@ type NewEvaluator = fn(Program, Watch, Tuning) -> Evaluator;
 struct Services {
     runtime: Rc<Runtime>,
     groundwork: Groundwork,
-    memos: MemoPolicy,
+    memos: MemoTiering,
     entries: Entries,
     /// The warnings that have been given, by model and topic.
     warned: RefCell<HashSet<(ModelId, &'static str)>>,
     /// How often each `trace` has shown a value, by where it stands.
     traced: RefCell<HashMap<u32, usize>>,
     /// If there is a disk, or there are other processes.
-    outfit: OnceCell<Outfit>,
+    resources: OnceCell<Resources>,
 }
 
 /// What is kept with a model instance.
 #[derive(Default)]
 struct Hosted {
-    standings: tiering::Standings,
+    statuses: tiering::CodeStatuses,
     /// Once it has been learnt, if it is a group.
     symmetry: OnceCell<Option<Arc<Symmetry>>>,
     /// Whether its proof has failed.
@@ -98,7 +98,7 @@ pub struct Context<'a> {
     services: &'a Services,
     mode: Mode<'a>,
     /// Of the question in hand. A check of the model's promises has none.
-    course: Option<&'a Course>,
+    execution: Option<&'a Execution>,
 }
 
 impl<'a> Context<'a> {
@@ -112,7 +112,7 @@ impl<'a> Context<'a> {
 
     /// For a check on the side of a question, which this process makes alone and in memory.
     fn aside(self) -> Context<'a> {
-        Context { mode: Mode::Plain, course: None, ..self }
+        Context { mode: Mode::Plain, execution: None, ..self }
     }
 
     fn means(self) -> Means<'a> {

@@ -7,7 +7,7 @@ use super::runs::branches::{Advance, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input, plural};
 use crate::contract::{Player, Verdict};
-use crate::engine::{Experience, Sought};
+use crate::engine::{SearchTables, Sought};
 use crate::eval::{Evaluator, Extent, Successor};
 use crate::ir::{Facet, Function, Member, Question, Type};
 use crate::report::Shown;
@@ -18,13 +18,13 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 
-pub struct Table {
+pub struct PlayState {
     subject: Subject,
     /// The run at the start and after each move so far.
     history: Vec<Run>,
     analysis: OnceCell<Analysis>,
     /// Of a game that is too large to list.
-    experience: RefCell<Experience>,
+    tables: RefCell<SearchTables>,
     dice: ChaCha8Rng,
     /// How often a move has been made or taken back.
     actions_taken: usize,
@@ -36,9 +36,9 @@ struct Decision {
     outcomes: Vec<(RBig, Advance)>,
 }
 
-impl Table {
+impl PlayState {
     /// Without an `instance`, takes the file's last game, or else its last model.
-    pub fn new(evaluator: &Evaluator, instance: Option<Value>, seed: u64) -> Outcome<Table> {
+    pub fn new(evaluator: &Evaluator, instance: Option<Value>, seed: u64) -> Outcome<PlayState> {
         let models = &evaluator.program.models;
         let instance = match (instance, models.ids().rfind(|&id| models[id].game.is_some()).or(models.last_id())) {
             (Some(instance), _) => instance,
@@ -49,12 +49,12 @@ impl Table {
             })?,
         };
         let subject = Subject::of_named(&instance)?;
-        Ok(Table {
+        Ok(PlayState {
             actions_taken: 0,
             history: vec![Run::start(&subject)],
             subject,
             analysis: OnceCell::new(),
-            experience: RefCell::default(),
+            tables: RefCell::default(),
             dice: ChaCha8Rng::seed_from_u64(seed),
         })
     }
@@ -224,8 +224,8 @@ impl Table {
         let has_come_back = self.history.iter().filter(|earlier| earlier.state == *state).count() > 1;
         if self.analysis.get().is_none() && !self.subject.model(context.evaluator).effects.rolls && !has_come_back {
             let key = self.subject.key(context.evaluator, state)?;
-            let experience = &mut *self.experience.borrow_mut();
-            match analysis::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(experience))? {
+            let tables = &mut *self.tables.borrow_mut();
+            match analysis::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(tables))? {
                 analysis::Decision::Whole(analysis) => _ = self.analysis.set(analysis),
                 analysis::Decision::Merged(..) => {}
                 analysis::Decision::Searched(opening) => {

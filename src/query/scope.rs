@@ -1,9 +1,9 @@
 //! An evaluator together with the host that answers its questions.
 
 use super::inquiry::monitor::Monitor;
-use super::large::{Mode, Outfit, needed_value};
-use super::tiering::memos::MemoPolicy;
-use super::tiering::{Policy, rounds};
+use super::large::{Mode, Resources, needed_value};
+use super::tiering::memos::MemoTiering;
+use super::tiering::{Tiering, rounds};
 use super::{Context, Runtime, Services};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
@@ -36,7 +36,7 @@ impl Runtime {
             usage,
             tuning: Cell::default(),
             compiler: Compiler::new(),
-            policy: Policy::default(),
+            tiering: Tiering::default(),
             monitor: Monitor::default(),
             time_in_questions: Cell::default(),
             states_listed: Cell::default(),
@@ -56,11 +56,11 @@ impl Scope {
         let services = Rc::new(Services {
             runtime: runtime.clone(),
             groundwork: Groundwork::default(),
-            memos: MemoPolicy::new(program),
+            memos: MemoTiering::new(program),
             entries: Entries::new(program),
             warned: RefCell::default(),
             traced: RefCell::default(),
-            outfit: OnceCell::new(),
+            resources: OnceCell::new(),
         });
         let evaluator = Evaluator::new(program.clone(), runtime.watch.clone(), services.clone());
         for (id, value) in parameters {
@@ -70,8 +70,8 @@ impl Scope {
     }
 
     /// Lets its questions use a disk, or other processes.
-    pub fn equip(&self, outfit: Outfit) {
-        _ = self.services.outfit.set(outfit);
+    pub fn equip(&self, resources: Resources) {
+        _ = self.services.resources.set(resources);
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -81,7 +81,7 @@ impl Scope {
 
 impl Services {
     fn context<'a>(&'a self, evaluator: &'a Evaluator) -> Context<'a> {
-        Context { evaluator, runtime: &self.runtime, services: self, mode: Mode::Plain, course: None }
+        Context { evaluator, runtime: &self.runtime, services: self, mode: Mode::Plain, execution: None }
     }
 }
 
@@ -107,7 +107,7 @@ impl Host for Services {
     }
 
     fn patience(&self) -> Option<u64> {
-        self.runtime.policy.patience(&self.runtime.tuning.get())
+        self.runtime.tiering.patience(&self.runtime.tuning.get())
     }
 
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>> {
@@ -115,8 +115,8 @@ impl Host for Services {
     }
 
     fn trial_before_sharing(&self) -> Option<Duration> {
-        let Runtime { workers, policy, tuning, .. } = &*self.runtime;
-        (workers.threads() > 1 && policy.choice.get() == EngineChoice::Auto && Technique::SharedRounds.is_on())
+        let Runtime { workers, tiering, tuning, .. } = &*self.runtime;
+        (workers.threads() > 1 && tiering.choice.get() == EngineChoice::Auto && Technique::SharedRounds.is_on())
             .then(|| tuning.get().sharing_trial)
     }
 

@@ -2,7 +2,7 @@
 
 use super::promises::tallies::{self, Stakes};
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Ending, Methods, Plan, Preference, Space, Wants};
+use crate::contract::{Ending, Methods, Preference, Schedule, Space, Wants};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Expr, Kind, Model, Program, Root};
 use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
@@ -79,7 +79,7 @@ impl Needs {
             key_bits: (format.width() == 1).then(|| instance.layout.used_bits()).filter(|&bits| bits <= SHORT_KEY),
             wants: self.wants(format),
             methods,
-            plan: model.is_sweep().then_some(&instance.plan),
+            schedule: model.is_sweep().then_some(&instance.schedule),
             ending,
             lanes: format.lanes().cloned(),
             capped: format.capped.iter().rev().copied().collect(),
@@ -92,7 +92,7 @@ impl Needs {
 /// Keys without the tallies, if the model suits that.
 pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
     let has_tally = model.fields.iter().any(|field| field.tally);
-    let suits = model.is_sweep() && has_tally && Plan::length(&instance.plan) <= DENSE_STEPS;
+    let suits = model.is_sweep() && has_tally && Schedule::length(&instance.schedule) <= DENSE_STEPS;
     suits.then(|| KeyFormat::with_lanes(&instance.layout))?
 }
 

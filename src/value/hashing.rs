@@ -1,4 +1,4 @@
-//! The hash of a value, and the [`Badge`] by which a set or a map finds a key.
+//! The hash of a value, and the [`InlineKey`] by which a set or a map finds a key.
 
 use super::Value;
 use crate::base::usage::Technique;
@@ -56,7 +56,7 @@ impl Value {
 
 /// A word for a key of a set or a map. Equal keys have the same, and most small keys one that no other has.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Badge(u64);
+pub struct InlineKey(u64);
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
@@ -68,52 +68,52 @@ fn low_five_bits(bytes: u64) -> u64 {
     fours & 0xf_ffff | (fours >> 32) << 20
 }
 
-impl Badge {
+impl InlineKey {
     /// The low bits say which kind of value the others spell out, and are zero if those are only a digest.
     /// The kinds from 1 to 4 are that many numbers.
     const KIND_BITS: u32 = 3;
     /// The kind of a string of at most seven bytes, which has its length above them.
     const STRING: u64 = 5;
     const WORD: u64 = 6;
-    const BITS: u32 = u64::BITS - Badge::KIND_BITS;
+    const BITS: u32 = u64::BITS - InlineKey::KIND_BITS;
 
     #[inline(always)]
-    pub fn of(key: &Value) -> Badge {
+    pub fn of(key: &Value) -> InlineKey {
         let spelled = match key {
             _ if !Technique::InlineKeys.is_on() => None,
-            Value::Int(_) => Badge::of_numbers([key]),
+            Value::Int(_) => InlineKey::of_numbers([key]),
             Value::Tuple(parts) => match &parts[..] {
-                [a, b] => Badge::of_numbers([a, b]),
-                [a, b, c] => Badge::of_numbers([a, b, c]),
-                [a, b, c, d] => Badge::of_numbers([a, b, c, d]),
+                [a, b] => InlineKey::of_numbers([a, b]),
+                [a, b, c] => InlineKey::of_numbers([a, b, c]),
+                [a, b, c, d] => InlineKey::of_numbers([a, b, c, d]),
                 _ => None,
             },
-            Value::Str(text) => text.code().and_then(Badge::of_short_string),
+            Value::Str(text) => text.code().and_then(InlineKey::of_short_string),
             _ => None,
         };
-        spelled.unwrap_or_else(|| Badge(key.digest() << Badge::KIND_BITS))
+        spelled.unwrap_or_else(|| InlineKey(key.digest() << InlineKey::KIND_BITS))
     }
 
     /// For any of up to seven bytes, and for a word of up to eleven that has only small letters, only capitals, or only
     /// digits and signs. Those share the top three bits of each byte.
     #[inline(always)]
-    fn of_short_string(code: u128) -> Option<Badge> {
+    fn of_short_string(code: u128) -> Option<InlineKey> {
         let length = (code >> 120) as u64;
         let [first, rest] = [code as u64, (code >> 64) as u32 as u64];
         if length < 8 {
-            return Some(Badge((first | length << 56) << Badge::KIND_BITS | Badge::STRING));
+            return Some(InlineKey((first | length << 56) << InlineKey::KIND_BITS | InlineKey::STRING));
         }
         let block = (first & 0xe0) * EACH_BYTE;
         let rest_mask = (1 << (8 * (length - 8))) - 1;
         let differences = (first ^ block) | (rest ^ block) & rest_mask;
         let is_word = length <= 11 && differences & (0xe0 * EACH_BYTE) == 0 && first & 0x80 == 0;
         let spelling = low_five_bits(first) | low_five_bits(rest) << 40 | (first >> 5 & 3) << 55 | (length - 8) << 57;
-        is_word.then_some(Badge(spelling << Badge::KIND_BITS | Badge::WORD))
+        is_word.then_some(InlineKey(spelling << InlineKey::KIND_BITS | InlineKey::WORD))
     }
 
     #[inline(always)]
-    fn of_numbers<const COUNT: usize>(numbers: [&Value; COUNT]) -> Option<Badge> {
-        let bits = Badge::BITS / COUNT as u32;
+    fn of_numbers<const COUNT: usize>(numbers: [&Value; COUNT]) -> Option<InlineKey> {
+        let bits = InlineKey::BITS / COUNT as u32;
         let mut word = 0;
         let mut beyond = 0;
         for number in numbers {
@@ -121,13 +121,13 @@ impl Badge {
             word = word << bits | raised;
             beyond |= raised >> bits;
         }
-        (beyond == 0).then_some(Badge(word << Badge::KIND_BITS | COUNT as u64))
+        (beyond == 0).then_some(InlineKey(word << InlineKey::KIND_BITS | COUNT as u64))
     }
 
     /// Whether only one key has it.
     #[inline(always)]
     pub fn is_unique(self) -> bool {
-        !self.0.is_multiple_of(1 << Badge::KIND_BITS)
+        !self.0.is_multiple_of(1 << InlineKey::KIND_BITS)
     }
 
     #[inline(always)]
@@ -149,7 +149,7 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
 
-    /// Its numbers lie around the powers of two at which a badge runs out of bits.
+    /// Its numbers lie around the powers of two at which an inline key runs out of bits.
     fn key() -> impl Strategy<Value = Value> {
         let powers = proptest::sample::select(&[0, 14, 15, 19, 20, 29, 30, 60, 61][..]);
         let number = (-1i64..2, powers, -1i64..2).prop_map(|(sign, power, more)| Value::Int((sign << power) + more));
@@ -161,11 +161,11 @@ mod tests {
         #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn only_equal_keys_share_a_unique_badge(keys in vec(key(), 60)) {
+        fn only_equal_keys_share_a_unique_inline_key(keys in vec(key(), 60)) {
             for (a, b) in keys.iter().flat_map(|a| keys.iter().map(move |b| (a, b))) {
-                let is_shared = Badge::of(a) == Badge::of(b);
+                let is_shared = InlineKey::of(a) == InlineKey::of(b);
                 prop_assert!(is_shared || a != b);
-                prop_assert!(a == b || !is_shared || !Badge::of(a).is_unique());
+                prop_assert!(a == b || !is_shared || !InlineKey::of(a).is_unique());
             }
         }
     }

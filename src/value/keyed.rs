@@ -5,7 +5,7 @@
 
 use super::Value;
 use super::extremes::{Greatest, Least};
-use super::hashing::Badge;
+use super::hashing::InlineKey;
 use super::small_sets::Bits;
 use super::sorting::sorted_places;
 use hashbrown::HashTable;
@@ -40,33 +40,33 @@ struct Packed<V> {
 
 #[derive(Default)]
 struct Index {
-    places: HashTable<Mention>,
+    places: HashTable<IndexEntry>,
     /// The places in the order of their keys, from when that is read until a key comes or goes.
     order: OnceCell<Box<[u32]>>,
     least: Least,
     greatest: Greatest,
 }
 
-/// An entry's place, with its key's badge. So the table grows without reading any key, and finds most small ones
+/// An entry's place, with its key's inline key. So the table grows without reading any key, and finds most small ones
 /// without reading them.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
-struct Mention {
-    badge: Badge,
+struct IndexEntry {
+    inline_key: InlineKey,
     place: u32,
 }
 
-impl Mention {
+impl IndexEntry {
     #[inline(always)]
-    fn is_of<V>(self, key: &Value, badge: Badge, entries: &[(Value, V)]) -> bool {
-        badge == { self.badge } && (badge.is_unique() || entries[self.place as usize].0 == *key)
+    fn is_of<V>(self, key: &Value, inline_key: InlineKey, entries: &[(Value, V)]) -> bool {
+        inline_key == { self.inline_key } && (inline_key.is_unique() || entries[self.place as usize].0 == *key)
     }
 }
 
 /// Where a key would go.
 enum Vacancy {
     AmongFew(usize),
-    Indexed(Badge),
+    Indexed(InlineKey),
 }
 
 impl<V: Clone> Keyed<V> {
@@ -103,9 +103,10 @@ impl<V: Clone> Keyed<V> {
     #[inline(always)]
     fn find(&self, key: &Value) -> Result<usize, Vacancy> {
         let Some(index) = &self.index else { return self.find_among_few(key).map_err(Vacancy::AmongFew) };
-        let badge = Badge::of(key);
-        let found = index.places.find(badge.hash(), |mention| mention.is_of(key, badge, &self.entries));
-        found.map(|mention| mention.place as usize).ok_or(Vacancy::Indexed(badge))
+        let inline_key = InlineKey::of(key);
+        let found =
+            index.places.find(inline_key.hash(), |index_entry| index_entry.is_of(key, inline_key, &self.entries));
+        found.map(|index_entry| index_entry.place as usize).ok_or(Vacancy::Indexed(inline_key))
     }
 
     /// Counting the smaller numbers takes no branch that could be guessed wrong.
@@ -150,9 +151,9 @@ impl<V: Clone> Keyed<V> {
         self.unpack();
         match self.find(&key) {
             Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
-            Err(Vacancy::Indexed(badge)) => {
+            Err(Vacancy::Indexed(inline_key)) => {
                 let index = self.index.as_mut().expect("internal error: a vacancy is in no index");
-                index.add(&key, Mention { badge, place: self.entries.len() as u32 });
+                index.add(&key, IndexEntry { inline_key, place: self.entries.len() as u32 });
                 self.entries.push((key, value));
             }
             Err(Vacancy::AmongFew(place)) => {
@@ -177,7 +178,7 @@ impl<V: Clone> Keyed<V> {
         }
         let mut index = Index { places: HashTable::with_capacity(self.entries.len().max(2 * FEW)), ..Index::default() };
         for ((key, _), place) in self.entries.iter().zip(0..) {
-            index.add(key, Mention { badge: Badge::of(key), place });
+            index.add(key, IndexEntry { inline_key: InlineKey::of(key), place });
         }
         self.index = Some(Box::new(index));
     }
@@ -188,16 +189,16 @@ impl<V: Clone> Keyed<V> {
             _ = self.find(key).map(|place| self.entries.remove(place));
             return;
         };
-        let badge = Badge::of(key);
-        let is_sought = |mention: &Mention| mention.is_of(key, badge, &self.entries);
-        let Ok(found) = index.places.find_entry(badge.hash(), is_sought) else { return };
+        let inline_key = InlineKey::of(key);
+        let is_sought = |index_entry: &IndexEntry| index_entry.is_of(key, inline_key, &self.entries);
+        let Ok(found) = index.places.find_entry(inline_key.hash(), is_sought) else { return };
         let place = found.remove().0.place;
         index.order.take();
         self.entries.swap_remove(place as usize);
         if let Some((moved, _)) = self.entries.get(place as usize) {
-            let was_last = |mention: &Mention| mention.place as usize == self.entries.len();
-            let mention = index.places.find_mut(Badge::of(moved).hash(), was_last);
-            mention.expect("internal error: a key is missing from its index").place = place;
+            let was_last = |index_entry: &IndexEntry| index_entry.place as usize == self.entries.len();
+            let index_entry = index.places.find_mut(InlineKey::of(moved).hash(), was_last);
+            index_entry.expect("internal error: a key is missing from its index").place = place;
         }
     }
 
@@ -284,8 +285,9 @@ impl From<Bits> for Members {
 
 impl Index {
     #[inline]
-    fn add(&mut self, key: &Value, mention: Mention) {
-        self.places.insert_unique(mention.badge.hash(), mention, |mention| mention.badge.hash());
+    fn add(&mut self, key: &Value, index_entry: IndexEntry) {
+        self.places
+            .insert_unique(index_entry.inline_key.hash(), index_entry, |index_entry| index_entry.inline_key.hash());
         self.order.take();
         self.least.add(key, self.places.len());
         self.greatest.add(key, self.places.len());

@@ -39,8 +39,17 @@ use trellis::unstable::Technique::*;
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
-    let compiling =
-        [NativeBatch, GivenUpBatch, NativeMemo, Table, SharedCode, GeneralBody, SkippedDrops, Deputies, Errand];
+    let compiling = [
+        NativeBatch,
+        GivenUpBatch,
+        NativeMemo,
+        Table,
+        SharedCode,
+        GeneralBody,
+        SkippedDrops,
+        WorkerEvaluators,
+        RuntimeCall,
+    ];
     let packing = [
         InterpretedForm,
         InterpretedMemo,
@@ -71,7 +80,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 
 #[test]
 fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
-    let searching = [Beam, Pruning, Dominance, FlatNumbers, Scouting, Dive, Deepening];
+    let searching = [Beam, Pruning, Dominance, FlatNumbers, SideBeam, DepthFirst, Deepening];
     let solving = [Descent, GameRounds, AlphaBeta, Floats, ProvedBounds, MergedIdling];
     let layering = [SkippedLayer, LayeredRounds, Requests, Resumed, Sent];
     try_cases(&[&searching[..], &solving, &layering].concat(), |generator, outcomes| {

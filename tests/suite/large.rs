@@ -229,7 +229,7 @@ fn a_short_cut_is_tried_again_in_a_longer_run() {
     assert_eq!(run(Tuning { listed_states: usize::MAX, ..Tuning::STANDARD }).0, None);
     let (answer, usage) = run(Tuning::STANDARD);
     assert_eq!(answer.as_deref(), Some("true"));
-    assert!(usage.count(Technique::Checkpoint) > 0 && usage.count(Technique::Dive) > 0);
+    assert!(usage.count(Technique::Checkpoint) > 0 && usage.count(Technique::DepthFirst) > 0);
     assert!(["trial", "checkpoint", "blocks"].iter().all(|ending| folder.files(ending).is_empty()));
 }
 

@@ -37,7 +37,7 @@ impl Toy {
     /// Checks that `question` has the same answer with any threads and thresholds, and gives it.
     fn answer<T: PartialEq + std::fmt::Debug>(
         &self,
-        plan: Option<&[Plan]>,
+        schedule: Option<&[Schedule]>,
         (ending, is_searched): (Ending, bool),
         question: impl Fn(&Engine) -> T,
     ) -> (T, Arc<Usage>) {
@@ -47,7 +47,7 @@ impl Toy {
             key_bits: None,
             wants,
             methods: [Method::Dijkstra].into_iter().filter(|_| is_searched).collect(),
-            plan,
+            schedule,
             ending,
             lanes: None,
             capped: Vec::new(),
@@ -112,8 +112,8 @@ fn a_sweep_counts_past_a_word_whatever_its_kernel_gives_up() {
         probe: |heads| (heads == 50).into(),
         awkward: 7,
     };
-    let plan = [Plan::Repeat { times: 100, body: vec![Plan::Step(0)] }];
-    let (total, usage) = coin.answer(Some(&plan), (Ending::Goal, false), |engine| {
+    let schedule = [Schedule::Repeat { times: 100, body: vec![Schedule::Step(0)] }];
+    let (total, usage) = coin.answer(Some(&schedule), (Ending::Goal, false), |engine| {
         engine.count_endings(None, Grouping::All).ok().map(|groups| groups[0].1.to_string())
     });
     // 100 choose 50.

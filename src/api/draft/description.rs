@@ -130,7 +130,7 @@ fn bits(study: &Study, id: ModelId, field: usize) -> Option<String> {
     if !study.program.models[id].formals.is_empty() {
         return Some("Its bits depend on the model's arguments: see `trellis explain --model`.".to_owned());
     }
-    study.runtime.policy.choice.set(EngineChoice::Reference);
+    study.runtime.tiering.choice.set(EngineChoice::Reference);
     let evaluator = Scope::new(&study.runtime, &study.program, &[]).evaluator;
     let layout = evaluator.fuel.speculate(FUEL_FOR_BITS, || evaluator.layout(id)).result;
     Some(match layout.and_then(Result::ok) {

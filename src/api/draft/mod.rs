@@ -52,8 +52,8 @@ pub struct Reference {
 impl Draft {
     fn study<T: Send + 'static>(&self, read: impl FnOnce(&Study) -> T + Send + 'static) -> Result<T, Error> {
         let draft = self.clone();
-        Worker::start()?.call(&Settings::unlimited().threads(1).time_limit(PATIENCE), move |desk| {
-            let study = Study::of(&draft.path, draft.texts, desk.runtime.clone());
+        Worker::start()?.call(&Settings::unlimited().threads(1).time_limit(PATIENCE), move |inner| {
+            let study = Study::of(&draft.path, draft.texts, inner.runtime.clone());
             study.map(|study| read(&study)).map_err(Error::plain)
         })
     }
@@ -129,8 +129,8 @@ impl Draft {
     /// The text in the usual layout, unless it has a syntax error.
     pub fn formatted(&self) -> Result<String, Error> {
         let (name, text) = (self.path.display().to_string(), self.text().to_owned());
-        Worker::start()?.call(&Settings::new().threads(1), move |desk| {
-            desk.files.add_text(&name, &text).and_then(syntax::format).map_err(|fault| desk.error(fault))
+        Worker::start()?.call(&Settings::new().threads(1), move |inner| {
+            inner.files.add_text(&name, &text).and_then(syntax::format).map_err(|fault| inner.error(fault))
         })
     }
 }

@@ -77,7 +77,7 @@ pub fn actions(documents: &Documents, params: Actions, runner: &Runner) -> Reply
     Ok(here.map(|(_, command)| command).chain(stop).collect())
 }
 
-struct Errand {
+struct EditorTask {
     draft: Draft,
     /// From 1, as the editor shows it.
     line: u64,
@@ -90,8 +90,8 @@ enum Task {
     Tests(Vec<usize>),
 }
 
-impl Errand {
-    fn of(documents: &Documents, arguments: &[Value]) -> Option<Errand> {
+impl EditorTask {
+    fn of(documents: &Documents, arguments: &[Value]) -> Option<EditorTask> {
         let document = documents.get(arguments.first()?.as_str()?).ok()?;
         let draft = documents.draft(&document.path);
         let line = arguments.get(1)?.as_u64()?;
@@ -103,7 +103,7 @@ impl Errand {
                 Task::Tests(starts.enumerate().filter(|&(_, start)| start == line).map(|(place, _)| place).collect())
             }
         };
-        Some(Errand { draft, line: line.checked_add(1)?, task })
+        Some(EditorTask { draft, line: line.checked_add(1)?, task })
     }
 
     fn run(&self, settings: &Settings) -> Result<String, trellis::Error> {
@@ -178,12 +178,12 @@ impl Runner {
         if params.command != RUN {
             return Err(format!("there is no command `{}`", params.command));
         }
-        let errand = Errand::of(documents, &params.arguments)
+        let editor_task = EditorTask::of(documents, &params.arguments)
             .ok_or_else(|| format!("`{RUN}` takes an open file's address, a line, and for an ask its name"))?;
         self.stop();
         let orders = Arc::new(Orders::default());
         let (request, own_orders) = (id.clone(), orders.clone());
-        let thread = std::thread::Builder::new().spawn(move || errand.carry_out(&request, &own_orders));
+        let thread = std::thread::Builder::new().spawn(move || editor_task.carry_out(&request, &own_orders));
         self.current = Some(Run { request: id.clone(), orders, thread: thread.map_err(|error| error.to_string())? });
         Ok(())
     }

@@ -60,7 +60,7 @@ impl Engine<'_> {
             return self.graph().map(Chart::Stored);
         }
         let stored =
-            if self.space.plan.is_some() { self.small_sweep()? } else { self.small_graph(cycles, Known::Nothing)? };
+            if self.space.schedule.is_some() { self.small_sweep()? } else { self.small_graph(cycles, Known::Nothing)? };
         if let Some(explored) = stored {
             return Ok(Chart::Stored(explored));
         }

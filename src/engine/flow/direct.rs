@@ -25,7 +25,7 @@ const LONGEST_WAIT: u32 = 256;
 pub struct Direct {
     /// It is there while the keys are dense.
     frame: Option<Frame>,
-    desks: Vec<Stretch<Desk>>,
+    scratches: Vec<Stretch<Scratch>>,
     /// Steps until the next look, and between the last two.
     steps_to_wait: u32,
     last_wait: u32,
@@ -35,15 +35,15 @@ pub struct Direct {
 
 /// What one thread works on.
 #[derive(Default)]
-struct Desk {
+struct Scratch {
     sheet: Sheet,
     echoes: Echoes,
     echoes_merged: usize,
 }
 
-impl Desk {
+impl Scratch {
     fn take(&mut self, bounds: Bounds, may_echo: bool, loops: &dyn RecordLoops, batch: Keys, edges: &Edges) {
-        let Desk { sheet, echoes, echoes_merged } = self;
+        let Scratch { sheet, echoes, echoes_merged } = self;
         if !(may_echo && echoes.are_likely()) {
             return loops.add_to_sheet(sheet, bounds, None, batch, edges);
         }
@@ -112,7 +112,7 @@ impl Direct {
         if goes_on {
             self.frame = Some(frame);
         } else {
-            self.desks.clear();
+            self.scratches.clear();
         }
         Ok(outcome)
     }
@@ -150,16 +150,22 @@ impl Direct {
         let Engine { workers, watch, tuning, .. } = engine;
         let most_pages = allowance.most_pages();
         let most_sheets = allowance.sheets(frame, layer.len()).clamp(1, workers.threads());
-        workers.each(layer.len(), &mut self.desks, |_, Stretch { output: desk, .. }| {
-            desk.sheet.clear();
-            desk.echoes_merged = 0;
+        workers.each(layer.len(), &mut self.scratches, |_, Stretch { output: scratch, .. }| {
+            scratch.sheet.clear();
+            scratch.echoes_merged = 0;
         });
         let may_echo = engine.space.loose_bits != 0 && Technique::Echoes.is_on();
         let batches = engine.batches(&layer.slices());
-        engine.drive_within(most_sheets, task, &batches, &mut self.desks, &|desk: &mut Desk, batch, edges| {
-            desk.take(Bounds { frame, most_pages }, may_echo, loops, batch, edges);
-        })?;
-        let sheets: Vec<&Sheet> = self.desks.iter().map(|stretch| &stretch.output.sheet).collect();
+        engine.drive_within(
+            most_sheets,
+            task,
+            &batches,
+            &mut self.scratches,
+            &|scratch: &mut Scratch, batch, edges| {
+                scratch.take(Bounds { frame, most_pages }, may_echo, loops, batch, edges);
+            },
+        )?;
+        let sheets: Vec<&Sheet> = self.scratches.iter().map(|stretch| &stretch.output.sheet).collect();
         let pages = sheet::open_pages(&sheets, frame);
         let most_states = allowance.most_words / layer.stride();
         let is_too_large = || pages.len() * PAGE_KEYS > most_states && sheet::states_in(&sheets, &pages) > most_states;
@@ -175,7 +181,7 @@ impl Direct {
         });
         watch.check()?;
         engine.usage.note(Technique::DirectIndex);
-        let echoes = self.desks.iter().map(|stretch| stretch.output.echoes_merged).sum();
+        let echoes = self.scratches.iter().map(|stretch| stretch.output.echoes_merged).sum();
         engine.usage.add(Technique::Echoes, echoes);
         let has_overflowed = sheets.iter().any(|sheet| sheet.has_overflowed)
             || readings.iter().any(|&(_, has_overflowed)| has_overflowed);

@@ -167,7 +167,7 @@ impl Engine<'_> {
         let states: usize = sources.iter().map(|keys| keys.len()).sum();
         let task = match self.space.ending {
             Ending::Nothing => {
-                verdicts.resize(verdicts.len() + states, Verdict::of_goal(self.space.plan.is_some()));
+                verdicts.resize(verdicts.len() + states, Verdict::of_goal(self.space.schedule.is_some()));
                 return Ok(());
             }
             Ending::Goal => Task::Goal,

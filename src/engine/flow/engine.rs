@@ -6,7 +6,7 @@ use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
-use crate::contract::{Ending, Expand, Method, Observer, Path, Plan, Space, Task, Unobserved, steps};
+use crate::contract::{Ending, Expand, Method, Observer, Path, Schedule, Space, Task, Unobserved, steps};
 use crate::engine::store::lanes::Lanes;
 use crate::engine::store::{Depot, Workers};
 use std::cell::RefCell;
@@ -101,7 +101,7 @@ impl<'a> Engine<'a> {
 
     /// What each transition of a run is: the steps of a sweep, or in a graph always the moves.
     pub(in crate::engine) fn tasks(&self) -> Box<dyn Iterator<Item = Task> + 'a> {
-        self.space.plan.map_or(Box::new(std::iter::repeat(Task::Moves)), steps)
+        self.space.schedule.map_or(Box::new(std::iter::repeat(Task::Moves)), steps)
     }
 
     /// A run through the states as they are, for one through this engine's.
@@ -117,7 +117,7 @@ impl<'a> Engine<'a> {
     }
 
     /// A sweep's steps.
-    pub(in crate::engine) fn plan(&self) -> &'a [Plan] {
-        self.space.plan.expect("internal error: a graph is taken for a sweep")
+    pub(in crate::engine) fn schedule(&self) -> &'a [Schedule] {
+        self.space.schedule.expect("internal error: a graph is taken for a sweep")
     }
 }

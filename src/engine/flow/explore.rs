@@ -68,7 +68,7 @@ impl Exploration {
 impl Engine<'_> {
     /// Of a graph of moves or of a sweep.
     pub fn graph(&self) -> Attempt<Explored> {
-        if self.space.plan.is_none() {
+        if self.space.schedule.is_none() {
             return self.explore(|_| false);
         }
         let (levelled, keys) = self.unrolled()?;
@@ -77,7 +77,7 @@ impl Engine<'_> {
 
     /// The same with the key of every node. A sweep's layers begin at the nodes that come with it.
     pub fn graph_with_all_keys(&self) -> Attempt<(Explored, Vec<usize>)> {
-        if self.space.plan.is_none() {
+        if self.space.schedule.is_none() {
             return Ok((self.graph()?, vec![0]));
         }
         let mut words = Vec::new();

@@ -89,7 +89,7 @@ impl Engine<'_> {
         let verdicts = self.verdicts(&last.slices())?.into_iter();
         let mut values: Option<Vec<R::Value>> =
             verdicts.map(|verdict| rule.value(Fan::without_edges(Link::NONE, verdict), &[])).collect();
-        let tasks: Vec<Task> = steps(self.plan()).take(layers.len() - 1).collect();
+        let tasks: Vec<Task> = steps(self.schedule()).take(layers.len() - 1).collect();
         for ([layer, next], task) in layers.array_windows().zip(tasks).rev() {
             let Some(onward) = values else { break };
             self.watch.charge(next.len() * (next.width * 8 + 16) + 2 * layer.len() * size_of::<R::Value>())?;

@@ -133,10 +133,10 @@ impl Search {
 
 impl Engine<'_> {
     pub(super) fn survey(&self) -> Attempt<Survey> {
-        let Some(plan) = self.space.plan else { return Ok(Survey::Graph(Box::new(self.reach()?))) };
+        let Some(schedule) = self.space.schedule else { return Ok(Survey::Graph(Box::new(self.reach()?))) };
         let mut sweep = Sweep::begin(self, &[])?;
         let mut layers = Vec::new();
-        for task in steps(plan) {
+        for task in steps(schedule) {
             if sweep.layer.len() == 0 {
                 break;
             }

@@ -18,7 +18,7 @@ impl Engine<'_> {
             layers += 1;
             states > MOST_STATES || layers > MOST_LAYERS
         };
-        if self.space.plan.is_none() {
+        if self.space.schedule.is_none() {
             let explored = self.explore(|layer| holds_key(layer) || is_too_far(layer))?;
             return Ok(explored.keys.find(key).map(|node| explored.graph.path_to(node)));
         }

@@ -107,7 +107,7 @@ impl Engine<'_> {
         let mut layer = self.space.start.clone();
         layer.extend((width..stride).map(|word| u64::from(word == width)));
         self.observer.pass_begins();
-        let mut tasks = steps(self.plan());
+        let mut tasks = steps(self.schedule());
         loop {
             let sources = Keys { words: &layer, stride };
             self.observer.layer(sources.len(), sources)?;

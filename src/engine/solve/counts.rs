@@ -2,7 +2,7 @@
 
 use super::squaring::{MOST_STATES, Repetition};
 use crate::base::diagnostic::internal;
-use crate::contract::{Attempt, Plan, Task};
+use crate::contract::{Attempt, Schedule, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Itinerary, Pass, Stage};
 use crate::engine::store::algebra::{Algebra, Amount, HAS_AMOUNT, Moment, Residue, Weights, whole};
@@ -86,16 +86,16 @@ impl Engine<'_> {
         })
     }
 
-    fn follow(&self, plan: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<()> {
-        if self.is_in_layers() && !self.may_square(plan, weights) {
-            return pass.take_steps(Plan::length(plan));
+    fn follow(&self, schedule: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<()> {
+        if self.is_in_layers() && !self.may_square(schedule, weights) {
+            return pass.take_steps(Schedule::length(schedule));
         }
-        for item in plan {
+        for item in schedule {
             match item {
                 _ if pass.is_over() => break,
-                Plan::Step(step) => _ = pass.step(Task::Step(*step))?,
-                Plan::Repeat { times, body } if self.skip_by_squaring(*times, body, pass, weights)? => {}
-                Plan::Repeat { times, body } => {
+                Schedule::Step(step) => _ = pass.step(Task::Step(*step))?,
+                Schedule::Repeat { times, body } if self.skip_by_squaring(*times, body, pass, weights)? => {}
+                Schedule::Repeat { times, body } => {
                     for _ in 0..*times {
                         self.follow(body, pass, weights)?;
                         if pass.is_over() {
@@ -109,16 +109,16 @@ impl Engine<'_> {
     }
 
     /// Whether any loop of the plan is one that squaring might skip.
-    fn may_square(&self, plan: &[Plan], weights: Weights) -> bool {
-        let has_long_loop = |item: &Plan| match item {
-            Plan::Step(_) => false,
-            Plan::Repeat { times, body } => *times >= self.tuning.squared_rounds || self.may_square(body, weights),
+    fn may_square(&self, schedule: &[Schedule], weights: Weights) -> bool {
+        let has_long_loop = |item: &Schedule| match item {
+            Schedule::Step(_) => false,
+            Schedule::Repeat { times, body } => *times >= self.tuning.squared_rounds || self.may_square(body, weights),
         };
-        matches!(weights, Weights::Residue(_) | Weights::Moment(..)) && plan.iter().any(has_long_loop)
+        matches!(weights, Weights::Residue(_) | Weights::Moment(..)) && schedule.iter().any(has_long_loop)
     }
 
     /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.
-    fn skip_by_squaring(&self, times: u128, body: &[Plan], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
+    fn skip_by_squaring(&self, times: u128, body: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
         let (Weights::Residue(modulus) | Weights::Moment(modulus, _)) = weights else { return Ok(false) };
         if times < self.tuning.squared_rounds {
             return Ok(false);
@@ -130,7 +130,7 @@ impl Engine<'_> {
             aside.follow(body, &mut pass, weights)?;
             Ok(pass.table().map(std::mem::take).ok_or_else(|| internal("a layer was cut with nowhere to keep it"))?)
         };
-        let length = Plan::length(body);
+        let length = Schedule::length(body);
         let repetition = Repetition { times, length, round: &round };
         let square = |table: &mut Table| self.repeat_by_squaring(&repetition, table, &Residue(modulus));
         pass.try_leap(MOST_STATES, times.saturating_mul(length), square)

@@ -1,7 +1,7 @@
 //! How many states there are after each step of a sweep, or at each distance in a graph.
 
 use crate::base::limits;
-use crate::contract::{Attempt, Plan, Refusal, steps};
+use crate::contract::{Attempt, Refusal, Schedule, steps};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Until};
 use crate::engine::store::algebra::Weights;
@@ -9,8 +9,8 @@ use crate::engine::store::algebra::Weights;
 impl Engine<'_> {
     /// It looks at no goal, but a game's play stops where it is decided.
     pub fn layer_sizes(&self, farthest: usize) -> Attempt<Vec<usize>> {
-        match self.space.plan {
-            Some(plan) if Plan::length(plan).min(farthest as u128) > limits::ITEMS as u128 => {
+        match self.space.schedule {
+            Some(schedule) if Schedule::length(schedule).min(farthest as u128) > limits::ITEMS as u128 => {
                 Err(Refusal::TooManyLayers.into())
             }
             Some(_) => self.sizes_of_sweep(farthest),

@@ -3,7 +3,7 @@
 //! that is replaced after twice as many rounds each time.
 
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Edges, Keys, Plan, Task};
+use crate::contract::{Attempt, Edges, Keys, Schedule, Task};
 use crate::engine::flow::Engine;
 use dashu_int::{IBig, UBig};
 
@@ -35,7 +35,7 @@ impl Lone {
 impl Engine<'_> {
     pub fn lone_run(&self) -> Attempt<Walked> {
         let mut run = Lone { key: self.space.start.clone(), score: IBig::ZERO, marks: Vec::new() };
-        if let Some(ending) = self.walk(self.plan(), &mut run, &mut Edges::default())? {
+        if let Some(ending) = self.walk(self.schedule(), &mut run, &mut Edges::default())? {
             return Ok(ending);
         }
         let meets_goal = self.verdicts(&[Keys { words: &run.key, stride: run.key.len() }])?[0].is_final();
@@ -43,11 +43,11 @@ impl Engine<'_> {
     }
 
     /// Gives `None` if the run gets through.
-    fn walk(&self, plan: &[Plan], run: &mut Lone, edges: &mut Edges) -> Attempt<Option<Walked>> {
-        for item in plan {
+    fn walk(&self, schedule: &[Schedule], run: &mut Lone, edges: &mut Edges) -> Attempt<Option<Walked>> {
+        for item in schedule {
             let ending = match item {
-                Plan::Step(step) => self.step_alone(Task::Step(*step), run, edges)?,
-                Plan::Repeat { times, body } => self.repeat_alone(*times, body, run, edges)?,
+                Schedule::Step(step) => self.step_alone(Task::Step(*step), run, edges)?,
+                Schedule::Repeat { times, body } => self.repeat_alone(*times, body, run, edges)?,
             };
             if ending.is_some() {
                 return Ok(ending);
@@ -73,7 +73,7 @@ impl Engine<'_> {
     fn repeat_alone(
         &self,
         mut left: u128,
-        body: &[Plan],
+        body: &[Schedule],
         run: &mut Lone,
         edges: &mut Edges,
     ) -> Attempt<Option<Walked>> {

@@ -3,8 +3,8 @@
 mod best;
 mod chance;
 mod counts;
+mod depth_first;
 mod distances;
-mod dive;
 mod games;
 mod layers;
 mod lone;
@@ -18,10 +18,10 @@ mod ways;
 mod weight;
 
 pub use best::{Aim, Glimpse, Mismatch, Optimum, Ranked, Scrutiny, Wanted};
-pub use chance::{Choices, Dice, LinearSolver, Number, Objective, Odds, Rough, Wager};
+pub use chance::{Choices, Criterion, Dice, LinearSolver, Number, Objective, Odds, TrackedFloat};
 pub use counts::Grouping;
 pub use distances::Distances;
-pub use games::{Decided, Experience, Opening, Solved, Sought, Stuck};
+pub use games::{Decided, Opening, SearchTables, Solved, Sought, Stuck};
 pub use lone::{Lone, Walked};
 pub use recount::Label;
 pub use scores::split_by_score;

@@ -1,6 +1,6 @@
 //! The number of runs through a graph, from each state back to the start.
 
-use super::dive::Dive;
+use super::depth_first::DepthFirstSearch;
 use super::weight::Weight;
 use crate::contract::{Attempt, Method, Path, Refusal};
 use crate::engine::flow::{Cycles, Engine, Explored, Snag, Survey};
@@ -79,16 +79,17 @@ impl Engine<'_> {
 
     /// What `listing` gives, unless the first run in choice order is found before that.
     pub fn first_run_or<T>(&self, listing: impl FnOnce(&Engine) -> Attempt<T>) -> Attempt<Result<Path, T>> {
-        let mut dive = Dive::new(None);
+        let mut depth_first = DepthFirstSearch::new(None);
         let rival = |engine: &Engine, listed: usize| {
             // Round a cycle there may be no first run.
-            if !self.may_use(Method::DepthFirst) || dive.has_met_cycle {
+            if !self.may_use(Method::DepthFirst) || depth_first.has_met_cycle {
                 return Ok(None);
             }
-            let run = dive.resume(engine, Dive::allowance(listed))?.filter(|_| !dive.has_met_cycle);
+            let run =
+                depth_first.resume(engine, DepthFirstSearch::allowance(listed))?.filter(|_| !depth_first.has_met_cycle);
             Ok(run.inspect(|_| self.observer.won_by(Method::DepthFirst)).map(Ok))
         };
-        self.race(|engine| listing(engine).map(Err), rival)
+        self.portfolio(|engine| listing(engine).map(Err), rival)
     }
 
     /// Counts in one word if that will do.

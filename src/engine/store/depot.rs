@@ -35,7 +35,7 @@ const WORK_FOR_A_SAVE: u32 = 20;
 
 /// The question, as its checkpoint knows it.
 #[derive(Default)]
-pub struct Errand {
+pub struct CheckpointId {
     pub key: Digest,
     pub question: String,
     pub origin: String,
@@ -58,7 +58,7 @@ pub struct Depot<'a> {
     pub crew: &'a Crew,
     pub folder: Option<&'a Arc<Folder>>,
     pub glossary: &'a dyn Glossary,
-    pub errand: Errand,
+    pub checkpoint_id: CheckpointId,
     pub saving: Cell<Saving>,
     /// The steps that have been begun, less those that were given up to be tried again.
     pub steps_begun: Cell<u64>,
@@ -75,7 +75,7 @@ impl<'a> Depot<'a> {
         crew: &'a Crew,
         folder: Option<&'a Arc<Folder>>,
         glossary: &'a dyn Glossary,
-        errand: Errand,
+        checkpoint_id: CheckpointId,
         room: u64,
         tuning: &Tuning,
     ) -> Depot<'a> {
@@ -84,7 +84,7 @@ impl<'a> Depot<'a> {
             crew,
             folder,
             glossary,
-            errand,
+            checkpoint_id,
             saving: Cell::default(),
             steps_begun: Cell::new(0),
             share_words: Cell::new(share_words.max(LEAST_SHARE_WORDS)),
@@ -119,7 +119,7 @@ impl<'a> Depot<'a> {
     }
 
     pub fn check_turn(&self) -> Outcome<()> {
-        match &self.errand.turn_ends {
+        match &self.checkpoint_id.turn_ends {
             Some((time, ending)) if self.has_advanced() && Instant::now() >= *time => Err(ending.clone()),
             _ => Ok(()),
         }

@@ -24,7 +24,7 @@ pub mod table;
 mod workers;
 
 pub use components::Components;
-pub use depot::{Depot, Errand, Saving};
+pub use depot::{CheckpointId, Depot, Saving};
 pub use fan::{Fan, Rule};
 pub use graph::{Graph, NodeKeys};
 pub use instructions::{prefetch, with_best_instructions};

@@ -3,7 +3,7 @@
 mod edges;
 mod operations;
 
-use super::abi::{Batch, Status, fill_cell, run_errand};
+use super::abi::{Batch, Status, call_runtime, fill_cell};
 use super::form::{BlockId, Exit, Operand, Routine, Statement};
 use crate::base::ids::{Each, Id};
 use crate::base::limits;
@@ -226,11 +226,11 @@ impl Translator<'_, '_> {
                 let set = self.builder.ins().iconst(I8, 1);
                 self.builder.ins().atomic_store(MemFlagsData::trusted(), set, address);
             }
-            Statement::Errand { result, number, words } => {
+            Statement::RuntimeCall { result, number, words } => {
                 let row = self.row(&[&[*number], &words[..]].concat());
                 let count = self.constant(1 + words.len() as i64);
                 let convention = self.builder.func.signature.call_conv;
-                let is_done = call(self.builder, convention, run_errand as *const (), &[self.argument, row, count]);
+                let is_done = call(self.builder, convention, call_runtime as *const (), &[self.argument, row, count]);
                 self.leave_if(is_done, false, self.give_up, cold);
                 let value = self.builder.ins().load(I64, MemFlagsData::trusted(), row, 0);
                 self.builder.def_var(self.registers[result.place()], value);

@@ -21,11 +21,11 @@ impl Lowering<'_> {
         if expr.span != Default::default() {
             self.calc.span = expr.span;
         }
-        let is_errand = self.errand_sites.contains(&std::ptr::from_ref(expr));
-        let lowered = if is_errand { self.errand(expr) } else { self.lower(expr) };
+        let is_runtime_call = self.runtime_call_sites.contains(&std::ptr::from_ref(expr));
+        let lowered = if is_runtime_call { self.runtime_call(expr) } else { self.lower(expr) };
         match lowered {
-            Err(Stop::Unsupported(_)) => self.propose_errand(expr),
-            _ => self.proposed_errand = None,
+            Err(Stop::Unsupported(_)) => self.propose_runtime_call(expr),
+            _ => self.proposed_runtime_call = None,
         }
         let symbol = lowered?;
         self.calc.span = outer;

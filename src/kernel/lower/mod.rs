@@ -6,17 +6,17 @@
 mod calls;
 mod chances;
 mod choices;
-mod errands;
 mod expression;
 mod folds;
 mod join;
 mod loops;
+mod runtime_calls;
 mod state;
 
 use super::build::Range;
-use super::errand::Errand;
 use super::form::{BlockId, Routine};
 use super::job::{Compiled, Job, Obstacle, Subject};
+use super::runtime_call::RuntimeCall;
 use crate::base::diagnostic::Outcome;
 use crate::contract::Wants;
 use crate::ir::{Expr, FunctionId};
@@ -30,7 +30,7 @@ use std::sync::Arc;
 /// a longer one than this is better off as general code.
 const FUNCTION_LIST_ITEMS: usize = 16;
 /// With more, the whole transition is better off as general code.
-const MOST_ERRANDS: usize = 8;
+const MOST_RUNTIME_CALLS: usize = 8;
 
 pub struct Lowered {
     pub routine: Routine,
@@ -38,7 +38,7 @@ pub struct Lowered {
     pub tables: Vec<Arc<[i64]>>,
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
-    pub errands: Vec<Arc<Errand>>,
+    pub runtime_calls: Vec<Arc<RuntimeCall>>,
 }
 
 /// How freely code is copied to make it faster. Each is tried in turn.
@@ -107,10 +107,10 @@ struct Lowering<'a> {
     /// For the variable of each `min` or `max`, the range of its items.
     fed: HashMap<usize, Range>,
     callees: Vec<FunctionId>,
-    /// The expressions that are to be errands, and one that might get past the latest obstacle.
-    errand_sites: Vec<*const Expr>,
-    proposed_errand: Option<*const Expr>,
-    errands: Vec<Arc<Errand>>,
+    /// The expressions that are to be runtime calls, and one that might get past the latest obstacle.
+    runtime_call_sites: Vec<*const Expr>,
+    proposed_runtime_call: Option<*const Expr>,
+    runtime_calls: Vec<Arc<RuntimeCall>>,
 }
 
 pub fn transition(surroundings: Surroundings, subject: Subject, job: &Job) -> Outcome<Compiled<Lowered>> {
@@ -130,19 +130,25 @@ fn attempts(
     let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short() });
     let longest_list = if subject.is_some() { LIST_ITEMS } else { FUNCTION_LIST_ITEMS };
     let mut boldness = Boldness::UnrollChoices;
-    let mut errand_sites = Vec::new();
+    let mut runtime_call_sites = Vec::new();
     loop {
         let calc = Calculator::new(surroundings.evaluator, &allowance, longest_list);
-        let mut lowering = Lowering { errand_sites: errand_sites.clone(), ..Lowering::new(calc, subject, boldness) };
+        let mut lowering =
+            Lowering { runtime_call_sites: runtime_call_sites.clone(), ..Lowering::new(calc, subject, boldness) };
         match (work(&mut lowering), boldness) {
             (Ok(()) | Err(Stop::Ended), _) => {
-                let Lowering { calc: Calculator { mut code, .. }, callees, errands, .. } = lowering;
+                let Lowering { calc: Calculator { mut code, .. }, callees, runtime_calls, .. } = lowering;
                 let tables = std::mem::take(&mut code.tables);
                 code.techniques.drain(..).for_each(|technique| surroundings.evaluator.usage().note(technique));
-                return conclude(Ok(Lowered { routine: code.finish(subject.is_none()), tables, callees, errands }));
+                return conclude(Ok(Lowered {
+                    routine: code.finish(subject.is_none()),
+                    tables,
+                    callees,
+                    runtime_calls,
+                }));
             }
-            (Err(Stop::Unsupported(obstacle)), _) => match lowering.proposed_errand {
-                Some(site) if errand_sites.len() < MOST_ERRANDS => errand_sites.push(site),
+            (Err(Stop::Unsupported(obstacle)), _) => match lowering.proposed_runtime_call {
+                Some(site) if runtime_call_sites.len() < MOST_RUNTIME_CALLS => runtime_call_sites.push(site),
                 _ => return conclude(Err(obstacle)),
             },
             (Err(Stop::Failed(fault)), _) => return Err(fault),
@@ -170,9 +176,9 @@ impl<'a> Lowering<'a> {
             inlining: Vec::new(),
             fed: HashMap::new(),
             callees: Vec::new(),
-            errand_sites: Vec::new(),
-            proposed_errand: None,
-            errands: Vec::new(),
+            runtime_call_sites: Vec::new(),
+            proposed_runtime_call: None,
+            runtime_calls: Vec::new(),
         }
     }
 

@@ -1,14 +1,14 @@
 //! Questions about models in which chance alone decides.
 
 use super::precision::{Conversion, Precision, Reading, Valuation};
-use super::value::Appraisal;
+use super::value::ChanceValue;
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Halt, Method};
-use crate::engine::{Choices, Means, NodeKeys, Number, Objective, Odds, Sense, Wager, split_by_score};
+use crate::engine::{Choices, Criterion, Means, NodeKeys, Number, Objective, Odds, Sense, split_by_score};
 use crate::layout::KeyFormat;
 use crate::query::counting::{graph_up_to, usable_limit};
 use crate::query::inquiry::{consult, try_method};
-use crate::query::plan::Extent;
+use crate::query::plan::Coverage;
 use crate::query::space::Needs;
 use crate::query::{Context, Subject, mismatch};
 use crate::value::Value;
@@ -62,7 +62,7 @@ impl Reading for Weighed<'_> {
 
 /// A question about a model that rolls.
 #[derive(Clone, Copy)]
-pub struct Gamble<'a> {
+pub struct OddsQuery<'a> {
     pub context: Context<'a>,
     pub subject: &'a Subject,
     pub precision: Precision,
@@ -70,30 +70,30 @@ pub struct Gamble<'a> {
 
 const SCORES: Needs = Needs { scores: true, ..Needs::CHANCES };
 
-impl Gamble<'_> {
+impl OddsQuery<'_> {
     pub fn probability(self) -> Outcome<Value> {
         if let Some(mut chances) = self.carried(Needs::CHANCES, |_, _| ())? {
             let none = if self.precision == Precision::Exact { Value::Int(0) } else { Value::Float(0.0) };
             return Ok(chances.pop().map_or(none, |((), chance)| chance));
         }
-        self.appraisal(Needs::CHANCES, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
+        self.chance_value(Needs::CHANCES, Objective::Success)?.value(self.context)?.ok_or_else(mismatch)
     }
 
     pub fn expected(self) -> Outcome<Value> {
-        self.appraisal(SCORES, Objective::Score(Sense::Maximize))?.value(self.context)?.ok_or_else(|| {
+        self.chance_value(SCORES, Objective::Score(Sense::Maximize))?.value(self.context)?.ok_or_else(|| {
             fault("there is no expected score, as the goal is not certain")
                 .help("`probability` gives its chance, and `total_score` the sum over the runs that meet it")
         })
     }
 
     pub fn total_score(self) -> Outcome<Value> {
-        let valued = self.appraisal(SCORES, Objective::Success)?.valued(self.context)?;
+        let valued = self.chance_value(SCORES, Objective::Success)?.valued(self.context)?;
         self.weigh(&valued.valuation, Sum::Score)?.pop().map(|(_, score)| score).ok_or_else(mismatch)
     }
 
     pub fn marginals(self) -> Outcome<Value> {
         let valued =
-            self.appraisal(Needs { marks: true, ..Needs::CHANCES }, Objective::Success)?.valued(self.context)?;
+            self.chance_value(Needs { marks: true, ..Needs::CHANCES }, Objective::Success)?.valued(self.context)?;
         self.weigh(&valued.valuation, Sum::ByMark(self.subject)).map(Value::map)
     }
 
@@ -101,7 +101,7 @@ impl Gamble<'_> {
         if let Some(chances) = self.carried(Needs::CHANCES, |_, key| key.to_vec())? {
             return Ok(Value::map(chances.into_iter().map(|(key, chance)| (self.subject.state(&key), chance))));
         }
-        let valued = self.appraisal(Needs::CHANCES, Objective::Success)?.valued(self.context)?;
+        let valued = self.chance_value(Needs::CHANCES, Objective::Success)?.valued(self.context)?;
         self.weigh(&valued.valuation, Sum::ByFinalState(self.subject, &valued.keys)).map(Value::map)
     }
 
@@ -138,10 +138,10 @@ impl Gamble<'_> {
         }
     }
 
-    fn appraisal(self, needs: Needs, objective: Objective) -> Outcome<Appraisal> {
+    fn chance_value(self, needs: Needs, objective: Objective) -> Outcome<ChanceValue> {
         self.refuse_game()?;
-        let wager = Wager { objective, choices: Choices::Refused, is_hostile: false, stuck: None };
-        Ok(Appraisal::new(self.subject, wager, (needs, Extent::Start), self.precision))
+        let criterion = Criterion { objective, choices: Choices::Refused, is_hostile: false, stuck: None };
+        Ok(ChanceValue::new(self.subject, criterion, (needs, Coverage::Start), self.precision))
     }
 
     /// The chance of each `label` of a final key, if the model is a sweep whose chances can be carried forward.
@@ -150,13 +150,14 @@ impl Gamble<'_> {
         needs: Needs,
         label: impl Fn(&KeyFormat, &[u64]) -> L,
     ) -> Outcome<Option<Vec<(L, Value)>>> {
-        let Gamble { context, subject, precision } = self;
+        let OddsQuery { context, subject, precision } = self;
         let conversion = Conversion { context, subject, precision };
         try_method(context, subject, (Method::ForwardChances, needs), |inquiry| {
             let label = |key: &[u64]| label(inquiry.format, key);
             let unsuited = || Halt::Abandoned("a state has a choice, or a chance is too long for a word");
             if precision == Precision::Floats
-                && let Some(values) = conversion.of_rough(inquiry.engine.rough_endings(label)?.ok_or_else(unsuited)?)?
+                && let Some(values) =
+                    conversion.of_tracked(inquiry.engine.rough_endings(label)?.ok_or_else(unsuited)?)?
             {
                 return Ok(values);
             }

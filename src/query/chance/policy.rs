@@ -2,9 +2,9 @@
 
 use super::precision::{Precision, Reading, Valuation};
 use crate::base::diagnostic::Outcome;
-use crate::engine::{NodeKeys, Number, Odds, Wager};
+use crate::engine::{Criterion, NodeKeys, Number, Odds};
 use crate::query::inquiry::plan_and_consult;
-use crate::query::plan::{Ask, Extent};
+use crate::query::plan::{Ask, Coverage};
 use crate::query::runs::branches::{decisions, tasks};
 use crate::query::space::Needs;
 use crate::query::states::map_of_states;
@@ -12,7 +12,7 @@ use crate::query::{Context, Subject, cached, mismatch};
 use crate::value::Value;
 use std::cell::OnceCell;
 
-pub struct Playbook {
+pub struct OptimalPolicy {
     subject: Subject,
     valuation: Valuation,
     keys: NodeKeys,
@@ -32,21 +32,21 @@ impl Reading for AllValues {
     }
 }
 
-impl Playbook {
+impl OptimalPolicy {
     pub fn new(
         context: Context,
         subject: &Subject,
-        wager: Wager,
+        criterion: Criterion,
         needs: Needs,
         precision: Precision,
-    ) -> Outcome<Playbook> {
+    ) -> Outcome<OptimalPolicy> {
         let ((dice, keys), layers) =
-            plan_and_consult(context, subject, (Ask::Actions(Extent::EveryState), needs), |inquiry| {
+            plan_and_consult(context, subject, (Ask::Actions(Coverage::EveryState), needs), |inquiry| {
                 let (explored, layers) = inquiry.engine.graph_with_all_keys()?;
-                Ok((inquiry.engine.dice_for(explored, wager)?, layers))
+                Ok((inquiry.engine.dice_for(explored, criterion)?, layers))
             })?;
-        let valuation = Valuation::new(context, subject, dice, wager.objective, precision);
-        Ok(Playbook {
+        let valuation = Valuation::new(context, subject, dice, criterion.objective, precision);
+        Ok(OptimalPolicy {
             subject: subject.clone(),
             valuation,
             keys,

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::usage::Technique;
 use crate::base::watch::Phase;
-use crate::engine::{Dice, LinearSolver, Number, Objective, Odds, Rough};
+use crate::engine::{Dice, LinearSolver, Number, Objective, Odds, TrackedFloat};
 use crate::query::runs::refusals::Wording;
 use crate::query::{Context, Subject, cached};
 use crate::value::Value;
@@ -30,7 +30,7 @@ pub struct Valuation {
     objective: Objective,
     precision: Precision,
     /// For each way of solving in floats.
-    rough: Vec<(LinearSolver, OnceCell<Option<Odds<Rough>>>)>,
+    tracked: Vec<(LinearSolver, OnceCell<Option<Odds<TrackedFloat>>>)>,
     exact: OnceCell<Odds<RBig>>,
 }
 
@@ -61,8 +61,15 @@ impl Valuation {
         precision: Precision,
     ) -> Valuation {
         let methods = if precision == Precision::Floats { dice.methods(&context.tuning()) } else { Vec::new() };
-        let rough = methods.into_iter().map(|method| (method, OnceCell::new())).collect();
-        Valuation { subject: subject.clone(), dice: Rc::new(dice), objective, precision, rough, exact: OnceCell::new() }
+        let tracked = methods.into_iter().map(|method| (method, OnceCell::new())).collect();
+        Valuation {
+            subject: subject.clone(),
+            dice: Rc::new(dice),
+            objective,
+            precision,
+            tracked,
+            exact: OnceCell::new(),
+        }
     }
 
     pub fn value(&self, context: Context, node: usize) -> Outcome<Option<Value>> {
@@ -72,10 +79,10 @@ impl Valuation {
     /// The amounts come from floats only if every one has the promised digits.
     pub fn read<R: Reading>(&self, context: Context, reading: &R) -> Outcome<Vec<(R::Label, Value)>> {
         let conversion = Conversion { context, subject: &self.subject, precision: self.precision };
-        for odds in self.rough(context) {
+        for odds in self.tracked(context) {
             let Some(odds) = odds? else { continue };
             let _solving = context.runtime.watch.enter(Phase::SolvingOddsInFloats);
-            if let Some(values) = conversion.of_rough(reading.read(odds)?)? {
+            if let Some(values) = conversion.of_tracked(reading.read(odds)?)? {
                 return Ok(values);
             }
         }
@@ -87,7 +94,7 @@ impl Valuation {
     /// The numbers of the decisions that keep the state's value. In a large model, floats that have the
     /// promised digits and that can't be told apart are taken for a tie.
     pub fn best_decisions(&self, context: Context, node: usize) -> Outcome<Vec<usize>> {
-        for odds in self.rough(context) {
+        for odds in self.tracked(context) {
             let Some(odds) = odds? else { continue };
             let best = odds.best_actions(node);
             let is_large = self.is_large(context);
@@ -102,8 +109,8 @@ impl Valuation {
     pub fn policy(&self, context: Context) -> Outcome<Vec<Option<usize>>> {
         let watch = &context.runtime.watch;
         let is_large = self.is_large(context);
-        for odds in self.rough(context).take(if is_large { usize::MAX } else { 0 }) {
-            if let Some(odds) = odds?.filter(|odds| odds.values.iter().flatten().all(Rough::is_accurate)) {
+        for odds in self.tracked(context).take(if is_large { usize::MAX } else { 0 }) {
+            if let Some(odds) = odds?.filter(|odds| odds.values.iter().flatten().all(TrackedFloat::is_accurate)) {
                 return odds.policy(watch);
             }
         }
@@ -116,8 +123,8 @@ impl Valuation {
     }
 
     /// The odds by each method in turn, worked out as they are reached.
-    fn rough<'a>(&'a self, context: Context<'a>) -> impl Iterator<Item = Outcome<Option<&'a Odds<Rough>>>> {
-        self.rough.iter().map(move |(method, odds)| {
+    fn tracked<'a>(&'a self, context: Context<'a>) -> impl Iterator<Item = Outcome<Option<&'a Odds<TrackedFloat>>>> {
+        self.tracked.iter().map(move |(method, odds)| {
             let solve = || {
                 let _solving = context.runtime.watch.enter(Phase::SolvingOddsInFloats);
                 context.runtime.usage.note(Technique::Floats);
@@ -156,11 +163,11 @@ pub struct Conversion<'a> {
 
 impl Conversion<'_> {
     /// Gives `None` unless every amount has the promised digits.
-    pub fn of_rough<L>(self, amounts: Vec<(L, Rough)>) -> Outcome<Option<Vec<(L, Value)>>> {
+    pub fn of_tracked<L>(self, amounts: Vec<(L, TrackedFloat)>) -> Outcome<Option<Vec<(L, Value)>>> {
         if !amounts.iter().all(|(_, amount)| amount.is_accurate()) {
             return Ok(None);
         }
-        let rounded = |(label, amount): (_, Rough)| Ok((label, self.float(amount.approximately(), &amount)?));
+        let rounded = |(label, amount): (_, TrackedFloat)| Ok((label, self.float(amount.approximately(), &amount)?));
         amounts.into_iter().map(rounded).collect::<Outcome<_>>().map(Some)
     }
 

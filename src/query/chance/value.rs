@@ -1,12 +1,12 @@
 //! The value of a model with dice, and its best opening moves. The value alone may need no stored edges.
 
-use super::policy::Playbook;
+use super::policy::OptimalPolicy;
 use super::precision::{Conversion, Precision, Valuation};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
-use crate::engine::{Cycles, Dice, NodeKeys, Rough, Wager};
+use crate::engine::{Criterion, Cycles, Dice, NodeKeys, TrackedFloat};
 use crate::query::inquiry::plan_and_consult;
-use crate::query::plan::{Ask, Extent};
+use crate::query::plan::{Ask, Coverage};
 use crate::query::space::Needs;
 use crate::query::{Context, Subject, cached, mismatch};
 use crate::value::Value;
@@ -20,35 +20,40 @@ pub struct Valued {
     pub keys: NodeKeys,
 }
 
-pub struct Appraisal {
+pub struct ChanceValue {
     subject: Subject,
-    wager: Wager,
+    criterion: Criterion,
     needs: Needs,
-    extent: Extent,
+    extent: Coverage,
     precision: Precision,
     value: OnceCell<Option<Value>>,
     stored: RefCell<Option<Rc<Valued>>>,
-    playbook: OnceCell<Playbook>,
+    optimal_policy: OnceCell<OptimalPolicy>,
 }
 
 enum Found {
     Stored(Box<(Dice, NodeKeys)>),
-    Rough(Option<Rough>),
+    TrackedFloat(Option<TrackedFloat>),
     Exact(Option<RBig>),
 }
 
-impl Appraisal {
+impl ChanceValue {
     /// Without `scores` among the needs, every move scores one.
-    pub fn new(subject: &Subject, wager: Wager, (needs, extent): (Needs, Extent), precision: Precision) -> Appraisal {
-        Appraisal {
+    pub fn new(
+        subject: &Subject,
+        criterion: Criterion,
+        (needs, extent): (Needs, Coverage),
+        precision: Precision,
+    ) -> ChanceValue {
+        ChanceValue {
             subject: subject.clone(),
-            wager,
+            criterion,
             needs,
             extent,
             precision,
             value: OnceCell::new(),
             stored: RefCell::new(None),
-            playbook: OnceCell::new(),
+            optimal_policy: OnceCell::new(),
         }
     }
 
@@ -62,13 +67,15 @@ impl Appraisal {
             return Ok(valued.clone());
         }
         let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.extent), self.needs), |inquiry| {
-            inquiry.engine.dice_for(inquiry.engine.graph()?, self.wager)
+            inquiry.engine.dice_for(inquiry.engine.graph()?, self.criterion)
         })?;
         Ok(self.keep(context, stored))
     }
 
-    pub fn playbook(&self, context: Context) -> Outcome<&Playbook> {
-        cached(&self.playbook, || Playbook::new(context, &self.subject, self.wager, self.needs, self.precision))
+    pub fn optimal_policy(&self, context: Context) -> Outcome<&OptimalPolicy> {
+        cached(&self.optimal_policy, || {
+            OptimalPolicy::new(context, &self.subject, self.criterion, self.needs, self.precision)
+        })
     }
 
     /// Lets go of the stored graph.
@@ -77,7 +84,7 @@ impl Appraisal {
     }
 
     fn keep(&self, context: Context, (dice, keys): (Dice, NodeKeys)) -> Rc<Valued> {
-        let valuation = Valuation::new(context, &self.subject, dice, self.wager.objective, self.precision);
+        let valuation = Valuation::new(context, &self.subject, dice, self.criterion.objective, self.precision);
         self.stored.borrow_mut().insert(Rc::new(Valued { valuation, keys })).clone()
     }
 
@@ -88,8 +95,8 @@ impl Appraisal {
         let conversion = Conversion { context, subject: &self.subject, precision: self.precision };
         let labelled = match self.explore(context)? {
             Found::Stored(stored) => return self.keep(context, *stored).valuation.value(context, 0),
-            Found::Rough(amount) => {
-                conversion.of_rough(amount.map(|amount| ((), amount)).into_iter().collect())?.ok_or_else(mismatch)?
+            Found::TrackedFloat(amount) => {
+                conversion.of_tracked(amount.map(|amount| ((), amount)).into_iter().collect())?.ok_or_else(mismatch)?
             }
             Found::Exact(amount) => conversion.of_exact(amount.map(|amount| ((), amount)).into_iter().collect())?,
         };
@@ -99,18 +106,18 @@ impl Appraisal {
     fn explore(&self, context: Context) -> Outcome<Found> {
         plan_and_consult(context, &self.subject, (Ask::Worth(self.extent), self.needs), |inquiry| {
             let engine = &inquiry.engine;
-            let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.wager)?)));
+            let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.criterion)?)));
             engine.backwards(Cycles::LongNeedEdges, stored, |survey| {
                 if self.precision == Precision::Floats {
                     context.runtime.usage.note(Technique::Floats);
-                    match engine.worth_of_start::<Rough>(&survey, self.wager)? {
+                    match engine.worth_of_start::<TrackedFloat>(&survey, self.criterion)? {
                         Ok(Some(amount)) if !amount.is_accurate() => {
                             context.runtime.usage.note(Technique::ExactAfterFloats)
                         }
-                        found => return Ok(found.map(Found::Rough)),
+                        found => return Ok(found.map(Found::TrackedFloat)),
                     }
                 }
-                Ok(engine.worth_of_start(&survey, self.wager)?.map(Found::Exact))
+                Ok(engine.worth_of_start(&survey, self.criterion)?.map(Found::Exact))
             })
         })
     }

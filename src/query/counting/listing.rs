@@ -6,7 +6,7 @@ use crate::contract::{Method, Path, Refusal};
 use crate::engine::{Purpose, Ranked, Ways};
 use crate::ir::Member;
 use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
-use crate::query::large::{Job, tackle};
+use crate::query::large::{JobSpec, run_job};
 use crate::query::plan::{Ask, Facts};
 use crate::query::runs::refusals::Wording;
 use crate::query::runs::{Run, follow};
@@ -132,9 +132,9 @@ pub(in crate::query) fn sample_paths(
     seed: Option<&Value>,
 ) -> Outcome<Vec<Path>> {
     let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
-    let job = Job { name: "sample", operands: &operands };
+    let job = JobSpec { name: "sample", operands: &operands };
     context.planned(Ask::Sample, Facts::of(context, subject), |context| {
-        tackle(context, subject, job, &mut |context| draw(context, subject, size, seed))
+        run_job(context, subject, job, &mut |context| draw(context, subject, size, seed))
     })
 }
 

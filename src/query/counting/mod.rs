@@ -19,18 +19,18 @@ use std::collections::BTreeMap;
 
 /// A question about the runs of a model, in which a `roll` is a plain branch.
 #[derive(Clone, Copy)]
-pub struct Census<'a> {
+pub struct CountQuery<'a> {
     context: Context<'a>,
     subject: &'a Subject,
     modulus: Option<&'a Value>,
 }
 
-impl<'a> Census<'a> {
-    pub fn new(context: Context<'a>, subject: &'a Subject, modulus: Option<&'a Value>) -> Outcome<Census<'a>> {
+impl<'a> CountQuery<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, modulus: Option<&'a Value>) -> Outcome<CountQuery<'a>> {
         if modulus.is_some_and(|modulus| *modulus < Value::Int(1)) {
             return Err(fault("`mod` must be at least 1"));
         }
-        Ok(Census { context, subject, modulus })
+        Ok(CountQuery { context, subject, modulus })
     }
 
     fn consult<T>(self, needs: Needs, work: impl FnMut(&Inquiry) -> Attempt<T>) -> Outcome<T> {
@@ -126,7 +126,7 @@ impl<'a> Census<'a> {
                 self.consult(needs, |inquiry| inquiry.engine.total_modulo(Amount::Score, modulus))?.unwrap_or(0).into()
             }
             (Some(Method::ForwardBackward), _) => {
-                let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Score))?;
+                let uses = self.consult(needs, |inquiry| CountQuery::uses(inquiry, Label::Score))?;
                 uses.into_iter().map(|(score, times)| IBig::from(score as i64) * times).sum()
             }
             _ => self.consult(needs, |inquiry| {
@@ -141,7 +141,7 @@ impl<'a> Census<'a> {
         let counts = match (self.lone_run(needs)?, self.context.method(), self.word_modulus()) {
             (Some(run), ..) => run.map(|run| run.marks).unwrap_or_default(),
             (_, Some(Method::ForwardBackward), _) => {
-                let uses = self.consult(needs, |inquiry| Census::uses(inquiry, Label::Mark))?;
+                let uses = self.consult(needs, |inquiry| CountQuery::uses(inquiry, Label::Mark))?;
                 return self.reduced_map(uses.into_iter().map(|(name, times)| (marks.named(name), times)));
             }
             (_, Some(Method::SweepForEachMark), Some(modulus)) => self.consult(needs, |inquiry| {

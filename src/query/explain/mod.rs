@@ -6,7 +6,7 @@ use super::space::Needs;
 use super::tiering::{FIRST_ALLOWANCE, Kernels};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
-use crate::contract::{Plan, Task};
+use crate::contract::{Schedule, Task};
 use crate::eval::Evaluator;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
@@ -148,7 +148,7 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let format = &needs.key_format(context.evaluator, instance)?;
     let kind = match () {
         _ if model.game.is_some() => "a game".into(),
-        _ if model.is_sweep() => format!("a sweep of {} steps", Plan::length(&instance.plan)),
+        _ if model.is_sweep() => format!("a sweep of {} steps", Schedule::length(&instance.schedule)),
         _ => "a graph".into(),
     };
     let mut lines =
@@ -205,16 +205,16 @@ fn describe_jobs(kernels: Kernels, model: &Model, detail: Detail) -> Outcome<Vec
 /// What runs the slowest of the jobs.
 fn describe_engine(kernels: Kernels, body: &Body, jobs: &[Job]) -> Outcome<String> {
     let evaluator = kernels.context.evaluator;
-    let mut errand = None;
+    let mut runtime_call = None;
     for job in jobs {
         match kernels.compile(job)? {
-            Ok(kernel) => errand = errand.or(kernel.first_errand()),
+            Ok(kernel) => runtime_call = runtime_call.or(kernel.first_runtime_call()),
             Err(obstacle) => {
                 return Ok(format!("{}, as {}", failing_native(&body.expr), hindrance(evaluator, obstacle)));
             }
         }
     }
-    let with_errand =
+    let with_runtime_call =
         |span| hindrance(evaluator, Obstacle { span: Some(span), reason: "native, calling general code" });
-    Ok(errand.map_or("native".into(), with_errand))
+    Ok(runtime_call.map_or("native".into(), with_runtime_call))
 }

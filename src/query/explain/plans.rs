@@ -5,7 +5,7 @@ use crate::engine::Wanted;
 use crate::ir::{Expr, Kind, Member, ModelId, Program, Question, Type};
 use crate::query::distances::distance_facts;
 use crate::query::optimum::search::{Merit, search_facts};
-use crate::query::plan::{Ask, Extent, Facts, plan};
+use crate::query::plan::{Ask, Coverage, Facts, plan};
 use crate::query::{Context, Subject};
 
 /// A question as it is written, with the part of its answer that is read. Without one, the answer is printed whole.
@@ -57,9 +57,9 @@ fn asked(context: Context, subject: &Subject, written: &Written) -> Outcome<Opti
     let plain = Facts::of(context, subject);
     let counted = Facts { has_modulus: has_option, ..plain };
     let with_dice = |name: &str| match member {
-        Some(Member::Values | Member::Policy) => (format!("{name}.values"), Ask::Actions(Extent::EveryState), plain),
-        Some(Member::BestMoves) | None => (format!("{name}.best_moves"), Ask::Actions(Extent::Start), plain),
-        Some(_) => (format!("{name}.value"), Ask::Worth(Extent::Start), plain),
+        Some(Member::Values | Member::Policy) => (format!("{name}.values"), Ask::Actions(Coverage::EveryState), plain),
+        Some(Member::BestMoves) | None => (format!("{name}.best_moves"), Ask::Actions(Coverage::Start), plain),
+        Some(_) => (format!("{name}.value"), Ask::Worth(Coverage::Start), plain),
     };
     let best = |name: &str, merit: Merit| {
         if plain.rolls {
@@ -92,7 +92,7 @@ fn asked(context: Context, subject: &Subject, written: &Written) -> Outcome<Opti
         Question::Layers => ("layers", Ask::Layers, plain),
         Question::Distances => ("distances", Ask::Distances, distance_facts(context, subject)?),
         Question::Probability { .. } => ("probability", Ask::Probability, plain),
-        Question::Expected { .. } => ("expected", Ask::Worth(Extent::Start), plain),
+        Question::Expected { .. } => ("expected", Ask::Worth(Coverage::Start), plain),
         Question::Minimize { .. } => return best("minimize", Merit::LeastScore),
         Question::Maximize { .. } => return best("maximize", Merit::MostScore),
         Question::Shortest { .. } => return best("shortest", Merit::FewestMoves),

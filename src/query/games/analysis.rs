@@ -3,12 +3,12 @@
 use super::position::Board;
 use crate::base::diagnostic::Outcome;
 use crate::contract::Method;
-use crate::engine::{Choices, Decided, Experience, Objective, Opening, Sense, Solved, Sought, Stuck, Wager};
+use crate::engine::{Choices, Criterion, Decided, Objective, Opening, SearchTables, Sense, Solved, Sought, Stuck};
 use crate::query::chance::precision::Precision;
-use crate::query::chance::value::Appraisal;
+use crate::query::chance::value::ChanceValue;
 use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
-use crate::query::large::{Job, Portable, tackle};
-use crate::query::plan::{Ask, Extent, Facts};
+use crate::query::large::{JobSpec, Portable, run_job};
+use crate::query::plan::{Ask, Coverage, Facts};
 use crate::query::space::Needs;
 use crate::query::states::map_of_states;
 use crate::query::{Context, Subject, mismatch};
@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub enum Analysis {
     Certain(Rc<Solved>),
     /// It is worked out as it is read.
-    WithDice(Box<Appraisal>),
+    WithDice(Box<ChanceValue>),
 }
 
 /// How things stand in one position.
@@ -75,10 +75,10 @@ impl Decision {
         context: Context,
         subject: &Subject,
         sought: Sought,
-        mut experience: Option<&mut Experience>,
+        mut tables: Option<&mut SearchTables>,
     ) -> Outcome<Decision> {
-        let ask = if experience.is_some() { Ask::Verdict } else { Ask::Plies };
-        let job = Job { name: "solve", operands: &[Value::Int(sought as i64), experience.is_some().into()] };
+        let ask = if tables.is_some() { Ask::Verdict } else { Ask::Plies };
+        let job = JobSpec { name: "solve", operands: &[Value::Int(sought as i64), tables.is_some().into()] };
         let mut decide = |context: Context| {
             if context.method() == Some(Method::ExternalRetrograde) {
                 let (stuck, needs) = rules(context, subject);
@@ -86,29 +86,28 @@ impl Decision {
                     consult(context, subject, needs, |inquiry| inquiry.engine.solve_in_layers(stuck))?;
                 return Ok(Decision::Merged(opening, plies));
             }
-            let decision =
-                Decision::at(context, subject, &subject.instance.start_key, sought, experience.as_deref_mut());
-            if let (Err(_), Some(experience)) = (&decision, &mut experience) {
-                **experience = Experience::default();
+            let decision = Decision::at(context, subject, &subject.instance.start_key, sought, tables.as_deref_mut());
+            if let (Err(_), Some(tables)) = (&decision, &mut tables) {
+                **tables = SearchTables::default();
             }
             decision
         };
-        context.planned(ask, Facts::of(context, subject), |context| tackle(context, subject, job, &mut decide))
+        context.planned(ask, Facts::of(context, subject), |context| run_job(context, subject, job, &mut decide))
     }
 
-    /// Without `experience` the game is listed, however large it is.
+    /// Without `tables` the game is listed, however large it is.
     pub fn at(
         context: Context,
         subject: &Subject,
         key: &[u64],
         sought: Sought,
-        mut experience: Option<&mut Experience>,
+        mut tables: Option<&mut SearchTables>,
     ) -> Outcome<Decision> {
         let (stuck, needs) = rules(context, subject);
-        let ask = if experience.is_some() { Ask::Verdict } else { Ask::Plies };
+        let ask = if tables.is_some() { Ask::Verdict } else { Ask::Plies };
         plan_and_consult(context, subject, (ask, needs), |Inquiry { engine, .. }| {
-            let decided = match &mut experience {
-                Some(experience) => engine.decide(stuck, key, sought, experience)?,
+            let decided = match &mut tables {
+                Some(tables) => engine.decide(stuck, key, sought, tables)?,
                 None => Decided::Listed(engine.solve(stuck)?),
             };
             Ok(match decided {
@@ -127,7 +126,7 @@ impl Analysis {
     pub fn of(context: Context, subject: &Subject, precision: Precision) -> Outcome<Analysis> {
         let (stuck, needs) = rules(context, subject);
         if needs.chances {
-            return Ok(Analysis::with_dice(subject, stuck, (needs, Extent::EveryState), precision));
+            return Ok(Analysis::with_dice(subject, stuck, (needs, Coverage::EveryState), precision));
         }
         plan_and_consult(context, subject, (Ask::Values, needs), |inquiry| {
             Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?)))
@@ -137,12 +136,12 @@ impl Analysis {
     pub fn with_dice(
         subject: &Subject,
         stuck: Stuck,
-        (needs, extent): (Needs, Extent),
+        (needs, extent): (Needs, Coverage),
         precision: Precision,
     ) -> Analysis {
         let objective = if needs.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
-        let wager = Wager { objective, choices: Choices::Allowed, is_hostile: false, stuck: Some(stuck) };
-        Analysis::WithDice(Box::new(Appraisal::new(subject, wager, (needs, extent), precision)))
+        let criterion = Criterion { objective, choices: Choices::Allowed, is_hostile: false, stuck: Some(stuck) };
+        Analysis::WithDice(Box::new(ChanceValue::new(subject, criterion, (needs, extent), precision)))
     }
 
     pub fn outlook(&self, context: Context, subject: &Subject, state: &[Value]) -> Outcome<Outlook> {
@@ -158,8 +157,8 @@ impl Analysis {
                     plies: solved.plies(position.number),
                 })
             }
-            Analysis::WithDice(appraisal) => {
-                let valued = appraisal.valued(context)?;
+            Analysis::WithDice(chance_value) => {
+                let valued = chance_value.valued(context)?;
                 let node = valued.keys.find(&subject.key(context.evaluator, state)?).ok_or_else(mismatch)?;
                 let value = valued.valuation.value(context, node)?.ok_or_else(mismatch)?;
                 Ok(Outlook { value, best: valued.valuation.best_decisions(context, node)?, perfect: None, plies: None })
@@ -172,7 +171,7 @@ impl Analysis {
             Analysis::Certain(solved) => {
                 map_of_positions(context, subject, solved, |position| Some(solved.value(position)))
             }
-            Analysis::WithDice(appraisal) => appraisal.playbook(context)?.values(context),
+            Analysis::WithDice(chance_value) => chance_value.optimal_policy(context)?.values(context),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::analysis::{Analysis, Decision, map_of_positions, rules};
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::engine::{Experience, Opening, Sought};
+use crate::engine::{Opening, SearchTables, Sought};
 use crate::ir::Member;
 use crate::query::chance::precision::Precision;
-use crate::query::plan::Extent;
+use crate::query::plan::Coverage;
 use crate::query::runs::branches::opening_decisions;
 use crate::query::{Context, Subject, cached, distances, mismatch};
 use crate::value::Value;
@@ -21,7 +21,7 @@ pub struct Solution {
     /// Without dice: what is known of the start while there is no analysis.
     opening: RefCell<Option<Opening>>,
     plies: OnceCell<Option<i64>>,
-    experience: RefCell<Experience>,
+    tables: RefCell<SearchTables>,
     positions: OnceCell<usize>,
     values: OnceCell<Value>,
     plies_from: OnceCell<Value>,
@@ -38,7 +38,7 @@ impl Solution {
             merged: OnceCell::new(),
             opening: RefCell::new(None),
             plies: OnceCell::new(),
-            experience: RefCell::default(),
+            tables: RefCell::default(),
             positions: OnceCell::new(),
             values: OnceCell::new(),
             plies_from: OnceCell::new(),
@@ -48,13 +48,13 @@ impl Solution {
     }
 
     pub fn analysis(&self, context: Context) -> Outcome<&Analysis> {
-        self.experience.take();
+        self.tables.take();
         cached(&self.analysis, || Analysis::of(context, &self.subject, self.precision))
     }
 
     /// Solves every position, where that is to be done in any case. Only the start's need be kept if it may spill.
     pub fn list_positions(&self, context: Context) -> Outcome<()> {
-        if context.services.outfit.get().is_some() && !rules(context, &self.subject).1.chances {
+        if context.services.resources.get().is_some() && !rules(context, &self.subject).1.chances {
             return self.plies(context).map(drop);
         }
         self.analysis(context).map(drop)
@@ -74,7 +74,7 @@ impl Solution {
             }
             (Member::Values, _) => cached(&self.values, || self.analysis(context)?.values(context, subject)).cloned(),
             (Member::Policy | Member::PliesFrom, _) => match self.analysis(context)? {
-                Analysis::WithDice(appraisal) => appraisal.playbook(context)?.policy(context),
+                Analysis::WithDice(chance_value) => chance_value.optimal_policy(context)?.policy(context),
                 Analysis::Certain(solved) => cached(&self.plies_from, || {
                     map_of_positions(context, subject, solved, |position| solved.plies(position))
                 })
@@ -109,14 +109,14 @@ impl Solution {
             Some(Analysis::Certain(solved)) => {
                 Value::Int(solved.value(solved.positions.of(&self.subject.instance.start_key)))
             }
-            Some(Analysis::WithDice(appraisal)) => appraisal.value(context)?.ok_or_else(mismatch)?,
+            Some(Analysis::WithDice(chance_value)) => chance_value.value(context)?.ok_or_else(mismatch)?,
             None => Value::Int(self.opening()?.value),
         })
     }
 
     fn plies(&self, context: Context) -> Outcome<Option<i64>> {
         if self.analysis.get().is_none() && self.plies.get().is_none() {
-            self.experience.take();
+            self.tables.take();
             self.decide(context, Sought::BestMoves, None)?;
         }
         match self.analysis.get() {
@@ -133,26 +133,27 @@ impl Solution {
             && !self.subject.model(context.evaluator).symmetries.is_empty()
         {
             return Ok(Some(
-                self.merged
-                    .get_or_init(|| Analysis::with_dice(&self.subject, stuck, (needs, Extent::Start), self.precision)),
+                self.merged.get_or_init(|| {
+                    Analysis::with_dice(&self.subject, stuck, (needs, Coverage::Start), self.precision)
+                }),
             ));
         }
         if needs.chances {
             return self.analysis(context).map(Some);
         }
         if self.analysis.get().is_none() && self.opening.borrow().as_ref().is_none_or(|known| known.extent < sought) {
-            let mut experience = self.experience.take();
-            self.decide(context, sought, Some(&mut experience))?;
+            let mut tables = self.tables.take();
+            self.decide(context, sought, Some(&mut tables))?;
             // Only the best moves could still gain by it.
             if sought == Sought::Value {
-                self.experience.replace(experience);
+                self.tables.replace(tables);
             }
         }
         Ok(self.analysis.get())
     }
 
-    fn decide(&self, context: Context, sought: Sought, experience: Option<&mut Experience>) -> Outcome<()> {
-        match Decision::of_start(context, &self.subject, sought, experience)? {
+    fn decide(&self, context: Context, sought: Sought, tables: Option<&mut SearchTables>) -> Outcome<()> {
+        match Decision::of_start(context, &self.subject, sought, tables)? {
             Decision::Whole(analysis) => _ = self.analysis.set(analysis),
             Decision::Searched(opening) => _ = self.opening.replace(Some(opening)),
             Decision::Merged(opening, plies) => {

@@ -1,10 +1,10 @@
 //! What the engine has told of a question so far, passed on as progress and statistics.
 
-use super::status::Standing;
+use super::status::SearchStatus;
 use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
 use crate::base::watch::Cause;
-use crate::contract::{Attempt, Keys, Method, Observer, Path, Plan};
+use crate::contract::{Attempt, Keys, Method, Observer, Path, Schedule};
 use crate::query::large::Mode;
 use crate::query::promises::tallies::{Stakes, check_tops};
 use crate::query::space::Needs;
@@ -29,7 +29,7 @@ pub struct History<'a> {
     given_up_before: u64,
     traffic_before: [u64; 3],
     pass: RefCell<Pass>,
-    pub standing: Standing<'a>,
+    pub status: SearchStatus<'a>,
 }
 
 /// The latest pass over the states.
@@ -66,7 +66,7 @@ impl<'a> History<'a> {
             given_up_before,
             traffic_before: traffic(context),
             pass: RefCell::default(),
-            standing: Standing::new(context.evaluator, subject, !needs.scores),
+            status: SearchStatus::new(context.evaluator, subject, !needs.scores),
         }
     }
 
@@ -76,20 +76,20 @@ impl<'a> History<'a> {
 
     /// How many steps there are, for a sweep.
     pub fn steps(&self) -> Option<u128> {
-        self.subject.model(self.context.evaluator).is_sweep().then(|| Plan::length(&self.subject.instance.plan))
+        self.subject.model(self.context.evaluator).is_sweep().then(|| Schedule::length(&self.subject.instance.schedule))
     }
 
     /// It says nothing of a check, or of work that is about to begin again in another way.
     pub fn tell_statistics(&self, is_merging: bool, has_answer: bool) {
-        let Context { runtime, course, mode, .. } = self.context;
+        let Context { runtime, execution, mode, .. } = self.context;
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
         let begins_again = match mode {
             Mode::Layers(_) => false,
             Mode::Trial(_) if runtime.watch.is_crowded() => true,
             _ => is_merging && !has_answer && !runtime.watch.stopped(),
         };
-        let Some(course) = course.filter(|_| !begins_again) else { return };
-        let step = course.current(self.context.is_in_layers());
+        let Some(execution) = execution.filter(|_| !begins_again) else { return };
+        let step = execution.current(self.context.is_in_layers());
         debug_assert!(step.is_some(), "a question has run out of methods");
         let symmetry = if is_merging { ", with symmetry" } else { "" };
         runtime.monitor.tell(|| {
@@ -100,7 +100,7 @@ impl<'a> History<'a> {
                 model: self.subject.model(self.context.evaluator).name.clone(),
                 method: format!("{}{symmetry}", step.map_or("", |step| step.method.name())),
                 reason: step.map_or("", |step| step.reason).to_owned(),
-                abandoned: course.take_abandoned(),
+                abandoned: execution.take_abandoned(),
                 layers: self.pass().sizes.iter().copied().collect(),
                 states: self.pass().states,
                 elapsed: self.started.elapsed(),
@@ -121,7 +121,7 @@ impl Observer for History<'_> {
     }
 
     fn layer(&self, states: usize, sample: Keys) -> Attempt<()> {
-        self.standing.keep_up();
+        self.status.keep_up();
         // In layers the flag must stay up, for the checkpoints and the other processes.
         if self.subject.instance.tally_passed.load(Relaxed) && !self.context.is_in_layers() {
             check_tops(self.context, &self.subject.instance, self.stakes)?;
@@ -149,8 +149,8 @@ impl Observer for History<'_> {
                     steps: self.steps(),
                     states,
                     states_so_far: pass.states,
-                    best: self.standing.best.get(),
-                    bound: self.standing.bound.get(),
+                    best: self.status.best.get(),
+                    bound: self.status.bound.get(),
                     elapsed: self.started.elapsed(),
                 })
             });
@@ -165,11 +165,11 @@ impl Observer for History<'_> {
     }
 
     fn abandoned(&self, method: Method, reason: &'static str) {
-        self.context.course.inspect(|course| course.abandon(method, reason));
+        self.context.execution.inspect(|execution| execution.abandon(method, reason));
     }
 
     fn won_by(&self, rival: Method) {
-        self.context.course.inspect(|course| course.won_by(rival));
+        self.context.execution.inspect(|execution| execution.won_by(rival));
     }
 
     fn resumed(&self, layers: u128) {
@@ -182,11 +182,11 @@ impl Observer for History<'_> {
     }
 
     fn improved(&self, run: &Path, score: i128) {
-        self.standing.improve(run, score);
+        self.status.improve(run, score);
     }
 
     fn bounded(&self, score: i128) {
-        self.standing.tighten(score);
+        self.status.tighten(score);
     }
 
     fn tally_passed(&self) {

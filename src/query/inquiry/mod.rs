@@ -100,8 +100,8 @@ fn try_consulting<T>(
 /// Gives `false` if no symmetry can be used, and for any mistake of the model's, which only its real states can show.
 /// In layers it would be too long a job to begin again, so there either is an error.
 fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) -> Outcome<bool> {
-    let Some(course) =
-        context.course.filter(|course| context.method().is_some_and(|method| course.plan.merges(method)))
+    let Some(execution) =
+        context.execution.filter(|execution| context.method().is_some_and(|method| execution.plan.merges(method)))
     else {
         return Ok(false);
     };
@@ -110,7 +110,7 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
     let symmetries = Symmetries { context, subject };
     let learn = || consult(context.aside(), subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
     let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };
-    let (flaw, place) = (Cell::new(None), course.place());
+    let (flaw, place) = (Cell::new(None), execution.place());
     let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
         Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() => error,
         result => return result.map(|()| true),
@@ -123,7 +123,7 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
         symmetries.give_up(error)?;
         reason = "it can't be proved";
     }
-    course.begin_again(place, "merging by symmetry", reason);
+    execution.begin_again(place, "merging by symmetry", reason);
     Ok(false)
 }
 
@@ -141,7 +141,7 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     let instance = &*subject.instance;
     let format = &needs.key_format(evaluator, instance)?;
     runtime.usage.add(Technique::CappedCounter, format.capped.contains(&true).into());
-    let methods = context.course.map(|course| course.methods(context.is_in_layers())).unwrap_or_default();
+    let methods = context.execution.map(|execution| execution.methods(context.is_in_layers())).unwrap_or_default();
     let space = &needs.space(&evaluator.program, instance, format, methods);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
@@ -151,7 +151,7 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     let wording = Wording { evaluator, subject, has_markers: needs.chances };
 
     let with_cause = |halt: Halt| match (halt, expander.failure.take()) {
-        (Halt::Failed(error), _) if runtime.watch.stopped() => history.standing.add_to(reasons.with_growth(error)),
+        (Halt::Failed(error), _) if runtime.watch.stopped() => history.status.add_to(reasons.with_growth(error)),
         (Halt::Failed(error), Some(failure))
             if merging.is_none() && failure.task != Task::Images && history.pass().states < TRACED_STATES =>
         {
@@ -170,7 +170,8 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
         merging.as_ref().map(|merging| Quotient::new(expander, merging.symmetry.clone(), format.width(), &on_flaw));
     let engine = quotient.iter().fold(Engine::new(space, expander, history, means), Engine::merging);
     let engine = if let Mode::Layers(depot) = context.mode { engine.in_layers(depot) } else { engine };
-    let inquiry = Inquiry { engine, format, is_sweep: space.plan.is_some(), watch: &runtime.watch, expander, reasons };
+    let inquiry =
+        Inquiry { engine, format, is_sweep: space.schedule.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
     let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), context.method()) {
         (Err(Halt::Abandoned(reason)), Some(method)) => {

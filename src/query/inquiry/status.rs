@@ -17,7 +17,7 @@ const FIRST_WAIT: Duration = Duration::from_millis(30);
 /// After that it waits this many times as long as the last run took to follow.
 const PATIENCE: u32 = 8;
 
-pub struct Standing<'a> {
+pub struct SearchStatus<'a> {
     evaluator: &'a Evaluator,
     subject: &'a Subject,
     /// What the engine's scores are too high by, as it counts a `start` block as a move.
@@ -30,9 +30,9 @@ pub struct Standing<'a> {
     due: Cell<Instant>,
 }
 
-impl<'a> Standing<'a> {
-    pub fn new(evaluator: &'a Evaluator, subject: &'a Subject, counts_moves: bool) -> Standing<'a> {
-        Standing {
+impl<'a> SearchStatus<'a> {
+    pub fn new(evaluator: &'a Evaluator, subject: &'a Subject, counts_moves: bool) -> SearchStatus<'a> {
+        SearchStatus {
             evaluator,
             subject,
             excess: (counts_moves && subject.has_prelude(evaluator)).into(),

@@ -7,27 +7,27 @@ mod archive;
 mod dependencies;
 mod fingerprints;
 mod glossary;
-mod outfit;
+mod job;
 mod recall;
+mod resources;
 mod trial;
-mod undertaking;
 
 pub use archive::Archive;
 pub use dependencies::Dependencies;
 pub use fingerprints::Fingerprints;
-pub use outfit::{Brief, Order, Outfit};
+pub(super) use job::in_depot;
 pub use recall::{Portable, asked_value, needed_value};
+pub use resources::{Order, Resources, ScopeSnapshot};
 pub use trial::Trial;
-pub(super) use undertaking::in_depot;
 
 use super::plan::Spilling;
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::DiskUse;
-use crate::contract::Plan;
+use crate::contract::Schedule;
 use crate::engine::Depot;
 use crate::value::Value;
-use undertaking::Undertaking;
+use job::LargeJob;
 
 /// How the question in hand is being worked on.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ pub enum Mode<'a> {
 }
 
 /// A question about some model. Its name and operands are part of the checkpoint format.
-pub struct Job<'a> {
+pub struct JobSpec<'a> {
     pub name: &'static str,
     pub operands: &'a [Value],
 }
@@ -46,34 +46,37 @@ pub struct Job<'a> {
 type Work<'w, T> = &'w mut dyn FnMut(Context) -> Outcome<T>;
 
 /// Answers from the folder, in memory or in layers, as need be. `work` must do the same in every process.
-pub(super) fn tackle<T: Portable>(context: Context, subject: &Subject, job: Job, work: Work<T>) -> Outcome<T> {
+pub(super) fn run_job<T: Portable>(context: Context, subject: &Subject, job: JobSpec, work: Work<T>) -> Outcome<T> {
     let watch = &context.runtime.watch;
     let instance = &subject.instance;
-    let outfit = context.services.outfit.get();
+    let resources = context.services.resources.get();
     if !matches!(context.mode, Mode::Plain)
         || instance.is_restarted
         || context.evaluator.fuel.is_speculating()
-        || outfit.is_some_and(|outfit| outfit.is_busy.get())
+        || resources.is_some_and(|resources| resources.is_busy.get())
     {
         return work(context);
     }
-    let parcel = outfit.and_then(|_| undertaking::parcel(context, subject, &job));
-    let mut spilling = context.course.map_or(Spilling::Never, |course| course.plan.spilling());
+    let parcel = resources.and_then(|_| job::parcel(context, subject, &job));
+    let mut spilling = context.execution.map_or(Spilling::Never, |execution| execution.plan.spilling());
     // A checkpoint must be able to say what it is for, which step it is at, and what its keys name.
-    if outfit.is_some()
-        && (parcel.is_none() || Plan::length(&instance.plan) == u128::MAX || instance.layout.interner.share().is_none())
+    if resources.is_some()
+        && (parcel.is_none()
+            || Schedule::length(&instance.schedule) == u128::MAX
+            || instance.layout.interner.share().is_none())
     {
         spilling = Spilling::Never;
     }
-    let outer = watch.set_disk_use(match (spilling, outfit.is_some_and(|outfit| outfit.folder().is_some())) {
+    let outer = watch.set_disk_use(match (spilling, resources.is_some_and(|resources| resources.folder().is_some())) {
         (Spilling::Never, false) => DiskUse::Nothing,
         (Spilling::Never, true) => DiskUse::CannotHelp,
         (_, false) => DiskUse::WouldHelp,
         (_, true) => DiskUse::Helps,
     });
-    let result = match outfit.zip(parcel) {
-        Some((outfit, parcel)) => Undertaking::new(context, subject, outfit, (&job, spilling), parcel)
-            .and_then(|undertaking| undertaking.carry_out(work)),
+    let result = match resources.zip(parcel) {
+        Some((resources, parcel)) => {
+            LargeJob::new(context, subject, resources, (&job, spilling), parcel).and_then(|job| job.carry_out(work))
+        }
         None => work(context),
     };
     watch.set_disk_use(outer);

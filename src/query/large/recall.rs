@@ -149,7 +149,7 @@ pub(super) fn recalled<T: Portable>(
 /// Parameters are not kept, and nor is what the compiler works out ahead of time.
 fn entry_of(context: Context, id: GlobalId) -> Outcome<Option<Entry>> {
     let Evaluator { program, fuel, .. } = context.evaluator;
-    let archive = context.services.outfit.get().and_then(|outfit| outfit.archive.as_ref());
+    let archive = context.services.resources.get().and_then(|resources| resources.archive.as_ref());
     let global = &program.globals[id];
     let is_kept = global.role != Role::Parameter && !global.name.is_empty() && !fuel.is_speculating();
     archive.filter(|_| is_kept).map(|archive| archive.value(context, id)).transpose()

@@ -1,6 +1,6 @@
 //! Decides when a question that is being tried in memory should begin again in layers. Filling the memory always does.
 
-use super::outfit::Outfit;
+use super::resources::Resources;
 use crate::base::tuning::Tuning;
 use crate::engine::Depot;
 use crate::query::plan::Spilling;
@@ -21,12 +21,12 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub(super) fn new(spilling: Spilling, is_sweep: bool, outfit: &Outfit, tuning: Tuning) -> Trial {
+    pub(super) fn new(spilling: Spilling, is_sweep: bool, resources: &Resources, tuning: Tuning) -> Trial {
         Trial {
             spilling,
             is_sweep,
-            has_peers: outfit.team.is_some(),
-            checkpoint_due: outfit.folder().and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
+            has_peers: resources.team.is_some(),
+            checkpoint_due: resources.folder().and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
             tuning,
             is_suited: Cell::new(false),
         }

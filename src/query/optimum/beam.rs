@@ -1,6 +1,6 @@
 //! `minimize`, `maximize` and `shortest` with a `beam`.
 
-use super::search::{Found, Merit, Quest, no_best_run};
+use super::search::{Found, Merit, OptimumQuery, no_best_run};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::Glimpse;
 use crate::ir::Member;
@@ -19,10 +19,10 @@ impl Beamed {
         if *width < Value::Int(1) {
             return Err(fault("a `beam` must keep at least 1 state"));
         }
-        let quest = Quest::new(context, subject, merit)?;
+        let query = OptimumQuery::new(context, subject, merit)?;
         let kept = width.position().unwrap_or(usize::MAX);
-        let Glimpse { best, bound, is_proved } = quest.beam(kept)?;
-        let beamed = Beamed { found: quest.conclude(best)?, bound: bound.map(|cost| quest.value_of(cost)), is_proved };
+        let Glimpse { best, bound, is_proved } = query.beam(kept)?;
+        let beamed = Beamed { found: query.conclude(best)?, bound: bound.map(|cost| query.value_of(cost)), is_proved };
         let identity = Value::tuple([subject.value.clone(), Value::Int(merit as i64), width.clone()]);
         Ok(Value::object(identity, Rc::new(beamed)))
     }

@@ -5,20 +5,20 @@ pub mod promises;
 pub mod search;
 
 use super::chance::precision::Precision;
-use super::chance::value::Appraisal;
+use super::chance::value::ChanceValue;
 use super::counting::listing::{Ranking, Runs};
 use super::counting::made_marks;
 use super::inquiry::Inquiry;
-use super::plan::Extent;
+use super::plan::Coverage;
 use super::promises::tallies::Stakes;
 use super::runs::branches::opening_decisions;
 use super::space::Needs;
 use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::engine::{Choices, Objective, Purpose, Wager, Wanted, Ways};
+use crate::engine::{Choices, Criterion, Objective, Purpose, Wanted, Ways};
 use crate::ir::Member;
 use crate::value::{self, Op, Value};
-use search::{Found, Merit, Quest, no_best_run};
+use search::{Found, Merit, OptimumQuery, no_best_run};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -30,7 +30,7 @@ pub struct Best {
     /// It has a search of its own, so that it doesn't depend on what else is read.
     any_run: OnceCell<Rc<Found>>,
     /// With dice. Its graph is kept only until the best moves are known.
-    appraisal: Appraisal,
+    chance_value: ChanceValue,
     best_moves: OnceCell<Value>,
     runs: OnceCell<Value>,
     marginals: OnceCell<Value>,
@@ -43,16 +43,16 @@ impl Best {
         let is_hostile = merit == Merit::WorstChance;
         let objective =
             if is_hostile || merit == Merit::BestChance { Objective::Success } else { Objective::Score(merit.sense()) };
-        let wager = Wager { objective, choices: Choices::Allowed, is_hostile, stuck: None };
+        let criterion = Criterion { objective, choices: Choices::Allowed, is_hostile, stuck: None };
         let stakes = if is_hostile { Stakes::GoalOrFailure } else { Stakes::Goal };
         let needs = Needs { scores: merit.reads_scores(), stakes, ..Needs::CHANCES };
-        let appraisal = Appraisal::new(&subject, wager, (needs, Extent::Start), precision);
+        let chance_value = ChanceValue::new(&subject, criterion, (needs, Coverage::Start), precision);
         let best = Best {
             subject,
             merit,
             found: RefCell::new(None),
             any_run: OnceCell::new(),
-            appraisal,
+            chance_value,
             best_moves: OnceCell::new(),
             runs: OnceCell::new(),
             marginals: OnceCell::new(),
@@ -98,9 +98,9 @@ impl Best {
         purpose: Purpose,
         read: impl Fn(&Inquiry, Ways) -> Outcome<T>,
     ) -> Outcome<T> {
-        let quest = Quest::new(context, &self.subject, self.merit)?;
-        let known = if quest.aim.is_estimated { self.find(context, Wanted::AnyRun)?.cost } else { None };
-        quest.over_best_runs(known, purpose, read)
+        let query = OptimumQuery::new(context, &self.subject, self.merit)?;
+        let known = if query.aim.is_estimated { self.find(context, Wanted::AnyRun)?.cost } else { None };
+        query.over_best_runs(known, purpose, read)
     }
 
     fn list_runs(&self, context: Context) -> Outcome<Value> {
@@ -114,18 +114,18 @@ impl Best {
     }
 
     fn rank_runs(&self, context: Context) -> Outcome<Value> {
-        let ranked = RefCell::new(Quest::new(context, &self.subject, self.merit)?.ranked()?);
+        let ranked = RefCell::new(OptimumQuery::new(context, &self.subject, self.merit)?.ranked()?);
         Ok(Value::object(self.identity_of("ranked"), Rc::new(Ranking { subject: self.subject.clone(), ranked })))
     }
 
     fn read_with_dice(&self, context: Context, member: &Member) -> Outcome<Value> {
         match member {
-            Member::Values => return self.appraisal.playbook(context)?.values(context),
-            Member::Policy => return self.appraisal.playbook(context)?.policy(context),
-            Member::BestMoves if self.best_moves.get().is_none() => _ = self.appraisal.valued(context)?,
+            Member::Values => return self.chance_value.optimal_policy(context)?.values(context),
+            Member::Policy => return self.chance_value.optimal_policy(context)?.policy(context),
+            Member::BestMoves if self.best_moves.get().is_none() => _ = self.chance_value.valued(context)?,
             _ => {}
         }
-        match (member, self.appraisal.value(context)?) {
+        match (member, self.chance_value.value(context)?) {
             (Member::Found, value) => Ok(value.is_some().into()),
             (_, None) => Err(fault("there is no best value, as no way of playing is sure to meet the goal")
                 .help("`best_chance` gives the best chance of meeting it")),
@@ -134,8 +134,8 @@ impl Best {
                 value::apply(Op::Subtract, &[value, prelude.into()])
             }
             (Member::BestMoves, _) => cached(&self.best_moves, || {
-                let decisions = self.appraisal.valued(context)?.valuation.best_decisions(context, 0)?;
-                self.appraisal.release();
+                let decisions = self.chance_value.valued(context)?.valuation.best_decisions(context, 0)?;
+                self.chance_value.release();
                 opening_decisions(context.evaluator, &self.subject, &decisions)
             })
             .cloned(),
@@ -148,19 +148,19 @@ impl Best {
         if let Some(found) = earlier.filter(|found| found.extent >= wanted) {
             return Ok(found);
         }
-        let quest = Quest::new(context, &self.subject, self.merit)?;
-        let any_run = || cached(&self.any_run, || quest.search(Wanted::AnyRun, None).map(Rc::new)).cloned();
+        let query = OptimumQuery::new(context, &self.subject, self.merit)?;
+        let any_run = || cached(&self.any_run, || query.search(Wanted::AnyRun, None).map(Rc::new)).cloned();
         let found = match wanted {
             Wanted::AnyRun => any_run()?,
             // The estimate is checked along a run.
-            Wanted::Cost if quest.aim.is_estimated => any_run()?,
-            Wanted::FirstRun | Wanted::Ties if quest.aim.is_estimated => match any_run()?.cost {
-                Some(cost) => Rc::new(quest.search(wanted, Some(cost))?),
+            Wanted::Cost if query.aim.is_estimated => any_run()?,
+            Wanted::FirstRun | Wanted::Ties if query.aim.is_estimated => match any_run()?.cost {
+                Some(cost) => Rc::new(query.search(wanted, Some(cost))?),
                 None => any_run()?,
             },
-            _ => Rc::new(quest.search(wanted, None)?),
+            _ => Rc::new(query.search(wanted, None)?),
         };
-        if wanted == Wanted::Existence && quest.aim.is_estimated && found.extent == Wanted::AnyRun {
+        if wanted == Wanted::Existence && query.aim.is_estimated && found.extent == Wanted::AnyRun {
             _ = self.any_run.set(found.clone());
         }
         if self.found.borrow().as_ref().is_none_or(|earlier| earlier.extent < found.extent) {

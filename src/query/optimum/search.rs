@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::contract::{Halt, Refusal, Task};
 use crate::engine::{Aim, Glimpse, Graph, Optimum, Purpose, Ranked, Sense, Wanted, Ways};
 use crate::query::inquiry::{Inquiry, consult};
-use crate::query::large::{Job, Portable, tackle};
+use crate::query::large::{JobSpec, Portable, run_job};
 use crate::query::plan::{Ask, Facts};
 use crate::query::runs::refusals::Wording;
 use crate::query::runs::{self, Run};
@@ -74,7 +74,7 @@ impl Portable for Optimum {
     }
 }
 
-pub struct Quest<'a> {
+pub struct OptimumQuery<'a> {
     context: Context<'a>,
     subject: &'a Subject,
     merit: Merit,
@@ -101,22 +101,22 @@ pub fn search_facts(context: Context, subject: &Subject, merit: Merit) -> Outcom
     })
 }
 
-impl<'a> Quest<'a> {
-    pub fn new(context: Context<'a>, subject: &'a Subject, merit: Merit) -> Outcome<Quest<'a>> {
+impl<'a> OptimumQuery<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, merit: Merit) -> Outcome<OptimumQuery<'a>> {
         let facts = search_facts(context, subject, merit)?;
         let Facts { has_costs: scores, has_estimate: is_estimated, is_monotone, .. } = facts;
         let is_rounded = is_estimated && subject.model(context.evaluator).probe(Task::FineEstimate).is_some();
         let aim = Aim { sense: merit.sense(), is_estimated, is_rounded, is_monotone };
         let needs = Needs { scores, ..Needs::default() };
-        let mut quest = Quest { context, subject, merit, aim, needs, facts, promises: None };
+        let mut query = OptimumQuery { context, subject, merit, aim, needs, facts, promises: None };
         if is_estimated || facts.has_preferences {
             let promises = Promises { context, subject, aim, scores };
             let trust = promises.trust()?;
-            quest.aim = Aim { is_estimated: trust.estimate, is_rounded: is_rounded && trust.estimate, ..aim };
-            quest.needs.preferences = trust.preferences && !trust.is_small;
-            quest.promises = Some(promises);
+            query.aim = Aim { is_estimated: trust.estimate, is_rounded: is_rounded && trust.estimate, ..aim };
+            query.needs.preferences = trust.preferences && !trust.is_small;
+            query.promises = Some(promises);
         }
-        Ok(quest)
+        Ok(query)
     }
 
     fn planned<T>(&self, ask: Ask, work: impl FnOnce(Context) -> T) -> T {
@@ -125,8 +125,8 @@ impl<'a> Quest<'a> {
         self.context.planned(ask, facts, work)
     }
 
-    pub fn without_preferences(&self) -> Quest<'a> {
-        Quest { needs: Needs { preferences: false, ..self.needs }, ..*self }
+    pub fn without_preferences(&self) -> OptimumQuery<'a> {
+        OptimumQuery { needs: Needs { preferences: false, ..self.needs }, ..*self }
     }
 
     /// One pass that keeps this many states of each layer. Preferences leave it room for more that matter.
@@ -155,10 +155,10 @@ impl<'a> Quest<'a> {
     /// `known` is the least cost, if the model has an estimate and an earlier search has found that.
     pub fn search(&self, wanted: Wanted, known: Option<i64>) -> Outcome<Found> {
         let listed = self.context.runtime.states_listed.get();
-        let mut optimum = self.tackle(wanted, known, None)?;
+        let mut optimum = self.run_job(wanted, known, None)?;
         // No preference is trusted to show that there is no run.
         if optimum.is_none() && self.needs.preferences {
-            optimum = self.without_preferences().tackle(wanted, known, Some(WITHOUT_PREFERENCES))?;
+            optimum = self.without_preferences().run_job(wanted, known, Some(WITHOUT_PREFERENCES))?;
         }
         if let Some(optimum) = optimum.as_ref().filter(|optimum| optimum.extent > Wanted::Existence) {
             self.confirm(optimum.cost.into(), Some(optimum), listed)?;
@@ -166,16 +166,16 @@ impl<'a> Quest<'a> {
         self.conclude(optimum)
     }
 
-    fn tackle(&self, wanted: Wanted, known: Option<i64>, variant: Option<i64>) -> Outcome<Option<Optimum>> {
+    fn run_job(&self, wanted: Wanted, known: Option<i64>, variant: Option<i64>) -> Outcome<Option<Optimum>> {
         let name = match self.merit {
             Merit::LeastScore => "minimize",
             Merit::FewestMoves => "shortest",
             _ => "maximize",
         };
         let operands: Vec<Value> = std::iter::once(wanted as i64).chain(variant).map(Value::Int).collect();
-        let job = Job { name, operands: &operands };
+        let job = JobSpec { name, operands: &operands };
         let mut search = |context: Context| self.optimum(context, wanted, known);
-        self.planned(Ask::Best(wanted), |context| tackle(context, self.subject, job, &mut search))
+        self.planned(Ask::Best(wanted), |context| run_job(context, self.subject, job, &mut search))
     }
 
     /// Another process's part in a search.
@@ -184,7 +184,7 @@ impl<'a> Quest<'a> {
     }
 
     fn optimum(&self, context: Context, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
-        let Quest { aim, needs, .. } = *self;
+        let OptimumQuery { aim, needs, .. } = *self;
         consult(context, self.subject, needs, |inquiry| match inquiry.engine.optimum(aim, wanted, known) {
             Ok(None) if !needs.preferences => Ok(inquiry.note_no_runs().map(|()| None)?),
             Err(Halt::Failed(error))

@@ -1,14 +1,14 @@
 //! The query planner: from the facts of a question to the methods that are tried, in order.
 //!
-//! [`plan`] is a pure function, and the only place where a method is chosen. `explain` prints its result, `course`
+//! [`plan`] is a pure function, and the only place where a method is chosen. `explain` prints its result, `execution`
 //! follows it, and the engine uses no method that it doesn't name. Switches within one method, such as indexing a
 //! dense layer directly or squaring a long loop, are that method's own business.
 
-mod course;
+mod execution;
 #[cfg(test)]
 mod tests;
 
-pub use course::Course;
+pub use execution::Execution;
 
 use crate::contract::Method::{self, *};
 use crate::engine::Wanted;
@@ -33,9 +33,9 @@ pub enum Ask {
     Beam,
     Probability,
     /// An expected score, or the value of the best play with dice.
-    Worth(Extent),
+    Worth(Coverage),
     /// The best moves with dice.
-    Actions(Extent),
+    Actions(Coverage),
     /// A game's value and best moves, in one position.
     Verdict,
     /// The same with its plies.
@@ -46,13 +46,13 @@ pub enum Ask {
 
 /// Which states must be looked up afterwards.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Extent {
+pub enum Coverage {
     Start,
     EveryState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum ModelKind {
     Sweep { steps: u128 },
     Graph,
     Game,
@@ -61,7 +61,7 @@ pub enum Shape {
 /// All that a plan depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
-    pub shape: Shape,
+    pub kind: ModelKind,
     pub rolls: bool,
     /// Whether its tallies have so few combinations that they can be lanes.
     pub has_lanes: bool,
@@ -79,7 +79,7 @@ pub struct Facts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
+pub struct PlanStep {
     pub method: Method,
     /// It goes on from "as".
     pub reason: &'static str,
@@ -88,9 +88,9 @@ pub struct Step {
 #[derive(Debug, Default)]
 pub struct Plan {
     /// Each gives way to the next, but for the rivals, which take turns beside them all.
-    pub in_memory: Vec<Step>,
+    pub in_memory: Vec<PlanStep>,
     /// On disk or over several processes, if the question can be.
-    pub in_layers: Option<Step>,
+    pub in_layers: Option<PlanStep>,
     /// Whether one state stands for all its images under the model's symmetry.
     merges_images: bool,
     finds_a_run: bool,
@@ -115,18 +115,18 @@ const EXACT_LOOPS_FOR_A_MARK: u128 = 50;
 /// A sweep is tried as a lone run from this many times the rounds of a long loop.
 const LOOPS_FOR_A_LONE_RUN: u128 = 100;
 
-const fn step(method: Method, reason: &'static str) -> Step {
-    Step { method, reason }
+const fn step(method: Method, reason: &'static str) -> PlanStep {
+    PlanStep { method, reason }
 }
 
-const FORWARD: Step = step(ForwardSweep, "a sweep's totals need only two layers at a time");
-const LANES: Step = step(Lanes, "the tallies have so few combinations that all are counted at once");
-const STORED: Step = step(StoredGraph, "the answer is read from the edges");
-const TWO_WAYS: Step = step(ForwardBackward, "each layer is needed again on the way back");
-const BY_DISTANCE: Step = step(ExternalBreadthFirst, "each distance can be sorted against the earlier ones");
+const FORWARD: PlanStep = step(ForwardSweep, "a sweep's totals need only two layers at a time");
+const LANES: PlanStep = step(Lanes, "the tallies have so few combinations that all are counted at once");
+const STORED: PlanStep = step(StoredGraph, "the answer is read from the edges");
+const TWO_WAYS: PlanStep = step(ForwardBackward, "each layer is needed again on the way back");
+const BY_DISTANCE: PlanStep = step(ExternalBreadthFirst, "each distance can be sorted against the earlier ones");
 
 /// For values that go from the goal to the start.
-const BACKWARDS: [Step; 3] = [
+const BACKWARDS: [PlanStep; 3] = [
     step(SmallGraph, "keeping the edges is fastest while they are few, slow to make, or have a cycle"),
     step(BackwardPass, "making the edges again takes far less memory than keeping them"),
     step(StoredGraph, "a cycle or a mistake needs the edges"),
@@ -138,14 +138,14 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         Ask::TotalScore | Ask::Scores | Ask::Endings | Ask::Marginals if !facts.rolls => counting(ask, facts),
         Ask::Probability | Ask::Scores | Ask::Endings => {
             let carried = step(ForwardChances, "chance alone decides a sweep, so two layers are enough");
-            let carried = matches!(facts.shape, Shape::Sweep { .. }).then_some(carried);
+            let carried = matches!(facts.kind, ModelKind::Sweep { .. }).then_some(carried);
             let rest = if ask == Ask::Probability { &BACKWARDS[..] } else { &[STORED] };
             (carried.into_iter().chain(rest.iter().copied()).collect(), None)
         }
         Ask::Worth(_) => (BACKWARDS.into(), None),
         Ask::TotalScore | Ask::Marginals | Ask::Actions(_) | Ask::Ranked => (vec![STORED], None),
         Ask::Runs | Ask::FirstRun | Ask::Sample => listing(ask, facts),
-        Ask::Layers if matches!(facts.shape, Shape::Sweep { .. }) => (vec![FORWARD], Some(FORWARD)),
+        Ask::Layers if matches!(facts.kind, ModelKind::Sweep { .. }) => (vec![FORWARD], Some(FORWARD)),
         Ask::Layers => (vec![step(BreadthFirst, "a graph's layers are its distances")], Some(BY_DISTANCE)),
         Ask::Distances if facts.is_monotone => (vec![nearest_first(facts)], None),
         Ask::Distances => (vec![step(BellmanFord, "a score may be negative")], None),
@@ -157,7 +157,7 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         && match ask {
             // A state that a promise drops is never expanded, so no symmetry could be proved for what follows it.
             Ask::Best(wanted) => wanted <= Wanted::AnyRun && !facts.has_estimate && !facts.has_preferences,
-            Ask::Worth(extent) | Ask::Actions(extent) => extent == Extent::Start,
+            Ask::Worth(extent) | Ask::Actions(extent) => extent == Coverage::Start,
             Ask::Count | Ask::TotalScore | Ask::Scores | Ask::Probability | Ask::Verdict | Ask::Plies => true,
             // Their answers name states, marks or the order of choices.
             _ => false,
@@ -165,10 +165,10 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
     Plan { in_memory, in_layers, merges_images, finds_a_run: ask == Ask::Best(Wanted::AnyRun) }
 }
 
-type Steps = (Vec<Step>, Option<Step>);
+type Steps = (Vec<PlanStep>, Option<PlanStep>);
 
 fn counting(ask: Ask, facts: Facts) -> Steps {
-    let Shape::Sweep { steps } = facts.shape else {
+    let ModelKind::Sweep { steps } = facts.kind else {
         return (if ask == Ask::Count { BACKWARDS.into() } else { vec![STORED] }, None);
     };
     let in_residues = facts.has_modulus && !(facts.has_lanes && steps <= EXACT_STEPS);
@@ -195,7 +195,7 @@ fn listing(ask: Ask, facts: Facts) -> Steps {
             let simulation = step(Simulation, "runs can be played out while enough of them meet the goal");
             (vec![simulation, STORED], None)
         }
-        Ask::Sample => (vec![stored], matches!(facts.shape, Shape::Sweep { .. }).then_some(TWO_WAYS)),
+        Ask::Sample => (vec![stored], matches!(facts.kind, ModelKind::Sweep { .. }).then_some(TWO_WAYS)),
         // The keys of such a search would lack the tallies.
         Ask::FirstRun if !facts.has_lanes => {
             (vec![stored, step(DepthFirst, "the first run may come long before the last")], None)
@@ -204,7 +204,7 @@ fn listing(ask: Ask, facts: Facts) -> Steps {
     }
 }
 
-fn nearest_first(facts: Facts) -> Step {
+fn nearest_first(facts: Facts) -> PlanStep {
     match facts.has_costs {
         true => step(Dijkstra, "no score is negative, so the search can stop at its first goal"),
         false => step(BreadthFirst, "every move costs one"),
@@ -212,19 +212,19 @@ fn nearest_first(facts: Facts) -> Step {
 }
 
 fn searching(wanted: Wanted, facts: Facts) -> Steps {
-    let Facts { shape, has_estimate, has_costs, .. } = facts;
-    let is_sweep = matches!(shape, Shape::Sweep { .. });
+    let Facts { kind, has_estimate, has_costs, .. } = facts;
+    let is_sweep = matches!(kind, ModelKind::Sweep { .. });
     // With an estimate, the least cost is found first, by a search for any best run.
     let knows_cost = has_estimate && wanted > Wanted::AnyRun;
-    let mut steps = match shape {
-        Shape::Sweep { .. } if knows_cost => {
+    let mut steps = match kind {
+        ModelKind::Sweep { .. } if knows_cost => {
             vec![step(BranchAndBound, "the best value is known, and the `estimate` prunes against it")]
         }
-        Shape::Sweep { .. } if has_estimate => {
+        ModelKind::Sweep { .. } if has_estimate => {
             vec![step(WideningBeam, "the `estimate` prunes against each run that is found")]
         }
-        Shape::Sweep { .. } if wanted <= Wanted::Cost => vec![FORWARD],
-        Shape::Sweep { .. } => {
+        ModelKind::Sweep { .. } if wanted <= Wanted::Cost => vec![FORWARD],
+        ModelKind::Sweep { .. } => {
             vec![step(WalkBack, "a best run can be found again from the layers, without their edges")]
         }
         _ if has_estimate && facts.is_monotone => vec![step(AStar, "there is an `estimate`")],
@@ -239,18 +239,18 @@ fn searching(wanted: Wanted, facts: Facts) -> Steps {
     if wanted == Wanted::Existence || (wanted == Wanted::FirstRun && knows_cost) {
         steps.push(step(DepthFirst, "one run is enough"));
     }
-    if !(knows_cost || (has_estimate && is_sweep) || shape == Shape::Game) {
+    if !(knows_cost || (has_estimate && is_sweep) || kind == ModelKind::Game) {
         steps.push(step(SideBeam, "a good run early prunes the search, and is something to show at a limit"));
     }
-    if has_estimate && !has_costs && shape == Shape::Graph && !knows_cost {
+    if has_estimate && !has_costs && kind == ModelKind::Graph && !knows_cost {
         steps.push(step(IdaStar, "a search that grows like a tree needs no memory"));
     }
-    let in_layers = match shape {
+    let in_layers = match kind {
         _ if wanted == Wanted::AllRuns => None,
-        Shape::Sweep { .. } => Some(if wanted <= Wanted::Cost { FORWARD } else { TWO_WAYS }),
-        Shape::Graph => (!has_costs).then_some(BY_DISTANCE),
+        ModelKind::Sweep { .. } => Some(if wanted <= Wanted::Cost { FORWARD } else { TWO_WAYS }),
+        ModelKind::Graph => (!has_costs).then_some(BY_DISTANCE),
         // A play also ends where no move is left, which a search in layers learns a step too late.
-        Shape::Game => None,
+        ModelKind::Game => None,
     };
     (steps, in_layers)
 }
@@ -273,8 +273,9 @@ impl Plan {
     }
 
     pub fn spilling(&self) -> Spilling {
-        let skips_states =
-            |step: &Step| matches!(step.method, Lanes | WideningBeam | BranchAndBound | AStar | DepthFirst | AlphaBeta);
+        let skips_states = |step: &PlanStep| {
+            matches!(step.method, Lanes | WideningBeam | BranchAndBound | AStar | DepthFirst | AlphaBeta)
+        };
         match self.in_layers {
             None => Spilling::Never,
             Some(_) if self.in_memory.iter().any(skips_states) => Spilling::WhenFull,
@@ -284,7 +285,7 @@ impl Plan {
     }
 }
 
-impl std::fmt::Display for Step {
+impl std::fmt::Display for PlanStep {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}, as {}", self.method.name(), self.reason)
     }
@@ -293,7 +294,7 @@ impl std::fmt::Display for Step {
 impl Plan {
     /// As `explain` prints it.
     pub fn lines(&self) -> Vec<String> {
-        let line = |(place, step): (usize, &Step)| match place {
+        let line = |(place, step): (usize, &PlanStep)| match place {
             0 => step.to_string(),
             _ if step.method.is_rival() => format!("beside that: {step}"),
             _ => format!("failing that: {step}"),

@@ -2,7 +2,7 @@ use super::Spilling::{Never, WhenDue, WhenFull, WhenLarge};
 use super::*;
 
 const GRAPH: Facts = Facts {
-    shape: Shape::Graph,
+    kind: ModelKind::Graph,
     rolls: false,
     has_lanes: false,
     has_symmetry: false,
@@ -13,7 +13,7 @@ const GRAPH: Facts = Facts {
     has_preferences: false,
     long_loop: 1000,
 };
-const GAME: Facts = Facts { shape: Shape::Game, ..GRAPH };
+const GAME: Facts = Facts { kind: ModelKind::Game, ..GRAPH };
 const SCORED: Facts = Facts { has_costs: true, ..GRAPH };
 const GUIDED: Facts = Facts { has_estimate: true, ..GRAPH };
 const SWEEP: Facts = sweep(100);
@@ -21,7 +21,7 @@ const TALLIED: Facts = Facts { has_lanes: true, ..SWEEP };
 const DICE: Facts = Facts { rolls: true, ..SWEEP };
 
 const fn sweep(steps: u128) -> Facts {
-    Facts { shape: Shape::Sweep { steps }, ..GRAPH }
+    Facts { kind: ModelKind::Sweep { steps }, ..GRAPH }
 }
 
 const fn modular(facts: Facts) -> Facts {
@@ -75,7 +75,7 @@ fn each_question_gets_its_methods() {
         (Ask::Best(Cost), any_costs, &[SmallGraph, BackwardPass, StoredGraph, SideBeam], None, Never),
         (Ask::Best(AllRuns), any_costs, &[StoredGraph, SideBeam], None, Never),
         (Ask::Probability, DICE, &[ForwardChances, SmallGraph, BackwardPass, StoredGraph], None, Never),
-        (Ask::Worth(Extent::Start), GAME, &[SmallGraph, BackwardPass, StoredGraph], None, Never),
+        (Ask::Worth(Coverage::Start), GAME, &[SmallGraph, BackwardPass, StoredGraph], None, Never),
         (Ask::Verdict, GAME, &[SmallGraph, BackwardPass, StoredGraph, RetrogradeRounds, AlphaBeta], Some(ExternalRetrograde), WhenFull),
         (Ask::Plies, GAME, &[SmallGraph, BackwardPass, StoredGraph, RetrogradeRounds], Some(ExternalRetrograde), WhenDue),
     ];
@@ -93,6 +93,6 @@ fn images_are_merged_only_where_no_answer_tells_them_apart() {
     let merges = |ask, facts| plan(ask, facts).merges_images;
     assert!(merges(Ask::Count, symmetric) && merges(Ask::Best(Wanted::AnyRun), symmetric));
     assert!(!merges(Ask::Count, GRAPH) && !merges(Ask::Best(Wanted::FirstRun), symmetric));
-    assert!(!merges(Ask::Marginals, symmetric) && !merges(Ask::Worth(Extent::EveryState), symmetric));
+    assert!(!merges(Ask::Marginals, symmetric) && !merges(Ask::Worth(Coverage::EveryState), symmetric));
     assert!(!merges(Ask::Best(Wanted::Cost), Facts { has_estimate: true, ..symmetric }));
 }

@@ -30,7 +30,7 @@ impl Advance {
 /// What each transition of a run is: the steps of a sweep, or in a graph always the moves.
 pub fn tasks<'s>(evaluator: &Evaluator, subject: &'s Subject) -> Box<dyn Iterator<Item = Task> + 's> {
     if subject.model(evaluator).is_sweep() {
-        steps(&subject.instance.plan)
+        steps(&subject.instance.schedule)
     } else {
         Box::new(std::iter::repeat(Task::Moves))
     }

@@ -5,7 +5,7 @@ pub mod refusals;
 
 use super::{Subject, cached, mismatch};
 use crate::base::diagnostic::{ErrorKind, Outcome, abridge, fault, internal};
-use crate::contract::{Plan, Task, Verdict};
+use crate::contract::{Schedule, Task, Verdict};
 use crate::eval::{Evaluator, Successor, Transition};
 use crate::ir::{Facet, Member, Type};
 use crate::value::{self, NOTHING, Value};
@@ -89,7 +89,7 @@ impl Run {
         match (self.verdict(evaluator)?, &model.goal) {
             (Some(verdict), _) => Ok(verdict.is_final()
                 || nth_advance(evaluator, &self.subject, Task::Moves, &self.state, 0, false)?.is_none()),
-            _ if model.is_sweep() && (self.moves.len() as u128) < Plan::length(&instance.plan) => Ok(false),
+            _ if model.is_sweep() && (self.moves.len() as u128) < Schedule::length(&instance.schedule) => Ok(false),
             (_, Some(goal)) => Ok(evaluator.probe(instance, goal, &self.state)?.is_true()),
             (_, None) if model.is_sweep() => Ok(true),
             (_, None) => Err(fault(format!("`{}` has no `goal` to reach", model.name))),

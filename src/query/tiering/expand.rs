@@ -1,7 +1,7 @@
-//! Gives the engine a model's edges: from native code, from deputies or from the evaluator, whichever pays.
+//! Gives the engine a model's edges: from native code, from worker evaluators or from the evaluator, whichever pays.
 
-use super::deputies::Deputies;
 use super::interpret::Interpreter;
+use super::worker_evaluators::WorkerEvaluators;
 use super::{Kernels, Work};
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
@@ -24,7 +24,7 @@ pub struct Expander<'a> {
     instance: &'a Instance,
     model: &'a Model,
     format: &'a KeyFormat,
-    deputies: Deputies<'a>,
+    worker_evaluators: WorkerEvaluators<'a>,
     runner: RefCell<Runner>,
     /// The latest kernel that was made to keep the score in its keys.
     scored: RefCell<Option<Arc<ScoreInKey>>>,
@@ -62,9 +62,9 @@ impl Expand for Expander<'_> {
         self.evaluator.fuel.spend(states as u64)?;
         let job = self.job(task);
         let kernel = match self.kernels.kernel(&job, states)? {
-            Some(native) if native.first_errand().is_none() => Some(native as Arc<dyn Kernel>),
+            Some(native) if native.first_runtime_call().is_none() => Some(native as Arc<dyn Kernel>),
             None if !self.kernels.is_refused(&job) => None,
-            native => self.deputies.kernel(&job, native, states)?,
+            native => self.worker_evaluators.kernel(&job, native, states)?,
         };
         Ok(if self.format.has_score() && !task.is_probe() {
             kernel.map(|kernel| self.with_score(kernel))
@@ -79,7 +79,7 @@ impl Expand for Expander<'_> {
         let has_parts = task == Task::Moves && self.model.moves.len() > 1;
         let is_done = match self.kernels.kernel(&job, 0)? {
             // The engine has tried any other.
-            Some(native) => native.first_errand().is_some() && self.run(&native, keys, edges),
+            Some(native) => native.first_runtime_call().is_some() && self.run(&native, keys, edges),
             None => has_parts && self.kernels.is_refused(&job) && self.expand_each_move(keys, edges)?,
         };
         if !is_done {
@@ -119,7 +119,7 @@ impl<'a> Expander<'a> {
             instance,
             model: &evaluator.program.models[instance.model],
             format: kernels.subject.format,
-            deputies: Deputies::new(kernels),
+            worker_evaluators: WorkerEvaluators::new(kernels),
             runner: RefCell::default(),
             scored: RefCell::new(None),
             last_transition: Cell::new(None),
@@ -145,7 +145,7 @@ impl<'a> Expander<'a> {
 
     fn run(&self, kernel: &NativeKernel, keys: Keys, edges: &mut Edges) -> bool {
         let is_done = kernel.expand_with(self.evaluator, self.instance, &mut self.runner.borrow_mut(), keys, edges);
-        self.deputies.note_branches(edges.sources.len());
+        self.worker_evaluators.note_branches(edges.sources.len());
         is_done
     }
 
@@ -176,7 +176,7 @@ impl<'a> Expander<'a> {
         let skipped = (self.evaluator.skipped_branches.get() - skipped_before) as usize;
         self.kernels.context.runtime.usage.add(Technique::SkippedDrops, skipped);
         branches += skipped;
-        self.deputies.note_branches(branches);
+        self.worker_evaluators.note_branches(branches);
         self.kernels.note(job, Work { branches, fuel: fuel.reading() - started });
         Ok(finished)
     }

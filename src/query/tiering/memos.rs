@@ -1,4 +1,4 @@
-//! Decides when a `memo` function gets native code, on the same allowance of fuel as `policy` gives a transition.
+//! Decides when a `memo` function gets native code, on the same allowance of fuel as `tiering` gives a transition.
 
 use super::allowance_after;
 use crate::base::choice::EngineChoice;
@@ -9,8 +9,8 @@ use crate::query::Context;
 use std::cell::{Cell, RefCell};
 
 /// How each `memo` function of one evaluator stands.
-pub struct MemoPolicy {
-    standings: Each<FunctionId, Cell<MemoStanding>>,
+pub struct MemoTiering {
+    statuses: Each<FunctionId, Cell<MemoStatus>>,
     /// The functions whose code is provisional.
     provisional: RefCell<Vec<FunctionId>>,
     /// The reading of the evaluator's fuel when a function was first compiled.
@@ -18,7 +18,7 @@ pub struct MemoPolicy {
 }
 
 #[derive(Clone, Copy)]
-enum MemoStanding {
+enum MemoStatus {
     Untried {
         calls: usize,
     },
@@ -31,16 +31,16 @@ enum MemoStanding {
     Interpreted,
 }
 
-impl Default for MemoStanding {
+impl Default for MemoStatus {
     fn default() -> Self {
-        MemoStanding::Untried { calls: 0 }
+        MemoStatus::Untried { calls: 0 }
     }
 }
 
-impl MemoPolicy {
-    pub fn new(program: &Program) -> MemoPolicy {
-        MemoPolicy {
-            standings: program.functions.defaults(),
+impl MemoTiering {
+    pub fn new(program: &Program) -> MemoTiering {
+        MemoTiering {
+            statuses: program.functions.defaults(),
             provisional: RefCell::default(),
             started: Cell::new(None),
         }
@@ -55,22 +55,22 @@ impl MemoPolicy {
 
     /// Counts a call, and compiles the function if that is due. Tells whether it has code to try.
     pub fn prepare(&self, context: Context, id: FunctionId) -> Outcome<bool> {
-        let standing = &self.standings[id];
-        match (context.runtime.policy.choice.get(), standing.get()) {
+        let status = &self.statuses[id];
+        match (context.runtime.tiering.choice.get(), status.get()) {
             (EngineChoice::Reference, _) => return Ok(false),
-            (EngineChoice::Auto, MemoStanding::Untried { calls })
+            (EngineChoice::Auto, MemoStatus::Untried { calls })
                 if calls + 1 < context.tuning().calls_worth_compiling =>
             {
-                standing.set(MemoStanding::Untried { calls: calls + 1 })
+                status.set(MemoStatus::Untried { calls: calls + 1 })
             }
-            (_, MemoStanding::Untried { .. }) => self.compile(context, vec![id])?,
-            (_, MemoStanding::Waiting { allowance }) if self.allowance(context) >= allowance => {
-                standing.set(MemoStanding::Compiled);
+            (_, MemoStatus::Untried { .. }) => self.compile(context, vec![id])?,
+            (_, MemoStatus::Waiting { allowance }) if self.allowance(context) >= allowance => {
+                status.set(MemoStatus::Compiled);
                 self.compile(context, self.provisional.take())?;
             }
             _ => {}
         }
-        Ok(matches!(standing.get(), MemoStanding::Compiled))
+        Ok(matches!(status.get(), MemoStatus::Compiled))
     }
 
     /// Compiles these functions, and those that they call if they have no code yet.
@@ -84,10 +84,10 @@ impl MemoPolicy {
                 self.provisional.borrow_mut().push(id);
             }
             let code = compiled.code.ok();
-            self.standings[id].set(if code.is_some() { MemoStanding::Compiled } else { MemoStanding::Interpreted });
+            self.statuses[id].set(if code.is_some() { MemoStatus::Compiled } else { MemoStatus::Interpreted });
             context.evaluator.memo(id)?.compiled.replace(code);
             for callee in callees {
-                if matches!(self.standings[callee].get(), MemoStanding::Untried { .. }) && !waiting.contains(&callee) {
+                if matches!(self.statuses[callee].get(), MemoStatus::Untried { .. }) && !waiting.contains(&callee) {
                     waiting.push(callee);
                 }
             }
@@ -97,10 +97,10 @@ impl MemoPolicy {
 
     pub fn note_giving_up(&self, context: Context, id: FunctionId) {
         context.runtime.usage.note(Technique::GivenUpMemo);
-        self.standings[id].set(if self.provisional.borrow().is_empty() {
-            MemoStanding::Interpreted
+        self.statuses[id].set(if self.provisional.borrow().is_empty() {
+            MemoStatus::Interpreted
         } else {
-            MemoStanding::Waiting { allowance: self.allowance(context).saturating_mul(2) }
+            MemoStatus::Waiting { allowance: self.allowance(context).saturating_mul(2) }
         });
     }
 }

@@ -8,11 +8,11 @@
 //! grows with the evaluator's work on the same code. Code that lacks a value for want of fuel is
 //! provisional, and is made again each time that the allowance has doubled.
 
-pub mod deputies;
 pub mod expand;
 pub mod interpret;
 pub mod memos;
 pub mod rounds;
+pub mod worker_evaluators;
 
 use super::{Context, Hosted};
 use crate::base::choice::EngineChoice;
@@ -46,12 +46,12 @@ pub struct Work {
 }
 
 #[derive(Default)]
-pub struct Policy {
+pub struct Tiering {
     pub choice: Cell<EngineChoice>,
     records: RefCell<HashMap<(ModelId, Job), Record>>,
 }
 
-impl Policy {
+impl Tiering {
     /// The fuel spent on a function or a loop after which it gets general code.
     #[inline]
     pub fn patience(&self, tuning: &Tuning) -> Option<u64> {
@@ -73,7 +73,7 @@ struct Record {
 
 /// Of one job of one instance.
 #[derive(Clone)]
-enum Standing {
+enum CodeStatus {
     Untried { branches: usize },
     Tried { compiled: Compiled<Arc<NativeKernel>>, allowance: u64 },
 }
@@ -81,7 +81,7 @@ enum Standing {
 type KernelIfAny = Option<Arc<NativeKernel>>;
 
 #[derive(Default)]
-pub struct Standings(RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>>);
+pub struct CodeStatuses(RefCell<HashMap<(Job, Wants), CodeStatus, ahash::RandomState>>);
 
 impl<'a> Context<'a> {
     pub(super) fn surroundings(self, allowance: u64) -> Surroundings<'a> {
@@ -121,16 +121,16 @@ pub struct Kernels<'a> {
 }
 
 impl Kernels<'_> {
-    fn standings(&self) -> &RefCell<HashMap<(Job, Wants), Standing, ahash::RandomState>> {
-        &self.subject.instance.hosted::<Hosted>().standings.0
+    fn statuses(&self) -> &RefCell<HashMap<(Job, Wants), CodeStatus, ahash::RandomState>> {
+        &self.subject.instance.hosted::<Hosted>().statuses.0
     }
 
-    fn standing(&self, job: &Job) -> Standing {
-        self.standings()
+    fn status(&self, job: &Job) -> CodeStatus {
+        self.statuses()
             .borrow()
             .get(&(job.clone(), self.subject.wants))
             .cloned()
-            .unwrap_or(Standing::Untried { branches: 0 })
+            .unwrap_or(CodeStatus::Untried { branches: 0 })
     }
 
     fn with_record<T>(&self, job: &Job, work: impl FnOnce(&mut Record) -> T) -> T {
@@ -138,12 +138,12 @@ impl Kernels<'_> {
             Job::Step(step) => Job::Step(self.subject.instance.steps[*step].0),
             other => other.clone(),
         };
-        let mut records = self.context.runtime.policy.records.borrow_mut();
+        let mut records = self.context.runtime.tiering.records.borrow_mut();
         work(records.entry((self.subject.instance.model, as_written)).or_default())
     }
 
     fn choice(&self) -> EngineChoice {
-        self.context.runtime.policy.choice.get()
+        self.context.runtime.tiering.choice.get()
     }
 
     /// Notes work that the evaluator has done for the job.
@@ -152,9 +152,9 @@ impl Kernels<'_> {
             record.work.branches += done.branches;
             record.work.fuel = record.work.fuel.saturating_add(done.fuel);
         });
-        let mut standings = self.standings().borrow_mut();
-        if let Standing::Untried { branches } =
-            standings.entry((job.clone(), self.subject.wants)).or_insert(Standing::Untried { branches: 0 })
+        let mut statuses = self.statuses().borrow_mut();
+        if let CodeStatus::Untried { branches } =
+            statuses.entry((job.clone(), self.subject.wants)).or_insert(CodeStatus::Untried { branches: 0 })
         {
             *branches += done.branches;
         }
@@ -162,28 +162,28 @@ impl Kernels<'_> {
 
     /// Whether the job has been found to have no native form.
     pub fn is_refused(&self, job: &Job) -> bool {
-        matches!(self.standing(job), Standing::Tried { compiled: Compiled { code: Err(_), .. }, .. })
+        matches!(self.status(job), CodeStatus::Tried { compiled: Compiled { code: Err(_), .. }, .. })
     }
 
     /// Whether the job has native code that needs no evaluator.
     pub fn is_wholly_native(&self, job: &Job) -> bool {
-        let Standing::Tried { compiled: Compiled { code: Ok(kernel), .. }, .. } = self.standing(job) else {
+        let CodeStatus::Tried { compiled: Compiled { code: Ok(kernel), .. }, .. } = self.status(job) else {
             return false;
         };
-        self.choice() != EngineChoice::Reference && kernel.first_errand().is_none()
+        self.choice() != EngineChoice::Reference && kernel.first_runtime_call().is_none()
     }
 
     /// How long the evaluator should work on the job before compiling is considered again. A few
     /// states may have a great many branches, which only trying shows.
     pub fn patience(&self, job: &Job) -> Work {
         let endless = Work { branches: usize::MAX, fuel: u64::MAX };
-        match self.standing(job) {
+        match self.status(job) {
             _ if self.choice() == EngineChoice::Reference => endless,
-            Standing::Untried { .. } => Work { branches: 2 * self.context.tuning().worth_compiling, ..endless },
-            Standing::Tried { compiled, allowance } if compiled.is_provisional => {
+            CodeStatus::Untried { .. } => Work { branches: 2 * self.context.tuning().worth_compiling, ..endless },
+            CodeStatus::Tried { compiled, allowance } if compiled.is_provisional => {
                 Work { fuel: allowance / ALLOWANCE_RATE + 1, ..endless }
             }
-            Standing::Tried { .. } => endless,
+            CodeStatus::Tried { .. } => endless,
         }
     }
 
@@ -194,13 +194,13 @@ impl Kernels<'_> {
             return Ok(None);
         }
         let record = self.with_record(job, |record| *record);
-        let code = match self.standing(job) {
-            Standing::Untried { branches }
+        let code = match self.status(job) {
+            CodeStatus::Untried { branches }
                 if choice == EngineChoice::Auto && !record.repays(coming + branches, &self.context.tuning()) =>
             {
                 return Ok(None);
             }
-            Standing::Tried { compiled, allowance }
+            CodeStatus::Tried { compiled, allowance }
                 if !compiled.is_provisional || allowance_after(record.work.fuel) / 2 < allowance =>
             {
                 compiled.code
@@ -235,9 +235,9 @@ impl Kernels<'_> {
             Err(_) => record.refusals += 1,
         });
         let code = compiled.code.clone();
-        self.standings()
+        self.statuses()
             .borrow_mut()
-            .insert((job.clone(), self.subject.wants), Standing::Tried { compiled, allowance });
+            .insert((job.clone(), self.subject.wants), CodeStatus::Tried { compiled, allowance });
         Ok(code)
     }
 }

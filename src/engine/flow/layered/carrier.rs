@@ -3,10 +3,10 @@
 use super::super::drive::Stretch;
 use super::super::scatter::Scatter;
 use super::super::{Engine, Sweep};
-use super::census::Census;
 use super::outbox::Outbox;
 use super::pass::{Sieve, Tried};
 use super::scan::Part;
+use super::summary::LayerSummary;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::store::algebra::Weights;
@@ -20,9 +20,9 @@ const MOST_HALVINGS: u32 = 4;
 pub struct Load<'c> {
     pub outbox: Outbox<'c>,
     /// For the layer before each step.
-    pub censuses: Vec<Census>,
-    /// Scouts from the last layer.
-    pub drawn: Census,
+    pub summaries: Vec<LayerSummary>,
+    /// Sampled states from the last layer.
+    pub drawn: LayerSummary,
     /// Whether a part could not be held. The rest is then of no use.
     pub is_too_large: bool,
 }
@@ -33,7 +33,7 @@ pub struct Carrier<'c> {
     sieve: Option<Sieve<'c>>,
     tasks: &'c [Task],
     /// How many to draw from all the parts together.
-    scouts: f64,
+    sample: f64,
     sweep: Sweep,
     stretches: Vec<Stretch<Scatter>>,
     /// The records of the parts so far, and the sum of the most states that each came to have.
@@ -48,14 +48,14 @@ impl<'c> Carrier<'c> {
         weights: Weights,
         sieve: Option<Sieve<'c>>,
         tasks: &'c [Task],
-        scouts: f64,
+        sample: f64,
         outbox: Outbox<'c>,
     ) -> Carrier<'c> {
         let mut sweep = Sweep::new(engine, Table::default()).or_directly(engine);
         sweep.limit_words(Some(engine.depot().table_words()));
-        let censuses = tasks.iter().map(|_| Census::default()).collect();
-        let load = Load { outbox, censuses, drawn: Census::default(), is_too_large: false };
-        Carrier { engine, weights, sieve, tasks, scouts, sweep, stretches: Vec::new(), records: 1, peaks: 1, load }
+        let summaries = tasks.iter().map(|_| LayerSummary::default()).collect();
+        let load = Load { outbox, summaries, drawn: LayerSummary::default(), is_too_large: false };
+        Carrier { engine, weights, sieve, tasks, sample, sweep, stretches: Vec::new(), records: 1, peaks: 1, load }
     }
 
     /// Frees the tables.
@@ -95,19 +95,19 @@ impl<'c> Carrier<'c> {
         if !engine.absorb(&mut sweep.layer, layer, part.span, *weights, &mut self.stretches)? {
             return Ok(Tried::Overflow);
         }
-        let mut censuses = Vec::new();
+        let mut summaries = Vec::new();
         for &task in self.tasks {
             self.sieve.map(|sieve| sieve(&mut sweep.layer)).transpose()?;
-            censuses.push(Census::of(&sweep.layer));
+            summaries.push(LayerSummary::of(&sweep.layer));
             if !sweep.try_step(engine, task, &*weights.loops(layer.limbs))? {
                 return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });
             }
         }
-        let states = censuses[0].states;
+        let states = summaries[0].states;
         self.records += records;
-        self.peaks += censuses.iter().map(|census| census.states).fold(sweep.layer.len(), usize::max);
-        load.censuses.iter_mut().zip(censuses).for_each(|(all, own)| all.join(own));
-        load.drawn.draw(&sweep.layer, self.scouts * part.size);
+        self.peaks += summaries.iter().map(|summary| summary.states).fold(sweep.layer.len(), usize::max);
+        load.summaries.iter_mut().zip(summaries).for_each(|(all, own)| all.join(own));
+        load.drawn.draw(&sweep.layer, self.sample * part.size);
         load.outbox.add(&sweep.layer.slices(), part)?;
         Ok(Tried::Taken(states))
     }

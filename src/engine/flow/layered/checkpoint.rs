@@ -3,12 +3,12 @@
 use super::super::Engine;
 use super::outbox::Outbox;
 use super::scan::Part;
-use super::stage::{Facts, Stage};
+use super::stage::{Stage, StageFacts};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::contract::Attempt;
 use crate::disk::{Checkpoint, Folder, Shelf, ShelfReader};
-use crate::engine::store::Errand;
+use crate::engine::store::CheckpointId;
 use crate::engine::store::block::{HEADER_BYTES, Header, Span};
 use crate::engine::store::invariants::Invariants;
 use crate::engine::store::layer::{Block, Body, Layer, Place};
@@ -20,7 +20,7 @@ use std::time::Instant;
 #[derive(Serialize, Deserialize)]
 struct SavedStage {
     meaning: Meaning,
-    facts: Facts,
+    facts: StageFacts,
     /// How many of the layers after the first are behind. The rest are ahead.
     behind: usize,
     layers: Vec<SavedLayer>,
@@ -116,7 +116,7 @@ fn adopt(extent: &Extent, shelf: &Arc<Shelf>, share: Span, blocks: &mut Vec<Bloc
 impl Engine<'_> {
     fn meaning(&self) -> Meaning {
         Meaning {
-            fields: self.depot().errand.fields.clone(),
+            fields: self.depot().checkpoint_id.fields.clone(),
             start: self.space.start.clone(),
             loose_bits: self.space.loose_bits,
             uses_symmetry: self.is_merging(),
@@ -181,10 +181,10 @@ impl Engine<'_> {
                 all.try_fold(first, SavedStage::join).ok_or_else(|| internal("the processes are out of step"))?;
             let extents = stage.layers.iter().flat_map(|layer| &layer.extents);
             let files = extents.map(|extent| extent.file.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-            let Errand { question, origin, .. } = &depot.errand;
+            let CheckpointId { question, origin, .. } = &depot.checkpoint_id;
             let checkpoint =
                 Checkpoint { question: question.clone(), origin: origin.clone(), files, stage: Some(stage) };
-            folder.commit(&depot.errand.key, &checkpoint, &depot.glossary.whole()?)?;
+            folder.commit(&depot.checkpoint_id.key, &checkpoint, &depot.glossary.whole()?)?;
         }
         folder.set_bytes_held(depot.crew.share(folder.bytes_held())?[0]);
         depot.plan_next_save(started.elapsed());
@@ -195,10 +195,10 @@ impl Engine<'_> {
     /// This process's share of the checkpoint, if there is one. No block is copied, and none is checked until it is read.
     pub(super) fn restore(&self, folder: &Arc<Folder>) -> Attempt<Option<Stage>> {
         let depot = self.depot();
-        let (stage, names) = match depot.crew.is_leader() && folder.has_checkpoint(&depot.errand.key) {
-            true => {
-                folder.read_checkpoint::<SavedStage>(&depot.errand.key).map(|(saved, names)| (saved.stage, names))?
-            }
+        let (stage, names) = match depot.crew.is_leader() && folder.has_checkpoint(&depot.checkpoint_id.key) {
+            true => folder
+                .read_checkpoint::<SavedStage>(&depot.checkpoint_id.key)
+                .map(|(saved, names)| (saved.stage, names))?,
             false => (None, Vec::new()),
         };
         let (stage, bytes_held) = depot.crew.share((stage, folder.bytes_held()))?.swap_remove(0);

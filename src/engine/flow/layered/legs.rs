@@ -4,17 +4,17 @@
 //! that follows from one part stays in that part. So each part takes those steps, a *leg*, as a table in memory, and
 //! only its last states are sent off, addressed for the leg that follows.
 //!
-//! [`Scouts`] find the invariants, and may miss a rare change. That costs time and nothing else: a state that two parts
+//! A [`Sampler`] finds the invariants, and may miss a rare change. That costs time and nothing else: a state that two parts
 //! reach is carried on in both, each with its share of the weight, and the two are merged when the leg ends.
 
 use super::carrier::{Carrier, Load};
-use super::census::Census;
 use super::outbox::Outbox;
 use super::pass::{Pass, Tried};
-use super::scouts::{Leg, Outlook, ROOM, Scouts};
+use super::sampler::{Leg, Outlook, ROOM, Sampler};
+use super::summary::LayerSummary;
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Plan, Task, steps};
+use crate::contract::{Attempt, Schedule, Task, steps};
 use crate::engine::store::Depot;
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::Body;
@@ -30,7 +30,7 @@ pub struct Itinerary<'p> {
 }
 
 impl<'p> Itinerary<'p> {
-    pub fn of(rest: &'p [Plan]) -> Itinerary<'p> {
+    pub fn of(rest: &'p [Schedule]) -> Itinerary<'p> {
         Itinerary { soon: VecDeque::new(), later: steps(rest) }
     }
 
@@ -99,13 +99,13 @@ impl Pass<'_> {
         let engine = self.engine;
         let depot = engine.depot();
         let mut leg = Leg::ONE_STEP;
-        let mut scouts = Scouts::new(engine, outlook.scouts.clone());
-        if depot.crew.is_leader() && scouts.walk(outlook.lag.iter().chain(tasks).copied())? {
+        let mut sample = Sampler::new(engine, outlook.sample.clone());
+        if depot.crew.is_leader() && sample.walk(outlook.lag.iter().chain(tasks).copied())? {
             // No checkpoint can be taken within a leg.
             let interval = depot.folder.map_or(Duration::MAX, |folder| Depot::interval(folder));
             let timely = interval.div_duration_f64(outlook.time_for_a_step) as usize;
             let most = later.len().min(MOST_STEPS).min(timely);
-            leg = scouts.longest_leg(&later[..most], engine.classes_for(&self.stage.current))?;
+            leg = sample.longest_leg(&later[..most], engine.classes_for(&self.stage.current))?;
         }
         Ok(engine.share(leg)?.swap_remove(0))
     }
@@ -114,7 +114,7 @@ impl Pass<'_> {
         let started = Instant::now();
         let (engine, weights) = (self.engine, self.weights);
         let depot = engine.depot();
-        let scouts = engine.own_scouts(&self.stage.current);
+        let sample = engine.own_sample(&self.stage.current);
         let cut = if let Body::Whole(table) = &self.stage.current.body { Some(engine.cut(table)?) } else { None };
         let layer = cut.as_ref().unwrap_or(&self.stage.current);
         let words = ROOM * layer.records() * layer.stride();
@@ -123,9 +123,9 @@ impl Pass<'_> {
             .addressed_by(next.invariants)
             .or_as_table((depot.crew.count() == 1).then_some(weights));
 
-        let mut carrier = Carrier::new(engine, weights, self.sieve, tasks, scouts, outbox);
+        let mut carrier = Carrier::new(engine, weights, self.sieve, tasks, sample, outbox);
         let is_sound = engine.each_part(layer, words, &mut |source, part| carrier.carry(source, part))?;
-        let Load { mut outbox, censuses, drawn, is_too_large } = carrier.unload();
+        let Load { mut outbox, summaries, drawn, is_too_large } = carrier.unload();
         outbox.is_sound = is_sound;
 
         let arrived = outbox.try_finish()?;
@@ -136,14 +136,15 @@ impl Pass<'_> {
             // Where every run dies, a plain step must find the place, for the message that names it.
             _ => return Ok(Tried::TooLarge),
         };
-        let censuses: Vec<Census> = censuses.into_iter().map(|own| own.in_all(engine)).collect::<Outcome<_>>()?;
-        let scouts = drawn.in_all(engine)?.scouts;
+        let summaries: Vec<LayerSummary> =
+            summaries.into_iter().map(|own| own.in_all(engine)).collect::<Outcome<_>>()?;
+        let sample = drawn.in_all(engine)?.sample;
         self.stage.current = arrived;
         self.stage.facts.taken = self.stage.facts.taken.saturating_add(tasks.len() as u128);
         let time_for_a_step = started.elapsed() / tasks.len() as u32;
-        self.outlook = Some(Outlook { steps: next.steps, scouts, lag: None, time_for_a_step });
+        self.outlook = Some(Outlook { steps: next.steps, sample, lag: None, time_for_a_step });
         engine.usage.add(Technique::Legs, (tasks.len() > 1).into());
-        censuses.iter().try_for_each(|census| census.report(engine))?;
-        Ok(Tried::Taken(censuses[0].states))
+        summaries.iter().try_for_each(|summary| summary.report(engine))?;
+        Ok(Tried::Taken(summaries[0].states))
     }
 }

@@ -5,7 +5,6 @@
 //! are gathered by operations that commute, so no answer depends on the order in which records arrive.
 
 mod carrier;
-mod census;
 mod checkpoint;
 mod folding;
 mod journey;
@@ -15,10 +14,11 @@ mod outbox;
 mod pass;
 mod post;
 mod pull;
+mod sampler;
 mod scan;
-mod scouts;
 mod search;
 mod stage;
+mod summary;
 mod tidy;
 
 pub use legs::Itinerary;

@@ -1,14 +1,14 @@
 //! Pushes a sweep forward. A layer that is one process's table takes its step as a [`Sweep`], and any other in parts.
 
 use super::super::{Engine, Sweep};
-use super::census::Census;
 use super::outbox::Outbox;
+use super::sampler::Outlook;
 use super::scan::Part;
-use super::scouts::Outlook;
 use super::stage::Stage;
+use super::summary::LayerSummary;
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Plan, Refusal, Task};
+use crate::contract::{Attempt, Refusal, Schedule, Task};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
@@ -44,8 +44,8 @@ impl<'p> Pass<'p> {
     }
 
     /// The steps that are still to be taken.
-    pub fn rest(&self) -> Vec<Plan> {
-        Plan::after(self.engine.plan(), self.stage.facts.taken)
+    pub fn rest(&self) -> Vec<Schedule> {
+        Schedule::after(self.engine.schedule(), self.stage.facts.taken)
     }
 
     pub fn is_over(&self) -> bool {
@@ -172,15 +172,15 @@ impl<'p> Pass<'p> {
         if layer.invariants.is_some() {
             *layer = engine.without_invariants(layer)?;
         }
-        let scouts = if self.keeps_layers { 0.0 } else { engine.own_scouts(layer) };
+        let sample = if self.keeps_layers { 0.0 } else { engine.own_sample(layer) };
         let expected = if let Body::Whole(table) = &layer.body { table.len() } else { 0 };
         let mut outbox = Outbox::shared(engine, layer.width, layer.limbs).folding(weights, expected);
         let mut kept = self.keeps_layers.then(|| Outbox::local(engine, layer.width, layer.limbs));
-        let mut census = Census::default();
+        let mut summary = LayerSummary::default();
         let mut push = |table: &mut Table, part: Part| {
             sieve.map(|sieve| sieve(table)).transpose()?;
-            census.add(table);
-            census.draw(table, scouts * part.size);
+            summary.add(table);
+            summary.draw(table, sample * part.size);
             kept.as_mut().map(|kept| kept.add(&table.slices(), part)).transpose()?;
             outbox.push(task, &table.slices(), weights, part)?;
             Ok(outbox.is_sound)
@@ -190,18 +190,18 @@ impl<'p> Pass<'p> {
             Body::Cut(_) => engine.open_each(layer, weights, layer.limbs, &mut push)?,
         };
         let Some(next) = outbox.try_finish()? else { return Ok(Tried::Overflow) };
-        let census = census.in_all(engine)?;
+        let summary = summary.in_all(engine)?;
         self.stage.current = next;
         self.stage.facts.taken = self.stage.facts.taken.saturating_add(1);
-        self.stage.behind.extend(kept.map(|kept| Layer { total: census.states as u64, ..kept.into_merged() }));
+        self.stage.behind.extend(kept.map(|kept| Layer { total: summary.states as u64, ..kept.into_merged() }));
         if !is_reported {
-            census.report(engine)?;
+            summary.report(engine)?;
         }
-        if !census.scouts.is_empty() {
+        if !summary.sample.is_empty() {
             let time_for_a_step = started.elapsed();
-            self.outlook = Some(Outlook { steps: 1, scouts: census.scouts, lag: Some(task), time_for_a_step });
+            self.outlook = Some(Outlook { steps: 1, sample: summary.sample, lag: Some(task), time_for_a_step });
         }
-        Ok(Tried::Taken(census.states))
+        Ok(Tried::Taken(summary.states))
     }
 
     /// Hands `take` this process's records of the current layer that meet the goal.
@@ -221,20 +221,20 @@ impl<'p> Pass<'p> {
 
     /// Tells the observer of the last layer, and gives its size.
     pub fn count_last(&mut self) -> Attempt<usize> {
-        let mut census = Census::default();
+        let mut summary = LayerSummary::default();
         self.engine.visit(&mut self.stage.current, self.weights, |table, _| {
-            census.add(table);
+            summary.add(table);
             Ok(())
         })?;
-        let census = census.in_all(self.engine)?;
-        census.report(self.engine).map(|()| census.states)
+        let summary = summary.in_all(self.engine)?;
+        summary.report(self.engine).map(|()| summary.states)
     }
 
-    fn look(&mut self, mut take: impl FnMut(&[u64], &[u64])) -> Attempt<Census> {
+    fn look(&mut self, mut take: impl FnMut(&[u64], &[u64])) -> Attempt<LayerSummary> {
         let engine = self.engine;
-        let mut census = Census::default();
+        let mut summary = LayerSummary::default();
         engine.visit(&mut self.stage.current, self.weights, |table, _| {
-            census.add(table);
+            summary.add(table);
             for (record, verdict) in table.records().zip(engine.verdicts(&table.slices())?) {
                 engine.watch.check()?;
                 if verdict.is_final() {
@@ -243,6 +243,6 @@ impl<'p> Pass<'p> {
             }
             Ok(())
         })?;
-        Ok(census)
+        Ok(summary)
     }
 }

@@ -6,10 +6,10 @@
 use super::super::Engine;
 use super::super::drive::Stretch;
 use super::super::scatter::{Route, Scatter};
-use super::census::Census;
 use super::outbox::Outbox;
 use super::scan::{Part, groups, records_in};
 use super::stage::Stage;
+use super::summary::LayerSummary;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Ending, Keys, Task, Verdict};
 use crate::engine::store::algebra::Weights;
@@ -82,7 +82,7 @@ impl Engine<'_> {
         let Stage { facts, current, behind, .. } = stage;
         let is_judged = self.space.ending != Ending::Nothing;
         let mut kept = Outbox::local(self, current.width, is_judged.into());
-        let mut census = Census::default();
+        let mut summary = LayerSummary::default();
         let mut stretches = Vec::new();
         let (mut ones, mut has_met_again, mut has_met_goal) = (0, false, false);
         self.visit(current, Weights::Presence, |table, part| {
@@ -95,14 +95,14 @@ impl Engine<'_> {
             self.usage.add(Technique::SkippedLayer, (own_ones != 0 && earlier.len() < behind.len()).into());
             has_met_again |= self.subtract(table, part.span, &earlier, &mut stretches)? > 0;
             ones |= own_ones;
-            census.add(table);
+            summary.add(table);
             if !is_judged {
                 return kept.add(&table.slices(), part);
             }
             has_met_goal |= self.keep_judged(table, part, &mut kept)?;
             Ok(())
         })?;
-        let census = census.in_all(self)?;
+        let summary = summary.in_all(self)?;
         for (ones_there, again, goal) in self.share((ones, has_met_again, has_met_goal))? {
             ones |= ones_there;
             facts.has_met_again |= again;
@@ -110,13 +110,13 @@ impl Engine<'_> {
         }
         *current = Layer::empty(current.width, 0);
         let is_last = if until == Until::Goal { facts.has_met_goal } else { until == Until::Distance(behind.len()) };
-        facts.is_at_end = census.states == 0 || is_last;
-        if census.states > 0 {
-            behind.push(Layer { total: census.states as u64, ..kept.into_merged() });
+        facts.is_at_end = summary.states == 0 || is_last;
+        if summary.states > 0 {
+            behind.push(Layer { total: summary.states as u64, ..kept.into_merged() });
             facts.taken += 1;
             facts.ones.push(ones);
-            facts.sizes.push(census.states);
-            census.report(self)?;
+            facts.sizes.push(summary.states);
+            summary.report(self)?;
         }
         Ok(())
     }

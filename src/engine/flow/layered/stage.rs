@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 /// It changes only straight after an exchange, with nothing that can fail in between. So whenever the work is stopped,
 /// every process has the same stage, and can go on from it.
 pub struct Stage {
-    pub facts: Facts,
+    pub facts: StageFacts,
     pub current: Layer,
     /// The layers that the way forward has kept, from the start on.
     pub behind: Vec<Layer>,
@@ -21,7 +21,7 @@ pub struct Stage {
 /// What every process knows. An algorithm leaves what it doesn't need as it is.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Facts {
+pub struct StageFacts {
     /// The steps taken forward, or in a graph the distances found.
     pub taken: u128,
     /// Whether there is no more to find going forward.
@@ -47,7 +47,7 @@ pub struct Facts {
 
 impl Stage {
     pub fn at(current: Layer) -> Stage {
-        Stage { facts: Facts::default(), current, behind: Vec::new(), ahead: Vec::new(), reported: None }
+        Stage { facts: StageFacts::default(), current, behind: Vec::new(), ahead: Vec::new(), reported: None }
     }
 
     /// The current layer, those behind, and those ahead.

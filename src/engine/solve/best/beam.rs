@@ -8,7 +8,7 @@ use super::dominance::{Ties, preferred_sum, thin};
 use super::incumbent::{Incumbent, NO_BOUND, NO_RUN};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Edges, FINE_UNITS, Keys, Path, Plan, Refusal, Task};
+use crate::contract::{Attempt, Edges, FINE_UNITS, Keys, Path, Refusal, Schedule, Task};
 use crate::engine::flow::{Engine, Sweep};
 use crate::engine::store::algebra::Cheapest;
 use crate::engine::store::table::{Table, hash};
@@ -52,7 +52,7 @@ struct Promise {
 impl<'a> Beam<'a> {
     pub fn new(engine: &'a Engine, incumbent: &'a Incumbent, width: usize) -> Outcome<Beam<'a>> {
         let aim = incumbent.aim;
-        let least_cost = match engine.space.plan {
+        let least_cost = match engine.space.schedule {
             _ if !engine.space.wants.scores => Some(1),
             None => aim.is_monotone.then_some(0),
             Some(_) if aim.is_estimated => None,
@@ -74,7 +74,7 @@ impl<'a> Beam<'a> {
     /// Tells the incumbent what it finds. It stops early after `most_states`, and gives how many it has kept.
     pub fn pass(mut self, most_states: usize) -> Attempt<usize> {
         let engine = self.engine;
-        let length = engine.space.plan.map(Plan::length);
+        let length = engine.space.schedule.map(Schedule::length);
         let cheapest = Cheapest(self.incumbent.aim.sense.sign());
         let mut sweep = Sweep::begin(engine, &[0])?;
         let mut layers = Vec::new();
@@ -126,7 +126,7 @@ impl<'a> Beam<'a> {
             self.ceiling = cost.into();
             self.finish = Some(Finish { length, record: record.to_vec() });
         }
-        if self.engine.space.plan.is_none() {
+        if self.engine.space.schedule.is_none() {
             layer.retain(&is_open);
         }
         Ok(())

@@ -68,7 +68,7 @@ pub struct Rivals<'a> {
     fronts: HashMap<Group, Front, ahash::RandomState>,
 }
 
-pub enum Standing {
+pub enum Domination {
     Unbeaten,
     Beaten,
     /// Dropped for this node, which has the same cost.
@@ -81,9 +81,9 @@ impl<'a> Rivals<'a> {
     }
 
     /// Compares a state with those before it, and if it is unbeaten records it.
-    pub fn admit(&mut self, node: u32, key: &[u64], cost: i64) -> Outcome<Standing> {
+    pub fn admit(&mut self, node: u32, key: &[u64], cost: i64) -> Outcome<Domination> {
         let preferences = &self.engine.space.preferences;
-        let Some((group, mut point)) = split(preferences, key) else { return Ok(Standing::Unbeaten) };
+        let Some((group, mut point)) = split(preferences, key) else { return Ok(Domination::Unbeaten) };
         if self.fronts.len() == self.fronts.capacity() {
             self.engine.watch.charge(2 * self.fronts.allocation_size())?;
         }
@@ -92,17 +92,17 @@ impl<'a> Rivals<'a> {
         let front = self.fronts.entry(group).or_default();
         let Some(rival) = front.find(geometry, &point) else {
             front.insert(geometry, &point, node);
-            return Ok(Standing::Unbeaten);
+            return Ok(Domination::Unbeaten);
         };
         let has_cheaper_rival = cost.checked_sub(1).is_some_and(|less| {
             point[preferences.len()] = less;
             front.find(geometry, &point).is_some()
         });
         if !has_cheaper_rival && self.ties == Ties::Kept {
-            return Ok(Standing::Unbeaten);
+            return Ok(Domination::Unbeaten);
         }
         self.engine.usage.note(Technique::Dominance);
-        Ok(if has_cheaper_rival { Standing::Beaten } else { Standing::Matched(rival) })
+        Ok(if has_cheaper_rival { Domination::Beaten } else { Domination::Matched(rival) })
     }
 }
 

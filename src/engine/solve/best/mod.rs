@@ -24,7 +24,7 @@ pub use aim::{Aim, Optimum, Wanted};
 pub use ranked::Ranked;
 pub use scrutiny::{Mismatch, Scrutiny};
 
-use super::dive::{Ceiling, Dive};
+use super::depth_first::{Ceiling, DepthFirstSearch};
 use crate::contract::{Attempt, Halt, Method, Refusal};
 use crate::engine::flow::Engine;
 use beam::Beam;
@@ -36,7 +36,7 @@ const GUIDED_SHARE: usize = 16;
 const UNGUIDED_SHARE: usize = 256;
 
 /// They keep no more than this in all, as they hold every layer.
-const MOST_SCOUTED_STATES: usize = 1 << 21;
+const MOST_SIDE_BEAM_STATES: usize = 1 << 21;
 
 /// What one beam has found.
 pub struct Glimpse {
@@ -56,27 +56,27 @@ impl Engine<'_> {
         }
         let incumbent = Incumbent::new(self, aim);
         let ceiling = known.filter(|_| wanted > Wanted::Existence).map(|cost| Ceiling { sense: aim.sense, cost });
-        let may_dive = self.may_use(Method::DepthFirst) && (wanted == Wanted::Existence || ceiling.is_some());
-        let mut dive = may_dive.then(|| Dive::new(ceiling));
-        let mut scouts = self.may_use(Method::SideBeam).then(|| Widening::new(self));
+        let may_go_depth_first = self.may_use(Method::DepthFirst) && (wanted == Wanted::Existence || ceiling.is_some());
+        let mut depth_first = may_go_depth_first.then(|| DepthFirstSearch::new(ceiling));
+        let mut side_beam = self.may_use(Method::SideBeam).then(|| Widening::new(self));
         let mut rival = |engine: &Engine, listed: usize| -> Attempt<Option<Optimum>> {
-            if let Some(dive) = &mut dive
-                && let Some(run) = dive.resume(engine, Dive::allowance(listed))?
+            if let Some(depth_first) = &mut depth_first
+                && let Some(run) = depth_first.resume(engine, DepthFirstSearch::allowance(listed))?
             {
                 self.observer.won_by(Method::DepthFirst);
                 // No cost is known where only existence is wanted, and there it means nothing.
                 return Ok(Some(Optimum { extent: wanted, run: Some(run), ..Optimum::of_cost(known.unwrap_or(0)) }));
             }
-            let Some(scouts) = &mut scouts else { return Ok(None) };
+            let Some(side_beam) = &mut side_beam else { return Ok(None) };
             let share = listed / if aim.is_estimated { GUIDED_SHARE } else { UNGUIDED_SHARE };
-            scouts.resume(engine, &incumbent, share.clamp(16, MOST_SCOUTED_STATES))?;
+            side_beam.resume(engine, &incumbent, share.clamp(16, MOST_SIDE_BEAM_STATES))?;
             let is_enough = wanted == Wanted::Existence || (wanted == Wanted::Cost && incumbent.is_proved());
             Ok(incumbent.as_optimum(wanted).filter(|_| is_enough).inspect(|_| self.observer.won_by(Method::SideBeam)))
         };
         // An estimate is checked along a run.
         let proved = wanted.max(if aim.is_estimated { Wanted::AnyRun } else { Wanted::Cost });
         let listing = |engine: &Engine| engine.prove_optimum(&incumbent, proved, known);
-        let found = self.race(listing, |engine, listed| Ok(rival(engine, listed)?.map(Some)))?;
+        let found = self.portfolio(listing, |engine, listed| Ok(rival(engine, listed)?.map(Some)))?;
         let Some(mut optimum) = found else { return Ok(None) };
         if self.is_merging() && optimum.extent >= Wanted::AnyRun {
             let run = optimum.run.map(|run| self.real_path(&run)).transpose()?;
@@ -89,7 +89,7 @@ impl Engine<'_> {
     /// Of a sweep, or of a graph without scores or players. It uses no estimate, and any run that it gives is the first.
     fn optimum_in_layers(&self, aim: Aim, wanted: Wanted) -> Attempt<Option<Optimum>> {
         let wanted = if wanted <= Wanted::Cost { Wanted::Cost } else { Wanted::Ties };
-        if self.space.plan.is_some() {
+        if self.space.schedule.is_some() {
             sweep::optimum(self, aim, wanted, None)
         } else {
             shortest::optimum(self, wanted)
@@ -102,7 +102,7 @@ impl Engine<'_> {
             Widening::new(self).finish(self, incumbent)?;
             return Ok(incumbent.as_optimum(Wanted::AnyRun));
         }
-        if self.space.plan.is_some() {
+        if self.space.schedule.is_some() {
             return sweep::optimum(self, aim, wanted, known);
         }
         if [Method::AStar, Method::Dijkstra, Method::BreadthFirst].into_iter().any(|method| self.may_use(method)) {

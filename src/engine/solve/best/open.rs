@@ -29,7 +29,7 @@ impl Open {
         self.nodes.iter().flat_map(|(&(bound, _), nodes)| nodes.iter().map(move |&node| (bound, node as usize)))
     }
 
-    /// Few enough that a dive to a goal costs little beside the work before it, and enough to be worth a call.
+    /// Few enough that a depth-first search to a goal costs little beside the work before it, and enough to be worth a call.
     pub fn share_of_ties(&self, bound: i128) -> usize {
         let before = if self.bound == Some(bound) { self.before_current } else { self.taken };
         (before / 64).max(self.taken.isqrt()).max(1)

@@ -11,7 +11,7 @@
 use super::aim::{Optimum, UNREACHED, Wanted};
 use super::audit::Audit;
 use super::deepening::{Deepening, Iteration, Level};
-use super::dominance::{Rivals, Standing, Ties};
+use super::dominance::{Domination, Rivals, Ties};
 use super::improving::leave_improving_cycles;
 use super::incumbent::{Incumbent, NO_RUN};
 use super::labels::{Keeping, Labels, Parent, Status};
@@ -200,12 +200,12 @@ impl<'a> Search<'a> {
         let mut admitted = Vec::with_capacity(nodes.len());
         for node in nodes {
             labels.engine.watch.check()?;
-            let standing =
+            let domination =
                 self.rivals.admit(node, labels.frontier.keys.of(node as usize), labels.costs[node as usize])?;
-            match (standing, &mut self.audit) {
-                (Standing::Unbeaten, _) => admitted.push(node),
-                (Standing::Matched(rival), Some(audit)) => audit.note(node, rival),
-                (Standing::Matched(_) | Standing::Beaten, _) => {}
+            match (domination, &mut self.audit) {
+                (Domination::Unbeaten, _) => admitted.push(node),
+                (Domination::Matched(rival), Some(audit)) => audit.note(node, rival),
+                (Domination::Matched(_) | Domination::Beaten, _) => {}
             }
         }
         Ok(admitted)

@@ -56,7 +56,7 @@ pub fn walk_back(engine: &Engine, aim: Aim, cost: i64, mut layers: Vec<Table>, w
         engine.watch.check()?;
         tight.add(record[..last.width].into(), cost, UBig::ONE);
     }
-    let tasks: Vec<Task> = steps(engine.plan()).collect();
+    let tasks: Vec<Task> = steps(engine.schedule()).collect();
     let mut first_steps: Vec<Vec<Step>> = Vec::new();
     let goals = tight.costs.len();
     let mut levels = Vec::new();

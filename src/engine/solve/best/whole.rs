@@ -50,7 +50,7 @@ fn of_stored(engine: &Engine, aim: Aim, wanted: Wanted, mut graph: Graph) -> Att
 
 pub fn costs_to_goal(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> {
     let has_negative_cost = graph.links.scores.iter().any(|&score| score.signum() * aim.sense.sign() < 0);
-    if has_negative_cost || engine.space.plan.is_some() {
+    if has_negative_cost || engine.space.schedule.is_some() {
         remaining_costs(engine, aim, graph)
     } else {
         nearest_first(engine, aim, graph)

@@ -36,7 +36,7 @@ impl Widening {
             let before = incumbent.cost();
             self.latest = Beam::new(engine, incumbent, self.width)?.pass(2 * allowance)?.max(1);
             self.spent += self.latest;
-            engine.usage.add(Technique::Scouting, (incumbent.cost() < before).into());
+            engine.usage.add(Technique::SideBeam, (incumbent.cost() < before).into());
             if self.latest <= 2 * allowance {
                 self.width = self.width.saturating_mul(4);
             }

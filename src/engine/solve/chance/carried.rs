@@ -4,7 +4,7 @@
 //! multiplies it by a common multiple of the denominators of its edges, which is found by trying.
 
 use super::number::Number;
-use super::rough::Rough;
+use super::tracked::TrackedFloat;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Chance, Edges, Keys, Task, steps};
 use crate::engine::flow::{Engine, Sweep};
@@ -100,8 +100,8 @@ impl Algebra for Floats {
         fraction(edges, edge).map_or_else(
             |arrival| arrival,
             |(numerator, denominator)| {
-                let chance = Rough::fraction(numerator as i64, denominator as i64);
-                to.copy_from_slice(&(Rough::from_words(from) * chance).to_words());
+                let chance = TrackedFloat::fraction(numerator as i64, denominator as i64);
+                to.copy_from_slice(&(TrackedFloat::from_words(from) * chance).to_words());
                 Arrival::Whole
             },
         )
@@ -109,7 +109,7 @@ impl Algebra for Floats {
 
     #[inline(always)]
     fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
-        into.copy_from_slice(&(Rough::from_words(into) + Rough::from_words(other)).to_words());
+        into.copy_from_slice(&(TrackedFloat::from_words(into) + TrackedFloat::from_words(other)).to_words());
         false
     }
 }
@@ -120,7 +120,7 @@ impl Engine<'_> {
     pub fn exact_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, RBig)>>> {
         let mut sweep = Sweep::begin(self, &[1])?;
         let mut denominator = UBig::ONE;
-        for task in steps(self.plan()) {
+        for task in steps(self.schedule()) {
             if sweep.layer.len() == 0 {
                 break;
             }
@@ -146,9 +146,9 @@ impl Engine<'_> {
         Ok(Some(sums.map(|(label, sum)| (label, RBig::from_parts(sum.into(), denominator.clone()))).collect()))
     }
 
-    pub fn rough_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, Rough)>>> {
-        let mut sweep = Sweep::begin(self, &Rough::whole(1).to_words())?;
-        for task in steps(self.plan()) {
+    pub fn rough_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, TrackedFloat)>>> {
+        let mut sweep = Sweep::begin(self, &TrackedFloat::whole(1).to_words())?;
+        for task in steps(self.schedule()) {
             if sweep.layer.len() == 0 {
                 break;
             }
@@ -157,7 +157,7 @@ impl Engine<'_> {
             }
             sweep.report(self)?;
         }
-        Ok(Some(self.sums_by(sweep, label, Rough::from_words)?.into_iter().collect()))
+        Ok(Some(self.sums_by(sweep, label, TrackedFloat::from_words)?.into_iter().collect()))
     }
 
     /// That of one state, which mostly does for all.

@@ -9,8 +9,8 @@ use super::number::Number;
 use super::odds::Odds;
 use super::part::{Part, Policy};
 use super::rolls::Action;
-use super::rough::Rough;
 use super::sure::sure_policy;
+use super::tracked::TrackedFloat;
 use super::worth::Objective;
 use crate::base::diagnostic::{Fault, internal};
 use crate::base::watch::Watch;
@@ -213,7 +213,10 @@ impl<N: Number> Iteration<'_, N> {
                     None => self.odds.values[dice.target(edge)].as_ref().map_or(0.0, N::approximately),
                 };
                 let guess = |action: &Action| {
-                    action.clone().map(|edge| dice.chance::<Rough>(edge).approximately() * onward(edge)).sum::<f64>()
+                    action
+                        .clone()
+                        .map(|edge| dice.chance::<TrackedFloat>(edge).approximately() * onward(edge))
+                        .sum::<f64>()
                 };
                 let sign = dice.graph.chooser(node).sign() as f64;
                 let guessed = dice.actions(node).map(|action| (guess(&action), action));

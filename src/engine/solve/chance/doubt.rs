@@ -10,7 +10,7 @@ use super::linear::Eliminated;
 use super::number::Number;
 use super::part::Policy;
 use super::rolls::Action;
-use super::rough::Rough;
+use super::tracked::TrackedFloat;
 use super::worth::Objective;
 
 /// The part of a value's size that hidden gains may come to. An action that loses more is no rival.
@@ -18,23 +18,23 @@ const NEAR: f64 = 1e-9;
 
 struct Rival {
     action: Action,
-    credit: Rough,
+    credit: TrackedFloat,
 }
 
-impl Iteration<'_, Rough> {
+impl Iteration<'_, TrackedFloat> {
     pub fn allow_for_rivals(&mut self, policy: &Policy) -> Result<(), Trouble> {
         let part = self.part;
         let rivals: Vec<Vec<Rival>> =
             (0..part.len()).map(|place| self.rivals(part.node(place), &policy[place])).collect();
         let mut trial = policy.clone();
-        let mut credits = vec![Rough::default(); part.len()];
+        let mut credits = vec![TrackedFloat::default(); part.len()];
         let mut gains = credits.clone();
         let mut tried = Tried::default();
         while self.gather_more(&rivals, &gains, &mut trial, &mut credits) {
-            tried.add::<Rough>(&trial)?;
+            tried.add::<TrackedFloat>(&trial)?;
             let chain = Eliminated::new(part.rows(&trial), self.watch)?.map_err(|_| Trouble::Rounding)?;
             gains = chain.values(credits.clone(), self.watch)?;
-            let is_large = |(&node, &gain): (&u32, &Rough)| {
+            let is_large = |(&node, &gain): (&u32, &TrackedFloat)| {
                 self.odds.values[node as usize].is_some_and(|value| (gain + -value.part_of_size(NEAR)).is_positive())
             };
             if part.nodes.iter().zip(&gains).any(is_large) {
@@ -49,8 +49,14 @@ impl Iteration<'_, Rough> {
     }
 
     /// Switches the trial to the rivals that gather more, and tells whether any do.
-    fn gather_more(&self, rivals: &[Vec<Rival>], gains: &[Rough], trial: &mut Policy, credits: &mut [Rough]) -> bool {
-        let gathered = |action: &Action, credit: Rough| {
+    fn gather_more(
+        &self,
+        rivals: &[Vec<Rival>],
+        gains: &[TrackedFloat],
+        trial: &mut Policy,
+        credits: &mut [TrackedFloat],
+    ) -> bool {
+        let gathered = |action: &Action, credit: TrackedFloat| {
             let mut sum = credit;
             for edge in action.clone() {
                 if let Some(target) = self.part.inner(edge) {
@@ -90,7 +96,7 @@ impl Iteration<'_, Rough> {
             }
         }
         if !rivals.is_empty() {
-            rivals.push(Rival { action: taken.clone(), credit: Rough::default() });
+            rivals.push(Rival { action: taken.clone(), credit: TrackedFloat::default() });
         }
         rivals
     }

@@ -13,15 +13,15 @@ mod odds;
 mod part;
 mod policy;
 mod rolls;
-mod rough;
 mod solving;
 mod start;
 mod sure;
+mod tracked;
 mod worth;
 
 pub use dice::{Dice, LinearSolver};
 pub use number::Number;
 pub use odds::Odds;
 pub use rolls::Choices;
-pub use rough::Rough;
-pub use worth::{Objective, Wager};
+pub use tracked::TrackedFloat;
+pub use worth::{Criterion, Objective};

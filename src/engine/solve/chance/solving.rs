@@ -6,9 +6,9 @@ use super::number::Number;
 use super::odds::Odds;
 use super::part::Places;
 use super::rolls::Choices;
-use super::rough::Rough;
 use super::sure::surely_played;
-use super::worth::{Objective, Wager, Worth};
+use super::tracked::TrackedFloat;
+use super::worth::{Criterion, Objective, Worth};
 use crate::base::diagnostic::internal;
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Refusal};
@@ -29,15 +29,15 @@ impl Odds<RBig> {
     }
 }
 
-impl Odds<Rough> {
+impl Odds<TrackedFloat> {
     /// Gives `None` if floats can't tell the best way to play. Otherwise each value knows its error.
     pub fn roughly(
         dice: &Rc<Dice>,
         objective: Objective,
         method: LinearSolver,
         means: Means,
-    ) -> Attempt<Option<Odds<Rough>>> {
-        let solve_part = |iteration: &mut Iteration<Rough>| {
+    ) -> Attempt<Option<Odds<TrackedFloat>>> {
+        let solve_part = |iteration: &mut Iteration<TrackedFloat>| {
             if iteration.odds.iterate_values(iteration.part, means)? {
                 return Ok(());
             }
@@ -72,13 +72,13 @@ fn solve<N: Number>(
     watch.charge(graph.len() * size_of::<Option<N>>())?;
     let mut odds = Odds { dice: dice.clone(), objective, method, values: vec![None; graph.len()] };
     // Making the dice has judged stuck positions, and refused any choice that is not allowed.
-    let wager = Wager {
+    let criterion = Criterion {
         objective,
         choices: Choices::Allowed,
         is_hostile: false,
         stuck: graph.is_game.then_some(Stuck::IsAnError),
     };
-    let rule = Worth { wager, long_chances: &dice.long_chances, number: PhantomData };
+    let rule = Worth { criterion, long_chances: &dice.long_chances, number: PhantomData };
     let mut places = Places::new();
     let mut nodes: Vec<u32> = Vec::new();
     for component in dice.components.iter() {

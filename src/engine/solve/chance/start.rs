@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::number::Number;
-use super::worth::{Wager, Worth};
+use super::worth::{Criterion, Worth};
 use crate::contract::Attempt;
 use crate::engine::flow::{Engine, Explored, Snag, Survey};
 use crate::engine::store::NodeKeys;
@@ -10,16 +10,19 @@ use std::marker::PhantomData;
 
 impl Engine<'_> {
     /// A score has no value if no way to play is sure of the goal.
-    pub fn worth_of_start<N: Number>(&self, survey: &Survey, wager: Wager) -> Attempt<Result<Option<N>, Snag>> {
-        self.pull_to_start(survey, &Worth { wager, long_chances: &self.expander.long_chances(), number: PhantomData })
+    pub fn worth_of_start<N: Number>(&self, survey: &Survey, criterion: Criterion) -> Attempt<Result<Option<N>, Snag>> {
+        self.pull_to_start(
+            survey,
+            &Worth { criterion, long_chances: &self.expander.long_chances(), number: PhantomData },
+        )
     }
 
     /// Refuses a stored graph that doesn't suit the question.
-    pub fn dice_for(&self, Explored { mut graph, keys }: Explored, wager: Wager) -> Attempt<(Dice, NodeKeys)> {
-        graph.verdicts.iter_mut().for_each(|verdict| *verdict = wager.verdict(*verdict));
-        let dice = match wager.stuck {
+    pub fn dice_for(&self, Explored { mut graph, keys }: Explored, criterion: Criterion) -> Attempt<(Dice, NodeKeys)> {
+        graph.verdicts.iter_mut().for_each(|verdict| *verdict = criterion.verdict(*verdict));
+        let dice = match criterion.stuck {
             Some(stuck) => self.game_dice(graph, stuck)?,
-            None => self.dice(graph, wager.choices)?,
+            None => self.dice(graph, criterion.choices)?,
         };
         Ok((dice, keys))
     }

@@ -8,7 +8,7 @@ use super::dice::Dice;
 use super::number::Number;
 use super::part::{Part, Places, Policy};
 use super::rolls::Action;
-use super::rough::Rough;
+use super::tracked::TrackedFloat;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::engine::store::Reversed;
@@ -86,12 +86,14 @@ impl Witnesses<'_> {
     /// The one most likely to get nearer, as a policy that dawdles is a poor start for improving on.
     fn best_witness(&self, place: usize) -> Option<Witness> {
         let is_nearer = |edge: &usize| self.part.inner(*edge).is_none_or(|target| self.witnesses[target].is_some());
-        let mut best: Option<(Witness, Rough)> = None;
+        let mut best: Option<(Witness, TrackedFloat)> = None;
         for candidate in self.starts[place]..self.starts[place + 1] {
             let Candidate { action, is_safe: true, .. } = &self.candidates[candidate] else { continue };
             let Some(first) = action.clone().find(is_nearer) else { continue };
-            let chance =
-                action.clone().filter(is_nearer).fold(Rough::default(), |sum, edge| sum + self.part.dice.chance(edge));
+            let chance = action
+                .clone()
+                .filter(is_nearer)
+                .fold(TrackedFloat::default(), |sum, edge| sum + self.part.dice.chance(edge));
             if best.is_none_or(|(_, most)| chance.exceeds(&most)) {
                 best = Some((Witness { candidate, through: self.part.inner(first) }, chance));
             }

@@ -38,7 +38,7 @@ impl Objective {
 
 /// What is asked of a model with dice.
 #[derive(Clone, Copy)]
-pub struct Wager {
+pub struct Criterion {
     pub objective: Objective,
     pub choices: Choices,
     /// Whether the choices are made to miss the goal, as by a second player.
@@ -47,7 +47,7 @@ pub struct Wager {
     pub stuck: Option<Stuck>,
 }
 
-impl Wager {
+impl Criterion {
     #[inline]
     pub(super) fn verdict(self, judged: Verdict) -> Verdict {
         if self.is_hostile && !judged.is_final() { Verdict::ToMove(Player::Second) } else { judged }
@@ -55,7 +55,7 @@ impl Wager {
 }
 
 pub struct Worth<'a, N> {
-    pub wager: Wager,
+    pub criterion: Criterion,
     pub long_chances: &'a [RBig],
     pub number: PhantomData<N>,
 }
@@ -76,8 +76,8 @@ impl<N: Number> Rule for Worth<'_, N> {
 
     #[inline]
     fn value(&self, mut fan: Fan, values: &[Option<N>]) -> Option<Option<N>> {
-        let Wager { objective, choices, stuck, .. } = self.wager;
-        fan.verdict = self.wager.verdict(fan.verdict);
+        let Criterion { objective, choices, stuck, .. } = self.criterion;
+        fan.verdict = self.criterion.verdict(fan.verdict);
         if objective == Objective::Success && fan.targets.is_empty() {
             let verdict = stuck.map_or(Some(fan.verdict), |stuck| stuck.verdict(fan))?;
             return Some(Some(N::whole((verdict == Verdict::GOAL).into())));
@@ -103,8 +103,8 @@ impl<N: Number> Rule for Worth<'_, N> {
 impl<N: Number> Worth<'_, N> {
     #[inline]
     fn prospect(&self, fan: Fan, rolls: Rolls, action: Action, values: &[Option<N>]) -> Prospect<N> {
-        let objective = self.wager.objective;
-        let is_game = self.wager.stuck.is_some();
+        let objective = self.criterion.objective;
+        let is_game = self.criterion.stuck.is_some();
         let is_scored = objective != Objective::Success;
         if (is_game || is_scored) && !rolls.is_complete(&action) {
             return if is_game { Prospect::Amiss } else { Prospect::Unsure };

@@ -4,8 +4,8 @@
 //! Every bound rests on a finite tree of play, so it is true in a game with cycles too. But if play comes back to a
 //! position on the trail, no such tree may exist, and the search gives up.
 
-use super::memory::{Bounds, FAR, Memory};
 use super::rules::Stuck;
+use super::transpositions::{Bounds, FAR, TranspositionTable};
 use crate::contract::{Attempt, Edges, Halt, Keys, Player, Task, Verdict};
 use crate::engine::flow::{Engine, Prover, Quotient};
 use crate::engine::store::instructions::by_width;
@@ -22,13 +22,13 @@ const REPORTED_POSITIONS: usize = 1 << 16;
 
 /// What the searches of one game have learnt.
 #[derive(Default)]
-pub struct Experience {
-    memory: Memory,
+pub struct SearchTables {
+    transpositions: TranspositionTable,
     history: Vec<i64>,
     searched: usize,
 }
 
-impl Experience {
+impl SearchTables {
     pub fn is_empty(&self) -> bool {
         self.searched == 0
     }
@@ -80,7 +80,7 @@ pub struct AlphaBeta<'a> {
     engine: &'a Engine<'a>,
     quotient: Option<&'a Quotient<'a>>,
     stuck: Stuck,
-    experience: &'a mut Experience,
+    tables: &'a mut SearchTables,
     frames: Vec<Frame>,
     candidates: Vec<Candidate>,
     words: Vec<u64>,
@@ -98,14 +98,14 @@ impl<'a> AlphaBeta<'a> {
         engine: &'a Engine,
         quotient: Option<&'a Quotient<'a>>,
         stuck: Stuck,
-        experience: &'a mut Experience,
+        tables: &'a mut SearchTables,
     ) -> Self {
-        experience.history.resize(HISTORY_SIZE, 0);
+        tables.history.resize(HISTORY_SIZE, 0);
         AlphaBeta {
             engine,
             quotient,
             stuck,
-            experience,
+            tables,
             frames: Vec::new(),
             candidates: Vec::new(),
             words: Vec::new(),
@@ -119,7 +119,7 @@ impl<'a> AlphaBeta<'a> {
 
     /// A bound on the value for the mover, whose sign this is: a lower one if it meets the need, else an upper one.
     pub fn test(&mut self, key: &[u64], sign: i64, need: i64) -> Result<i64, Stop> {
-        self.experience.memory.make_room(self.engine)?;
+        self.tables.transpositions.make_room(self.engine)?;
         self.words = [key, key].concat();
         if let Some(quotient) = self.quotient {
             let (root, kept) = self.words.split_at_mut(key.len());
@@ -170,10 +170,10 @@ impl<'a> AlphaBeta<'a> {
     /// Settles a position by its moves alone, or else puts it on the trail.
     #[inline(always)]
     fn enter<const WIDTH: usize>(&mut self, key: usize, sign: i64, need: i64) -> Result<Option<i64>, Stop> {
-        let AlphaBeta { engine, experience, words, edges, verdicts, kept, candidates, prover, .. } = self;
+        let AlphaBeta { engine, tables, words, edges, verdicts, kept, candidates, prover, .. } = self;
         let width = if WIDTH == 0 { engine.space.width() } else { WIDTH };
         let is_scored = engine.space.wants.scores;
-        let known = experience.memory.bounds(&words[key + width..][..width]);
+        let known = tables.transpositions.bounds(&words[key + width..][..width]);
         if known.least >= need || known.most < need {
             return Ok(Some(if known.least >= need { known.least } else { known.most }));
         }
@@ -205,7 +205,7 @@ impl<'a> AlphaBeta<'a> {
             return Ok(Some(1));
         }
 
-        experience.memory.touch(kept, width);
+        tables.transpositions.touch(kept, width);
         let first = candidates.len();
         let first_word = words.len();
         let mut best = -FAR;
@@ -222,7 +222,7 @@ impl<'a> AlphaBeta<'a> {
                     continue;
                 }
             };
-            let Bounds { least, most } = experience.memory.bounds(remembered);
+            let Bounds { least, most } = tables.transpositions.bounds(remembered);
             let (least, most) = if next_sign == sign { (least, most) } else { (-most, -least) };
             if gain + least >= need || gain + most < need {
                 best = best.max(gain + if gain + least >= need { least } else { most });
@@ -230,7 +230,7 @@ impl<'a> AlphaBeta<'a> {
             }
             let change = target.iter().zip(&words[key..]).fold(sign as u64, |sum, (a, b)| hash(&[sum ^ a ^ b], 0));
             let slot = change as usize % HISTORY_SIZE;
-            let rank = (gain, experience.history[slot]);
+            let rank = (gain, tables.history[slot]);
             candidates.push(Candidate { key: words.len(), gain, sign: next_sign, slot, rank, was_searched: false });
             words.extend_from_slice(target);
             words.extend_from_slice(remembered);
@@ -241,7 +241,7 @@ impl<'a> AlphaBeta<'a> {
             return Ok(Some(best));
         }
         candidates[first..].sort_by_key(|candidate| std::cmp::Reverse(candidate.rank));
-        let searched_before = experience.searched;
+        let searched_before = tables.searched;
         self.push(
             width,
             Frame { key, sign, need, best, first, current: first, first_word, searched_before, earlier: 0 },
@@ -259,8 +259,8 @@ impl<'a> AlphaBeta<'a> {
         if self.frames.len() > DEEPEST || alike.any(|earlier| key_of(earlier) == key_of(&frame)) {
             return Err(Stop::Unsuited);
         }
-        self.experience.searched += 1;
-        if self.experience.searched.is_multiple_of(REPORTED_POSITIONS) {
+        self.tables.searched += 1;
+        if self.tables.searched.is_multiple_of(REPORTED_POSITIONS) {
             self.take_stock(Keys { words: &self.words, stride: width })?;
         }
         if let Some(source) = self.frames.last() {
@@ -273,9 +273,9 @@ impl<'a> AlphaBeta<'a> {
 
     #[cold]
     fn take_stock(&self, sample: Keys) -> Result<(), Stop> {
-        let Experience { memory, searched, .. } = &*self.experience;
+        let SearchTables { transpositions, searched, .. } = &*self.tables;
         self.engine.observer.layer(REPORTED_POSITIONS, sample)?;
-        let is_repeating = !memory.is_full_size && *searched > MOST_VISITS * (memory.len + DEEPEST);
+        let is_repeating = !transpositions.is_full_size && *searched > MOST_VISITS * (transpositions.len + DEEPEST);
         if is_repeating { Err(Stop::Unsuited) } else { Ok(()) }
     }
 
@@ -284,7 +284,7 @@ impl<'a> AlphaBeta<'a> {
     fn leave<const WIDTH: usize>(&mut self) -> Attempt<i64> {
         let width = if WIDTH == 0 { self.engine.space.width() } else { WIDTH };
         let frame = self.frames.pop().expect("internal error: a search has no position");
-        let Experience { memory, history, searched } = &mut *self.experience;
+        let SearchTables { transpositions, history, searched } = &mut *self.tables;
         let key = &self.words[frame.key + width..][..width];
         self.trail[hash(key, 0) as usize % TRAIL_SLOTS] = frame.earlier;
         let mut bounds = Bounds { most: frame.best, ..Bounds::NONE };
@@ -297,8 +297,8 @@ impl<'a> AlphaBeta<'a> {
         }
         // A bound that is nearer to the need is true too, and fits the table.
         bounds = Bounds { least: bounds.least.min(FAR / 2), most: bounds.most.max(-FAR / 2) };
-        memory.narrow(key, bounds, *searched - frame.searched_before);
-        memory.make_room(self.engine)?;
+        transpositions.narrow(key, bounds, *searched - frame.searched_before);
+        transpositions.make_room(self.engine)?;
         self.candidates.truncate(frame.first);
         self.words.truncate(frame.first_word);
         Ok(frame.best.clamp(-FAR / 2, FAR / 2))

@@ -1,14 +1,14 @@
 //! Games without chance.
 
 mod alpha_beta;
-mod memory;
 mod opening;
 mod rules;
 mod solved;
 mod stored;
 mod tiers;
+mod transpositions;
 
-pub use alpha_beta::Experience;
+pub use alpha_beta::SearchTables;
 pub use opening::{Decided, Opening, Sought};
 pub use rules::Stuck;
 pub use solved::Solved;

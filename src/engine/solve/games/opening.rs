@@ -1,6 +1,6 @@
 //! How things stand in one position. A large game is searched for that, and a small one is listed whole.
 
-use super::alpha_beta::{AlphaBeta, Experience, Stop};
+use super::alpha_beta::{AlphaBeta, SearchTables, Stop};
 use super::rules::Stuck;
 use super::solved::Solved;
 use crate::base::diagnostic::internal;
@@ -31,24 +31,24 @@ pub enum Decided {
 }
 
 impl Engine<'_> {
-    /// Once a game has been searched, its `experience` shows that it is large, and makes the next search quicker.
-    pub fn decide(&self, stuck: Stuck, key: &[u64], sought: Sought, experience: &mut Experience) -> Attempt<Decided> {
+    /// Once a game has been searched, its `tables` show that it is large, and make the next search quicker.
+    pub fn decide(&self, stuck: Stuck, key: &[u64], sought: Sought, tables: &mut SearchTables) -> Attempt<Decided> {
         if !self.may_use(Method::AlphaBeta) {
             return self.solve(stuck).map(Decided::Listed);
         }
-        if !experience.is_empty() {
-            return match self.try_alpha_beta(stuck, key, sought, experience)? {
+        if !tables.is_empty() {
+            return match self.try_alpha_beta(stuck, key, sought, tables)? {
                 Some(decided) => Ok(decided),
                 None => self.solve(stuck).map(Decided::Listed),
             };
         }
-        let mut untried = Some(experience);
+        let mut untried = Some(tables);
         // Both sides give an attempt, so that an error of the search ends the listing too.
         let rival = |_: &Engine, listed: usize| {
-            let experience = untried.take_if(|_| listed > self.tuning.listed_positions);
-            Ok(experience.and_then(|experience| self.try_alpha_beta(stuck, key, sought, experience).transpose()))
+            let tables = untried.take_if(|_| listed > self.tuning.listed_positions);
+            Ok(tables.and_then(|tables| self.try_alpha_beta(stuck, key, sought, tables).transpose()))
         };
-        self.race(|engine| Ok(engine.solve(stuck).map(Decided::Listed)), rival)?
+        self.portfolio(|engine| Ok(engine.solve(stuck).map(Decided::Listed)), rival)?
     }
 
     /// Gives `None` if the game doesn't suit it.
@@ -57,9 +57,9 @@ impl Engine<'_> {
         stuck: Stuck,
         key: &[u64],
         sought: Sought,
-        experience: &mut Experience,
+        tables: &mut SearchTables,
     ) -> Attempt<Option<Decided>> {
-        match self.search_opening(stuck, key, sought, experience) {
+        match self.search_opening(stuck, key, sought, tables) {
             Ok(opening) => {
                 self.observer.won_by(Method::AlphaBeta);
                 Ok(Some(Decided::Searched(opening)))
@@ -67,7 +67,7 @@ impl Engine<'_> {
             Err(Stop::Halt(halt)) => Err(halt),
             Err(Stop::Unsuited) => {
                 self.observer.abandoned(Method::AlphaBeta, "the game has a cycle or a mistake, or is better listed");
-                *experience = Experience::default();
+                *tables = SearchTables::default();
                 Ok(None)
             }
         }
@@ -78,7 +78,7 @@ impl Engine<'_> {
         stuck: Stuck,
         key: &[u64],
         sought: Sought,
-        experience: &mut Experience,
+        tables: &mut SearchTables,
     ) -> Result<Opening, Stop> {
         let engine = &self.unmerged();
         let keys = Keys { words: key, stride: key.len() };
@@ -86,7 +86,7 @@ impl Engine<'_> {
             Verdict::ToMove(mover) => mover.sign(),
             ended => return Ok(Opening { extent: Sought::BestMoves, value: ended.value(), best: Vec::new() }),
         };
-        let mut search = AlphaBeta::new(engine, self.quotient, stuck, experience);
+        let mut search = AlphaBeta::new(engine, self.quotient, stuck, tables);
         let value = value_by_tests(self.space.wants.scores, |need| search.test(key, sign, need))?;
 
         let mut edges = Edges::default();

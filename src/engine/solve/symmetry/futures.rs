@@ -45,7 +45,7 @@ impl<'a> Futures<'a> {
         if self.trees.len() > MOST_STATES || self.trees.contains_key(&place) {
             return Ok(self.trees.get(&place).copied());
         }
-        let is_sweep = self.engine.space.plan.is_some();
+        let is_sweep = self.engine.space.schedule.is_some();
         let task = self.tasks.get(time).copied();
         let keys = Keys { words: key, stride: key.len() };
         let verdict = self.engine.verdicts_before(task, keys)?[0];

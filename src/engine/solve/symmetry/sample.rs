@@ -23,7 +23,7 @@ pub fn states(engine: &Engine) -> Attempt<Vec<u64>> {
         let states = Keys { words: &words, stride: width };
         let mut found: Vec<(u64, Vec<u64>)> = Vec::new();
         if let Some(task) = task {
-            if engine.space.plan.is_some() {
+            if engine.space.schedule.is_some() {
                 seen.clear();
             }
             for (key, verdict) in states.records().zip(engine.verdicts_before(Some(task), states)?) {

@@ -49,7 +49,7 @@ pub fn rule_out(evaluator: &Evaluator, instance: &Instance, capped: &[bool], sta
 impl Search<'_> {
     fn run(&mut self) -> ControlFlow<Overrun> {
         let mut layer = vec![self.instance.start.clone()];
-        let mut tasks = steps(&self.instance.plan);
+        let mut tasks = steps(&self.instance.schedule);
         while !layer.is_empty() {
             let transitions: Vec<Transition> = match tasks.next() {
                 Some(Task::Step(step)) => vec![Transition::Step(step)],

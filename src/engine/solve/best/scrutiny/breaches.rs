@@ -137,7 +137,7 @@ impl Solved<'_> {
         // A graph's goals are never compared, and a cost that has overflowed is no run's.
         let is_compared = |&node: &usize| {
             let is_known = is_exact[node] || self.remaining[node] != UNREACHED;
-            is_known && nodes[node].cost != UNREACHED && (engine.space.plan.is_some() || !nodes[node].is_goal)
+            is_known && nodes[node].cost != UNREACHED && (engine.space.schedule.is_some() || !nodes[node].is_goal)
         };
         let entry = |node: usize| {
             let (group, mut point) = split(preferences, self.listing.key(node))?;

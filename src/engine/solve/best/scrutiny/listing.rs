@@ -1,7 +1,7 @@
 //! Some of a model's states with their edges, in a graph that can be made to grow from any node.
 
 use super::super::aim::Aim;
-use crate::contract::{Attempt, Edges, Keys, Plan, Task};
+use crate::contract::{Attempt, Edges, Keys, Schedule, Task};
 use crate::engine::flow::{Engine, print_of};
 use hashbrown::HashTable;
 use std::ops::Range;
@@ -66,7 +66,7 @@ pub struct Listing<'a> {
 impl<'a> Listing<'a> {
     /// No run is followed for more than `most_steps` of a sweep.
     pub fn new(engine: &'a Engine, aim: Aim, most_steps: usize) -> Attempt<Listing<'a>> {
-        let length = engine.space.plan.map(Plan::length);
+        let length = engine.space.schedule.map(Schedule::length);
         let mut listing = Listing {
             engine,
             aim,

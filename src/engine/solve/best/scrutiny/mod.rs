@@ -10,7 +10,7 @@ mod listing;
 pub use breaches::{Mismatch, Scrutiny};
 
 use super::aim::Aim;
-use crate::contract::{Attempt, Path, Plan};
+use crate::contract::{Attempt, Path, Schedule};
 use crate::engine::flow::{Engine, print_of};
 use listing::{Cut, Listing};
 
@@ -36,8 +36,8 @@ impl Engine<'_> {
         let mut listing = Listing::new(self, aim, allowance.max(run.map_or(0, Vec::len)))?;
         listing.follow(0, run.into_iter().flatten().copied(), usize::MAX)?;
         let end = listing.spent + allowance;
-        let levels = match self.space.plan {
-            Some(plan) => Plan::length(plan).min(allowance as u128) as usize,
+        let levels = match self.space.schedule {
+            Some(schedule) => Schedule::length(schedule).min(allowance as u128) as usize,
             None => 2 * run.map_or(GUESSED_LENGTH, Vec::len) + 1,
         };
 

@@ -60,7 +60,7 @@ impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_,
 
 impl Engine<'_> {
     /// The answer of `listing`, unless `rival` has one first. That is told how many states have been listed.
-    pub(in crate::engine) fn race<T>(
+    pub(in crate::engine) fn portfolio<T>(
         &self,
         listing: impl FnOnce(&Engine) -> Attempt<T>,
         rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,

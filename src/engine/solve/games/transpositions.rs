@@ -39,7 +39,7 @@ fn is_entry_of(key: &[u64], entry: &[u64]) -> bool {
 }
 
 #[derive(Default)]
-pub struct Memory {
+pub struct TranspositionTable {
     /// Each entry is a key and then its packed bounds, or zero.
     words: Vec<u64>,
     /// Where the first bucket begins, at the start of a line.
@@ -50,7 +50,7 @@ pub struct Memory {
     pub is_full_size: bool,
 }
 
-impl Memory {
+impl TranspositionTable {
     #[inline(always)]
     fn start_of(&self, key: &[u64]) -> usize {
         self.offset + (hash(key, 0) as usize & (self.buckets - 1)) * WAYS * (key.len() + 1)
@@ -116,7 +116,10 @@ impl Memory {
         engine.watch.charge(buckets * WAYS * stride * 8)?;
         let words = vec![0; buckets * WAYS * stride + LINE_WORDS];
         let offset = words.as_ptr().align_offset(LINE_WORDS * 8).min(LINE_WORDS);
-        let old = std::mem::replace(self, Memory { words, offset, buckets, len: 0, is_full_size: buckets == most });
+        let old = std::mem::replace(
+            self,
+            TranspositionTable { words, offset, buckets, len: 0, is_full_size: buckets == most },
+        );
         for entry in old.words[old.offset..].chunks_exact(stride).filter(|entry| entry[stride - 1] != 0) {
             self.put(&entry[..stride - 1], entry[stride - 1]);
         }

@@ -1,28 +1,28 @@
-//! Makes an errand of an expression that has no native form.
+//! Makes a runtime call of an expression that has no native form.
 //!
 //! An obstacle is met in the middle of making code. So on the way out it names the nearest expression that could
-//! be an errand, and the lowering starts again with that.
+//! be a runtime call, and the lowering starts again with that.
 
 use super::Lowering;
 use super::state::FIRST_FIELD;
 use crate::base::usage::Technique;
 use crate::ir::{Effects, Expr, Kind, Root, Type};
 use crate::kernel::build::Range;
-use crate::kernel::errand::{Assembly, Errand};
 use crate::kernel::form::{Operand, Statement};
+use crate::kernel::runtime_call::{Assembly, RuntimeCall};
 use crate::kernel::symbols::{Flow, NO_COMMON_FORM, Set, Symbol};
 use crate::value::{Codec, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// What is passed to an errand.
+/// What is passed to a runtime call.
 #[derive(Default)]
-struct Luggage {
+struct Arguments {
     words: Vec<Operand>,
     known: Vec<Value>,
 }
 
-impl Luggage {
+impl Arguments {
     fn keep(&mut self, value: Value) -> usize {
         self.known.push(value);
         self.known.len() - 1
@@ -61,17 +61,17 @@ impl Luggage {
 
 impl Lowering<'_> {
     /// Proposes the expression in which an obstacle has been met, unless one within it will do.
-    pub(super) fn propose_errand(&mut self, expr: &Expr) {
+    pub(super) fn propose_runtime_call(&mut self, expr: &Expr) {
         let functions = &self.calc.evaluator.program.functions;
         // A plain function goes as a whole.
-        if self.proposed_errand.is_none()
-            && Technique::Errand.is_on()
+        if self.proposed_runtime_call.is_none()
+            && Technique::RuntimeCall.is_on()
             && self.inlining.iter().all(|&id| functions[id].helper)
-            && !self.errand_sites.contains(&std::ptr::from_ref(expr))
+            && !self.runtime_call_sites.contains(&std::ptr::from_ref(expr))
             && self.range_of(&expr.ty).is_some()
             && self.inputs_of(expr).is_some()
         {
-            self.proposed_errand = Some(expr);
+            self.proposed_runtime_call = Some(expr);
         }
     }
 
@@ -115,34 +115,40 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn errand(&mut self, expr: &Expr) -> Flow<Symbol> {
-        let mut luggage = Luggage::default();
-        let (Some(errand), Some(range)) = (self.describe_errand(expr, &mut luggage), self.range_of(&expr.ty)) else {
+    pub(super) fn runtime_call(&mut self, expr: &Expr) -> Flow<Symbol> {
+        let mut arguments = Arguments::default();
+        let (Some(runtime_call), Some(range)) =
+            (self.describe_runtime_call(expr, &mut arguments), self.range_of(&expr.ty))
+        else {
             return self.calc.unsupported(NO_COMMON_FORM);
         };
         let code = &mut self.calc.code;
         let result = code.register(Range::ANY);
-        code.push(Statement::Errand { result, number: (self.errands.len() as i64).into(), words: luggage.words });
-        code.techniques.push(Technique::Errand);
-        self.errands.push(Arc::new(errand));
+        code.push(Statement::RuntimeCall {
+            result,
+            number: (self.runtime_calls.len() as i64).into(),
+            words: arguments.words,
+        });
+        code.techniques.push(Technique::RuntimeCall);
+        self.runtime_calls.push(Arc::new(runtime_call));
         Ok(code.guard_within(Operand::Register(result), range).into())
     }
 
-    fn describe_errand(&self, expr: &Expr, luggage: &mut Luggage) -> Option<Errand> {
+    fn describe_runtime_call(&self, expr: &Expr, arguments: &mut Arguments) -> Option<RuntimeCall> {
         let pack = |root: Root| {
             let variable = match root {
                 Root::Local(slot) => self.nesting.base + slot,
                 Root::Field(field) => FIRST_FIELD + field,
             };
-            Some((root, luggage.add(&self.path.variables[variable])?))
+            Some((root, arguments.add(&self.path.variables[variable])?))
         };
         let inputs = self.inputs_of(expr)?.into_iter().map(pack).collect::<Option<_>>()?;
         let mut codec = Codec::default();
         let mut known = Vec::new();
-        codec.write(&Value::tuple(luggage.known.drain(..)), &mut known);
+        codec.write(&Value::tuple(arguments.known.drain(..)), &mut known);
         let code = self.calc.evaluator.program.model_code(self.subject?.instance.model);
         let site = code.iter().position(|&other| std::ptr::eq(other, expr))?;
         let slots = self.path.variables.len() - self.nesting.base;
-        codec.is_portable().then_some(Errand { site, span: expr.span, slots, inputs, known })
+        codec.is_portable().then_some(RuntimeCall { site, span: expr.span, slots, inputs, known })
     }
 }

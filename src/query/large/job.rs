@@ -6,17 +6,17 @@
 
 use super::archive::Entry;
 use super::glossary::Names;
-use super::outfit::Outfit;
 use super::recall::{Portable, Worth, recalled};
+use super::resources::Resources;
 use super::trial::Trial;
-use super::{Job, Mode, Work};
+use super::{JobSpec, Mode, Work};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal, limit};
 use crate::base::system::release_free_memory;
 use crate::base::watch::{Cause, Stop};
 use crate::contract::Methods;
 use crate::crew::Crew;
 use crate::disk::{Checkpoint, Folder};
-use crate::engine::{Depot, Errand, Saving};
+use crate::engine::{CheckpointId, Depot, Saving};
 use crate::query::plan::Spilling;
 use crate::query::{Context, Runtime, Subject};
 use crate::value::Value;
@@ -28,11 +28,11 @@ const LEAST_NOTING_INTERVAL: Duration = Duration::from_millis(250);
 /// Where memory is short, one part in this many may be free and still not be handed back.
 const KEPT_SHARE: u64 = 8;
 
-pub(super) struct Undertaking<'a> {
+pub(super) struct LargeJob<'a> {
     context: Context<'a>,
     subject: &'a Subject,
-    outfit: &'a Outfit,
-    job: &'a Job<'a>,
+    resources: &'a Resources,
+    job: &'a JobSpec<'a>,
     spilling: Spilling,
     /// The model's arguments and the job's operands.
     parcel: Vec<u8>,
@@ -42,7 +42,7 @@ pub(super) struct Undertaking<'a> {
 }
 
 /// The bytes of the model's arguments and the job's operands, if they all have any.
-pub(super) fn parcel(context: Context, subject: &Subject, job: &Job) -> Option<Vec<u8>> {
+pub(super) fn parcel(context: Context, subject: &Subject, job: &JobSpec) -> Option<Vec<u8>> {
     let arguments = &subject.instance.constants[..subject.model(context.evaluator).formals.len()];
     Value::tuple([arguments, job.operands].map(|values| Value::list(values.to_vec()))).to_bytes()
 }
@@ -68,20 +68,20 @@ fn give_up_memory(entry: &Entry) -> Outcome<()> {
     entry.folder.forget_trial(&entry.key)
 }
 
-impl<'a> Undertaking<'a> {
+impl<'a> LargeJob<'a> {
     pub fn new(
         context: Context<'a>,
         subject: &'a Subject,
-        outfit: &'a Outfit,
-        (job, spilling): (&'a Job<'a>, Spilling),
+        resources: &'a Resources,
+        (job, spilling): (&'a JobSpec<'a>, Spilling),
         parcel: Vec<u8>,
-    ) -> Outcome<Undertaking<'a>> {
+    ) -> Outcome<LargeJob<'a>> {
         let entry =
-            outfit.archive.as_ref().map(|archive| archive.question(context, &subject.instance, job.name, &parcel));
-        Ok(Undertaking {
+            resources.archive.as_ref().map(|archive| archive.question(context, &subject.instance, job.name, &parcel));
+        Ok(LargeJob {
             context,
             subject,
-            outfit,
+            resources,
             job,
             spilling,
             parcel,
@@ -93,11 +93,11 @@ impl<'a> Undertaking<'a> {
     pub fn carry_out<T: Portable>(&self, work: Work<T>) -> Outcome<T> {
         let watch = &self.context.runtime.watch;
         let answer = recalled(self.context, self.entry.as_ref(), Worth::IfSlow, || {
-            let folder = self.outfit.folder();
+            let folder = self.resources.folder();
             if self.spilling == Spilling::Never || folder.is_some_and(|folder| !folder.claim()) {
                 return work(self.context);
             }
-            self.outfit.is_busy.set(true);
+            self.resources.is_busy.set(true);
             let lingering = watch.linger();
             let result = self.by_any_means(work);
             drop(lingering);
@@ -105,7 +105,7 @@ impl<'a> Undertaking<'a> {
             if result.is_ok() && watch.is_crowded() {
                 watch.recover();
             }
-            self.outfit.is_busy.set(false);
+            self.resources.is_busy.set(false);
             folder.inspect(|folder| folder.release());
             result
         })?;
@@ -171,7 +171,7 @@ impl<'a> Undertaking<'a> {
     fn try_in_memory<T>(&self, work: Work<T>) -> Outcome<Option<T>> {
         let watch = &self.context.runtime.watch;
         let is_sweep = self.subject.model(self.context.evaluator).is_sweep();
-        let trial = Trial::new(self.spilling, is_sweep, self.outfit, self.context.tuning());
+        let trial = Trial::new(self.spilling, is_sweep, self.resources, self.context.tuning());
         let mut attempt = || work(Context { mode: Mode::Trial(&trial), ..self.context });
         let result = match &self.entry {
             Some(entry) => {
@@ -187,7 +187,9 @@ impl<'a> Undertaking<'a> {
                     Some(Cause::Outgrown) => "it is large enough to spill, share or save",
                     _ => "memory is full",
                 };
-                self.context.course.inspect(|course| course.begin_again(Methods::default(), "work in memory", reason));
+                self.context
+                    .execution
+                    .inspect(|execution| execution.begin_again(Methods::default(), "work in memory", reason));
                 self.recover();
                 entry.iter().try_for_each(give_up_memory).map(|()| None)
             }
@@ -210,20 +212,20 @@ impl<'a> Undertaking<'a> {
     }
 
     fn in_layers<T>(&self, turn_ends: Option<Instant>, work: Work<T>) -> Outcome<T> {
-        let Undertaking { context, subject, outfit, .. } = *self;
-        if let Some(team) = &outfit.team
-            && !team.order(&outfit.order(subject.instance.model, self.job.name, &self.parcel)?)
+        let LargeJob { context, subject, resources, .. } = *self;
+        if let Some(team) = &resources.team
+            && !team.order(&resources.order(subject.instance.model, self.job.name, &self.parcel)?)
         {
             return Err(internal("the other processes are still at an earlier question"));
         }
-        let errand = self.entry.as_ref().map_or_else(Errand::default, |entry| Errand {
+        let checkpoint_id = self.entry.as_ref().map_or_else(CheckpointId::default, |entry| CheckpointId {
             key: entry.key.clone(),
             question: entry.subject.clone(),
             origin: entry.origin.line.clone(),
             turn_ends: turn_ends.map(|time| (time, limit("the question's turn in layers is over"))),
-            ..Errand::default()
+            ..CheckpointId::default()
         });
-        in_depot(context, subject, &Crew::new(outfit.team.clone()), outfit.folder(), errand, work)
+        in_depot(context, subject, &Crew::new(resources.team.clone()), resources.folder(), checkpoint_id, work)
     }
 }
 
@@ -233,7 +235,7 @@ pub(in crate::query) fn in_depot<T>(
     subject: &Subject,
     crew: &Crew,
     folder: Option<&Arc<Folder>>,
-    errand: Errand,
+    checkpoint_id: CheckpointId,
     work: Work<T>,
 ) -> Outcome<T> {
     let budget = &context.runtime.watch.budget;
@@ -241,8 +243,8 @@ pub(in crate::query) fn in_depot<T>(
     let room = budget.limit().saturating_sub(budget.measure());
     let names = Names::of(&subject.instance);
     let fields = subject.model(context.evaluator).fields.iter().map(|field| field.name.as_str());
-    let errand = Errand { fields: subject.instance.layout.outline(fields), ..errand };
-    let depot = Depot::new(crew, folder, &names, errand, room, &context.tuning());
+    let checkpoint_id = CheckpointId { fields: subject.instance.layout.outline(fields), ..checkpoint_id };
+    let depot = Depot::new(crew, folder, &names, checkpoint_id, room, &context.tuning());
     let result = work(Context { mode: Mode::Layers(&depot), ..context });
     release_free_memory();
     crew.conclude(result).map_err(|error| match folder {
@@ -261,7 +263,7 @@ fn with_what_is_saved(error: Fault, depot: &Depot, folder: &Folder) -> Fault {
         Saving::Done => format!(
             "the earlier work is saved in {place}, but this run finished no step, so one like it gets no further"
         ),
-        _ if folder.has_stage(&depot.errand.key) => {
+        _ if folder.has_stage(&depot.checkpoint_id.key) => {
             format!("the work since the last checkpoint in {place} is not saved; the same command resumes from that")
         }
         _ => "none of this question's work is saved, so the same command begins it again".to_owned(),

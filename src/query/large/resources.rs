@@ -12,18 +12,18 @@ use std::sync::Arc;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-pub struct Outfit {
+pub struct Resources {
     pub(super) archive: Option<Archive>,
     /// Only if it has other processes.
     pub(super) team: Option<Arc<Team>>,
-    brief: Brief,
+    snapshot: ScopeSnapshot,
     /// A question that another one asks, in a transition, stays in this process's memory.
     pub(super) is_busy: Cell<bool>,
 }
 
 /// All that another process needs to build the same scope.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Brief {
+pub struct ScopeSnapshot {
     pub path: String,
     /// By their paths.
     pub texts: Vec<(String, String)>,
@@ -37,16 +37,16 @@ pub struct Brief {
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     release: String,
-    pub brief: Brief,
+    pub snapshot: ScopeSnapshot,
     pub(in crate::query) invitation: Option<Invitation>,
     pub(in crate::query) model: usize,
     pub(in crate::query) job: String,
     pub(in crate::query) parcel: Vec<u8>,
 }
 
-impl Outfit {
-    pub fn new(archive: Option<Archive>, team: Option<Arc<Team>>, brief: Brief) -> Outfit {
-        Outfit { archive, team, brief, is_busy: Cell::new(false) }
+impl Resources {
+    pub fn new(archive: Option<Archive>, team: Option<Arc<Team>>, snapshot: ScopeSnapshot) -> Resources {
+        Resources { archive, team, snapshot, is_busy: Cell::new(false) }
     }
 
     pub(super) fn folder(&self) -> Option<&Arc<Folder>> {
@@ -56,7 +56,7 @@ impl Outfit {
     pub(super) fn order(&self, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Vec<u8>> {
         let order = Order {
             release: RELEASE.to_owned(),
-            brief: self.brief.clone(),
+            snapshot: self.snapshot.clone(),
             invitation: self.folder().map(|folder| folder.invitation()),
             model: model.place(),
             job: job.to_owned(),

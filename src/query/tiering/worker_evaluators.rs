@@ -1,8 +1,8 @@
 //! Runs transitions that need an evaluator on all threads.
 //!
-//! Values belong to one thread, so each thread gets a deputy: an evaluator of its own, with the program checked
+//! Values belong to one thread, so each thread gets a worker evaluator: an evaluator of its own, with the program checked
 //! anew and a copy of the values that the model uses. To the engine they are one more kernel. Like native code, a
-//! deputy gives up on any error, and the session's evaluator does that batch again.
+//! worker evaluator gives up on any error, and the session's evaluator does that batch again.
 
 use super::Kernels;
 use super::interpret::Interpreter;
@@ -11,7 +11,7 @@ use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Kernel, Keys, Wants};
-use crate::eval::{Evaluator, Instance, Likeness};
+use crate::eval::{Evaluator, Instance, InstanceSnapshot};
 use crate::ir::{GlobalId, Origin, Reach};
 use crate::kernel::{Job, NativeKernel, Runner, Subject};
 use crate::layout::KeyFormat;
@@ -22,8 +22,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-/// The deputies of one question. They are dismissed when it ends.
-pub struct Deputies<'a> {
+/// The worker evaluators of one question. They are dismissed when it ends.
+pub struct WorkerEvaluators<'a> {
     kernels: Kernels<'a>,
     /// The evaluator's work so far.
     branches: Cell<usize>,
@@ -32,19 +32,19 @@ pub struct Deputies<'a> {
 }
 
 struct Appointment {
-    /// How many of the globals in reach were known. With one more, the deputies are briefed again.
+    /// How many of the globals in reach were known. With one more, the worker evaluators get a new snapshot.
     known_globals: usize,
     /// `None` if the model's values can't be copied.
-    brief: Option<Arc<Brief>>,
+    snapshot: Option<Arc<ProgramSnapshot>>,
     /// Each keeps the native code that it is made of, so that its address is not used again.
     kernels: HashMap<(Job, Option<*const NativeKernel>), Arc<dyn Kernel>>,
 }
 
-/// What a deputy is made from.
-struct Brief {
+/// What a worker evaluator is made from.
+struct ProgramSnapshot {
     origin: Origin,
     new_evaluator: NewEvaluator,
-    likeness: Likeness,
+    instance_snapshot: InstanceSnapshot,
     format: KeyFormat,
     wants: Wants,
     watch: Watch,
@@ -52,27 +52,27 @@ struct Brief {
     usage: Arc<Usage>,
 }
 
-struct Deputy {
+struct WorkerEvaluator {
     evaluator: Evaluator,
     instance: Instance,
     runner: Runner,
 }
 
 thread_local! {
-    /// This thread's latest brief, and the deputy if one could be made of it.
-    static POST: Cell<Option<(Arc<Brief>, Option<Deputy>)>> = const { Cell::new(None) };
+    /// This thread's latest snapshot, and the worker evaluator if one could be made of it.
+    static POST: Cell<Option<(Arc<ProgramSnapshot>, Option<WorkerEvaluator>)>> = const { Cell::new(None) };
 }
 
-impl<'a> Deputies<'a> {
-    pub fn new(kernels: Kernels<'a>) -> Deputies<'a> {
-        Deputies { kernels, branches: Cell::new(0), reach: OnceCell::new(), appointment: RefCell::new(None) }
+impl<'a> WorkerEvaluators<'a> {
+    pub fn new(kernels: Kernels<'a>) -> WorkerEvaluators<'a> {
+        WorkerEvaluators { kernels, branches: Cell::new(0), reach: OnceCell::new(), appointment: RefCell::new(None) }
     }
 
     pub fn note_branches(&self, branches: usize) {
         self.branches.update(|so_far| so_far.saturating_add(branches));
     }
 
-    /// A kernel for a job whose native code has errands or is missing, if there are deputies or these states would
+    /// A kernel for a job whose native code has runtime calls or is missing, if there are worker evaluators or these states would
     /// repay making them.
     pub fn kernel(
         &self,
@@ -81,21 +81,21 @@ impl<'a> Deputies<'a> {
         states: usize,
     ) -> Outcome<Option<Arc<dyn Kernel>>> {
         let context = self.kernels.context;
-        let pays = Technique::Deputies.is_on()
+        let pays = Technique::WorkerEvaluators.is_on()
             && context.runtime.workers.stretches(states) > 1
-            && self.branches.get() + states >= context.tuning().worth_deputies;
-        // A deputy spends no fuel here, so a speculation can't use one.
+            && self.branches.get() + states >= context.tuning().worth_worker_evaluators;
+        // A worker evaluator spends no fuel here, so a speculation can't use one.
         if !(pays || self.appointment.borrow().is_some()) || context.evaluator.fuel.is_speculating() {
             return Ok(None);
         }
-        let Some(brief) = self.brief() else { return Ok(None) };
+        let Some(snapshot) = self.snapshot() else { return Ok(None) };
         let key = (job.clone(), native.as_ref().map(Arc::as_ptr));
         if let Some(known) = self.appointment.borrow().as_ref().and_then(|appointment| appointment.kernels.get(&key)) {
             return Ok(Some(known.clone()));
         }
         let kernel = match native {
-            Some(native) => Some(Arc::new(Delegated { brief, work: Work::Native(native) }) as Arc<dyn Kernel>),
-            None => self.make_kernel(&brief, job, states)?,
+            Some(native) => Some(Arc::new(Delegated { snapshot, work: Work::Native(native) }) as Arc<dyn Kernel>),
+            None => self.make_kernel(&snapshot, job, states)?,
         };
         if let (Some(kernel), Some(appointment)) = (&kernel, &mut *self.appointment.borrow_mut()) {
             // A sweep may have millions of steps.
@@ -105,7 +105,7 @@ impl<'a> Deputies<'a> {
         Ok(kernel)
     }
 
-    fn brief(&self) -> Option<Arc<Brief>> {
+    fn snapshot(&self) -> Option<Arc<ProgramSnapshot>> {
         let evaluator = self.kernels.context.evaluator;
         let model = &evaluator.program.models[self.kernels.subject.instance.model];
         let reach = self.reach.get_or_init(|| Reach::of(&evaluator.program, model));
@@ -117,22 +117,22 @@ impl<'a> Deputies<'a> {
         let mut appointment = self.appointment.borrow_mut();
         appointment.take_if(|appointment| appointment.known_globals != known_globals);
         let appoint =
-            || Appointment { known_globals, brief: self.new_brief(known().collect()), kernels: HashMap::new() };
-        appointment.get_or_insert_with(appoint).brief.clone()
+            || Appointment { known_globals, snapshot: self.new_snapshot(known().collect()), kernels: HashMap::new() };
+        appointment.get_or_insert_with(appoint).snapshot.clone()
     }
 
-    fn new_brief(&self, globals: Vec<GlobalId>) -> Option<Arc<Brief>> {
+    fn new_snapshot(&self, globals: Vec<GlobalId>) -> Option<Arc<ProgramSnapshot>> {
         let Kernels { context, subject: Subject { instance, format, wants } } = self.kernels;
         let Runtime { watch, workers, usage, .. } = context.runtime;
-        let likeness = context.evaluator.likeness(instance, globals)?;
+        let instance_snapshot = context.evaluator.instance_snapshot(instance, globals)?;
         // The copies may take a quarter of what is left, at most.
-        if !watch.budget.has_room(likeness.copy_bytes().saturating_mul(4 * workers.threads())) {
+        if !watch.budget.has_room(instance_snapshot.copy_bytes().saturating_mul(4 * workers.threads())) {
             return None;
         }
-        Some(Arc::new(Brief {
+        Some(Arc::new(ProgramSnapshot {
             origin: context.evaluator.program.origin.clone()?,
             new_evaluator: context.runtime.new_evaluator,
-            likeness,
+            instance_snapshot,
             format: format.clone(),
             wants,
             watch: watch.beside(),
@@ -141,8 +141,13 @@ impl<'a> Deputies<'a> {
         }))
     }
 
-    fn make_kernel(&self, brief: &Arc<Brief>, job: &Job, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
-        let delegate = |work| Arc::new(Delegated { brief: brief.clone(), work }) as Arc<dyn Kernel>;
+    fn make_kernel(
+        &self,
+        snapshot: &Arc<ProgramSnapshot>,
+        job: &Job,
+        states: usize,
+    ) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let delegate = |work| Arc::new(Delegated { snapshot: snapshot.clone(), work }) as Arc<dyn Kernel>;
         Ok(match job {
             Job::Step(step) => {
                 let (number, captured) = &self.kernels.subject.instance.steps[*step];
@@ -165,7 +170,7 @@ impl<'a> Deputies<'a> {
     }
 }
 
-impl Drop for Deputies<'_> {
+impl Drop for WorkerEvaluators<'_> {
     fn drop(&mut self) {
         if self.appointment.get_mut().is_some() {
             self.kernels.context.runtime.workers.on_every_thread(|| POST.set(None));
@@ -173,17 +178,17 @@ impl Drop for Deputies<'_> {
     }
 }
 
-impl Deputy {
-    fn new(brief: &Brief) -> Option<Deputy> {
-        let evaluator = (brief.new_evaluator)((brief.origin)()?, brief.watch.beside(), brief.tuning);
-        let instance = evaluator.take_on(&brief.likeness).ok()?;
-        Some(Deputy { evaluator, instance, runner: Runner::default() })
+impl WorkerEvaluator {
+    fn new(snapshot: &ProgramSnapshot) -> Option<WorkerEvaluator> {
+        let evaluator = (snapshot.new_evaluator)((snapshot.origin)()?, snapshot.watch.beside(), snapshot.tuning);
+        let instance = evaluator.take_on(&snapshot.instance_snapshot).ok()?;
+        Some(WorkerEvaluator { evaluator, instance, runner: Runner::default() })
     }
 }
 
-/// A job for the deputy of whichever thread runs it.
+/// A job for the worker evaluator of whichever thread runs it.
 struct Delegated {
-    brief: Arc<Brief>,
+    snapshot: Arc<ProgramSnapshot>,
     work: Work,
 }
 
@@ -200,17 +205,23 @@ enum Work {
 
 impl Kernel for Delegated {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
-        let post = POST.take().filter(|(brief, _)| Arc::ptr_eq(brief, &self.brief));
-        let (brief, mut deputy) = post.unwrap_or_else(|| (self.brief.clone(), Deputy::new(&self.brief)));
-        let is_done = deputy.as_mut().is_some_and(|deputy| self.run(deputy, keys, edges));
-        brief.usage.add(Technique::Deputies, is_done.into());
-        POST.set(Some((brief, deputy)));
+        let post = POST.take().filter(|(snapshot, _)| Arc::ptr_eq(snapshot, &self.snapshot));
+        let (snapshot, mut worker) =
+            post.unwrap_or_else(|| (self.snapshot.clone(), WorkerEvaluator::new(&self.snapshot)));
+        let is_done = worker.as_mut().is_some_and(|worker| self.run(worker, keys, edges));
+        snapshot.usage.add(Technique::WorkerEvaluators, is_done.into());
+        POST.set(Some((snapshot, worker)));
         is_done
     }
 }
 
 impl Delegated {
-    fn run(&self, Deputy { evaluator, instance, runner }: &mut Deputy, keys: Keys, edges: &mut Edges) -> bool {
+    fn run(
+        &self,
+        WorkerEvaluator { evaluator, instance, runner }: &mut WorkerEvaluator,
+        keys: Keys,
+        edges: &mut Edges,
+    ) -> bool {
         let job = match &self.work {
             Work::Native(native) => return native.expand_with(evaluator, instance, runner, keys, edges),
             Work::Whole(job) => job,
@@ -219,7 +230,7 @@ impl Delegated {
                 &Job::Step(0)
             }
         };
-        let subject = Subject { instance, format: &self.brief.format, wants: self.brief.wants };
+        let subject = Subject { instance, format: &self.snapshot.format, wants: self.snapshot.wants };
         let interpreter = Interpreter::new(evaluator, subject);
         edges.clear();
         keys.records().zip(0..).all(|(record, source)| {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// All that an instance's transitions need, in a form that any thread can read.
-pub struct Likeness {
+pub struct InstanceSnapshot {
     model: ModelId,
     globals: Vec<GlobalId>,
     /// The values of those globals, and then a tuple of the instance's constants.
@@ -21,7 +21,7 @@ pub struct Likeness {
     tally_passed: Arc<AtomicBool>,
 }
 
-impl Likeness {
+impl InstanceSnapshot {
     /// About the most memory that a copy takes.
     pub fn copy_bytes(&self) -> usize {
         self.bytes.len() * 4 * size_of::<Value>()
@@ -30,14 +30,14 @@ impl Likeness {
 
 impl Evaluator {
     /// Gives `None` if a value can't be copied. The globals must all be known.
-    pub fn likeness(&self, instance: &Instance, globals: Vec<GlobalId>) -> Option<Likeness> {
+    pub fn instance_snapshot(&self, instance: &Instance, globals: Vec<GlobalId>) -> Option<InstanceSnapshot> {
         let mut codec = Codec::default();
         let mut bytes = Vec::new();
         for &id in &globals {
             self.with_known_global(id, |value| codec.write(value, &mut bytes))?;
         }
         codec.write(&Value::tuple(instance.constants.iter().cloned()), &mut bytes);
-        codec.is_portable().then_some(Likeness {
+        codec.is_portable().then_some(InstanceSnapshot {
             model: instance.model,
             globals,
             bytes,
@@ -48,27 +48,27 @@ impl Evaluator {
         })
     }
 
-    /// Makes this evaluator the twin of another. The instance has no start and no steps, and any global that
+    /// Makes this evaluator a copy of another. The instance has no start and no steps, and any global that
     /// the other hadn't worked out is an error here, as the parameters may not be their defaults.
-    pub fn take_on(&self, likeness: &Likeness) -> Outcome<Instance> {
+    pub fn take_on(&self, instance_snapshot: &InstanceSnapshot) -> Outcome<Instance> {
         let codec = Codec::default();
-        let mut bytes = &likeness.bytes[..];
+        let mut bytes = &instance_snapshot.bytes[..];
         self.globals.iter().for_each(|global| _ = global.replace(Lazy::Running));
-        likeness.globals.iter().for_each(|&id| self.set(id, codec.read(&mut bytes)));
+        instance_snapshot.globals.iter().for_each(|&id| self.set(id, codec.read(&mut bytes)));
         let constants = codec.read(&mut bytes).parts().to_vec();
-        let mut layout = self.layout_of(&self.program.models[likeness.model], &constants)?;
-        layout.interner = Interner::on(likeness.fields.clone());
+        let mut layout = self.layout_of(&self.program.models[instance_snapshot.model], &constants)?;
+        layout.interner = Interner::on(instance_snapshot.fields.clone());
         Ok(Instance {
-            model: likeness.model,
+            model: instance_snapshot.model,
             constants,
             layout,
             start: Vec::new(),
             start_key: Vec::new(),
-            plan: Vec::new(),
+            schedule: Vec::new(),
             steps: Vec::new(),
-            marks: Interner::on(likeness.marks.clone()),
-            long_chances: Interner::on(likeness.long_chances.clone()),
-            tally_passed: likeness.tally_passed.clone(),
+            marks: Interner::on(instance_snapshot.marks.clone()),
+            long_chances: Interner::on(instance_snapshot.long_chances.clone()),
+            tally_passed: instance_snapshot.tally_passed.clone(),
             is_restarted: false,
             hosted: OnceCell::new(),
         })

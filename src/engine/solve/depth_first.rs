@@ -33,7 +33,7 @@ struct Tried {
     is_on_trail: bool,
 }
 
-pub struct Dive {
+pub struct DepthFirstSearch {
     ceiling: Option<Ceiling>,
     /// The next to be tried is the last.
     waiting: Vec<Visit>,
@@ -46,9 +46,9 @@ pub struct Dive {
     edges: Edges,
 }
 
-impl Dive {
-    pub fn new(ceiling: Option<Ceiling>) -> Dive {
-        Dive {
+impl DepthFirstSearch {
+    pub fn new(ceiling: Option<Ceiling>) -> DepthFirstSearch {
+        DepthFirstSearch {
             ceiling,
             waiting: Vec::new(),
             trail: Vec::new(),
@@ -66,10 +66,10 @@ impl Dive {
     }
 
     fn task(&mut self, engine: &Engine, depth: usize) -> Option<Task> {
-        if engine.space.plan.is_some() && depth >= self.tasks.len() {
+        if engine.space.schedule.is_some() && depth >= self.tasks.len() {
             self.tasks = engine.tasks().take(2 * depth + 1).collect();
         }
-        if engine.space.plan.is_some() { self.tasks.get(depth).copied() } else { Some(Task::Moves) }
+        if engine.space.schedule.is_some() { self.tasks.get(depth).copied() } else { Some(Task::Moves) }
     }
 
     /// Goes on until it has a run, or has expanded `allowance` states in all.
@@ -99,7 +99,7 @@ impl Dive {
             let is_cheap = self.ceiling.is_none_or(|ceiling| visit.cost <= ceiling.cost);
             self.trail.push(visit);
             if is_end && is_cheap {
-                engine.usage.note(Technique::Dive);
+                engine.usage.note(Technique::DepthFirst);
                 return Ok(Some(self.trail[1..].iter().map(|visit| visit.number).collect()));
             }
         }
@@ -135,7 +135,7 @@ impl Dive {
                     continue;
                 }
             }
-            let place = (key.into(), if engine.space.plan.is_some() { depth } else { 0 });
+            let place = (key.into(), if engine.space.schedule.is_some() { depth } else { 0 });
             self.waiting.push(Visit { place, cost, number: edge as u32, verdict, depth });
         }
         Ok(!(engine.is_game() && targets.words.is_empty()))

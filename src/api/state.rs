@@ -14,8 +14,8 @@ use crate::crew::Team;
 use crate::disk::Folder;
 use crate::eval::Extent;
 use crate::ir::{Facet, GlobalId, Id, Member, Program, Question, Type};
-use crate::query::play::Table;
-use crate::query::{self, Archive, Brief, Context, Dependencies, Outfit, Runtime, Scope};
+use crate::query::play::PlayState;
+use crate::query::{self, Archive, Context, Dependencies, Resources, Runtime, Scope, ScopeSnapshot};
 use crate::syntax::tree;
 use crate::value::Value;
 use crate::{check, syntax};
@@ -23,7 +23,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub struct Desk {
+pub struct SessionState {
     pub runtime: Rc<Runtime>,
     pub files: Files,
     path: String,
@@ -37,12 +37,12 @@ pub struct Desk {
     /// What has been worked out with these parameters, once they have passed the file's `require`s.
     scope: Option<Scope>,
     /// The game in progress, with the number of the `Play` that it belongs to.
-    pub table: Option<(u64, Table)>,
+    pub table: Option<(u64, PlayState)>,
 }
 
-impl Desk {
-    pub fn new(runtime: Runtime) -> Desk {
-        Desk {
+impl SessionState {
+    pub fn new(runtime: Runtime) -> SessionState {
+        SessionState {
             runtime: Rc::new(runtime),
             files: Files::default(),
             path: String::new(),
@@ -172,21 +172,21 @@ impl Desk {
         let scope = Scope::new(&self.runtime, &self.program, parameters);
         self.runtime.watch.set_disk_use(if self.folder.is_some() { DiskUse::CannotHelp } else { DiskUse::Nothing });
         if (self.folder.is_some() || self.team.is_some())
-            && let Some(brief) = self.brief(parameters)
+            && let Some(snapshot) = self.snapshot(parameters)
         {
-            let files = (self.files.units.len(), &brief.source);
+            let files = (self.files.units.len(), &snapshot.source);
             let archive =
-                |folder| Archive::new(folder, self.dependencies()?, scope.context(), &brief.parameters, files);
-            scope.equip(Outfit::new(self.folder.as_ref().map(archive).transpose()?, self.team.clone(), brief));
+                |folder| Archive::new(folder, self.dependencies()?, scope.context(), &snapshot.parameters, files);
+            scope.equip(Resources::new(self.folder.as_ref().map(archive).transpose()?, self.team.clone(), snapshot));
         }
         scope.evaluator.check_requirements().map(|()| scope)
     }
 
     /// What another process needs to make the same scope. A parameter that a test has set to a model has no bytes.
-    pub fn brief(&self, parameters: &[(GlobalId, Value)]) -> Option<Brief> {
+    pub fn snapshot(&self, parameters: &[(GlobalId, Value)]) -> Option<ScopeSnapshot> {
         let Files { sources, units, texts, .. } = &self.files;
         let parameters = parameters.iter().map(|(id, value)| Some((id.place(), value.to_bytes()?)));
-        Some(Brief {
+        Some(ScopeSnapshot {
             path: self.path.clone(),
             texts: texts.iter().map(|(path, text)| (path.display().to_string(), text.to_string())).collect(),
             source: self.files.digest(),
@@ -206,7 +206,7 @@ impl Desk {
     }
 
     /// The context of the session's own parameters, and the game in progress.
-    pub fn context_and_table(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, Table)>)> {
+    pub fn context_and_table(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, PlayState)>)> {
         self.runtime.watch.check()?;
         let scope = match self.scope.take() {
             Some(scope) => scope,

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Scouts for the square root of the classes that are wanted. Some 500 pairs of them then share a class.
-const SCOUTS_FOR_A_ROOT: usize = 32;
+/// Sampled states for the square root of the classes that are wanted. Some 500 pairs of them then share a class.
+const SAMPLES_FOR_A_ROOT: usize = 32;
 /// A step with more edges for each state is in no leg. Its successors could fill every part many times over.
 const MOST_FAN_OUT: usize = 8;
 /// A leg's parts are this many times smaller than others. They are uneven, and may grow on the way.
@@ -33,13 +33,13 @@ impl Leg {
 pub struct Outlook {
     /// How many the current layer is addressed for.
     pub steps: usize,
-    pub scouts: Vec<u64>,
-    /// The step that takes the scouts to the current layer, unless they are there.
+    pub sample: Vec<u64>,
+    /// The step that takes the sampled states to the current layer, unless they are there.
     pub lag: Option<Task>,
     pub time_for_a_step: Duration,
 }
 
-pub struct Scouts<'e> {
+pub struct Sampler<'e> {
     engine: &'e Engine<'e>,
     keys: Vec<u64>,
     edges: Edges,
@@ -54,11 +54,11 @@ impl Engine<'_> {
         self.tuning.classes_for_a_part * depot.parts_for(own_words.saturating_mul(ROOM)) * depot.crew.count()
     }
 
-    /// How many scouts this process is to draw from a layer like this. A small layer doesn't repay any.
-    pub(super) fn own_scouts(&self, layer: &Layer) -> f64 {
-        let scouts = SCOUTS_FOR_A_ROOT * self.classes_for(layer).isqrt();
-        let repays = layer.total >= (scouts * self.tuning.states_for_a_scout) as u64;
-        if repays { scouts as f64 / self.depot().crew.count() as f64 } else { 0.0 }
+    /// How many sampled states this process is to draw from a layer like this. A small layer doesn't repay any.
+    pub(super) fn own_sample(&self, layer: &Layer) -> f64 {
+        let sample = SAMPLES_FOR_A_ROOT * self.classes_for(layer).isqrt();
+        let repays = layer.total >= (sample * self.tuning.states_for_a_sample) as u64;
+        if repays { sample as f64 / self.depot().crew.count() as f64 } else { 0.0 }
     }
 }
 
@@ -71,9 +71,9 @@ fn are_spread(keys: &[&[u64]], invariants: &Invariants, classes: usize) -> bool 
     sharing.max(1).saturating_mul(classes) <= pairs_among(keys.len())
 }
 
-impl<'e> Scouts<'e> {
-    pub fn new(engine: &'e Engine<'e>, keys: Vec<u64>) -> Scouts<'e> {
-        Scouts { engine, keys, edges: Edges::default(), draws: 0 }
+impl<'e> Sampler<'e> {
+    pub fn new(engine: &'e Engine<'e>, keys: Vec<u64>) -> Sampler<'e> {
+        Sampler { engine, keys, edges: Edges::default(), draws: 0 }
     }
 
     /// Takes these steps, and tells whether all of them suit a leg.
@@ -86,11 +86,11 @@ impl<'e> Scouts<'e> {
         Ok(true)
     }
 
-    /// Moves each scout along a random edge, shows `note` every edge's two keys, and tells whether the step suits a leg.
+    /// Moves each sampled state along a random edge, shows `note` every edge's two keys, and tells whether the step suits a leg.
     ///
     /// Only compiled code is run. It reports no mistake, and so none in a state that the real pass would have dropped.
     fn step(&mut self, task: Task, mut note: impl FnMut(&[u64], &[u64])) -> Outcome<bool> {
-        let Scouts { engine, keys, edges, draws } = self;
+        let Sampler { engine, keys, edges, draws } = self;
         let width = engine.space.width();
         let sources = Keys { words: keys, stride: width };
         let Some(kernel) = engine.expander.kernel(task, sources.len())? else { return Ok(false) };

@@ -1,6 +1,6 @@
-//! Errands: expressions that native code hands to an evaluator, and so to general code, and then goes on.
+//! Runtime calls: expressions that native code hands to an evaluator, and so to general code, and then goes on.
 //!
-//! An errand has no effect, and gives a number. The code passes the registers of the variables that it reads, and
+//! A runtime call has no effect, and gives a number. The code passes the registers of the variables that it reads, and
 //! the values are assembled from those. It names its expression by number, as each thread has its own program.
 
 use crate::base::source::Span;
@@ -12,13 +12,13 @@ use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// Results are remembered for errands that have at most this many registers.
+/// Results are remembered for runtime calls that have at most this many registers.
 const REMEMBERED_WORDS: usize = 4;
 const REMEMBERED_RESULTS: usize = 1 << 16;
-/// A sweep has errands of its own for each step.
-const MOST_ACQUAINTANCES: usize = 64;
+/// A sweep has runtime calls of its own for each step.
+const MOST_CACHED: usize = 64;
 
-pub struct Errand {
+pub struct RuntimeCall {
     /// The expression's place in [`crate::ir::Program::model_code`].
     pub site: usize,
     pub span: Span,
@@ -70,18 +70,18 @@ impl Assembly {
     }
 }
 
-/// Runs the errands of one instance in one evaluator.
+/// Runs the runtime calls of one instance in one evaluator.
 #[derive(Default)]
 pub struct Runner {
-    acquaintances: HashMap<*const Errand, Acquaintance, ahash::RandomState>,
-    acquainted: u64,
-    /// Indexed by a hash of their errand's number and their words. A newer result replaces an older.
+    cache: HashMap<*const RuntimeCall, CacheEntry, ahash::RandomState>,
+    entries_made: u64,
+    /// Indexed by a hash of their runtime call's number and their words. A newer result replaces an older.
     results: Vec<([i64; REMEMBERED_WORDS + 1], i64)>,
 }
 
-struct Acquaintance {
+struct CacheEntry {
     /// Keeps its address from being used again.
-    _errand: Arc<Errand>,
+    _runtime_call: Arc<RuntimeCall>,
     /// From one.
     number: u64,
     body: Rc<Body>,
@@ -94,47 +94,54 @@ impl Runner {
         &mut self,
         evaluator: &Evaluator,
         instance: &Instance,
-        errand: &Arc<Errand>,
+        runtime_call: &Arc<RuntimeCall>,
         words: &[i64],
     ) -> Option<i64> {
-        if !self.acquaintances.contains_key(&Arc::as_ptr(errand)) {
-            self.meet(evaluator, instance, errand);
+        if !self.cache.contains_key(&Arc::as_ptr(runtime_call)) {
+            self.meet(evaluator, instance, runtime_call);
         }
-        let acquaintance = &self.acquaintances[&Arc::as_ptr(errand)];
+        let cached = &self.cache[&Arc::as_ptr(runtime_call)];
         if words.len() > REMEMBERED_WORDS {
-            return acquaintance.work_out(evaluator, instance, errand, words);
+            return cached.work_out(evaluator, instance, runtime_call, words);
         }
-        let mut key = [acquaintance.number as i64; REMEMBERED_WORDS + 1];
+        let mut key = [cached.number as i64; REMEMBERED_WORDS + 1];
         key[1..=words.len()].copy_from_slice(words);
         self.results.resize(REMEMBERED_RESULTS, Default::default());
-        let entry = &mut self.results[self.acquaintances.hasher().hash_one(key) as usize % REMEMBERED_RESULTS];
+        let entry = &mut self.results[self.cache.hasher().hash_one(key) as usize % REMEMBERED_RESULTS];
         if entry.0 != key {
-            *entry = (key, acquaintance.work_out(evaluator, instance, errand, words)?);
+            *entry = (key, cached.work_out(evaluator, instance, runtime_call, words)?);
         }
         Some(entry.1)
     }
 
-    fn meet(&mut self, evaluator: &Evaluator, instance: &Instance, errand: &Arc<Errand>) {
-        if self.acquaintances.len() >= MOST_ACQUAINTANCES {
-            self.acquaintances.clear();
+    fn meet(&mut self, evaluator: &Evaluator, instance: &Instance, runtime_call: &Arc<RuntimeCall>) {
+        if self.cache.len() >= MOST_CACHED {
+            self.cache.clear();
         }
-        self.acquainted += 1;
-        let acquaintance = Acquaintance {
-            _errand: errand.clone(),
-            number: self.acquainted,
-            body: evaluator.excerpt(instance.model, errand.site, errand.slots),
-            known: Codec::default().read(&mut &errand.known[..]),
+        self.entries_made += 1;
+        let cached = CacheEntry {
+            _runtime_call: runtime_call.clone(),
+            number: self.entries_made,
+            body: evaluator.excerpt(instance.model, runtime_call.site, runtime_call.slots),
+            known: Codec::default().read(&mut &runtime_call.known[..]),
         };
-        self.acquaintances.insert(Arc::as_ptr(errand), acquaintance);
+        self.cache.insert(Arc::as_ptr(runtime_call), cached);
     }
 }
 
-impl Acquaintance {
-    fn work_out(&self, evaluator: &Evaluator, instance: &Instance, errand: &Errand, words: &[i64]) -> Option<i64> {
-        let mut variables = SmallVec::<[Value; 24]>::from_elem(NOTHING, errand.slots + instance.layout.places.len());
-        let (locals, fields) = variables.split_at_mut(errand.slots);
+impl CacheEntry {
+    fn work_out(
+        &self,
+        evaluator: &Evaluator,
+        instance: &Instance,
+        runtime_call: &RuntimeCall,
+        words: &[i64],
+    ) -> Option<i64> {
+        let mut variables =
+            SmallVec::<[Value; 24]>::from_elem(NOTHING, runtime_call.slots + instance.layout.places.len());
+        let (locals, fields) = variables.split_at_mut(runtime_call.slots);
         let mut words = words.iter();
-        for (root, assembly) in &errand.inputs {
+        for (root, assembly) in &runtime_call.inputs {
             let variable = match *root {
                 Root::Local(slot) => &mut locals[slot],
                 Root::Field(field) => &mut fields[field],

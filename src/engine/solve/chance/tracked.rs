@@ -26,7 +26,7 @@ const UNIT: f64 = f64::from_bits((1023 + UNIT_BITS as u64) << 52);
 const INVERSE_UNIT: f64 = 1.0 / UNIT;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Rough {
+pub struct TrackedFloat {
     value: f64,
     size: f64,
     error: f64,
@@ -34,7 +34,7 @@ pub struct Rough {
     units: i64,
 }
 
-impl Rough {
+impl TrackedFloat {
     /// Whether it has the digits that are promised of an answer.
     pub fn is_accurate(&self) -> bool {
         self.error <= ACCURACY * self.value.abs()
@@ -47,9 +47,9 @@ impl Rough {
     }
 
     #[inline]
-    pub(super) fn from_words(words: &[u64]) -> Rough {
+    pub(super) fn from_words(words: &[u64]) -> TrackedFloat {
         let float = |place: usize| f64::from_bits(words[place]);
-        Rough { value: float(0), size: float(1), error: float(2), units: words[3] as i64 }
+        TrackedFloat { value: float(0), size: float(1), error: float(2), units: words[3] as i64 }
     }
 
     pub(super) fn is_positive(&self) -> bool {
@@ -57,31 +57,31 @@ impl Rough {
     }
 
     /// `part` of its size, as a number with no past.
-    pub(super) fn part_of_size(&self, part: f64) -> Rough {
-        Rough::plain(part * self.size, self.units)
+    pub(super) fn part_of_size(&self, part: f64) -> TrackedFloat {
+        TrackedFloat::plain(part * self.size, self.units)
     }
 
     /// The most by which it may exceed `other`, beyond the error of that one, and with the tolerance of both.
-    pub(super) fn lead_at_most(self, other: Rough) -> Rough {
+    pub(super) fn lead_at_most(self, other: TrackedFloat) -> TrackedFloat {
         let (a, b) = aligned(self, other);
-        Rough::plain((a.value - b.value) + (a.error - b.error) + TOLERANCE * (a.size + b.size), a.units)
+        TrackedFloat::plain((a.value - b.value) + (a.error - b.error) + TOLERANCE * (a.size + b.size), a.units)
     }
 
     /// With `doubt` added to its error.
-    pub(super) fn widened(self, doubt: Rough) -> Rough {
-        self + Rough { value: 0.0, error: doubt.value.abs(), ..doubt }
+    pub(super) fn widened(self, doubt: TrackedFloat) -> TrackedFloat {
+        self + TrackedFloat { value: 0.0, error: doubt.value.abs(), ..doubt }
     }
 
-    fn plain(value: f64, units: i64) -> Rough {
-        Rough { value, size: value.abs(), error: 0.0, units }.in_range()
+    fn plain(value: f64, units: i64) -> TrackedFloat {
+        TrackedFloat { value, size: value.abs(), error: 0.0, units }.in_range()
     }
 
-    fn scaled(self, factor: f64, units: i64) -> Rough {
-        Rough { value: self.value * factor, size: self.size * factor, error: self.error * factor, units }
+    fn scaled(self, factor: f64, units: i64) -> TrackedFloat {
+        TrackedFloat { value: self.value * factor, size: self.size * factor, error: self.error * factor, units }
     }
 
     #[inline]
-    fn in_range(mut self) -> Rough {
+    fn in_range(mut self) -> TrackedFloat {
         while self.size > UNIT {
             self = self.scaled(INVERSE_UNIT, self.units + 1);
         }
@@ -92,30 +92,30 @@ impl Rough {
     }
 
     /// The same number, or what is left of it, at a scale that is no finer.
-    fn in_units(self, units: i64) -> Rough {
+    fn in_units(self, units: i64) -> TrackedFloat {
         self.scaled(INVERSE_UNIT.powi((units - self.units).min(8) as i32), units)
     }
 }
 
 #[inline]
-fn aligned(a: Rough, b: Rough) -> (Rough, Rough) {
+fn aligned(a: TrackedFloat, b: TrackedFloat) -> (TrackedFloat, TrackedFloat) {
     if a.units == b.units {
         (a, b)
     } else if a.is_nothing() {
-        (Rough { units: b.units, ..a }, b)
+        (TrackedFloat { units: b.units, ..a }, b)
     } else if b.is_nothing() {
-        (a, Rough { units: a.units, ..b })
+        (a, TrackedFloat { units: a.units, ..b })
     } else {
         let units = a.units.max(b.units);
         (a.in_units(units), b.in_units(units))
     }
 }
 
-impl Add for Rough {
-    type Output = Rough;
+impl Add for TrackedFloat {
+    type Output = TrackedFloat;
 
     #[inline]
-    fn add(self, other: Rough) -> Rough {
+    fn add(self, other: TrackedFloat) -> TrackedFloat {
         if self.is_nothing() {
             return other;
         }
@@ -126,58 +126,58 @@ impl Add for Rough {
         let value = a.value + b.value;
         let size = a.size + b.size;
         let error = a.error + b.error + ROUNDING * value.abs() + LOST_TERMS * size;
-        Rough { value, size, error, units: a.units }.in_range()
+        TrackedFloat { value, size, error, units: a.units }.in_range()
     }
 }
 
-impl Mul for Rough {
-    type Output = Rough;
+impl Mul for TrackedFloat {
+    type Output = TrackedFloat;
 
     #[inline]
-    fn mul(self, other: Rough) -> Rough {
+    fn mul(self, other: TrackedFloat) -> TrackedFloat {
         let value = self.value * other.value;
         let inherited = self.error * (other.value.abs() + other.error) + other.error * self.value.abs();
         let error = inherited + ROUNDING * value.abs();
-        Rough { value, size: self.size * other.size, error, units: self.units + other.units }.in_range()
+        TrackedFloat { value, size: self.size * other.size, error, units: self.units + other.units }.in_range()
     }
 }
 
 /// Only by a chance that is positive and settled.
-impl Div for Rough {
-    type Output = Rough;
+impl Div for TrackedFloat {
+    type Output = TrackedFloat;
 
     #[inline]
-    fn div(self, chance: Rough) -> Rough {
+    fn div(self, chance: TrackedFloat) -> TrackedFloat {
         let value = self.value / chance.value;
         let error = self.error / chance.value + ROUNDING * value.abs();
-        Rough { value, size: self.size / chance.value, error, units: self.units - chance.units }.in_range()
+        TrackedFloat { value, size: self.size / chance.value, error, units: self.units - chance.units }.in_range()
     }
 }
 
-impl Neg for Rough {
-    type Output = Rough;
+impl Neg for TrackedFloat {
+    type Output = TrackedFloat;
 
-    fn neg(self) -> Rough {
-        Rough { value: -self.value, ..self }
+    fn neg(self) -> TrackedFloat {
+        TrackedFloat { value: -self.value, ..self }
     }
 }
 
-impl Number for Rough {
+impl Number for TrackedFloat {
     const IS_EXACT: bool = false;
 
     #[inline]
-    fn fraction(numerator: i64, denominator: i64) -> Rough {
+    fn fraction(numerator: i64, denominator: i64) -> TrackedFloat {
         let value = numerator as f64 / denominator as f64;
         let is_long = |number: i64| number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS;
         let roundings = u8::from(is_long(numerator)) + u8::from(is_long(denominator)) + u8::from(denominator != 1);
-        Rough { value, size: value.abs(), error: f64::from(roundings) * ROUNDING * value.abs(), units: 0 }
+        TrackedFloat { value, size: value.abs(), error: f64::from(roundings) * ROUNDING * value.abs(), units: 0 }
     }
 
-    fn from_ratio(ratio: &RBig) -> Rough {
+    fn from_ratio(ratio: &RBig) -> TrackedFloat {
         let units = (ratio.numerator().bit_len() as i64 - ratio.denominator().bit_len() as i64) / UNIT_BITS;
         let scale = RBig::from(UBig::ONE << (units * UNIT_BITS).unsigned_abs() as usize);
         let scaled = if units < 0 { ratio * scale } else { ratio / scale };
-        Rough::plain(scaled.to_f64().value(), units).blurred(1)
+        TrackedFloat::plain(scaled.to_f64().value(), units).blurred(1)
     }
 
     /// The nearest float, which may be zero or infinite.
@@ -191,31 +191,31 @@ impl Number for Rough {
         self.size == 0.0
     }
 
-    fn exceeds(&self, other: &Rough) -> bool {
+    fn exceeds(&self, other: &TrackedFloat) -> bool {
         let (a, b) = aligned(*self, *other);
         a.value - b.value > TOLERANCE * (a.size + b.size)
     }
 
-    fn may_equal(&self, other: &Rough) -> bool {
+    fn may_equal(&self, other: &TrackedFloat) -> bool {
         let (a, b) = aligned(*self, *other);
         (a.value - b.value).abs() <= a.error + b.error
     }
 
     /// The one that seems less may be the greater in truth, which the error then allows for.
-    fn greater(self, other: Rough) -> Rough {
+    fn greater(self, other: TrackedFloat) -> TrackedFloat {
         let (a, b) = aligned(self, other);
         let (unscaled, high, low) = if a.value >= b.value { (self, a, b) } else { (other, b, a) };
         let reach = low.error - (high.value - low.value);
         if reach <= high.error {
             unscaled
         } else {
-            Rough { size: high.size.max(low.size), error: reach, ..high }.in_range()
+            TrackedFloat { size: high.size.max(low.size), error: reach, ..high }.in_range()
         }
     }
 
     #[inline]
-    fn settled(self) -> Rough {
-        Rough { error: 0.0, ..self }
+    fn settled(self) -> TrackedFloat {
+        TrackedFloat { error: 0.0, ..self }
     }
 
     fn interval(&self) -> Option<Interval> {
@@ -224,14 +224,14 @@ impl Number for Rough {
         (self.units == 0 || self.is_nothing()).then_some(interval)
     }
 
-    fn within(Interval { low, high, size }: Interval) -> Option<Rough> {
+    fn within(Interval { low, high, size }: Interval) -> Option<TrackedFloat> {
         let size = size.max(low.abs()).max(high.abs());
         let error = (high - low) / 2.0 + 2.0 * ROUNDING * size;
-        Some(Rough { value: low.midpoint(high), size, error, units: 0 }.in_range())
+        Some(TrackedFloat { value: low.midpoint(high), size, error, units: 0 }.in_range())
     }
 
-    fn blurred(self, roundings: usize) -> Rough {
-        Rough { error: self.error + roundings as f64 * ROUNDING * self.size, ..self }
+    fn blurred(self, roundings: usize) -> TrackedFloat {
+        TrackedFloat { error: self.error + roundings as f64 * ROUNDING * self.size, ..self }
     }
 }
 
@@ -253,21 +253,21 @@ mod tests {
 
         #[test]
         fn the_error_covers_the_truth(steps in vec((0..5, -9i64..10, 1i64..10, -3isize..4, 0usize..20), 1..20)) {
-            let mut known = vec![(Rough::whole(1), RBig::ONE)];
+            let mut known = vec![(TrackedFloat::whole(1), RBig::ONE)];
             for (operation, numerator, denominator, magnitude, earlier) in steps {
                 let fresh = RBig::fraction(numerator, denominator) * RBig::from(UBig::ONE << 400).pow(magnitude);
                 let (a, exact_a) = known[known.len() - 1].clone();
                 let (b, exact_b) = known[earlier % known.len()].clone();
-                let (rough, exact) = match operation {
-                    0 => (a + Rough::from_ratio(&fresh), exact_a + fresh),
-                    1 => (a * Rough::from_ratio(&fresh), exact_a * fresh),
+                let (tracked, exact) = match operation {
+                    0 => (a + TrackedFloat::from_ratio(&fresh), exact_a + fresh),
+                    1 => (a * TrackedFloat::from_ratio(&fresh), exact_a * fresh),
                     2 => (a + -b, exact_a - exact_b),
-                    3 => (a * Rough::fraction(numerator, denominator), exact_a * RBig::fraction(numerator, denominator)),
+                    3 => (a * TrackedFloat::fraction(numerator, denominator), exact_a * RBig::fraction(numerator, denominator)),
                     _ => (a.greater(b), exact_a.max(exact_b)),
                 };
-                let gap = (exactly(rough.value, rough.units) - &exact).abs();
-                prop_assert!(gap <= exactly(rough.error * 1.000001, rough.units), "{rough:?}");
-                known.push((rough, exact));
+                let gap = (exactly(tracked.value, tracked.units) - &exact).abs();
+                prop_assert!(gap <= exactly(tracked.error * 1.000001, tracked.units), "{tracked:?}");
+                known.push((tracked, exact));
             }
         }
     }

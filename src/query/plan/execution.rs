@@ -1,6 +1,6 @@
 //! A plan as it is followed: which method is at work, and which have been abandoned.
 
-use super::{Ask, Facts, Plan, Shape, Step, plan};
+use super::{Ask, Facts, ModelKind, Plan, PlanStep, plan};
 use crate::base::events::Abandoned;
 use crate::base::usage::Technique;
 use crate::contract::{Method, Methods};
@@ -8,7 +8,7 @@ use crate::query::space::dense_format;
 use crate::query::{Context, Subject};
 use std::cell::{Cell, RefCell};
 
-pub struct Course {
+pub struct Execution {
     pub plan: Plan,
     /// The methods that have given way since the latest new beginning.
     passed: Cell<Methods>,
@@ -21,13 +21,15 @@ impl Facts {
     /// Those of the model. The question's own are all false.
     pub(in crate::query) fn of(context: Context, subject: &Subject) -> Facts {
         let model = subject.model(context.evaluator);
-        let shape = match () {
-            _ if model.is_sweep() => Shape::Sweep { steps: crate::contract::Plan::length(&subject.instance.plan) },
-            _ if model.game.is_some() => Shape::Game,
-            _ => Shape::Graph,
+        let kind = match () {
+            _ if model.is_sweep() => {
+                ModelKind::Sweep { steps: crate::contract::Schedule::length(&subject.instance.schedule) }
+            }
+            _ if model.game.is_some() => ModelKind::Game,
+            _ => ModelKind::Graph,
         };
         Facts {
-            shape,
+            kind,
             rolls: model.effects.rolls,
             has_lanes: dense_format(&subject.instance, model).is_some(),
             has_symmetry: !model.symmetries.is_empty(),
@@ -44,30 +46,35 @@ impl Facts {
 impl Context<'_> {
     /// Does `work` by the plan for this question, unless it is part of one that has a plan already.
     pub(in crate::query) fn planned<T>(self, ask: Ask, facts: Facts, work: impl FnOnce(Context) -> T) -> T {
-        let own = self.course.is_none().then(|| Course::new(plan(ask, facts)));
-        work(Context { course: self.course.or(own.as_ref()), ..self })
+        let own = self.execution.is_none().then(|| Execution::new(plan(ask, facts)));
+        work(Context { execution: self.execution.or(own.as_ref()), ..self })
     }
 
     /// The method whose turn it is.
     pub(in crate::query) fn method(self) -> Option<Method> {
-        Some(self.course?.current(self.is_in_layers())?.method)
+        Some(self.execution?.current(self.is_in_layers())?.method)
     }
 }
 
-impl Course {
-    fn new(plan: Plan) -> Course {
+impl Execution {
+    fn new(plan: Plan) -> Execution {
         let optional = [
             (Technique::Lanes, Method::Lanes),
-            (Technique::Dive, Method::DepthFirst),
-            (Technique::Scouting, Method::SideBeam),
+            (Technique::DepthFirst, Method::DepthFirst),
+            (Technique::SideBeam, Method::SideBeam),
             (Technique::Deepening, Method::IdaStar),
             (Technique::AlphaBeta, Method::AlphaBeta),
         ];
         let turned_off = optional.into_iter().filter(|(technique, _)| !technique.is_on()).map(|(_, method)| method);
-        Course { plan, passed: Cell::new(turned_off.collect()), winner: Cell::new(None), abandoned: RefCell::default() }
+        Execution {
+            plan,
+            passed: Cell::new(turned_off.collect()),
+            winner: Cell::new(None),
+            abandoned: RefCell::default(),
+        }
     }
 
-    fn steps(&self, is_in_layers: bool) -> impl Iterator<Item = &Step> {
+    fn steps(&self, is_in_layers: bool) -> impl Iterator<Item = &PlanStep> {
         let steps = if is_in_layers { self.plan.in_layers.as_slice() } else { &self.plan.in_memory };
         steps.iter().filter(|step| !self.passed.get().has(step.method))
     }
@@ -77,9 +84,9 @@ impl Course {
         self.steps(is_in_layers).map(|step| step.method).collect()
     }
 
-    pub fn current(&self, is_in_layers: bool) -> Option<Step> {
+    pub fn current(&self, is_in_layers: bool) -> Option<PlanStep> {
         let is_at_work =
-            |step: &&Step| self.winner.get().map_or(!step.method.is_rival(), |winner| step.method == winner);
+            |step: &&PlanStep| self.winner.get().map_or(!step.method.is_rival(), |winner| step.method == winner);
         self.steps(is_in_layers).find(is_at_work).copied()
     }
 
@@ -98,7 +105,7 @@ impl Course {
         self.winner.set(Some(rival));
     }
 
-    /// What [`Course::begin_again`] can go back to.
+    /// What [`Execution::begin_again`] can go back to.
     pub fn place(&self) -> Methods {
         self.passed.get()
     }
