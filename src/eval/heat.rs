@@ -1,8 +1,8 @@
 //! Moves code to general code once it is hot, and serves that code.
 //!
 //! Heat is the fuel that the evaluator has spent on something. A function is compiled at its next call, and a
-//! transition at its next branch. A loop is compiled between two rounds, and the code takes over its variables
-//! and does the rest.
+//! transition at its next branch. A loop is compiled between two rounds, and by on-stack replacement the code
+//! takes over its variables and does the rest.
 
 use super::choices::follow;
 use super::walk::{Course, Walk};

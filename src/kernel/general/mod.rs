@@ -1,4 +1,4 @@
-//! General code: machine code for any function, loop or transition, whatever its types.
+//! General code, from a baseline compiler: machine code for any function, loop or transition, whatever its types.
 //!
 //! It keeps its variables in a row of the evaluator's own `Value`s, so the evaluator can run any one
 //! statement in its place. `flatten` cuts the source into statements that do one thing each. `emit` gives

@@ -1,4 +1,4 @@
-//! From the typed program to the integer form, by running it on symbols.
+//! From the typed program to the integer form, by partial evaluation: it is run on symbols.
 //!
 //! Whatever doesn't depend on the state is computed now, by the evaluator: loops unroll, slices get
 //! fixed bounds, and look-ups become tables. What is left is code on registers.

@@ -1,4 +1,4 @@
-//! Decides what is compiled, and when.
+//! Tiered compilation: decides what is compiled, and when.
 //!
 //! Everything starts in the evaluator, and is compiled once the work done there, or about to be,
 //! would have paid for compiling it. Steps and instances share machine code, so the work is counted

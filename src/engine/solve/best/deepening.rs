@@ -1,8 +1,8 @@
-//! Iterative deepening from the open states of a search, for moves that all cost one.
+//! IDA*: iterative deepening from the open states of a search, for moves that all cost one.
 //!
 //! Each iteration goes depth first through all the runs whose bound is within a threshold, and the next threshold is
 //! the least bound that was beyond it. States are expanded a batch at a time, so the stack has a level for each
-//! batch's successors. A table of a fixed size catches most states that are met again.
+//! batch's successors. A transposition table of a fixed size catches most states that are met again.
 
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Path, Task, Verdict};

@@ -1,4 +1,4 @@
-//! Floats that neither overflow nor underflow, and that know how wrong they may be.
+//! Floats that neither overflow nor underflow, with a running error bound.
 //!
 //! Beside its value, a number has a *size*, which is what the value would be if no term had been
 //! negative, and a bound on its error, to which each operation adds its rounding. Where terms cancel,

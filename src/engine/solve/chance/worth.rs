@@ -36,7 +36,7 @@ impl Objective {
     }
 }
 
-/// What is asked of a model with dice.
+/// The optimality criterion of a Markov decision process or a stochastic game: what is asked of a model with dice.
 #[derive(Clone, Copy)]
 pub struct Criterion {
     pub objective: Objective,

@@ -1,6 +1,8 @@
-//! Tests whether the mover can get some value, depth first, without looking at moves that can't change that.
+//! Alpha-beta with a null window: tests whether the mover can get some value, and skips the moves that can't change that.
 //!
-//! A move is known only by the bits that it changes, and those that have settled a test before are tried first.
+//! Moves are ordered by the history heuristic: those that have settled a test before are tried first. A move is known
+//! only by the bits that it changes.
+//!
 //! Every bound rests on a finite tree of play, so it is true in a game with cycles too. But if play comes back to a
 //! position on the trail, no such tree may exist, and the search gives up.
 
@@ -20,7 +22,7 @@ const MOST_VISITS: usize = 8;
 
 const REPORTED_POSITIONS: usize = 1 << 16;
 
-/// What the searches of one game have learnt.
+/// What the searches of one game have learnt: a transposition table and a history table.
 #[derive(Default)]
 pub struct SearchTables {
     transpositions: TranspositionTable,

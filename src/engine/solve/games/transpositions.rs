@@ -1,4 +1,4 @@
-//! What a depth-first search remembers of positions: bounds on their values, in a table of a limited size.
+//! A transposition table: bounds on the values of positions, in a limited room.
 
 use crate::base::diagnostic::Outcome;
 use crate::engine::flow::Engine;

@@ -1,5 +1,5 @@
-//! The number of ways to finish from each state of a stored graph, and what they answer:
-//! counts, marginals and the run of any rank.
+//! The forward-backward algorithm on a stored graph: the number of ways to finish from each state, and from those
+//! the counts, the marginals and the run of any rank.
 //!
 //! A node holds one number for each live lane: those that can be reached and also completed.
 
