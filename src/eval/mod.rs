@@ -29,7 +29,7 @@ pub use fuel::Fuel;
 pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Pace, Rounds, Scope, Unit};
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
-pub use snapshot::InstanceSnapshot;
+pub use snapshot::{InstanceSnapshot, Snapshot};
 pub use transition::Successor;
 pub use walk::{Course, Stride, endless_loop};
 

@@ -1,46 +1,68 @@
-//! Copies an instance to an evaluator on another thread, as values themselves can't go there.
+//! Copies values, or an instance, to an evaluator on another thread, as values themselves can't go there.
 
 use super::{Evaluator, Instance, Lazy};
 use crate::base::diagnostic::Outcome;
 use crate::ir::{GlobalId, ModelId};
 use crate::layout::{Interner, Pool};
-use crate::value::{Codec, Value};
+use crate::value::Value;
 use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-/// All that an instance's transitions need, in a form that any thread can read.
+/// Some globals and one more value, in a form that any thread can read.
+pub struct Snapshot {
+    globals: Vec<(GlobalId, Vec<u8>)>,
+    value: Vec<u8>,
+}
+
+impl Snapshot {
+    /// About the most memory that a copy takes.
+    pub fn copy_bytes(&self) -> usize {
+        (self.value.len() + self.globals.iter().map(|(_, bytes)| bytes.len()).sum::<usize>()) * 4 * size_of::<Value>()
+    }
+}
+
+/// All that an instance's transitions need.
 pub struct InstanceSnapshot {
     model: ModelId,
-    globals: Vec<GlobalId>,
-    /// The values of those globals, and then a tuple of the instance's constants.
-    bytes: Vec<u8>,
+    /// With a tuple of the instance's constants.
+    pub values: Snapshot,
     fields: Arc<Pool>,
     marks: Arc<Pool>,
     long_chances: Arc<Pool>,
     tally_passed: Arc<AtomicBool>,
 }
 
-impl InstanceSnapshot {
-    /// About the most memory that a copy takes.
-    pub fn copy_bytes(&self) -> usize {
-        self.bytes.len() * 4 * size_of::<Value>()
-    }
-}
-
 impl Evaluator {
-    /// Gives `None` if a value can't be copied. The globals must all be known.
-    pub fn instance_snapshot(&self, instance: &Instance, globals: Vec<GlobalId>) -> Option<InstanceSnapshot> {
-        let mut codec = Codec::default();
-        let mut bytes = Vec::new();
-        for &id in &globals {
-            self.with_known_global(id, |value| codec.write(value, &mut bytes))?;
+    /// Leaves out the globals that aren't known. Gives `None` if `value`, or a global that `is_needed`, has no bytes.
+    pub fn snapshot(
+        &self,
+        globals: impl IntoIterator<Item = GlobalId>,
+        is_needed: impl Fn(GlobalId) -> bool,
+        value: &Value,
+    ) -> Option<Snapshot> {
+        let mut copies = Vec::new();
+        for id in globals {
+            match self.with_known_global(id, Value::to_bytes) {
+                Some(Some(bytes)) => copies.push((id, bytes)),
+                Some(None) if is_needed(id) => return None,
+                _ => {}
+            }
         }
-        codec.write(&Value::tuple(instance.constants.iter().cloned()), &mut bytes);
-        codec.is_portable().then_some(InstanceSnapshot {
+        Some(Snapshot { globals: copies, value: value.to_bytes()? })
+    }
+
+    /// Sets the snapshot's globals, and gives its value.
+    pub fn restore(&self, snapshot: &Snapshot) -> Value {
+        snapshot.globals.iter().for_each(|(id, bytes)| self.set(*id, Value::from_bytes(bytes)));
+        Value::from_bytes(&snapshot.value)
+    }
+
+    /// Gives `None` if a value can't be copied.
+    pub fn instance_snapshot(&self, instance: &Instance, globals: Vec<GlobalId>) -> Option<InstanceSnapshot> {
+        Some(InstanceSnapshot {
             model: instance.model,
-            globals,
-            bytes,
+            values: self.snapshot(globals, |_| true, &Value::tuple(instance.constants.iter().cloned()))?,
             fields: instance.layout.interner.share()?,
             marks: instance.marks.share()?,
             long_chances: instance.long_chances.share()?,
@@ -50,25 +72,22 @@ impl Evaluator {
 
     /// Makes this evaluator a copy of another. The instance has no start and no steps, and any global that
     /// the other hadn't worked out is an error here, as the parameters may not be their defaults.
-    pub fn take_on(&self, instance_snapshot: &InstanceSnapshot) -> Outcome<Instance> {
-        let codec = Codec::default();
-        let mut bytes = &instance_snapshot.bytes[..];
+    pub fn take_on(&self, snapshot: &InstanceSnapshot) -> Outcome<Instance> {
         self.globals.iter().for_each(|global| _ = global.replace(Lazy::Running));
-        instance_snapshot.globals.iter().for_each(|&id| self.set(id, codec.read(&mut bytes)));
-        let constants = codec.read(&mut bytes).parts().to_vec();
-        let mut layout = self.layout_of(&self.program.models[instance_snapshot.model], &constants)?;
-        layout.interner = Interner::on(instance_snapshot.fields.clone());
+        let constants = self.restore(&snapshot.values).parts().to_vec();
+        let mut layout = self.layout_of(&self.program.models[snapshot.model], &constants)?;
+        layout.interner = Interner::on(snapshot.fields.clone());
         Ok(Instance {
-            model: instance_snapshot.model,
+            model: snapshot.model,
             constants,
             layout,
             start: Vec::new(),
             start_key: Vec::new(),
             schedule: Vec::new(),
             steps: Vec::new(),
-            marks: Interner::on(instance_snapshot.marks.clone()),
-            long_chances: Interner::on(instance_snapshot.long_chances.clone()),
-            tally_passed: instance_snapshot.tally_passed.clone(),
+            marks: Interner::on(snapshot.marks.clone()),
+            long_chances: Interner::on(snapshot.long_chances.clone()),
+            tally_passed: snapshot.tally_passed.clone(),
             is_restarted: false,
             hosted: OnceCell::new(),
         })

@@ -4,7 +4,7 @@
 //! there, and is left to the session's evaluator.
 
 use crate::base::usage::Technique;
-use crate::eval::{Evaluator, Pace, Rounds};
+use crate::eval::{Evaluator, Pace, Rounds, Snapshot};
 use crate::ir::{GlobalId, Reach, Role};
 use crate::query::Context;
 use crate::value::Value;
@@ -14,45 +14,30 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The rounds that are left must take this many times as long as those that were timed.
 const TRIALS_LEFT: u32 = 4;
 
-/// Each copy of the values may take this many times their bytes.
-const BYTES_FOR_A_BYTE: usize = 4 * size_of::<Value>();
-
 pub fn is_worth_sharing(pace: &Pace) -> bool {
     pace.rounds_left >= u64::from(TRIALS_LEFT * pace.rounds) && 2 * pace.time_in_questions >= pace.time
 }
 
-/// The parameters, and the known values that the rounds may read. A thread works out any other that it needs.
-fn copied_globals(evaluator: &Evaluator, rounds: &Rounds) -> Option<Vec<(GlobalId, Vec<u8>)>> {
+/// The rounds' inputs, the parameters, and the known values that the rounds may read. A thread works out any other.
+fn snapshot(evaluator: &Evaluator, rounds: &Rounds) -> Option<Snapshot> {
     let program = &evaluator.program;
     let mut read = Reach::of_code(program, vec![rounds.whole]).globals;
     program.models.iter().for_each(|model| read.append(&mut Reach::of(program, model).globals));
-    let mut copies = Vec::new();
-    for (id, global) in program.globals.entries() {
-        let is_parameter = global.role == Role::Parameter;
-        if !is_parameter && !read.contains(&id) {
-            continue;
-        }
-        match evaluator.with_known_global(id, Value::to_bytes) {
-            Some(Some(bytes)) => copies.push((id, bytes)),
-            // A value without bytes can be worked out again, but a parameter that has been set can't.
-            Some(None) if is_parameter => return None,
-            _ => {}
-        }
-    }
-    Some(copies)
+    // A value without bytes can be worked out again, but a parameter that has been set can't.
+    let is_parameter = |id: GlobalId| program.globals[id].role == Role::Parameter;
+    read.extend(program.globals.entries().map(|(id, _)| id).filter(|&id| is_parameter(id)));
+    let lists = [&rounds.locals[..], rounds.constants, rounds.items].map(|values| Value::list(values.to_vec()));
+    evaluator.snapshot(read, is_parameter, &Value::tuple(lists))
 }
 
 pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     let Context { evaluator, runtime, .. } = context;
     let site = evaluator.program.plain_code().iter().position(|&code| std::ptr::eq(code, rounds.whole))?;
     let origin = evaluator.program.origin.clone()?;
-    let globals = copied_globals(evaluator, rounds)?;
-    let lists = [&rounds.locals[..], rounds.constants, rounds.items].map(|values| Value::list(values.to_vec()));
-    let inputs = Value::tuple(lists).to_bytes()?;
+    let snapshot = snapshot(evaluator, rounds)?;
     let threads = runtime.workers.threads();
-    let bytes = inputs.len() + globals.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
     let tuning = context.tuning();
-    let for_a_thread = bytes * BYTES_FOR_A_BYTE + runtime.watch.budget.peak() as usize;
+    let for_a_thread = snapshot.copy_bytes() + runtime.watch.budget.peak() as usize;
     if !runtime.watch.budget.has_room(2 * threads * for_a_thread) {
         return None;
     }
@@ -65,9 +50,8 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     runtime.workers.each(usize::MAX, &mut shares, |_, results| {
         let Some(program) = origin() else { return };
         let own = new_evaluator(program, watch.beside(), tuning);
-        globals.iter().for_each(|(id, bytes)| own.set(*id, Value::from_bytes(bytes)));
         let whole = own.program.plain_code()[site];
-        let inputs = Value::from_bytes(&inputs);
+        let inputs = own.restore(&snapshot);
         let [locals, constants, items] = [0, 1, 2].map(|place| inputs.parts()[place].parts());
         while let place = next.fetch_add(1, Relaxed)
             && place < count

@@ -126,7 +126,7 @@ impl<'a> WorkerEvaluators<'a> {
         let Runtime { watch, workers, usage, .. } = context.runtime;
         let instance_snapshot = context.evaluator.instance_snapshot(instance, globals)?;
         // The copies may take a quarter of what is left, at most.
-        if !watch.budget.has_room(instance_snapshot.copy_bytes().saturating_mul(4 * workers.threads())) {
+        if !watch.budget.has_room(instance_snapshot.values.copy_bytes().saturating_mul(4 * workers.threads())) {
             return None;
         }
         Some(Arc::new(ProgramSnapshot {
