@@ -157,7 +157,7 @@ impl OddsQuery<'_> {
             let unsuited = || Halt::Abandoned("a state has a choice, or a chance is too long for a word");
             if precision == Precision::Floats
                 && let Some(values) =
-                    conversion.of_tracked(inquiry.engine.rough_endings(label)?.ok_or_else(unsuited)?)?
+                    conversion.of_tracked(inquiry.engine.tracked_endings(label)?.ok_or_else(unsuited)?)?
             {
                 return Ok(values);
             }

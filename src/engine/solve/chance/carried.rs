@@ -47,7 +47,6 @@ struct Numerators<'a, const LIMBS: usize> {
 
 impl<const LIMBS: usize> Algebra for Numerators<'_, LIMBS> {
     const USES: Uses = ONLY_STREAMS;
-    const WIDEST: usize = 1;
 
     #[inline(always)]
     fn limbs(&self) -> usize {
@@ -88,7 +87,6 @@ struct Floats;
 
 impl Algebra for Floats {
     const USES: Uses = ONLY_STREAMS;
-    const WIDEST: usize = 1;
 
     #[inline(always)]
     fn limbs(&self) -> usize {
@@ -146,7 +144,7 @@ impl Engine<'_> {
         Ok(Some(sums.map(|(label, sum)| (label, RBig::from_parts(sum.into(), denominator.clone()))).collect()))
     }
 
-    pub fn rough_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, TrackedFloat)>>> {
+    pub fn tracked_endings<L: Ord>(&self, label: impl Fn(&[u64]) -> L) -> Attempt<Option<Vec<(L, TrackedFloat)>>> {
         let mut sweep = Sweep::begin(self, &TrackedFloat::whole(1).to_words())?;
         for task in steps(self.schedule()) {
             if sweep.layer.len() == 0 {
