@@ -14,6 +14,7 @@ mod large;
 mod limits;
 mod manual;
 mod output;
+mod plans;
 mod session;
 mod structure;
 mod toy;
