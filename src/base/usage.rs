@@ -58,8 +58,6 @@ techniques! {
     Table,
     /// Ranges showed that an operation can't overflow.
     DroppedCheck,
-    /// Several fields were tested with one mask.
-    JointTest,
     /// Neighbouring fields were copied with one shift.
     MovedFields,
     /// Both arms of a branch were computed, and one result selected.

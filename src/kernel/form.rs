@@ -49,8 +49,6 @@ pub enum Code {
     Equal, NotEqual, Less, LessEqual,
     /// `(word >> shift) & mask`, without the sign.
     Extract,
-    /// `word & mask == bits`, and its opposite.
-    Matches, Differs,
     /// `if a { b } else { c }`
     Select,
     /// The word of the source key at this place.

@@ -174,8 +174,6 @@ pub fn compute(code: Code, [a, b, c]: [i64; 3]) -> Option<i64> {
         NotEqual => (a != b).into(),
         Less => (a < b).into(),
         LessEqual => (a <= b).into(),
-        Matches => (a & b == c).into(),
-        Differs => (a & b != c).into(),
         Select => [c, b][usize::from(a != 0)],
         Key | Load | LoadCell => unreachable!("a load needs its memory"),
     })

@@ -58,7 +58,7 @@ impl Display for Statement {
 fn arity(code: Code) -> usize {
     match code {
         Code::Popcount | Code::TrailingZeros | Code::LeadingZeros | Code::Key => 1,
-        Code::Extract | Code::Matches | Code::Differs | Code::Select => 3,
+        Code::Extract | Code::Select => 3,
         _ => 2,
     }
 }

@@ -50,17 +50,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         WorkerEvaluators,
         RuntimeCall,
     ];
-    let packing = [
-        InterpretedForm,
-        InterpretedMemo,
-        Shuffle,
-        WordOrder,
-        DroppedCheck,
-        JointTest,
-        MovedFields,
-        Select,
-        SetsAsBits,
-    ];
+    let packing = [InterpretedForm, InterpretedMemo, Shuffle, WordOrder, DroppedCheck, MovedFields, Select, SetsAsBits];
     let spreading =
         [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring, CappedCounter, HarmlessOverrun];
     let streaming = [StatesAsBits, Pull, CarriedChances, WarmShards, IdleNodes];

@@ -1,20 +1,8 @@
 //! Comparisons, conditions and what they tell about ranges.
-//!
-//! Tests of several parts of one word join into one masked comparison, which is what makes
-//! `all`, `any` and `==` over packed lists work a word at a time.
 
 use super::{Builder, Range};
-use crate::base::usage::Technique;
 use crate::kernel::form::Operand::Constant;
 use crate::kernel::form::{BlockId, Code, Exit, ONE, Operand, Statement, ZERO};
-
-/// `word & mask == bits`
-#[derive(Clone, Copy)]
-struct Pattern {
-    word: Operand,
-    mask: i64,
-    bits: i64,
-}
 
 impl Builder {
     pub fn equal(&mut self, a: Operand, b: Operand) -> Operand {
@@ -59,8 +47,6 @@ impl Builder {
             (_, Some((Code::Xor, [inner, ONE, _]))) => return self.assume(inner, Range::BOOL),
             (_, Some((Code::Equal, operands))) => (Code::NotEqual, operands),
             (_, Some((Code::NotEqual, operands))) => (Code::Equal, operands),
-            (_, Some((Code::Matches, operands))) => (Code::Differs, operands),
-            (_, Some((Code::Differs, operands))) => (Code::Matches, operands),
             (_, Some((Code::Less, [a, b, _]))) => (Code::LessEqual, [b, a, ZERO]),
             (_, Some((Code::LessEqual, [a, b, _]))) => (Code::Less, [b, a, ZERO]),
             _ => (Code::Xor, [condition, ONE, ZERO]),
@@ -77,7 +63,7 @@ impl Builder {
         use Code::*;
         match self.definition(operand) {
             None => matches!(operand, ZERO | ONE),
-            Some((Equal | NotEqual | Less | LessEqual | Matches | Differs, _) | (Extract, [_, _, ONE])) => true,
+            Some((Equal | NotEqual | Less | LessEqual, _) | (Extract, [_, _, ONE])) => true,
             Some((And, [a, b, _])) => {
                 depth > 0 && (self.is_boolean_within(b, depth - 1) || self.is_boolean_within(a, depth - 1))
             }
@@ -88,53 +74,11 @@ impl Builder {
         }
     }
 
-    /// The pattern that a word has exactly when `condition` is `truth`.
-    fn pattern(&self, condition: Operand, truth: bool) -> Option<Pattern> {
-        let part = |part: Operand, value: i64| {
-            let (part, value) = match self.definition(part)? {
-                (Code::Add, [base, Constant(offset), _]) => (base, value.checked_sub(offset)?),
-                _ => (part, value),
-            };
-            let (Code::Extract, [word, Constant(shift), Constant(mask)]) = self.definition(part)? else { return None };
-            (value & !mask == 0 && (mask as u64).leading_zeros() >= shift as u32).then_some(Pattern {
-                word,
-                mask: mask << shift,
-                bits: value << shift,
-            })
-        };
-        match (self.definition(condition)?, truth) {
-            ((Code::Extract, [_, _, ONE]), _) => part(condition, truth.into()),
-            ((Code::Xor, [inner, ONE, _]), _) => self.pattern(inner, !truth),
-            ((Code::Equal, [a, Constant(value), _]), true) | ((Code::NotEqual, [a, Constant(value), _]), false) => {
-                part(a, value)
-            }
-            ((Code::Matches, [word, Constant(mask), Constant(bits)]), true)
-            | ((Code::Differs, [word, Constant(mask), Constant(bits)]), false) => Some(Pattern { word, mask, bits }),
-            _ => None,
-        }
-    }
-
-    /// One test for both conditions being `truth`, if they test one word.
-    fn joint_test(&mut self, a: Operand, b: Operand, truth: bool) -> Option<Operand> {
-        let (a, b) = self
-            .pattern(a, truth)
-            .zip(self.pattern(b, truth))
-            .filter(|(a, b)| a.word == b.word && self.takes(Technique::JointTest))?;
-        if (a.bits ^ b.bits) & a.mask & b.mask != 0 {
-            return Some(Constant((!truth).into()));
-        }
-        Some(self.compute(
-            if truth { Code::Matches } else { Code::Differs },
-            &[a.word, Constant(a.mask | b.mask), Constant(a.bits | b.bits)],
-            Range::BOOL,
-        ))
-    }
-
     pub fn both(&mut self, a: Operand, b: Operand) -> Operand {
         match self.ordered(a, b) {
             (_, ZERO) | (ZERO, _) => ZERO,
             (a, ONE) => a,
-            (a, b) => self.joint_test(a, b, true).unwrap_or_else(|| self.compute(Code::And, &[a, b], Range::BOOL)),
+            (a, b) => self.compute(Code::And, &[a, b], Range::BOOL),
         }
     }
 
@@ -142,7 +86,7 @@ impl Builder {
         match self.ordered(a, b) {
             (_, ONE) | (ONE, _) => ONE,
             (a, ZERO) => a,
-            (a, b) => self.joint_test(a, b, false).unwrap_or_else(|| self.compute(Code::Or, &[a, b], Range::BOOL)),
+            (a, b) => self.compute(Code::Or, &[a, b], Range::BOOL),
         }
     }
 

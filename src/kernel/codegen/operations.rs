@@ -38,10 +38,6 @@ impl Translator<'_, '_> {
                 let shifted = ins.ushr(a, b);
                 return self.builder.ins().band(shifted, c);
             }
-            Code::Matches | Code::Differs => {
-                let masked = ins.band(a, b);
-                return compare(self, if code == Code::Matches { IntCC::Equal } else { IntCC::NotEqual }, masked, c);
-            }
             Code::FloorQuotient | Code::FloorRemainder => return self.floor_divide(code, a, b),
             Code::Key | Code::Load | Code::LoadCell => {
                 let (base, index) = if code == Code::Key { (self.builder.use_var(self.key), a) } else { (a, b) };
