@@ -101,13 +101,11 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let count = |goals: &[&Runs]| goals.iter().map(|runs| &runs.count).sum::<UBig>();
     let least = of_goals(&|goals| list(goals.iter().map(|runs| runs.least).min().into_iter()));
     let most = of_goals(&|goals| list(goals.iter().map(|runs| runs.most).max().into_iter()));
-    let mut expected = vec![
-        ("[b.value for b in [minimize(M)] if b.found]", least),
-        ("[replay(M, b.run.moves).score for b in [maximize(M)] if b.found]", most),
-    ];
-    // A question that reads no score needn't meet the trap.
+    let mut expected = vec![("[replay(M, b.run.moves).score for b in [maximize(M)] if b.found]", most)];
+    // A question that reads no score needn't meet the trap, and nor need a search for the best value alone.
     if let Some(layers) = &layers {
         expected.extend([
+            ("[b.value for b in [minimize(M)] if b.found]", least),
             ("count(M)", of_goals(&|goals| count(goals).to_string())),
             ("count(M, mod = 1009)", of_goals(&|goals| (count(goals) % 1009u32).to_string())),
             ("values(endings(M))", of_goals(&|goals| list(goals.iter().map(|runs| &runs.count)))),
