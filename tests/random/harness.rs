@@ -12,8 +12,8 @@ use trellis::{EngineChoice, Error, Session, Settings};
 const QUESTIONS: usize = 2;
 
 /// With fewer cases than this, a rare technique may well not be reached.
-const ENOUGH_CASES: u32 = 200;
-/// After the cases that were asked for, rounds of a few more are tried until every technique has been used.
+const ENOUGH_CASES: u32 = 140;
+/// After the cases that were asked for, rounds of a few more are tried until every technique has been used, and an error met.
 const MOST_ROUNDS: u64 = 60;
 const MORE_CASES: u32 = 50;
 
@@ -203,7 +203,7 @@ pub fn try_cases(
         {
             panic!("{}", failure.to_string().split("minimal failing input").next().unwrap());
         }
-        if cases < ENOUGH_CASES || unused().is_empty() {
+        if cases < ENOUGH_CASES || (unused().is_empty() && outcomes.errors.get() > 0) {
             break;
         }
     }
