@@ -67,7 +67,8 @@ impl Engine<'_> {
             if round % 2 == 0 && !best.is_empty() {
                 let turn = random(0, best.len());
                 let numbers = std::iter::once(random(1, 1 << 30) as u32).chain(best[turn + 1..].iter().copied());
-                let last = listing.follow(stops[turn], numbers, end)?.pop().unwrap_or(0);
+                let last =
+                    listing.follow(stops[turn], numbers, end)?.pop().expect("internal error: a walk has no start");
                 listing.spread(last, Cut { width: 2, levels: 8, is_guided: true }, end)?;
             } else {
                 listing.spread(random(0, listing.nodes.len()), Cut { width: 2, levels, is_guided: true }, end)?;
