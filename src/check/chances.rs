@@ -7,7 +7,7 @@ use crate::ir::{Expr, Fold, Kind, Role, Rounding, Type};
 use crate::value::Op;
 
 /// A `let` with more operations and operands than these, in all that it names, is taken as it was computed.
-const FORMULA_SIZE: usize = 64;
+pub(super) const FORMULA_SIZE: usize = 64;
 
 impl Checker<'_> {
     /// A map that is made elsewhere keeps its floats, and each is read as a decimal when it is rolled.

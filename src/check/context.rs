@@ -32,6 +32,15 @@ pub(super) struct Local {
     pub span: Span,
 }
 
+/// What is known of the value of a `let`.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    /// Where it was written, through any other `let`s.
+    pub span: Span,
+    /// If it is a constant that a float stands for exactly.
+    pub constant: Option<f64>,
+}
+
 /// What code may do to its surroundings. A comprehension, for one, may do nothing.
 #[derive(Clone, Default)]
 pub(super) struct PermittedEffects {
@@ -57,8 +66,7 @@ pub(super) struct Context<'a> {
     pub read: HashSet<Slot>,
     /// The variables that hide a `var` of the same name.
     pub hiding: HashSet<Slot>,
-    /// Where the value of each `let` was written.
-    pub origins: HashMap<Slot, Span>,
+    pub origins: HashMap<Slot, Origin>,
     locals: HashMap<&'a str, Vec<Local>>,
     declared: Vec<&'a str>,
 }

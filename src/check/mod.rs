@@ -18,6 +18,7 @@ mod functions;
 mod games;
 mod index;
 mod items;
+mod large_floats;
 mod members;
 mod models;
 mod openings;

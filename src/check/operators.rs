@@ -29,15 +29,9 @@ impl<'a> Checker<'a> {
         if let Some(never) = self.diverging([&left, &right], span) {
             return Ok(never);
         }
-        let [left, right] = [left, right].map(|operand| match operator {
-            FloorDivide | Modulo => self.with_units(operand),
-            _ => operand,
-        });
         match operator {
-            FloorDivide | Modulo if self.are_mixed(&left, &right) => {
-                let (op, ty) =
-                    if operator == Modulo { (Op::Modulo, Type::Float) } else { (Op::FloorDivide, Type::Int) };
-                return Ok(apply(op, [left, right], ty, span));
+            FloorDivide | Modulo if self.are_mixed(&left, &right) || self.has_large_constant([&left, &right]) => {
+                return Ok(self.float_division(operator, [left, right], span));
             }
             Plus | Minus if let Some(error) = lost_sum(operator, &left, &right) => return Err(error),
             _ => {}
@@ -106,15 +100,10 @@ impl<'a> Checker<'a> {
         Ok(apply(op, operands, ty, span))
     }
 
-    /// For an operand whose units matter. A large float that exact numbers went into may only look like a round one.
-    pub(super) fn with_units(&self, operand: Expr) -> Expr {
-        let is_rounded =
-            &mut |inner: &Expr| matches!(&inner.kind, Kind::Widen(exact, Rounding::Asked) if !is_small(exact));
-        if self.type_of(&operand) != Type::Float || !operand.contains(is_rounded) {
-            return operand;
-        }
-        let span = operand.span;
-        apply(Op::WithUnits, [operand], Type::Float, span)
+    /// Whether both are numbers, and one is a float that is written too large to have units.
+    fn has_large_constant(&self, operands: [&Expr; 2]) -> bool {
+        operands.iter().all(|operand| self.type_of(operand).is_number())
+            && operands.iter().any(|operand| self.large_constant(operand).is_some())
     }
 
     /// Whether one is a float, and the other a number that might be rounded if it became one.

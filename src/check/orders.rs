@@ -1,5 +1,6 @@
 //! Where a list is meant, a set has lost the order and the repeats of its items, and a map has keys as well as values.
 
+use super::context::Origin;
 use super::{Checker, apply, node};
 use crate::base::diagnostic::{Outcome, slip};
 use crate::base::source::Span;
@@ -61,17 +62,17 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Where a value was written, through any `let`s.
-    pub(super) fn origin(&self, value: &Expr) -> Span {
-        match value.kind {
-            Kind::Local(slot) => self.context.origins.get(&slot).copied().unwrap_or(value.span),
+    pub(super) fn origin(&self, value: &Expr) -> Origin {
+        let span = match value.kind {
+            Kind::Local(slot) => self.context.origins.get(&slot).map_or(value.span, |origin| origin.span),
             _ => std::iter::successors(Some(value), |name| self.definition_of(name)).last().unwrap_or(value).span,
-        }
+        };
+        Origin { span, constant: self.exact_float(value) }
     }
 
     /// Refuses a set or a map that would quietly give another answer than the list that was meant.
     pub(super) fn check_reading_of(&self, items: &Expr, reading: Reading) -> Outcome<()> {
-        let loss = || self.written_sets.get(&self.origin(items)).copied();
+        let loss = || self.written_sets.get(&self.origin(items).span).copied();
         let error = match (self.type_of(items), reading) {
             (Type::Map(..), Reading::Members | Reading::Amounts | Reading::Places) => {
                 slip("it is not clear whether the map's keys or values are meant")

@@ -18,8 +18,13 @@ const SPARE_BITS: u32 = 24;
 const FEW_PLACES: i32 = 40;
 
 /// Whether it is too large to have a digit for the units.
-pub(super) fn is_coarse(float: f64) -> bool {
+fn is_coarse(float: f64) -> bool {
     float.abs() > WHOLE_FLOATS as f64
+}
+
+/// 2^53 itself may be what 2^53 + 1 was rounded to.
+pub(super) fn has_units(float: f64) -> bool {
+    float.abs() < WHOLE_FLOATS as f64
 }
 
 fn binary(float: f64) -> RBig {
@@ -101,8 +106,8 @@ pub(super) fn compare(a: &Value, b: &Value) -> Ordering {
     }
 }
 
-pub(super) fn lost_units(float: f64) -> Fault {
-    fault(format!("the float {float:?} has lost its last digits, which this needs"))
+fn lost_units(float: f64) -> Fault {
+    fault(format!("the float {float:?} may have lost its last digits, which this needs"))
         .help("compute with integers and ratios, or write `ratio(x)` to take the float as it is")
 }
 
@@ -110,7 +115,7 @@ impl Value {
     /// For an operation whose result hangs on the units, such as `floor` or `%`.
     pub(super) fn with_units(&self) -> Outcome<RBig> {
         match *self {
-            Value::Float(float) if is_coarse(float) => evident(float).ok_or_else(|| lost_units(float)),
+            Value::Float(float) if !has_units(float) => Err(lost_units(float)),
             _ => Ok(self.to_ratio()),
         }
     }
@@ -118,7 +123,7 @@ impl Value {
     /// The same beside another number. Beside a ratio, 0.1 is 1/10.
     pub(super) fn with_units_beside(&self, other: &Value) -> Outcome<RBig> {
         match (self, other) {
-            (&Value::Float(float), Value::Ratio(_)) if !is_coarse(float) => Ok(meant(float)),
+            (&Value::Float(float), Value::Ratio(_)) if has_units(float) => Ok(meant(float)),
             _ => self.with_units(),
         }
     }
@@ -127,7 +132,7 @@ impl Value {
     pub fn to_float_with_units(&self) -> Outcome<Value> {
         let float = self.to_float()?;
         let rounded = float.to_f64();
-        if matches!(self, Value::Float(_)) || rounded.abs() < WHOLE_FLOATS as f64 || meant(rounded) == self.to_ratio() {
+        if matches!(self, Value::Float(_)) || has_units(rounded) || meant(rounded) == self.to_ratio() {
             return Ok(float);
         }
         Err(fault(format!("{} would be rounded, as it is among floats", abridge(&self.to_ratio().to_string(), 40)))

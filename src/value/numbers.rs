@@ -1,6 +1,6 @@
 //! Arithmetic on integers, ratios and floats.
 
-use super::floats::{WHOLE_FLOATS, is_coarse, lost_units};
+use super::floats::has_units;
 use super::{Op, Value};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
@@ -225,12 +225,11 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (TallyAmount, [x]) if x.is_negative() => {
             Err(fault(format!("a tally can only grow, but this adds {}", x.to_big())).help("make it a `state` field"))
         }
-        (WithUnits, &[Value::Float(x)]) if x.abs() >= WHOLE_FLOATS as f64 => Err(lost_units(x)),
-        (Abs | TallyAmount | WithUnits, [x]) => Ok(x.clone()),
+        (Abs | TallyAmount, [x]) => Ok(x.clone()),
         (Sign, [x]) => Ok(Value::Int(if x.is_negative() { -1 } else { (!x.is_zero()).into() })),
         (Numerator, [x]) => Ok(x.to_ratio().into_parts().0.into()),
         (Denominator, [x]) => Ok(x.to_ratio().into_parts().1.into()),
-        (Floor | Ceil | Round | Truncate, &[Value::Float(x)]) if !is_coarse(x) => {
+        (Floor | Ceil | Round | Truncate, &[Value::Float(x)]) if has_units(x) => {
             let whole = match op {
                 Floor => x.floor(),
                 Ceil => x.ceil(),

@@ -17,8 +17,6 @@ pub enum Op {
     FloatQuotient,
     /// Gives its operand, whose type alone changes.
     Same,
-    /// Gives its operand, a float that must be small enough to have a digit for the units.
-    WithUnits,
     /// Gives its operand, which must not be negative.
     TallyAmount,
     /// A float as the exact number that it was most likely written as.

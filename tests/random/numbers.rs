@@ -36,14 +36,18 @@ fn mixed(generator: &mut Generator) -> (String, Vec<Expectation>) {
         let is_held = RBig::try_from(number.to_f64().value()).is_ok_and(|held| held == *number);
         if is_held { Ok(result) } else { Err(Cause::Rounding) }
     };
+    // Nothing says whether a large argument was rounded on its way.
+    let with_units = |result| if float < RBig::from(IBig::ONE << 53) { result } else { Err(Cause::Rounding) };
+    let constant = format!("let divisor = {written}; n // divisor + int(x < 0)");
     let greater = exact.clone().max(float.clone());
     let (body, expected) = generator.pick(&[
         (
             "floor(n + x * 0)",
             if whole.clone().abs() < IBig::ONE << 53 { Ok(whole.to_string()) } else { Err(Cause::Rounding) },
         ),
-        ("n // x", Ok(quotient.to_string())),
-        ("floor(ratio(n % x))", unrounded(&remainder, remainder.floor().to_string())),
+        ("n // x", with_units(Ok(quotient.to_string()))),
+        (constant.as_str(), Ok(quotient.to_string())),
+        ("floor(ratio(n % x))", with_units(unrounded(&remainder, remainder.floor().to_string()))),
         ("[n < x, n == x, x <= n]", Ok(list([exact < float, exact == float, float <= exact].iter()))),
         ("n + 1 / 3 > x", Ok((&exact + RBig::from_parts(1.into(), 3u8.into()) > float).to_string())),
         ("floor(ratio(max(n, x)))", unrounded(&exact, greater.floor().to_string())),

@@ -46,7 +46,7 @@ pub fn arithmetic(op: Op, operands: &[Interval]) -> Option<Interval> {
         (Max, &[a, b]) => a.max(b),
         (Abs, &[x]) => x.max(x.negate()).max(Interval::new(0, 0)),
         (Sign, &[x]) => Interval::new(if x.low < 0 { -1 } else { 0 }, (x.high > 0).into()),
-        (Floor | Ceil | Round | Truncate | WithUnits, &[x]) => x,
+        (Floor | Ceil | Round | Truncate, &[x]) => x,
         (FloorDivide, &[a, b]) if b.low >= 1 => a.hull(Interval::new(0, 0)),
         (Divide | FloorDivide, &[a, b]) => a.signs().multiply(b.signs()),
         (Modulo, &[_, b]) => b.hull(Interval::new(0, 0)),

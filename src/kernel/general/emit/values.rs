@@ -191,14 +191,6 @@ impl Emitter<'_, '_> {
             Some(Way::Peek) if *op == Op::Compare && operands.iter().all(|number| self.sort(number) != Sort::Other) => {
                 Held::Whole(self.order(&operands[0], &operands[1]))
             }
-            Some(Way::Peek) if *op == Op::WithUnits => {
-                let float = self.float(&operands[0]);
-                let size = self.builder.ins().fabs(float);
-                let most = self.builder.ins().f64const(WHOLE_FLOATS as f64);
-                let has_units = self.builder.ins().fcmp(FloatCC::LessThan, size, most);
-                self.check(has_units);
-                Held::Float(float)
-            }
             Some(Way::Peek) => self.peek(op, operands),
             None => unreachable!("internal error: an operation is not plain"),
         }
