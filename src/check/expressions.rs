@@ -53,6 +53,9 @@ impl<'a> Checker<'a> {
         Ok(match &tree.kind {
             Bool(truth) => literal((*truth).into(), Type::Bool),
             Int(value) => literal(value.clone().into(), Type::Int),
+            Float(0.0) if self.digits_of(span).is_some_and(|written| written != Value::Int(0)) => {
+                return Err(fault("this number is too small for a float").help("write a ratio, as in `1 / 10 ** 400`"));
+            }
             Float(value) => literal(Value::float(*value)?, Type::Float),
             Text(text) => literal(Value::text(text), Type::Str),
             Template(pieces) => {

@@ -89,6 +89,12 @@ impl<'a> Checker<'a> {
             (Minus, Type::Set(_), _) => Op::Difference,
             _ => return Err(self.misuse(operator, &a, &b)),
         };
+        // A ratio may be too small for a float where the result is not, so the operation rounds it.
+        if matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide)
+            && matches!((&a, &b), (Type::Ratio, Type::Float) | (Type::Float, Type::Ratio))
+        {
+            return Ok(apply(op, [left, right], Type::Float, span));
+        }
         let rounding = if a.is_number() { Rounding::Asked } else { Rounding::Unasked };
         let (operands, ty) =
             self.common_with(vec![left, right], "", rounding).map_err(|_| self.misuse(operator, &a, &b))?;

@@ -1,6 +1,6 @@
 //! Arithmetic on integers, ratios and floats.
 
-use super::floats::has_units;
+use super::floats::{as_written, has_units};
 use super::{Op, Value};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
@@ -43,8 +43,21 @@ impl Value {
         }
     }
 
-    pub fn to_float(&self) -> Outcome<Value> {
+    /// The nearest float, which for a tiny ratio is 0.
+    fn to_nearest_float(&self) -> Outcome<Value> {
         Value::float(self.to_f64()).map_err(|_| fault("this number is too large for a float"))
+    }
+
+    /// The same, unless it is too small to keep a float's digits.
+    pub fn to_float(&self) -> Outcome<Value> {
+        let float = self.to_nearest_float()?;
+        match self {
+            Value::Ratio(exact) if !float.to_f64().is_normal() && as_written(float.to_f64()) != **exact => {
+                Err(fault("this number is too small for a float")
+                    .help("compute with ratios or with their `log`, or write `float(x)` to let the ratio round to 0"))
+            }
+            _ => Ok(float),
+        }
     }
 
     pub fn is_negative(&self) -> bool {
@@ -76,6 +89,20 @@ pub(super) fn allow_bits(bits: Option<usize>) -> Outcome<()> {
     }
 }
 
+/// For two numbers of which one at least is a float. If the other is beyond the range of floats, only the result is rounded.
+fn in_floats(a: &Value, b: &Value, exact: fn(RBig, RBig) -> RBig, float: fn(f64, f64) -> f64) -> Outcome<Value> {
+    let [x, y] = [a, b].map(Value::to_f64);
+    let fits = |number: &Value, rounded: f64| matches!(number, Value::Int(_) | Value::Float(_)) || rounded.is_normal();
+    if fits(a, x) && fits(b, y) {
+        return Value::float(float(x, y));
+    }
+    let [a, b] = [a, b].map(|number| match number {
+        Value::Float(float) => as_written(*float),
+        exact => exact.to_ratio(),
+    });
+    Value::from(exact(a, b)).to_float()
+}
+
 /// Applies whichever function suits the wider operand.
 fn combine(
     a: &Value,
@@ -85,7 +112,7 @@ fn combine(
     float: fn(f64, f64) -> f64,
 ) -> Outcome<Value> {
     match (a, b) {
-        (Value::Float(_), _) | (_, Value::Float(_)) => Value::float(float(a.to_f64(), b.to_f64())),
+        (Value::Float(_), _) | (_, Value::Float(_)) => in_floats(a, b, exact, float),
         (Value::Ratio(_), _) | (_, Value::Ratio(_)) => Ok(exact(a.to_ratio(), b.to_ratio()).into()),
         _ => Ok(whole(&a.to_big(), &b.to_big()).into()),
     }
@@ -115,7 +142,7 @@ fn zero_divisor() -> Fault {
 pub(super) fn divide(a: &Value, b: &Value) -> Outcome<Value> {
     match (a, b) {
         _ if b.is_zero() => Err(zero_divisor()),
-        (Value::Float(_), _) | (_, Value::Float(_)) => Value::float(a.to_f64() / b.to_f64()),
+        (Value::Float(_), _) | (_, Value::Float(_)) => in_floats(a, b, |a, b| a / b, |a, b| a / b),
         _ => Ok((a.to_ratio() / b.to_ratio()).into()),
     }
 }
@@ -243,7 +270,7 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
         (Round, [x]) => x.with_units().map(|x| x.round().into()),
         (Round, [x, places]) => round_to_places(x, places),
         (Truncate, [x]) => x.with_units().map(|x| x.trunc().into()),
-        (ToFloat, [x]) => x.to_float(),
+        (ToFloat, [x]) => x.to_nearest_float(),
         (Log, [x]) => logarithm(x),
         (Sqrt, [_]) => real(f64::sqrt),
         (Exp, [_]) => real(f64::exp),
