@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
             }
             Set(items) if items.is_empty() => node(Kind::Empty, self.fresh_braces(), span),
             List(items) => self.collection(Op::List, items, span)?,
-            Set(items) => self.collection(Op::Set, items, span)?,
+            Set(items) => self.collection(Op::Set, items, span).map(|set| self.kept_fair(set))?,
             Map(entries) => {
                 let pairs = entries
                     .iter()
@@ -107,7 +107,8 @@ impl<'a> Checker<'a> {
                     Form::Set => Fold::Set,
                     Form::Map => Fold::Map,
                 };
-                self.gather(fold, generators, span, &mut |checker| Ok(checker.value(item)))?
+                let made = self.gather(fold, generators, span, &mut |checker| Ok(checker.value(item)))?;
+                if fold == Fold::Set { self.kept_fair(made) } else { made }
             }
             Not(operand) => apply(Op::Not, [self.expect(operand, &Type::Bool)], Type::Bool, span),
             Negate(operand) => self.negate(operand, span)?,

@@ -17,7 +17,8 @@ pub(super) struct PendingFunction<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn add_function(&mut self, file: usize, model: Option<ModelId>, tree: &'a tree::Function) -> FunctionId {
-        self.functions.push(Progress::Waiting(PendingFunction { file, model, tree, signed: false }));
+        let id = self.functions.push(Progress::Waiting(PendingFunction { file, model, tree, signed: false }));
+        self.helpers.extend(model.map(|model| (id, model)));
         self.program.functions.push(ir::Function {
             name: tree.name.text.clone(),
             formal_spans: tree.formals.iter().map(|(name, annotation)| name.span.to(annotation.span)).collect(),

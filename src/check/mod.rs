@@ -10,6 +10,7 @@ mod builtins;
 mod calls;
 mod chances;
 mod context;
+mod dice;
 mod domains;
 mod estimates;
 mod expressions;
@@ -58,7 +59,11 @@ pub struct Unit {
 
 /// Checks `units`, whose last is the main file. Each of `extras` becomes a value named by its text.
 pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>]) -> Result<Program, Vec<Fault>> {
-    let mut checker = Checker::run(sources, units, extras, None);
+    let mut checker = Checker::run(sources, units, extras, None, HashSet::new());
+    // A set is checked before its uses are known, so one that turns out to be rolled needs a second pass.
+    if checker.errors.is_empty() && !checker.rolled.is_empty() {
+        checker = Checker::run(sources, units, extras, None, checker.rolled);
+    }
     let (sources, units, extras) = (sources.clone(), units.to_vec(), extras.to_vec());
     checker.program.origin = Some(Arc::new(move || check(&sources, &units, &extras).ok()));
     if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
@@ -66,7 +71,7 @@ pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>])
 
 /// For an editor. If there are errors, the program may only be read.
 pub fn examine(sources: &Sources, units: &[Arc<Unit>]) -> Outcome<(Program, Vec<Fault>, Index)> {
-    let checker = Checker::run(sources, units, &[], Some(RefCell::default()));
+    let checker = Checker::run(sources, units, &[], Some(RefCell::default()), HashSet::new());
     let notes = checker.notes.ok_or_else(|| internal("the checker's notes for an editor were lost"))?;
     Ok((checker.program, checker.errors, notes.into_inner().into_index()))
 }
@@ -123,6 +128,10 @@ struct Checker<'a> {
     demands: Vec<unknowns::Demand>,
     /// The written sets that are not what a list of the same items would be.
     written_sets: HashMap<Span, orders::Loss>,
+    /// The computed sets that are rolled somewhere else.
+    rolled: HashSet<Span>,
+    /// The model of each helper.
+    helpers: HashMap<FunctionId, ModelId>,
     context: Context<'a>,
     /// Only an editor wants them.
     notes: Option<RefCell<index::Notes>>,
@@ -134,15 +143,19 @@ impl<'a> Checker<'a> {
         units: &'a [Arc<Unit>],
         extras: &'a [Arc<tree::Expr>],
         notes: Option<RefCell<index::Notes>>,
+        rolled: HashSet<Span>,
     ) -> Checker<'a> {
         let program = Program { sources: sources.clone(), ..Program::default() };
-        let mut checker = Checker { program, notes, ..Checker::default() };
+        let mut checker = Checker { program, notes, rolled, ..Checker::default() };
         checker.new_enum("Player", &["First", "Second"]);
         for unit in units {
             checker.declare(unit);
         }
         checker.check_items(units, extras);
         checker.check_demands();
+        if checker.errors.is_empty() {
+            checker.rolled = checker.check_dice();
+        }
         checker.keep_own_warnings(units);
         checker.errors.sort_by_key(|error| error.span.map(|span| span.start));
         checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);

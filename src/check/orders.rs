@@ -2,7 +2,7 @@
 
 use super::context::Origin;
 use super::{Checker, apply, node};
-use crate::base::diagnostic::{Outcome, slip};
+use crate::base::diagnostic::{Fault, Outcome, slip};
 use crate::base::source::Span;
 use crate::ir::{Expr, Fold, Kind, Pattern, Type};
 use crate::syntax::tree::{self, Form};
@@ -81,10 +81,7 @@ impl<'a> Checker<'a> {
             (Type::Set(_), Reading::Places) => {
                 slip("a set has no places").help("keep the items in a list, or put them in order with `sorted(...)`")
             }
-            (Type::Set(_), Reading::Turns | Reading::Amounts) if loss() == Some(Loss::Repeats) => {
-                slip("this set is written with an item twice, and holds it once")
-                    .help("write a list, in square brackets, to have it each time")
-            }
+            (Type::Set(_), Reading::Turns | Reading::Amounts) if loss() == Some(Loss::Repeats) => written_twice(),
             (Type::Set(_), Reading::Turns) if loss().is_some() => {
                 slip("this set is walked in sorted order, and not as it is written")
                     .help("write a list, in square brackets, or `sorted(...)`")
@@ -94,38 +91,68 @@ impl<'a> Checker<'a> {
         Err(error.at(items.span))
     }
 
+    /// The error for the first set in a constant that is written with a repeat.
+    pub(super) fn repeat_within(&self, constant: Span) -> Option<Fault> {
+        let within = self
+            .written_sets
+            .iter()
+            .filter(|&(set, &loss)| loss == Loss::Repeats && constant.start <= set.start && set.end <= constant.end);
+        within.map(|(set, _)| *set).min_by_key(|set| set.start).map(|set| written_twice().at(set))
+    }
+
     /// The faces of a die that is written as a set, and whether they must be seen to differ when it is rolled.
     pub(super) fn faces(&self, written: &'a tree::Expr, set: Expr) -> Outcome<(Expr, bool)> {
         self.check_reading_of(&set, Reading::Amounts)?;
-        let (tree::Kind::Set(_) | tree::Kind::Comprehension { form: Form::Set, .. }, Type::Set(face)) =
-            (&written.kind, self.type_of(&set))
-        else {
-            return Ok((set, false));
-        };
-        let listed = match set.kind {
-            Kind::Apply(Op::Set, faces) => Kind::Apply(Op::List, faces),
+        let is_written = matches!(written.kind, tree::Kind::Set(_) | tree::Kind::Comprehension { form: Form::Set, .. });
+        let Some(faces) = self.with_repeats(&set).filter(|_| is_written) else { return Ok((set, false)) };
+        let ty = faces.ty.clone();
+        Ok((apply(Op::Sorted, [faces], ty, set.span), true))
+    }
+
+    /// For a set that is written in braces. If it is rolled elsewhere, its items must be seen to differ here.
+    pub(super) fn kept_fair(&self, set: Expr) -> Expr {
+        match self.rolled.contains(&set.span).then(|| self.with_repeats(&set)).flatten() {
+            Some(faces) => apply(Op::Faces, [faces], set.ty, set.span),
+            None => set,
+        }
+    }
+
+    /// The list of what goes into a set that is made here, if that may repeat.
+    fn with_repeats(&self, set: &Expr) -> Option<Expr> {
+        let Type::Set(item) = self.type_of(set) else { return None };
+        let listed = match set.kind.clone() {
+            Kind::Apply(Op::Set, items) => Kind::Apply(Op::List, items),
             Kind::Gather(Fold::Set, slot, mut loops) if !self.only_filters(&loops) => {
                 retarget(&mut loops, Fold::List);
                 Kind::Gather(Fold::List, slot, loops)
             }
-            _ => return Ok((set, false)),
+            _ => return None,
         };
-        let ty = Type::List(face);
-        Ok((apply(Op::Sorted, [node(listed, ty.clone(), set.span)], ty, set.span), true))
+        Some(node(listed, Type::List(item), set.span))
     }
 
     /// Whether a comprehension gives some of the items of a range or a set, which can't repeat.
     fn only_filters(&self, loops: &Expr) -> bool {
-        let Kind::For(Pattern::Slot(each), parts) = &loops.kind else { return false };
-        let mut body = &parts[1];
-        while let Kind::If(filter) = &body.kind {
-            body = &filter[1];
-        }
-        let is_distinct =
-            matches!(parts[0].kind, Kind::Apply(Op::Range, _)) || matches!(self.type_of(&parts[0]), Type::Set(_));
-        is_distinct
-            && matches!(&body.kind, Kind::Yield(_, _, item) if matches!(item.kind, Kind::Local(slot) if slot == *each))
+        filtered(loops).is_some_and(|source| {
+            matches!(source.kind, Kind::Apply(Op::Range, _)) || matches!(self.type_of(source), Type::Set(_))
+        })
     }
+}
+
+fn written_twice() -> Fault {
+    slip("this set is written with an item twice, and holds it once")
+        .help("write a list, in square brackets, to have it each time")
+}
+
+/// What a comprehension walks, if it only gives some of those items as they are.
+pub(super) fn filtered(loops: &Expr) -> Option<&Expr> {
+    let Kind::For(Pattern::Slot(each), parts) = &loops.kind else { return None };
+    let mut body = &parts[1];
+    while let Kind::If(filter) = &body.kind {
+        body = &filter[1];
+    }
+    matches!(&body.kind, Kind::Yield(_, _, item) if matches!(item.kind, Kind::Local(slot) if slot == *each))
+        .then_some(&parts[0])
 }
 
 /// Makes a comprehension's loops feed another kind of fold.

@@ -70,6 +70,8 @@ impl<'a> Checker<'a> {
                 Ok(apply(op, [terms], Type::Recurrence { is_whole }, span))
             }
             ("list", _) => self.listed(argument),
+            // It says that any repeats are meant to go.
+            ("set", ty @ Type::Set(_)) => Ok(apply(Op::Same, [argument], ty, span)),
             ("set", _) => self.collected_in_set(argument),
             ("str", _) => Ok(node(Kind::Show(Box::new(argument)), Type::Str, span)),
             ("error", _) => Ok(node(Kind::Refuse(Box::new(self.coerce(argument, &Type::Str)?)), Type::Never, span)),

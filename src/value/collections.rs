@@ -76,6 +76,7 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::ToSet, [Value::Map(entries)]) => Value::set(entries.unordered().map(|(key, _)| key.clone())),
         (Op::ToList, [whole]) => Value::List(whole.items()),
         (Op::ToSet, [whole]) => Value::set(whole.items().iter().cloned()),
+        (Op::Faces, [faces]) => die_of(faces.parts())?,
         (Op::ToMap, [pairs]) => map_of(pairs.parts())?,
         _ => return Ok(None),
     }))
@@ -195,6 +196,15 @@ pub(super) fn copies(times: &Value, size: usize) -> Outcome<usize> {
 }
 
 /// A key may come twice only with the same value, as keeping one of two would hide a mistake.
+fn die_of(faces: &[Value]) -> Outcome<Value> {
+    let die = Value::set(faces.iter().cloned());
+    if die.length() == faces.len() {
+        return Ok(die);
+    }
+    Err(fault(format!("this set is rolled, but repeats leave it with {} of its {} items", die.length(), faces.len()))
+        .help("write a list, in square brackets, to give an item a chance each time, or `set([...])` for one"))
+}
+
 fn map_of(pairs: &[Value]) -> Outcome<Value> {
     let mut entries = Entries::default();
     for (place, pair) in pairs.iter().enumerate() {

@@ -149,7 +149,7 @@ fn of_collections(op: Op, operands: &[Value]) -> Cost {
         (Enumerate | Items, [whole]) => Cost::of_bytes(length(whole) * (3.0 * ITEM + BOX)),
         (Zip, lists @ [first, ..]) => Cost::of_bytes(length(first) * (ITEM + BOX) + total(lists) * ITEM),
         // Items may repeat, so not all of them need stay.
-        (ToSet | ToMap, [whole]) => Cost::of_bytes(length(whole) * 1.5 * ITEM),
+        (ToSet | Faces | ToMap, [whole]) => Cost::of_bytes(length(whole) * 1.5 * ITEM),
         (Union | Merge, both) => Cost::of_bytes(both.iter().map(length).fold(0.0, f64::max) * MEMBER),
         (Difference, [whole, gone]) => Cost::of_bytes((length(whole) - length(gone)) * MEMBER),
         (Without, [whole, gone]) => Cost::of_bytes((length(whole) - length(gone)) * 2.0 * MEMBER),

@@ -30,6 +30,8 @@ pub enum Op {
     Union, Intersection, Difference, Subset, ProperSubset, Merge, Without, ToList, ToSet, ToMap,
     Sorted, Reversed, Enumerate, Zip, Values, Items, ArgMin, ArgMax, IndexOf, Flatten, Transpose,
     Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
+    /// A list as a set that is to be rolled, so that no item may repeat.
+    Faces,
     // Text
     Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
     ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats, Numbers,

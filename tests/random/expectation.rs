@@ -40,7 +40,7 @@ impl Cause {
             Cause::UnsetField => &["needs a start value"],
             Cause::NoStart => &["no way leads through"],
             Cause::Rounding => &["rounded", "lost its last digits"],
-            Cause::RepeatedFace => &["offered twice"],
+            Cause::RepeatedFace => &["offered twice", "repeats leave it"],
             Cause::Unconfirmed => &["can't confirm"],
             Cause::ImprovingCycle => &["going round a cycle improves"],
             Cause::EndlessRuns => &["infinitely many"],

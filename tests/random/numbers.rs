@@ -92,8 +92,9 @@ fn die(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let faces: Vec<usize> = (0..3).map(|_| generator.below(5)).collect();
     let is_distinct = faces.iter().all(|face| faces.iter().filter(|&other| other == face).count() == 1);
     let written = generator.pick(&["{at + faces[0], at + faces[1], at + faces[2]}", "{at + face for face in faces}"]);
+    let roll = generator.pick(&["roll to in @", "let die = @; roll to in die"]).replace('@', written);
     let text = format!(
-        "let faces = {faces:?}\nmodel M {{\nstate at: 0..9\nfor _ in 0..2 {{ step {{ roll to in {written}; at = to; score to }} }}\n}}\n"
+        "let faces = {faces:?}\nmodel M {{\nstate at: 0..9\nfor _ in 0..2 {{ step {{ {roll}; at = to; score to }} }}\n}}\n"
     );
     let mean = faces.iter().sum::<usize>().to_string();
     (text, vec![("expected(M)".into(), if is_distinct { Ok(mean) } else { Err(Cause::RepeatedFace) })])

@@ -15,7 +15,7 @@ pub fn apply(op: Op, operands: &[Bounds]) -> Bounds {
             first.clone()
         }
         (Concat | Union | Merge, _) => all(),
-        (ToList | ToSet, [whole]) => Bounds::items(whole.item()),
+        (ToList | ToSet | Faces, [whole]) => Bounds::items(whole.item()),
         (Values, [whole]) => Bounds::items(whole.element()),
         (Items, [whole]) => Bounds::items(Bounds::Tuple(vec![whole.item(), whole.element()])),
         (Enumerate, [whole]) => Bounds::items(Bounds::Tuple(vec![Interval::NATURAL.into(), whole.item()])),
