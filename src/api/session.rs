@@ -303,7 +303,10 @@ impl Session {
     /// For the project's own tests: how often each technique has been used.
     #[doc(hidden)]
     pub fn usage(&self) -> Result<Arc<Usage>, Error> {
-        self.on_thread(&Settings::new(), |inner| Ok(inner.runtime.usage.clone()))
+        self.on_thread(&Settings::new(), |inner| {
+            inner.runtime.usage.collect_from_thread();
+            Ok(inner.runtime.usage.clone())
+        })
     }
 
     /// For the project's own tests: acts as on a processor for which there is no back end.

@@ -1,5 +1,6 @@
 //! Counts how often each fast path is taken. As none changes an answer, only this can show it.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64};
 
@@ -46,7 +47,9 @@ techniques! {
     FlatGrid,
     /// It was made to loop through a written list without making it.
     WrittenList,
-    /// Small keys are spelled out in the index of a set or a map. This is not counted.
+    /// A string was cut or joined as two words, into a slot that had no room for one yet.
+    ShortStrings,
+    /// A set or a map was given an index, with its first key spelled out there.
     InlineKeys,
     /// Its code went from a dropped branch to the next without returning.
     SkippedDrops,
@@ -185,7 +188,18 @@ techniques! {
 /// The technique that this process does without, if any.
 static TURNED_OFF: AtomicU8 = AtomicU8::new(u8::MAX);
 
+thread_local! {
+    /// The uses on this thread that no [`Usage`] has collected yet.
+    static UNCOLLECTED: [Cell<usize>; Technique::ALL.len()] = const { [const { Cell::new(0) }; Technique::ALL.len()] };
+}
+
 impl Technique {
+    /// Counts a use by code that has no [`Usage`] at hand, as that of values hasn't.
+    #[inline]
+    pub(crate) fn note_on_thread(self) {
+        UNCOLLECTED.with(|uses| uses[self as usize].update(|so_far| so_far.saturating_add(1)));
+    }
+
     /// For `benches/ablation`, which lists those that heed it.
     pub fn turn_off(self) {
         TURNED_OFF.store(self as u8, Relaxed);
@@ -223,6 +237,12 @@ impl Usage {
         if times > 0 {
             self.0[technique as usize].fetch_add(times as u64, Relaxed);
         }
+    }
+
+    /// Takes over what the calling thread has noted by itself.
+    pub(crate) fn collect_from_thread(&self) {
+        UNCOLLECTED
+            .with(|uses| Technique::ALL.iter().zip(uses).for_each(|(&used, times)| self.add(used, times.take())));
     }
 
     /// Counts all of another's too.

@@ -8,6 +8,7 @@ use super::extremes::{Greatest, Least};
 use super::hashing::InlineKey;
 use super::small_sets::Bits;
 use super::sorting::sorted_places;
+use crate::base::usage::Technique;
 use hashbrown::HashTable;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -173,14 +174,20 @@ impl<V: Clone> Keyed<V> {
 
     #[inline]
     fn index_if_many(&mut self) {
-        if self.entries.len() <= FEW {
-            return;
+        if self.entries.len() > FEW {
+            self.make_index();
         }
+    }
+
+    fn make_index(&mut self) {
         let mut index = Index { places: HashTable::with_capacity(self.entries.len().max(2 * FEW)), ..Index::default() };
         for ((key, _), place) in self.entries.iter().zip(0..) {
             index.add(key, IndexEntry { inline_key: InlineKey::of(key), place });
         }
         self.index = Some(Box::new(index));
+        if InlineKey::of(&self.entries[0].0).is_unique() {
+            Technique::InlineKeys.note_on_thread();
+        }
     }
 
     pub fn remove(&mut self, key: &Value) {

@@ -1,6 +1,7 @@
 //! How a string is held. A short one is two words, which are compared, cut and joined as numbers.
 
 use super::Value;
+use crate::base::usage::Technique;
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -66,6 +67,8 @@ impl Short {
             old.head = self.head();
             old.characters = self.characters;
         } else {
+            // Beside an allocation, counting costs nothing.
+            Technique::ShortStrings.note_on_thread();
             slot.assign(self.into());
         }
     }
@@ -135,7 +138,7 @@ impl Text {
     pub fn short_sum(&self, other: &Text) -> Option<Short> {
         let (first, second) = (self.short()?, other.short()?);
         let length = first.length + second.length;
-        (length <= SHORT).then(|| Short {
+        (length <= SHORT && Technique::ShortStrings.is_on()).then(|| Short {
             bytes: first.bytes | second.bytes << (8 * first.length),
             length,
             characters: first.characters + second.characters,
@@ -161,7 +164,7 @@ impl Text {
     #[inline(always)]
     pub fn short_slice(&self, Range { start, end }: Range<usize>) -> Option<Short> {
         let length = end.checked_sub(start).filter(|&length| length <= SHORT)?;
-        if end > self.characters || !self.is_ascii() {
+        if end > self.characters || !self.is_ascii() || !Technique::ShortStrings.is_on() {
             return None;
         }
         let rest = self.short().map_or_else(|| bytes_at(self.long.as_bytes(), start), |own| own.bytes >> (8 * start));

@@ -108,7 +108,7 @@ fn loops_over_lists_and_records_agree_with_a_plain_map() {
 
 #[test]
 fn general_code_agrees_with_an_oracle_that_copies_everything() {
-    let general = [GeneralFunction, GeneralLoop, SlowStep, FlatGrid, WrittenList];
+    let general = [GeneralFunction, GeneralLoop, SlowStep, FlatGrid, WrittenList, ShortStrings, InlineKeys];
     try_cases(
         &[&general[..], &[GivenUpMemo, InterpretedMemo, FlatMemo, PeeledLoop]].concat(),
         |generator, outcomes| hold_to(programs::random(generator), generator, outcomes),
