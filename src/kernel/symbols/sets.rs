@@ -16,6 +16,9 @@ const MOST_TABULATED: usize = 512;
 
 impl Calculator<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
+        if !Technique::SetsAsBits.is_on() {
+            return self.unsupported("sets as bits are turned off");
+        }
         match (op, operands) {
             // As a table, a set of tuples can go into any operation that has few cases.
             (Op::Set, [member, ..]) if member.is_tuple() => {

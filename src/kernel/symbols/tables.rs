@@ -37,6 +37,9 @@ impl Calculator<'_> {
     }
 
     fn tabulate_on(&mut self, axis: Axis, recipe: Option<Recipe>, operands: &Symbol, compute: Compute) -> Flow<Symbol> {
+        if !Technique::Table.is_on() {
+            return self.unsupported("tables are turned off");
+        }
         let index = self.index_on(operands, &axis);
         let table = match recipe.and_then(|recipe| self.allowance.recall(recipe, &axis)) {
             Some(table) => table,
