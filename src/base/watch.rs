@@ -58,13 +58,11 @@ pub enum Cause {
     Time(Duration),
     Memory(u64),
     Cancelled,
-    /// A question is given up in memory, to be done in layers. This never ends a run.
-    Outgrown,
 }
 
 impl Cause {
     fn is_crowding(self) -> bool {
-        matches!(self, Cause::Memory(_) | Cause::Outgrown)
+        matches!(self, Cause::Memory(_))
     }
 }
 
@@ -221,7 +219,7 @@ impl Watch {
         used
     }
 
-    /// Whether the run was stopped for its size alone.
+    /// Whether the run was stopped for want of memory.
     pub fn is_crowded(&self) -> bool {
         self.stop().is_some_and(|stop| stop.cause.is_crowding())
     }
@@ -274,7 +272,6 @@ impl std::fmt::Display for Cause {
         match self {
             Cause::Time(time) => write!(formatter, "the time limit of {} s was reached", time.as_secs_f64()),
             Cause::Memory(bytes) => write!(formatter, "the memory limit of {} was reached", show_bytes(*bytes)),
-            Cause::Outgrown => formatter.write_str("a question has outgrown one process's memory"),
             Cause::Cancelled => formatter.write_str("the run was interrupted"),
         }
     }

@@ -3,7 +3,6 @@
 use super::status::SearchStatus;
 use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
-use crate::base::watch::Cause;
 use crate::contract::{Attempt, Keys, Method, Observer, Path, Schedule};
 use crate::query::large::Mode;
 use crate::query::promises::tallies::{Stakes, check_tops};
@@ -85,7 +84,7 @@ impl<'a> History<'a> {
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
         let begins_again = match mode {
             Mode::Layers(_) => false,
-            Mode::Trial(_) if runtime.watch.is_crowded() => true,
+            Mode::Trial(_) if mode.is_outgrown() || runtime.watch.is_crowded() => true,
             _ => is_merging && !has_answer && !runtime.watch.stopped(),
         };
         let Some(execution) = execution.filter(|_| !begins_again) else { return };
@@ -155,13 +154,7 @@ impl Observer for History<'_> {
                 })
             });
         }
-        if let Mode::Trial(trial) = self.context.mode
-            && trial.is_over(states, pass.states)
-        {
-            self.context.runtime.watch.raise(Cause::Outgrown);
-            return Err(self.context.runtime.watch.reason().into());
-        }
-        Ok(())
+        if let Mode::Trial(trial) = self.context.mode { trial.hear_layer(states, pass.states) } else { Ok(()) }
     }
 
     fn abandoned(&self, method: Method, reason: &'static str) {

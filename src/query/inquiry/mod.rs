@@ -14,7 +14,7 @@ use super::space::Needs;
 use super::tiering::Kernels;
 use super::tiering::expand::{Expander, Failure};
 use super::{Context, Subject};
-use crate::base::diagnostic::{Fault, Outcome, internal};
+use crate::base::diagnostic::{Fault, Outcome, internal, limit};
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
 use crate::base::watch::{Phase, Watch};
@@ -112,7 +112,9 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
     let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };
     let (flaw, place) = (Cell::new(None), execution.place());
     let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
-        Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() => error,
+        Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() && !context.mode.is_outgrown() => {
+            error
+        }
         result => return result.map(|()| true),
     };
     let mut reason = "only the real states can show a mistake";
@@ -157,6 +159,10 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
         {
             with_run(error, &failure, &Engine::new(space, expander, &Unobserved, means), &wording)
         }
+        // It unwinds the rest of the plan, as far as the job that begins again in layers.
+        (Halt::Abandoned(reason), _) if context.mode.is_outgrown() => {
+            limit(format!("work in memory was given up, as {reason}"))
+        }
         (halt, _) => wording.of(halt),
     };
     let on_flaw = |flaw: Flaw| {
@@ -174,7 +180,7 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
         Inquiry { engine, format, is_sweep: space.schedule.is_some(), watch: &runtime.watch, expander, reasons };
     let spot = Spot::of(subject.model(evaluator).span);
     let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), context.method()) {
-        (Err(Halt::Abandoned(reason)), Some(method)) => {
+        (Err(Halt::Abandoned(reason)), Some(method)) if !context.mode.is_outgrown() => {
             history.abandoned(method, reason);
             Ok(())
         }

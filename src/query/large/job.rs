@@ -8,7 +8,7 @@ use super::archive::Entry;
 use super::glossary::Names;
 use super::recall::{Portable, Worth, recalled};
 use super::resources::Resources;
-use super::trial::Trial;
+use super::trial::{OUTGROWN, Trial};
 use super::{JobSpec, Mode, Work};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal, limit};
 use crate::base::system::release_free_memory;
@@ -182,11 +182,8 @@ impl<'a> LargeJob<'a> {
             None => attempt(),
         };
         match (result, &self.entry) {
-            (Err(_), entry) if watch.is_crowded() => {
-                let reason = match watch.stop().map(|stop| stop.cause) {
-                    Some(Cause::Outgrown) => "it is large enough to spill, share or save",
-                    _ => "memory is full",
-                };
+            (Err(_), entry) if watch.is_crowded() || (trial.is_over() && !watch.stopped()) => {
+                let reason = if trial.is_over() { OUTGROWN } else { "memory is full" };
                 self.context
                     .execution
                     .inspect(|execution| execution.begin_again(Methods::default(), "work in memory", reason));

@@ -37,6 +37,13 @@ pub enum Mode<'a> {
     Layers(&'a Depot<'a>),
 }
 
+impl Mode<'_> {
+    /// Whether work in memory has been abandoned, so that no other way of doing it there should be tried.
+    pub fn is_outgrown(self) -> bool {
+        matches!(self, Mode::Trial(trial) if trial.is_over())
+    }
+}
+
 /// A question about some model. Its name and operands are part of the checkpoint format.
 pub struct JobSpec<'a> {
     pub name: &'static str,

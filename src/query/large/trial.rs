@@ -2,6 +2,7 @@
 
 use super::resources::Resources;
 use crate::base::tuning::Tuning;
+use crate::contract::{Attempt, Halt};
 use crate::engine::Depot;
 use crate::query::plan::Spilling;
 use std::cell::Cell;
@@ -11,6 +12,9 @@ use std::time::Instant;
 /// this many times its states.
 const SHALLOW: u64 = 32;
 
+/// Why a trial is given up before the memory is full.
+pub(super) const OUTGROWN: &str = "it is large enough to spill, share or save";
+
 pub struct Trial {
     spilling: Spilling,
     is_sweep: bool,
@@ -18,6 +22,7 @@ pub struct Trial {
     checkpoint_due: Option<Instant>,
     tuning: Tuning,
     is_suited: Cell<bool>,
+    is_over: Cell<bool>,
 }
 
 impl Trial {
@@ -29,11 +34,24 @@ impl Trial {
             checkpoint_due: resources.folder().and_then(|folder| Instant::now().checked_add(Depot::interval(folder))),
             tuning,
             is_suited: Cell::new(false),
+            is_over: Cell::new(false),
         }
     }
 
-    /// Hears of a layer with this many states, and tells whether to give up.
-    pub fn is_over(&self, states: usize, states_so_far: u64) -> bool {
+    /// Hears of a layer with this many states, and may abandon the method at work, and with it all others in memory.
+    pub fn hear_layer(&self, states: usize, states_so_far: u64) -> Attempt<()> {
+        if self.is_over() || self.is_outgrown_by(states, states_so_far) {
+            self.is_over.set(true);
+            return Err(Halt::Abandoned(OUTGROWN));
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_over.get()
+    }
+
+    fn is_outgrown_by(&self, states: usize, states_so_far: u64) -> bool {
         let is_shallow = self.is_sweep || states_so_far <= SHALLOW * states as u64;
         let is_suited = self.spilling != Spilling::WhenFull && is_shallow && states >= self.tuning.saved_layer;
         self.is_suited.update(|was_suited| is_suited || (was_suited && self.is_sweep));
