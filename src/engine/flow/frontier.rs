@@ -1,17 +1,13 @@
 //! The states of a graph that have been found so far, each with a number.
 
 use super::Engine;
-use super::seen::Growing;
+use super::growing::{Growing, PerKey};
 use super::spread::Linking;
 use crate::base::diagnostic::Outcome;
-use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Refusal, Task};
 use crate::engine::store::algebra::Presence;
 use crate::engine::store::table::Table;
 use crate::engine::store::{Link, Links, NodeKeys};
-
-/// An array of numbers takes 32 times the memory of one of bits, but what it replaces is larger too.
-const DENSER_THAN_BITS: usize = 8;
 
 pub struct Frontier {
     numbers: Numbers,
@@ -136,11 +132,8 @@ impl Frontier {
     #[inline]
     fn flatten_if_dense(&mut self, engine: &Engine) -> Outcome<()> {
         if let Numbers::Hashed(_) = self.numbers
-            && let Some(keys) = engine.keys_if_dense(self.len(), engine.tuning.keys_for_a_state / DENSER_THAN_BITS)
-            && engine.usage.takes(Technique::FlatNumbers)
+            && let Some(mut numbers) = engine.array_if_dense(self.len(), PerKey::Number)?
         {
-            engine.watch.charge(keys * size_of::<u32>())?;
-            let mut numbers = vec![0; keys];
             self.keys.words.iter().zip(1..).for_each(|(&key, number)| numbers[key as usize] = number);
             self.numbers = Numbers::Flat(numbers);
         }

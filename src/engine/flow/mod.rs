@@ -8,6 +8,7 @@ mod drive;
 mod engine;
 mod explore;
 mod frontier;
+mod growing;
 pub mod layered;
 mod orbit;
 mod portfolio;

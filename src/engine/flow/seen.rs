@@ -2,13 +2,11 @@
 
 use super::Engine;
 use super::drive::Stretch;
-use super::spread::Workspace;
+use super::growing::{Growing, PerKey};
 use crate::base::diagnostic::Outcome;
-use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task};
 use crate::engine::store::Numbering;
 use crate::engine::store::algebra::Presence;
-use crate::engine::store::table::Table;
 
 /// Threads sift the edges of this many batches at a time, against the states that were known before them.
 const SIFTED_BATCHES: usize = 128;
@@ -22,44 +20,6 @@ pub struct Seen {
 enum Form {
     Hashed(Growing),
     Bits(Vec<u32>),
-}
-
-/// A table that states are added to, in layers of any size.
-pub(super) struct Growing {
-    pub table: Table,
-    pub workspace: Workspace,
-    /// The number of states at which its shards may next need splitting.
-    crowded_at: usize,
-}
-
-impl Growing {
-    pub fn new(start: &[u64]) -> Growing {
-        let mut table = Table { lasting: true, ..Table::of_one(start, &[]) };
-        table.newcomers();
-        Growing { table, workspace: Workspace::default(), crowded_at: 0 }
-    }
-
-    /// Whether the successors of this many sources should be scattered, which costs something for every shard.
-    /// If not, the table, which has `len` states, is made ready to take them one by one.
-    #[inline]
-    pub fn scatters(&mut self, engine: &Engine, len: usize, sources: usize) -> bool {
-        if sources >= engine.tuning.stretch.max(engine.tuning.scattered_states * self.table.shards.len()) {
-            return true;
-        }
-        if len >= self.crowded_at {
-            self.crowded_at = len + len / 2;
-            engine.usage.add(Technique::SplitShards, self.table.make_room(engine.workers, 0, &engine.tuning).into());
-        }
-        false
-    }
-}
-
-impl Engine<'_> {
-    /// The number of keys, if this many states are at least one in `sparseness` of them.
-    #[inline]
-    pub(super) fn keys_if_dense(&self, states: usize, sparseness: usize) -> Option<usize> {
-        self.space.key_bits.map(|bits| 1 << bits).filter(|&keys| keys <= states.saturating_mul(sparseness))
-    }
 }
 
 #[inline(always)]
@@ -123,11 +83,8 @@ impl Seen {
     #[inline]
     fn become_bits_if_dense(&mut self, engine: &Engine) -> Outcome<()> {
         if let Form::Hashed(growing) = &self.form
-            && let Some(keys) = engine.keys_if_dense(self.len, engine.tuning.keys_for_a_state)
-            && engine.usage.takes(Technique::StatesAsBits)
+            && let Some(mut bits) = engine.array_if_dense(self.len, PerKey::Bit)?
         {
-            engine.watch.charge(keys / 8)?;
-            let mut bits = vec![0; keys.div_ceil(32)];
             growing.table.records().for_each(|key| bits[key[0] as usize / 32] |= 1 << (key[0] % 32));
             self.form = Form::Bits(bits);
         }
