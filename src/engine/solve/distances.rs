@@ -1,4 +1,7 @@
 //! The least score, or number of moves, with which each state of a graph is reached.
+//!
+//! `best/search.rs` can't stand in for this. It asks whether a state is a goal as soon as it is found, and so would meet
+//! errors beyond the farthest distance; it prunes by its best run; and it leaves out a run whose cost overflows.
 
 use crate::contract::{Attempt, Keys, Method, Refusal};
 use crate::engine::flow::{Engine, Frontier};
