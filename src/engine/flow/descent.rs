@@ -64,7 +64,6 @@ impl Descent {
     }
 
     /// Adds the state with the descent's key to the trail.
-    #[inline]
     fn enter(&mut self, engine: &Engine, numbering: &Numbering, entered: &mut Flags) -> Result<(), Stop> {
         let node = numbering.of(&self.key);
         if entered.has(node) {

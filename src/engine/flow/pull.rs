@@ -12,7 +12,7 @@ use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Task, Verdict, steps};
 use crate::engine::store::table::Table;
-use crate::engine::store::{Fan, Link, Numbering, Rule, with_best_instructions};
+use crate::engine::store::{Fan, Link, Numbering, Rule};
 use std::ops::Range;
 
 /// Batches that the threads value together, before their values are written.
@@ -23,13 +23,21 @@ struct Valued<V> {
     values: Vec<(u32, Option<V>)>,
     /// The places of the states that must wait.
     unready: Vec<usize>,
+    nodes: Vec<u32>,
     targets: Vec<Link>,
 }
 
 impl<V> Default for Valued<V> {
     fn default() -> Self {
-        Valued { values: Vec::new(), unready: Vec::new(), targets: Vec::new() }
+        Valued { values: Vec::new(), unready: Vec::new(), nodes: Vec::new(), targets: Vec::new() }
     }
+}
+
+/// Where the sources of a batch are among the open states.
+#[derive(Clone, Copy)]
+enum Places<'a> {
+    From(usize),
+    Listed(&'a [usize]),
 }
 
 struct Pull<'a, R: Rule> {
@@ -40,6 +48,7 @@ struct Pull<'a, R: Rule> {
     entered: Flags,
     descent: Descent,
     edges: Edges,
+    nodes: Vec<u32>,
     targets: Vec<Link>,
     ranges: Vec<Range<usize>>,
 }
@@ -57,6 +66,7 @@ impl Engine<'_> {
             entered: Flags::new(states),
             descent: Descent::default(),
             edges: Edges::default(),
+            nodes: Vec::new(),
             targets: Vec::new(),
             ranges: Vec::new(),
         };
@@ -112,11 +122,13 @@ impl Engine<'_> {
 impl<R: Rule> Pull<'_, R> {
     fn run(&mut self) -> Result<(), Stop> {
         let Reached { numbering, open, finals, wide_layers } = self.reached;
-        for (place, key) in finals.keys().records().enumerate() {
+        for places in backwards(0..finals.keys().len(), self.engine.tuning.batch) {
             self.engine.watch.check()?;
-            let node = numbering.of(key);
-            let fan = Fan::without_edges(Link::to(node), finals.verdict(place));
-            self.values.set(node, self.values.rule.value(fan, &self.values.values))?;
+            numbering.of_each(finals.keys().part(places.clone()), &mut self.nodes);
+            for (&node, place) in self.nodes.iter().zip(places) {
+                let fan = Fan::without_edges(Link::to(node as usize), finals.verdict(place));
+                self.values.set(node as usize, self.values.rule.value(fan, &self.values.values))?;
+            }
         }
         let mut end = open.keys().len();
         let mut stretches = Vec::new();
@@ -134,46 +146,42 @@ impl<R: Rule> Pull<'_, R> {
     fn value_in_order(&mut self, places: Range<usize>) -> Result<(), Stop> {
         for places in backwards(places, self.engine.tuning.batch) {
             let batch = self.reached.open.keys().part(places.clone());
-            let first = places.start;
-            self.value_batch(batch, |source| first + source)?;
+            self.value_batch(batch, Places::From(places.start))?;
         }
         Ok(())
     }
 
-    /// `place` gives each source's place among the open states.
-    #[inline]
-    fn value_batch(&mut self, batch: Keys, place: impl Fn(usize) -> usize) -> Result<(), Stop> {
-        let Pull { engine, reached, values, entered, descent, edges, targets, ranges } = self;
+    fn value_batch(&mut self, batch: Keys, places: Places) -> Result<(), Stop> {
+        let Pull { engine, reached, values, entered, descent, edges, nodes, targets, ranges } = self;
         engine.expand_batch(Task::Moves, batch, edges)?;
-        with_best_instructions(
-            #[inline(always)]
-            || {
-                targets.clear();
-                reached.numbering.add_targets(edges, targets);
-                values.fetch(targets);
-                ranges.clear();
-                ranges.extend(edges.by_source(batch.len()));
-                for (source, (key, range)) in batch.records().zip(&*ranges).enumerate().rev() {
-                    let node = reached.numbering.of(key);
-                    if values.known.has(node) {
-                        continue;
+        targets.clear();
+        reached.numbering.add_targets(edges, targets);
+        values.fetch(targets);
+        reached.numbering.of_each(batch, nodes);
+        ranges.clear();
+        ranges.extend(edges.by_source(batch.len()));
+        for (source, (&node, range)) in nodes.iter().zip(&*ranges).enumerate().rev() {
+            let node = node as usize;
+            if values.known.has(node) {
+                continue;
+            }
+            let verdict = reached.open.verdict(match places {
+                Places::From(first) => first + source,
+                Places::Listed(places) => places[source],
+            });
+            let fan = Fan::among(Link::to(node), verdict, edges, targets, range.clone());
+            if !values.is_ready(fan) {
+                entered.set(node);
+                for edge in range.clone() {
+                    if values.awaits(fan.node, targets[edge]) {
+                        let key = &edges.keys[edge * batch.stride..][..batch.stride];
+                        descent.run(engine, &reached.numbering, key, values, entered)?;
                     }
-                    let verdict = reached.open.verdict(place(source));
-                    let fan = Fan::among(Link::to(node), verdict, edges, targets, range.clone());
-                    if !values.is_ready(fan) {
-                        entered.set(node);
-                        for edge in range.clone() {
-                            if values.awaits(fan.node, targets[edge]) {
-                                let key = &edges.keys[edge * batch.stride..][..batch.stride];
-                                descent.run(engine, &reached.numbering, key, values, entered)?;
-                            }
-                        }
-                    }
-                    values.set(node, values.rule.value(fan, &values.values))?;
                 }
-                Ok(())
-            },
-        )
+            }
+            values.set(node, values.rule.value(fan, &values.values))?;
+        }
+        Ok(())
     }
 
     fn value_on_threads(
@@ -184,24 +192,19 @@ impl<R: Rule> Pull<'_, R> {
         let Pull { engine, reached: Reached { numbering, open, .. }, ref values, .. } = *self;
         let batches = engine.batches(&[open.keys().part(places)]);
         engine.drive(Task::Moves, &batches, stretches, |own, batch, edges| {
-            with_best_instructions(
-                #[inline(always)]
-                || {
-                    own.targets.clear();
-                    numbering.add_targets(edges, &mut own.targets);
-                    values.fetch(&own.targets);
-                    let places = open.keys().place_of(batch)..;
-                    for ((key, range), place) in batch.records().zip(edges.by_source(batch.len())).zip(places) {
-                        let node = numbering.of(key);
-                        let fan = Fan::among(Link::to(node), open.verdict(place), edges, &own.targets, range);
-                        if values.is_ready(fan) {
-                            own.values.push((node as u32, values.rule.value(fan, &values.values)));
-                        } else {
-                            own.unready.push(place);
-                        }
-                    }
-                },
-            )
+            own.targets.clear();
+            numbering.add_targets(edges, &mut own.targets);
+            values.fetch(&own.targets);
+            numbering.of_each(batch, &mut own.nodes);
+            let places = open.keys().place_of(batch)..;
+            for ((&node, range), place) in own.nodes.iter().zip(edges.by_source(batch.len())).zip(places) {
+                let fan = Fan::among(Link::to(node as usize), open.verdict(place), edges, &own.targets, range);
+                if values.is_ready(fan) {
+                    own.values.push((node, values.rule.value(fan, &values.values)));
+                } else {
+                    own.unready.push(place);
+                }
+            }
         })?;
         let mut unready = Vec::new();
         for Stretch { output, .. } in stretches {
@@ -210,7 +213,7 @@ impl<R: Rule> Pull<'_, R> {
         }
         for places in unready.rchunks(engine.tuning.batch) {
             let words: Vec<u64> = places.iter().flat_map(|&place| open.keys().record(place)).copied().collect();
-            self.value_batch(Keys { words: &words, ..open.keys() }, |source| places[source])?;
+            self.value_batch(Keys { words: &words, ..open.keys() }, Places::Listed(places))?;
         }
         Ok(())
     }

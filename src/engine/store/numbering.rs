@@ -1,7 +1,7 @@
 //! A finished set of states, each with a number from zero, by which its values are kept in plain lists.
 
 use super::table::Table;
-use super::{Link, Workers};
+use super::{Link, Workers, with_best_instructions};
 use crate::base::tuning::Tuning;
 use crate::contract::{Edges, Keys, Refusal};
 
@@ -91,9 +91,31 @@ impl Numbering {
         self.find(key).expect("internal error: a state has no number")
     }
 
+    /// Replaces `numbers` with those of these keys, which are known to be there.
+    #[inline(never)]
+    pub fn of_each(&self, keys: Keys, numbers: &mut Vec<u32>) {
+        numbers.resize(keys.len(), 0);
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                for (number, key) in numbers.iter_mut().zip(keys.records()) {
+                    *number = self.of(key) as u32;
+                }
+            },
+        )
+    }
+
     /// Adds the number of each edge's target.
-    #[inline(always)]
+    #[inline(never)]
     pub fn add_targets(&self, edges: &Edges, targets: &mut Vec<Link>) {
+        with_best_instructions(
+            #[inline(always)]
+            || self.find_targets(edges, targets),
+        )
+    }
+
+    #[inline(always)]
+    fn find_targets(&self, edges: &Edges, targets: &mut Vec<Link>) {
         match &self.form {
             Form::Hashed { table, firsts } if table.width == 1 => {
                 table.find_all::<1>(edges, targets, |at| firsts[at.shard] as usize + at.place)
