@@ -39,6 +39,7 @@ impl Weight for UBig {
         false
     }
 
+    #[inline(never)]
     fn times(&self, other: &Self) -> Self {
         self * other
     }

@@ -5,7 +5,7 @@ use crate::base::diagnostic::Outcome;
 use crate::contract::{Attempt, MOST_LANES, Refusal};
 use crate::engine::flow::Engine;
 use crate::engine::solve::weight::Weight;
-use crate::engine::store::lanes::{Bits, each_pair};
+use crate::engine::store::lanes::{Bits, each_pair, with_lane_words};
 use crate::engine::store::with_best_instructions;
 use std::ops::Range;
 
@@ -82,11 +82,7 @@ impl Shape {
     }
 
     /// Gives `None` if the counts don't fit in `T`.
-    pub(super) fn count_back<const WORDS: usize, T: Weight>(
-        &self,
-        engine: &Engine,
-        keep: Keep,
-    ) -> Outcome<Option<Vec<Vec<T>>>> {
+    pub(super) fn count_back<T: Weight>(&self, engine: &Engine, keep: Keep) -> Outcome<Option<Vec<Vec<T>>>> {
         let (mut counts, mut spare) = (vec![Vec::<T>::new(); self.sizes.len()], Vec::new());
         let reuses = keep == Keep::Start && self.is_layered;
         for level in (0..self.sizes.len()).rev() {
@@ -98,11 +94,8 @@ impl Shape {
                 numbers = vec![T::default(); if reuses { size + size / 2 } else { size }];
             }
             let mut pieces = self.pieces(engine, level, &mut numbers[..size]);
-            engine.workers.each(self.sizes[level], &mut pieces, |_, Piece { nodes, numbers, overflowed }| {
-                *overflowed = with_best_instructions(
-                    #[inline(always)]
-                    || self.pull::<WORDS, T>(level, nodes.clone(), numbers, &counts),
-                );
+            engine.workers.each(self.sizes[level], &mut pieces, |_, piece| {
+                with_lane_words!(self.lanes.words, WORDS => self.count_piece::<WORDS, T>(level, piece, &counts));
             });
             if pieces.iter().any(|piece| piece.overflowed) {
                 return Ok(None);
@@ -113,6 +106,14 @@ impl Shape {
             }
         }
         Ok(Some(counts))
+    }
+
+    #[inline(never)]
+    fn count_piece<const WORDS: usize, T: Weight>(&self, level: usize, piece: &mut Piece<T>, counts: &[Vec<T>]) {
+        piece.overflowed = with_best_instructions(
+            #[inline(always)]
+            || self.pull::<WORDS, T>(level, piece.nodes.clone(), piece.numbers, counts),
+        );
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use crate::base::diagnostic::Outcome;
 use crate::contract::{MOST_LANES, Marking};
 use crate::engine::flow::Engine;
 use crate::engine::solve::weight::Weight;
-use crate::engine::store::lanes::{Bits, each_pair, has_lane};
+use crate::engine::store::lanes::{Bits, each_pair, has_lane, with_lane_words};
 use crate::engine::store::with_best_instructions;
 use dashu_int::{IBig, UBig};
 use std::ops::Range;
@@ -22,6 +22,19 @@ pub struct Totals {
     /// How often each mark is made, in the order of their numbers.
     pub marks: Vec<UBig>,
     pub score: IBig,
+}
+
+// Long arithmetic is kept out of the loop over edges, of which there are many copies.
+impl Totals {
+    #[inline(never)]
+    fn add_mark(&mut self, mark: usize, runs: impl Weight) {
+        self.marks[mark] += runs.into();
+    }
+
+    #[inline(never)]
+    fn add_score(&mut self, score: i64, runs: impl Weight) {
+        self.score += IBig::from(runs.into()) * score;
+    }
 }
 
 /// Where some runs end, and how many.
@@ -48,7 +61,7 @@ struct Pass<'a, T> {
 }
 
 impl Shape {
-    pub(super) fn count_forward<const WORDS: usize, T: Weight>(
+    pub(super) fn count_forward<T: Weight>(
         &self,
         engine: &Engine,
         onward: &[Vec<T>],
@@ -78,10 +91,7 @@ impl Shape {
             let nodes = self.nodes(level);
             engine.workers.each(size, &mut passes[..sharing], |place, pass| {
                 let [start, end] = [place, place + 1].map(|place| nodes.start + nodes.len() * place / sharing);
-                with_best_instructions(
-                    #[inline(always)]
-                    || pass.leave::<WORDS>(level, start..end, &numbers),
-                );
+                with_lane_words!(self.lanes.words, WORDS => pass.follow::<WORDS>(level, start..end, &numbers));
             });
             if let Some(endings) = &mut endings {
                 passes.iter_mut().filter_map(|pass| pass.endings.as_mut()).for_each(|own| endings.append(own));
@@ -108,8 +118,23 @@ fn take_sums<T: Weight>(passes: &mut [Pass<T>], level: usize) -> Vec<T> {
     parts.fold(Vec::new(), |sums, part| if sums.is_empty() { part } else { add(sums, part) })
 }
 
+/// Adds one for each live lane of a goal, which has these ways to reach it.
+#[inline(never)]
+fn add_endings<T: Weight>(endings: &mut Vec<Finish>, node: usize, (live, lanes): (&[u64], usize), numbers: &[T]) {
+    let lanes = (0..lanes).filter(|&lane| has_lane(live, lane));
+    endings.extend(lanes.zip(numbers).map(|(lane, runs)| Finish { node, lane, runs: runs.to_big() }));
+}
+
 impl<T: Weight> Pass<'_, T> {
     /// Follows the edges of some nodes of a level, which has these ways to reach it.
+    #[inline(never)]
+    fn follow<const WORDS: usize>(&mut self, level: usize, nodes: Range<usize>, numbers: &[T]) {
+        with_best_instructions(
+            #[inline(always)]
+            || self.leave::<WORDS>(level, nodes, numbers),
+        )
+    }
+
     #[inline(always)]
     fn leave<const WORDS: usize>(&mut self, level: usize, nodes: Range<usize>, numbers: &[T]) {
         let shape = self.shape;
@@ -124,8 +149,7 @@ impl<T: Weight> Pass<'_, T> {
             if let Some(endings) = &mut self.endings
                 && shape.graph.is_goal(node)
             {
-                let lanes = (0..shape.lanes.count).filter(|&lane| has_lane(&live.0, lane));
-                endings.extend(lanes.zip(own).map(|(lane, runs)| Finish { node, lane, runs: runs.to_big() }));
+                add_endings(endings, node, (&live.0, shape.lanes.count), own);
             }
             for (edge, target) in shape.graph.successors(node) {
                 self.cross(live, own, edge, target, shape.level_after(level, target));
@@ -140,7 +164,9 @@ impl<T: Weight> Pass<'_, T> {
         let shift = links.shift(edge);
         let offset = shape.offsets[target] as usize;
         let (target_live, carried) = shape.carried(live, shift, target);
-        self.so_far[level].resize(shape.sizes[level], T::default());
+        if self.so_far[level].is_empty() {
+            self.begin(level);
+        }
         let arrived = &mut self.so_far[level][offset..];
         let rest = &self.onward[level][offset..];
         self.marks = &self.marks[self.marks.iter().take_while(|mark| (mark.edge as usize) < edge).count()..];
@@ -172,18 +198,24 @@ impl<T: Weight> Pass<'_, T> {
         self.credit(edge, score, runs);
     }
 
+    #[cold]
+    #[inline(never)]
+    fn begin(&mut self, level: usize) {
+        self.so_far[level].resize(self.shape.sizes[level], T::default());
+    }
+
     #[inline(always)]
     fn credit(&mut self, edge: usize, score: i64, runs: T) {
         for mark in self.marks.iter().take_while(|mark| mark.edge as usize == edge).map(|mark| mark.mark.place()) {
             // A run may make a mark many times, so this sum can outgrow the total.
             let before = self.mark_sums[mark].clone();
             if self.mark_sums[mark].add(&runs) {
-                self.totals.marks[mark] += before.into();
+                self.totals.add_mark(mark, before);
                 self.mark_sums[mark] = runs.clone();
             }
         }
         if score != 0 {
-            self.totals.score += IBig::from(runs.into()) * score;
+            self.totals.add_score(score, runs);
         }
     }
 }

@@ -75,17 +75,14 @@ impl Engine<'_> {
         let sizes = vec![0; levels.len() - 1];
         let mut shape = Shape { graph, levels, is_layered, lanes, live, offsets: vec![0; nodes], sizes };
         let keep = if purpose == Purpose::Count { Keep::Start } else { Keep::Levels };
-        let counts = with_lane_words!(shape.lanes.words, WORDS => {
-            shape.keep_live::<WORDS>(self)?;
-            if let Some(counts) = shape.count_back::<WORDS, u64>(self, keep)? {
-                Counts::Narrow(counts)
-            } else if let Some(counts) = shape.count_back::<WORDS, u128>(self, keep)? {
-                Counts::Wide(counts)
-            } else {
-                let counts = shape.count_back::<WORDS, UBig>(self, keep)?;
-                Counts::Any(counts.ok_or_else(|| internal("a count of any size overflowed"))?)
-            }
-        });
+        with_lane_words!(shape.lanes.words, WORDS => shape.keep_live::<WORDS>(self))?;
+        let counts = if let Some(counts) = shape.count_back(self, keep)? {
+            Counts::Narrow(counts)
+        } else if let Some(counts) = shape.count_back(self, keep)? {
+            Counts::Wide(counts)
+        } else {
+            Counts::Any(shape.count_back(self, keep)?.ok_or_else(|| internal("a count of any size overflowed"))?)
+        };
         self.usage.add(Technique::Lanes, (shape.lanes.count > 1).into());
         Ok(Ways { shape, counts })
     }
@@ -153,8 +150,6 @@ impl Ways {
     }
 
     fn count_forward(&self, engine: &Engine, endings: Option<&mut Vec<Finish>>) -> Outcome<Totals> {
-        with_lane_words!(self.shape.lanes.words, WORDS => {
-            with_counts!(&self.counts, counts => self.shape.count_forward::<WORDS, _>(engine, counts, endings))
-        })
+        with_counts!(&self.counts, counts => self.shape.count_forward(engine, counts, endings))
     }
 }
