@@ -9,6 +9,7 @@ use super::parameters;
 use super::recipe::{Input, Recipe};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, internal};
 use crate::base::events::LineTime;
+use crate::base::sorting::ColdSort;
 use crate::base::watch::{DiskUse, Phase, Watch};
 use crate::crew::Team;
 use crate::disk::Folder;
@@ -233,7 +234,7 @@ impl SessionState {
                 }
             }
         }
-        lines.sort_by_key(|line| std::cmp::Reverse(line.time));
+        lines.cold_sort_by_key(|line| std::cmp::Reverse(line.time));
         lines
     }
 

@@ -10,6 +10,7 @@ pub mod ids;
 pub mod limits;
 pub mod profile;
 pub mod ranking;
+pub mod sorting;
 pub mod source;
 pub mod system;
 pub mod text;

@@ -7,6 +7,7 @@ use super::label::{Label, Legacy, has_id, random_name};
 use super::lock::Lock;
 use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
+use crate::base::sorting::ColdSort;
 use crate::base::system::show_bytes;
 use hashbrown::{HashMap, HashSet};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -283,7 +284,7 @@ impl Folder {
         let contents = self.contents();
         let alike = contents.checkpoints.iter().filter(|(_, kept)| kept.question == question && kept.stage.is_some());
         let mut found: Vec<_> = alike.map(|(key, kept)| (self.path_of(key, CHECKPOINT), kept.origin.clone())).collect();
-        found.sort();
+        found.cold_sort();
         found
     }
 

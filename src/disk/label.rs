@@ -4,6 +4,7 @@ use super::document::{self, Care, DRAFT, Damage, Digest, hexadecimal};
 use super::durable::sync_folder;
 use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Outcome, bad_input};
+use crate::base::sorting::ColdSort;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -46,7 +47,7 @@ pub(super) fn random_name() -> io::Result<String> {
 fn ids_in_use(folder: &Path) -> Outcome<impl Iterator<Item = String>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<_> = entries.map_err(|error| trouble_in(folder, &error))?;
-    paths.sort();
+    paths.cold_sort();
     Ok(paths.into_iter().filter_map(|path| {
         let (id, _) = path.file_name()?.to_str()?.split_once('-')?;
         let is_document = [document::ANSWER, document::CHECKPOINT].contains(&path.extension()?.to_str()?);

@@ -4,6 +4,7 @@ use super::domain::{Domain, LARGEST_BOUND};
 use super::interner::Interner;
 use super::place::{Bits, Cursor, Place};
 use crate::base::diagnostic::{abridge, plural};
+use crate::base::sorting::ColdSort;
 use crate::value::Value;
 use std::cmp::Ordering;
 
@@ -40,7 +41,7 @@ impl Layout {
             places.push((field, place));
             ends.push((field, counters.len()));
         }
-        places.sort_by_key(|(field, _)| *field);
+        places.cold_sort_by_key(|(field, _)| *field);
         let places = places.into_iter().map(|(_, place)| place).collect();
         let width = cursor.word + 1;
         Layout { domains, places, width, leading_width, counters, tallies: ends, interner: Interner::default() }

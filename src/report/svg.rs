@@ -3,6 +3,7 @@
 use super::figure::{Figure, Scale, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Shown};
 use crate::base::diagnostic::abridge;
+use crate::base::sorting::ColdSort;
 use crate::base::text::printable_lines;
 use unicode_width::UnicodeWidthStr;
 
@@ -121,7 +122,7 @@ impl Canvas {
         let (left, top) = self.axes(rows.len(), rows[0].len(), [width, 28.0]);
         let mut symbols: Vec<&String> =
             rows.iter().flatten().filter(|cell| !matches!(cell.as_str(), "#" | "." | " " | "")).collect();
-        symbols.sort();
+        symbols.cold_sort();
         symbols.dedup();
         for (row, cells) in rows.iter().enumerate() {
             for (column, cell) in cells.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use super::super::files::{Files, identity};
 use crate::base::diagnostic::{Fault, Outcome, internal};
+use crate::base::sorting::ColdSort;
 use crate::base::source::{Source, Span};
 use crate::base::text::plain_character;
 use crate::check::{self, Index};
@@ -81,7 +82,7 @@ impl Study {
         let (program, type_errors, index) = check::examine(&files.sources, &files.units)?;
         let mut errors = std::mem::take(&mut damage.errors);
         errors.extend(type_errors.into_iter().filter(|error| !damage.explains(error, &files.sources)));
-        errors.sort_by_key(|error| error.span.map(|span| span.start));
+        errors.cold_sort_by_key(|error| error.span.map(|span| span.start));
         let original = |(source, path): (&Source, &PathBuf)| {
             let path = path.clone();
             let text = files.given_text(&path).unwrap_or_else(|| source.text.clone());

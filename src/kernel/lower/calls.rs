@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::state::FIRST_FIELD;
 use crate::base::ranking::Ranking;
+use crate::base::sorting::ColdSort;
 use crate::base::usage::Technique;
 use crate::eval::PLAIN_RESULTS;
 use crate::ir::{Effects, FunctionId};
@@ -121,7 +122,7 @@ impl Lowering<'_> {
         let mut terms: Vec<(Operand, i64)> =
             stored.iter().zip(ranking.strides()).map(|(&(digit, _), stride)| (digit, stride as i64)).collect();
         terms.reverse();
-        terms.sort_by_key(|&(digit, _)| (digit.constant().is_none(), digit));
+        terms.cold_sort_by_key(|&(digit, _)| (digit.constant().is_none(), digit));
         let (newest, stride) = terms.pop().unwrap_or((ZERO, 1));
         let row = terms.into_iter().fold(address.into(), |row, (digit, stride)| {
             let bytes = self.calc.code.multiply(digit, (8 * stride).into());

@@ -5,6 +5,7 @@
 //! rows, and `symbols/merge.rs` makes one row of them.
 
 use super::{Lowering, Path};
+use crate::base::sorting::ColdSort;
 use crate::kernel::form::{BlockId, Operand, ZERO};
 use crate::kernel::symbols::{Flow, Stop, Symbol, UNIT};
 
@@ -77,7 +78,7 @@ impl Lowering<'_> {
         let variables = arrivals.iter().map(|arrival| arrival.path.variables.len()).fold(usize::MAX, usize::min);
         let marks = arrivals.iter().map(|arrival| arrival.path.marks.len()).fold(0, usize::max);
         let mut forks: Vec<usize> = arrivals.iter().flat_map(|arrival| arrival.path.forks.clone()).collect();
-        forks.sort_unstable();
+        forks.cold_sort();
         forks.dedup();
 
         let mut rows = Vec::new();

@@ -2,6 +2,7 @@
 
 use super::history::History;
 use crate::base::diagnostic::{Fault, Outcome, fault};
+use crate::base::sorting::ColdSort;
 use crate::contract::Task;
 use crate::eval::{Successor, Transition};
 use crate::ir::Model;
@@ -51,7 +52,7 @@ impl Reasons<'_> {
         if varieties.is_empty() {
             return error;
         }
-        varieties.sort_by_key(|&(values, _)| Reverse(values));
+        varieties.cold_sort_by_key(|&(values, _)| Reverse(values));
         let listed: Vec<String> =
             varieties.iter().take(4).map(|(values, name)| format!("`{name}` has {values}")).collect();
         let help =

@@ -1,6 +1,7 @@
 //! Which items of a problem's files name which others. A `require` or a `test` is named by none.
 
 use crate::base::diagnostic::Outcome;
+use crate::base::sorting::ColdSort;
 use crate::base::source::{Sources, Span};
 use crate::check::{self, Meaning, Unit};
 use crate::disk::Digest;
@@ -43,7 +44,7 @@ impl Dependencies {
                 is_literal,
             });
         }
-        items.sort_by_key(|item| item.span.start);
+        items.cold_sort_by_key(|item| item.span.start);
         let mut all = Dependencies(items);
         for mention in check::examine(sources, units)?.2.mentions {
             use Meaning::{Enum, EnumConstant, Function, Global, Model};
