@@ -128,7 +128,7 @@ pub fn plans_in_file(context: Context, subject: &Subject) -> Outcome<Vec<String>
         }
         if facts.has_estimate && matches!(ask, Ask::Best(wanted) if wanted > Wanted::AnyRun) {
             let first = plan(Ask::Best(Wanted::AnyRun), facts).in_memory[0];
-            lines.push(format!("    for the best value: {first}"));
+            lines.push(format!("    first, a search of its own for the best value: {first}"));
         }
         lines.extend(plan(ask, facts).lines().into_iter().map(|line| format!("    {line}")));
         headings.push(heading);

@@ -1,9 +1,10 @@
 //! The best run of a graph, which may be infinite if its costs or its estimate allow stopping.
 //!
-//! This is A*, or without an estimate Dijkstra's algorithm. A state's *bound* is its cost so far plus
-//! its estimate. Open states of the least bound are expanded together, on all threads, and the search ends when
-//! that bound can't improve on a run. Unless ties are wanted, the deepest of them go first, a few at a time. An
-//! estimate need not be consistent: a state that is reached again more cheaply is opened again.
+//! This is A*; without an estimate, Dijkstra's algorithm; and if every move then costs one, breadth-first search.
+//! A state's *bound* is its cost so far plus its estimate. Open states of the least bound are expanded together, on
+//! all threads, and the search ends when that bound can't improve on a run. Unless ties are wanted, the deepest of them
+//! go first, a few at a time. An estimate need not be consistent: a state that is reached again more cheaply is opened
+//! again.
 //!
 //! Three things can upset this, and each has its own file: states that others beat (`dominance`),
 //! dropping one that was needed after all (`audit`), and cycles of negative cost (`improving`).
