@@ -100,7 +100,7 @@ fn in_floats(a: &Value, b: &Value, exact: fn(RBig, RBig) -> RBig, float: fn(f64,
         Value::Float(float) => as_written(*float),
         exact => exact.to_ratio(),
     });
-    Value::from(exact(a, b)).to_float()
+    Value::from(exact(a, b)).to_nearest_float()
 }
 
 /// Applies whichever function suits the wider operand.
