@@ -31,6 +31,17 @@ pub const LEAST_ADDRESS_SPACE: u64 = 500_000_000;
 /// Address space that the allocator sets aside for each further thread.
 pub const THREAD_BYTES: u64 = 64 << 20;
 
+/// Values of one unknown number, members that one unknown set may have, and cases for which some code among rules is tried.
+pub const CASES: u64 = 1 << 20;
+/// Numbers and bools in all the unknowns of a model.
+pub const VARIABLES: usize = 1 << 18;
+/// Parts of terms that writing out a model's rules may make.
+pub const TERM_WORK: u64 = 100_000_000;
+/// The same, and edges, for the automaton of one rule.
+pub const AUTOMATON_WORK: u64 = 10_000_000;
+/// Calls on unknowns in progress at once.
+pub const CALLS_ON_UNKNOWNS: usize = 10_000;
+
 /// Images of one state under a model's symmetries, itself included.
 pub const IMAGES: usize = 1024;
 

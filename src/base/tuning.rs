@@ -92,6 +92,46 @@ pub struct Tuning {
     pub worth_remembering: Duration,
     /// Whether the integer form is run by its checked interpreter, in place of machine code.
     pub interprets_form: bool,
+    /// How rules become a sweep.
+    pub deriving: Deriving,
+}
+
+/// Thresholds for deriving a sweep from rules. The order of its runs depends on them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Deriving {
+    /// The work for which a loop or a recursion on unknowns is unrolled, before it is tried case by case.
+    pub unrolling: u64,
+    /// Whether the domains are narrowed.
+    pub narrows: bool,
+    /// The work for which probing goes on without finding anything.
+    pub probing: u64,
+    /// The fewest summands of a sum that may be a tally.
+    pub wide_sum: usize,
+    /// The most work on one automaton for a rule that could be taken apart.
+    pub whole_rule: u64,
+    /// The fewest values of a variable that may become a bool for each.
+    pub one_hot_values: usize,
+    /// The most options of a step of fused bools.
+    pub fused_options: usize,
+    /// The most nodes in a layer of conjoined automata.
+    pub conjoined_nodes: usize,
+    /// The one order to take, by its place among those that would be tried. A bool for each value is then taken wherever it can be.
+    pub order: Option<usize>,
+}
+
+impl Deriving {
+    /// What users get.
+    pub const STANDARD: Deriving = Deriving {
+        unrolling: 300_000,
+        narrows: true,
+        probing: 1_000_000,
+        wide_sum: 20,
+        whole_rule: 300_000,
+        one_hot_values: 8,
+        fused_options: 256,
+        conjoined_nodes: 256,
+        order: None,
+    };
 }
 
 impl Tuning {
@@ -139,6 +179,7 @@ impl Tuning {
         states_for_a_sample: 128,
         worth_remembering: Duration::from_millis(5),
         interprets_form: false,
+        deriving: Deriving::STANDARD,
     };
 
     /// Lets a model of a few states take the paths that are meant for millions.
@@ -185,6 +226,7 @@ impl Tuning {
         states_for_a_sample: 0,
         worth_remembering: Duration::ZERO,
         interprets_form: false,
+        deriving: Deriving::STANDARD,
     };
 }
 

@@ -183,6 +183,30 @@ techniques! {
     Floats,
     /// They were worked out again exactly, as floats would not do.
     ExactAfterFloats,
+    /// Code among rules was run for every value that it reads.
+    Tabulated,
+    /// A loop or a recursion on unknowns was run again for each case of the variables that it branches on.
+    DecisionTree,
+    /// Propagation dropped a value of an unknown.
+    Narrowing,
+    /// So did probing.
+    Probing,
+    /// A sweep took its variables in another order than that of the unknowns.
+    OtherOrder,
+    /// It had a bool for each value of a wide variable.
+    OneHot,
+    /// Bools that exclude each other were one choice.
+    Fusing,
+    /// Two rules' automata were made one.
+    Conjoining,
+    /// A wide sum became a tally.
+    SumAsTally,
+    /// One that was too large for an automaton became a counter in the key.
+    SumInKey,
+    /// One inside a rule got a variable of its own.
+    AuxiliarySum,
+    /// A connected set or a loop was followed by the frontier method.
+    Frontier,
 }
 
 /// The technique that this process does without, if any.

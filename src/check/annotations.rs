@@ -26,7 +26,11 @@ impl<'a> Checker<'a> {
         Ok(match &tree.kind {
             Name(name) => {
                 self.note_name(name, tree.span);
-                self.named_type(name).ok_or_else(|| self.unknown_type(name))?
+                match self.named_type(name) {
+                    Some(ty) => ty,
+                    None if self.names_a_value(name) => self.reading(tree)?.ok_or_else(|| self.unknown_type(name))?.1,
+                    None => return Err(self.unknown_type(name)),
+                }
             }
             Tuple(parts) => Type::Tuple(parts.iter().map(|part| self.annotation(part)).collect()),
             List(items) if items.len() == 1 => Type::list(self.annotation(&items[0])),
@@ -53,7 +57,7 @@ impl<'a> Checker<'a> {
             | Copies(..)
             | UpTo { .. }
             | Comprehension { .. } => {
-                return Err(fault("only fields and the arguments of a `memo fn` have bounds")
+                return Err(fault("only unknowns, fields and the arguments of a `memo fn` have bounds")
                     .help("write a plain type, such as `int` or `[int]`"));
             }
             _ => return Err(fault("this is not a type").help(TYPES)),

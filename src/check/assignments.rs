@@ -132,6 +132,10 @@ impl<'a> Checker<'a> {
                 self.context.permitted.sealed_by.unwrap_or("a step")
             ))),
             (Some(local), _) => Ok((Root::Local(local.slot), local.ty.clone())),
+            (None, Some(Entity::Field(_))) if self.is_among_rules() => {
+                Err(fault(format!("the unknown `{name}` can't change"))
+                    .help(format!("say what it must be: `require {name} == ...`")))
+            }
             (None, Some(Entity::Field(id))) => {
                 self.perform(Effects { reads_fields: true, ..ACTS }, &format!("a change to `{name}`"))?;
                 Ok((Root::Field(id), self.program.models[self.own_model()?].fields[id].ty.clone()))

@@ -153,11 +153,15 @@ impl<'a> Checker<'a> {
     /// Records effects, if the place allows them. `what` names their cause.
     pub(super) fn perform(&mut self, effects: Effects, what: &str) -> Outcome<()> {
         if effects.acts && self.context.place != Place::Transition {
-            return Err(fault(format!("{what} belongs inside a `step` or a `move`")));
+            let place = if self.is_among_rules() { "among the rules" } else { "inside a `step` or a `move`" };
+            return Err(fault(format!("{what} belongs {place}")));
         }
         if let Some(construct) = self.context.permitted.sealed_by.filter(|_| effects.acts) {
             return Err(fault(format!("{what} can't be used inside {construct}"))
                 .help("give it a line of its own, or use a `for` loop"));
+        }
+        if self.is_among_rules() {
+            super::rules::permit(effects, self.context.place, what)?;
         }
         if effects.reads_fields && matches!(self.context.place, Place::Setup | Place::Schedule) {
             let help = "only constants decide a model's domains, `let`s and steps; move this into a `step` or a `fn`";
@@ -224,9 +228,12 @@ impl<'a> Checker<'a> {
                     self.errors.push(defined_twice(name));
                 }
                 if let Some(Entity::Field(_)) = self.entity(&name.text) {
-                    let error = fault(format!("`{}` is a field, which this variable would hide", name.text));
-                    self.errors
-                        .push(error.at(name.span).help("give the variable another name, then assign it to the field"));
+                    let (kind, help) = match self.is_among_rules() {
+                        true => ("an unknown", "give the variable another name"),
+                        false => ("a field", "give the variable another name, then assign it to the field"),
+                    };
+                    let error = fault(format!("`{}` is {kind}, which this variable would hide", name.text));
+                    self.errors.push(error.at(name.span).help(help));
                 }
                 Pattern::Slot(self.declare_variable(name, ty.clone(), mutable))
             }

@@ -1,97 +1,140 @@
 //! Reads expressions as domains: types with bounds.
 
-use super::{Checker, apply, node, number, successor};
-use crate::base::diagnostic::{Outcome, fault};
+use super::named_domains::Writing;
+use super::{Checker, Entity, apply, node, number, successor};
+use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
 use crate::ir::{Domain, Expr, Fold, Kind, Pattern, Type};
 use crate::syntax::tree::{self, Form, Generator, Operator};
 use crate::value::{Op, Value};
 
+/// A domain, and the type of its values.
+pub(super) type Typed = (Domain, Type);
+
+fn not_a_domain() -> Fault {
+    fault("this is not a domain").help(
+        "write `0..=9` for a digit, `[0..=9; n]` for `n` digits, `[0..=9; ..=n]` for at most `n`, `[int]` for any list, \
+         or a list of the values",
+    )
+}
+
 impl<'a> Checker<'a> {
-    /// The domain, and the type of its values.
-    pub(super) fn domain(&mut self, tree: &'a tree::Expr) -> (Domain, Type) {
-        self.try_domain(tree).unwrap_or_else(|error| {
+    pub(super) fn domain(&mut self, tree: &'a tree::Expr) -> Typed {
+        self.reading(tree).and_then(|typed| typed.ok_or_else(not_a_domain)).unwrap_or_else(|error| {
             self.errors.push(error.at(tree.span));
             (Domain::Any(None), Type::Never)
         })
     }
 
-    fn try_domain(&mut self, tree: &'a tree::Expr) -> Outcome<(Domain, Type)> {
+    /// Gives `None` for a plain value, which may yet be an item of a list that is a domain.
+    pub(super) fn reading(&mut self, tree: &'a tree::Expr) -> Outcome<Option<Typed>> {
         use tree::Kind::*;
-        Ok(match &tree.kind {
+        let composed = match &tree.kind {
             Binary(dots @ (Operator::Range | Operator::RangeInclusive), from, to) => {
                 let from = self.expect(from, &Type::Int);
                 let to = self.expect(to, &Type::Int);
-                (Domain::Range { from, to: if *dots == Operator::Range { to } else { successor(to) } }, Type::Int)
+                Some((Domain::Range { from, to: if *dots == Operator::Range { to } else { successor(to) } }, Type::Int))
             }
             Copies(item, count) => {
-                let (item, ty) = self.domain(item);
-                (Domain::Copies { item: Box::new(item), count: self.expect(count, &Type::Int) }, Type::list(ty))
+                let Some((item, ty)) = self.part_reading(item)? else { return Ok(None) };
+                Some((Domain::Copies { item: Box::new(item), count: self.expect(count, &Type::Int) }, Type::list(ty)))
             }
             UpTo { item, most, inclusive } => {
                 let (item, ty) = self.domain(item);
-                let most = self.expect(most, &Type::Int);
-                let most = apply(
-                    Op::Subtract,
-                    [most, number((!inclusive).into(), Type::Int, tree.span)],
-                    Type::Int,
-                    tree.span,
-                );
-                (Domain::UpTo { item: Box::new(item), most }, Type::list(ty))
+                let operands = [self.expect(most, &Type::Int), number((!inclusive).into(), Type::Int, tree.span)];
+                let most = apply(Op::Subtract, operands, Type::Int, tree.span);
+                Some((Domain::UpTo { item: Box::new(item), most }, Type::list(ty)))
             }
             Call(callee, parts) if matches!(&callee.kind, Name(name) if name == "record") => {
                 let names = super::arguments::part_names(parts.iter().map(|part| part.name.as_ref()))?;
-                let (domains, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.domain(&part.value)).unzip();
-                (Domain::Tuple(domains), Type::Record(names, types.into()))
-            }
-            Comprehension { form: Form::List, item, generators } => {
-                self.domain_for_each(item, generators, tree.span)?
+                let parts = self.readings(parts.iter().map(|part| &part.value))?;
+                return Ok(parts.map(|(domains, types)| (Domain::Tuple(domains), Type::Record(names, types.into()))));
             }
             Tuple(parts) => {
-                let (domains, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| self.domain(part)).unzip();
-                (Domain::Tuple(domains), Type::tuple(types))
+                return Ok(self.readings(parts)?.map(|(domains, types)| (Domain::Tuple(domains), Type::tuple(types))));
             }
-            Set(items) if items.len() == 1 => {
-                let (item, ty) = self.domain(&items[0]);
-                (Domain::Subset(Box::new(item)), Type::set(ty))
+            Map(entries) if let [(key, item)] = &entries[..] => {
+                let Some((domains, types)) = self.readings([key, item])? else { return Ok(None) };
+                let [key, item] = super::pair(types)?;
+                Some((Domain::Entries(Box::new(super::pair(domains)?)), Type::map(key, item)))
             }
-            List(items) if items.len() != 1 || matches!(items[0].kind, Binary(..) | Copies(..) | UpTo { .. }) => {
-                return Err(fault("this is not a domain").help(
-                    "write `[0..=9; n]` for `n` digits, `[0..=9; ..=n]` for at most `n`, or `[int]` for any list",
-                ));
+            Comprehension { form: Form::List, item, generators } => self.for_each(None, item, generators, tree.span)?,
+            Comprehension { form: Form::Map, item, generators } if let Tuple(entry) = &item.kind => {
+                return self.for_each(Some(&entry[0]), &entry[1], generators, tree.span);
             }
-            Name(name)
-                if self.named_type(name).is_none()
-                    && (self.entity(name).is_some() || self.context.local(name).is_some()) =>
+            Set(items) if let [item] = &items[..] => {
+                self.part_reading(item)?.map(|(item, ty)| (Domain::Subset(Box::new(item)), Type::set(ty)))
+            }
+            List(items) if let [item] = &items[..] => match self.part_reading(item)? {
+                Some(_) if matches!(item.kind, Binary(..) | Copies(..) | UpTo { .. }) => return Err(not_a_domain()),
+                typed => typed.map(|(_, ty)| (Domain::Any(Some(Value::list([]))), Type::list(ty))),
+            },
+            List(items) | Set(items)
+                if items.is_empty() || items.iter().any(|item| self.writing(item, &[]) >= Writing::Likely) =>
             {
-                (Domain::Named(self.expect(tree, &Type::list(Type::Int))), Type::Int)
+                return Err(not_a_domain());
             }
-            _ => {
-                let ty = self.try_annotation(tree)?;
-                (self.whole_type(&ty, tree.span), ty)
+            Name(name) if self.named_type(name).is_none() && self.names_a_value(name) => {
+                self.named_domain(name, tree.span)?
             }
-        })
+            Name(_) => return self.as_type(tree),
+            Member(owner, _) if matches!(self.namespace(owner), Some(Entity::Model(_))) => return self.as_type(tree),
+            _ => None,
+        };
+        Ok(composed.or_else(|| self.listed_domain(tree)))
     }
 
-    fn domain_for_each(
+    fn part_reading(&mut self, tree: &'a tree::Expr) -> Outcome<Option<Typed>> {
+        self.reading(tree).map_err(|error| error.at(tree.span))
+    }
+
+    fn readings(
         &mut self,
+        trees: impl IntoIterator<Item = &'a tree::Expr>,
+    ) -> Outcome<Option<(Vec<Domain>, Vec<Type>)>> {
+        trees.into_iter().map(|tree| self.part_reading(tree)).collect()
+    }
+
+    pub(super) fn names_a_value(&self, name: &str) -> bool {
+        self.entity(name).is_some() || self.context.local(name).is_some()
+    }
+
+    fn as_type(&mut self, tree: &'a tree::Expr) -> Outcome<Option<Typed>> {
+        let ty = self.try_annotation(tree)?;
+        Ok(Some((self.whole_type(&ty, tree.span), ty)))
+    }
+
+    fn listed_domain(&mut self, tree: &'a tree::Expr) -> Option<Typed> {
+        let values = self.value(tree);
+        match self.type_of(&values) {
+            Type::List(item) | Type::Set(item) => Some((Domain::Listed(values), Type::clone(&item))),
+            Type::Never => Some((Domain::Listed(values), Type::Never)),
+            _ => None,
+        }
+    }
+
+    /// A list, or with `key` a map, with a domain for each round of a comprehension.
+    fn for_each(
+        &mut self,
+        key: Option<&'a tree::Expr>,
         item: &'a tree::Expr,
         generators: &'a [Generator],
         span: Span,
-    ) -> Outcome<(Domain, Type)> {
+    ) -> Outcome<Option<Typed>> {
         // The comprehension's own result takes the next slot, and its variables those after.
         let first_variable = self.context.slots + 1;
         let mut variables = 0..0;
-        let mut checked = (Domain::Any(None), Type::Never);
+        let mut checked = (None, None);
         let rounds = self.gather(Fold::List, generators, span, &mut |checker| {
             variables = first_variable..checker.context.slots;
-            checked = checker.domain(item);
+            checked = (key.map(|key| checker.value(key)), checker.part_reading(item)?);
             let values: Vec<Expr> = variables.clone().map(|slot| node(Kind::Local(slot), Type::Unit, span)).collect();
             Ok(apply(Op::Tuple, values, Type::Unit, span))
         })?;
-        let (item, ty) = checked;
+        let (key, Some((item, ty))) = checked else { return Ok(None) };
+        let ty = key.as_ref().map_or(Type::list(ty.clone()), |key| Type::map(key.ty.clone(), ty));
         let pattern = Pattern::Tuple(variables.map(Pattern::Slot).collect());
-        Ok((Domain::Each { item: Box::new(item), pattern, rounds }, Type::list(ty)))
+        Ok(Some((Domain::Each { key, item: Box::new(item), pattern, rounds }, ty)))
     }
 
     /// The domain of all a type's values.

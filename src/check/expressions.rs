@@ -169,6 +169,11 @@ impl<'a> Checker<'a> {
         }
         let must_call = || fault(format!("`{name}` is a function")).help(format!("call it: `{name}(...)`"));
         Ok(match self.entity(name) {
+            Some(_) if self.is_only_domain(name) => {
+                let help = "it can stand after the colon of an unknown, a field or an argument";
+                return Err(fault(format!("`{name}` is a domain, not a value")).help(help));
+            }
+            Some(Entity::Derived(place)) => self.read_derived(name, place, span)?,
             Some(Entity::Global(id)) => node(Kind::Global(id), self.global_type(id)?, span),
             Some(Entity::Constant(id)) => {
                 let model = self.own_model()?;

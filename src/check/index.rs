@@ -121,6 +121,10 @@ impl Checker<'_> {
                 let ty = self.models[model].constants[place].clone();
                 return (Meaning::Variable { ty, mutable: false }, Some(Defined::InModel(model, name.to_owned())));
             }
+            (Entity::Derived(place), Some(model)) => {
+                let ty = self.models[model].derived[place].clone();
+                return (Meaning::Variable { ty, mutable: false }, Some(Defined::InModel(model, name.to_owned())));
+            }
             _ => return (Meaning::Part(None), None),
         };
         (meaning, Some(Defined::Entity(entity)))

@@ -38,6 +38,9 @@ impl<'a> Checker<'a> {
                 }
                 ItemKind::Definition { asked, pattern, annotation, value } => {
                     let id = self.add_global(PendingGlobal::Value { file, annotation: annotation.as_ref(), value });
+                    if let (false, tree::Pattern::Name(_), None) = (asked, pattern, annotation) {
+                        self.note_let(Entity::Global(id), file, None, value);
+                    }
                     self.name_pattern(id, pattern, if *asked { Role::Ask } else { Role::Let }, &item.doc);
                 }
                 ItemKind::Function(function) => {
@@ -224,6 +227,10 @@ impl<'a> Checker<'a> {
         self.globals[id] = Progress::Running;
         let mark = self.mark();
         let body = match pending {
+            _ if let Some(stand_in) = self.check_if_only_domain(Entity::Global(id), None) => {
+                self.program.globals[id].role = Role::Hidden;
+                stand_in
+            }
             PendingGlobal::Value { file, annotation, value } => {
                 self.plain_body(file, |checker| checker.annotated(annotation, value))
             }

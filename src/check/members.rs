@@ -184,14 +184,18 @@ impl<'a> Checker<'a> {
         let moves = Type::list(of(Facet::Move));
         let mut members = Vec::new();
         match facet {
-            Facet::Run => members.extend([
-                ("moves", Member::Moves, moves),
-                ("states", Member::States, Type::list(of(Facet::State))),
-                ("last", Member::Last, of(Facet::State)),
-                ("marks", Member::Marks, Type::list(model.mark_type.clone())),
-                ("score", Member::Score, Type::Int),
-                ("reached_goal", Member::ReachedGoal, Type::Bool),
-            ]),
+            Facet::Run => {
+                if model.rules.is_none() {
+                    members.push(("moves", Member::Moves, moves));
+                    members.push(("states", Member::States, Type::list(of(Facet::State))));
+                }
+                members.extend([
+                    ("last", Member::Last, of(Facet::State)),
+                    ("marks", Member::Marks, Type::list(model.mark_type.clone())),
+                    ("score", Member::Score, Type::Int),
+                    ("reached_goal", Member::ReachedGoal, Type::Bool),
+                ]);
+            }
             Facet::Best { exact } => {
                 members.extend([
                     ("found", Member::Found, Type::Bool),

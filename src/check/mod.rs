@@ -22,11 +22,13 @@ mod items;
 mod large_floats;
 mod members;
 mod models;
+mod named_domains;
 mod openings;
 mod operators;
 mod orders;
 mod question_table;
 mod questions;
+mod rules;
 mod signatures;
 mod special_forms;
 mod statements;
@@ -91,6 +93,8 @@ enum Entity {
     EnumConstant(EnumId, usize),
     Constant(usize),
     Field(usize),
+    /// A `let` that reads unknowns, by its place among those of its model.
+    Derived(usize),
     /// A model's `let` or field, as a helper sees it when it is called before that is known.
     Undeclared,
     /// Two used files define it, and this one doesn't.
@@ -132,6 +136,8 @@ struct Checker<'a> {
     rolled: HashSet<Span>,
     /// The model of each helper.
     helpers: HashMap<FunctionId, ModelId>,
+    /// The `let`s that could be domains. Those of a model go with it.
+    lets: HashMap<(Entity, Option<ModelId>), named_domains::Let<'a>>,
     context: Context<'a>,
     /// Only an editor wants them.
     notes: Option<RefCell<index::Notes>>,

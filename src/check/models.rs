@@ -9,13 +9,17 @@ use crate::syntax::tree::{self, Clause};
 use hashbrown::{HashMap, HashSet};
 
 pub(super) struct Scope<'a> {
-    file: usize,
+    pub file: usize,
     progress: Progress<&'a tree::Model>,
     pub names: HashMap<&'a str, Entity>,
     /// The names of all its `let`s and fields, which `names` gains one by one.
     pub promised: HashSet<&'a str>,
     /// The types of the arguments and `let`s.
     pub constants: Vec<Type>,
+    /// The types of the `let`s that read unknowns.
+    pub derived: Vec<Type>,
+    /// How many unknowns it declares.
+    pub unknowns: usize,
     /// The `let`s that nothing has read so far, by their places.
     pub unread: HashMap<usize, &'a tree::Name>,
     /// The names of the variables in its transitions so far.
@@ -49,12 +53,15 @@ impl<'a> Checker<'a> {
         });
         self.define(&tree.name, Entity::Model(self.models.next_id()));
         let chance_type = self.fresh();
+        let unknowns = tree.clauses.iter().filter(|clause| matches!(clause, Clause::Unknown { .. })).count();
         self.models.push(Scope {
             file,
             progress: Progress::Waiting(tree),
             names: HashMap::new(),
             promised: declared_names(tree),
             constants: Vec::new(),
+            derived: Vec::new(),
+            unknowns,
             unread: HashMap::new(),
             transient: HashSet::new(),
             players,
@@ -65,6 +72,7 @@ impl<'a> Checker<'a> {
             name: tree.name.text.clone(),
             span: tree.name.span,
             mark_type,
+            rules: (unknowns > 0).then(ir::Rules::default),
             ..ir::Model::default()
         });
     }
@@ -84,7 +92,11 @@ impl<'a> Checker<'a> {
             Progress::Waiting(tree) => {
                 self.models[id].progress = Progress::Running;
                 self.declarations(id, tree);
-                self.behaviour(id, tree);
+                if self.models[id].unknowns > 0 {
+                    self.rules(id, tree)
+                } else {
+                    self.behaviour(id, tree)
+                }
                 self.warn_of_unread_constants(id);
                 self.models[id].progress = Progress::Done;
             }
@@ -98,7 +110,7 @@ impl<'a> Checker<'a> {
         body
     }
 
-    fn name_in(&mut self, id: ModelId, name: &'a tree::Name, entity: Entity) {
+    pub(super) fn name_in(&mut self, id: ModelId, name: &'a tree::Name, entity: Entity) {
         self.note_new_entity(name, entity, Some(id));
         if self.models[id].names.insert(&name.text, entity).is_some() {
             self.errors.push(defined_twice(name));
@@ -133,7 +145,10 @@ impl<'a> Checker<'a> {
         for clause in &tree.clauses {
             match clause {
                 Clause::Field { tally, name, domain, start } => self.field(id, *tally, name, domain, start.as_ref()),
-                Clause::Statement(requirement @ tree::Expr { kind: tree::Kind::Require(..), .. }) => {
+                Clause::Unknown { name, domain } => self.field(id, false, name, domain, None),
+                Clause::Statement(requirement @ tree::Expr { kind: tree::Kind::Require(_, message), .. })
+                    if message.is_some() || self.models[id].unknowns == 0 =>
+                {
                     let body = self.model_body(id, Place::Setup, |checker| checker.expr(requirement));
                     self.program.models[id].constants.push(body);
                     self.add_constant(id, None, Type::Unit);
@@ -150,19 +165,40 @@ impl<'a> Checker<'a> {
                                 .help("write `state` for what changes, or `let` for a constant"),
                         );
                     }
-                    let mark = self.mark();
-                    let body =
-                        self.model_body(id, Place::Setup, |checker| checker.annotated(annotation.as_deref(), value));
-                    self.generalise(&body.expr.ty, mark);
-                    if let tree::Pattern::Name(name) = pattern {
-                        let scope = &mut self.models[id];
-                        scope.unread.insert(scope.constants.len(), name);
-                    }
-                    self.constant(id, pattern, body);
+                    self.definition(id, pattern, annotation.as_deref(), value);
                 }
                 _ => {}
             }
         }
+    }
+
+    fn definition(
+        &mut self,
+        id: ModelId,
+        pattern: &'a tree::Pattern,
+        annotation: Option<&'a tree::Expr>,
+        value: &'a tree::Expr,
+    ) {
+        let Scope { file, unknowns, .. } = self.models[id];
+        let entity = Entity::Constant(self.models[id].constants.len());
+        if let (tree::Pattern::Name(_), None) = (pattern, annotation) {
+            self.note_let(entity, file, Some(id), value);
+        }
+        let mark = self.mark();
+        let place = if unknowns > 0 { Place::Probe } else { Place::Setup };
+        let stand_in = self.check_if_only_domain(entity, Some(id));
+        let body =
+            stand_in.unwrap_or_else(|| self.model_body(id, place, |checker| checker.annotated(annotation, value)));
+        self.generalise(&body.expr.ty, mark);
+        if unknowns > 0 && self.reads_unknowns(&body.expr) {
+            self.lets.remove(&(entity, Some(id)));
+            return self.derive(id, pattern, body);
+        }
+        if let tree::Pattern::Name(name) = pattern {
+            let scope = &mut self.models[id];
+            scope.unread.insert(scope.constants.len(), name);
+        }
+        self.constant(id, pattern, body);
     }
 
     fn constant(&mut self, id: ModelId, pattern: &'a tree::Pattern, body: Body) {
@@ -357,7 +393,7 @@ fn declared_names(model: &tree::Model) -> HashSet<&str> {
     let mut names = Vec::new();
     for clause in &model.clauses {
         match clause {
-            Clause::Field { name, .. } => names.push(name),
+            Clause::Field { name, .. } | Clause::Unknown { name, .. } => names.push(name),
             Clause::Statement(tree::Expr { kind: tree::Kind::Bind { pattern, .. }, .. }) => {
                 names.extend(pattern.names())
             }

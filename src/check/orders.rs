@@ -35,8 +35,8 @@ impl Reading {
         match op {
             Op::Sorted | Op::Reversed | Op::Permutations | Op::Combinations | Op::Join => Reading::Walk,
             Op::Enumerate | Op::Zip | Op::StepBy => Reading::Turns,
-            Op::Histogram => Reading::Amounts,
-            Op::ArgMin | Op::ArgMax | Op::IndexOf | Op::Last | Op::Transpose => Reading::Places,
+            Op::Histogram | Op::Distinct => Reading::Amounts,
+            Op::ArgMin | Op::ArgMax | Op::IndexOf | Op::Last | Op::Transpose | Op::Streaks => Reading::Places,
             _ => Reading::Members,
         }
     }

@@ -51,6 +51,8 @@ pub(super) enum Condition {
     Ending,
     Rolls,
     Graph,
+    /// It has steps or moves, and not rules.
+    Transitions,
     OneLoop,
     /// It doesn't both choose and roll.
     Unmixed,
@@ -92,15 +94,15 @@ pub(super) const QUESTIONS: &[Form] = &[
         meaning: |_| (Question::Count, Type::Int),
     },
     Form {
-        name: "layers", arguments: &["model", "up_to"], required: 1, conditions: &[],
+        name: "layers", arguments: &["model", "up_to"], required: 1, conditions: &[Transitions],
         meaning: |_| (Question::Layers, Type::list(Type::Int)),
     },
     Form {
-        name: "distances", arguments: &["model", "up_to"], required: 1, conditions: &[Graph],
+        name: "distances", arguments: &["model", "up_to"], required: 1, conditions: &[Transitions, Graph],
         meaning: |terms| (Question::Distances, Type::map(terms.of(Facet::State), Type::Int)),
     },
     Form {
-        name: "terms", arguments: &["model", "mod"], required: 1, conditions: &[OneLoop],
+        name: "terms", arguments: &["model", "mod"], required: 1, conditions: &[Transitions, OneLoop],
         meaning: |_| (Question::Terms, Type::list(Type::Int)),
     },
     Form {
@@ -112,7 +114,7 @@ pub(super) const QUESTIONS: &[Form] = &[
         meaning: |terms| (Question::Sample, Type::list(terms.of(Facet::Run))),
     },
     Form {
-        name: "replay", arguments: &["model", "moves", "from"], required: 2, conditions: &[],
+        name: "replay", arguments: &["model", "moves", "from"], required: 2, conditions: &[Transitions],
         meaning: |terms| (Question::Replay, terms.of(Facet::Run)),
     },
     Form {
@@ -141,7 +143,7 @@ pub(super) const QUESTIONS: &[Form] = &[
     }),
     seeking("minimize", &[NoGame, Ending, Scores], |terms| (Question::Minimize { exact: terms.exact }, terms.best())),
     seeking("maximize", &[NoGame, Ending, Scores], |terms| (Question::Maximize { exact: terms.exact }, terms.best())),
-    seeking("shortest", &[Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
+    seeking("shortest", &[Transitions, Ending, NoGameWithDice], |terms| (Question::Shortest { exact: terms.exact }, terms.best())),
     weighing("best_chance", &[NoGame, Ending, Rolls], |terms| {
         (Question::BestChance { exact: terms.exact }, terms.best())
     }),

@@ -98,8 +98,19 @@ fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static s
     let effects = model.effects;
     let is_game = model.game.is_some();
     Some(match condition {
-        Condition::Game if !is_game => {
-            ("is not a game", "write `game` in place of `model`, or ask `minimize`, `maximize` or `shortest`")
+        Condition::Game if !is_game => (
+            "is not a game",
+            "for a puzzle, ask `runs(m)[0]`, `count`, `minimize` or `shortest`; for two players, write `game` in place of `model`",
+        ),
+        Condition::Transitions if model.rules.is_some() => (
+            "has rules, and no steps or moves",
+            "ask `count`, `runs`, `sample`, `marginals`, `scores`, `minimize` or `maximize`",
+        ),
+        Condition::Rolls if model.rules.is_some() => {
+            ("has rules, and no dice", "divide the `count` of the runs that you want by the `count` of all")
+        }
+        Condition::Scores if model.rules.is_some() && !effects.scores => {
+            ("has no `score`", "add `score amount` to its rules")
         }
         Condition::NoGame if is_game => ("is a game", "ask `solve`"),
         Condition::NoGameWithDice if is_game && effects.rolls => ("is a game", "ask `solve`"),

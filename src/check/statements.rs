@@ -104,6 +104,7 @@ impl<'a> Checker<'a> {
                 };
                 node(Kind::Return(Box::new(value)), Type::Never, span)
             }
+            Step(_) if self.is_among_rules() => return Err(super::rules::no_transitions()),
             Step(body) => self.step(body, span)?,
             Choose { roll, pattern, values } => self.choice(*roll, pattern, values, span)?,
             Require(condition, message) => self.requirement(condition, message.as_deref(), span)?,
@@ -283,6 +284,9 @@ impl<'a> Checker<'a> {
     fn requirement(&mut self, condition: &'a tree::Expr, message: Option<&'a tree::Expr>, span: Span) -> Outcome<Expr> {
         let condition = self.expect(condition, &Type::Bool);
         let message = match (message, self.context.place) {
+            (Some(_), _) if self.is_among_rules() && self.reads_unknowns(&condition) => {
+                return Err(super::rules::else_on_a_rule());
+            }
             (Some(message), _) => self.expect(message, &Type::Str),
             (None, Place::Transition) => {
                 self.perform(ACTS, "`require`")?;

@@ -79,8 +79,7 @@ impl Evaluator {
             (Value::List(items), Reached::Slice(from, to), Change::Whole(None, value)) => {
                 let range = slice_bounds(from, to.as_ref(), items.len())?;
                 if range.len() != value.length() {
-                    let slice = plural(range.len(), "item");
-                    return Err(fault(format!("a slice of {slice} can't be replaced by {}", value.length())));
+                    return Err(misfit_slice(range.len(), value.length()));
                 }
                 items.make_mut()[range].clone_from_slice(value.parts());
             }
@@ -193,6 +192,10 @@ impl Evaluator {
         }
         Ok(())
     }
+}
+
+pub fn misfit_slice(old: usize, new: usize) -> Fault {
+    fault(format!("a slice of {} can't be replaced by {new}", plural(old, "item")))
 }
 
 fn no_parts() -> Fault {

@@ -2,7 +2,7 @@
 
 use super::patterns::bind;
 use super::{Activity, Evaluator, Frame, new_locals};
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, fault};
 use crate::base::limits;
 use crate::ir::{self, Bounds, Expr};
 use crate::layout::{Domain, too_many_parts};
@@ -37,17 +37,38 @@ impl Reader<'_> {
         self.count_parts(1)?;
         Ok(match written {
             ir::Domain::Range { from, to } => Domain::range(&self.value(from)?, &self.value(to)?)?,
-            ir::Domain::Named(values) => Domain::of_list(self.value(values)?.parts())?,
+            ir::Domain::Listed(values) => Domain::of_items(&self.value(values)?.items()),
+            ir::Domain::Named(bounds) => {
+                let mut locals = new_locals(bounds.slots);
+                let frame = Frame::new(&mut locals, self.frame.constants, Activity::None);
+                let mut reader = Reader { evaluator: self.evaluator, frame, parts: self.parts };
+                let domain = reader.read(&bounds.domain)?;
+                self.parts = reader.parts;
+                domain
+            }
             ir::Domain::Copies { item, count } => Domain::List(self.copies(item, count)?),
             ir::Domain::UpTo { item, most } => Domain::UpTo(self.copies(item, most)?),
-            ir::Domain::Each { item, pattern, rounds } => {
+            ir::Domain::Each { key, item, pattern, rounds } => {
                 let mut items = Vec::new();
                 for round in self.value(rounds)?.parts() {
                     bind(pattern, round.clone(), &mut self.frame)?;
-                    items.push(self.read(item)?);
+                    items.push((key.as_ref().map_or(Ok(NOTHING), |key| self.value(key))?, self.read(item)?));
                 }
-                Domain::List(items)
+                if key.is_none() {
+                    return Ok(Domain::List(items.into_iter().map(|(_, item)| item).collect()));
+                }
+                items.sort_by(|a, b| a.0.cmp(&b.0));
+                items.dedup_by(|a, b| a == b);
+                if items.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+                    return Err(fault("this map gives one key two different domains"));
+                }
+                let (keys, items): (Vec<_>, _) = items.into_iter().unzip();
+                Domain::Keyed(keys.into_iter().collect(), items)
             }
+            ir::Domain::Entries(entry) => match [self.read(&entry[0])?, self.read(&entry[1])?] {
+                [Domain::AnyInt | Domain::Any(_), Domain::AnyInt | Domain::Any(_)] => Domain::Any(Some(Value::map([]))),
+                entry => Domain::Entries(Box::new(entry)),
+            },
             ir::Domain::Tuple(parts) => {
                 Domain::Tuple(parts.iter().map(|part| self.read(part)).collect::<Outcome<_>>()?)
             }

@@ -38,6 +38,24 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// For a model of rules: the instance whose keys are those of its sweep, and are all zeros at the start. Its steps have no code.
+    pub fn with_steps(&self, layout: Layout, steps: usize) -> Instance {
+        Instance {
+            model: self.model,
+            constants: self.constants.clone(),
+            start: Vec::new(),
+            start_key: vec![0; layout.width],
+            layout,
+            schedule: (0..steps).map(Schedule::Step).collect(),
+            is_restarted: false,
+            steps: Vec::new(),
+            marks: Interner::default(),
+            long_chances: Interner::default(),
+            tally_passed: Arc::default(),
+            hosted: OnceCell::new(),
+        }
+    }
+
     /// What the host keeps with this instance. It always asks for the same type.
     pub fn hosted<T: Any + Default>(&self) -> &T {
         let kept = self.hosted.get_or_init(|| Box::new(T::default()));

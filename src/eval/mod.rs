@@ -22,6 +22,7 @@ mod transition;
 mod unset;
 mod walk;
 
+pub use assign::misfit_slice;
 pub use branch::{Branch, Landmark};
 pub use choices::chances;
 pub use folds::{NONE_YET, start_of};
@@ -29,6 +30,7 @@ pub use fuel::Fuel;
 pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Pace, Rounds, Scope, Unit};
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+pub use patterns::misfit_pattern;
 pub use snapshot::{InstanceSnapshot, Snapshot};
 pub use transition::Successor;
 pub use walk::{Course, Stride, endless_loop};
@@ -285,6 +287,11 @@ impl Evaluator {
     /// Evaluates code that uses no field, with these values for the variables.
     pub fn run_with(&self, expr: &Expr, locals: impl Iterator<Item = Value>, constants: &[Value]) -> Outcome<Value> {
         self.finish(expr, &mut Frame::new(&mut locals.collect::<Locals>(), constants, Activity::None))
+    }
+
+    /// The same in the caller's own row of variables.
+    pub fn run_in(&self, expr: &Expr, locals: &mut [Value], constants: &[Value]) -> Outcome<Value> {
+        self.finish(expr, &mut Frame::new(locals, constants, Activity::None))
     }
 
     fn finish(&self, expr: &Expr, frame: &mut Frame) -> Outcome<Value> {

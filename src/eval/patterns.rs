@@ -1,7 +1,7 @@
 //! Gives the variables of a pattern their values.
 
 use super::Frame;
-use crate::base::diagnostic::{Outcome, fault, plural};
+use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use crate::ir::Pattern;
 use crate::value::Value;
 
@@ -16,11 +16,11 @@ pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcom
 
 fn bind_parts(patterns: &[Pattern], parts: &[Value], frame: &mut Frame) -> Outcome<()> {
     if patterns.len() != parts.len() {
-        return Err(fault(format!(
-            "{} names can't be taken from a list of {}",
-            patterns.len(),
-            plural(parts.len(), "item")
-        )));
+        return Err(misfit_pattern(patterns.len(), parts.len()));
     }
     patterns.iter().zip(parts).try_for_each(|(pattern, part)| bind(pattern, part.copy(), frame))
+}
+
+pub fn misfit_pattern(names: usize, items: usize) -> Fault {
+    fault(format!("{names} names can't be taken from a list of {}", plural(items, "item")))
 }

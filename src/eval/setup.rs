@@ -65,7 +65,8 @@ impl Evaluator {
         let layout = self.layout_of(model, &constants)?;
         let written_start =
             || (0..model.fields.len()).map(|place| self.start_value(model, place, &layout, &constants)).collect();
-        let start = start.map_or_else(written_start, Ok)?;
+        // Unknowns have no start.
+        let start = start.or(model.rules.as_ref().map(|_| Vec::new())).map_or_else(written_start, Ok)?;
         let mut planner = Planner::new(id);
         self.finish(
             &model.schedule.expr,

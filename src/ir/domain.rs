@@ -17,8 +17,10 @@ pub enum Domain {
         from: Expr,
         to: Expr,
     },
-    /// A range that was given a name, and so is a list.
-    Named(Expr),
+    /// The items of a list or a set.
+    Listed(Expr),
+    /// That of a `let`, whose code has variables of its own.
+    Named(Box<Bounds>),
     /// `[item; count]`
     Copies {
         item: Box<Domain>,
@@ -29,15 +31,37 @@ pub enum Domain {
         item: Box<Domain>,
         most: Expr,
     },
-    /// `[item for ...]`. `rounds` gives a list, with a value for the pattern's variables for each item.
+    /// `[item for ...]` or `{key: item for ...}`. `rounds` gives a list, with a value for the pattern's variables for each item.
     Each {
+        key: Option<Expr>,
         item: Box<Domain>,
         pattern: Pattern,
         rounds: Expr,
     },
     Tuple(Vec<Domain>),
     Subset(Box<Domain>),
+    /// `{key: item}`: the maps from some of the keys.
+    Entries(Box<[Domain; 2]>),
     AnyInt,
     /// Any value of some other type, with the type's empty value if it has one.
     Any(Option<Value>),
+}
+
+impl Domain {
+    pub fn parts(&self) -> &[Domain] {
+        match self {
+            Domain::Named(bounds) => std::slice::from_ref(&bounds.domain),
+            Domain::Copies { item, .. }
+            | Domain::UpTo { item, .. }
+            | Domain::Each { item, .. }
+            | Domain::Subset(item) => std::slice::from_ref(item),
+            Domain::Tuple(parts) => parts,
+            Domain::Entries(entry) => &**entry,
+            Domain::Range { .. } | Domain::Listed(_) | Domain::AnyInt | Domain::Any(_) => &[],
+        }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        !matches!(self, Domain::AnyInt | Domain::Any(_)) && self.parts().iter().all(Domain::is_finite)
+    }
 }

@@ -156,6 +156,8 @@ pub struct Model {
     /// Each field with `prefer`, and whether less of it is better.
     pub preferences: Vec<(usize, bool)>,
     pub game: Option<Game>,
+    /// With rules, the fields are the unknowns, and the one step tests their values.
+    pub rules: Option<Rules>,
     pub sites: Each<SiteId, Site>,
     pub mark_type: Type,
     pub effects: Effects,
@@ -164,6 +166,15 @@ pub struct Model {
 impl Model {
     pub fn is_sweep(&self) -> bool {
         self.moves.is_empty()
+    }
+
+    /// The word that declares one of its fields.
+    pub fn keyword_of(&self, field: &Field) -> &'static str {
+        match (&self.rules, field.tally) {
+            (Some(_), _) => "unknown",
+            (None, true) => "tally",
+            (None, false) => "state",
+        }
     }
 
     /// Whether it has a `start` block, which is then its last move.
@@ -186,6 +197,12 @@ impl Model {
             Task::Step(_) | Task::Moves | Task::Images => None,
         }
     }
+}
+
+#[derive(Default)]
+pub struct Rules {
+    /// The model's `let`s that read unknowns. Their values follow the unknowns as [`Kind::Field`]s.
+    pub definitions: Vec<Body>,
 }
 
 pub struct Field {

@@ -91,9 +91,12 @@ impl Printer<'_> {
             lines.push(self.definition(&format!("${place}"), constant));
         }
         for field in &model.fields {
-            let keyword = if field.tally { "tally" } else { "state" };
+            let keyword = model.keyword_of(field);
             let head = format!("{keyword} @{}: {}", field.name, self.domain(&field.bounds.domain));
             lines.push(field.start.as_ref().map_or(head.clone(), |start| self.definition(&head, start)));
+        }
+        for (place, definition) in (model.fields.len()..).zip(model.rules.iter().flat_map(|rules| &rules.definitions)) {
+            lines.push(self.definition(&format!("@{place}"), definition));
         }
         lines.extend(model.is_sweep().then(|| self.definition("schedule", &model.schedule)));
         for (number, step) in model.steps.iter().enumerate() {
@@ -118,12 +121,15 @@ impl Printer<'_> {
     fn domain(&self, domain: &Domain) -> String {
         match domain {
             Domain::Range { from, to } => format!("{}..{}", self.expr(from), self.expr(to)),
-            Domain::Named(values) => self.expr(values),
+            Domain::Listed(values) => self.expr(values),
+            Domain::Named(bounds) => self.domain(&bounds.domain),
             Domain::Copies { item, count } => format!("[{}; {}]", self.domain(item), self.expr(count)),
             Domain::UpTo { item, most } => format!("[{}; ..={}]", self.domain(item), self.expr(most)),
-            Domain::Each { item, pattern: bound, rounds } => {
-                format!("[{} for {} in {}]", self.domain(item), pattern(bound), self.expr(rounds))
+            Domain::Each { key, item, pattern: bound, rounds } => {
+                let each = format!("{} for {} in {}", self.domain(item), pattern(bound), self.expr(rounds));
+                key.as_ref().map_or(format!("[{each}]"), |key| format!("{{{}: {each}}}", self.expr(key)))
             }
+            Domain::Entries(entry) => format!("{{{}: {}}}", self.domain(&entry[0]), self.domain(&entry[1])),
             Domain::Tuple(parts) => format!("({})", commas(parts.iter().map(|part| self.domain(part)))),
             Domain::Subset(item) => format!("{{{}}}", self.domain(item)),
             Domain::AnyInt => "int".into(),
@@ -132,7 +138,8 @@ impl Printer<'_> {
     }
 
     fn field(&self, field: usize) -> String {
-        self.model.map_or_else(|| format!("@{field}"), |model| format!("@{}", model.fields[field].name))
+        let named = self.model.and_then(|model| model.fields.get(field));
+        named.map_or_else(|| format!("@{field}"), |field| format!("@{}", field.name))
     }
 
     fn call(&self, name: impl std::fmt::Display, operands: &[Expr]) -> String {

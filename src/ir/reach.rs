@@ -16,11 +16,13 @@ pub struct Reach {
 
 impl Model {
     /// The code of its transitions and probes.
-    fn rules(&self) -> impl Iterator<Item = &Expr> {
+    fn behaviour(&self) -> impl Iterator<Item = &Expr> {
         let transitions = self.steps.iter().map(|step| &step.body).chain(self.moves.iter().map(|each| &each.body));
         let of_game = self.game.iter().flat_map(|game| [&game.turn, &game.judge]);
         let bounds = self.estimate.iter().flat_map(|estimate| estimate.fine.iter().chain([&estimate.bound]));
-        transitions.chain(&self.symmetries).chain(of_game).chain(&self.goal).chain(bounds).map(|body| &body.expr)
+        let definitions = self.rules.iter().flat_map(|rules| &rules.definitions);
+        let others = self.symmetries.iter().chain(of_game).chain(&self.goal).chain(bounds).chain(definitions);
+        transitions.chain(others).map(|body| &body.expr)
     }
 }
 
@@ -28,7 +30,7 @@ impl Program {
     /// Every expression in a model's rules and in helpers, in an order that depends on the text alone.
     pub fn model_code(&self, model: ModelId) -> Vec<&Expr> {
         let helpers = self.functions.iter().filter(|function| function.helper).map(|function| &function.body.expr);
-        with_all_within(self.models[model].rules().chain(helpers).collect())
+        with_all_within(self.models[model].behaviour().chain(helpers).collect())
     }
 
     /// The same for the values, functions and tests.
@@ -51,7 +53,7 @@ fn with_all_within(mut all: Vec<&Expr>) -> Vec<&Expr> {
 
 impl Reach {
     pub fn of(program: &Program, model: &Model) -> Reach {
-        let mut waiting: Vec<&Expr> = model.rules().collect();
+        let mut waiting: Vec<&Expr> = model.behaviour().collect();
         model.fields.iter().for_each(|field| add_code(&field.bounds.domain, &mut waiting));
         Reach::of_code(program, waiting)
     }
@@ -81,15 +83,9 @@ impl Reach {
 fn add_code<'p>(domain: &'p Domain, code: &mut Vec<&'p Expr>) {
     match domain {
         Domain::Range { from, to } => code.extend([from, to]),
-        Domain::Named(values) => code.push(values),
-        Domain::Copies { item, count: expr }
-        | Domain::UpTo { item, most: expr }
-        | Domain::Each { item, rounds: expr, .. } => {
-            code.push(expr);
-            add_code(item, code);
-        }
-        Domain::Tuple(parts) => parts.iter().for_each(|part| add_code(part, code)),
-        Domain::Subset(item) => add_code(item, code),
-        Domain::AnyInt | Domain::Any(_) => {}
+        Domain::Listed(expr) | Domain::Copies { count: expr, .. } | Domain::UpTo { most: expr, .. } => code.push(expr),
+        Domain::Each { key, rounds, .. } => code.extend(key.iter().chain([rounds])),
+        _ => {}
     }
+    domain.parts().iter().for_each(|part| add_code(part, code));
 }

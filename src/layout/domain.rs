@@ -3,7 +3,7 @@
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
 use crate::base::ranking::Ranking;
-use crate::value::Value;
+use crate::value::{Items, Value};
 use smallvec::SmallVec;
 
 /// Bounds stay within this, so that differences of them fit in a word.
@@ -11,13 +11,15 @@ pub const LARGEST_BOUND: i64 = 1 << 62;
 
 const NO_RANKS: &str = "internal error: a domain without a size has no ranks";
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Domain {
     /// Both ends are included. It is empty if `high` is below `low`.
     Range {
         low: i64,
         high: i64,
     },
+    /// Any other values, in order, and the one that a field begins as if it may.
+    Listed(Items, Option<Value>),
     List(Vec<Domain>),
     /// A list of the first few of these, which are all alike.
     UpTo(Vec<Domain>),
@@ -25,6 +27,10 @@ pub enum Domain {
     Subset(Box<Domain>),
     /// A subset of too many values to give each a bit.
     LargeSubset(Box<Domain>),
+    /// The maps with just these keys, which are in order, and a domain for each.
+    Keyed(Items, Vec<Domain>),
+    /// The maps from some values of the first to values of the second.
+    Entries(Box<[Domain; 2]>),
     AnyInt,
     /// Any value of some other type, with the type's empty value if it has one.
     Any(Option<Value>),
@@ -36,13 +42,27 @@ impl Domain {
         Ok(Domain::Range { low: bound(from)?, high: bound(to)? - 1 })
     }
 
-    /// The range that a list is.
-    pub fn of_list(values: &[Value]) -> Outcome<Domain> {
-        let low = values.first().map_or(Ok(0), bound)?;
-        if !values.iter().zip(low..).all(|(value, expected)| value.small() == Some(expected)) {
-            return Err(fault("a list used as a domain must be a range, such as `1..=9`"));
-        }
-        Ok(Domain::Range { low, high: low + values.len() as i64 - 1 })
+    /// The items of a list or a set. Where they fill a range, or a box of pairs or the like, they are held as that.
+    pub fn of_items(written: &[Value]) -> Domain {
+        let items = Value::set(written.iter().cloned()).items();
+        let range = |numbers: &mut dyn Iterator<Item = &Value>| {
+            let mut ends = (i64::MAX, i64::MIN);
+            for number in numbers {
+                let number = bound(number).ok()?;
+                ends = (ends.0.min(number), ends.1.max(number));
+            }
+            Some(Domain::Range { low: ends.0, high: ends.1 })
+        };
+        let hull = match items.first() {
+            None => None,
+            Some(Value::Tuple(first)) => (0..first.len())
+                .map(|place| range(&mut items.iter().map(|item| &item.parts()[place])))
+                .collect::<Option<_>>()
+                .map(Domain::Tuple),
+            Some(_) => range(&mut items.iter()),
+        };
+        let start = written.first().filter(|first| is_blank(first)).cloned();
+        hull.filter(|hull| hull.size() == Some(items.len() as u64)).unwrap_or(Domain::Listed(items, start))
     }
 
     pub fn subsets_of(item: Domain) -> Outcome<Domain> {
@@ -60,14 +80,21 @@ impl Domain {
         match self {
             Domain::Range { low, high } => Some(if high < low { 0 } else { high.abs_diff(*low) + 1 }),
             Domain::List(parts) | Domain::Tuple(parts) => ranking(parts).map(|ranking| ranking.count()),
+            Domain::Listed(items, _) => Some(items.len() as u64),
             Domain::Subset(item) => 1u64.checked_shl(item.size()?.try_into().ok()?),
-            Domain::UpTo(_) | Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => None,
+            _ => None,
         }
     }
 
     pub fn contains(&self, value: &Value) -> bool {
         match self {
-            Domain::Range { .. } => self.rank(value).is_some(),
+            Domain::Range { .. } | Domain::Listed(..) => self.rank(value).is_some(),
+            Domain::Keyed(keys, parts) => {
+                value.items()[..] == keys[..] && entries(value).zip(parts).all(|((_, item), part)| part.contains(item))
+            }
+            Domain::Entries(entry) => {
+                entries(value).all(|(key, item)| entry[0].contains(key) && entry[1].contains(item))
+            }
             Domain::List(parts) | Domain::Tuple(parts) => {
                 parts.len() == value.length()
                     && parts.iter().zip(value.parts()).all(|(part, value)| part.contains(value))
@@ -90,6 +117,7 @@ impl Domain {
             Domain::Range { low, high } => {
                 value.small().filter(|number| (low..=high).contains(&number)).map(|number| number.abs_diff(*low))
             }
+            Domain::Listed(items, _) => items.binary_search(value).ok().map(|place| place as u64),
             Domain::List(parts) | Domain::Tuple(parts) if parts.len() == value.length() => {
                 let digits = parts.iter().zip(value.parts()).map(|(part, value)| part.rank(value));
                 Some(ranking(parts)?.rank(digits.collect::<Option<SmallVec<[u64; 4]>>>()?))
@@ -110,12 +138,17 @@ impl Domain {
                 self.assemble(parts.iter().zip(ranking.digits(rank)).map(|(part, digit)| part.unrank(digit)))
             }
             Domain::Subset(item) => Value::set((0..64).filter(|bit| rank >> bit & 1 == 1).map(|bit| item.unrank(bit))),
-            Domain::UpTo(_) | Domain::LargeSubset(_) | Domain::AnyInt | Domain::Any(_) => panic!("{NO_RANKS}"),
+            Domain::Listed(items, _) => items[rank as usize].clone(),
+            _ => panic!("{NO_RANKS}"),
         }
     }
 
     fn assemble(&self, parts: impl IntoIterator<Item = Value>) -> Value {
-        if matches!(self, Domain::List(_)) { Value::list(parts) } else { Value::tuple(parts) }
+        match self {
+            Domain::List(_) => Value::list(parts),
+            Domain::Keyed(keys, _) => Value::map(keys.iter().cloned().zip(parts)),
+            _ => Value::tuple(parts),
+        }
     }
 
     /// Zero, false, empty or the first constant. A range that doesn't begin at 0 has no such value.
@@ -132,7 +165,9 @@ impl Domain {
         match self {
             Domain::Range { low, .. } => will_do(*low).then_some(Value::Int(*low)),
             Domain::AnyInt => Some(Value::Int(0)),
-            Domain::List(parts) | Domain::Tuple(parts) => {
+            Domain::Listed(items, start) => start.clone().or_else(|| items.first().filter(|_| will_do(1)).cloned()),
+            Domain::Entries(_) => Some(Value::map([])),
+            Domain::List(parts) | Domain::Tuple(parts) | Domain::Keyed(_, parts) => {
                 Some(self.assemble(parts.iter().map(|part| part.least_where(will_do)).collect::<Option<Vec<_>>>()?))
             }
             Domain::UpTo(_) => Some(Value::list([])),
@@ -140,6 +175,21 @@ impl Domain {
             Domain::Any(empty) => empty.clone(),
         }
     }
+}
+
+/// Whether a field may begin as this unasked. As with a range, no number but 0 will do.
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Tuple(parts) => parts.iter().all(is_blank),
+        Value::Str(_) => true,
+        Value::List(_) | Value::Set(_) | Value::Map(_) => value.length() == 0,
+        number => !number.is_true(),
+    }
+}
+
+pub(super) fn entries(map: &Value) -> impl Iterator<Item = (&Value, &Value)> {
+    let map = if let Value::Map(map) = map { Some(map) } else { None };
+    map.into_iter().flat_map(|map| map.iter())
 }
 
 fn bound(value: &Value) -> Outcome<i64> {
@@ -172,6 +222,11 @@ impl std::fmt::Display for Domain {
             }
             Domain::Tuple(parts) => write!(formatter, "({})", all(parts).join(", ")),
             Domain::Subset(item) | Domain::LargeSubset(item) => write!(formatter, "{{{item}}}"),
+            Domain::Listed(items, _) => write!(formatter, "(one of {} listed values)", items.len()),
+            Domain::Keyed(keys, parts) => {
+                write!(formatter, "{{{} keys: {}}}", keys.len(), Domain::List(parts.clone()))
+            }
+            Domain::Entries(entry) => write!(formatter, "{{{}: {}}}", entry[0], entry[1]),
             Domain::AnyInt => formatter.write_str("int"),
             Domain::Any(_) => formatter.write_str("any"),
         }

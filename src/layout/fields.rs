@@ -1,6 +1,6 @@
 //! The fields of a state, or the arguments of a `memo fn`, into a key and out again.
 
-use super::domain::{Domain, LARGEST_BOUND};
+use super::domain::{Domain, LARGEST_BOUND, entries};
 use super::interner::Interner;
 use super::place::{Bits, Cursor, Place};
 use crate::base::diagnostic::{abridge, plural};
@@ -111,6 +111,14 @@ impl Layout {
             Place::List(parts) | Place::Tuple(parts) => {
                 return parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
             }
+            Place::Listed(bits, items) => bits.write(items.binary_search(value).ok()? as u64, key),
+            Place::Keyed(keys, _) if value.items()[..] != keys[..] => return None,
+            Place::Keyed(_, parts) => {
+                return parts
+                    .iter()
+                    .zip(entries(value))
+                    .try_for_each(|(part, (_, item))| self.write_at(part, item, key));
+            }
             Place::UpTo { items, .. } if value.length() > items.len() => return None,
             Place::UpTo { length, items } => {
                 length.write(value.length() as u64, key);
@@ -151,6 +159,10 @@ impl Layout {
     fn read_at(&self, place: &Place, key: &[u64]) -> Value {
         match place {
             Place::Number { bits, low, .. } => Value::Int(low.wrapping_add_unsigned(bits.read(key))),
+            Place::Listed(bits, items) => items[bits.read(key) as usize].clone(),
+            Place::Keyed(keys, parts) => {
+                Value::map(keys.iter().cloned().zip(parts.iter().map(|part| self.read_at(part, key))))
+            }
             Place::List(parts) => Value::list(parts.iter().map(|part| self.read_at(part, key))),
             Place::UpTo { length, items } => {
                 Value::list(items[..length.read(key) as usize].iter().map(|item| self.read_at(item, key)))

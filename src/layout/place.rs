@@ -2,9 +2,10 @@
 
 use super::domain::Domain;
 use super::pool::NAME_BITS;
+use crate::value::Items;
 
 /// A stretch of one word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Bits {
     pub word: usize,
     pub shift: u32,
@@ -34,6 +35,10 @@ pub enum Place {
         low: i64,
         high: i64,
     },
+    /// Stored as its place among these, which are in order.
+    Listed(Bits, Items),
+    /// A map with just these keys.
+    Keyed(Items, Vec<Place>),
     List(Vec<Place>),
     /// The bits of the items past the length are zero.
     UpTo {
@@ -63,18 +68,22 @@ impl Place {
 
     pub fn stretches(&self) -> Vec<Bits> {
         match self {
-            Place::List(parts) | Place::Tuple(parts) => parts.iter().flat_map(Place::stretches).collect(),
+            Place::List(parts) | Place::Tuple(parts) | Place::Keyed(_, parts) => {
+                parts.iter().flat_map(Place::stretches).collect()
+            }
             Place::UpTo { length, items } => {
                 std::iter::once(*length).chain(items.iter().flat_map(Place::stretches)).collect()
             }
             Place::Subset { pieces, .. } => pieces.clone(),
-            Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) => vec![*bits],
+            Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) | Place::Listed(bits, _) => {
+                vec![*bits]
+            }
         }
     }
 
     pub fn is_interned(&self) -> bool {
         self.leaves().iter().any(|leaf| match leaf {
-            Place::UpTo { items, .. } => items.iter().any(Place::is_interned),
+            Place::UpTo { items, .. } | Place::Keyed(_, items) => items.iter().any(Place::is_interned),
             leaf => matches!(leaf, Place::Interned(..)),
         })
     }
@@ -117,8 +126,14 @@ impl Cursor {
                     pieces: (0..size).step_by(64).map(|first| self.take((size - first).min(64) as u32)).collect(),
                 }
             }
+            Domain::Listed(items, _) => Place::Listed(self.take(bit_count(domain) as u32), items.clone()),
+            Domain::Keyed(keys, parts) => {
+                Place::Keyed(keys.clone(), parts.iter().map(|part| self.place(part)).collect())
+            }
             Domain::AnyInt => Place::AnyInt(self.take(64)),
-            Domain::LargeSubset(_) | Domain::Any(_) => Place::Interned(self.take(NAME_BITS), domain.clone()),
+            Domain::LargeSubset(_) | Domain::Entries(_) | Domain::Any(_) => {
+                Place::Interned(self.take(NAME_BITS), domain.clone())
+            }
         }
     }
 
@@ -140,10 +155,11 @@ fn length_bits(items: &[Domain]) -> u32 {
 fn bit_count(domain: &Domain) -> u64 {
     match domain {
         Domain::Range { low, high } => (64 - high.max(low).abs_diff(*low).leading_zeros()).into(),
-        Domain::List(parts) | Domain::Tuple(parts) => parts.iter().map(bit_count).sum(),
+        Domain::Listed(items, _) => items.len().next_power_of_two().ilog2().into(),
+        Domain::List(parts) | Domain::Tuple(parts) | Domain::Keyed(_, parts) => parts.iter().map(bit_count).sum(),
         Domain::UpTo(items) => u64::from(length_bits(items)) + items.iter().map(bit_count).sum::<u64>(),
         Domain::Subset(item) => item.size().expect("internal error: a subset in bits has no size"),
         Domain::AnyInt => 64,
-        Domain::LargeSubset(_) | Domain::Any(_) => NAME_BITS.into(),
+        Domain::LargeSubset(_) | Domain::Entries(_) | Domain::Any(_) => NAME_BITS.into(),
     }
 }

@@ -22,7 +22,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Trace(span, ty) => return context.trace(*span, ty, first).map(|()| first.clone()),
         _ => {}
     }
-    let subject = Subject::of(first)?;
+    let subject = Subject::of(first)?.for_engine(context)?;
     let optional = |place: usize| rest.get(place).and_then(|given| given.parts().first());
     let best = |merit, exact| match optional(0) {
         Some(width) => beam::Beamed::search(context, &subject, merit, width),
@@ -76,6 +76,9 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         }
         Question::Marginals { exact } if rolls => {
             odds_query("marginals", Ask::Marginals, exact, &|query| query.marginals())
+        }
+        Question::Endings { .. } if subject.model(context.evaluator).rules.is_some() => {
+            CountQuery::new(context, &subject, optional(0))?.each_once(listing::lasts(context, subject.clone())?)
         }
         Question::Scores { .. } => count_query("scores", Ask::Scores, &|query| query.scores(up_to())),
         Question::Endings { .. } => count_query("endings", Ask::Endings, &|query| query.endings()),

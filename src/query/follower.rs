@@ -20,6 +20,7 @@ pub fn obey(context: Context, order: Order, crew: &Crew) -> Outcome<()> {
     let [arguments, operands] = [0, 1].map(|place| parcel.parts()[place].parts());
     let prepare = || {
         let subject = Subject::of(&context.evaluator.instantiate(ModelId::at(order.model), arguments.to_vec())?)?;
+        let subject = order.sweep.iter().try_fold(subject, |subject, bytes| subject.told(context, bytes))?;
         Ok((subject, order.invitation.map(Folder::join).transpose()?.map(Arc::new)))
     };
     let (subject, folder) = match prepare() {

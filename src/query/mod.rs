@@ -3,6 +3,7 @@
 mod ask;
 mod chance;
 mod counting;
+mod derived;
 mod distances;
 pub mod explain;
 mod follower;
@@ -70,6 +71,7 @@ struct Services {
     groundwork: Groundwork,
     memos: MemoTiering,
     entries: Entries,
+    derived: derived::Recent,
     /// The warnings that have been given, by model and topic.
     warned: RefCell<HashSet<(ModelId, &'static str)>>,
     /// How often each `trace` has shown a value, by where it stands.
@@ -88,6 +90,8 @@ struct Hosted {
     is_symmetry_flawed: Cell<bool>,
     trusts: optimum::promises::Trusts,
     tops: promises::tallies::Tops,
+    /// If it is the sweep of a model of rules.
+    derivation: OnceCell<crate::rules::Derivation>,
 }
 
 /// All that a question can use.

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Outcome, bad_input, plural};
 use crate::contract::{Player, Verdict};
 use crate::engine::{SearchTables, Sought};
 use crate::eval::{Evaluator, Extent, Successor};
-use crate::ir::{Facet, Function, Member, Question, Type};
+use crate::ir::{Facet, Function, Member, Model, Question, Type};
 use crate::report::Shown;
 use crate::value::{self, Op, Value};
 use dashu_ratio::RBig;
@@ -49,6 +49,10 @@ impl PlayState {
             })?,
         };
         let subject = Subject::of_named(&instance)?;
+        if let model @ Model { rules: Some(_), .. } = subject.model(evaluator) {
+            return Err(bad_input(format!("`{}` has rules, and no steps or moves to play", model.name))
+                .help(format!("`trellis run` shows `runs({0})[0]` or `sample({0}, 1)`", model.name)));
+        }
         Ok(PlayState {
             actions_taken: 0,
             history: vec![Run::start(&subject)],

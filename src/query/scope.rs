@@ -58,6 +58,7 @@ impl Scope {
             groundwork: Groundwork::default(),
             memos: MemoTiering::new(program),
             entries: Entries::new(program),
+            derived: Default::default(),
             warned: RefCell::default(),
             traced: RefCell::default(),
             resources: OnceCell::new(),

@@ -185,6 +185,22 @@ impl Viewer<'_> {
 
     fn run(&self, id: ModelId, run: &Run) -> Outcome<Shown> {
         let model = &self.evaluator.program.models[id];
+        if model.rules.is_some() {
+            let parts = [
+                (true, "last", Member::Last, Type::Of(id, Facet::State)),
+                (model.effects.marks, "marks", Member::Marks, Type::list(model.mark_type.clone())),
+                (model.effects.scores, "score", Member::Score, Type::Int),
+            ];
+            let part = |(_, name, member, ty): (_, &str, _, _)| {
+                Ok((name.to_owned(), self.view(&ty, &run.read(self.evaluator, &member)?)?))
+            };
+            return parts
+                .into_iter()
+                .filter(|(is_there, ..)| *is_there)
+                .map(part)
+                .collect::<Outcome<_>>()
+                .map(Shown::Record);
+        }
         Ok(Shown::Run(Box::new(report::Run {
             moves: run.moves.iter().map(|value| self.action(model, value)).collect::<Outcome<_>>()?,
             states: run

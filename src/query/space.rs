@@ -72,6 +72,7 @@ impl Needs {
         let ending = match (&model.game, &model.goal) {
             (Some(_), _) => Ending::Judge,
             (None, Some(_)) if !self.past_goal => Ending::Goal,
+            _ if model.rules.is_some() && instance.layout.counters() > 0 => Ending::Goal,
             _ => Ending::Nothing,
         };
         Space {
@@ -91,7 +92,7 @@ impl Needs {
 
 /// Keys without the tallies, if the model suits that.
 pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
-    let has_tally = model.fields.iter().any(|field| field.tally);
+    let has_tally = instance.layout.counters() > 0;
     let suits = model.is_sweep() && has_tally && Schedule::length(&instance.schedule) <= DENSE_STEPS;
     suits.then(|| KeyFormat::with_lanes(&instance.layout))?
 }

@@ -110,6 +110,10 @@ impl Builder<'_> {
                 domain: self.wrapped(parts.take(Rule::annotation))?.ok_or_else(mismatch)?,
                 start: parts.optional().map(|start| self.expression(start)).transpose()?,
             },
+            Rule::unknown => Clause::Unknown {
+                name: self.name(parts.next()?),
+                domain: self.wrapped(parts.take(Rule::annotation))?.ok_or_else(mismatch)?,
+            },
             Rule::function => Clause::Helper(self.function(parts)?),
             Rule::action => Clause::Move {
                 name: self.name(parts.next()?),

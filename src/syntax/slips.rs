@@ -134,9 +134,10 @@ pub fn explain(source: &Source, joined: &str, error: &Error<Rule>) -> Fault {
         None if expected.contains(&Rule::field) => {
             let starters = [
                 "state", "tally", "step", "move", "goal", "estimate", "prefer", "symmetry", "start", "players", "turn",
-                "win", "draw",
+                "win", "draw", "unknown", "require",
             ];
-            error.help("a model holds `state`, `tally`, `step`, `move`, `fn` and `goal`").suggest(found, starters)
+            let help = "a model holds `unknown` and `require`, or else `state`, `tally`, `step`, `move` and `goal`";
+            error.help(help).suggest(found, starters)
         }
         None => error,
     }

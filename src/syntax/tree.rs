@@ -53,6 +53,10 @@ pub enum Clause {
         domain: Expr,
         start: Option<Expr>,
     },
+    Unknown {
+        name: Name,
+        domain: Expr,
+    },
     Helper(Function),
     Move {
         name: Name,
@@ -81,7 +85,7 @@ pub enum Clause {
         winner: Option<Expr>,
         condition: Expr,
     },
-    /// A `step`, a `let`, a `require`, or a `for` or `if` around steps.
+    /// A `step`, a `let`, a `require`, a `for` or an `if`. Among rules, also a `score`, a `mark` or a call.
     Statement(Expr),
 }
 

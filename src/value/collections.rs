@@ -1,6 +1,6 @@
 //! Lists, sets and maps.
 
-use super::{Entries, Items, Members, Op, Value, allow_items, recurrence, sorting};
+use super::{Entries, Items, Members, Op, Value, allow_items, graphs, recurrence, sorting};
 use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -140,6 +140,15 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::WholeRecurrence | Op::Recurrence, [terms]) => {
             recurrence::shortest(terms.parts(), op == Op::WholeRecurrence)?
         }
+        (Op::Distinct, [list]) => (Value::set(list.parts().iter().cloned()).length() == list.length()).into(),
+        (Op::Streaks, [bools]) => {
+            let stretches = bools.parts().split(|item| !item.is_true()).filter(|stretch| !stretch.is_empty());
+            Value::list(stretches.map(|stretch| stretch.len().into()))
+        }
+        (Op::Connected, [cells]) => graphs::connected(&cells.items(), &graphs::sides(&cells.items())?).into(),
+        (Op::Connected, [vertices, edges]) => graphs::connected(&vertices.items(), &edges.items()).into(),
+        (Op::IsLoop, [edges]) => graphs::is_loop(&edges.items(), None).into(),
+        (Op::IsPath, [edges, from, to]) => (from != to && graphs::is_loop(&edges.items(), Some([from, to]))).into(),
         (Op::Mex, [Value::Set(items)]) => {
             (0..).take_while(|&number| items.contains(&Value::Int(number))).count().into()
         }

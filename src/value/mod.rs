@@ -8,6 +8,7 @@ mod cost;
 mod encoding;
 mod extremes;
 mod floats;
+pub mod graphs;
 mod hashing;
 mod integers;
 mod items;

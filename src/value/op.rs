@@ -32,6 +32,7 @@ pub enum Op {
     Histogram, StepBy, Permutations, Combinations, Mex, Last, Grid, Table,
     /// A list as a set that is to be rolled, so that no item may repeat.
     Faces,
+    Distinct, Streaks, Connected, IsLoop, IsPath,
     // Text
     Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
     ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats, Numbers,

@@ -80,7 +80,7 @@ pub fn declaration(study: &Study, name: &str, meaning: &Meaning) -> String {
         Meaning::Enum(id) => format!("enum {name} {{ {} }}", program.enums[id].constants.join(", ")),
         Meaning::EnumConstant(id) => typed(name, &Type::Enum(id)),
         Meaning::Field(id, place) => program.models[id].fields.get(place).map_or(name.to_owned(), |field| {
-            format!("{} {}", if field.tally { "tally" } else { "state" }, typed(name, &field.ty))
+            format!("{} {}", program.models[id].keyword_of(field), typed(name, &field.ty))
         }),
         Meaning::Move(id, place) => {
             let model = &program.models[id];
@@ -123,8 +123,8 @@ fn comment_above(study: &Study, definition: Span) -> Option<String> {
 }
 
 fn bits(study: &Study, id: ModelId, field: usize) -> Option<String> {
-    // A program with errors can't be run at all.
-    if !study.errors.is_empty() {
+    // A program with errors can't be run at all, and an unknown is in no key.
+    if !study.errors.is_empty() || study.program.models[id].rules.is_some() {
         return None;
     }
     if !study.program.models[id].formals.is_empty() {

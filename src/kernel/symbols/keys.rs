@@ -6,7 +6,7 @@ use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range, low_bits};
 use crate::kernel::form::{Code, Operand};
 use crate::layout::{Bits, Domain, LARGEST_BOUND, Place};
-use crate::value::Value;
+use crate::value::{Op, Value};
 
 /// A number for a key, with its bits there.
 pub type Stored = (Operand, Bits);
@@ -56,7 +56,13 @@ impl Calculator<'_> {
                 let word = self.key_word(bits.word);
                 self.code.guard_within(word, Range::new(-LARGEST_BOUND, i64::MAX)).into()
             }
-            Place::Subset { .. } | Place::Interned(..) => Symbol::Unset,
+            Place::Listed(_, items) if items.is_empty() => Symbol::Unset,
+            Place::Listed(bits, items) => {
+                let word = self.key_word(bits.word);
+                let place = self.code.unpack(word, bits.shift, Range::below(items.len()));
+                self.operation(Op::Index, &[Symbol::Known(Value::List(items.clone())), place.into()])?
+            }
+            Place::Subset { .. } | Place::Keyed(..) | Place::Interned(..) => Symbol::Unset,
         })
     }
 
@@ -108,7 +114,7 @@ impl Calculator<'_> {
                 let inside = self.seen_through(&set, Range::new(*low, *high));
                 if !set.window.is_empty() && !set.window.within(inside.window) {
                     let nothing_lost =
-                        self.set_operation(crate::value::Op::Subset, &[Symbol::Set(set), Symbol::Set(inside.clone())])?;
+                        self.set_operation(Op::Subset, &[Symbol::Set(set), Symbol::Set(inside.clone())])?;
                     self.number(&nothing_lost).and_then(|nothing_lost| self.insist(nothing_lost))?;
                 }
                 stored.extend(inside.words.into_iter().zip(pieces.iter().copied()));
@@ -120,6 +126,13 @@ impl Calculator<'_> {
                 let value = self.number(symbol)?;
                 stored.push((self.code.guard_within(value, Range::new(-LARGEST_BOUND, i64::MAX)), *bits));
             }
+            Place::Listed(bits, items) => {
+                let place =
+                    self.operation(Op::IndexOf, &[Symbol::Known(Value::List(items.clone())), symbol.clone()])?;
+                let place = self.number(&place)?;
+                stored.push((self.code.guard_within(place, Range::below(items.len())), *bits));
+            }
+            Place::Keyed(..) => return self.unsupported("it uses a map"),
             Place::Subset { .. } | Place::Interned(..) => {
                 return self.unsupported("it uses a domain that has no bounds");
             }
@@ -178,6 +191,7 @@ fn blank(place: &Place) -> Option<Value> {
         Place::UpTo { .. } => Some(Value::list([])),
         Place::Tuple(parts) => all(parts).map(Value::tuple),
         Place::Subset { .. } => Some(Value::set([])),
-        Place::Interned(..) => None,
+        Place::Listed(_, items) => items.first().cloned(),
+        Place::Keyed(..) | Place::Interned(..) => None,
     }
 }

@@ -114,6 +114,16 @@ pub(in crate::query) fn all(subject: Subject) -> Value {
     Value::object(subject.value.clone(), Rc::new(Runs::of(subject)))
 }
 
+/// The last state of every run.
+pub(in crate::query) fn lasts(context: Context, subject: Subject) -> Outcome<Vec<Value>> {
+    let runs = Runs::of(subject);
+    let ways = runs.ways(context)?;
+    let last = |rank: usize| {
+        Ok(Value::tuple(follow(context.evaluator, &runs.subject, &ways.unrank(rank.into()), false)?.state))
+    };
+    (0..allow_items(&ways.total())?).map(last).collect()
+}
+
 pub(in crate::query) fn sample(
     context: Context,
     subject: &Subject,

@@ -189,6 +189,11 @@ impl<'a> CountQuery<'a> {
         self.reduced_map(found)
     }
 
+    /// The endings of a model of rules, whose runs all end differently.
+    pub fn each_once(self, states: Vec<Value>) -> Outcome<Value> {
+        self.reduced_map(states.into_iter().map(|state| (state, UBig::ONE)))
+    }
+
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
         let is_wanted = |score: &Value| up_to.is_none_or(|most| *score <= Value::Int(most));
         if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {

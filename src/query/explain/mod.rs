@@ -2,6 +2,7 @@
 
 mod plans;
 
+use super::derived::derivation;
 use super::space::Needs;
 use super::tiering::{FIRST_ALLOWANCE, Kernels};
 use super::{Context, Subject};
@@ -10,6 +11,7 @@ use crate::contract::{Schedule, Task};
 use crate::eval::Evaluator;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
 use crate::kernel::{Compiler, Job, Obstacle, is_too_long};
+use crate::rules::Derivation;
 use crate::value::Value;
 use plans::plans_in_file;
 
@@ -137,6 +139,9 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let evaluator = context.evaluator;
     let instance = &*subject.instance;
     let model = subject.model(evaluator);
+    if model.rules.is_some() {
+        return describe_rules(context, &subject.clone().for_engine(context)?);
+    }
     let effects = model.effects;
     let needs = Needs {
         scores: effects.scores,
@@ -164,6 +169,29 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     }
     let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
     lines.extend(describe_jobs(kernels, model, detail)?);
+    lines.extend(plans_in_file(context, subject)?);
+    Ok(lines.join("\n"))
+}
+
+fn describe_rules(context: Context, subject: &Subject) -> Outcome<String> {
+    let evaluator = context.evaluator;
+    let model = subject.model(evaluator);
+    let Derivation { sweep, account, .. } = derivation(&subject.instance).ok_or_else(super::mismatch)?;
+    let lanes: i64 = sweep.tallies.iter().map(|(_, top)| top + 1).product();
+    let mut lines = vec![format!(
+        "Model {}: rules, as a sweep of {} on native tables, with keys of {}{}",
+        model.name,
+        plural(sweep.steps.len(), "step"),
+        plural(sweep.bits, "bit"),
+        if lanes > 1 { format!(" and {lanes} lanes") } else { String::new() },
+    )];
+    let written = Subject::of(&subject.value)?.instance;
+    for (field, domain) in model.fields.iter().zip(&written.layout.domains) {
+        lines.push(format!("  unknown {}: {}", field.name, abridge(&domain.to_string(), 80)));
+    }
+    lines.extend(
+        account.iter().flat_map(|account| account.lines(&evaluator.program.sources)).map(|line| format!("  {line}")),
+    );
     lines.extend(plans_in_file(context, subject)?);
     Ok(lines.join("\n"))
 }

@@ -83,6 +83,7 @@ fn asked(context: Context, subject: &Subject, written: &Written) -> Outcome<Opti
         Question::Count => ("count", Ask::Count, counted),
         Question::Terms => ("terms", Ask::Terms, counted),
         Question::Scores { .. } => ("scores", Ask::Scores, counted),
+        Question::Endings { .. } if subject.model(context.evaluator).rules.is_some() => ("endings", Ask::Runs, plain),
         Question::Endings { .. } => ("endings", Ask::Endings, counted),
         Question::TotalScore { .. } => ("total_score", Ask::TotalScore, counted),
         Question::Marginals { .. } => ("marginals", Ask::Marginals, counted),

@@ -6,7 +6,9 @@ use crate::base::sorting::ColdSort;
 use crate::contract::Task;
 use crate::eval::{Successor, Transition};
 use crate::ir::Model;
+use crate::query::derived::derivation;
 use crate::query::{Context, Subject};
+use crate::rules::Account;
 use crate::value::Value;
 use hashbrown::HashSet;
 use std::cmp::Reverse;
@@ -43,6 +45,9 @@ impl Reasons<'_> {
         let error = error
             .note(format!("`{}` {progress}, with {} states in all", self.model().name, pass.states))
             .note(format!("its latest layers had {} states", latest.join(", ")));
+        if self.model().rules.is_some() {
+            return self.with_widest_rules(error, taken);
+        }
         let states = self.sampled_states();
         let mut varieties = Vec::new();
         for (place, field) in self.model().fields.iter().enumerate() {
@@ -62,8 +67,36 @@ impl Reasons<'_> {
             .help(help)
     }
 
+    fn account(&self) -> Option<&Account> {
+        derivation(&self.subject.instance)?.account.as_ref()
+    }
+
+    fn with_widest_rules(&self, error: Fault, taken: u64) -> Fault {
+        let pass = self.history.pass();
+        let keys: Vec<&[u64]> = pass.sample.chunks_exact(self.field_width).collect();
+        let step = u32::try_from(taken).ok().and_then(|taken| taken.checked_sub(1));
+        let variety = self.account().zip(step).map_or(Vec::new(), |(account, step)| account.variety(step, &keys));
+        let Some(&(_, widest)) = variety.first() else { return error };
+        let sources = &self.context.evaluator.program.sources;
+        let listed: Vec<String> =
+            variety.iter().take(4).map(|(count, span)| format!("line {} has {count}", sources.line(*span))).collect();
+        error
+            .at(widest)
+            .note(format!("what each rule must remember, in a sample of {} of them: {}", keys.len(), listed.join(", ")))
+            .help("a rule between unknowns that are far apart makes many states; `trellis explain` shows the orders that were tried")
+    }
+
     pub fn warn_of_no_runs(&self, last_transition: Option<Task>) -> Outcome<()> {
         if !self.context.is_news(self.subject.instance.model, "no runs")? {
+            return Ok(());
+        }
+        if self.model().rules.is_some() {
+            let warning = fault(format!("no values meet all the rules of `{}`", self.model().name));
+            let warning = match self.account().and_then(|account| account.impossible) {
+                Some(span) => warning.at(span).note("the others leave this one no way to hold"),
+                None => warning.at(self.model().span),
+            };
+            self.context.warn(&warning);
             return Ok(());
         }
         let pass = self.history.pass();

@@ -61,7 +61,12 @@ impl<'a> SearchStatus<'a> {
         let started = Instant::now();
         if let Ok(run) = runs::follow(self.evaluator, self.subject, &path, false) {
             let ty = Type::Of(self.subject.instance.model, Facet::Move);
-            let moves: Vec<String> = run.all_moves().iter().map(|action| self.evaluator.brief(&ty, action)).collect();
+            let mut moves: Vec<String> =
+                run.all_moves().iter().map(|action| self.evaluator.brief(&ty, action)).collect();
+            if self.subject.model(self.evaluator).rules.is_some() {
+                let ty = Type::Of(self.subject.instance.model, Facet::State);
+                moves.push(self.evaluator.in_full(&ty, &crate::value::Value::tuple(run.state)));
+            }
             if !self.evaluator.watch.stopped() {
                 self.worded.replace(self.best.get().map(|score| (score, moves.join("; "))));
             }

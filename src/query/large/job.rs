@@ -8,6 +8,7 @@ use super::archive::Entry;
 use super::glossary::Names;
 use super::recall::{Portable, Worth, recalled};
 use super::resources::Resources;
+use super::sweeps::keep_sweep;
 use super::trial::{OUTGROWN, Trial};
 use super::{JobSpec, Mode, Work};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal, limit};
@@ -17,8 +18,10 @@ use crate::contract::Methods;
 use crate::crew::Crew;
 use crate::disk::{Checkpoint, Folder};
 use crate::engine::{CheckpointId, Depot, Saving};
+use crate::query::derived::derivation;
 use crate::query::plan::Spilling;
 use crate::query::{Context, Runtime, Subject};
+use crate::rules::Derivation;
 use crate::value::Value;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -36,6 +39,8 @@ pub(super) struct LargeJob<'a> {
     spilling: Spilling,
     /// The model's arguments and the job's operands.
     parcel: Vec<u8>,
+    /// For a model of rules, the bytes of its sweep.
+    sweep: Option<Vec<u8>>,
     /// If there is a folder.
     entry: Option<Entry>,
     started: Instant,
@@ -76,8 +81,11 @@ impl<'a> LargeJob<'a> {
         (job, spilling): (&'a JobSpec<'a>, Spilling),
         parcel: Vec<u8>,
     ) -> Outcome<LargeJob<'a>> {
+        let sweep = derivation(&subject.instance).and_then(Derivation::to_bytes);
+        // Keys and runs mean nothing in another sweep.
+        let identity = [&parcel[..], sweep.as_deref().unwrap_or(&[])].concat();
         let entry =
-            resources.archive.as_ref().map(|archive| archive.question(context, &subject.instance, job.name, &parcel));
+            resources.archive.as_ref().map(|archive| archive.question(context, &subject.instance, job.name, &identity));
         Ok(LargeJob {
             context,
             subject,
@@ -85,6 +93,7 @@ impl<'a> LargeJob<'a> {
             job,
             spilling,
             parcel,
+            sweep,
             entry: entry.transpose()?,
             started: Instant::now(),
         })
@@ -109,6 +118,11 @@ impl<'a> LargeJob<'a> {
             folder.inspect(|folder| folder.release());
             result
         })?;
+        if self.entry.as_ref().is_some_and(|entry| entry.folder.has_answer(&entry.key))
+            && let Err(error) = self.keep_sweep()
+        {
+            self.context.runtime.monitor.complain(format!("a sweep could not be saved, as {}", error.message));
+        }
         if let Some(Entry { folder, key, .. }) = &self.entry
             && (folder.has_answer(key) || !folder.has_stage(key))
             && folder.claim()
@@ -120,6 +134,10 @@ impl<'a> LargeJob<'a> {
             }
         }
         Ok(answer)
+    }
+
+    fn keep_sweep(&self) -> Outcome<()> {
+        self.sweep.iter().try_for_each(|bytes| keep_sweep(self.context, self.subject, bytes))
     }
 
     fn by_any_means<T>(&self, work: Work<T>) -> Outcome<T> {
@@ -210,8 +228,9 @@ impl<'a> LargeJob<'a> {
 
     fn in_layers<T>(&self, turn_ends: Option<Instant>, work: Work<T>) -> Outcome<T> {
         let LargeJob { context, subject, resources, .. } = *self;
+        self.keep_sweep()?;
         if let Some(team) = &resources.team
-            && !team.order(&resources.order(subject.instance.model, self.job.name, &self.parcel)?)
+            && !team.order(&resources.order(subject.instance.model, self.job.name, &self.parcel, self.sweep.clone())?)
         {
             return Err(internal("the other processes are still at an earlier question"));
         }

@@ -10,6 +10,7 @@ mod glossary;
 mod job;
 mod recall;
 mod resources;
+mod sweeps;
 mod trial;
 
 pub use archive::Archive;
@@ -18,6 +19,7 @@ pub use fingerprints::Fingerprints;
 pub(super) use job::in_depot;
 pub use recall::{Portable, asked_value, needed_value};
 pub use resources::{Order, Resources, ScopeSnapshot};
+pub(super) use sweeps::kept_sweep;
 pub use trial::Trial;
 
 use super::plan::Spilling;
@@ -64,7 +66,9 @@ pub(super) fn run_job<T: Portable>(context: Context, subject: &Subject, job: Job
     {
         return work(context);
     }
-    let parcel = resources.and_then(|_| job::parcel(context, subject, &job));
+    // A derived sweep is stored with its marks.
+    let has_bytes = || subject.model(context.evaluator).rules.is_none() || instance.marks.share().is_some();
+    let parcel = resources.filter(|_| has_bytes()).and_then(|_| job::parcel(context, subject, &job));
     let mut spilling = context.execution.map_or(Spilling::Never, |execution| execution.plan.spilling());
     // A checkpoint must be able to say what it is for, which step it is at, and what its keys name.
     if resources.is_some()

@@ -42,6 +42,8 @@ pub struct Order {
     pub(in crate::query) model: usize,
     pub(in crate::query) job: String,
     pub(in crate::query) parcel: Vec<u8>,
+    /// For a model of rules, the bytes of its sweep.
+    pub(in crate::query) sweep: Option<Vec<u8>>,
 }
 
 impl Resources {
@@ -53,7 +55,7 @@ impl Resources {
         self.archive.as_ref().map(|archive| &archive.folder)
     }
 
-    pub(super) fn order(&self, model: ModelId, job: &str, parcel: &[u8]) -> Outcome<Vec<u8>> {
+    pub(super) fn order(&self, model: ModelId, job: &str, parcel: &[u8], sweep: Option<Vec<u8>>) -> Outcome<Vec<u8>> {
         let order = Order {
             release: RELEASE.to_owned(),
             snapshot: self.snapshot.clone(),
@@ -61,6 +63,7 @@ impl Resources {
             model: model.place(),
             job: job.to_owned(),
             parcel: parcel.to_vec(),
+            sweep,
         };
         serde_json::to_vec(&order)
             .map_err(|error| bad_input(format!("can't tell the other processes what to do: {error}")))

@@ -3,6 +3,7 @@
 pub mod branches;
 pub mod refusals;
 
+use super::derived::{derivation, judge};
 use super::{Subject, cached, mismatch};
 use crate::base::diagnostic::{ErrorKind, Outcome, abridge, fault, internal};
 use crate::contract::{Schedule, Task, Verdict};
@@ -54,7 +55,8 @@ impl Run {
 
     pub fn into_value(self) -> Value {
         let parts = [self.subject.value.clone(), self.list_of_moves()];
-        let identity = Value::tuple(parts.into_iter().chain(self.opening.clone()));
+        let unknowns = derivation(&self.subject.instance).map(|_| Value::tuple(self.state.clone()));
+        let identity = Value::tuple(parts.into_iter().chain(self.opening.clone()).chain(unknowns));
         Value::object(identity, Rc::new(self))
     }
 
@@ -89,6 +91,7 @@ impl Run {
         match (self.verdict(evaluator)?, &model.goal) {
             (Some(verdict), _) => Ok(verdict.is_final()
                 || nth_advance(evaluator, &self.subject, Task::Moves, &self.state, 0, false)?.is_none()),
+            _ if model.rules.is_some() => Ok(true),
             _ if model.is_sweep() && (self.moves.len() as u128) < Schedule::length(&instance.schedule) => Ok(false),
             (_, Some(goal)) => Ok(evaluator.probe(instance, goal, &self.state)?.is_true()),
             (_, None) if model.is_sweep() => Ok(true),
@@ -117,6 +120,11 @@ impl Run {
 
 pub(super) fn follow(evaluator: &Evaluator, subject: &Subject, path: &[u32], markers: bool) -> Outcome<Run> {
     let mut run = Run::start(subject);
+    if let Some(derivation) = derivation(&subject.instance) {
+        run.state = derivation.values(path)?;
+        (run.score, run.marks) = judge(evaluator, subject, &run.state)?;
+        return Ok(run);
+    }
     for (&number, task) in path.iter().zip(tasks(evaluator, subject)) {
         let advance = nth_advance(evaluator, subject, task, &run.state, number as usize, markers)?;
         run.take(evaluator, advance.ok_or_else(|| internal("native code and the evaluator disagree about a run"))?)?;

@@ -108,7 +108,8 @@ impl Bounds {
                 Bounds::items(items.iter().map(Bounds::of_domain).fold(Bounds::Nothing, Bounds::join))
             }
             Domain::Subset(item) | Domain::LargeSubset(item) => Bounds::items(Bounds::of_domain(item)),
-            Domain::AnyInt | Domain::Any(_) => Bounds::Unknown,
+            Domain::Listed(items, _) => Bounds::of_all(items.iter()),
+            Domain::Keyed(..) | Domain::Entries(_) | Domain::AnyInt | Domain::Any(_) => Bounds::Unknown,
         }
     }
 

@@ -30,6 +30,9 @@ pub fn never_improves(context: Context, instance: &Instance, sign: i64) -> Outco
 
 /// What no transition's score, times `sign`, is below.
 pub fn least_cost(context: Context, instance: &Instance, sign: i64) -> Outcome<Option<i64>> {
+    if let Some(derivation) = super::derived::derivation(instance) {
+        return Ok(Some(derivation.sweep.least_cost(sign)));
+    }
     let evaluator = context.evaluator;
     // The search will meet any mistake again.
     _ = warm_up(evaluator, instance);

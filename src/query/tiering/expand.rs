@@ -3,6 +3,7 @@
 use super::interpret::Interpreter;
 use super::worker_evaluators::WorkerEvaluators;
 use super::{Kernels, Work};
+use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
 use crate::base::usage::Technique;
@@ -11,6 +12,7 @@ use crate::eval::{Evaluator, Instance, Transition};
 use crate::ir::Model;
 use crate::kernel::{Job, NativeKernel, Runner};
 use crate::layout::KeyFormat;
+use crate::query::derived::TableKernel;
 use crate::query::runs::refusals::score_overflow;
 use crate::query::score_range::least_cost;
 use dashu_ratio::RBig;
@@ -28,6 +30,8 @@ pub struct Expander<'a> {
     runner: RefCell<Runner>,
     /// The latest kernel that was made to keep the score in its keys.
     scored: RefCell<Option<Arc<ScoreInKey>>>,
+    /// The latest that was made for a model of rules.
+    tables: RefCell<Option<(Task, Arc<dyn Kernel>)>>,
     /// The latest step or moves.
     pub last_transition: Cell<Option<Task>>,
     /// Where the latest error was met.
@@ -55,6 +59,10 @@ impl Expand for Expander<'_> {
         if matches!(task, Task::Step(_) | Task::Moves) {
             self.last_transition.set(Some(task));
         }
+        if let Some(kernel) = self.table_kernel(task) {
+            self.evaluator.fuel.spend(states as u64)?;
+            return Ok((self.kernels.choice() != EngineChoice::Reference).then(|| self.as_asked(task, kernel)));
+        }
         if let Task::Step(step) = task {
             let (_, body) = self.instance.body(self.model, Transition::Step(step));
             self.evaluator.watch.profile.go_to(Spot::of(body.expr.span));
@@ -66,20 +74,19 @@ impl Expand for Expander<'_> {
             None if !self.kernels.is_refused(&job) => None,
             native => self.worker_evaluators.kernel(&job, native, states)?,
         };
-        Ok(if self.format.has_score() && !task.is_probe() {
-            kernel.map(|kernel| self.with_score(kernel))
-        } else {
-            kernel
-        })
+        Ok(kernel.map(|kernel| self.as_asked(task, kernel)))
     }
 
     fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
         self.failure.set(None);
         let job = self.job(task);
         let has_parts = task == Task::Moves && self.model.moves.len() > 1;
-        let is_done = match self.kernels.kernel(&job, 0)? {
+        let is_done = match self.table_kernel(task) {
+            Some(kernel) => kernel.expand(keys, edges),
             // The engine has tried any other.
-            Some(native) => native.first_runtime_call().is_some() && self.run(&native, keys, edges),
+            None if let Some(native) = self.kernels.kernel(&job, 0)? => {
+                native.first_runtime_call().is_some() && self.run(&native, keys, edges)
+            }
             None => has_parts && self.kernels.is_refused(&job) && self.expand_each_move(keys, edges)?,
         };
         if !is_done {
@@ -96,7 +103,7 @@ impl Expand for Expander<'_> {
     }
 
     fn is_fast(&self, task: Task) -> bool {
-        self.kernels.is_wholly_native(&self.job(task))
+        self.model.rules.is_some() || self.kernels.is_wholly_native(&self.job(task))
     }
 
     fn least_cost(&self, sign: i64) -> Outcome<Option<i64>> {
@@ -122,13 +129,28 @@ impl<'a> Expander<'a> {
             worker_evaluators: WorkerEvaluators::new(kernels),
             runner: RefCell::default(),
             scored: RefCell::new(None),
+            tables: RefCell::new(None),
             last_transition: Cell::new(None),
             failure: Cell::new(None),
         }
     }
 
-    /// The engine takes another address for new code, so one kernel is wrapped only once in a row.
-    fn with_score(&self, kernel: Arc<dyn Kernel>) -> Arc<dyn Kernel> {
+    fn table_kernel(&self, task: Task) -> Option<Arc<dyn Kernel>> {
+        self.model.rules.as_ref()?;
+        let mut latest = self.tables.borrow_mut();
+        if latest.as_ref().is_none_or(|(own, _)| *own != task) {
+            *latest =
+                Some((task, Arc::new(TableKernel::new(self.instance, self.format, self.kernels.subject.wants, task)?)));
+        }
+        latest.as_ref().map(|(_, kernel)| kernel.clone())
+    }
+
+    /// With the score in its keys, if they have it. The engine takes another address for new code, so one kernel is wrapped only
+    /// once in a row.
+    fn as_asked(&self, task: Task, kernel: Arc<dyn Kernel>) -> Arc<dyn Kernel> {
+        if !self.format.has_score() || task.is_probe() {
+            return kernel;
+        }
         let mut latest = self.scored.borrow_mut();
         latest.take_if(|scored| !Arc::ptr_eq(&scored.kernel, &kernel));
         latest.get_or_insert_with(|| Arc::new(ScoreInKey { kernel, format: self.format.clone() })).clone()

@@ -35,7 +35,11 @@ pub struct Tops {
 }
 
 fn capped<'i>(evaluator: &Evaluator, instance: &'i Instance) -> Outcome<&'i Arc<[bool]>> {
-    cached(&instance.hosted::<Hosted>().tops.capped, || goal::capped(evaluator, instance))
+    cached(&instance.hosted::<Hosted>().tops.capped, || match evaluator.program.models[instance.model].rules {
+        // Each stands for a rule that bounds it.
+        Some(_) => Ok(vec![true; instance.layout.counters()].into()),
+        None => goal::capped(evaluator, instance),
+    })
 }
 
 /// For each counter, whether passing its top raises no flag. All questions share an instance's code, so where one of

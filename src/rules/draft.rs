@@ -1,0 +1,225 @@
+//! The automata of all the parts for one order, before they have slots in a key.
+
+use super::automaton::{Automaton, Builder, Built, Edge, Layer, Use};
+use super::machine::Machine;
+use super::parts::{Bounded, Duty, Parts, Target};
+use super::steps::Steps;
+use super::sweep::{Effect, Setting};
+use super::terms::{Term, Variable};
+use crate::base::diagnostic::Outcome;
+use crate::base::limits;
+use crate::base::source::Span;
+use crate::base::tuning::Deriving;
+use crate::base::usage::Technique;
+use hashbrown::HashMap;
+
+/// An automaton over the steps, whose labels are effects.
+#[derive(Clone)]
+pub struct Member {
+    pub automaton: Automaton,
+    /// Where the rules that it stands for are written.
+    pub spans: Vec<Span>,
+}
+
+pub struct Counter {
+    pub least: i64,
+    pub top: i64,
+    pub span: Span,
+    /// The steps that add to it, in order, each with the most that it can add.
+    pub gains: Vec<(u32, i64)>,
+}
+
+pub struct Draft {
+    /// For each step and each of its options, what that says of a declared variable.
+    pub steps: Vec<Vec<Vec<Setting>>>,
+    pub members: Vec<Member>,
+    pub effects: Effects,
+    pub counters: Vec<Counter>,
+    /// How many of the first counters are tallies.
+    pub tallies: usize,
+    pub machines: Vec<(Machine, Span)>,
+    /// The variables that share a step with the one before.
+    pub fused: usize,
+    /// For each statement, by where it starts: the width of each of its automata.
+    pub widths: std::collections::BTreeMap<u32, (Span, Vec<usize>)>,
+}
+
+pub enum Trouble {
+    /// This rule never holds.
+    Impossible(Span),
+    /// This one's automaton would be too large.
+    TooLarge(Span),
+}
+
+pub struct Effects {
+    pub all: Vec<Effect>,
+    numbers: HashMap<Effect, i64, ahash::RandomState>,
+    sums: HashMap<(i64, i64), i64, ahash::RandomState>,
+}
+
+impl Effects {
+    fn new() -> Effects {
+        Effects {
+            all: vec![Effect::default()],
+            numbers: HashMap::from_iter([(Effect::default(), 0)]),
+            sums: HashMap::default(),
+        }
+    }
+
+    fn number(&mut self, effect: Effect) -> i64 {
+        *self.numbers.entry(effect).or_insert_with_key(|effect| {
+            self.all.push(effect.clone());
+            self.all.len() as i64 - 1
+        })
+    }
+
+    fn of(&mut self, target: Target, amount: i64) -> i64 {
+        let none = Effect::default();
+        match target {
+            _ if amount == 0 => 0,
+            Target::Score => self.number(Effect { score: amount, ..none }),
+            Target::Counter(counter) => self.number(Effect { amounts: vec![(counter as u32, amount)], ..none }),
+            Target::Mark(mark) => self.number(Effect { marks: vec![mark as u32], ..none }),
+        }
+    }
+
+    pub fn both(&mut self, a: i64, b: i64) -> i64 {
+        if a == 0 || b == 0 {
+            return a + b;
+        }
+        if let Some(&known) = self.sums.get(&(a, b)) {
+            return known;
+        }
+        let sum = self.number(self.all[a as usize].plus(&self.all[b as usize]));
+        self.sums.insert((a, b), sum);
+        sum
+    }
+}
+
+/// An automaton over the variables, whose labels are amounts.
+struct Piece {
+    automaton: Automaton,
+    target: Option<Target>,
+    span: Span,
+}
+
+impl Draft {
+    pub fn of(
+        parts: &mut Parts,
+        order: &[Variable],
+        settings: &Deriving,
+        builder: &mut Builder,
+    ) -> Outcome<Result<Draft, Trouble>> {
+        let counter =
+            |bounded: &Bounded, span| Counter { least: bounded.least, top: bounded.top, span, gains: Vec::new() };
+        let mut counters: Vec<Counter> =
+            parts.tallies.iter().map(|(bounded, origin)| counter(bounded, origin.span)).collect();
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &variable)| places[variable as usize] = place);
+        let terms = &mut parts.constraints.terms;
+        let mut pieces = Vec::new();
+        let mut constants = Vec::new();
+        for part in &parts.parts {
+            let span = part.origin.span;
+            let mut waiting: Vec<(Term, Option<Target>, Vec<(Variable, usize)>)> = match part.duty {
+                Duty::Holds(term) => vec![(term, None, part.support.clone())],
+                Duty::Adds(term, target) => vec![(term, Some(target), part.support.clone())],
+                Duty::Shape(..) => continue,
+            };
+            while let Some((term, target, mut support)) = waiting.pop() {
+                match (terms.as_constant(term), target) {
+                    (Some(0), None) => return Ok(Err(Trouble::Impossible(span))),
+                    (Some(amount), _) => {
+                        constants.extend(target.map(|target| (target, amount, span)));
+                        continue;
+                    }
+                    _ => support.sort_by_key(|&(variable, _)| places[variable as usize]),
+                }
+                let can_count = target.is_none() && Bounded::suits(terms, term);
+                let allowance = if can_count { settings.whole_rule } else { limits::AUTOMATON_WORK };
+                let used = if target.is_some() { Use::Amount } else { Use::Test };
+                match builder.build(terms, (term, used), &support, allowance)? {
+                    Built::Automaton(automaton) => pieces.push(Piece { automaton, target, span }),
+                    Built::Never => return Ok(Err(Trouble::Impossible(span))),
+                    Built::TooLarge => {
+                        let Some(bounded) = Bounded::of(terms, term).filter(|_| can_count) else {
+                            return Ok(Err(Trouble::TooLarge(span)));
+                        };
+                        let target = Some(Target::Counter(counters.len()));
+                        waiting.extend(bounded.amounts.iter().map(|&amount| (amount, target, terms.support([amount]))));
+                        counters.push(counter(&bounded, span));
+                    }
+                }
+            }
+        }
+        let coded = &parts.constraints.variables;
+        let sizes: Vec<usize> = coded.iter().map(|own| own.size()).collect();
+        let tests = pieces.iter().filter(|piece| piece.target.is_none()).map(|piece| &piece.automaton);
+        let steps =
+            Steps::fused(order, &sizes, tests, if Technique::Fusing.is_on() { settings.fused_options } else { 0 });
+        let mut draft = Draft {
+            steps: Vec::new(),
+            members: Vec::new(),
+            effects: Effects::new(),
+            counters,
+            tallies: parts.tallies.len(),
+            machines: Vec::new(),
+            widths: Default::default(),
+            fused: order.len().saturating_sub(steps.groups.len()),
+        };
+        for (group, &options) in steps.groups.iter().zip(&steps.options) {
+            let mut meanings = vec![Vec::new(); options];
+            for &variable in group {
+                steps
+                    .values(variable)
+                    .zip(&mut meanings)
+                    .for_each(|(value, own)| own.extend(coded[variable as usize].meanings[value]));
+            }
+            draft.steps.push(meanings);
+        }
+        for Piece { automaton, target, span } in pieces {
+            let layers = automaton.0.chunk_by(|a, b| steps.step_of(a.position) == steps.step_of(b.position));
+            let layers: Vec<Layer> = layers.map(|layers| steps.compose(layers)).collect();
+            let used = if target.is_some() { Use::Amount } else { Use::Test };
+            let automaton = if draft.fused > 0 { Automaton::minimised(layers, used) } else { Some(Automaton(layers)) };
+            let Some(automaton) = automaton else { return Ok(Err(Trouble::Impossible(span))) };
+            draft.add(automaton, target, span);
+        }
+        for (target, label, span) in constants {
+            let options = steps.options[0];
+            draft.add(
+                Automaton(vec![Layer { position: 0, options, edges: vec![Edge { next: 0, label }; options] }]),
+                Some(target),
+                span,
+            );
+        }
+        for counter in &mut draft.counters {
+            counter.gains.sort_unstable();
+            counter.gains = counter
+                .gains
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|same| (same[0].0, same.iter().map(|own| own.1).sum()))
+                .collect();
+            counter.gains.extend(counter.gains.is_empty().then_some((0, 0)));
+        }
+        for part in &parts.parts {
+            if let Duty::Shape(graph, literals) = &part.duty {
+                draft.machines.push((Machine::of(graph, literals, terms, &steps), part.origin.span));
+            }
+        }
+        Ok(Ok(draft))
+    }
+
+    fn add(&mut self, mut automaton: Automaton, target: Option<Target>, span: Span) {
+        for (layer, target) in automaton.0.iter_mut().filter_map(|layer| Some((layer, target?))) {
+            if let Target::Counter(counter) = target {
+                self.counters[counter]
+                    .gains
+                    .push((layer.position, layer.edges.iter().map(|edge| edge.label).fold(0, i64::max)));
+            }
+            layer.edges.iter_mut().for_each(|edge| edge.label = self.effects.of(target, edge.label));
+        }
+        self.widths.entry(span.start).or_insert((span, Vec::new())).1.push(automaton.width());
+        self.members.extend((!automaton.0.is_empty()).then(|| Member { automaton, spans: vec![span] }));
+    }
+}
