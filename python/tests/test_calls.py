@@ -28,6 +28,12 @@ def test_the_bundled_problems_give_published_counts(tmp_path, monkeypatch):
     assert trellis.example("battleship_players").parameters
 
 
+def test_a_run_of_rules_has_its_unknowns_by_name():
+    queens = trellis.example("queens").set(n=4)
+    assert queens.ask("total") == 2
+    assert queens.eval("runs(Queens)[0]")["last"] == {"col": [1, 3, 0, 2]}
+
+
 def test_each_kind_of_error_has_its_class():
     with pytest.raises(trellis.ProblemError, match="`b` is not defined"):
         trellis.parse("ask a = b")

@@ -36,6 +36,7 @@ impl Cause {
                 "no such key",
                 "`zip` needs",
                 "at least one item",
+                "repeats an earlier key",
             ],
             Cause::UnsetField => &["needs a start value"],
             Cause::NoStart => &["no way leads through"],

@@ -137,6 +137,30 @@ pub fn hold_to(
     Ok(())
 }
 
+/// A model of rules has no code of its own to compile, but many ways to be derived.
+pub fn hold_rules_to(
+    (model, expectations): (&str, Vec<Expectation>),
+    generator: &mut Generator,
+    outcomes: &Outcomes,
+) -> Result<(), TestCaseError> {
+    for turn in 0..3 {
+        let (question, expected) = generator.pick(&expectations);
+        let text = format!("{model}ask answer = {question}");
+        let deriving = crate::rules::deriving(generator);
+        let tuning = Tuning { deriving, ..generator.pick(&[Tuning::STANDARD, Tuning::TINY]) };
+        let engine = generator.pick(&[EngineChoice::Reference, EngineChoice::Auto]);
+        let answer = Trial::random(engine, tuning, generator).ask(&text, outcomes)?;
+        let agrees = is_as_expected(&answer, &expected, outcomes);
+        let answer = answer.map_err(|error| error.to_string());
+        prop_assert!(agrees, "with {:?}, on\n{}\ngave {:?} for {:?}", deriving, text, answer, expected);
+        if turn == 0 && generator.below(8) == 0 {
+            hold_layers_to(&formatted(&text)?, &expected, generator, outcomes)?;
+        }
+        if answer.is_ok() { outcomes.answered() } else { outcomes.refused() }
+    }
+    Ok(())
+}
+
 /// For a model with a false `estimate` or `prefer`. As it is small, it must be answered rightly. Taken for a large one,
 /// it may be answered wrongly, but any error must be the promise's.
 pub fn hold_liar_to(

@@ -22,7 +22,11 @@ impl Sitting {
         Sitting {
             processes: 1 + generator.below(3),
             threads: 1 + generator.below(2),
-            tuning: Tuning { opened_words: generator.pick(&[4, 16, 200]), ..Tuning::TINY },
+            tuning: Tuning {
+                opened_words: generator.pick(&[4, 16, 200]),
+                deriving: crate::rules::deriving(generator),
+                ..Tuning::TINY
+            },
             checkpoint_every: Duration::from_secs(generator.pick(&[0, 600])),
             disk_limit,
         }

@@ -26,13 +26,14 @@ mod openings;
 mod programs;
 mod promises;
 mod rings;
+mod rules;
 mod stacks;
 mod statements;
 #[path = "../common/team.rs"]
 mod team;
 mod tolls;
 
-use harness::{hold_layers_to, hold_liar_to, hold_to, try_cases};
+use harness::{hold_layers_to, hold_liar_to, hold_rules_to, hold_to, try_cases};
 use models::Model;
 use proptest::prelude::{TestCaseError, prop_assert};
 use trellis::unstable::Technique::*;
@@ -168,4 +169,17 @@ fn parts_that_take_several_steps_alone_agree_with_a_plain_map() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn rules_agree_with_trying_every_value() {
+    let grounding = [Tabulated, DecisionTree, Narrowing, Probing];
+    let sweeping = [OtherOrder, OneHot, Fusing, Conjoining, SumAsTally, SumInKey, AuxiliarySum, Frontier];
+    try_cases(
+        &[&grounding[..], &sweeping, &[Lanes, Threads, Spilled, Sent, Resumed]].concat(),
+        |generator, outcomes| {
+            let case = rules::Case::random(generator);
+            hold_rules_to((&case.text, case.expectations()), generator, outcomes)
+        },
+    );
 }

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use trellis::unstable::{Technique, Tuning};
 use trellis::{Disk, Error, ErrorKind, Session, Settings};
 
-fn copy_of(format: impl std::fmt::Display) -> TempDir {
+pub fn copy_of(format: impl std::fmt::Display) -> TempDir {
     let copy = tempfile::tempdir().unwrap();
     for entry in std::fs::read_dir(format!("tests/checkpoints/{format}/folder")).unwrap().map(Result::unwrap) {
         std::fs::copy(entry.path(), copy.path().join(entry.file_name())).unwrap();

@@ -153,9 +153,17 @@ fn play_gives_hints_and_undoes() {
         played.contains("Bob plays write(1).\nAlice plays write(0).") && played.contains("Alice wins."),
         "{played}"
     );
-    let played = Folder::with_example("queens")
-        .typing(&["play", "p.problem", "--set", "n=4"], "0\nhint\nundo\n1\nhint\n")
-        .output;
+    let queens = "model Queens {
+      state cols: [0..4; ..=4]
+      for row in 0..4 {
+        step {
+          choose col in 0..4
+          require all(abs(col - other) not in [0, row - above] for (above, other) in enumerate(cols))
+          cols += [col]
+        }
+      }
+    }";
+    let played = Folder::with(queens).typing(&["play", "p.problem"], "0\nhint\nundo\n1\nhint\n").output;
     assert!(
         played.contains("can't be reached from here") && played.contains("3 moves away. Best: col = 3."),
         "{played}"

@@ -207,6 +207,19 @@ fn a_name_shows_its_type_its_comment_and_its_definition() {
 }
 
 #[test]
+fn unknowns_and_named_domains_are_known() {
+    let mut editor = Editor::start();
+    let text = "let Row = [0..3; 2]\nmodel M {\n  ## The digits.\n  unknown digits: Row\n  let total = sum(digits)\n  \
+                require total == 2\n}\nask a = runs(M)[0].last.digits\n";
+    assert_eq!(editor.open(text), []);
+    assert_eq!(editor.hover("last.dig|its"), "```trellis\nunknown digits: [int]\n```\n\nThe digits.");
+    assert!(editor.hover("require to|tal").contains("let total: int"));
+    assert_eq!(editor.rename("sum(dig|its", "row"), Ok([3, 0]));
+    assert_eq!(editor.rename(": R|ow", "Line"), Ok([2, 0]));
+    assert!(editor.completions(&text.replace("total == 2", "d"), "require d|").contains(&"digits".to_owned()));
+}
+
+#[test]
 fn nothing_is_run_unasked() {
     let mut editor = Editor::start();
     let endless = "fn slow(n: int) -> int { if n == 0 { 1 } else { slow(n - 1) * slow(n - 1) } }

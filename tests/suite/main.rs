@@ -15,6 +15,7 @@ mod limits;
 mod manual;
 mod output;
 mod plans;
+mod rules;
 mod session;
 mod structure;
 mod toy;
