@@ -1,5 +1,6 @@
 //! The body being checked: its variables, and what its place allows.
 
+use super::orders::Origin;
 use super::{Checker, Entity, defined_twice};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
@@ -32,13 +33,16 @@ pub(super) struct Local {
     pub span: Span,
 }
 
-/// What is known of the value of a `let`.
-#[derive(Clone, Copy)]
-pub(super) struct Origin {
-    /// Where it was written, through any other `let`s.
-    pub span: Span,
-    /// If it is a constant that a float stands for exactly.
-    pub constant: Option<f64>,
+/// Refuses what has no meaning in a model of rules. `what` names its cause.
+fn permit_among_rules(effects: Effects, place: Place, what: &str) -> Outcome<()> {
+    if effects.chooses || effects.rolls {
+        return Err(fault(format!("{what} has no place among rules")).help("declare an `unknown` for what is chosen"));
+    }
+    if effects.reads_fields && place == Place::Setup {
+        return Err(fault(format!("{what} depends on the unknowns, which are not known here"))
+            .help("only constants decide a domain, or a `require` with `else`; without the `else` that is a rule"));
+    }
+    Ok(())
 }
 
 /// What code may do to its surroundings. A comprehension, for one, may do nothing.
@@ -150,6 +154,10 @@ impl<'a> Checker<'a> {
         })
     }
 
+    pub(super) fn is_among_rules(&self) -> bool {
+        self.context.model.is_some_and(|model| self.models[model].unknowns > 0)
+    }
+
     /// Records effects, if the place allows them. `what` names their cause.
     pub(super) fn perform(&mut self, effects: Effects, what: &str) -> Outcome<()> {
         if effects.acts && self.context.place != Place::Transition {
@@ -161,7 +169,7 @@ impl<'a> Checker<'a> {
                 .help("give it a line of its own, or use a `for` loop"));
         }
         if self.is_among_rules() {
-            super::rules::permit(effects, self.context.place, what)?;
+            permit_among_rules(effects, self.context.place, what)?;
         }
         if effects.reads_fields && matches!(self.context.place, Place::Setup | Place::Schedule) {
             let help = "only constants decide a model's domains, `let`s and steps; move this into a `step` or a `fn`";

@@ -9,7 +9,7 @@ use crate::syntax::tree::{self, Form, Generator, Operator};
 use crate::value::{Op, Value};
 
 /// A domain, and the type of its values.
-pub(super) type Typed = (Domain, Type);
+type Typed = (Domain, Type);
 
 fn not_a_domain() -> Fault {
     fault("this is not a domain").help(

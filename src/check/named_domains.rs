@@ -4,11 +4,10 @@
 //! text is read again as one. How it is written decides between that and taking the items of its value.
 
 use super::context::{Context, Place};
-use super::domains::Typed;
 use super::{Checker, Entity, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
-use crate::ir::{Body, Bounds, Domain, Kind, ModelId};
+use crate::ir::{Body, Bounds, Domain, Kind, ModelId, Type};
 use crate::syntax::tree::{self, Form, Generator, Operator};
 
 /// How much an expression looks like a domain.
@@ -125,7 +124,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives `None` if the name is just that of a value.
-    pub(super) fn named_domain(&mut self, name: &str, span: Span) -> Outcome<Option<Typed>> {
+    pub(super) fn named_domain(&mut self, name: &str, span: Span) -> Outcome<Option<(Domain, Type)>> {
         let Some(key) = self.key_of(name).filter(|&key| self.writing_of(key) > Writing::Plain) else { return Ok(None) };
         let own = self.lets[&key];
         if own.is_being_read {

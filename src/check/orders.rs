@@ -1,12 +1,20 @@
 //! Where a list is meant, a set has lost the order and the repeats of its items, and a map has keys as well as values.
 
-use super::context::Origin;
 use super::{Checker, apply, node};
 use crate::base::diagnostic::{Fault, Outcome, slip};
 use crate::base::source::Span;
 use crate::ir::{Expr, Fold, Kind, Pattern, Type};
 use crate::syntax::tree::{self, Form};
 use crate::value::{Op, Value};
+
+/// What is known of the value of a `let`.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    /// Where it was written, through any other `let`s.
+    pub span: Span,
+    /// If it is a constant that a float stands for exactly.
+    pub constant: Option<f64>,
+}
 
 /// What a written set has lost.
 #[derive(Clone, Copy, PartialEq)]

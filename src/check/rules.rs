@@ -16,18 +16,6 @@ pub(super) fn else_on_a_rule() -> Fault {
         .help("leave out the `else` to make it a rule; a `##` comment above a rule is its name")
 }
 
-/// Refuses what has no meaning in a model of rules. `what` names its cause.
-pub(super) fn permit(effects: Effects, place: Place, what: &str) -> Outcome<()> {
-    if effects.chooses || effects.rolls {
-        return Err(fault(format!("{what} has no place among rules")).help("declare an `unknown` for what is chosen"));
-    }
-    if effects.reads_fields && place == Place::Setup {
-        return Err(fault(format!("{what} depends on the unknowns, which are not known here"))
-            .help("only constants decide a domain, or a `require` with `else`; without the `else` that is a rule"));
-    }
-    Ok(())
-}
-
 /// Where a clause that no model of rules may have is, and what to do without it.
 fn misfit(clause: &Clause) -> Option<(Span, &'static str)> {
     const BY_ITSELF: &str = "Trellis finds the state by itself, so only the rules are needed";
@@ -49,10 +37,6 @@ fn misfit(clause: &Clause) -> Option<(Span, &'static str)> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn is_among_rules(&self) -> bool {
-        self.context.model.is_some_and(|model| self.models[model].unknowns > 0)
-    }
-
     pub(super) fn reads_unknowns(&self, code: &Expr) -> bool {
         code.contains(&mut |inner| match inner.kind {
             Kind::Call(id, _) => self.program.functions[id].effects.reads_fields,

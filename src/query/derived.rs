@@ -25,8 +25,12 @@ pub fn derivation(instance: &Instance) -> Option<&Derivation> {
 }
 
 impl Subject {
-    /// What the engine is to work on. A model of rules is derived, unless a folder has its sweep.
-    pub(super) fn for_engine(self, context: Context) -> Outcome<Subject> {
+    /// What the engine is to work on. A model of rules is derived, unless `kept` has the bytes of its sweep.
+    pub(super) fn derived(
+        self,
+        context: Context,
+        kept: impl FnOnce(&Subject) -> Outcome<Option<Vec<u8>>>,
+    ) -> Outcome<Subject> {
         if self.model(context.evaluator).rules.is_none() {
             return Ok(self);
         }
@@ -34,7 +38,7 @@ impl Subject {
         if let Some(known) = recent.borrow().iter().find(|known| known.value == self.value) {
             return Ok(known.clone());
         }
-        let derivation = match super::large::kept_sweep(context, &self)? {
+        let derivation = match kept(&self)? {
             Some(bytes) => Derivation::from_bytes(context.evaluator, &self.instance, &bytes),
             None => Derivation::of(context.evaluator, &self.instance, &context.tuning().deriving),
         };

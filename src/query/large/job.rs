@@ -22,7 +22,6 @@ use crate::query::derived::derivation;
 use crate::query::plan::Spilling;
 use crate::query::{Context, Runtime, Subject};
 use crate::rules::Derivation;
-use crate::value::Value;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -44,12 +43,6 @@ pub(super) struct LargeJob<'a> {
     /// If there is a folder.
     entry: Option<Entry>,
     started: Instant,
-}
-
-/// The bytes of the model's arguments and the job's operands, if they all have any.
-pub(super) fn parcel(context: Context, subject: &Subject, job: &JobSpec) -> Option<Vec<u8>> {
-    let arguments = &subject.instance.constants[..subject.model(context.evaluator).formals.len()];
-    Value::tuple([arguments, job.operands].map(|values| Value::list(values.to_vec()))).to_bytes()
 }
 
 /// An earlier trial that was longer still counts.

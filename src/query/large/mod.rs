@@ -19,7 +19,6 @@ pub use fingerprints::Fingerprints;
 pub(super) use job::in_depot;
 pub use recall::{Portable, asked_value, needed_value};
 pub use resources::{Order, Resources, ScopeSnapshot};
-pub(super) use sweeps::kept_sweep;
 pub use trial::Trial;
 
 use super::plan::Spilling;
@@ -52,6 +51,14 @@ pub struct JobSpec<'a> {
     pub operands: &'a [Value],
 }
 
+impl JobSpec<'_> {
+    /// The bytes of the model's arguments and the job's operands, if they all have any.
+    fn parcel(&self, context: Context, subject: &Subject) -> Option<Vec<u8>> {
+        let arguments = &subject.instance.constants[..subject.model(context.evaluator).formals.len()];
+        Value::tuple([arguments, self.operands].map(|values| Value::list(values.to_vec()))).to_bytes()
+    }
+}
+
 type Work<'w, T> = &'w mut dyn FnMut(Context) -> Outcome<T>;
 
 /// Answers from the folder, in memory or in layers, as need be. `work` must do the same in every process.
@@ -68,7 +75,7 @@ pub(super) fn run_job<T: Portable>(context: Context, subject: &Subject, job: Job
     }
     // A derived sweep is stored with its marks.
     let has_bytes = || subject.model(context.evaluator).rules.is_none() || instance.marks.share().is_some();
-    let parcel = resources.filter(|_| has_bytes()).and_then(|_| job::parcel(context, subject, &job));
+    let parcel = resources.filter(|_| has_bytes()).and_then(|_| job.parcel(context, subject));
     let mut spilling = context.execution.map_or(Spilling::Never, |execution| execution.plan.spilling());
     // A checkpoint must be able to say what it is for, which step it is at, and what its keys name.
     if resources.is_some()

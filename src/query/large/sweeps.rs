@@ -1,7 +1,7 @@
 //! The sweeps that are derived from rules, kept beside the work that rests on them, as a later release may derive others.
 
+use super::JobSpec;
 use super::archive::Entry;
-use super::{JobSpec, job};
 use crate::base::diagnostic::Outcome;
 use crate::query::{Context, Subject};
 
@@ -10,10 +10,17 @@ fn entry_of(context: Context, subject: &Subject) -> Outcome<Option<Entry>> {
     let archive = context.services.resources.get().and_then(|resources| resources.archive.as_ref());
     let entry =
         |(archive, parcel): (&super::Archive, Vec<u8>)| archive.question(context, &subject.instance, job.name, &parcel);
-    archive.zip(job::parcel(context, subject, &job)).map(entry).transpose()
+    archive.zip(job.parcel(context, subject)).map(entry).transpose()
 }
 
-pub fn kept_sweep(context: Context, subject: &Subject) -> Outcome<Option<Vec<u8>>> {
+impl Subject {
+    /// What the engine is to work on: for a model of rules, its sweep.
+    pub(in crate::query) fn for_engine(self, context: Context) -> Outcome<Subject> {
+        self.derived(context, |subject| kept_sweep(context, subject))
+    }
+}
+
+fn kept_sweep(context: Context, subject: &Subject) -> Outcome<Option<Vec<u8>>> {
     match entry_of(context, subject)?.map(|entry| entry.folder.recall(&entry.key)).transpose() {
         Ok(kept) => Ok(kept.flatten().map(|(_, bytes)| bytes)),
         Err(error) => {
