@@ -1,5 +1,6 @@
 //! Which picture suits a value, and the labels and colours that text and SVG share.
 
+use super::art::Art;
 use super::{Position, Shown};
 use unicode_width::UnicodeWidthStr;
 
@@ -8,6 +9,8 @@ pub enum Figure<'a> {
     Heat(Vec<&'a [Shown]>),
     /// A rectangle of characters, bools or short names.
     Grid(Vec<Vec<String>>),
+    /// Strings that draw with box-drawing characters.
+    Art(Art<'a>),
     /// Amounts by label, none of them negative.
     Bars(Vec<(String, &'a Shown)>),
     Tree(&'a Position),
@@ -61,7 +64,7 @@ impl<'a> Figure<'a> {
     }
 
     /// Strings of one length are a picture, unless they look like a list of words.
-    fn lines(lines: &[Shown], insisting: bool) -> Option<Figure<'a>> {
+    fn lines(lines: &'a [Shown], insisting: bool) -> Option<Figure<'a>> {
         let lines: Vec<&str> = lines
             .iter()
             .map(|line| if let Shown::Text(text) = line { Some(text.as_str()) } else { None })
@@ -69,6 +72,9 @@ impl<'a> Figure<'a> {
         let length = lines.first()?.chars().count();
         let even =
             length > 0 && lines.iter().all(|line| line.chars().count() == length && !line.contains(char::is_control));
+        if even && let Some(art) = Art::of(&lines) {
+            return Some(Figure::Art(art));
+        }
         let drawn = insisting
             || (lines.len() > 1
                 && (length >= 6 || lines.iter().any(|line| line.contains(|c: char| !c.is_alphanumeric()))));

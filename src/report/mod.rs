@@ -1,5 +1,6 @@
 //! Answers as text, JSON and pictures. It returns strings and prints nothing.
 
+mod art;
 mod data;
 mod figure;
 mod formula;

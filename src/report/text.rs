@@ -1,5 +1,6 @@
 //! Answers as text: plain and whole for a pipe, or coloured and fitted for a terminal.
 
+use super::art::{Art, Fill, Glyph, Pen};
 use super::figure::{Figure, Scale, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Run, Shown};
 use crate::base::diagnostic::abridge;
@@ -34,7 +35,7 @@ impl Style {
     /// `name = value`, or the name above a picture.
     pub(crate) fn named(self, name: &str, shown: &Shown) -> String {
         let mut lines = self.entry(&printable(name), shown);
-        if self.width.is_some() && lines.len() > MOST_LINES {
+        if self.width.is_some() && lines.len() > MOST_LINES && !matches!(Figure::of(shown), Some(Figure::Art(_))) {
             let left_out = lines.split_off(MOST_LINES - 8).len();
             lines.push(self.dim(&format!("  ... and {left_out} more lines; {SHORTENED}")));
         }
@@ -79,6 +80,7 @@ impl Style {
             (Some(Figure::Grid(rows)), _) => {
                 self.grid(&rows, matches!(shown, Shown::List(rows) if matches!(rows[0], Shown::Text(_))))
             }
+            (Some(Figure::Art(art)), _) => self.art(&art),
             (Some(Figure::Bars(entries)), _) => self.bars(&entries),
             (Some(Figure::Tree(root)), _) => self.tree(root),
             (_, Shown::Text(text)) if text.contains('\n') => text.lines().map(printable).collect(),
@@ -150,6 +152,23 @@ impl Style {
             _ => align_left(cell, width + 1),
         };
         rows.iter().map(|row| row.iter().map(cell).collect::<String>().trim_end().to_owned()).collect()
+    }
+
+    /// The characters are kept as they are. Colour sets the lines that matter off from the grid.
+    fn art(self, art: &Art) -> Vec<String> {
+        let style = |character: char| match Glyph::of(character) {
+            Glyph::Arms(arms) if arms.contains(&Some(Pen::Dashed)) => AnsiColor::Yellow.on_default(),
+            Glyph::Fill(Fill::Highlight) => AnsiColor::Yellow.on_default(),
+            Glyph::Arms(arms) if arms.contains(&Some(Pen::Double)) => AnsiColor::Cyan.on_default(),
+            Glyph::Arms(arms) if !arms.contains(&Some(Pen::Heavy)) => anstyle::Style::new().dimmed(),
+            _ => anstyle::Style::new(),
+        };
+        let line = |line: &&str| {
+            let characters: Vec<char> = line.trim_end().chars().collect();
+            let alike = characters.chunk_by(|&a, &b| style(a) == style(b));
+            alike.map(|alike| self.paint(style(alike[0]), &String::from_iter(alike))).collect()
+        };
+        art.lines.iter().map(line).collect()
     }
 
     fn bars(self, entries: &[(String, &Shown)]) -> Vec<String> {

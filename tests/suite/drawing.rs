@@ -43,3 +43,37 @@ fn grids_trees_and_runs_are_drawn() {
     let run = "quickest.run =\n  start    syrup = [true, false]\n  flip(1)  syrup = [false, true]\n  flip(1)  syrup = [true, true]";
     Folder::with_example("pancake_syrup").run(&["--eval", "quickest.run", "--set", "n=1"]).prints(run);
 }
+
+fn traced(lines: &str) -> String {
+    let folder = Folder::with(&format!("ask a = {lines}"));
+    assert_eq!(folder.run(&["--svg", "a.svg"]).status, 0);
+    folder.read("a.svg")
+}
+
+#[test]
+fn line_art_keeps_its_characters_in_a_terminal() {
+    let art = r#"["┏━━━┯━━━┓", "┃ ○═╪═# ┃", "┗━━━┷━━━┛"]"#;
+    let plain = "a =\n  ┏━━━┯━━━┓\n  ┃ ○═╪═# ┃\n  ┗━━━┷━━━┛";
+    assert_eq!(drawn(art, false, None), plain);
+    assert_eq!(anstream::adapter::strip_str(&drawn(art, true, Some(80))).to_string(), plain);
+    assert_eq!(drawn(r#"["│ │"; 100]"#, false, Some(80)).lines().count(), 101);
+}
+
+#[test]
+fn line_art_is_traced_with_square_cells_and_centred_labels() {
+    let svg = traced(r#"["┏━━━┯━━━┓", "┃12█│ ● ┃", "┗━━━┷━━━┛"]"#);
+    assert!(svg.is_ascii(), "{svg}");
+    for shape in ["M8 8H88M8 48H88M8 8V48M88 8V48", "M8 8H48V48H8z", "<circle cx=\"68\" cy=\"28\"", "<text x=\"28\""] {
+        assert!(svg.contains(shape), "no {shape} in {svg}");
+    }
+    assert!(svg.contains("fill=\"#fff\">12</text>"), "{svg}");
+    let wide = traced(r#"["┌─────┬─────┐", "│¹²3  │ 4╲5 │", "├─────┼─────┤", "│     │     │", "└─────┴─────┘"]"#);
+    assert!(wide.contains("M8 8H104") && wide.contains("M8 8V104") && wide.contains("M56 8L104 56"), "{wide}");
+}
+
+#[test]
+fn text_in_line_art_stays_text() {
+    let svg = traced(r#"["┌────────────┐", "│<b>Tom & Al │", "└────────────┘"]"#);
+    assert!(svg.contains(">&lt;b&gt;Tom &amp; Al</text>"), "{svg}");
+    assert!(traced(r#"["a─b", "c·d"]"#).contains(">─</text>"));
+}

@@ -1,4 +1,6 @@
-//! Heat maps, grids, bars and trees as SVG.
+//! Heat maps, grids, line art, bars and trees as SVG.
+
+mod tracing;
 
 use super::figure::{Figure, Scale, column_name, compact, heat_colour, needs_light_text, shares};
 use super::{Position, Shown};
@@ -32,6 +34,12 @@ impl Shown {
         let (width, height) = match Figure::insisting(self)? {
             Figure::Heat(rows) if rows.len() * rows[0].len() <= MOST_PARTS => canvas.heat(&rows),
             Figure::Grid(rows) if rows.len() * rows[0].len() <= MOST_PARTS => canvas.grid(&rows),
+            // A cell takes eight characters.
+            Figure::Art(art) if art.lines.len() * art.columns() <= 8 * MOST_PARTS => {
+                let (shapes, size) = tracing::trace(&art);
+                canvas.0 = shapes;
+                size
+            }
             Figure::Bars(entries) if entries.len() <= MOST_PARTS => canvas.bars(&entries),
             Figure::Tree(root) if size(root) <= MOST_PARTS => canvas.tree(root),
             _ => return None,
