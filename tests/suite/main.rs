@@ -14,6 +14,7 @@ mod large;
 mod limits;
 mod manual;
 mod output;
+mod pencil;
 mod plans;
 mod session;
 mod structure;
