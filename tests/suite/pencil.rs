@@ -53,6 +53,7 @@ fn a_board_in_doubt_is_refused() {
         ("slitherlink", "https://puzz.link/p?akari/4/2/8cga", "is of `akari`"),
         ("nurikabe", "2...\n#...\n....", "line 2 has `#`"),
         ("nurikabe", "2...\n..0.", "line 2 has `0`"),
+        ("akari", "..1.\n.-..", "line 2 has `-`, but line 1 has `.`"),
         ("numberlink", "1..1\n.2..", "the 2 of line 2"),
         ("hitori", "1,2,3,4\n1,,3,4", "line 2 has a cell that is left blank"),
         ("heyawake", "1...\n.1..\naabb\naabb", "line 2 has a second clue"),
