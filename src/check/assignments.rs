@@ -4,7 +4,7 @@ use super::statements::ACTS;
 use super::{Checker, Entity, apply, node};
 use crate::base::diagnostic::{Outcome, fault, internal, slip};
 use crate::base::source::Span;
-use crate::ir::{Access, Assignment, Effects, Expr, Kind, Root, Type};
+use crate::ir::{Access, Assignment, Effects, Expr, Kind, Pattern, Root, Type};
 use crate::syntax::tree::{self, Operator};
 use crate::value::Op;
 
@@ -45,25 +45,65 @@ impl<'a> Checker<'a> {
             Some(_) if matches!(path.last(), Some(Access::Slice(..))) => {
                 return Err(fault("a slice can only be replaced, with `=`"));
             }
-            Some(operator) => {
-                if self.is_unknown(&ty) && self.type_of(&value) == Type::Float {
-                    self.join(&ty, &Type::Float);
-                }
-                let mut result = self.binary(operator, node(Kind::Nothing, ty.clone(), target.span), value, span)?;
-                if let (Kind::Apply(op @ Op::FloorDivide, _), Type::Float) =
-                    (&mut result.kind, self.program.resolve(&ty))
-                {
-                    (*op, result.ty) = (Op::FloatQuotient, Type::Float);
-                }
-                match self.coerce(result, &ty)?.kind {
-                    Kind::Apply(op, mut operands) if matches!(operands[0].kind, Kind::Nothing) => {
-                        (Some(op), operands.swap_remove(1))
-                    }
-                    _ => return Err(internal("an assignment takes more than one operation")),
-                }
+            Some(operator @ (Operator::Plus | Operator::Minus))
+                if matches!(self.program.resolve(&ty), Type::Tuple(_)) =>
+            {
+                return self.update_of_parts((root, path), node(Kind::Nothing, ty, target.span), operator, value, span);
             }
+            Some(operator) => self.update(node(Kind::Nothing, ty, target.span), operator, value, span)?,
         };
         Ok(node(Kind::Assign(Box::new(Assignment { root, path, op, value })), Type::Unit, span))
+    }
+
+    /// The operation of `+=` or its like, and its second operand. `target` has only a type and a span.
+    fn update(&mut self, target: Expr, operator: Operator, value: Expr, span: Span) -> Outcome<(Option<Op>, Expr)> {
+        let ty = target.ty.clone();
+        if self.is_unknown(&ty) && self.type_of(&value) == Type::Float {
+            self.join(&ty, &Type::Float);
+        }
+        let mut result = self.binary(operator, target, value, span)?;
+        if let (Kind::Apply(op @ Op::FloorDivide, _), Type::Float) = (&mut result.kind, self.program.resolve(&ty)) {
+            (*op, result.ty) = (Op::FloatQuotient, Type::Float);
+        }
+        match self.coerce(result, &ty)?.kind {
+            Kind::Apply(op, mut operands) if matches!(operands[0].kind, Kind::Nothing) => {
+                Ok((Some(op), operands.swap_remove(1)))
+            }
+            _ => Err(internal("an assignment takes more than one operation")),
+        }
+    }
+
+    /// `+=` or `-=` on a tuple changes each of its parts. The indices on the way to it are worked out once.
+    fn update_of_parts(
+        &mut self,
+        (root, mut path): (Root, Vec<Access>),
+        target: Expr,
+        operator: Operator,
+        mut value: Expr,
+        span: Span,
+    ) -> Outcome<Expr> {
+        if self.is_unknown(&value.ty) {
+            self.join(&target.ty, &value.ty);
+        }
+        let count = self.count_of_summands(operator, &target.ty, &value.ty)?;
+        let indices = path.iter_mut().filter_map(|access| match access {
+            Access::Index(index) | Access::Key(index) => Some(index),
+            _ => None,
+        });
+        let mut lines = Vec::new();
+        for operand in indices.chain([&mut value]) {
+            let slot = self.context.new_slot();
+            let kept = std::mem::replace(operand, node(Kind::Local(slot), operand.ty.clone(), operand.span));
+            lines.push(node(Kind::Bind(Pattern::Slot(slot), Box::new(kept)), Type::Unit, span));
+        }
+        for place in 0..count {
+            let own = node(Kind::Nothing, self.part(target.clone(), place, span)?.ty, target.span);
+            let amount = self.part(value.clone(), place, value.span)?;
+            let (op, value) = self.update(own, operator, amount, span)?;
+            let path = path.iter().cloned().chain([Access::Part(place)]).collect();
+            lines.push(node(Kind::Assign(Box::new(Assignment { root, path, op, value })), Type::Unit, span));
+        }
+        Ok(node(Kind::Block(lines), Type::Unit, span))
     }
 
     fn refuse_repeated_targets(&self, targets: &[tree::Expr]) -> Outcome<()> {

@@ -137,6 +137,16 @@ impl<'a> Checker<'a> {
         Ok(Some((Domain::Each { key, item: Box::new(item), pattern, rounds }, ty)))
     }
 
+    /// The domain of all a type's values, as it would be written: a tuple's part by part.
+    pub(super) fn domain_of_parts(&self, ty: &Type, span: Span) -> Domain {
+        match self.program.resolve(ty) {
+            Type::Tuple(parts) | Type::Record(_, parts) => {
+                Domain::Tuple(parts.iter().map(|part| self.domain_of_parts(part, span)).collect())
+            }
+            ty => self.whole_type(ty, span),
+        }
+    }
+
     /// The domain of all a type's values.
     pub(super) fn whole_type(&self, ty: &Type, span: Span) -> Domain {
         let below = |count: usize| Domain::Range {

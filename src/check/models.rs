@@ -144,8 +144,10 @@ impl<'a> Checker<'a> {
         }
         for clause in &tree.clauses {
             match clause {
-                Clause::Field { tally, name, domain, start } => self.field(id, *tally, name, domain, start.as_ref()),
-                Clause::Unknown { name, domain } => self.field(id, false, name, domain, None),
+                Clause::Field { tally, name, domain, start } => {
+                    self.field(id, *tally, name, domain.as_ref(), start.as_ref())
+                }
+                Clause::Unknown { name, domain } => self.field(id, false, name, Some(domain), None),
                 Clause::Statement(requirement @ tree::Expr { kind: tree::Kind::Require(_, message), .. })
                     if message.is_some() || self.models[id].unknowns == 0 =>
                 {
@@ -224,22 +226,30 @@ impl<'a> Checker<'a> {
         id: ModelId,
         tally: bool,
         name: &'a tree::Name,
-        domain: &'a tree::Expr,
+        domain: Option<&'a tree::Expr>,
         start: Option<&'a tree::Expr>,
     ) {
-        let span = domain.span;
-        let mut checked = (Domain::Any(None), Type::Never);
+        let span = domain.map_or(name.span, |domain| domain.span);
+        let mut written = None;
         let Body { slots, .. } = self.model_body(id, Place::Setup, |checker| {
-            checked = checker.domain(domain);
+            written = domain.map(|domain| checker.domain(domain));
             Expr::default()
         });
-        let (domain, ty) = checked;
+        let start = start.map(|start| {
+            self.model_body(id, Place::Setup, |checker| match &written {
+                Some((_, ty)) => checker.expect(start, ty),
+                None => checker.value(start),
+            })
+        });
+        let (domain, ty) = written.unwrap_or_else(|| {
+            let ty = start.as_ref().map_or(Type::Never, |start| self.inhabited(&start.expr.ty));
+            (self.domain_of_parts(&ty, span), ty)
+        });
         let is_no_counter = &mut |part: &Type| !matches!(part, Type::Int | Type::List(_) | Type::Never);
         if tally && (start.is_some() || self.program.type_contains(&ty, is_no_counter)) {
             let help = "write `tally name: 0..=top`, or `[0..=top; n]` for several";
             self.errors.push(fault("a tally is a counter from 0, or a list of them").at(name.span).help(help));
         }
-        let start = start.map(|start| self.model_body(id, Place::Setup, |checker| checker.expect(start, &ty)));
         self.name_in(id, name, Entity::Field(self.program.models[id].fields.len()));
         self.program.models[id].fields.push(ir::Field {
             name: name.text.clone(),

@@ -72,6 +72,13 @@ impl<'a> Checker<'a> {
                 let keys = self.convert(right, &Type::Set(key.clone()), Rounding::Unasked)?;
                 return Ok(apply(Op::Without, [left, keys], a, span));
             }
+            (Plus | Minus, Type::Tuple(_), _) => {
+                let count = self.count_of_summands(operator, &a, &b)?;
+                return self.with_value(left, |checker, left| {
+                    checker
+                        .with_value(right, |checker, right| checker.part_by_part(operator, [left, right], count, span))
+                });
+            }
             (Plus, ..) if a.is_number() => Op::Add,
             (Minus, ..) if a.is_number() => Op::Subtract,
             (Times, ..) if a.is_number() => Op::Multiply,
@@ -104,6 +111,34 @@ impl<'a> Checker<'a> {
             (_, ty) => ty,
         };
         Ok(apply(op, operands, ty, span))
+    }
+
+    /// How many parts each has, if both are tuples of as many numbers.
+    pub(super) fn count_of_summands(&self, operator: Operator, a: &Type, b: &Type) -> Outcome<usize> {
+        let is_number = |part: &Type| self.program.resolve(part).is_number() || self.is_unknown(part);
+        match (self.program.resolve(a), self.program.resolve(b)) {
+            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() && a.iter().chain(b.iter()).all(is_number) => {
+                Ok(a.len())
+            }
+            _ => Err(self.misuse(operator, a, b).help("tuples of as many numbers are taken part by part")),
+        }
+    }
+
+    fn part_by_part(
+        &mut self,
+        operator: Operator,
+        [left, right]: [Expr; 2],
+        count: usize,
+        span: Span,
+    ) -> Outcome<Expr> {
+        let part = |place| {
+            let left = self.part(left.clone(), place, span)?;
+            let right = self.part(right.clone(), place, span)?;
+            self.binary(operator, left, right, span)
+        };
+        let parts = (0..count).map(part).collect::<Outcome<Vec<_>>>()?;
+        let ty = Type::tuple(parts.iter().map(|part| part.ty.clone()));
+        Ok(apply(Op::Tuple, parts, ty, span))
     }
 
     /// Whether both are numbers, and one is a float that is written too large to have units.

@@ -107,7 +107,7 @@ impl Builder<'_> {
             Rule::field => Clause::Field {
                 tally: parts.take(Rule::tally).is_some(),
                 name: self.name(parts.next()?),
-                domain: self.wrapped(parts.take(Rule::annotation))?.ok_or_else(mismatch)?,
+                domain: self.wrapped(parts.take(Rule::annotation))?,
                 start: parts.optional().map(|start| self.expression(start)).transpose()?,
             },
             Rule::unknown => Clause::Unknown {

@@ -50,7 +50,8 @@ pub enum Clause {
     Field {
         tally: bool,
         name: Name,
-        domain: Expr,
+        /// It has this or a start, or both.
+        domain: Option<Expr>,
         start: Option<Expr>,
     },
     Unknown {

@@ -30,7 +30,7 @@ fn names_in(pattern: &Pattern) -> Vec<&Name> {
 
 fn of_clause(study: &Study, clause: &Clause) -> Option<Heading> {
     let (name, sort, last) = match clause {
-        Clause::Field { name, domain, start, .. } => (name, Sort::Field, start.as_ref().unwrap_or(domain)),
+        Clause::Field { name, domain, start, .. } => (name, Sort::Field, start.as_ref().or(domain.as_ref())?),
         Clause::Unknown { name, domain } => (name, Sort::Field, domain),
         Clause::Helper(helper) => (&helper.name, Sort::Function, &helper.body),
         Clause::Move { name, body, .. } => (name, Sort::Move, body),
