@@ -149,9 +149,7 @@ impl<'a> Checker<'a> {
             None => self.fold_over(Fold::Sum, subject, span, &mut |checker, item| checker.coerce(item, &Type::Bool)),
             Some(piece) if self.type_of(&subject) == Type::Str => {
                 let piece = self.given(piece);
-                let parts = apply(Op::Split, [subject, self.coerce(piece, &Type::Str)?], Type::list(Type::Str), span);
-                let operands = [apply(Op::Length, [parts], Type::Int, span), number(1, Type::Int, span)];
-                Ok(apply(Op::Subtract, operands, Type::Int, span))
+                Ok(apply(Op::Occurrences, [subject, self.coerce(piece, &Type::Str)?], Type::Int, span))
             }
             Some(sought) => {
                 let sought = self.given(sought);

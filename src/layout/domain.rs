@@ -86,6 +86,14 @@ impl Domain {
         }
     }
 
+    /// Whether a greater value has a greater rank. That of a set doesn't.
+    pub fn is_ranked_in_order(&self) -> bool {
+        match self {
+            Domain::List(parts) | Domain::Tuple(parts) => parts.iter().all(Domain::is_ranked_in_order),
+            other => matches!(other, Domain::Range { .. } | Domain::Listed(..)),
+        }
+    }
+
     pub fn contains(&self, value: &Value) -> bool {
         match self {
             Domain::Range { .. } | Domain::Listed(..) => self.rank(value).is_some(),

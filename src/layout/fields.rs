@@ -146,13 +146,24 @@ impl Layout {
 
     /// Compares keys as their states compare.
     pub fn order(&self) -> impl Fn(&[u64], &[u64]) -> Ordering {
-        let leaves: Vec<&Place> = self.places.iter().flat_map(Place::leaves).collect();
-        move |a, b| {
-            let of_leaf = |leaf: &&Place| match leaf {
-                Place::Number { bits, .. } => bits.read(a).cmp(&bits.read(b)),
-                _ => self.read_at(leaf, a).cmp(&self.read_at(leaf, b)),
-            };
-            leaves.iter().map(of_leaf).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        move |a, b| self.compare_each(&self.places, a, b)
+    }
+
+    fn compare_each(&self, places: &[Place], a: &[u64], b: &[u64]) -> Ordering {
+        places.iter().map(|place| self.compare(place, a, b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+
+    fn compare(&self, place: &Place, a: &[u64], b: &[u64]) -> Ordering {
+        match place {
+            Place::Number { bits, .. } | Place::Listed(bits, _) => bits.read(a).cmp(&bits.read(b)),
+            Place::List(parts) | Place::Tuple(parts) | Place::Keyed(_, parts) => self.compare_each(parts, a, b),
+            Place::UpTo { length, items } => {
+                let lengths = [a, b].map(|key| length.read(key) as usize);
+                self.compare_each(&items[..lengths[0].min(lengths[1])], a, b).then(lengths[0].cmp(&lengths[1]))
+            }
+            Place::Subset { item, pieces } if item.is_ranked_in_order() => compare_subsets(pieces, a, b),
+            Place::AnyInt(bits) | Place::Interned(bits, _) if bits.read(a) == bits.read(b) => Ordering::Equal,
+            _ => self.read_at(place, a).cmp(&self.read_at(place, b)),
         }
     }
 
@@ -186,6 +197,17 @@ impl Layout {
     }
 }
 
+/// The set with the least member that the other lacks comes first, unless the other has ended by then.
+fn compare_subsets(pieces: &[Bits], a: &[u64], b: &[u64]) -> Ordering {
+    let Some(first) = pieces.iter().position(|piece| piece.read(a) != piece.read(b)) else { return Ordering::Equal };
+    let bit = (pieces[first].read(a) ^ pieces[first].read(b)).trailing_zeros();
+    let (other, order) =
+        if pieces[first].read(a) >> bit & 1 == 1 { (b, Ordering::Less) } else { (a, Ordering::Greater) };
+    let goes_on =
+        pieces[first].read(other) >> bit != 0 || pieces[first + 1..].iter().any(|piece| piece.read(other) != 0);
+    if goes_on { order } else { order.reverse() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -207,7 +229,7 @@ mod tests {
             }
             Domain::List(parts) => Value::list(parts.iter().map(|part| member(part, random))),
             Domain::Tuple(parts) => Value::tuple(parts.iter().map(|part| member(part, random))),
-            Domain::Subset(item) => Value::set((0..9).map(|_| member(item, random))),
+            Domain::Subset(item) => Value::set((0..random.next().unwrap() % 9).map(|_| member(item, random))),
             _ => dashu_int::IBig::from(i128::from(random.next().unwrap() as i64) * 2).into(),
         }
     }
@@ -227,6 +249,21 @@ mod tests {
                 prop_assert!(domain.size().is_none() || domain.unrank(domain.rank(value).unwrap()) == *value);
             }
             prop_assert!(layout.read(&key) == state);
+        }
+
+        #[test]
+        fn keys_compare_as_their_states(domains in vec(domain(), 1..3), random in vec(any::<u64>(), 50), changed in 0..12usize) {
+            let layout = Layout::new(domains, |_| false);
+            let mut altered = random.clone();
+            altered[changed] /= 3;
+            let [a, b] = [random, altered].map(|random| {
+                let mut random = random.into_iter().cycle();
+                let state: Vec<Value> = layout.domains.iter().map(|domain| member(domain, &mut random)).collect();
+                let mut key = vec![0; layout.width];
+                state.iter().enumerate().for_each(|(field, value)| layout.write(field, value, &mut key).unwrap());
+                (state, key)
+            });
+            prop_assert_eq!(layout.order()(&a.1, &b.1), a.0.cmp(&b.0));
         }
     }
 

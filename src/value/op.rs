@@ -36,6 +36,8 @@ pub enum Op {
     // Text
     Lines, Split, Join, Trim, Upper, Lower, StartsWith, EndsWith, Replace, Ord, Chr,
     ParseInt, ParseRatio, ParseFloat, IsNumber, Ints, Floats, Numbers,
+    /// How often a piece comes in a text, without overlapping.
+    Occurrences,
     /// A number as text, with this many decimal places.
     Places,
 }

@@ -44,10 +44,11 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         (Reversed, []) => whole.reversed(),
         (Lines, []) => Value::list(text.lines().map(Value::text)),
         (Split, []) => Value::list(text.split_whitespace().map(Value::text)),
-        (Split | Replace, [piece, ..]) if piece.length() == 0 => {
+        (Split | Replace | Occurrences, [piece, ..]) if piece.length() == 0 => {
             return Err(fault("the text to look for is empty").help("`list(text)` gives the characters"));
         }
         (Split, [separator]) => Value::list(text.split(separator.as_str()).map(Value::text)),
+        (Occurrences, [Value::Str(piece)]) => whole.occurrences(piece).into(),
         (Replace, [old, new]) => {
             let old = old.as_str();
             let new = new.as_str();
@@ -126,4 +127,15 @@ fn numbers(text: &str, parse: fn(&str) -> Result<Value, String>) -> Outcome<Valu
 /// The pieces that `ints` and `floats` read.
 pub(super) fn numerals(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|piece| !piece.is_empty())
+}
+
+impl Text {
+    /// How often a piece that isn't empty comes in it, without overlapping.
+    #[inline]
+    pub fn occurrences(&self, piece: &Text) -> usize {
+        match piece.as_str().as_bytes() {
+            [byte] => self.as_str().bytes().filter(|own| own == byte).count(),
+            _ => self.as_str().matches(piece.as_str()).count(),
+        }
+    }
 }

@@ -71,7 +71,7 @@ pub fn way_of(program: &Program, op: Op, operands: &[Expr]) -> Option<Way> {
         }
         (Power, [_, exponent]) if sort == Sort::Float && is_two(exponent) => Some(Way::OnFloats),
         (Equal | NotEqual | Less | LessEqual | Min | Max | Index | Length | Lookup | Get | Contains, _)
-        | (Subset | ProperSubset | IndexOf | Mex | StartsWith | EndsWith | Ord | Chr, _)
+        | (Subset | ProperSubset | IndexOf | Occurrences | Mex | StartsWith | EndsWith | Ord | Chr, _)
         | (Compare | Gcd | Lcm | Isqrt | IsPrime | Powmod, _) => Some(Way::Peek),
         (Power | Floor | Ceil | Round | Truncate | Exp | Log | Sin | Cos | Tan | Asin | Acos | Atan | Atan2, _)
             if sort == Sort::Float =>

@@ -37,7 +37,7 @@ pub fn arithmetic(op: Op, operands: &[Interval]) -> Option<Interval> {
         (Not | Equal | NotEqual | Less | LessEqual | Contains | InRange | Subset | ProperSubset, _) => Interval::BOOL,
         (IsPrime | StartsWith | EndsWith, _) => Interval::BOOL,
         (Length | Popcount | BitLength | Gcd | Lcm | Factorial | Binomial | Powmod | Isqrt | Denominator, _) => natural,
-        (Sqrt | Exp | Acos | IndexOf | Mex | Ord | TallyAmount, _) => natural,
+        (Sqrt | Exp | Acos | IndexOf | Occurrences | Mex | Ord | TallyAmount, _) => natural,
         (Add, &[a, b]) => a.add(b),
         (Subtract, &[a, b]) => a.add(b.negate()),
         (Multiply, &[a, b]) => a.multiply(b),

@@ -77,6 +77,9 @@ pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, sc
         (Op::Chr, [code]) => return shared(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)),
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
         (Op::Contains, [Value::Str(text), piece]) => text.as_str().contains(piece.as_str()).into(),
+        (Op::Occurrences, [Value::Str(text), Value::Str(piece)]) if piece.length() > 0 => {
+            text.occurrences(piece).into()
+        }
         // Work on large numbers is charged to the limits, which the evaluator does.
         _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
         _ => {
