@@ -38,7 +38,7 @@ pub struct Tuning {
     pub beam: usize,
     /// Once this many states are listed, searches that may answer without the rest are given turns.
     pub listed_states: usize,
-    /// A game with more positions than this is searched depth first, where that answers the question.
+    /// The same for the positions of a game, and alpha-beta.
     pub listed_positions: usize,
     /// The most entries in the table of that search. Memory may set less.
     pub remembered_positions: usize,
@@ -152,7 +152,7 @@ impl Tuning {
         thin_cycle: 8,
         beam: 1,
         listed_states: 100_000,
-        listed_positions: 2_000_000,
+        listed_positions: 10_000,
         remembered_positions: usize::MAX,
         deepened_states: 1 << 20,
         checked_edges: 100_000,

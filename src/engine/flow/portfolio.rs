@@ -65,11 +65,21 @@ impl Engine<'_> {
         listing: impl FnOnce(&Engine) -> Attempt<T>,
         rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
     ) -> Attempt<T> {
+        self.portfolio_from(self.tuning.listed_states, listing, rival)
+    }
+
+    /// The same with the first turn after this many states.
+    pub(in crate::engine) fn portfolio_from<T>(
+        &self,
+        first_turn: usize,
+        listing: impl FnOnce(&Engine) -> Attempt<T>,
+        rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
+    ) -> Attempt<T> {
         let referee = Referee {
             engine: self,
             rival: RefCell::new(Some(rival)),
             states: Cell::new(0),
-            next_turn: Cell::new(self.tuning.listed_states),
+            next_turn: Cell::new(first_turn),
             answer: RefCell::new(None),
         };
         let listed = listing(&self.observed_by(&referee));

@@ -39,6 +39,8 @@ impl SearchTables {
 pub enum Stop {
     /// The game has a cycle, a mistake, values too large for the table, or is better listed.
     Unsuited,
+    /// It has searched as many positions as it was allowed. The tables keep what it has learnt.
+    TurnOver,
     Halt(Halt),
 }
 
@@ -83,6 +85,8 @@ pub struct AlphaBeta<'a> {
     quotient: Option<&'a Quotient<'a>>,
     stuck: Stuck,
     tables: &'a mut SearchTables,
+    /// The most positions that it may search, with those of earlier turns.
+    allowance: usize,
     frames: Vec<Frame>,
     candidates: Vec<Candidate>,
     words: Vec<u64>,
@@ -101,6 +105,7 @@ impl<'a> AlphaBeta<'a> {
         quotient: Option<&'a Quotient<'a>>,
         stuck: Stuck,
         tables: &'a mut SearchTables,
+        allowance: usize,
     ) -> Self {
         tables.history.resize(HISTORY_SIZE, 0);
         AlphaBeta {
@@ -108,6 +113,7 @@ impl<'a> AlphaBeta<'a> {
             quotient,
             stuck,
             tables,
+            allowance,
             frames: Vec::new(),
             candidates: Vec::new(),
             words: Vec::new(),
@@ -260,6 +266,9 @@ impl<'a> AlphaBeta<'a> {
         let mut alike = std::iter::successors(at(frame.earlier), |earlier| at(earlier.earlier));
         if self.frames.len() > DEEPEST || alike.any(|earlier| key_of(earlier) == key_of(&frame)) {
             return Err(Stop::Unsuited);
+        }
+        if self.tables.searched >= self.allowance {
+            return Err(Stop::TurnOver);
         }
         self.tables.searched += 1;
         if self.tables.searched.is_multiple_of(REPORTED_POSITIONS) {

@@ -8,6 +8,13 @@ use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Method, Task, Verdict};
 use crate::engine::flow::Engine;
 
+/// A search mostly wins, so it gets the larger share of the work.
+const SEARCHED_FOR_EACH_LISTED: usize = 8;
+/// Past this many positions the listing waits for the search to end.
+const LARGE_GAME: usize = 500_000;
+/// The bytes to allow for each word of a listed position: its edges, and a next layer that is several times as large.
+const ROOM_FOR_A_WORD: usize = 1024;
+
 /// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Sought {
@@ -30,6 +37,14 @@ pub enum Decided {
     Searched(Opening),
 }
 
+/// What has come of a turn of the search.
+enum Turn {
+    Won(Opening),
+    Over,
+    /// The game doesn't suit it.
+    Withdrawn,
+}
+
 impl Engine<'_> {
     /// Once a game has been searched, its `tables` show that it is large, and make the next search quicker.
     pub fn decide(&self, stuck: Stuck, key: &[u64], sought: Sought, tables: &mut SearchTables) -> Attempt<Decided> {
@@ -37,38 +52,55 @@ impl Engine<'_> {
             return self.solve(stuck).map(Decided::Listed);
         }
         if !tables.is_empty() {
-            return match self.try_alpha_beta(stuck, key, sought, tables)? {
-                Some(decided) => Ok(decided),
-                None => self.solve(stuck).map(Decided::Listed),
+            return match self.take_turn(stuck, (key, sought), tables, usize::MAX)? {
+                Turn::Won(opening) => Ok(Decided::Searched(opening)),
+                Turn::Over | Turn::Withdrawn => self.solve(stuck).map(Decided::Listed),
             };
         }
-        let mut untried = Some(tables);
+        let mut is_in_play = true;
         // Both sides give an attempt, so that an error of the search ends the listing too.
         let rival = |_: &Engine, listed: usize| {
-            let tables = untried.take_if(|_| listed > self.tuning.listed_positions);
-            Ok(tables.and_then(|tables| self.try_alpha_beta(stuck, key, sought, tables).transpose()))
+            if is_in_play {
+                match self.take_turn(stuck, (key, sought), tables, self.allowance_beside(listed)) {
+                    Ok(Turn::Won(opening)) => return Ok(Some(Ok(Decided::Searched(opening)))),
+                    Ok(turn) => is_in_play = matches!(turn, Turn::Over),
+                    Err(halt) => return Ok(Some(Err(halt))),
+                }
+            }
+            Ok(None)
         };
-        self.portfolio(|engine| Ok(engine.solve(stuck).map(Decided::Listed)), rival)?
+        let listing = |engine: &Engine| Ok(engine.solve(stuck).map(Decided::Listed));
+        let decided = self.portfolio_from(self.tuning.listed_positions, listing, rival)?;
+        if !matches!(decided, Ok(Decided::Searched(_))) {
+            *tables = SearchTables::default();
+        }
+        decided
     }
 
-    /// Gives `None` if the game doesn't suit it.
-    fn try_alpha_beta(
+    /// The positions that the search may take in all. It goes on to the end if the listing may soon fill the memory.
+    fn allowance_beside(&self, listed: usize) -> usize {
+        let room = self.watch.budget.limit() as usize / (ROOM_FOR_A_WORD * self.space.width());
+        if listed > room.min(LARGE_GAME) { usize::MAX } else { listed * SEARCHED_FOR_EACH_LISTED }
+    }
+
+    fn take_turn(
         &self,
         stuck: Stuck,
-        key: &[u64],
-        sought: Sought,
+        (key, sought): (&[u64], Sought),
         tables: &mut SearchTables,
-    ) -> Attempt<Option<Decided>> {
-        match self.search_opening(stuck, key, sought, tables) {
+        allowance: usize,
+    ) -> Attempt<Turn> {
+        match self.search_opening(stuck, (key, sought), tables, allowance) {
             Ok(opening) => {
                 self.observer.won_by(Method::AlphaBeta);
-                Ok(Some(Decided::Searched(opening)))
+                Ok(Turn::Won(opening))
             }
             Err(Stop::Halt(halt)) => Err(halt),
+            Err(Stop::TurnOver) => Ok(Turn::Over),
             Err(Stop::Unsuited) => {
                 self.observer.abandoned(Method::AlphaBeta, "the game has a cycle or a mistake, or is better listed");
                 *tables = SearchTables::default();
-                Ok(None)
+                Ok(Turn::Withdrawn)
             }
         }
     }
@@ -76,9 +108,9 @@ impl Engine<'_> {
     fn search_opening(
         &self,
         stuck: Stuck,
-        key: &[u64],
-        sought: Sought,
+        (key, sought): (&[u64], Sought),
         tables: &mut SearchTables,
+        allowance: usize,
     ) -> Result<Opening, Stop> {
         let engine = &self.unmerged();
         let keys = Keys { words: key, stride: key.len() };
@@ -86,7 +118,7 @@ impl Engine<'_> {
             Verdict::ToMove(mover) => mover.sign(),
             ended => return Ok(Opening { extent: Sought::BestMoves, value: ended.value(), best: Vec::new() }),
         };
-        let mut search = AlphaBeta::new(engine, self.quotient, stuck, tables);
+        let mut search = AlphaBeta::new(engine, self.quotient, stuck, tables, allowance);
         let value = value_by_tests(self.space.wants.scores, |need| search.test(key, sign, need))?;
 
         let mut edges = Edges::default();
