@@ -92,8 +92,46 @@ pub struct Tuning {
     pub worth_remembering: Duration,
     /// Whether the integer form is run by its checked interpreter, in place of machine code.
     pub interprets_form: bool,
+    /// How the bounds of fields are guessed.
+    pub learning: Learning,
     /// How rules become a sweep.
     pub deriving: Deriving,
+}
+
+/// Thresholds for guessing the bounds of the fields that have none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Learning {
+    /// The states that a question lists before it guesses.
+    pub states: u64,
+    /// The same in branches, for a model that has many from each state.
+    pub branches: usize,
+    /// The least fuel for one sample of states.
+    pub fuel: u64,
+    /// The layers that a search is taken to have listed, for a guess that is made before any.
+    pub first_depth: usize,
+    /// The bits that a number gains when it is first seen to grow. With none, every guess is as tight as can be.
+    pub spare_bits: u32,
+    /// An attempt costs as much as listing this many states, however soon it ends.
+    pub cheap_states: u64,
+    /// The most guesses for one question.
+    pub most_guesses: usize,
+}
+
+impl Learning {
+    /// What users get.
+    pub const STANDARD: Learning = Learning {
+        states: 3000,
+        branches: 8000,
+        fuel: 30_000,
+        first_depth: 8,
+        spare_bits: 2,
+        cheap_states: 100_000,
+        most_guesses: 8,
+    };
+
+    /// Guesses at once, from hardly any states.
+    pub const TIGHT: Learning =
+        Learning { states: 0, fuel: 6, first_depth: 0, spare_bits: 0, most_guesses: 10, ..Learning::STANDARD };
 }
 
 /// Thresholds for deriving a sweep from rules. The order of its runs depends on them.
@@ -179,6 +217,7 @@ impl Tuning {
         states_for_a_sample: 128,
         worth_remembering: Duration::from_millis(5),
         interprets_form: false,
+        learning: Learning::STANDARD,
         deriving: Deriving::STANDARD,
     };
 
@@ -226,6 +265,7 @@ impl Tuning {
         states_for_a_sample: 0,
         worth_remembering: Duration::ZERO,
         interprets_form: false,
+        learning: Learning::TIGHT,
         deriving: Deriving::STANDARD,
     };
 }

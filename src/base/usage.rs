@@ -67,6 +67,16 @@ techniques! {
     Select,
     /// An operation on a set was done on its bits.
     SetsAsBits,
+    /// Known sets were made a table of bits.
+    TableOfSets,
+    /// The combinations of a set were taken from those of all its possible members.
+    SetCombinations,
+    /// A string was held as the list of its letters.
+    TextAsList,
+    /// A map was held as the list of its values.
+    MapAsList,
+    /// A function was inlined within itself.
+    InlinedRecursion,
     /// Native code was made to hand an expression to an evaluator.
     RuntimeCall,
     /// Scattered bits were moved by tables.
@@ -77,6 +87,10 @@ techniques! {
     WordOrder,
     /// A transition ran on the machine code of another.
     SharedCode,
+    /// A question was tried with a guess at the bounds of its fields.
+    GuessedLayout,
+    /// A state didn't fit that, and the guess was made wider.
+    WidenedLayout,
     /// A layer was merged in several shards.
     Shards,
     /// A table's shards were split as it grew.

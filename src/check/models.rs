@@ -4,7 +4,7 @@ use super::context::{Context, Place};
 use super::index::{Defined, Meaning};
 use super::{Checker, Entity, Progress, default_players, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
-use crate::ir::{self, Body, Bounds, Domain, EnumId, Expr, Kind, ModelId, Type};
+use crate::ir::{self, Body, Bounds, EnumId, Expr, Kind, ModelId, Type};
 use crate::syntax::tree::{self, Clause};
 use hashbrown::{HashMap, HashSet};
 

@@ -5,7 +5,8 @@ use crate::ir::{Body, Model, ModelId, Slot};
 use crate::layout::{Interner, Layout};
 use crate::value::Value;
 use std::any::Any;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -29,8 +30,10 @@ pub struct Instance {
     pub is_restarted: bool,
     /// Each distinct step: its number as written, and the values that it captures.
     pub steps: Vec<(usize, Value)>,
-    pub marks: Interner,
-    pub long_chances: Interner,
+    pub marks: Rc<Interner>,
+    pub long_chances: Rc<Interner>,
+    /// The first state that was within the declared domains, but not within a guessed layout.
+    pub misfit: RefCell<Option<Vec<Value>>>,
     /// Set when a run passes the top of a counter, and may count all the same.
     pub tally_passed: Arc<AtomicBool>,
     /// What the host keeps for as long as this instance lives, such as its compiled code.
@@ -49,8 +52,9 @@ impl Instance {
             schedule: (0..steps).map(Schedule::Step).collect(),
             is_restarted: false,
             steps: Vec::new(),
-            marks: Interner::default(),
-            long_chances: Interner::default(),
+            marks: Rc::default(),
+            long_chances: Rc::default(),
+            misfit: RefCell::default(),
             tally_passed: Arc::default(),
             hosted: OnceCell::new(),
         }

@@ -8,10 +8,10 @@ use crate::base::limits;
 use crate::base::source::Span;
 use crate::contract::Schedule;
 use crate::ir::{Expr, Id, Model, ModelId};
-use crate::layout::{Interner, Layout, Place};
+use crate::layout::{Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -82,8 +82,9 @@ impl Evaluator {
             schedule,
             is_restarted: false,
             steps,
-            marks: Interner::default(),
-            long_chances: Interner::default(),
+            marks: Rc::default(),
+            long_chances: Rc::default(),
+            misfit: RefCell::default(),
             tally_passed: Arc::default(),
             hosted: OnceCell::new(),
         };
@@ -158,6 +159,29 @@ impl Evaluator {
     pub(super) fn layout_of(&self, model: &Model, constants: &[Value]) -> Outcome<Layout> {
         let domains = model.fields.iter().map(|field| self.domain(&field.bounds, constants));
         Ok(Layout::new(domains.collect::<Outcome<_>>()?, |field| model.fields[field].tally))
+    }
+
+    /// The same instance, with keys for only those states that are in these domains. Its start must be.
+    pub fn packed_as(&self, instance: &Instance, domains: Vec<Domain>) -> Outcome<Instance> {
+        let mut packed = Instance {
+            model: instance.model,
+            constants: instance.constants.clone(),
+            layout: instance.layout.narrowed(domains),
+            start: instance.start.clone(),
+            start_key: Vec::new(),
+            schedule: instance.schedule.clone(),
+            is_restarted: instance.is_restarted,
+            steps: instance.steps.clone(),
+            marks: instance.marks.clone(),
+            long_chances: instance.long_chances.clone(),
+            misfit: RefCell::default(),
+            tally_passed: instance.tally_passed.clone(),
+            hosted: OnceCell::new(),
+        };
+        let mut key = vec![0; packed.layout.width];
+        self.pack(&packed, &packed.start, &mut key)?;
+        packed.start_key = key;
+        Ok(packed)
     }
 
     /// The same instance, started from `state` with its first `taken` steps behind it.

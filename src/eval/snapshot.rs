@@ -1,11 +1,11 @@
 //! Copies values, or an instance, to an evaluator on another thread, as values themselves can't go there.
 
 use super::{Evaluator, Instance, Lazy};
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::ir::{GlobalId, ModelId};
-use crate::layout::{Interner, Pool};
+use crate::layout::{Domain, Interner, Pool};
 use crate::value::Value;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -27,6 +27,8 @@ pub struct InstanceSnapshot {
     model: ModelId,
     /// With a tuple of the instance's constants.
     pub values: Snapshot,
+    /// The bytes of the domains that its layout is made for, if they are guessed.
+    guessed: Option<Vec<u8>>,
     fields: Arc<Pool>,
     marks: Arc<Pool>,
     long_chances: Arc<Pool>,
@@ -60,7 +62,12 @@ impl Evaluator {
 
     /// Gives `None` if a value can't be copied.
     pub fn instance_snapshot(&self, instance: &Instance, globals: Vec<GlobalId>) -> Option<InstanceSnapshot> {
+        let guessed = match &instance.layout.guessed {
+            Some(domains) => Some(Value::list(domains.iter().map(Domain::to_value)).to_bytes()?),
+            None => None,
+        };
         Some(InstanceSnapshot {
+            guessed,
             model: instance.model,
             values: self.snapshot(globals, |_| true, &Value::tuple(instance.constants.iter().cloned()))?,
             fields: instance.layout.interner.share()?,
@@ -76,6 +83,10 @@ impl Evaluator {
         self.globals.iter().for_each(|global| _ = global.replace(Lazy::Running));
         let constants = self.restore(&snapshot.values).parts().to_vec();
         let mut layout = self.layout_of(&self.program.models[snapshot.model], &constants)?;
+        if let Some(bytes) = &snapshot.guessed {
+            let domains = Value::from_bytes(bytes).parts().iter().map(Domain::from_value).collect::<Option<_>>();
+            layout = layout.narrowed(domains.ok_or_else(|| internal("a domain can't be read from its bytes"))?);
+        }
         layout.interner = Interner::on(snapshot.fields.clone());
         Ok(Instance {
             model: snapshot.model,
@@ -85,8 +96,9 @@ impl Evaluator {
             start_key: Vec::new(),
             schedule: Vec::new(),
             steps: Vec::new(),
-            marks: Interner::on(snapshot.marks.clone()),
-            long_chances: Interner::on(snapshot.long_chances.clone()),
+            marks: Interner::on(snapshot.marks.clone()).into(),
+            long_chances: Interner::on(snapshot.long_chances.clone()).into(),
+            misfit: RefCell::default(),
             tally_passed: snapshot.tally_passed.clone(),
             is_restarted: false,
             hosted: OnceCell::new(),

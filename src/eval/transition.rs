@@ -3,7 +3,7 @@
 use super::branch::{Branch, Fork};
 use super::heat::Warmth;
 use super::{Activity, Evaluator, Exit, Flow, Frame, Instance, Landmark, Locals, Transition, new_locals};
-use crate::base::diagnostic::{Fault, Outcome, abridge, fault};
+use crate::base::diagnostic::{Fault, Outcome, abridge, fault, internal};
 use crate::base::profile::Spot;
 use crate::base::source::Span;
 use crate::ir::Body;
@@ -137,6 +137,10 @@ impl Evaluator {
             match instance.layout.write(place, value, key) {
                 Some(()) => {}
                 None if field.tally => passed = passed.or(Some(place)),
+                None if instance.layout.guessed.is_some() && instance.layout.domains[place].contains(value) => {
+                    instance.misfit.borrow_mut().get_or_insert_with(|| state.to_vec());
+                    return Err(internal("a state has outgrown the layout that was guessed for it"));
+                }
                 None => {
                     let domain = abridge(&instance.layout.domains[place].to_string(), 100);
                     let error = fault(format!(

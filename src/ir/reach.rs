@@ -1,6 +1,6 @@
 //! What a model's transitions and probes may use, through any calls.
 
-use super::{Domain, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Program};
+use super::{Domain, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Program, Question};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub struct Reach {
     pub keeps_results: bool,
     /// Whether it has a question.
     pub asks: bool,
+    /// Whether that may be a `trace`.
+    pub traces: bool,
     functions: BTreeSet<FunctionId>,
 }
 
@@ -63,7 +65,8 @@ impl Reach {
         while let Some(expr) = waiting.pop() {
             match expr.kind {
                 Kind::Global(id) => _ = reach.globals.insert(id),
-                Kind::Ask(..) => {
+                Kind::Ask(ref question, _) => {
+                    reach.traces |= matches!(question, Question::Trace(..));
                     reach.asks = true;
                     reach.keeps_results = true;
                 }

@@ -105,6 +105,7 @@ impl Compiler {
         let Compiled { code, is_provisional } = lower::transition(surroundings, subject, job)?;
         let compilations = self.compilations();
         let code = code.and_then(|lowered| {
+            lowered.techniques.iter().for_each(|&technique| surroundings.evaluator.usage().note(technique));
             let code = if surroundings.is_interpreted {
                 surroundings.evaluator.usage().note(Technique::InterpretedForm);
                 Backend::Interpreted(lowered.routine)
@@ -128,6 +129,11 @@ impl Compiler {
             }))
         });
         Ok(Compiled { code, is_provisional })
+    }
+
+    pub fn has_native_form(surroundings: Surroundings, subject: Subject, job: &Job) -> Outcome<bool> {
+        let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
+        Ok(lower::transition(surroundings, subject, job)?.code.is_ok())
     }
 
     /// `entries` must be the evaluator's own.
@@ -165,6 +171,7 @@ impl Compiler {
         let memos = callees.iter().map(|&id| surroundings.evaluator.memo(id).map(|memo| Rc::downgrade(&memo)));
         let memos = if surroundings.is_interpreted { Some(memos.collect::<Outcome<_>>()?) } else { None };
         let code = code.and_then(|lowered| {
+            lowered.techniques.iter().for_each(|&technique| surroundings.evaluator.usage().note(technique));
             if let Some(memos) = memos {
                 surroundings.evaluator.usage().note(Technique::InterpretedMemo);
                 let watch = surroundings.evaluator.watch.clone();

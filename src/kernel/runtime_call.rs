@@ -6,6 +6,7 @@
 use crate::base::source::Span;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Body, Root};
+use crate::layout::text_of;
 use crate::value::{Codec, NOTHING, Value};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -37,6 +38,15 @@ pub enum Assembly {
     Tuple(Vec<Assembly>),
     /// The length comes first, and the items past it mean nothing.
     List(Vec<Assembly>),
+    /// With the list of its letters.
+    Text(Box<Assembly>),
+    /// A known list of keys, and the list of their values.
+    Map {
+        keys: usize,
+        values: Box<Assembly>,
+    },
+    /// A register for each item of a known list says whether it is present.
+    Sublist(usize),
     /// Each bit of these words stands for an item of a known list.
     Set {
         words: usize,
@@ -60,6 +70,14 @@ impl Assembly {
                 let length = usize::try_from(word()?).ok();
                 let items: Vec<Option<Value>> = items.iter().map(|item| item.value(known, words)).collect();
                 Value::List(items.into_iter().take(length?).collect::<Option<_>>()?)
+            }
+            Assembly::Text(letters) => text_of(&letters.value(known, words)?),
+            Assembly::Map { keys, values } => {
+                let values = values.value(known, words)?;
+                Value::map(known[*keys].parts().iter().cloned().zip(values.parts().iter().cloned()))
+            }
+            Assembly::Sublist(items) => {
+                Value::list(known[*items].parts().iter().filter(|_| word().is_some_and(|own| own != 0)).cloned())
             }
             Assembly::Set { words: count, members } => {
                 let bits: Vec<i64> = words.take(*count).copied().collect();

@@ -24,6 +24,8 @@ pub enum Domain {
     /// A list of the first few of these, which are all alike.
     UpTo(Vec<Domain>),
     Tuple(Vec<Domain>),
+    /// The strings whose letters are one of these lists. Only a guess has it.
+    Text(Box<Domain>),
     Subset(Box<Domain>),
     /// A subset of too many values to give each a bit.
     LargeSubset(Box<Domain>),
@@ -86,6 +88,69 @@ impl Domain {
         }
     }
 
+    fn parts(&self) -> &[Domain] {
+        match self {
+            Domain::List(parts) | Domain::UpTo(parts) | Domain::Tuple(parts) | Domain::Keyed(_, parts) => parts,
+            _ => &[],
+        }
+    }
+
+    /// Whether a key holds only a name for some part of its values.
+    pub fn is_interned(&self) -> bool {
+        matches!(self, Domain::LargeSubset(_) | Domain::Entries(_) | Domain::Any(_))
+            || self.parts().iter().any(Domain::is_interned)
+    }
+
+    /// The same, or whether some number in it takes a whole word.
+    pub fn is_open(&self) -> bool {
+        self.is_interned() || self.has_any_int()
+    }
+
+    fn has_any_int(&self) -> bool {
+        matches!(self, Domain::AnyInt) || self.parts().iter().any(Domain::has_any_int)
+    }
+
+    /// As a value, for another thread. It leaves out what a field begins as.
+    pub fn to_value(&self) -> Value {
+        let all = |parts: &[Domain]| Value::list(parts.iter().map(Domain::to_value));
+        let (tag, contents) = match self {
+            Domain::Range { low, high } => (0, vec![Value::Int(*low), Value::Int(*high)]),
+            Domain::Listed(items, _) => (1, vec![Value::List(items.clone())]),
+            Domain::List(parts) => (2, vec![all(parts)]),
+            Domain::UpTo(parts) => (3, vec![all(parts)]),
+            Domain::Tuple(parts) => (4, vec![all(parts)]),
+            Domain::Text(letters) => (5, vec![letters.to_value()]),
+            Domain::Subset(item) => (6, vec![item.to_value()]),
+            Domain::LargeSubset(item) => (7, vec![item.to_value()]),
+            Domain::Keyed(keys, parts) => (8, vec![Value::List(keys.clone()), all(parts)]),
+            Domain::Entries(entry) => (9, entry.iter().map(Domain::to_value).collect()),
+            Domain::AnyInt => (10, Vec::new()),
+            Domain::Any(_) => (11, Vec::new()),
+        };
+        Value::tuple(std::iter::once(Value::Int(tag)).chain(contents))
+    }
+
+    pub fn from_value(value: &Value) -> Option<Domain> {
+        let all = |parts: &Value| parts.parts().iter().map(Domain::from_value).collect::<Option<Vec<_>>>();
+        let boxed = |part: &Value| Domain::from_value(part).map(Box::new);
+        let (tag, contents) = value.parts().split_first()?;
+        Some(match (tag.small()?, contents) {
+            (0, [low, high]) => Domain::Range { low: low.small()?, high: high.small()? },
+            (1, [items]) => Domain::Listed(items.items(), None),
+            (2, [parts]) => Domain::List(all(parts)?),
+            (3, [parts]) => Domain::UpTo(all(parts)?),
+            (4, [parts]) => Domain::Tuple(all(parts)?),
+            (5, [letters]) => Domain::Text(boxed(letters)?),
+            (6, [item]) => Domain::Subset(boxed(item)?),
+            (7, [item]) => Domain::LargeSubset(boxed(item)?),
+            (8, [keys, parts]) => Domain::Keyed(keys.items(), all(parts)?),
+            (9, [key, item]) => Domain::Entries(Box::new([Domain::from_value(key)?, Domain::from_value(item)?])),
+            (10, []) => Domain::AnyInt,
+            (11, []) => Domain::Any(None),
+            _ => return None,
+        })
+    }
+
     /// Whether a greater value has a greater rank. That of a set doesn't.
     pub fn is_ranked_in_order(&self) -> bool {
         match self {
@@ -114,6 +179,7 @@ impl Domain {
             Domain::Subset(item) | Domain::LargeSubset(item) => {
                 value.items().iter().all(|member| item.contains(member))
             }
+            Domain::Text(letters) => letters.contains(&Value::List(value.items())),
             Domain::AnyInt | Domain::Any(_) => true,
         }
     }
@@ -180,6 +246,7 @@ impl Domain {
             }
             Domain::UpTo(_) => Some(Value::list([])),
             Domain::Subset(_) | Domain::LargeSubset(_) => Some(Value::set([])),
+            Domain::Text(letters) => letters.least_where(will_do).map(|letters| text_of(&letters)),
             Domain::Any(empty) => empty.clone(),
         }
     }
@@ -193,6 +260,11 @@ fn is_blank(value: &Value) -> bool {
         Value::List(_) | Value::Set(_) | Value::Map(_) => value.length() == 0,
         number => !number.is_true(),
     }
+}
+
+/// The string with this list of letters.
+pub fn text_of(letters: &Value) -> Value {
+    Value::text(letters.parts().iter().map(Value::as_str).collect::<String>())
 }
 
 pub(super) fn entries(map: &Value) -> impl Iterator<Item = (&Value, &Value)> {
@@ -235,6 +307,7 @@ impl std::fmt::Display for Domain {
                 write!(formatter, "{{{} keys: {}}}", keys.len(), Domain::List(parts.clone()))
             }
             Domain::Entries(entry) => write!(formatter, "{{{}: {}}}", entry[0], entry[1]),
+            Domain::Text(letters) => write!(formatter, "text of {letters}"),
             Domain::AnyInt => formatter.write_str("int"),
             Domain::Any(_) => formatter.write_str("any"),
         }

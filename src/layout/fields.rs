@@ -1,6 +1,6 @@
 //! The fields of a state, or the arguments of a `memo fn`, into a key and out again.
 
-use super::domain::{Domain, LARGEST_BOUND, entries};
+use super::domain::{Domain, LARGEST_BOUND, entries, text_of};
 use super::interner::Interner;
 use super::place::{Bits, Cursor, Place};
 use crate::base::diagnostic::{abridge, plural};
@@ -9,7 +9,10 @@ use crate::value::Value;
 use std::cmp::Ordering;
 
 pub struct Layout {
+    /// As they are declared.
     pub domains: Vec<Domain>,
+    /// Narrower ones that the places are made for, if there are any.
+    pub guessed: Option<Vec<Domain>>,
     pub places: Vec<Place>,
     /// Words in a key; at least one.
     pub width: usize,
@@ -44,7 +47,27 @@ impl Layout {
         places.cold_sort_by_key(|(field, _)| *field);
         let places = places.into_iter().map(|(_, place)| place).collect();
         let width = cursor.word + 1;
-        Layout { domains, places, width, leading_width, counters, tallies: ends, interner: Interner::default() }
+        Layout {
+            domains,
+            guessed: None,
+            places,
+            width,
+            leading_width,
+            counters,
+            tallies: ends,
+            interner: Interner::default(),
+        }
+    }
+
+    /// The same fields, with keys for only those of their values that are in these domains.
+    pub fn narrowed(&self, guessed: Vec<Domain>) -> Layout {
+        let narrow = Layout::new(guessed, |field| self.tallies.iter().any(|&(own, _)| own == field));
+        Layout { domains: self.domains.clone(), guessed: Some(narrow.domains), ..narrow }
+    }
+
+    /// The values of a field that have keys.
+    pub fn held(&self, field: usize) -> &Domain {
+        &self.guessed.as_ref().unwrap_or(&self.domains)[field]
     }
 
     /// How many numbers the tallies have in all.
@@ -84,7 +107,7 @@ impl Layout {
             format!(" at {}..{}", position(first), position(last) + last.count as usize)
         });
         let bits = plural(stretches.iter().map(|bits| bits.count as usize).sum(), "bit");
-        format!("{bits}{span}, for {}", abridge(&self.domains[field].to_string(), 50))
+        format!("{bits}{span}, for {}", abridge(&self.held(field).to_string(), 50))
     }
 
     /// Where each of these fields lies: for each stretch its word, its first bit and its length.
@@ -97,7 +120,7 @@ impl Layout {
         names.zip(&self.places).map(of_field).collect::<Vec<_>>().join("; ")
     }
 
-    /// Adds a field's value to a key where its bits are zero. Fails if it is outside the domain.
+    /// Adds a field's value to a key where its bits are zero. Fails if it is not [held](Self::held).
     pub fn write(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
         self.write_at(&self.places[field], value, key)
     }
@@ -111,6 +134,7 @@ impl Layout {
             Place::List(parts) | Place::Tuple(parts) => {
                 return parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
             }
+            Place::Text(letters) => return self.write_at(letters, &Value::List(value.items()), key),
             Place::Listed(bits, items) => bits.write(items.binary_search(value).ok()? as u64, key),
             Place::Keyed(keys, _) if value.items()[..] != keys[..] => return None,
             Place::Keyed(_, parts) => {
@@ -161,6 +185,7 @@ impl Layout {
                 let lengths = [a, b].map(|key| length.read(key) as usize);
                 self.compare_each(&items[..lengths[0].min(lengths[1])], a, b).then(lengths[0].cmp(&lengths[1]))
             }
+            Place::Text(letters) => self.compare(letters, a, b),
             Place::Subset { item, pieces } if item.is_ranked_in_order() => compare_subsets(pieces, a, b),
             Place::AnyInt(bits) | Place::Interned(bits, _) if bits.read(a) == bits.read(b) => Ordering::Equal,
             _ => self.read_at(place, a).cmp(&self.read_at(place, b)),
@@ -178,6 +203,7 @@ impl Layout {
             Place::UpTo { length, items } => {
                 Value::list(items[..length.read(key) as usize].iter().map(|item| self.read_at(item, key)))
             }
+            Place::Text(letters) => text_of(&self.read_at(letters, key)),
             Place::Tuple(parts) => Value::tuple(parts.iter().map(|part| self.read_at(part, key))),
             Place::Subset { item, pieces } => {
                 let members = |(piece, first): (&Bits, u64)| {

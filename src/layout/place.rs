@@ -46,6 +46,8 @@ pub enum Place {
         items: Vec<Place>,
     },
     Tuple(Vec<Place>),
+    /// A string, as the list of its letters.
+    Text(Box<Place>),
     /// One bit for each value of `item`, 64 to a piece.
     Subset {
         item: Domain,
@@ -74,18 +76,12 @@ impl Place {
             Place::UpTo { length, items } => {
                 std::iter::once(*length).chain(items.iter().flat_map(Place::stretches)).collect()
             }
+            Place::Text(letters) => letters.stretches(),
             Place::Subset { pieces, .. } => pieces.clone(),
             Place::Number { bits, .. } | Place::AnyInt(bits) | Place::Interned(bits, _) | Place::Listed(bits, _) => {
                 vec![*bits]
             }
         }
-    }
-
-    pub fn is_interned(&self) -> bool {
-        self.leaves().iter().any(|leaf| match leaf {
-            Place::UpTo { items, .. } | Place::Keyed(_, items) => items.iter().any(Place::is_interned),
-            leaf => matches!(leaf, Place::Interned(..)),
-        })
     }
 }
 
@@ -119,6 +115,7 @@ impl Cursor {
                 items: items.iter().map(|item| self.place_whole(item)).collect(),
             },
             Domain::Tuple(parts) => Place::Tuple(parts.iter().map(|part| self.place(part)).collect()),
+            Domain::Text(letters) => Place::Text(Box::new(self.place(letters))),
             Domain::Subset(item) => {
                 let size = bit_count(domain);
                 Place::Subset {
@@ -152,13 +149,14 @@ fn length_bits(items: &[Domain]) -> u32 {
     usize::BITS - items.len().leading_zeros()
 }
 
-fn bit_count(domain: &Domain) -> u64 {
+pub(super) fn bit_count(domain: &Domain) -> u64 {
     match domain {
         Domain::Range { low, high } => (64 - high.max(low).abs_diff(*low).leading_zeros()).into(),
         Domain::Listed(items, _) => items.len().next_power_of_two().ilog2().into(),
         Domain::List(parts) | Domain::Tuple(parts) | Domain::Keyed(_, parts) => parts.iter().map(bit_count).sum(),
         Domain::UpTo(items) => u64::from(length_bits(items)) + items.iter().map(bit_count).sum::<u64>(),
         Domain::Subset(item) => item.size().expect("internal error: a subset in bits has no size"),
+        Domain::Text(letters) => bit_count(letters),
         Domain::AnyInt => 64,
         Domain::LargeSubset(_) | Domain::Entries(_) | Domain::Any(_) => NAME_BITS.into(),
     }

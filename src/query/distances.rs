@@ -41,8 +41,10 @@ pub fn distances(context: Context, subject: &Subject, up_to: Option<&Value>) -> 
     let scores = facts.has_costs;
     let prelude = i64::from(!scores && subject.has_prelude(evaluator));
     let farthest = up_to.map_or(i64::MAX - 1, as_limit) + prelude;
-    let Distances { words, distances } = context.planned(Ask::Distances, facts, |context| {
-        consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| inquiry.engine.distances(farthest))
+    let (Distances { words, distances }, subject) = context.planned(Ask::Distances, facts, |context| {
+        consult(context, subject, Needs { scores, ..NEEDS }, |inquiry| {
+            Ok((inquiry.engine.distances(farthest)?, inquiry.subject.clone()))
+        })
     })?;
-    map_of_states(context, subject, &words, |place| Some(Value::Int(distances[place] - prelude)))
+    map_of_states(context, &subject, &words, |place| Some(Value::Int(distances[place] - prelude)))
 }

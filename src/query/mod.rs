@@ -10,6 +10,7 @@ mod follower;
 mod games;
 mod inquiry;
 mod large;
+mod learning;
 mod optimum;
 mod plan;
 pub mod play;
@@ -84,6 +85,7 @@ struct Services {
 #[derive(Default)]
 struct Hosted {
     statuses: tiering::CodeStatuses,
+    lessons: learning::Lessons,
     /// Once it has been learnt, if it is a group.
     symmetry: OnceCell<Option<Arc<Symmetry>>>,
     /// Whether its proof has failed.

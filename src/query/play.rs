@@ -1,13 +1,13 @@
 //! Stepping through a model by hand, with the engine to advise and to play the other side.
 
 use super::chance::precision::Precision;
-use super::games::analysis::{self, Analysis, Outlook};
+use super::games::analysis::{self, Analysis, Outlook, Tables};
 use super::runs::Run;
 use super::runs::branches::{Advance, each_branch, tasks};
 use super::{Context, Subject, cached, explain, mismatch};
 use crate::base::diagnostic::{Outcome, bad_input, plural};
 use crate::contract::{Player, Verdict};
-use crate::engine::{SearchTables, Sought};
+use crate::engine::Sought;
 use crate::eval::{Evaluator, Extent, Successor};
 use crate::ir::{Facet, Function, Member, Model, Question, Type};
 use crate::report::Shown;
@@ -24,7 +24,7 @@ pub struct PlayState {
     history: Vec<Run>,
     analysis: OnceCell<Analysis>,
     /// Of a game that is too large to list.
-    tables: RefCell<SearchTables>,
+    tables: RefCell<Tables>,
     dice: ChaCha8Rng,
     /// How often a move has been made or taken back.
     actions_taken: usize,
@@ -227,9 +227,8 @@ impl PlayState {
         // A search's winning move may get no nearer, if the game has cycles that the search never met.
         let has_come_back = self.history.iter().filter(|earlier| earlier.state == *state).count() > 1;
         if self.analysis.get().is_none() && !self.subject.model(context.evaluator).effects.rolls && !has_come_back {
-            let key = self.subject.key(context.evaluator, state)?;
             let tables = &mut *self.tables.borrow_mut();
-            match analysis::Decision::at(context, &self.subject, &key, Sought::BestMove, Some(tables))? {
+            match analysis::Decision::at(context, &self.subject, state, Sought::BestMove, Some(tables))? {
                 analysis::Decision::Whole(analysis) => _ = self.analysis.set(analysis),
                 analysis::Decision::Merged(..) => {}
                 analysis::Decision::Searched(opening) => {
@@ -243,7 +242,7 @@ impl PlayState {
             }
         }
         let analysis = cached(&self.analysis, || Analysis::of(context, &self.subject, Precision::Floats))?;
-        analysis.outlook(context, &self.subject, state)
+        analysis.outlook(context, state)
     }
 
     /// Asks `shortest` of the same model, started from here.

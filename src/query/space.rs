@@ -28,6 +28,8 @@ pub struct Needs {
     /// With that: the score past which no run is followed. No score may be negative.
     pub most_score: Option<i64>,
     pub past_goal: bool,
+    /// The answer depends on the order of the keys, so they must be those of the declared layout.
+    pub keeps_layout: bool,
     pub stakes: Stakes,
 }
 
@@ -42,6 +44,7 @@ impl Needs {
         score_in_key: false,
         most_score: None,
         past_goal: false,
+        keeps_layout: false,
         stakes: Stakes::Goal,
     };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };

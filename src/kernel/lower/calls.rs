@@ -10,9 +10,20 @@ use crate::ir::{Effects, FunctionId};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
 use crate::kernel::symbols::{Flow, Recipe, Stop, Stored, Symbol};
+use crate::value::Value;
 use std::rc::Rc;
 
 const PLAIN: Range = Range { low: -PLAIN_RESULTS, high: PLAIN_RESULTS };
+
+/// The most calls of one function that are inlined within each other.
+const DEEPEST_RECURSION: usize = 8;
+
+/// One that is being inlined.
+pub struct Call {
+    pub function: FunctionId,
+    /// Each argument, if it is known.
+    known: Vec<Option<Value>>,
+}
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Symbol>) -> Flow<Symbol> {
@@ -29,10 +40,12 @@ impl Lowering<'_> {
             })
         };
         let is_pure = function.effects == Effects::default();
-        if function.memo.is_some()
-            || self.inlining.contains(&id)
-            || (is_pure && arguments.iter().all(|argument| argument.known().is_some()))
-        {
+        let known: Vec<Option<Value>> = arguments.iter().map(Symbol::known).collect();
+        let outer_calls = || self.inlining.iter().filter(|call| call.function == id);
+        let depth = outer_calls().count();
+        // A call within a call is inlined too if what is known of its arguments has changed, as that may end the recursion.
+        let makes_progress = depth < DEEPEST_RECURSION && outer_calls().all(|call| call.known != known);
+        if function.memo.is_some() || !makes_progress || (is_pure && known.iter().all(Option::is_some)) {
             return match by_table(self) {
                 Err(Stop::Unsupported(_)) => {
                     self.calc.unsupported("it calls a recursive or `memo` function with too many possible arguments")
@@ -40,12 +53,25 @@ impl Lowering<'_> {
                 other => other,
             };
         }
+        if depth > 0 && is_pure {
+            match by_table(self) {
+                Err(Stop::Unsupported(_)) => {}
+                other => return other,
+            }
+        }
         let path = self.path.clone();
         let block = self.calc.code.current();
         let span = self.calc.span;
-        self.inlining.push(id);
-        let result = self.inline(&function.body, arguments.clone());
+        self.inlining.push(Call { function: id, known });
+        let mut result = self.inline(&function.body, arguments.clone());
         self.inlining.pop();
+        match result {
+            Err(Stop::TooLong) if depth > 0 => {
+                result = self.calc.unsupported("it calls itself too often to be inlined")
+            }
+            Ok(_) if depth > 0 => self.calc.code.techniques.push(Technique::InlinedRecursion),
+            _ => {}
+        }
         let (Err(Stop::Unsupported(obstacle)), true) = (&result, is_pure) else { return result };
         self.calc.code.switch_to(block);
         (self.path, self.calc.span) = (path, span);

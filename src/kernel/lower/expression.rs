@@ -4,13 +4,14 @@ use super::state::FIRST_FIELD;
 use super::{Lowering, TargetKind};
 use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
-use crate::kernel::symbols::{Flow, NO_COMMON_FORM, Stop, Symbol, UNIT};
+use crate::kernel::symbols::{Dress, Flow, NO_COMMON_FORM, Stop, Symbol, UNIT};
 use crate::value::{Op, Value};
 use std::rc::Rc;
 
 /// An [`Access`] with its operands lowered.
 enum Reached {
     Index(Symbol),
+    Key(Symbol),
     Part(usize),
     Slice(Symbol, Option<Symbol>),
 }
@@ -53,6 +54,9 @@ impl Lowering<'_> {
             Kind::Field(field) => self.read(FIRST_FIELD + field),
             Kind::Stuck => self.is_stuck(),
             Kind::Mover => self.mover(),
+            Kind::Apply(Op::Combinations, operands) if let Kind::Apply(Op::ToList, whole) = &operands[0].kind => {
+                self.combinations(&whole[0], &operands[1])
+            }
             Kind::Apply(op, operands) => self.all(operands).and_then(|operands| self.calc.operation(*op, &operands)),
             Kind::Show(inner) => self
                 .expr(inner)
@@ -95,6 +99,17 @@ impl Lowering<'_> {
         }
     }
 
+    /// Of something that is not a list. A set needn't become one.
+    fn combinations(&mut self, whole: &Expr, size: &Expr) -> Flow<Symbol> {
+        let whole = self.expr(whole)?;
+        let size = self.expr(size)?;
+        if let Some(list) = self.calc.combinations_of_set(&whole, &size)? {
+            return Ok(list);
+        }
+        let items = self.calc.operation(Op::ToList, &[whole])?;
+        self.calc.operation(Op::Combinations, &[items, size])
+    }
+
     fn when_known(
         &mut self,
         operands: &[Expr],
@@ -109,7 +124,7 @@ impl Lowering<'_> {
     fn read(&mut self, variable: usize) -> Flow<Symbol> {
         match &self.path.variables[variable] {
             Symbol::Unset => {
-                self.calc.unsupported("it uses a field that is interned, or is a set of lists or of nested tuples")
+                self.calc.unsupported("it uses a field that is interned, or is a set of sets or of very many values")
             }
             Symbol::Unusable => self.calc.unsupported(NO_COMMON_FORM),
             Symbol::Number(operand) => Ok(self.calc.code.simplify(*operand).into()),
@@ -168,7 +183,7 @@ impl Lowering<'_> {
                 Access::Slice(from, to) => {
                     Reached::Slice(self.expr(from)?, to.as_ref().map(|to| self.expr(to)).transpose()?)
                 }
-                Access::Key(_) => return self.calc.unsupported("it changes a map"),
+                Access::Key(key) => Reached::Key(self.expr(key)?),
             });
         }
         let value = self.expr(&assignment.value)?;
@@ -198,6 +213,13 @@ impl Lowering<'_> {
                 let old = if rest.is_empty() && op.is_none() { UNIT } else { self.calc.item(&list.items, index)? };
                 let new = self.stored(old, rest, op, value)?;
                 self.calc.with_item(list, index, new).map(Symbol::List)
+            }
+            ([Reached::Key(key), rest @ ..], _) => {
+                let (keys, values) = self.calc.as_map(&whole, key)?;
+                let place = self.calc.place_of_key(&keys, key)?;
+                let old = if rest.is_empty() && op.is_none() { UNIT } else { self.calc.item(&values.items, place)? };
+                let new = self.stored(old, rest, op, value)?;
+                self.calc.with_item(values, place, new).map(|values| Symbol::Dressed(Dress::Map(keys), values))
             }
             ([Reached::Slice(from, to), ..], _) => {
                 let list = self.calc.as_list(&whole)?;

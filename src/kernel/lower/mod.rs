@@ -18,6 +18,7 @@ use super::form::{BlockId, Routine};
 use super::job::{Compiled, Job, Obstacle, Subject};
 use super::runtime_call::RuntimeCall;
 use crate::base::diagnostic::Outcome;
+use crate::base::usage::Technique;
 use crate::contract::Wants;
 use crate::ir::{Expr, FunctionId};
 use crate::kernel::symbols::{Allowance, Calculator, Flow, LIST_ITEMS, Stop, Surroundings, Symbol};
@@ -39,6 +40,7 @@ pub struct Lowered {
     /// The `memo` functions that it calls.
     pub callees: Vec<FunctionId>,
     pub runtime_calls: Vec<Arc<RuntimeCall>>,
+    pub techniques: Vec<Technique>,
 }
 
 /// How freely code is copied to make it faster. Each is tried in turn.
@@ -103,7 +105,7 @@ struct Lowering<'a> {
     targets: Vec<Target>,
     /// For each choice, the block that tries its next value. The first ends the source state.
     forks: Vec<BlockId>,
-    inlining: Vec<FunctionId>,
+    inlining: Vec<calls::Call>,
     /// For the variable of each `min` or `max`, the range of its items.
     fed: HashMap<usize, Range>,
     callees: Vec<FunctionId>,
@@ -139,12 +141,13 @@ fn attempts(
             (Ok(()) | Err(Stop::Ended), _) => {
                 let Lowering { calc: Calculator { mut code, .. }, callees, runtime_calls, .. } = lowering;
                 let tables = std::mem::take(&mut code.tables);
-                code.techniques.drain(..).for_each(|technique| surroundings.evaluator.usage().note(technique));
+                let techniques = std::mem::take(&mut code.techniques);
                 return conclude(Ok(Lowered {
                     routine: code.finish(subject.is_none()),
                     tables,
                     callees,
                     runtime_calls,
+                    techniques,
                 }));
             }
             (Err(Stop::Unsupported(obstacle)), _) => match lowering.proposed_runtime_call {

@@ -10,8 +10,8 @@ use crate::ir::{Effects, Expr, Kind, Root, Type};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Operand, Statement};
 use crate::kernel::runtime_call::{Assembly, RuntimeCall};
-use crate::kernel::symbols::{Flow, NO_COMMON_FORM, Set, Symbol};
-use crate::value::{Codec, Value};
+use crate::kernel::symbols::{Dress, Flow, NO_COMMON_FORM, Set, Symbol};
+use crate::value::{Codec, Items, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -45,17 +45,25 @@ impl Arguments {
                 self.words.push(list.length);
                 Assembly::List(list.items.iter().map(|item| self.add(item)).collect::<Option<_>>()?)
             }
-            Symbol::Set(set) => self.add_set(set, Value::Int),
-            Symbol::TupleSet(set) => {
-                self.add_set(&set.ranks, |rank| Value::tuple(set.axes.parts(rank).map(Value::Int)))
+            Symbol::Dressed(dress, list) => {
+                let list = Box::new(self.add(&Symbol::List(list.clone()))?);
+                match dress {
+                    Dress::Text => Assembly::Text(list),
+                    Dress::Map(keys) => Assembly::Map { keys: self.keep(Value::List(keys.clone())), values: list },
+                }
             }
+            Symbol::Sublist(list) => {
+                self.words.extend(list.present.iter());
+                Assembly::Sublist(self.keep(Value::List(list.items.clone())))
+            }
+            Symbol::Set(set) => self.add_set(set, (set.window.low..=set.window.high).map(Value::Int).collect()),
+            Symbol::RankedSet(set) => self.add_set(&set.ranks, set.universe.members()),
         })
     }
 
-    fn add_set(&mut self, set: &Set, member: impl Fn(i64) -> Value) -> Assembly {
+    fn add_set(&mut self, set: &Set, members: Items) -> Assembly {
         self.words.extend(&set.words);
-        let members = self.keep(Value::list((set.window.low..=set.window.high).map(member)));
-        Assembly::Set { words: set.words.len(), members }
+        Assembly::Set { words: set.words.len(), members: self.keep(Value::List(members)) }
     }
 }
 
@@ -66,7 +74,7 @@ impl Lowering<'_> {
         // A plain function goes as a whole.
         if self.proposed_runtime_call.is_none()
             && Technique::RuntimeCall.is_on()
-            && self.inlining.iter().all(|&id| functions[id].helper)
+            && self.inlining.iter().all(|call| functions[call.function].helper)
             && !self.runtime_call_sites.contains(&std::ptr::from_ref(expr))
             && self.range_of(&expr.ty).is_some()
             && self.inputs_of(expr).is_some()

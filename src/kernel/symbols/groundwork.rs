@@ -4,10 +4,12 @@
 //! so that a costly one never starves those after it. What doesn't fit becomes a place where native
 //! code gives up. If runs do come there, the evaluator's work on them earns a larger allowance.
 
-use super::table::{Axis, Recipe, Table};
+use super::set_tables::SetTable;
+use super::table::{Axis, Recipe, Same, Table};
 use crate::base::diagnostic::Outcome;
 use crate::base::source::Span;
 use crate::eval::Evaluator;
+use crate::value::Value;
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -36,6 +38,7 @@ pub struct Surroundings<'a> {
 #[derive(Default)]
 pub struct Groundwork {
     tables: RefCell<HashMap<(Recipe, Axis), Rc<Table>, ahash::RandomState>>,
+    set_tables: RefCell<HashMap<Same, Option<Rc<SetTable>>, ahash::RandomState>>,
     cases: Cell<usize>,
     shortfalls: RefCell<HashMap<Span, Shortfall>>,
 }
@@ -127,13 +130,30 @@ impl<'a> Allowance<'a> {
     }
 
     pub fn remember(&self, recipe: Recipe, axis: Axis, table: Rc<Table>) {
+        self.make_room(axis.size());
+        self.surroundings.groundwork.tables.borrow_mut().insert((recipe, axis), table);
+    }
+
+    /// That of a set or of a list of them, made once.
+    pub fn set_table(&self, sets: &Value, make: impl FnOnce() -> Option<SetTable>) -> Option<Rc<SetTable>> {
+        let tables = &self.surroundings.groundwork.set_tables;
+        if let Some(table) = tables.borrow().get(&Same(sets.clone())) {
+            return table.clone();
+        }
+        let table = make().map(Rc::new);
+        self.make_room(table.as_ref().map_or(0, |table| table.words()));
+        tables.borrow_mut().insert(Same(sets.clone()), table.clone());
+        table
+    }
+
+    fn make_room(&self, cases: usize) {
         let groundwork = self.surroundings.groundwork;
-        groundwork.cases.set(groundwork.cases.get() + axis.size() + TABLE_OVERHEAD);
+        groundwork.cases.set(groundwork.cases.get() + cases + TABLE_OVERHEAD);
         if groundwork.cases.get() > CACHED_CASES {
             groundwork.cases.set(0);
             groundwork.tables.take();
+            groundwork.set_tables.take();
         }
-        groundwork.tables.borrow_mut().insert((recipe, axis), table);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Values out of the bits of a key, and back into them.
 
-use super::axes::Axes;
-use super::symbol::{List, Set, Symbol, TupleSet};
+use super::symbol::{Dress, List, RankedSet, Set, Symbol};
+use super::universe::Universe;
 use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range, low_bits};
 use crate::kernel::form::{Code, Operand};
@@ -29,11 +29,16 @@ impl Calculator<'_> {
                 let word = self.key_word(bits.word);
                 self.code.unpack(word, bits.shift, Range::new(*low, *high.max(low))).into()
             }
-            Place::List(parts) | Place::Tuple(parts) => {
+            Place::Text(letters) => match self.unpack(letters)? {
+                Symbol::List(letters) => Symbol::Dressed(Dress::Text, letters),
+                _ => Symbol::Unset,
+            },
+            Place::List(parts) | Place::Tuple(parts) | Place::Keyed(_, parts) => {
                 let parts = parts.iter().map(|part| self.unpack(part)).collect::<Flow<Vec<_>>>()?;
                 match place {
                     _ if parts.iter().any(|part| matches!(part, Symbol::Unset)) => Symbol::Unset,
                     Place::List(_) => Symbol::List(List::of(parts)),
+                    Place::Keyed(keys, _) => Symbol::Dressed(Dress::Map(keys.clone()), List::of(parts)),
                     _ => Symbol::tuple(parts),
                 }
             }
@@ -48,9 +53,9 @@ impl Calculator<'_> {
                 window: Range::new(*low, *high),
                 words: pieces.iter().map(|&piece| self.key_bits(piece)).collect(),
             }),
-            Place::Subset { item, pieces } if let Some(axes) = Axes::of_domain(item) => {
+            Place::Subset { item, pieces } if let Some(universe) = Universe::of_domain(item) => {
                 let words = pieces.iter().map(|&piece| self.key_bits(piece)).collect();
-                Symbol::TupleSet(TupleSet { ranks: Set { window: axes.window(), words }, axes })
+                Symbol::RankedSet(RankedSet { ranks: Set { window: universe.window(), words }, universe })
             }
             Place::AnyInt(bits) => {
                 let word = self.key_word(bits.word);
@@ -62,7 +67,7 @@ impl Calculator<'_> {
                 let place = self.code.unpack(word, bits.shift, Range::below(items.len()));
                 self.operation(Op::Index, &[Symbol::Known(Value::List(items.clone())), place.into()])?
             }
-            Place::Subset { .. } | Place::Keyed(..) | Place::Interned(..) => Symbol::Unset,
+            Place::Subset { .. } | Place::Interned(..) => Symbol::Unset,
         })
     }
 
@@ -119,20 +124,25 @@ impl Calculator<'_> {
                 }
                 stored.extend(inside.words.into_iter().zip(pieces.iter().copied()));
             }
-            Place::Subset { item, pieces } if let Some(axes) = Axes::of_domain(item) => {
-                stored.extend(self.all_ranks_in(symbol, &axes)?.words.into_iter().zip(pieces.iter().copied()));
+            Place::Subset { item, pieces } if let Some(universe) = Universe::of_domain(item) => {
+                stored.extend(self.all_ranks_in(symbol, &universe)?.words.into_iter().zip(pieces.iter().copied()));
             }
             Place::AnyInt(bits) => {
                 let value = self.number(symbol)?;
                 stored.push((self.code.guard_within(value, Range::new(-LARGEST_BOUND, i64::MAX)), *bits));
             }
-            Place::Listed(bits, items) => {
-                let place =
-                    self.operation(Op::IndexOf, &[Symbol::Known(Value::List(items.clone())), symbol.clone()])?;
-                let place = self.number(&place)?;
-                stored.push((self.code.guard_within(place, Range::below(items.len())), *bits));
+            Place::Listed(bits, items) => stored.push((self.place_of_key(items, symbol)?, *bits)),
+            Place::Text(letters) => {
+                let list = self.undressed(&Dress::Text, symbol)?;
+                self.store(letters, &Symbol::List(list), stored, fits)?;
             }
-            Place::Keyed(..) => return self.unsupported("it uses a map"),
+            Place::Keyed(keys, places) => {
+                let values = self.undressed(&Dress::Map(keys.clone()), symbol)?;
+                places
+                    .iter()
+                    .zip(values.items.iter())
+                    .try_for_each(|(place, item)| self.store(place, item, stored, fits))?;
+            }
             Place::Subset { .. } | Place::Interned(..) => {
                 return self.unsupported("it uses a domain that has no bounds");
             }
@@ -192,6 +202,8 @@ fn blank(place: &Place) -> Option<Value> {
         Place::Tuple(parts) => all(parts).map(Value::tuple),
         Place::Subset { .. } => Some(Value::set([])),
         Place::Listed(_, items) => items.first().cloned(),
-        Place::Keyed(..) | Place::Interned(..) => None,
+        Place::Text(letters) => blank(letters).map(|letters| Dress::Text.put_on(&letters)),
+        Place::Keyed(keys, parts) => all(parts).map(|values| Dress::Map(keys.clone()).put_on(&Value::list(values))),
+        Place::Interned(..) => None,
     }
 }

@@ -3,26 +3,28 @@
 //! Each operation on them adds the code that works its result out. This layer knows the language's
 //! values and operations, but nothing of its statements, variables or calls, which are `lower`'s.
 
-mod axes;
+mod dressed;
 mod groundwork;
 mod keys;
 mod lists;
 mod merge;
 mod operations;
 mod order;
+mod ranked_sets;
 mod sequence;
+mod set_tables;
 mod sets;
 mod shape;
 mod symbol;
 mod table;
 mod tables;
-mod tuple_sets;
+mod universe;
 
 pub use groundwork::{Allowance, Groundwork, Surroundings};
 pub use keys::Stored;
 pub use sequence::Sequence;
 pub use shape::{NO_COMMON_FORM, Shape};
-pub use symbol::{LIST_ITEMS, List, Set, Symbol, UNIT};
+pub use symbol::{Dress, LIST_ITEMS, List, Set, Symbol, UNIT};
 pub use table::Recipe;
 
 use super::build::Builder;

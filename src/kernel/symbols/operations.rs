@@ -1,6 +1,6 @@
 //! Sends each operation to the code for its operands, or failing that to a table.
 
-use super::symbol::{List, Symbol};
+use super::symbol::{Dress, List, Symbol};
 use super::table::Recipe;
 use super::{Calculator, Flow, Stop};
 use crate::kernel::build::Range;
@@ -22,8 +22,9 @@ impl Calculator<'_> {
             return self.table_item(&operands[0], index);
         }
         let builds = matches!(op, Op::Tuple | Op::List | Op::Set | Op::Same);
-        let plain =
-            operands.iter().all(|operand| !matches!(operand, Symbol::List(_) | Symbol::Set(_) | Symbol::TupleSet(_)));
+        let plain = operands.iter().all(|operand| {
+            matches!(operand, Symbol::Known(_) | Symbol::Number(_) | Symbol::Pick(..) | Symbol::Tuple(_))
+        });
         let tables_first = !builds
             && plain
             && operands.iter().any(is_table)
@@ -58,7 +59,17 @@ impl Calculator<'_> {
                 let less = self.less(a, b)?;
                 if op == Op::Min { self.select(less, a, b)? } else { self.select(less, b, a)? }
             }
+            (_, [Symbol::Dressed(Dress::Map(keys), values), rest @ ..]) if op != Op::Set => {
+                self.map_operation(op, keys, values, rest)?
+            }
+            (Op::Concat, [Symbol::Sublist(a), Symbol::Sublist(b)]) if let Some(both) = a.followed_by(b) => {
+                Symbol::Sublist(both)
+            }
+            (Op::Length, [Symbol::Sublist(list)]) => {
+                list.present.iter().fold(ZERO, |count, &is_present| self.code.add(count, is_present)).into()
+            }
             (Op::Set | Op::ToSet, _) => self.set_operation(op, operands)?,
+            (_, [first, ..]) if op == Op::Join || first.is_text() => self.text_operation(op, operands)?,
             (_, [first, ..]) if first.is_set() => self.set_operation(op, operands)?,
             (_, [first, ..]) if op == Op::Range || !first.is_number() => self.list_operation(op, operands)?,
             _ => {

@@ -6,22 +6,32 @@ use super::{Calculator, Flow, Stop};
 use crate::base::usage::Technique;
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
-use crate::value::Op;
+use crate::value::{Op, Value};
 
 impl Calculator<'_> {
-    /// The parts of a tuple or the items of a list.
-    fn sequence_of(&mut self, symbol: &Symbol) -> Flow<List> {
-        if symbol.is_tuple() {
-            self.as_tuple(symbol).map(|parts| List::of(parts.to_vec()))
-        } else {
-            self.as_list(symbol)
-        }
+    /// What two values are compared by: the parts of a tuple, the items of a list, or those of the list behind either.
+    fn sequences_of(&mut self, a: &Symbol, b: &Symbol) -> Flow<(List, List)> {
+        let mut sequence = |symbol: &Symbol| match (a, b) {
+            (Symbol::Dressed(dress, _), _) | (_, Symbol::Dressed(dress, _)) => self.undressed(dress, symbol),
+            _ if symbol.is_tuple() => self.as_tuple(symbol).map(|parts| List::of(parts.to_vec())),
+            _ => self.as_list(symbol),
+        };
+        Ok((sequence(a)?, sequence(b)?))
+    }
+
+    /// The indices of two picks among the same options, if those are in order, so that they compare as the picks do.
+    fn indices_of(a: &Symbol, b: &Symbol) -> Option<(Operand, Operand)> {
+        let (Symbol::Pick(a, options), Symbol::Pick(b, others)) = (a, b) else { return None };
+        (options == others && options.is_sorted_by(|a, b| a < b)).then_some((*a, *b))
     }
 
     pub(super) fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Operand> {
         if a.is_number() && b.is_number() {
             let a = self.number(a)?;
             let b = self.number(b)?;
+            return Ok(self.code.equal(a, b));
+        }
+        if let Some((a, b)) = Self::indices_of(a, b) {
             return Ok(self.code.equal(a, b));
         }
         if a.is_set() {
@@ -33,8 +43,7 @@ impl Calculator<'_> {
                 return self.number(&same?);
             }
         }
-        let a = self.sequence_of(a)?;
-        let b = self.sequence_of(b)?;
+        let (a, b) = self.sequences_of(a, b)?;
         let mut same = self.code.equal(a.length, b.length);
         for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate() {
             let past = self.code.less_equal(a.length, (place as i64).into());
@@ -51,8 +60,13 @@ impl Calculator<'_> {
             let b = self.number(b)?;
             return Ok(self.code.less(a, b));
         }
-        let a = self.sequence_of(a)?;
-        let b = self.sequence_of(b)?;
+        if let Some((a, b)) = Self::indices_of(a, b) {
+            return Ok(self.code.less(a, b));
+        }
+        if let (Some(Value::Str(_)), Some(_)) = (a.example(), b.example()) {
+            return self.by_table(Op::Less, &[a.clone(), b.clone()]).and_then(|less| self.number(&less));
+        }
+        let (a, b) = self.sequences_of(a, b)?;
         if let Some(less) = self.less_by_words(&a, &b)? {
             return Ok(less);
         }

@@ -1,7 +1,7 @@
 //! Goes through a range, a list or a set with a cursor.
 
-use super::axes::Axes;
-use super::symbol::{Set, Symbol, TupleSet};
+use super::symbol::{RankedSet, Set, Symbol};
+use super::universe::Universe;
 use super::{Calculator, Flow};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
@@ -18,8 +18,8 @@ enum Source {
     /// The cursor is the item.
     Numbers,
     Items(Symbol),
-    /// The cursor is the item, or with axes its rank, if the set has it.
-    Members(Set, Option<Axes>),
+    /// The cursor is the item, or with a universe its rank, if the set has it.
+    Members(Set, Option<Universe>),
 }
 
 impl Sequence {
@@ -52,14 +52,16 @@ impl Sequence {
 
 impl Calculator<'_> {
     pub fn sequence_of_symbol(&mut self, values: Symbol) -> Flow<Sequence> {
-        let members = |set: Set, axes: Option<Axes>| Sequence {
+        let members = |set: Set, universe: Option<Universe>| Sequence {
             from: set.window.low.into(),
             to: set.window.high.saturating_add(1).into(),
-            source: Source::Members(set, axes),
+            source: Source::Members(set, universe),
         };
         let list = match values {
             Symbol::Set(set) => return Ok(members(set, None)),
-            Symbol::TupleSet(TupleSet { axes, ranks }) => return Ok(members(ranks, Some(axes))),
+            Symbol::RankedSet(RankedSet { universe, ranks }) => return Ok(members(ranks, Some(universe))),
+            // Only ranks are read of it, so its order needn't be that of the values.
+            Symbol::Sublist(list) => return Ok(members(self.places_of(&list), Some(Universe::Listed(list.items)))),
             Symbol::Known(Value::Object(_)) => return self.unsupported("it walks the runs of a model"),
             Symbol::List(_) => values,
             other => self.operation(Op::ToList, &[other])?,
@@ -131,6 +133,10 @@ impl Calculator<'_> {
     }
 
     fn member(&mut self, sequence: &Sequence, number: Operand) -> Symbol {
-        if let Source::Members(_, Some(axes)) = &sequence.source { self.unranked(axes, number) } else { number.into() }
+        if let Source::Members(_, Some(universe)) = &sequence.source {
+            self.unranked(universe, number)
+        } else {
+            number.into()
+        }
     }
 }

@@ -1,18 +1,29 @@
 //! Sets of integers, as bits.
 
-use super::axes::SET_BITS;
-use super::symbol::{List, Set, Symbol};
+use super::symbol::{List, Set, Symbol, window_of};
+use super::universe::SET_BITS;
 use super::{Calculator, Flow, Stop};
 use crate::base::usage::Technique;
 use crate::kernel::build::{Builder, Range, low_bits};
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
-use crate::value::Op;
+use crate::value::{Op, Value};
 
 /// Where the members of a set are taken to lie when nothing bounds them, as nim-values do.
 const LIKELY_MEMBERS: Range = Range { low: 0, high: 255 };
 
+/// The most known strings that one is compared with, letter by letter.
+const MOST_SPELLED_OUT: usize = 32;
+
 /// Members of a set that a sum or an image has tables for.
 const MOST_TABULATED: usize = 512;
+
+/// Whether it is a set that has no window of numbers.
+fn is_ranked(symbol: &Symbol) -> bool {
+    match symbol {
+        Symbol::Pick(_, sets) => symbol.is_set() && sets.iter().any(|set| window_of(set).is_none()),
+        other => matches!(other, Symbol::RankedSet(_)),
+    }
+}
 
 impl Calculator<'_> {
     pub(super) fn set_operation(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
@@ -20,8 +31,8 @@ impl Calculator<'_> {
             return self.unsupported("sets as bits are turned off");
         }
         match (op, operands) {
-            // As a table, a set of tuples can go into any operation that has few cases.
-            (Op::Set, [member, ..]) if member.is_tuple() => {
+            // As a table, any other set can go into any operation that has few cases.
+            (Op::Set, [member, ..]) if !member.is_number() => {
                 return match self.by_table(op, operands) {
                     Err(Stop::Unsupported(_)) => self.set_of(&List::of(operands.to_vec())),
                     result => result,
@@ -29,14 +40,11 @@ impl Calculator<'_> {
             }
             (Op::Set, members) => return self.set_of(&List::of(members.to_vec())),
             (Op::ToSet, [list]) => return self.as_list(list).and_then(|list| self.set_of(&list)),
-            (Op::Contains, [Symbol::Known(set), sought])
-                if !sought.is_number() || matches!(self.as_set(&operands[0]), Err(Stop::Unsupported(_))) =>
-            {
-                return self
-                    .list_operation(op, &[Symbol::Known(crate::value::Value::List(set.items())), sought.clone()]);
+            (Op::Contains, [set, sought]) if !matches!(set, Symbol::Set(_) | Symbol::RankedSet(_)) => {
+                return self.has_known(set, sought);
             }
-            _ if operands.iter().any(|operand| matches!(operand, Symbol::TupleSet(_))) => {
-                return self.tuple_set_operation(op, operands);
+            _ if operands.iter().any(is_ranked) => {
+                return self.ranked_set_operation(op, operands);
             }
             _ => {}
         }
@@ -55,6 +63,23 @@ impl Calculator<'_> {
                 self.as_set(other).and_then(|other| self.combine(op, &set, &other))
             }
             _ => self.unsupported("this operation on a set has no native form"),
+        }
+    }
+
+    /// Whether a known or picked set has a value.
+    fn has_known(&mut self, set: &Symbol, sought: &Symbol) -> Flow<Symbol> {
+        let fits_a_word = |set: &Value| window_of(set).is_some_and(|window| window.count() <= 64);
+        let is_small = sought.is_number() && set.example().is_some_and(fits_a_word);
+        if !is_small && let Some(has) = self.has_by_table(set, sought)? {
+            return Ok(has.into());
+        }
+        match (self.as_set(set), set) {
+            (Ok(set), _) if sought.is_number() => self.number(sought).map(|sought| self.has(&set, sought).into()),
+            (_, Symbol::Known(set)) if set.length() <= MOST_SPELLED_OUT || !sought.is_text() => {
+                self.list_operation(Op::Contains, &[Symbol::Known(Value::List(set.items())), sought.clone()])
+            }
+            (_, Symbol::Pick(..)) => self.ranked_set_operation(Op::Contains, &[set.clone(), sought.clone()]),
+            _ => self.unsupported("it looks for a string among many"),
         }
     }
 
@@ -175,11 +200,8 @@ impl Calculator<'_> {
 
     /// `set` with `member`, if that is `present`.
     pub fn with_member(&mut self, set: &Symbol, member: &Symbol, present: Operand) -> Flow<Symbol> {
-        if member.is_tuple() {
-            return self.with_tuple(set, member, present);
-        }
-        if !member.is_number() {
-            return self.unsupported("it builds a set of something other than integers or tuples");
+        if !member.is_number() || matches!(set, Symbol::RankedSet(_)) {
+            return self.with_ranked(set, member, present);
         }
         let set = self.as_set(set)?;
         let mut member = self.number(member)?;

@@ -2,8 +2,8 @@
 //!
 //! A list of small items is packed into words, as in a key.
 
-use super::axes::{Axes, SET_BITS};
-use super::symbol::{LIST_ITEMS, List, Set, Symbol, TupleSet, window_of};
+use super::symbol::{Dress, LIST_ITEMS, List, RankedSet, Set, Symbol, window_of};
+use super::universe::{SET_BITS, Universe};
 use super::{Calculator, Flow};
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;
@@ -27,7 +27,9 @@ pub enum Shape {
         length: Range,
     },
     Set(Range),
-    TupleSet(Axes),
+    RankedSet(Universe),
+    /// With the shape of its list.
+    Dressed(Dress, Box<Shape>),
     Pick(Items),
 }
 
@@ -84,14 +86,25 @@ impl Shape {
                 Shape::List { item: Box::new(a.join(*b)), length: x.hull(y) }
             }
             (Shape::Set(a), Shape::Set(b)) => Shape::Set(a.hull(b)),
-            (Shape::TupleSet(own), other) | (other, Shape::TupleSet(own)) => {
-                let axes = match other {
-                    Shape::TupleSet(axes) => Some(axes),
-                    Shape::Pick(sets) => Axes::of_values(&sets),
-                    Shape::Set(window) => window.is_empty().then(Axes::default),
+            (Shape::RankedSet(own), other) | (other, Shape::RankedSet(own)) => {
+                let universe = match other {
+                    Shape::RankedSet(universe) => Some(universe),
+                    Shape::Pick(sets) => Universe::of_values(&sets),
+                    Shape::Set(window) => Universe::of_numbers(window),
                     _ => None,
                 };
-                axes.and_then(|axes| axes.hull(&own)).map_or(Shape::Unusable, Shape::TupleSet)
+                universe.and_then(|universe| universe.hull(&own)).map_or(Shape::Unusable, Shape::RankedSet)
+            }
+            (Shape::Dressed(dress, own), other) | (other, Shape::Dressed(dress, own)) => {
+                let list = match other {
+                    Shape::Dressed(alike, list) if alike == dress => Some(*list),
+                    Shape::Pick(options) => {
+                        let lists: Option<Vec<Value>> = options.iter().map(|option| dress.take_off(option)).collect();
+                        lists.map(|lists| Shape::opened(&lists))
+                    }
+                    _ => None,
+                };
+                list.map_or(Shape::Unusable, |list| Shape::Dressed(dress, Box::new(own.join(list))))
             }
             (Shape::Pick(a), Shape::Pick(b)) if a == b => Shape::Pick(a),
             (Shape::Pick(a), Shape::Pick(b)) => match Shape::opened(&a).join(Shape::opened(&b)) {
@@ -113,6 +126,7 @@ impl Shape {
         match self {
             Shape::Tuple(parts) => parts.contains(&Shape::Unusable),
             Shape::List { item, .. } => **item == Shape::Unusable,
+            Shape::Dressed(_, list) => **list == Shape::Unusable,
             _ => false,
         }
     }
@@ -130,6 +144,9 @@ impl Shape {
             (Shape::List { item, length }, Shape::List { item: before, .. }) => {
                 Shape::List { item: Box::new(item.widened(before, boldly)), length }
             }
+            (Shape::Dressed(dress, list), Shape::Dressed(_, before)) => {
+                Shape::Dressed(dress, Box::new(list.widened(before, boldly)))
+            }
             (shape, _) => shape,
         }
     }
@@ -142,7 +159,8 @@ impl Shape {
             Shape::Pick(options) => vec![Range::below(options.len())],
             Shape::Tuple(parts) => parts.iter().flat_map(Shape::leaves).collect(),
             Shape::Set(window) => word_ranges(window.count() as usize, 64, 1).collect(),
-            Shape::TupleSet(axes) => Shape::Set(axes.window()).leaves(),
+            Shape::RankedSet(universe) => Shape::Set(universe.window()).leaves(),
+            Shape::Dressed(_, list) => list.leaves(),
             Shape::List { item, length } => {
                 let count = length.high as usize;
                 let items = match Packing::of(item, count) {
@@ -162,7 +180,10 @@ fn word_ranges(count: usize, per_word: usize, item_bits: u32) -> impl Iterator<I
 impl Calculator<'_> {
     pub fn shape(&self, symbol: &Symbol) -> Shape {
         let shape = match symbol {
-            Symbol::Unset | Symbol::Unusable => Shape::Unusable,
+            Symbol::Unset | Symbol::Unusable | Symbol::Sublist(_) => Shape::Unusable,
+            Symbol::Dressed(dress, list) => {
+                Shape::Dressed(dress.clone(), Box::new(self.shape(&Symbol::List(list.clone()))))
+            }
             Symbol::Known(value) => Shape::of_value(value),
             Symbol::Number(operand) => Shape::Number(self.code.range(*operand)),
             Symbol::Tuple(parts) => Shape::Tuple(parts.iter().map(|part| self.shape(part)).collect()),
@@ -174,7 +195,7 @@ impl Calculator<'_> {
                 }
             }
             Symbol::Set(set) => Shape::Set(set.window),
-            Symbol::TupleSet(set) => Shape::TupleSet(set.axes.clone()),
+            Symbol::RankedSet(set) => Shape::RankedSet(set.universe.clone()),
             Symbol::Pick(_, options) => Shape::Pick(options.clone()),
         };
         if shape.has_unusable_part() { Shape::Unusable } else { shape }
@@ -204,7 +225,11 @@ impl Calculator<'_> {
                 let set = self.as_set(symbol)?;
                 leaves.extend(self.seen_through(&set, *window).words);
             }
-            (Shape::TupleSet(axes), _) => leaves.extend(self.ranks_in(symbol, axes)?.words),
+            (Shape::RankedSet(universe), _) => leaves.extend(self.ranks_in(symbol, universe)?.words),
+            (Shape::Dressed(dress, shape), _) => {
+                let list = self.undressed(dress, symbol)?;
+                self.flatten(shape, Some(&Symbol::List(list)), leaves)?;
+            }
             (Shape::Pick(options), Symbol::Pick(index, own)) if own == options => leaves.push(*index),
             (Shape::Pick(options), _) => {
                 let (index, own) = self.options(symbol, PICK_OPTIONS)?;
@@ -300,10 +325,17 @@ impl Calculator<'_> {
                 window: *window,
                 words: shape.leaves().into_iter().map(|range| leaf(self, range)).collect(),
             }),
-            Shape::TupleSet(axes) => {
+            Shape::RankedSet(universe) => {
                 let words = shape.leaves().into_iter().map(|range| leaf(self, range)).collect();
-                Symbol::TupleSet(TupleSet { axes: axes.clone(), ranks: Set { window: axes.window(), words } })
+                Symbol::RankedSet(RankedSet {
+                    universe: universe.clone(),
+                    ranks: Set { window: universe.window(), words },
+                })
             }
+            Shape::Dressed(dress, list) => match self.rebuild(list, leaves) {
+                Symbol::List(list) => Symbol::Dressed(dress.clone(), list),
+                _ => Symbol::Unusable,
+            },
             Shape::Pick(options) => {
                 let index = leaf(self, Range::below(options.len()));
                 self.pick(index, options.clone())

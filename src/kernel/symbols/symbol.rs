@@ -1,9 +1,10 @@
 //! Values as the lowering sees them: known outright, or spread over registers.
 
-use super::axes::{Axes, SET_BITS};
+use super::universe::{SET_BITS, Universe};
 use super::{Calculator, Flow};
 use crate::kernel::build::Range;
 use crate::kernel::form::Operand;
+use crate::layout::text_of;
 use crate::value::{Items, NOTHING, Value};
 use std::rc::Rc;
 
@@ -20,7 +21,10 @@ pub enum Symbol {
     Tuple(Rc<Vec<Symbol>>),
     List(List),
     Set(Set),
-    TupleSet(TupleSet),
+    RankedSet(RankedSet),
+    /// A string or a map, as a list.
+    Dressed(Dress, List),
+    Sublist(Sublist),
     /// One of some known values, by its index. Strings, floats and tables take this form.
     Pick(Operand, Items),
 }
@@ -42,10 +46,55 @@ pub struct Set {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct TupleSet {
-    pub axes: Axes,
-    /// Its window is that of the axes.
+pub struct RankedSet {
+    pub universe: Universe,
+    /// Its window is that of the universe.
     pub ranks: Set,
+}
+
+/// What a list stands for.
+#[derive(Clone, PartialEq)]
+pub enum Dress {
+    /// The string with those letters.
+    Text,
+    /// The map with those values, for these keys.
+    Map(Items),
+}
+
+/// A list of some of these known items, which all differ. Each has the condition that it is present.
+#[derive(Clone, PartialEq)]
+pub struct Sublist {
+    pub items: Items,
+    pub present: Rc<[Operand]>,
+}
+
+impl Dress {
+    pub fn put_on(&self, list: &Value) -> Value {
+        match self {
+            Dress::Text => text_of(list),
+            Dress::Map(keys) => Value::map(keys.iter().cloned().zip(list.parts().iter().cloned())),
+        }
+    }
+
+    /// The list behind a value, unless it is a map with other keys.
+    pub fn take_off(&self, value: &Value) -> Option<Value> {
+        match (self, value) {
+            (Dress::Text, Value::Str(_)) => Some(Value::List(value.items())),
+            (Dress::Map(keys), Value::Map(map)) if map.keys().eq(keys.iter()) => {
+                Some(Value::list(map.values().cloned()))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Sublist {
+    /// Unless an item is in both.
+    pub fn followed_by(&self, other: &Sublist) -> Option<Sublist> {
+        let items: Items = self.items.iter().chain(other.items.iter()).cloned().collect();
+        let present = self.present.iter().chain(other.present.iter()).copied().collect();
+        (Value::set(items.iter().cloned()).length() == items.len()).then_some(Sublist { items, present })
+    }
 }
 
 impl From<Operand> for Symbol {
@@ -75,6 +124,7 @@ impl Symbol {
             Symbol::Known(value) => Some(value.clone()),
             Symbol::Tuple(parts) => all(parts).map(Value::tuple),
             Symbol::List(list) => all(list.items.get(..list.length.constant()? as usize)?).map(Value::list),
+            Symbol::Dressed(dress, list) => Symbol::List(list.clone()).known().map(|list| dress.put_on(&list)),
             _ => None,
         }
     }
@@ -96,8 +146,12 @@ impl Symbol {
         matches!(self, Symbol::Tuple(_)) || matches!(self.example(), Some(Value::Tuple(_)))
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self, Symbol::Dressed(Dress::Text, _)) || matches!(self.example(), Some(Value::Str(_)))
+    }
+
     pub fn is_set(&self) -> bool {
-        matches!(self, Symbol::Set(_) | Symbol::TupleSet(_)) || matches!(self.example(), Some(Value::Set(_)))
+        matches!(self, Symbol::Set(_) | Symbol::RankedSet(_)) || matches!(self.example(), Some(Value::Set(_)))
     }
 
     /// Whether both are surely the same value.
@@ -111,8 +165,10 @@ impl Symbol {
             (Symbol::Number(a), Symbol::Number(b)) => a == b,
             (Symbol::Tuple(a), Symbol::Tuple(b)) => all(a, b),
             (Symbol::List(a), Symbol::List(b)) => a.length == b.length && all(&a.items, &b.items),
+            (Symbol::Dressed(x, a), Symbol::Dressed(y, b)) => x == y && a.length == b.length && all(&a.items, &b.items),
+            (Symbol::Sublist(a), Symbol::Sublist(b)) => a == b,
             (Symbol::Set(a), Symbol::Set(b)) => a == b,
-            (Symbol::TupleSet(a), Symbol::TupleSet(b)) => a == b,
+            (Symbol::RankedSet(a), Symbol::RankedSet(b)) => a == b,
             (Symbol::Pick(a, x), Symbol::Pick(b, y)) => a == b && x.address() == y.address(),
             _ => false,
         }
@@ -158,10 +214,15 @@ impl Calculator<'_> {
                 let column = |(place, filler): (usize, &Value)| {
                     let column =
                         options.iter().map(|option| option.parts().get(place).unwrap_or(filler).clone()).collect();
-                    self.pick(*index, column)
+                    self.one_of_known(*index, column)
                 };
-                let items = longest.iter().enumerate().map(column).collect();
+                let items = longest.iter().enumerate().map(column).collect::<Flow<_>>()?;
                 Ok(List { items: Rc::new(items), length: self.number(&length)? })
+            }
+            Symbol::Sublist(list) => {
+                let places = self.places_of(list);
+                let list = self.members_listed(&places, |this, place| this.pick(place, list.items.clone()))?;
+                self.as_list(&list)
             }
             _ => self.unsupported("it uses a list or string that native code can't hold"),
         }
@@ -170,6 +231,10 @@ impl Calculator<'_> {
     pub(super) fn as_set(&mut self, symbol: &Symbol) -> Flow<Set> {
         let (index, options) = match symbol {
             Symbol::Set(set) => return Ok(set.clone()),
+            Symbol::RankedSet(set) if let Some(window) = set.universe.numbers() => {
+                let numbers = Universe::of_numbers(window).expect("internal error: a window is too wide");
+                return self.ranks_in(symbol, &numbers).map(|ranks| Set { window, words: ranks.words });
+            }
             Symbol::Known(value @ Value::Set(_)) => (0.into(), std::slice::from_ref(value)),
             Symbol::Pick(index, options) if matches!(options[0], Value::Set(_)) => (*index, &options[..]),
             _ => return self.unsupported("it uses a set that native code can't hold"),

@@ -3,6 +3,7 @@
 use crate::base::ranking::Ranking;
 use crate::ir::FunctionId;
 use crate::kernel::build::Range;
+use crate::layout::text_of;
 use crate::value::{Items, Op, Value};
 use hashbrown::HashMap;
 use std::hash::{Hash, Hasher};
@@ -40,6 +41,10 @@ pub enum Axis {
     Span(Range),
     Options(Same),
     Subsets(Range),
+    /// Of the items of a list.
+    SubsetsOf(Same),
+    /// The strings with these lists of letters.
+    Text(Box<Axis>),
     Parts(Vec<Axis>, bool),
 }
 
@@ -50,6 +55,8 @@ impl Axis {
             Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
             Axis::Options(options) => options.0.length(),
             Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
+            Axis::SubsetsOf(members) => 1usize.checked_shl(members.0.length() as u32).unwrap_or(usize::MAX),
+            Axis::Text(letters) => letters.size(),
             Axis::Parts(parts, _) => Axis::ranking(parts).map_or(usize::MAX, |ranking| ranking.count() as usize),
         }
     }
@@ -66,6 +73,11 @@ impl Axis {
             Axis::Subsets(window) => Value::set(
                 (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
             ),
+            Axis::SubsetsOf(members) => {
+                let members = members.0.parts().iter().enumerate();
+                Value::set(members.filter(|(bit, _)| index >> bit & 1 == 1).map(|(_, member)| member.clone()))
+            }
+            Axis::Text(letters) => text_of(&letters.value(index)),
             Axis::Parts(parts, is_list) => {
                 let ranking = Axis::ranking(parts).expect("internal error: an axis is too long for a table");
                 let values =

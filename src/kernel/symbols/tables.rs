@@ -2,7 +2,7 @@
 //!
 //! This is how native code indexes constant lists, looks up maps, and handles strings and floats.
 
-use super::symbol::Symbol;
+use super::symbol::{Dress, RankedSet, Symbol};
 use super::table::{Axis, Numbers, Recipe, Results, Same, Table};
 use super::{Calculator, Flow, Stop};
 use crate::base::diagnostic::{ErrorKind, Outcome};
@@ -55,7 +55,16 @@ impl Calculator<'_> {
             let valid = self.look_up(valid, index);
             self.insist(valid)?;
         }
-        match &table.results {
+        self.result_at(index, &table.results)
+    }
+
+    /// As [`Calculator::pick`], with fewer options if many are the same.
+    pub(super) fn one_of_known(&mut self, index: Operand, values: Vec<Value>) -> Flow<Symbol> {
+        self.result_at(index, &Results::of(values))
+    }
+
+    fn result_at(&mut self, index: Operand, results: &Results) -> Flow<Symbol> {
+        match results {
             Results::Numbers(numbers) => Ok(self.look_up(numbers, index).into()),
             Results::Values(values) => Ok(self.pick(index, values.clone())),
             Results::Few { places, values } => {
@@ -105,6 +114,12 @@ impl Calculator<'_> {
             Symbol::Number(operand) => Some(Axis::Span(self.code.range(*operand))),
             Symbol::Pick(_, options) => Some(Axis::Options(Same(Value::List(options.clone())))),
             Symbol::Set(set) => Some(Axis::Subsets(set.window)),
+            Symbol::RankedSet(set) if set.ranks.words.len() == 1 => {
+                Some(Axis::SubsetsOf(Same(Value::List(set.universe.members()))))
+            }
+            Symbol::Dressed(Dress::Text, list) if list.is_fixed() => {
+                Some(Axis::Text(Box::new(Axis::Parts(all(&list.items)?, true))))
+            }
             Symbol::Tuple(parts) => Some(Axis::Parts(all(parts)?, false)),
             Symbol::List(list) if list.is_fixed() => Some(Axis::Parts(all(&list.items)?, true)),
             _ => None,
@@ -117,7 +132,10 @@ impl Calculator<'_> {
         let index = match (symbol, axis) {
             (Symbol::Number(operand), Axis::Span(range)) => self.distance(*operand, range.low),
             (Symbol::Pick(index, _), _) => *index,
-            (Symbol::Set(set), _) => set.words.first().copied().unwrap_or(ZERO),
+            (Symbol::Set(set) | Symbol::RankedSet(RankedSet { ranks: set, .. }), _) => {
+                set.words.first().copied().unwrap_or(ZERO)
+            }
+            (Symbol::Dressed(_, letters), Axis::Text(axis)) => self.index_on(&Symbol::List(letters.clone()), axis),
             (Symbol::Tuple(parts) | Symbol::List(super::symbol::List { items: parts, .. }), Axis::Parts(axes, _)) => {
                 parts.iter().zip(axes).fold(ZERO, |index, (part, axis)| {
                     let scaled = self.code.multiply(index, (axis.size() as i64).into());
@@ -192,6 +210,9 @@ impl Calculator<'_> {
         };
         if let Some(place) = index.constant() {
             return cells[place as usize].into();
+        }
+        if cells.iter().zip(0..).all(|(&cell, place)| cell == place) {
+            return index;
         }
         if range.bits() < 32 && cells.len() * range.bits() as usize <= 64 {
             let word = cells.iter().rev().fold(0, |word, cell| word << range.bits() | (cell - range.low));

@@ -102,7 +102,7 @@ impl OddsQuery<'_> {
             return Ok(Value::map(chances.into_iter().map(|(key, chance)| (self.subject.state(&key), chance))));
         }
         let valued = self.chance_value(Needs::CHANCES, Objective::Success)?.valued(self.context)?;
-        self.weigh(&valued.valuation, Sum::ByFinalState(self.subject, &valued.keys)).map(Value::map)
+        self.weigh(&valued.valuation, Sum::ByFinalState(&valued.subject, &valued.keys)).map(Value::map)
     }
 
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {

@@ -13,6 +13,7 @@ use crate::value::Value;
 use std::cell::OnceCell;
 
 pub struct OptimalPolicy {
+    /// The one that the keys are of.
     subject: Subject,
     valuation: Valuation,
     keys: NodeKeys,
@@ -40,20 +41,13 @@ impl OptimalPolicy {
         needs: Needs,
         precision: Precision,
     ) -> Outcome<OptimalPolicy> {
-        let ((dice, keys), layers) =
+        let ((dice, keys), layers, keyed) =
             plan_and_consult(context, subject, (Ask::Actions(Coverage::EveryState), needs), |inquiry| {
                 let (explored, layers) = inquiry.engine.graph_with_all_keys()?;
-                Ok((inquiry.engine.dice_for(explored, criterion)?, layers))
+                Ok((inquiry.engine.dice_for(explored, criterion)?, layers, inquiry.subject.clone()))
             })?;
         let valuation = Valuation::new(context, subject, dice, criterion.objective, precision);
-        Ok(OptimalPolicy {
-            subject: subject.clone(),
-            valuation,
-            keys,
-            layers,
-            values: OnceCell::new(),
-            policy: OnceCell::new(),
-        })
+        Ok(OptimalPolicy { subject: keyed, valuation, keys, layers, values: OnceCell::new(), policy: OnceCell::new() })
     }
 
     pub fn values(&self, context: Context) -> Outcome<Value> {

@@ -18,6 +18,8 @@ use std::rc::Rc;
 pub struct Valued {
     pub valuation: Valuation,
     pub keys: NodeKeys,
+    /// The one that the keys are of.
+    pub subject: Subject,
 }
 
 pub struct ChanceValue {
@@ -31,8 +33,11 @@ pub struct ChanceValue {
     optimal_policy: OnceCell<OptimalPolicy>,
 }
 
+/// A graph, with its keys and the subject that they are of.
+type Stored = ((Dice, NodeKeys), Subject);
+
 enum Found {
-    Stored(Box<(Dice, NodeKeys)>),
+    Stored(Box<Stored>),
     TrackedFloat(Option<TrackedFloat>),
     Exact(Option<RBig>),
 }
@@ -67,7 +72,7 @@ impl ChanceValue {
             return Ok(valued.clone());
         }
         let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.extent), self.needs), |inquiry| {
-            inquiry.engine.dice_for(inquiry.engine.graph()?, self.criterion)
+            Ok((inquiry.engine.dice_for(inquiry.engine.graph()?, self.criterion)?, inquiry.subject.clone()))
         })?;
         Ok(self.keep(context, stored))
     }
@@ -83,9 +88,9 @@ impl ChanceValue {
         self.stored.take();
     }
 
-    fn keep(&self, context: Context, (dice, keys): (Dice, NodeKeys)) -> Rc<Valued> {
+    fn keep(&self, context: Context, ((dice, keys), subject): Stored) -> Rc<Valued> {
         let valuation = Valuation::new(context, &self.subject, dice, self.criterion.objective, self.precision);
-        self.stored.borrow_mut().insert(Rc::new(Valued { valuation, keys })).clone()
+        self.stored.borrow_mut().insert(Rc::new(Valued { valuation, keys, subject })).clone()
     }
 
     fn find_value(&self, context: Context) -> Outcome<Option<Value>> {
@@ -106,7 +111,9 @@ impl ChanceValue {
     fn explore(&self, context: Context) -> Outcome<Found> {
         plan_and_consult(context, &self.subject, (Ask::Worth(self.extent), self.needs), |inquiry| {
             let engine = &inquiry.engine;
-            let stored = |explored| Ok(Found::Stored(Box::new(engine.dice_for(explored, self.criterion)?)));
+            let stored = |explored| {
+                Ok(Found::Stored(Box::new((engine.dice_for(explored, self.criterion)?, inquiry.subject.clone()))))
+            };
             engine.backwards(Cycles::LongNeedEdges, stored, |survey| {
                 if self.precision == Precision::Floats {
                     context.runtime.usage.note(Technique::Floats);

@@ -3,6 +3,7 @@
 mod plans;
 
 use super::derived::derivation;
+use super::learning::likely_instance;
 use super::space::Needs;
 use super::tiering::{FIRST_ALLOWANCE, Kernels};
 use super::{Context, Subject};
@@ -137,7 +138,6 @@ fn hindrance(evaluator: &Evaluator, Obstacle { span, reason }: Obstacle) -> Stri
 
 fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcome<String> {
     let evaluator = context.evaluator;
-    let instance = &*subject.instance;
     let model = subject.model(evaluator);
     if model.rules.is_some() {
         return describe_rules(context, &subject.clone().for_engine(context)?);
@@ -150,6 +150,8 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
         lanes: !effects.rolls,
         ..Needs::default()
     };
+    let guessed = likely_instance(context, subject, needs)?;
+    let instance = guessed.as_ref().unwrap_or(&subject.instance);
     let format = &needs.key_format(context.evaluator, instance)?;
     let kind = match () {
         _ if model.game.is_some() => "a game".into(),
@@ -159,10 +161,12 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let mut lines =
         vec![format!("Model {}: {kind}, with keys of {}", model.name, plural(instance.layout.width, "word"))];
     let name_width = model.fields.iter().map(|field| field.name.chars().count()).max().unwrap_or(0);
-    for (number, (field, place)) in model.fields.iter().zip(&instance.layout.places).enumerate() {
+    for (number, field) in model.fields.iter().enumerate() {
+        let held = instance.layout.held(number);
         let note = match format.lanes() {
             Some(lanes) if field.tally => format!(" (counted outside the key, in {} lanes)", lanes.count()),
-            _ if place.is_interned() => " (interned)".into(),
+            _ if held.is_interned() => " (interned)".into(),
+            _ if *held != instance.layout.domains[number] => " (a first guess)".into(),
             _ => String::new(),
         };
         lines.push(format!("  {:name_width$}  {}{note}", field.name, instance.layout.describe(number)));

@@ -4,6 +4,7 @@ use super::position::Board;
 use crate::base::diagnostic::Outcome;
 use crate::contract::Method;
 use crate::engine::{Choices, Criterion, Decided, Objective, Opening, SearchTables, Sense, Solved, Sought, Stuck};
+use crate::eval::Instance;
 use crate::query::chance::precision::Precision;
 use crate::query::chance::value::ChanceValue;
 use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
@@ -17,9 +18,26 @@ use std::rc::Rc;
 
 /// The values of a game's positions.
 pub enum Analysis {
-    Certain(Rc<Solved>),
+    /// With the subject that its keys are of.
+    Certain(Rc<Solved>, Subject),
     /// It is worked out as it is read.
     WithDice(Box<ChanceValue>),
+}
+
+/// What the searches of one game have learnt. It holds for one layout of the keys.
+#[derive(Default)]
+pub struct Tables {
+    search: SearchTables,
+    instance: Option<Rc<Instance>>,
+}
+
+impl Tables {
+    fn of(&mut self, subject: &Subject) -> &mut SearchTables {
+        if !self.instance.replace(subject.instance.clone()).is_some_and(|own| Rc::ptr_eq(&own, &subject.instance)) {
+            self.search = SearchTables::default();
+        }
+        &mut self.search
+    }
 }
 
 /// How things stand in one position.
@@ -75,7 +93,7 @@ impl Decision {
         context: Context,
         subject: &Subject,
         sought: Sought,
-        mut tables: Option<&mut SearchTables>,
+        mut tables: Option<&mut Tables>,
     ) -> Outcome<Decision> {
         let ask = if tables.is_some() { Ask::Verdict } else { Ask::Plies };
         let job = JobSpec { name: "solve", operands: &[Value::Int(sought as i64), tables.is_some().into()] };
@@ -86,9 +104,9 @@ impl Decision {
                     consult(context, subject, needs, |inquiry| inquiry.engine.solve_in_layers(stuck))?;
                 return Ok(Decision::Merged(opening, plies));
             }
-            let decision = Decision::at(context, subject, &subject.instance.start_key, sought, tables.as_deref_mut());
+            let decision = Decision::at(context, subject, &subject.instance.start, sought, tables.as_deref_mut());
             if let (Err(_), Some(tables)) = (&decision, &mut tables) {
-                **tables = SearchTables::default();
+                **tables = Tables::default();
             }
             decision
         };
@@ -99,15 +117,17 @@ impl Decision {
     pub fn at(
         context: Context,
         subject: &Subject,
-        key: &[u64],
+        state: &[Value],
         sought: Sought,
-        mut tables: Option<&mut SearchTables>,
+        mut tables: Option<&mut Tables>,
     ) -> Outcome<Decision> {
         let (stuck, needs) = rules(context, subject);
         let ask = if tables.is_some() { Ask::Verdict } else { Ask::Plies };
-        plan_and_consult(context, subject, (ask, needs), |Inquiry { engine, .. }| {
+        plan_and_consult(context, subject, (ask, needs), |&Inquiry { ref engine, subject, .. }| {
             let decided = match &mut tables {
-                Some(tables) => engine.decide(stuck, key, sought, tables)?,
+                Some(tables) => {
+                    engine.decide(stuck, &subject.key(context.evaluator, state)?, sought, tables.of(subject))?
+                }
                 None => Decided::Listed(engine.solve(stuck)?),
             };
             Ok(match decided {
@@ -116,7 +136,7 @@ impl Decision {
                     let start = solved.positions.of(&subject.instance.start_key);
                     Decision::Merged(engine.opening_of(&solved)?, solved.plies(start))
                 }
-                Decided::Listed(solved) => Decision::Whole(Analysis::Certain(Rc::new(solved))),
+                Decided::Listed(solved) => Decision::Whole(Analysis::Certain(Rc::new(solved), subject.clone())),
             })
         })
     }
@@ -129,7 +149,7 @@ impl Analysis {
             return Ok(Analysis::with_dice(subject, stuck, (needs, Coverage::EveryState), precision));
         }
         plan_and_consult(context, subject, (Ask::Values, needs), |inquiry| {
-            Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?)))
+            Ok(Analysis::Certain(Rc::new(inquiry.engine.solve(stuck)?), inquiry.subject.clone()))
         })
     }
 
@@ -144,9 +164,9 @@ impl Analysis {
         Analysis::WithDice(Box::new(ChanceValue::new(subject, criterion, (needs, extent), precision)))
     }
 
-    pub fn outlook(&self, context: Context, subject: &Subject, state: &[Value]) -> Outcome<Outlook> {
+    pub fn outlook(&self, context: Context, state: &[Value]) -> Outcome<Outlook> {
         match self {
-            Analysis::Certain(solved) => {
+            Analysis::Certain(solved, subject) => {
                 let board = Board { evaluator: context.evaluator, subject, solved };
                 let position = board.position(state)?;
                 let moves = board.moves(&position)?;
@@ -159,16 +179,16 @@ impl Analysis {
             }
             Analysis::WithDice(chance_value) => {
                 let valued = chance_value.valued(context)?;
-                let node = valued.keys.find(&subject.key(context.evaluator, state)?).ok_or_else(mismatch)?;
+                let node = valued.keys.find(&valued.subject.key(context.evaluator, state)?).ok_or_else(mismatch)?;
                 let value = valued.valuation.value(context, node)?.ok_or_else(mismatch)?;
                 Ok(Outlook { value, best: valued.valuation.best_decisions(context, node)?, perfect: None, plies: None })
             }
         }
     }
 
-    pub fn values(&self, context: Context, subject: &Subject) -> Outcome<Value> {
+    pub fn values(&self, context: Context) -> Outcome<Value> {
         match self {
-            Analysis::Certain(solved) => {
+            Analysis::Certain(solved, subject) => {
                 map_of_positions(context, subject, solved, |position| Some(solved.value(position)))
             }
             Analysis::WithDice(chance_value) => chance_value.optimal_policy(context)?.values(context),

@@ -1,8 +1,8 @@
 //! `solve`. Each part is found only if it is read, and by the cheapest method that gives it.
 
-use super::analysis::{Analysis, Decision, map_of_positions, rules};
+use super::analysis::{Analysis, Decision, Tables, map_of_positions, rules};
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::engine::{Opening, SearchTables, Sought};
+use crate::engine::{Opening, Sought};
 use crate::ir::Member;
 use crate::query::chance::precision::Precision;
 use crate::query::plan::Coverage;
@@ -21,7 +21,7 @@ pub struct Solution {
     /// Without dice: what is known of the start while there is no analysis.
     opening: RefCell<Option<Opening>>,
     plies: OnceCell<Option<i64>>,
-    tables: RefCell<SearchTables>,
+    tables: RefCell<Tables>,
     positions: OnceCell<usize>,
     values: OnceCell<Value>,
     plies_from: OnceCell<Value>,
@@ -64,7 +64,7 @@ impl Solution {
         let subject = &self.subject;
         let prelude = subject.has_prelude(context.evaluator);
         match (member, self.analysis.get()) {
-            (Member::Positions, Some(Analysis::Certain(solved))) => {
+            (Member::Positions, Some(Analysis::Certain(solved, _))) => {
                 Ok((solved.positions.len() - usize::from(prelude)).into())
             }
             // Counting the positions needs no values, and so a fraction of the memory.
@@ -72,17 +72,17 @@ impl Solution {
                 Ok((*cached(&self.positions, || Ok(distances::layers(context, subject, None)?.into_iter().sum()))?)
                     .into())
             }
-            (Member::Values, _) => cached(&self.values, || self.analysis(context)?.values(context, subject)).cloned(),
+            (Member::Values, _) => cached(&self.values, || self.analysis(context)?.values(context)).cloned(),
             (Member::Policy | Member::PliesFrom, _) => match self.analysis(context)? {
                 Analysis::WithDice(chance_value) => chance_value.optimal_policy(context)?.policy(context),
-                Analysis::Certain(solved) => cached(&self.plies_from, || {
+                Analysis::Certain(solved, subject) => cached(&self.plies_from, || {
                     map_of_positions(context, subject, solved, |position| solved.plies(position))
                 })
                 .cloned(),
             },
             (Member::BestMoves, _) => cached(&self.best_moves, || {
                 let best = match self.analysis_of_start(context, Sought::BestMoves)? {
-                    Some(analysis) => analysis.outlook(context, subject, &subject.instance.start)?.best,
+                    Some(analysis) => analysis.outlook(context, &subject.instance.start)?.best,
                     None => self.opening()?.best,
                 };
                 opening_decisions(context.evaluator, subject, &best)
@@ -106,8 +106,8 @@ impl Solution {
 
     fn value(&self, context: Context) -> Outcome<Value> {
         Ok(match self.analysis_of_start(context, Sought::Value)? {
-            Some(Analysis::Certain(solved)) => {
-                Value::Int(solved.value(solved.positions.of(&self.subject.instance.start_key)))
+            Some(Analysis::Certain(solved, subject)) => {
+                Value::Int(solved.value(solved.positions.of(&subject.instance.start_key)))
             }
             Some(Analysis::WithDice(chance_value)) => chance_value.value(context)?.ok_or_else(mismatch)?,
             None => Value::Int(self.opening()?.value),
@@ -120,7 +120,9 @@ impl Solution {
             self.decide(context, Sought::BestMoves, None)?;
         }
         match self.analysis.get() {
-            Some(Analysis::Certain(solved)) => Ok(solved.plies(solved.positions.of(&self.subject.instance.start_key))),
+            Some(Analysis::Certain(solved, subject)) => {
+                Ok(solved.plies(solved.positions.of(&subject.instance.start_key)))
+            }
             _ => self.plies.get().copied().ok_or_else(mismatch),
         }
     }
@@ -152,7 +154,7 @@ impl Solution {
         Ok(self.analysis.get())
     }
 
-    fn decide(&self, context: Context, sought: Sought, tables: Option<&mut SearchTables>) -> Outcome<()> {
+    fn decide(&self, context: Context, sought: Sought, tables: Option<&mut Tables>) -> Outcome<()> {
         match Decision::of_start(context, &self.subject, sought, tables)? {
             Decision::Whole(analysis) => _ = self.analysis.set(analysis),
             Decision::Searched(opening) => _ = self.opening.replace(Some(opening)),

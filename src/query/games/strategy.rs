@@ -33,7 +33,7 @@ pub struct Strategy {
 
 impl Strategy {
     pub(in crate::query) fn start(context: Context, subject: Subject, player: Player) -> Outcome<Value> {
-        let Analysis::Certain(solved) = Analysis::of(context, &subject, Precision::Exact)? else {
+        let Analysis::Certain(solved, subject) = Analysis::of(context, &subject, Precision::Exact)? else {
             return Err(mismatch());
         };
         let position = Board { evaluator: context.evaluator, subject: &subject, solved: &solved }

@@ -5,8 +5,10 @@ use crate::base::events::{Event, Progress, Statistics};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Method, Observer, Path, Schedule};
 use crate::query::large::Mode;
+use crate::query::learning::Learner;
 use crate::query::promises::tallies::{Stakes, check_tops};
 use crate::query::space::Needs;
+use crate::query::tiering::expand::Expander;
 use crate::query::{Context, Subject};
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
@@ -19,7 +21,10 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct History<'a> {
     context: Context<'a>,
+    /// In its declared layout.
     subject: &'a Subject,
+    learner: &'a Learner<'a>,
+    expander: &'a Expander<'a>,
     /// Words of a key that hold fields.
     field_width: usize,
     stakes: Stakes,
@@ -52,12 +57,20 @@ fn traffic(context: Context) -> [u64; 3] {
 }
 
 impl<'a> History<'a> {
-    pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize, needs: Needs) -> History<'a> {
+    pub fn new(
+        context: Context<'a>,
+        (subject, learner): (&'a Subject, &'a Learner<'a>),
+        expander: &'a Expander<'a>,
+        field_width: usize,
+        needs: Needs,
+    ) -> History<'a> {
         let started = Instant::now();
         let given_up_before = context.runtime.usage.count(Technique::GivenUpBatch);
         History {
             context,
             subject,
+            learner,
+            expander,
             field_width,
             stakes: needs.stakes,
             started,
@@ -84,6 +97,7 @@ impl<'a> History<'a> {
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
         let begins_again = match mode {
             Mode::Layers(_) => false,
+            _ if self.learner.begins_again(!has_answer) => true,
             Mode::Trial(_) if mode.is_outgrown() || runtime.watch.is_crowded() => true,
             _ => is_merging && !has_answer && !runtime.watch.stopped(),
         };
@@ -154,6 +168,7 @@ impl Observer for History<'_> {
                 })
             });
         }
+        self.learner.hear_layer(states, pass.layers as usize, self.expander.branches())?;
         if let Mode::Trial(trial) = self.context.mode { trial.hear_layer(states, pass.states) } else { Ok(()) }
     }
 

@@ -6,6 +6,7 @@ pub mod reasons;
 pub mod status;
 
 use super::large::Mode;
+use super::learning::{Learner, interruption};
 use super::plan::{Ask, Facts};
 use super::promises::symmetries::Symmetries;
 use super::promises::tallies::check_tops;
@@ -33,10 +34,13 @@ const TRACED_STATES: u64 = 20_000_000;
 /// One question at work.
 pub struct Inquiry<'a> {
     pub engine: Engine<'a>,
+    /// The one whose keys the engine has.
+    pub subject: &'a Subject,
     pub format: &'a KeyFormat,
     pub is_sweep: bool,
     pub watch: &'a Watch,
     expander: &'a Expander<'a>,
+    learner: &'a Learner<'a>,
     reasons: Reasons<'a>,
 }
 
@@ -48,6 +52,10 @@ impl Inquiry<'_> {
 
     /// Warns that no run meets the goal, and says where the last one ended.
     pub fn note_no_runs(&self) -> Outcome<()> {
+        self.learner.check()?;
+        if self.learner.is_guessing() && self.reasons.would_show_a_state() {
+            return Err(interruption());
+        }
         self.reasons.warn_of_no_runs(self.expander.last_transition.get())
     }
 }
@@ -89,7 +97,13 @@ fn try_consulting<T>(
     mut work: impl FnMut(&Inquiry) -> Attempt<T>,
 ) -> Outcome<Option<T>> {
     let mut answer = None;
-    let mut work = |inquiry: &Inquiry| work(inquiry).map(|found| answer = Some(found));
+    let mut work = |inquiry: &Inquiry| {
+        let found = work(inquiry)?;
+        // A rival may have passed over a state that didn't fit.
+        inquiry.learner.check()?;
+        answer = Some(found);
+        Ok(())
+    };
     let needs = Needs { lanes: context.method() == Some(Method::Lanes), ..needs };
     if !with_symmetry(context, subject, needs, &mut work)? {
         inquire(context, subject, needs, None, &mut work)?;
@@ -132,14 +146,38 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
 type Work<'w> = &'w mut dyn FnMut(&Inquiry) -> Attempt<()>;
 
 /// A symmetry to be used, with room for why its proof failed, and after how many layers.
+#[derive(Clone)]
 struct Merging<'a> {
     symmetry: Arc<Symmetry>,
     flaw: &'a Cell<Option<(Flaw, usize)>>,
 }
 
 fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Merging>, work: Work) -> Outcome<()> {
+    let _exploring = context.runtime.watch.enter(Phase::Exploring);
+    let learner = &Learner::new(context, subject, needs)?;
+    let place = context.execution.map(|execution| (execution, execution.place()));
+    loop {
+        let result = attempt(context, (subject, learner), needs, merging.clone(), work);
+        if !learner.begins_again(result.is_err()) {
+            check_tops(context, &subject.instance, needs.stakes)?;
+            return result;
+        }
+        merging.as_ref().inspect(|merging| merging.flaw.set(None));
+        let (what, reason) = learner.move_on()?;
+        place.inspect(|(execution, place)| execution.begin_again(*place, what, reason));
+    }
+}
+
+/// Does the work in the layout that the learner has for it.
+fn attempt(
+    context: Context,
+    (declared, learner): (&Subject, &Learner),
+    needs: Needs,
+    merging: Option<Merging>,
+    work: Work,
+) -> Outcome<()> {
     let Context { evaluator, runtime, .. } = context;
-    let _exploring = runtime.watch.enter(Phase::Exploring);
+    let subject = &learner.begin();
     let instance = &*subject.instance;
     let format = &needs.key_format(evaluator, instance)?;
     runtime.usage.add(Technique::CappedCounter, format.capped.contains(&true).into());
@@ -147,13 +185,14 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     let space = &needs.space(&evaluator.program, instance, format, methods);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
-    let history = &History::new(context, subject, format.field_width(), needs);
+    let history = &History::new(context, (declared, learner), expander, format.field_width(), needs);
     let reasons = Reasons { context, subject, history, field_width: format.field_width() };
     let means = context.means();
     let wording = Wording { evaluator, subject, has_markers: needs.chances };
 
     let with_cause = |halt: Halt| match (halt, expander.failure.take()) {
         (Halt::Failed(error), _) if runtime.watch.stopped() => history.status.add_to(reasons.with_growth(error)),
+        (Halt::Failed(error), _) if learner.begins_again(true) => error,
         (Halt::Failed(error), Some(failure))
             if merging.is_none() && failure.task != Task::Images && history.pass().states < TRACED_STATES =>
         {
@@ -176,8 +215,16 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
         merging.as_ref().map(|merging| Quotient::new(expander, merging.symmetry.clone(), format.width(), &on_flaw));
     let engine = quotient.iter().fold(Engine::new(space, expander, history, means), Engine::merging);
     let engine = if let Mode::Layers(depot) = context.mode { engine.in_layers(depot) } else { engine };
-    let inquiry =
-        Inquiry { engine, format, is_sweep: space.schedule.is_some(), watch: &runtime.watch, expander, reasons };
+    let inquiry = Inquiry {
+        engine,
+        subject,
+        format,
+        is_sweep: space.schedule.is_some(),
+        watch: &runtime.watch,
+        expander,
+        learner,
+        reasons,
+    };
     let spot = Spot::of(subject.model(evaluator).span);
     let result = match (runtime.watch.profile.visit(spot, || work(&inquiry)), context.method()) {
         (Err(Halt::Abandoned(reason)), Some(method)) if !context.mode.is_outgrown() => {
@@ -197,7 +244,6 @@ fn inquire(context: Context, subject: &Subject, needs: Needs, merging: Option<Me
     if result.is_err() {
         instance.tally_passed.store(false, std::sync::atomic::Ordering::Relaxed);
     }
-    check_tops(context, instance, needs.stakes)?;
     result
 }
 

@@ -14,6 +14,9 @@ use hashbrown::HashSet;
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
+/// The topic of a warning.
+const NO_RUNS: &str = "no runs";
+
 #[derive(Clone, Copy)]
 pub struct Reasons<'a> {
     pub context: Context<'a>,
@@ -86,8 +89,15 @@ impl Reasons<'_> {
             .help("a rule between unknowns that are far apart makes many states; `trellis explain` shows the orders that were tried")
     }
 
+    /// Whether the warning of no runs is still to be given, and would show one of the last states.
+    pub fn would_show_a_state(&self) -> bool {
+        self.model().is_sweep()
+            && self.history.pass().sizes.back() == Some(&0)
+            && !self.context.services.warned.borrow().contains(&(self.subject.instance.model, NO_RUNS))
+    }
+
     pub fn warn_of_no_runs(&self, last_transition: Option<Task>) -> Outcome<()> {
-        if !self.context.is_news(self.subject.instance.model, "no runs")? {
+        if !self.context.is_news(self.subject.instance.model, NO_RUNS)? {
             return Ok(());
         }
         if self.model().rules.is_some() {

@@ -17,6 +17,7 @@ use super::{Context, Subject, cached, mismatch};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::{Choices, Criterion, Objective, Purpose, Wanted, Ways};
 use crate::ir::Member;
+use crate::layout::Domain;
 use crate::value::{self, Op, Value};
 use search::{Found, Merit, OptimumQuery, no_best_run};
 use std::cell::{OnceCell, RefCell};
@@ -149,7 +150,15 @@ impl Best {
             return Ok(found);
         }
         let query = OptimumQuery::new(context, &self.subject, self.merit)?;
-        let any_run = || cached(&self.any_run, || query.search(Wanted::AnyRun, None).map(Rc::new)).cloned();
+        // Which run is found first may depend on a guessed layout, so such a run is never the one that is shown.
+        let may_guess = self.subject.instance.layout.domains.iter().any(Domain::is_open);
+        let any_run = || match self.found.borrow().clone().filter(|found| found.extent >= Wanted::AnyRun) {
+            Some(found) if may_guess && wanted != Wanted::AnyRun => Ok(found),
+            None if may_guess && wanted != Wanted::AnyRun => query.search(Wanted::AnyRun, None).map(Rc::new),
+            _ => {
+                cached(&self.any_run, || query.in_declared_layout().search(Wanted::AnyRun, None).map(Rc::new)).cloned()
+            }
+        };
         let found = match wanted {
             Wanted::AnyRun => any_run()?,
             // The estimate is checked along a run.
@@ -160,7 +169,7 @@ impl Best {
             },
             _ => Rc::new(query.search(wanted, None)?),
         };
-        if wanted == Wanted::Existence && query.aim.is_estimated && found.extent == Wanted::AnyRun {
+        if wanted == Wanted::Existence && query.aim.is_estimated && found.extent == Wanted::AnyRun && !may_guess {
             _ = self.any_run.set(found.clone());
         }
         if self.found.borrow().as_ref().is_none_or(|earlier| earlier.extent < found.extent) {

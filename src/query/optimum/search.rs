@@ -125,6 +125,11 @@ impl<'a> OptimumQuery<'a> {
         self.context.planned(ask, facts, work)
     }
 
+    /// For a run that is shown, though the order of the keys has chosen it.
+    pub fn in_declared_layout(&self) -> OptimumQuery<'a> {
+        OptimumQuery { needs: Needs { keeps_layout: true, ..self.needs }, ..*self }
+    }
+
     pub fn without_preferences(&self) -> OptimumQuery<'a> {
         OptimumQuery { needs: Needs { preferences: false, ..self.needs }, ..*self }
     }

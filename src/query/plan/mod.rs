@@ -94,6 +94,8 @@ pub struct Plan {
     /// Whether one state stands for all its images under the model's symmetry.
     merges_images: bool,
     finds_a_run: bool,
+    /// Whether its fields may be packed by a guess. Any keys that it gives must then be read by the inquiry's own subject.
+    pub takes_any_layout: bool,
 }
 
 /// When a question should leave memory for layers, where there is a disk or there are other processes.
@@ -162,7 +164,14 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
             // Their answers name states, marks or the order of choices.
             _ => false,
         };
-    Plan { in_memory, in_layers, merges_images, finds_a_run: ask == Ask::Best(Wanted::AnyRun) }
+    let takes_any_layout = match ask {
+        Ask::Count | Ask::Terms | Ask::TotalScore | Ask::Scores | Ask::Marginals | Ask::Probability => true,
+        Ask::Runs | Ask::FirstRun | Ask::Sample | Ask::Layers | Ask::Distances | Ask::Best(_) | Ask::Ranked => true,
+        Ask::Worth(_) | Ask::Actions(_) | Ask::Verdict | Ask::Plies | Ask::Values => true,
+        // A beam breaks its ties by keys, and the endings are keys of the declared layout.
+        _ => false,
+    };
+    Plan { in_memory, in_layers, merges_images, finds_a_run: ask == Ask::Best(Wanted::AnyRun), takes_any_layout }
 }
 
 type Steps = (Vec<PlanStep>, Option<PlanStep>);

@@ -109,7 +109,9 @@ impl Bounds {
             }
             Domain::Subset(item) | Domain::LargeSubset(item) => Bounds::items(Bounds::of_domain(item)),
             Domain::Listed(items, _) => Bounds::of_all(items.iter()),
-            Domain::Keyed(..) | Domain::Entries(_) | Domain::AnyInt | Domain::Any(_) => Bounds::Unknown,
+            Domain::Text(_) | Domain::Keyed(..) | Domain::Entries(_) | Domain::AnyInt | Domain::Any(_) => {
+                Bounds::Unknown
+            }
         }
     }
 

@@ -135,6 +135,11 @@ impl<'a> Expander<'a> {
         }
     }
 
+    /// Those that have needed an evaluator, on this thread.
+    pub fn branches(&self) -> usize {
+        self.worker_evaluators.branches()
+    }
+
     fn table_kernel(&self, task: Task) -> Option<Arc<dyn Kernel>> {
         self.model.rules.as_ref()?;
         let mut latest = self.tables.borrow_mut();

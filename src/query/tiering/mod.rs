@@ -22,7 +22,7 @@ use crate::base::usage::Technique;
 use crate::contract::Wants;
 use crate::eval::{GeneralCode, Unit};
 use crate::ir::ModelId;
-use crate::kernel::{Compiled, Job, NativeKernel, Obstacle, Subject, Surroundings};
+use crate::kernel::{Compiled, Compiler, Job, NativeKernel, Obstacle, Subject, Surroundings};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -215,6 +215,16 @@ impl Kernels<'_> {
                 Err(error)
             }
             code => Ok(code.ok()),
+        }
+    }
+
+    /// It is compiled too, unless nothing may be.
+    pub fn has_native_form(&self, job: &Job) -> Outcome<bool> {
+        match self.choice() {
+            EngineChoice::Reference => {
+                Compiler::has_native_form(self.context.surroundings(FIRST_ALLOWANCE), self.subject, job)
+            }
+            _ => Ok(self.compile(job)?.is_ok()),
         }
     }
 

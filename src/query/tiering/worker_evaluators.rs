@@ -68,6 +68,10 @@ impl<'a> WorkerEvaluators<'a> {
         WorkerEvaluators { kernels, branches: Cell::new(0), reach: OnceCell::new(), appointment: RefCell::new(None) }
     }
 
+    pub fn branches(&self) -> usize {
+        self.branches.get()
+    }
+
     pub fn note_branches(&self, branches: usize) {
         self.branches.update(|so_far| so_far.saturating_add(branches));
     }
