@@ -33,6 +33,8 @@ techniques! {
     InterpretedMemo,
     /// A `memo` table was indexed directly by native code.
     FlatMemo,
+    /// One without small bounds was given an array around its keys, or a wider one.
+    MemoWindow,
     /// A loop's first round was compiled ahead of the rest.
     PeeledLoop,
     /// A function was compiled to general code.

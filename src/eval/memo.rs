@@ -1,5 +1,6 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
+use super::window::Window;
 use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::profile::Spot;
@@ -13,7 +14,7 @@ use crate::value::Value;
 use hashbrown::HashMap;
 use memmap2::MmapMut;
 use smallvec::{SmallVec, smallvec};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -23,6 +24,9 @@ pub const BUSY: u64 = 2;
 pub const PLAIN_RESULTS: i64 = 1 << 60;
 /// The largest flat table. Its pages take memory only once they are written.
 const FLAT_CELLS: u64 = 1 << 27;
+
+/// The hashed keys from which a window is first considered. Each later look needs twice as many.
+const FIRST_REVIEW: usize = 4;
 
 type Key = SmallVec<[u64; 3]>;
 
@@ -39,7 +43,11 @@ pub struct Memo {
     pub layout: Layout,
     pub cells: Cells,
     flat: Option<Flat>,
+    /// Without that, for the keys that lie close together.
+    pub window: Option<Window>,
     hashed: RefCell<HashMap<Key, u64, ahash::RandomState>>,
+    /// With this many hashed keys, the window may be widened.
+    next_review: Cell<usize>,
     others: RefCell<Vec<Value>>,
     /// Machine code calls only machine code, so none is running when the host replaces this.
     pub compiled: RefCell<Option<Box<dyn CompiledFunction>>>,
@@ -94,8 +102,11 @@ impl Memo {
         self.flat.as_ref().map(|flat| (flat.cells.borrow_mut().as_mut_ptr() as i64, &flat.ranking))
     }
 
-    /// The cell of the flat table that is at this address, if any is.
+    /// The word of the flat table or of the window that is at this address, if any is.
     pub fn cell_at(&self, address: i64) -> Option<u64> {
+        if let Some(window) = &self.window {
+            return window.word_at(address);
+        }
         let cells = self.flat.as_ref()?.cells.borrow();
         let offset = usize::try_from(address.checked_sub(cells.as_ptr() as i64)?).ok()?;
         cells.as_chunks().0.get(offset / 8).filter(|_| offset % 8 == 0).copied().map(u64::from_ne_bytes)
@@ -105,6 +116,7 @@ impl Memo {
     fn get(&self, key: &[u64]) -> u64 {
         match &self.flat {
             Some(flat) => flat.get(flat.index(key)),
+            None if let Some((window, index)) = self.in_window(key) => window.get(index),
             None => self.hashed.borrow().get(key).copied().unwrap_or(EMPTY),
         }
     }
@@ -113,7 +125,34 @@ impl Memo {
     fn put(&self, key: &[u64], cell: u64) {
         match &self.flat {
             Some(flat) => flat.put(flat.index(key), cell),
-            None => _ = self.hashed.borrow_mut().insert(Key::from_slice(key), cell),
+            None if let Some((window, index)) = self.in_window(key) => window.put(index, cell),
+            None => {
+                let hashed = &mut *self.hashed.borrow_mut();
+                hashed.insert(Key::from_slice(key), cell);
+                if hashed.len() >= self.next_review.get() {
+                    self.review(hashed);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn in_window(&self, key: &[u64]) -> Option<(&Window, usize)> {
+        self.window.as_ref().and_then(|window| Some((window, window.index(key)?)))
+    }
+
+    /// Moves the hashed keys into a wider window, if they are dense enough.
+    #[cold]
+    fn review(&self, hashed: &mut HashMap<Key, u64, ahash::RandomState>) {
+        self.next_review.set(2 * hashed.len());
+        if let Some(window) = &self.window
+            && window.widen(hashed.keys().map(Key::as_slice), &self.watch)
+        {
+            for (key, cell) in std::mem::take(hashed) {
+                window.put(window.index(&key).expect("internal error: a key is outside the box around it"), cell);
+            }
+            self.next_review.set(window.keys_for_a_review().max(FIRST_REVIEW));
+            Technique::MemoWindow.note_on_thread();
         }
     }
 
@@ -198,9 +237,12 @@ impl Evaluator {
         };
         let layout = Layout::new(domains, |_| false);
         let is_float = *self.program.resolve(&self.program.functions[id].result) == Type::Float;
+        let flat = Flat::new(&layout, &self.watch);
         Ok(Memo {
             cells: if is_float { Cells::Floats } else { Cells::Mixed },
-            flat: Flat::new(&layout, &self.watch),
+            window: Window::new(&layout).filter(|_| flat.is_none() && Technique::MemoWindow.is_on()),
+            next_review: Cell::new(FIRST_REVIEW),
+            flat,
             layout,
             hashed: RefCell::default(),
             others: RefCell::default(),

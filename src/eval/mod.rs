@@ -21,6 +21,7 @@ mod snapshot;
 mod transition;
 mod unset;
 mod walk;
+mod window;
 
 pub use assign::misfit_slice;
 pub use branch::{Branch, Landmark};
@@ -34,6 +35,7 @@ pub use patterns::misfit_pattern;
 pub use snapshot::{InstanceSnapshot, Snapshot};
 pub use transition::Successor;
 pub use walk::{Course, Stride, endless_loop};
+pub use window::{WINDOW_CELLS, WINDOW_REACH, Window};
 
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;

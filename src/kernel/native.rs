@@ -254,7 +254,8 @@ pub struct NativeFunction {
 impl CompiledFunction for NativeFunction {
     fn call(&self, key: &[u64]) -> u64 {
         // SAFETY: the code only reads the key, whose length the slicing checks, its own tables, and
-        // `memo` tables at indices made of digits that it has checked against their domains.
+        // `memo` tables at indices made of digits that it has checked against their domains, or against a
+        // window's header with no call in between.
         unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }
     }
 }

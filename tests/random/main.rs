@@ -10,6 +10,7 @@ mod calls;
 mod cells;
 mod chains;
 mod dice;
+mod drafts;
 mod expectation;
 mod expressions;
 mod games;
@@ -25,6 +26,7 @@ mod numbers;
 mod openings;
 mod programs;
 mod promises;
+mod recurrences;
 mod rings;
 mod rules;
 mod stacks;
@@ -114,6 +116,23 @@ fn general_code_agrees_with_an_oracle_that_copies_everything() {
         &[&general[..], &[GivenUpMemo, InterpretedMemo, FlatMemo, PeeledLoop]].concat(),
         |generator, outcomes| hold_to(programs::random(generator), generator, outcomes),
     );
+}
+
+#[test]
+fn fields_without_bounds_agree_with_a_listing_of_the_runs() {
+    let guessing = [GuessedLayout, WidenedLayout, NativeBatch, WorkerEvaluators, AlphaBeta, Spilled, Resumed];
+    let compiling = [TextAsList, MapAsList, SetCombinations, TableOfSets, InlinedRecursion];
+    let outcomes = try_cases(&[&guessing[..], &compiling].concat(), |generator, outcomes| {
+        hold_to(drafts::random(generator).ok_or_else(|| TestCaseError::reject("too many runs"))?, generator, outcomes)
+    });
+    assert!(outcomes.usage.count(WidenedLayout) >= outcomes.answers(), "the guesses are seldom widened");
+}
+
+#[test]
+fn memo_tables_without_bounds_agree_with_a_plain_map() {
+    try_cases(&[MemoWindow, NativeMemo, InterpretedMemo, GivenUpMemo, GeneralFunction], |generator, outcomes| {
+        hold_to(recurrences::random(generator), generator, outcomes)
+    });
 }
 
 #[test]

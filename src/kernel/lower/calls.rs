@@ -5,7 +5,7 @@ use super::state::FIRST_FIELD;
 use crate::base::ranking::Ranking;
 use crate::base::sorting::ColdSort;
 use crate::base::usage::Technique;
-use crate::eval::PLAIN_RESULTS;
+use crate::eval::{PLAIN_RESULTS, WINDOW_CELLS, WINDOW_REACH, Window};
 use crate::ir::{Effects, FunctionId};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Exit, ONE, Operand, Statement, ZERO};
@@ -124,10 +124,14 @@ impl Lowering<'_> {
             let (value, is_plain) = this.cell_value(Operand::Register(result));
             this.calc.insist(is_plain).map(|()| value.into())
         };
-        let value = match memo.flat_table() {
+        let cell = match (memo.flat_table(), &memo.window) {
+            (Some((address, ranking)), _) => Some(self.flat_cell(address, &stored, ranking)),
+            (None, Some(window)) => Some(self.window_cell(window, &stored)?),
+            (None, None) => None,
+        };
+        let value = match cell {
             None => fill(self)?,
-            Some((address, ranking)) => {
-                let cell = self.flat_cell(address, &stored, ranking);
+            Some(cell) => {
                 let (value, is_plain) = self.cell_value(cell);
                 self.branch(
                     is_plain,
@@ -157,6 +161,39 @@ impl Lowering<'_> {
         self.calc.code.techniques.push(Technique::FlatMemo);
         let index = self.calc.code.multiply(newest, stride.into());
         self.calc.code.compute(Code::LoadCell, &[row, index], Range::ANY)
+    }
+
+    /// The cell is empty if the key is outside the window as it is now.
+    fn window_cell(&mut self, window: &Window, stored: &[Stored]) -> Flow<Operand> {
+        let of_header = |this: &mut Self, word: usize, range: Range| {
+            this.calc.code.compute(Code::LoadCell, &[window.header().into(), (word as i64).into()], range)
+        };
+        let mut digits = Vec::new();
+        let mut inside = ONE;
+        for (place, &(number, _)) in stored.iter().enumerate() {
+            let least = of_header(self, 1 + 2 * place, Range::new(-WINDOW_REACH, WINDOW_REACH));
+            let count = of_header(self, 2 + 2 * place, Range::new(0, WINDOW_CELLS));
+            let code = &mut self.calc.code;
+            let end = code.add(least, count);
+            let bounds = [code.less_equal(least, number), code.less(number, end)];
+            inside = bounds.into_iter().fold(inside, |inside, holds| code.both(inside, holds));
+            digits.push((number, least, count));
+        }
+        let load = |this: &mut Self| {
+            let code = &mut this.calc.code;
+            let places = Range::below(WINDOW_CELLS as usize);
+            let index = digits.iter().fold(ZERO, |index, &(number, least, count)| {
+                let number = code.assume(number, Range::new(-WINDOW_REACH, WINDOW_REACH + WINDOW_CELLS));
+                let digit = code.subtract(number, least);
+                let scaled = code.multiply(index, count);
+                let index = code.add(scaled, digit);
+                code.assume(index, places)
+            });
+            let cells = of_header(this, 0, Range::ANY);
+            Ok(this.calc.code.compute(Code::LoadCell, &[cells, index], Range::ANY).into())
+        };
+        let cell = self.branch(inside, load, |_| Ok(ZERO.into()))?;
+        self.calc.number(&cell)
     }
 
     /// A cell's integer, and whether it holds one.

@@ -1,9 +1,9 @@
-//! Calls. A flat `memo` table is read in line, and a function fills its own.
+//! Calls. A flat `memo` table or a window is read in line, and a function fills its own flat one.
 
 use super::slots::Bits;
 use super::{Emitter, Held};
 use crate::base::source::Span;
-use crate::eval::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+use crate::eval::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS, Window};
 use crate::ir::{FunctionId, Id, Slot};
 use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD};
 use crate::kernel::general::runtime::{self, Status};
@@ -40,6 +40,16 @@ fn digits_of(memo: &Memo) -> Option<(i64, Vec<Digit>)> {
     Some((address, digits))
 }
 
+/// What is taken from each argument to put it in a key, if they are all numbers.
+fn lows_of(memo: &Memo) -> Option<Vec<i64>> {
+    let low = |domain: &Domain| match *domain {
+        Domain::Range { low, .. } => Some(low),
+        Domain::AnyInt => Some(0),
+        _ => None,
+    };
+    memo.layout.domains.iter().map(low).collect()
+}
+
 impl Emitter<'_, '_> {
     pub(super) fn call_function(&mut self, id: FunctionId, arguments: Range<Slot>, into: Slot, span: &Span) {
         let evaluator = self.sources.evaluator;
@@ -60,15 +70,21 @@ impl Emitter<'_, '_> {
             }
             return self.finished_or_fail_at(status, span);
         }
-        match evaluator.known_memo(id).and_then(|memo| Some((digits_of(&memo)?, memo))) {
-            Some(((table, digits), memo)) => self.attempt(
-                |this| {
-                    let cell = this.cell_address(table, &digits, arguments);
-                    this.recall(&memo, cell, site);
-                },
-                by_evaluator,
-            ),
-            None => by_evaluator(self),
+        let Some(memo) = evaluator.known_memo(id) else { return by_evaluator(self) };
+        if let Some((table, digits)) = digits_of(&memo) {
+            let directly = |this: &mut Self| {
+                let cell = this.cell_address(table, &digits, arguments);
+                this.recall(&memo, cell, site);
+            };
+            self.attempt(directly, by_evaluator);
+        } else if let Some((window, lows)) = memo.window.as_ref().zip(lows_of(&memo)) {
+            let directly = |this: &mut Self| {
+                let cell = this.address_in_window(window, &lows, arguments);
+                this.recall(&memo, cell, site);
+            };
+            self.attempt(directly, by_evaluator);
+        } else {
+            by_evaluator(self);
         }
     }
 
@@ -100,6 +116,26 @@ impl Emitter<'_, '_> {
         address
     }
 
+    /// An argument outside its domain may be inside the window, but its cell is never filled.
+    fn address_in_window(&mut self, window: &Window, lows: &[i64], arguments: Range<Slot>) -> Word {
+        let header = self.constant(window.header());
+        let mut index = self.constant(0);
+        for ((low, slot), side) in lows.iter().zip(arguments).zip((8..).step_by(16)) {
+            let argument = Held::At(self.local(slot));
+            let argument = self.as_whole(argument);
+            let number = self.offset(argument, -low);
+            let [least, count] = [side, side + 8].map(|offset| self.load(header, offset));
+            let digit = self.builder.ins().isub(number, least);
+            let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, digit, count);
+            self.check(is_inside);
+            let scaled = self.builder.ins().imul(index, count);
+            index = self.builder.ins().iadd(scaled, digit);
+        }
+        let cells = self.load(header, 0);
+        let bytes = self.builder.ins().imul_imm_s(index, 8);
+        self.builder.ins().iadd(cells, bytes)
+    }
+
     fn recall(&mut self, memo: &Memo, address: Word, site: Site) {
         let [filled, unfilled, onward] = [(); 3].map(|()| self.builder.create_block());
         let cell = self.load(address, 0);
@@ -120,7 +156,8 @@ impl Emitter<'_, '_> {
         self.builder.ins().jump(onward, &[]);
 
         self.builder.switch_to_block(unfilled);
-        if self.sources.unit.form == Form::Function(site.id) {
+        // A window's cells may move during the call.
+        if self.sources.unit.form == Form::Function(site.id) && memo.window.is_none() {
             self.check_that(cell, IntCC::Equal, EMPTY as i64);
             self.fill(memo, address, site);
             self.builder.ins().jump(onward, &[]);
