@@ -94,6 +94,16 @@ impl<'a> Context<'a> {
         self.slots - 1
     }
 
+    /// Forgets all about the variables in these slots, which must be out of scope.
+    pub fn free_slots_from(&mut self, first: Slot) {
+        for slot in first..std::mem::replace(&mut self.slots, first) {
+            self.read.remove(&slot);
+            self.hiding.remove(&slot);
+            self.origins.remove(&slot);
+        }
+        self.variables.truncate(first);
+    }
+
     fn declare(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {
         let slot = self.new_slot();
         if self.local(&name.text).is_some_and(|outer| outer.mutable) {

@@ -208,9 +208,12 @@ impl<'a> Checker<'a> {
             false
         });
         let labels = captures.iter().map(|&slot| self.context.variables[slot].clone()).collect();
+        // The next step has its variables in the same slots, so that its frame doesn't grow with those before it.
+        let slots = self.context.slots;
+        self.context.free_slots_from(outer_slots);
         let steps = &mut self.program.models[model].steps;
         steps.push(ir::Step {
-            body: ir::Body { expr: Expr { span, ..expr }, slots: self.context.slots },
+            body: ir::Body { expr: Expr { span, ..expr }, slots },
             captures: captures.into_iter().collect(),
             labels,
         });
