@@ -1,15 +1,22 @@
-//! The shortest linear recurrence that some terms obey, by Berlekamp and Massey's algorithm over the ratios.
+//! The shortest linear recurrence that some terms obey, by Berlekamp and Massey's algorithm.
+//!
+//! Over the ratios its numbers grow very long on the way, so whole terms are first tried modulo a prime.
 
 use super::Value;
 use crate::base::diagnostic::{Outcome, fault, plural};
+use dashu_base::{BitTest, ExtendedGcd, RemEuclid};
+use dashu_int::IBig;
 use dashu_ratio::RBig;
+
+/// For each of these, 2 to that power less one is a prime.
+const MERSENNE_EXPONENTS: [usize; 5] = [61, 127, 521, 2203, 9689];
 
 const MORE_TERMS: &str = "give more terms; if the order keeps growing with them, there is no such recurrence";
 
 /// A tuple of its coefficients, and of the numerator and the denominator of the generating function.
 pub fn shortest(terms: &[Value], must_be_whole: bool) -> Outcome<Value> {
     let terms: Vec<RBig> = terms.iter().map(Value::to_ratio).collect();
-    let denominator = connection(&terms);
+    let denominator = whole_connection(&terms).unwrap_or_else(|| connection(&terms, None));
     let order = denominator.len() - 1;
     // Any 2d terms obey some recurrence of order d, so only a further one shows anything.
     if terms.len() <= 2 * order {
@@ -63,26 +70,55 @@ fn convolution(factor: &[RBig], terms: &[RBig], place: usize) -> RBig {
     factor.iter().zip(terms[..=place].iter().rev()).fold(RBig::ZERO, |sum, (a, b)| sum + a * b)
 }
 
+/// The [`connection`] modulo a prime, if it holds exactly and there are the terms to confirm it. No shorter one does
+/// then: that would divide it, so by Gauss's lemma be whole, and so have been found modulo the prime.
+fn whole_connection(terms: &[RBig]) -> Option<Vec<RBig>> {
+    let bits =
+        terms.iter().map(|term| term.is_int().then(|| term.numerator().bit_len())).collect::<Option<Vec<_>>>()?;
+    let longest = bits.into_iter().max()?;
+    for exponent in MERSENNE_EXPONENTS {
+        let prime = (IBig::ONE << exponent) - 1;
+        let residues: Vec<RBig> = terms.iter().map(|term| reduced(term.clone(), Some(&prime))).collect();
+        let found = connection(&residues, Some(&prime));
+        let order = found.len() - 1;
+        if terms.len() > 2 * order && (order..terms.len()).all(|place| convolution(&found, terms, place).is_zero()) {
+            return Some(found);
+        }
+        if terms.len() <= 2 * order || exponent > longest {
+            break;
+        }
+    }
+    None
+}
+
+/// With a prime, the number must be whole, and becomes its residue that is nearest to zero.
+fn reduced(number: RBig, prime: Option<&IBig>) -> RBig {
+    let Some(prime) = prime else { return number };
+    let half = prime >> 1;
+    (IBig::from((number.into_parts().0 + &half).rem_euclid(prime)) - half).into()
+}
+
 /// The polynomial that begins with 1, has one coefficient more than the order, and whose product with the terms
 /// is zero from the order on.
-fn connection(terms: &[RBig]) -> Vec<RBig> {
+fn connection(terms: &[RBig], prime: Option<&IBig>) -> Vec<RBig> {
     let mut current = vec![RBig::ONE];
     // The polynomial from before the order last grew, over the error that it then made.
     let mut mender = vec![RBig::ONE];
     let mut shift = 0;
     for place in 0..terms.len() {
         shift += 1;
-        let error = convolution(&current, terms, place);
+        let error = reduced(convolution(&current, terms, place), prime);
         if error.is_zero() {
             continue;
         }
         let earlier = current.clone();
         current.resize(current.len().max(mender.len() + shift), RBig::ZERO);
         for (coefficient, mending) in current[shift..].iter_mut().zip(&mender) {
-            *coefficient -= mending * &error;
+            *coefficient = reduced(&*coefficient - mending * &error, prime);
         }
         if current.len() > earlier.len() {
-            mender = earlier.into_iter().map(|coefficient| coefficient / &error).collect();
+            let inverse = prime.map_or_else(|| RBig::ONE / &error, |prime| error.numerator().gcd_ext(prime).1.into());
+            mender = earlier.into_iter().map(|coefficient| reduced(coefficient * &inverse, prime)).collect();
             shift = 0;
         }
     }
