@@ -4,6 +4,7 @@ use super::number::Number;
 use crate::contract::{Chance, PackedChance};
 use dashu_base::Gcd;
 use dashu_ratio::RBig;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A stretch of a node's edges: one set of choices, with every way that its dice fall.
@@ -46,6 +47,26 @@ impl<'a> Rolls<'a> {
             Chance::Fraction { numerator, denominator } => N::fraction(numerator, denominator),
             Chance::Long(number) => N::from_ratio(&self.long_chances[number]),
         }
+    }
+
+    /// The outcomes of an action, where those with the same `ending` and denominator are one. Each has one of its edges.
+    pub fn merged<N: Number, K: Ord>(
+        self,
+        action: &Action,
+        ending: impl Fn(usize) -> K,
+    ) -> impl Iterator<Item = (usize, N)> {
+        let mut others = Vec::new();
+        let mut sums = BTreeMap::new();
+        for edge in action.clone() {
+            match self.chances[edge].unpack() {
+                // Chances add up to one at most, so no sum passes its denominator.
+                Chance::Fraction { numerator, denominator } => {
+                    sums.entry((ending(edge), denominator)).or_insert((edge, 0)).1 += numerator
+                }
+                _ => others.push((edge, self.chance(edge))),
+            }
+        }
+        sums.into_iter().map(|((_, denominator), (edge, sum))| (edge, N::fraction(sum, denominator))).chain(others)
     }
 
     /// Whether none of the action's chance is lost to a `require`.

@@ -12,6 +12,9 @@ use crate::engine::store::{Fan, Rule};
 use dashu_ratio::RBig;
 use std::marker::PhantomData;
 
+/// With more, those that end alike are merged before any exact value is multiplied, as that may be very long.
+const FEW_OUTCOMES: usize = 3;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Objective {
     /// The chance of the goal, or that the first player wins.
@@ -115,17 +118,26 @@ impl<N: Number> Worth<'_, N> {
         }
         let mut sum = N::default();
         let mut departure = if has_loop && !is_scored { rolls.lost_chance(&action) } else { N::default() };
-        for edge in action.clone() {
-            let chance: N = rolls.chance(edge);
+        let mut add = |edge: usize, chance: N| {
             let mut gain = objective.reward(fan.chooser(), fan.score(edge));
             if let Some(target) = fan.targets[edge].get().filter(|_| fan.targets[edge] != fan.node) {
-                let Some(onward) = values[target].clone() else { return Prospect::Unsure };
-                gain = onward + gain;
+                gain = values[target].clone()? + gain;
                 if has_loop {
-                    departure = departure + chance.clone();
+                    departure = std::mem::take(&mut departure) + chance.clone();
                 }
             }
             sum.add_product(&chance, &gain);
+            Some(())
+        };
+        let added = if N::IS_EXACT && action.len() > FEW_OUTCOMES {
+            rolls
+                .merged(&action, |edge| (fan.targets[edge].get(), fan.score(edge)))
+                .try_for_each(|(edge, chance)| add(edge, chance))
+        } else {
+            action.clone().try_for_each(|edge| add(edge, rolls.chance(edge)))
+        };
+        if added.is_none() {
+            return Prospect::Unsure;
         }
         let gains = |edge: usize| fan.score(edge).signum() == if objective.wants_more(Player::First) { 1 } else { -1 };
         match has_loop {
