@@ -51,6 +51,8 @@ pub struct Compiled<T> {
     pub code: Result<T, Obstacle>,
     /// Whether it gives up where it needs a value that the allowance didn't cover.
     pub is_provisional: bool,
+    /// The registers and blocks of all the attempts at it, which its time goes by.
+    pub effort: usize,
 }
 
 /// Why something stays with the evaluator.

@@ -102,7 +102,7 @@ impl Compiler {
         // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
         let optimisation = if wants.shifts { Optimisation::None } else { Optimisation::Speed };
         let is_probe = matches!(job, Job::Probe(_));
-        let Compiled { code, is_provisional } = lower::transition(surroundings, subject, job)?;
+        let Compiled { code, is_provisional, effort } = lower::transition(surroundings, subject, job)?;
         let compilations = self.compilations();
         let code = code.and_then(|lowered| {
             lowered.techniques.iter().for_each(|&technique| surroundings.evaluator.usage().note(technique));
@@ -128,7 +128,7 @@ impl Compiler {
                 runtime_calls: lowered.runtime_calls,
             }))
         });
-        Ok(Compiled { code, is_provisional })
+        Ok(Compiled { code, is_provisional, effort })
     }
 
     pub fn has_native_form(surroundings: Surroundings, subject: Subject, job: &Job) -> Outcome<bool> {
@@ -166,7 +166,7 @@ impl Compiler {
     ) -> Outcome<Compiled<Box<dyn CompiledFunction>>> {
         let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
         let width = surroundings.evaluator.memo(id)?.layout.width;
-        let Compiled { code, is_provisional } = lower::function(surroundings, id)?;
+        let Compiled { code, is_provisional, effort } = lower::function(surroundings, id)?;
         callees.extend(code.iter().flat_map(|lowered| &lowered.callees));
         let memos = callees.iter().map(|&id| surroundings.evaluator.memo(id).map(|memo| Rc::downgrade(&memo)));
         let memos = if surroundings.is_interpreted { Some(memos.collect::<Outcome<_>>()?) } else { None };
@@ -186,6 +186,6 @@ impl Compiler {
             surroundings.evaluator.usage().note(Technique::NativeMemo);
             Ok(Box::new(NativeFunction { code, width, _tables: lowered.tables }) as Box<dyn CompiledFunction>)
         });
-        Ok(Compiled { code, is_provisional })
+        Ok(Compiled { code, is_provisional, effort })
     }
 }

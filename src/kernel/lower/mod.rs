@@ -25,6 +25,7 @@ use crate::kernel::symbols::{Allowance, Calculator, Flow, LIST_ITEMS, Stop, Surr
 use crate::value::Value;
 use hashbrown::HashMap;
 use join::Arrival;
+use std::cell::Cell;
 use std::sync::Arc;
 
 /// A list in registers is read at a computed place in time that grows with its length. A `memo fn` with
@@ -129,7 +130,8 @@ fn attempts(
     work: &dyn Fn(&mut Lowering) -> Flow<()>,
 ) -> Outcome<Compiled<Lowered>> {
     let allowance = Allowance::new(surroundings);
-    let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short() });
+    let effort = Cell::new(0);
+    let conclude = |code| Ok(Compiled { code, is_provisional: allowance.has_fallen_short(), effort: effort.get() });
     let longest_list = if subject.is_some() { LIST_ITEMS } else { FUNCTION_LIST_ITEMS };
     let mut boldness = Boldness::UnrollChoices;
     let mut runtime_call_sites = Vec::new();
@@ -137,7 +139,9 @@ fn attempts(
         let calc = Calculator::new(surroundings.evaluator, &allowance, longest_list);
         let mut lowering =
             Lowering { runtime_call_sites: runtime_call_sites.clone(), ..Lowering::new(calc, subject, boldness) };
-        match (work(&mut lowering), boldness) {
+        let ended = work(&mut lowering);
+        effort.update(|so_far| so_far + lowering.calc.code.size());
+        match (ended, boldness) {
             (Ok(()) | Err(Stop::Ended), _) => {
                 let Lowering { calc: Calculator { mut code, .. }, callees, runtime_calls, .. } = lowering;
                 let tables = std::mem::take(&mut code.tables);

@@ -3,6 +3,7 @@
 //! Everything starts in the evaluator, and is compiled once the work done there, or about to be,
 //! would have paid for compiling it. Steps and instances share machine code, so the work is counted
 //! for a transition as it is written, and fitting its code to one more step takes much less.
+//! How much is known from the last step, so a transition with very long code waits for a larger layer.
 //!
 //! The compiler may work out values that no run has asked for, but only on an allowance of fuel that
 //! grows with the evaluator's work on the same code. Code that lacks a value for want of fuel is
@@ -33,6 +34,9 @@ use std::sync::Arc;
 pub const FIRST_ALLOWANCE: u64 = 4_000_000;
 /// What each unit of the evaluator's work adds to that.
 const ALLOWANCE_RATE: u64 = 8;
+
+/// The effort of compiling that one branch in general code is worth.
+const EFFORT_FOR_A_BRANCH: usize = 16;
 
 pub fn allowance_after(fuel: u64) -> u64 {
     FIRST_ALLOWANCE.saturating_add(fuel.saturating_mul(ALLOWANCE_RATE))
@@ -69,6 +73,8 @@ struct Record {
     work: Work,
     was_compiled: bool,
     refusals: u32,
+    /// That of the latest compilation.
+    effort: usize,
 }
 
 /// Of one job of one instance.
@@ -240,9 +246,10 @@ impl Kernels<'_> {
         let surroundings = self.context.surroundings(allowance);
         let compiled = self.context.runtime.compiler.kernel(surroundings, self.subject, job)?;
         self.context.report_failure_to_compile();
-        self.with_record(job, |record| match compiled.code {
-            Ok(_) => record.was_compiled = true,
-            Err(_) => record.refusals += 1,
+        self.with_record(job, |record| {
+            record.was_compiled |= compiled.code.is_ok();
+            record.refusals += u32::from(compiled.code.is_err());
+            record.effort = compiled.effort;
         });
         let code = compiled.code.clone();
         self.statuses()
@@ -256,6 +263,8 @@ impl Record {
     /// Whether compiling one job pays, if it has this many branches. Each refusal makes the next try rarer.
     fn repays(&self, branches: usize, tuning: &Tuning) -> bool {
         let threshold = tuning.worth_compiling << (2 * self.refusals).min(20);
-        branches >= tuning.worth_lowering && (self.was_compiled || branches + self.work.branches >= threshold)
+        // Long code has long branches too, so some number of them repays any.
+        let own = (self.effort / EFFORT_FOR_A_BRANCH).min(4 * tuning.worth_compiling).max(tuning.worth_lowering);
+        branches >= own && (self.was_compiled || branches + self.work.branches >= threshold)
     }
 }
