@@ -37,6 +37,8 @@ techniques! {
     MemoWindow,
     /// A loop's first round was compiled ahead of the rest.
     PeeledLoop,
+    /// A loop was compiled for only the known items that pass its `if`.
+    SiftedLoop,
     /// A function was compiled to general code.
     GeneralFunction,
     /// So was the rest of a loop.

@@ -77,7 +77,7 @@ impl Lowering<'_> {
     }
 
     /// The frame for the evaluator, if `expr` needs nothing that varies and has no effect.
-    fn known_inputs(&self, expr: &Expr) -> Option<Vec<Value>> {
+    pub(super) fn known_inputs(&self, expr: &Expr) -> Option<Vec<Value>> {
         let mut locals = vec![NOTHING; self.path.variables.len() - self.nesting.base];
         let varies = expr.contains(&mut |inner| match &inner.kind {
             Kind::Local(slot) => match &self.path.variables[self.nesting.base + slot] {

@@ -2,17 +2,36 @@
 
 use super::{Boldness, Lowering, Nesting, TargetKind};
 use crate::base::usage::Technique;
-use crate::ir::{Expr, Fold, Kind, Pattern};
+use crate::ir::{Expr, Fold, Kind, Pattern, Root};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Exit, ONE, Operand, Statement, ZERO};
 use crate::kernel::symbols::{Flow, LIST_ITEMS, Sequence, Shape, Stop, Symbol, UNIT};
-use crate::value::Op;
+use crate::value::{Op, Value};
 use std::collections::BTreeMap;
 
 /// The most copies of one loop's body, and of nested ones, that are made just for speed.
 const UNROLLED_ROUNDS: u128 = 128;
 const UNROLLED_COPIES: u128 = 1024;
 const SETTLING_TRIES: usize = 8;
+/// The lengths of the loops whose items are sifted. A shorter one is unrolled, which does as much.
+const FEW_ITEMS: usize = UNROLLED_ROUNDS as usize + 1;
+const MOST_SIFTED: usize = 1 << 14;
+
+/// The condition, if the body is only an `if` without an `else`, and changes nothing that the condition reads.
+fn condition_of(body: &Expr) -> Option<&Expr> {
+    match &body.kind {
+        Kind::Block(lines) if let [only] = &lines[..] => condition_of(only),
+        Kind::If(parts) if matches!(parts[2].kind, Kind::Nothing) => {
+            let is_read = |slot| parts[0].contains(&mut |inner| matches!(inner.kind, Kind::Local(own) if own == slot));
+            let changes = parts[1].contains(&mut |inner| match &inner.kind {
+                Kind::Assign(assignment) => matches!(assignment.root, Root::Local(slot) if is_read(slot)),
+                _ => false,
+            });
+            (!changes).then_some(&parts[0])
+        }
+        _ => None,
+    }
+}
 
 impl Lowering<'_> {
     pub(super) fn sequence(&mut self, values: &Expr) -> Flow<Sequence> {
@@ -53,6 +72,7 @@ impl Lowering<'_> {
             }
             _ => self.sequence(values)?,
         };
+        let sequence = self.sifted(sequence, pattern, body)?;
         let most_rounds = (i128::from(self.calc.code.range(sequence.to).high)
             - i128::from(self.calc.code.range(sequence.from).low))
         .max(0) as u128;
@@ -100,6 +120,49 @@ impl Lowering<'_> {
             let rest = Sequence::numbers(this.calc.code.add(sequence.from, ONE), sequence.to);
             this.real_loop(Some(&rest), endless, &at_cursor)
         })
+    }
+
+    /// A long loop through known items, whose body is an `if` on those, needs only the items that may pass.
+    fn sifted(&mut self, sequence: Sequence, pattern: &Pattern, body: &Expr) -> Flow<Sequence> {
+        let is_long = sequence.count().is_some_and(|count| (FEW_ITEMS..=MOST_SIFTED).contains(&count));
+        let (Some(condition), true) = (condition_of(body), is_long && Technique::SiftedLoop.is_on()) else {
+            return Ok(sequence);
+        };
+        let (Some(from), Some(to)) = (sequence.from.constant(), sequence.to.constant()) else { return Ok(sequence) };
+        let items: Vec<Value> = match sequence.items() {
+            None => (from..to).map(Value::Int).collect(),
+            Some(Symbol::Known(Value::List(items))) => items[from as usize..to as usize].to_vec(),
+            Some(_) => return Ok(sequence),
+        };
+        let (evaluator, constants) = (self.calc.evaluator, self.constants());
+        let mut kept = Vec::new();
+        for item in items {
+            self.calc.check_budget()?;
+            let locals = self.known_with(pattern, &item).then(|| self.known_inputs(condition)).flatten();
+            self.unbind(pattern);
+            let Some(locals) = locals else { return Ok(sequence) };
+            let passes = self.calc.tried(|| evaluator.run_with(condition, locals.into_iter(), constants));
+            kept.extend(passes.is_none_or(|passes| passes.is_true()).then_some(item));
+        }
+        if kept.len() > UNROLLED_ROUNDS as usize {
+            return Ok(sequence);
+        }
+        self.calc.code.techniques.push(Technique::SiftedLoop);
+        self.calc.sequence_of_symbol(Symbol::Known(Value::list(kept)))
+    }
+
+    /// Binds a known value, unless it has other parts than the pattern.
+    fn known_with(&mut self, pattern: &Pattern, value: &Value) -> bool {
+        match pattern {
+            Pattern::Slot(slot) => {
+                self.path.variables[self.nesting.base + slot] = Symbol::Known(value.clone());
+                true
+            }
+            Pattern::Tuple(patterns) => {
+                patterns.len() == value.length()
+                    && patterns.iter().zip(value.parts()).all(|(pattern, part)| self.known_with(pattern, part))
+            }
+        }
     }
 
     /// A recurrence spends its time in its innermost loop. With the first round done ahead of that
