@@ -35,6 +35,8 @@ techniques! {
     FlatMemo,
     /// One without small bounds was given an array around its keys, or a wider one.
     MemoWindow,
+    /// A transition's call of a plain function was answered from its latest results.
+    RecentCalls,
     /// A loop's first round was compiled ahead of the rest.
     PeeledLoop,
     /// A loop was compiled for only the known items that pass its `if`.

@@ -15,6 +15,7 @@ mod instance;
 mod loops;
 mod memo;
 mod patterns;
+mod recent;
 mod setup;
 mod sharing;
 mod snapshot;
@@ -60,6 +61,7 @@ pub struct Evaluator {
     host: Rc<dyn Host>,
     globals: Each<GlobalId, RefCell<Lazy<Value>>>,
     memos: Each<FunctionId, RefCell<Lazy<Rc<Memo>>>>,
+    recent: Each<FunctionId, recent::RecentCalls>,
     depth: Rc<Depth>,
     heat: heat::Heat,
 }
@@ -179,6 +181,7 @@ impl Evaluator {
     pub fn new(program: Rc<Program>, watch: Arc<Watch>, host: Rc<dyn Host>) -> Self {
         let globals = program.globals.defaults();
         let memos = program.functions.defaults();
+        let recent = program.functions.defaults();
         let heat = heat::Heat::new(&program);
         let depth = Rc::new(Depth::of_this_thread());
         Evaluator {
@@ -189,6 +192,7 @@ impl Evaluator {
             host,
             globals,
             memos,
+            recent,
             depth,
             heat,
         }
@@ -318,6 +322,11 @@ impl Evaluator {
     fn invoke(&self, id: FunctionId, arguments: Locals, caller: &mut Frame) -> Flow<Value> {
         if self.program.functions[id].memo.is_some() {
             self.recall(id, arguments)
+        } else if matches!(caller.activity, Activity::Transition(_))
+            && !self.fuel.is_speculating()
+            && self.keeps_recent_calls(id)
+        {
+            self.recall_recent(id, arguments, caller)
         } else {
             self.enter(id, arguments, caller)
         }

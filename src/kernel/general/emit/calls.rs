@@ -61,6 +61,9 @@ impl Emitter<'_, '_> {
             this.finished_or_fail_at(status, span);
         };
         if evaluator.program.functions[id].memo.is_none() {
+            if self.sources.unit.form == Form::Body && evaluator.keeps_recent_calls(id) {
+                return by_evaluator(self);
+            }
             let status = self.enter_body(site);
             if evaluator.program.functions[id].helper {
                 let is_dropped = self.builder.ins().icmp_imm_s(IntCC::Equal, status, Status::Dropped as i64);
