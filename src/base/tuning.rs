@@ -66,6 +66,8 @@ pub struct Tuning {
     pub fuel_worth_compiling: u64,
     /// A `let` that takes more fuel than this is not worked out to bound the scores, but judged by its code.
     pub fuel_for_bounds: u64,
+    /// Dropped branches that repay compiling a transition again, to find the choices behind one of its edges.
+    pub worth_a_witness: usize,
     /// Branches that repay giving each thread an evaluator of its own.
     pub worth_worker_evaluators: usize,
     /// The most edges for which a tie in floats is settled by working exactly.
@@ -204,6 +206,7 @@ impl Tuning {
         calls_worth_compiling: 200,
         fuel_worth_compiling: 20_000,
         fuel_for_bounds: 1_000_000,
+        worth_a_witness: 300_000,
         worth_worker_evaluators: 50_000,
         edges_for_exact_ties: 500,
         sharing_trial: Duration::from_millis(20),
@@ -252,6 +255,7 @@ impl Tuning {
         calls_worth_compiling: 3,
         fuel_worth_compiling: 5,
         fuel_for_bounds: 2,
+        worth_a_witness: 2,
         worth_worker_evaluators: 4,
         edges_for_exact_ties: 0,
         sharing_trial: Duration::ZERO,

@@ -85,6 +85,8 @@ techniques! {
     InlinedRecursion,
     /// Native code was made to hand an expression to an evaluator.
     RuntimeCall,
+    /// It found the choices behind an edge of a run.
+    NativeWitness,
     /// Scattered bits were moved by tables.
     Shuffle,
     /// A sum over a set, or its image, was taken from tables.

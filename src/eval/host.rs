@@ -3,9 +3,10 @@
 //! Two recursions are real at run time: a question is an expression, and hot code is compiled.
 //! Both go through this trait, so the evaluator knows neither the engine nor the compiler.
 
-use super::{Branch, Course, Evaluator, Landmark};
+use super::{Branch, Course, Evaluator, Instance, Landmark, Transition};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Usage;
+use crate::contract::Task;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
@@ -34,6 +35,17 @@ pub trait Host {
     /// Makes general code, unless that can't be done.
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>>;
 
+    /// The dropped branches after which [`Host::choices_of`] is likely to find an edge sooner than the evaluator.
+    fn patience_for_an_edge(&self) -> usize;
+
+    /// The transition of an edge and what a replay dictates for it, if there is a quick way to tell.
+    fn choices_of(
+        &self,
+        evaluator: &Evaluator,
+        instance: &Instance,
+        edge: SoughtEdge,
+    ) -> Outcome<Option<(Transition, Vec<Value>)>>;
+
     /// For how long to time a comprehension's rounds, if there are threads to share them with.
     fn trial_before_sharing(&self) -> Option<Duration>;
 
@@ -52,6 +64,20 @@ impl Evaluator {
     pub fn usage(&self) -> &Usage {
         self.host.usage()
     }
+
+    pub fn host(&self) -> &dyn Host {
+        &*self.host
+    }
+}
+
+/// One edge of a state, by its number.
+#[derive(Clone, Copy)]
+pub struct SoughtEdge<'a> {
+    pub task: Task,
+    pub state: &'a [Value],
+    pub number: usize,
+    /// Whether the start of each roll has a number too.
+    pub has_markers: bool,
 }
 
 /// The rest of a comprehension's loop.

@@ -3,7 +3,7 @@
 use super::inquiry::monitor::Monitor;
 use super::large::{Mode, Resources, needed_value};
 use super::tiering::memos::MemoTiering;
-use super::tiering::{Tiering, rounds};
+use super::tiering::{Tiering, rounds, witness};
 use super::{Context, Runtime, Services};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::Outcome;
@@ -12,7 +12,7 @@ use crate::base::usage::Technique;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
-use crate::eval::{Evaluator, Extent, GeneralCode, Host, Pace, Rounds, Unit};
+use crate::eval::{Evaluator, Extent, GeneralCode, Host, Instance, Pace, Rounds, SoughtEdge, Transition, Unit};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
@@ -113,6 +113,19 @@ impl Host for Services {
 
     fn compile(&self, evaluator: &Evaluator, unit: Unit) -> Outcome<Option<Rc<dyn GeneralCode>>> {
         self.context(evaluator).general_code(unit)
+    }
+
+    fn patience_for_an_edge(&self) -> usize {
+        self.runtime.tuning.get().worth_a_witness
+    }
+
+    fn choices_of(
+        &self,
+        evaluator: &Evaluator,
+        instance: &Instance,
+        edge: SoughtEdge,
+    ) -> Outcome<Option<(Transition, Vec<Value>)>> {
+        witness::choices_of(self.context(evaluator), instance, edge)
     }
 
     fn trial_before_sharing(&self) -> Option<Duration> {

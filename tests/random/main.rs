@@ -52,6 +52,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         SkippedDrops,
         WorkerEvaluators,
         RuntimeCall,
+        NativeWitness,
     ];
     let packing = [InterpretedForm, InterpretedMemo, Shuffle, WordOrder, DroppedCheck, MovedFields, Select, SetsAsBits];
     let spreading =

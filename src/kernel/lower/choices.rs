@@ -2,7 +2,7 @@
 
 use super::state::Special;
 use super::{Boldness, Lowering};
-use crate::ir::{Choice, Expr, Kind};
+use crate::ir::{Choice, Expr, Id, Kind};
 use crate::kernel::build::Range;
 use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
 use crate::kernel::symbols::{Flow, Sequence, Stop, Symbol, UNIT};
@@ -194,6 +194,9 @@ impl Lowering<'_> {
         }
         if choice.roll {
             self.set_special(Special::Denominator, if self.wants().chances { denominator } else { ONE });
+        }
+        if self.marks_choices {
+            self.mark(Symbol::tuple(vec![Symbol::Known(choice.site.place().into()), item.clone()]))?;
         }
         self.bind(&choice.pattern, item)
     }

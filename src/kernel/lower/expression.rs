@@ -90,6 +90,7 @@ impl Lowering<'_> {
                 self.integer(condition).and_then(|condition| self.require(condition)).map(|()| UNIT)
             }
             Kind::Score(amount) => self.expr(amount).and_then(|amount| self.score(&amount)).map(|()| UNIT),
+            Kind::Mark(key) if self.marks_choices => self.expr(key).map(|_| UNIT),
             Kind::Mark(key) => self.expr(key).and_then(|key| self.mark(key)).map(|()| UNIT),
             Kind::Instance(model, arguments) => {
                 self.when_known(arguments, &|values| evaluator.instantiate(*model, values))

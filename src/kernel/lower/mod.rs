@@ -97,6 +97,7 @@ struct Lowering<'a> {
     /// A `memo fn` has none.
     subject: Option<Subject<'a>>,
     boldness: Boldness,
+    marks_choices: bool,
     path: Path,
     nesting: Nesting,
     /// The fields as they were when the transition began.
@@ -137,8 +138,11 @@ fn attempts(
     let mut runtime_call_sites = Vec::new();
     loop {
         let calc = Calculator::new(surroundings.evaluator, &allowance, longest_list);
-        let mut lowering =
-            Lowering { runtime_call_sites: runtime_call_sites.clone(), ..Lowering::new(calc, subject, boldness) };
+        let mut lowering = Lowering {
+            runtime_call_sites: runtime_call_sites.clone(),
+            marks_choices: surroundings.marks_choices,
+            ..Lowering::new(calc, subject, boldness)
+        };
         let ended = work(&mut lowering);
         effort.update(|so_far| so_far + lowering.calc.code.size());
         match (ended, boldness) {
@@ -174,6 +178,7 @@ impl<'a> Lowering<'a> {
             calc,
             subject,
             boldness,
+            marks_choices: false,
             path: Path::default(),
             nesting: Nesting { base: 0, loop_depth: 0, copies: 1 },
             source: Vec::new(),

@@ -30,6 +30,8 @@ pub struct Surroundings<'a> {
     pub groundwork: &'a Groundwork,
     /// Whether the checked interpreter takes the place of machine code.
     pub is_interpreted: bool,
+    /// Whether an edge's marks are its choices, each a site and a value, and not those that the model makes.
+    pub marks_choices: bool,
     /// The fuel that it may spend on values that no run has asked for yet.
     pub allowance: u64,
 }

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Task, steps};
-use crate::eval::{Branch, Evaluator, Successor, Transition};
+use crate::eval::{Branch, Evaluator, SoughtEdge, Successor, Transition};
 use crate::query::Subject;
 use crate::value::Value;
 use std::ops::ControlFlow;
@@ -61,15 +61,46 @@ pub fn nth_advance(
     subject: &Subject,
     task: Task,
     state: &[Value],
-    mut number: usize,
+    number: usize,
     markers: bool,
+) -> Outcome<Option<Advance>> {
+    let sought = SoughtEdge { task, state, number, has_markers: markers };
+    let mut drops = 0..evaluator.host().patience_for_an_edge();
+    let mut is_patient = true;
+    let found = seek(evaluator, subject, sought, &mut || {
+        is_patient = drops.next().is_some();
+        is_patient
+    })?;
+    if is_patient {
+        return Ok(found);
+    }
+    let Some((transition, choices)) = evaluator.host().choices_of(evaluator, &subject.instance, sought)? else {
+        return seek(evaluator, subject, sought, &mut || true);
+    };
+    let mut found = None;
+    _ = evaluator.branches(&subject.instance, transition, state, &choices, &mut |successor| {
+        if let Successor::Reaches(branch, _) = successor {
+            found = Some(Advance::of(branch));
+        }
+        Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    Ok(found)
+}
+
+/// Tries the branches in turn, and asks after each that is dropped whether to go on.
+fn seek(
+    evaluator: &Evaluator,
+    subject: &Subject,
+    SoughtEdge { task, state, mut number, has_markers }: SoughtEdge,
+    goes_on: &mut dyn FnMut() -> bool,
 ) -> Outcome<Option<Advance>> {
     let mut found = None;
     each_branch(evaluator, subject, task, state, &mut |successor| {
         match successor {
             Successor::Reaches(branch, _) if number == 0 => found = Some(Advance::of(branch)),
             Successor::Reaches(..) => number -= 1,
-            Successor::Rolls(_) if markers => number = number.saturating_sub(1),
+            Successor::Rolls(_) if has_markers => number = number.saturating_sub(1),
+            Successor::Dropped(_) if !goes_on() => return ControlFlow::Break(()),
             _ => {}
         }
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

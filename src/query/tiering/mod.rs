@@ -13,6 +13,7 @@ pub mod expand;
 pub mod interpret;
 pub mod memos;
 pub mod rounds;
+pub mod witness;
 pub mod worker_evaluators;
 
 use super::{Context, Hosted};
@@ -95,6 +96,7 @@ impl<'a> Context<'a> {
             evaluator: self.evaluator,
             groundwork: &self.services.groundwork,
             allowance,
+            marks_choices: false,
             is_interpreted: self.tuning().interprets_form,
         }
     }
