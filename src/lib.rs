@@ -71,7 +71,7 @@ pub use report::Style;
 #[allow(missing_docs)]
 pub mod unstable {
     pub use crate::api::draft::{Candidate, Draft, Heading, Mistake, Place, Reference, Sort};
-    pub use crate::base::tuning::{Deriving, Tuning};
+    pub use crate::base::tuning::{Deriving, Racing, Tuning};
     pub use crate::base::usage::{Technique, Usage};
     pub use crate::crew::{Peers, Team};
 

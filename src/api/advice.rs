@@ -31,6 +31,10 @@ pub fn advised(mut error: Fault, stop: Stop) -> Fault {
         ),
         Phase::Compiling => ("compiling", Some("`--engine reference` compiles nothing")),
         Phase::Exploring => return error,
+        Phase::WorkingOnRules => (
+            "working on a model's rules, by clause learning and trials of a sweep",
+            Some("a rule that follows from the others, or a narrower domain, can spare much of the search"),
+        ),
         Phase::SolvingOddsExactly => (
             "working out exact odds, with all the states found",
             Some("`exact = false` avoids fractions that grow very long"),

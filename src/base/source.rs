@@ -75,6 +75,16 @@ impl Sources {
         self.locate(span).map_or("", |(source, range)| &source.text[range])
     }
 
+    /// The `##` lines just above the one on which the span starts.
+    pub fn comment_above(&self, span: Span) -> Option<String> {
+        let (source, bytes) = self.locate(span)?;
+        let (above, _) = source.text[..bytes.start].rsplit_once('\n')?;
+        let mut lines: Vec<&str> =
+            above.rsplit('\n').map_while(|line| Some(line.trim().strip_prefix("##")?.trim_start())).collect();
+        lines.reverse();
+        Some(lines.join("\n")).filter(|comment| !comment.is_empty())
+    }
+
     pub fn line(&self, span: Span) -> usize {
         self.locate(span).map_or(0, |(source, range)| source.breaks.partition_point(|&end| end < range.start) + 1)
     }

@@ -117,6 +117,22 @@ pub struct Deriving {
     pub conjoined_nodes: usize,
     /// The one order to take, by its place among those that would be tried. A bool for each value is then taken wherever it can be.
     pub order: Option<usize>,
+    pub racing: Racing,
+    /// The conflicts that clause learning has before a sweep is derived.
+    pub first_turn: u64,
+    /// The most runs that it lists in the place of a sweep.
+    pub listed_runs: usize,
+    /// The most clauses for one term, before it is worked out in binary or only checked.
+    pub clauses_for_a_term: u64,
+}
+
+/// The methods for a model of rules.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Racing {
+    InTurns,
+    Sweep,
+    /// But for a count of more runs than are listed.
+    Clauses,
 }
 
 impl Deriving {
@@ -131,6 +147,10 @@ impl Deriving {
         fused_options: 256,
         conjoined_nodes: 256,
         order: None,
+        racing: Racing::InTurns,
+        first_turn: 8000,
+        listed_runs: 64,
+        clauses_for_a_term: 300_000,
     };
 }
 

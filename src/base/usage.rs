@@ -207,6 +207,20 @@ techniques! {
     AuxiliarySum,
     /// A connected set or a loop was followed by the frontier method.
     Frontier,
+    /// A SAT solver answered a question that needs no count.
+    ClauseLearning,
+    /// It had its turns, and the sweep answered.
+    SweepAfterClauses,
+    /// It found all the runs, for a question that would have needed the sweep.
+    ListedRuns,
+    /// A connected set or a loop fell into parts, which was a conflict.
+    Cut,
+    /// A model that broke a rule without clauses was ruled out.
+    Nogood,
+    /// A sum was worked out in binary.
+    Adders,
+    /// A breadth-first search found a few runs of a graph.
+    NearestRuns,
 }
 
 /// The technique that this process does without, if any.

@@ -99,6 +99,8 @@ pub enum Phase {
     Compiling,
     /// Finding a model's states, and working with them.
     Exploring,
+    /// Writing out rules, and seeking their runs or a sweep.
+    WorkingOnRules,
     SolvingOddsExactly,
     SolvingOddsInFloats,
     /// Solving exactly, as floats were asked for but would not do.

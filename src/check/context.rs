@@ -118,8 +118,12 @@ impl<'a> Checker<'a> {
         } else {
             check(self)
         };
+        let is_among_rules = self.is_among_rules();
         let inner = std::mem::replace(&mut self.context, outer);
-        (Body { expr, slots: inner.slots }, inner.effects)
+        (
+            Body { expr, slots: inner.slots, variables: if is_among_rules { inner.variables } else { Vec::new() } },
+            inner.effects,
+        )
     }
 
     pub(super) fn declare_variable(&mut self, name: &'a tree::Name, ty: Type, mutable: bool) -> Slot {

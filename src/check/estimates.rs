@@ -17,7 +17,7 @@ impl Checker<'_> {
         let mut has_division = false;
         let expr = scaled(&body.expr, &mut has_division);
         let returns = body.expr.contains(&mut |inner| matches!(inner.kind, Kind::Return(_)));
-        (has_division && !returns).then_some(Body { expr, slots: body.slots })
+        (has_division && !returns).then_some(Body { expr, slots: body.slots, variables: Vec::new() })
     }
 }
 

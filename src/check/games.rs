@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
             None => {
                 let field = self.add_mover_field(id, &player, span);
                 let opponent = apply(Op::Not, [mover.clone()], player.clone(), span);
-                let turn = Body { expr: node(Kind::Field(field), player.clone(), span), slots: 0 };
+                let turn = Body { expr: node(Kind::Field(field), player.clone(), span), ..Body::default() };
                 (turn, Some(set_field(field, opponent, span)))
             }
         };

@@ -53,6 +53,9 @@ pub(super) enum Condition {
     Graph,
     /// It has steps or moves, and not rules.
     Transitions,
+    Rules,
+    /// It has no dice and no players.
+    Puzzle,
     OneLoop,
     /// It doesn't both choose and roll.
     Unmixed,
@@ -112,6 +115,26 @@ pub(super) const QUESTIONS: &[Form] = &[
     Form {
         name: "sample", arguments: &["model", "n", "seed"], required: 2, conditions: &[Ending, NoGameWithDice, Unmixed],
         meaning: |terms| (Question::Sample, Type::list(terms.of(Facet::Run))),
+    },
+    Form {
+        name: "solutions", arguments: &["model", "most"], required: 1, conditions: &[Puzzle, Ending],
+        meaning: |terms| (Question::Solutions, Type::list(terms.of(Facet::Run))),
+    },
+    Form {
+        name: "unique", arguments: &["model"], required: 1, conditions: &[Puzzle, Ending],
+        meaning: |_| (Question::Unique, Type::Bool),
+    },
+    Form {
+        name: "possible", arguments: &["model"], required: 1, conditions: &[Puzzle, Ending, Marks],
+        meaning: |terms| (Question::Possible, Type::set(terms.mark.clone())),
+    },
+    Form {
+        name: "forced", arguments: &["model"], required: 1, conditions: &[Puzzle, Ending, Marks],
+        meaning: |terms| (Question::Forced, Type::set(terms.mark.clone())),
+    },
+    Form {
+        name: "clash", arguments: &["model"], required: 1, conditions: &[Rules],
+        meaning: |_| (Question::Clash, Type::list(Type::Str)),
     },
     Form {
         name: "replay", arguments: &["model", "moves", "from"], required: 2, conditions: &[Transitions],

@@ -100,11 +100,11 @@ fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static s
     Some(match condition {
         Condition::Game if !is_game => (
             "is not a game",
-            "for a puzzle, ask `runs(m)[0]`, `count`, `minimize` or `shortest`; for two players, write `game` in place of `model`",
+            "for a puzzle, ask `solutions`, `count`, `minimize` or `shortest`; for two players, write `game` in place of `model`",
         ),
         Condition::Transitions if model.rules.is_some() => (
             "has rules, and no steps or moves",
-            "ask `count`, `runs`, `sample`, `marginals`, `scores`, `minimize` or `maximize`",
+            "ask `solutions`, `count`, `runs`, `sample`, `marginals`, `scores`, `minimize` or `maximize`",
         ),
         Condition::Rolls if model.rules.is_some() => {
             ("has rules, and no dice", "divide the `count` of the runs that you want by the `count` of all")
@@ -112,7 +112,11 @@ fn lack(condition: Condition, model: &Model) -> Option<(&'static str, &'static s
         Condition::Scores if model.rules.is_some() && !effects.scores => {
             ("has no `score`", "add `score amount` to its rules")
         }
-        Condition::NoGame if is_game => ("is a game", "ask `solve`"),
+        Condition::Rules if model.rules.is_none() => {
+            ("has steps or moves, and no rules", "ask `count`, whose warning says where the last run ended")
+        }
+        Condition::Puzzle if effects.rolls && !is_game => ("has dice", "ask `probability`, `marginals` or `sample`"),
+        Condition::NoGame | Condition::Puzzle if is_game => ("is a game", "ask `solve`"),
         Condition::NoGameWithDice if is_game && effects.rolls => ("is a game", "ask `solve`"),
         Condition::CertainGame if effects.rolls => {
             ("has dice", "give the game a start position as arguments, and read `solve(...).best_moves`")

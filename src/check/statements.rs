@@ -210,7 +210,7 @@ impl<'a> Checker<'a> {
         let labels = captures.iter().map(|&slot| self.context.variables[slot].clone()).collect();
         let steps = &mut self.program.models[model].steps;
         steps.push(ir::Step {
-            body: ir::Body { expr: Expr { span, ..expr }, slots: self.context.slots },
+            body: ir::Body { expr: Expr { span, ..expr }, slots: self.context.slots, variables: Vec::new() },
             captures: captures.into_iter().collect(),
             labels,
         });

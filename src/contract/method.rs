@@ -21,7 +21,10 @@ pub enum Method {
     BackwardPass,
     StoredGraph,
     RetrogradeRounds,
+    ClauseLearning,
+    RunsByLength,
     DepthFirst,
+    NearestRuns,
     SideBeam,
     IdaStar,
     AlphaBeta,
@@ -51,6 +54,9 @@ impl Method {
             Method::BackwardPass => "backward pass without edges",
             Method::StoredGraph => "stored graph",
             Method::RetrogradeRounds => "retrograde analysis in rounds",
+            Method::ClauseLearning => "clause learning",
+            Method::RunsByLength => "breadth-first search of runs",
+            Method::NearestRuns => "side search of runs, breadth first",
             Method::DepthFirst => "depth-first search",
             Method::SideBeam => "side beam",
             Method::IdaStar => "IDA*",
@@ -63,7 +69,10 @@ impl Method {
 
     /// Whether it takes turns beside another method, and not its place after it.
     pub fn is_rival(self) -> bool {
-        matches!(self, Method::DepthFirst | Method::SideBeam | Method::IdaStar | Method::AlphaBeta)
+        matches!(
+            self,
+            Method::DepthFirst | Method::NearestRuns | Method::SideBeam | Method::IdaStar | Method::AlphaBeta
+        )
     }
 }
 

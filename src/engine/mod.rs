@@ -10,9 +10,9 @@ mod store;
 
 pub use flow::{Cycles, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
 pub use solve::{
-    Aim, Choices, Criterion, Decided, Dice, Distances, Finding, Finish, Glimpse, Grouping, Label, LinearSolver, Lone,
-    Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved,
-    Sought, Stuck, TrackedFloat, Walked, Wanted, Ways, split_by_score,
+    Aim, Choices, Criterion, Decided, Dice, Distances, Few, Finding, Finish, Glimpse, Grouping, Label, LinearSolver,
+    Lone, Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved,
+    Sooner, Sought, Stuck, TrackedFloat, Walked, Wanted, Ways, split_by_score,
 };
 pub use store::algebra::Amount;
 pub use store::{CheckpointId, Depot, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};

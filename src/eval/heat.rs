@@ -136,7 +136,8 @@ impl Evaluator {
 
     /// The expression at a place in a model's code, as a body that can be compiled by itself.
     pub fn excerpt(&self, model: ModelId, place: usize, slots: usize) -> Rc<Body> {
-        let copy = || Rc::new(Body { expr: self.program.model_code(model)[place].clone(), slots });
+        let copy =
+            || Rc::new(Body { expr: self.program.model_code(model)[place].clone(), slots, variables: Vec::new() });
         self.heat.excerpts.borrow_mut().entry((model, place, slots)).or_insert_with(copy).clone()
     }
 

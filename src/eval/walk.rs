@@ -37,11 +37,15 @@ pub(super) enum Walk {
         rank: usize,
         pairs: bool,
     },
-    /// Counts too far for a stride, and gives the numbers or the runs at those places.
+    /// Counts too far for a stride.
     Count {
         next: Value,
         end: Value,
-        runs: Option<Value>,
+        rounds: u64,
+    },
+    /// Their number is not asked for, as a loop that ends early needs no count.
+    Runs {
+        runs: Value,
         rounds: u64,
     },
 }
@@ -143,11 +147,8 @@ impl Evaluator {
         Ok(match view {
             View::Whole(Value::Map(entries)) if is_packed(&entries) => Walk::Packed { entries, rank: 0, pairs: false },
             View::Course(course) => Walk::Course(course),
-            View::LongRange([next, end]) => Walk::Count { next, end, runs: None, rounds: 0 },
-            View::Whole(runs @ Value::Object(_)) => {
-                let end = self.ask(&Question::Read(Member::Extent), std::slice::from_ref(&runs))?;
-                Walk::Count { next: Value::Int(0), end, runs: Some(runs), rounds: 0 }
-            }
+            View::LongRange([next, end]) => Walk::Count { next, end, rounds: 0 },
+            View::Whole(runs @ Value::Object(_)) => Walk::Runs { runs, rounds: 0 },
             View::Whole(Value::Str(text)) => Walk::Characters { text, offset: 0 },
             View::Whole(other) => {
                 self.afford(Cost::of_listing(&other))?;
@@ -208,15 +209,19 @@ impl Walk {
                 Ok(entry.map(|(key, value)| if *pairs { Value::tuple([key, value.clone()]) } else { key }))
             }
             Walk::Count { next, end, .. } if *next >= *end => Ok(None),
-            Walk::Count { rounds: limits::WHILE_ROUNDS.., .. } => Err(endless_loop()),
-            Walk::Count { next, runs, rounds, .. } => {
+            Walk::Count { rounds: limits::WHILE_ROUNDS.., .. } | Walk::Runs { rounds: limits::WHILE_ROUNDS.., .. } => {
+                Err(endless_loop())
+            }
+            Walk::Count { next, rounds, .. } => {
                 *rounds += 1;
                 let following = value::add(next, &Value::Int(1))?;
-                let place = std::mem::replace(next, following);
-                match runs {
-                    Some(runs) => evaluator.ask(&Question::Read(Member::At), &[runs.clone(), place]).map(Some),
-                    None => Ok(Some(place)),
-                }
+                Ok(Some(std::mem::replace(next, following)))
+            }
+            Walk::Runs { runs, rounds } => {
+                let operands = [runs.clone(), Value::Int(*rounds as i64)];
+                *rounds += 1;
+                let read = |member| evaluator.ask(&Question::Read(member), &operands);
+                read(Member::Has)?.is_true().then(|| read(Member::At)).transpose()
             }
         }
     }
@@ -230,7 +235,7 @@ impl Walk {
                 evaluator.watch.charge(rest.len() * size_of::<Value>())?;
                 Course::through(Value::characters(rest, rest.len()))
             }
-            Walk::Packed { .. } | Walk::Count { .. } => return Ok(None),
+            Walk::Packed { .. } | Walk::Count { .. } | Walk::Runs { .. } => return Ok(None),
         };
         Ok((course.items.is_none() == Course::is_of_numbers(values)).then_some(course))
     }

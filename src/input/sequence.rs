@@ -113,7 +113,11 @@ impl Reading<'_> {
                     rest = after;
                 }
                 _ => {
-                    let length = after.find(|c| is_separator(c) || "[](){}:".contains(c)).unwrap_or(after.len());
+                    // A web address is one word.
+                    let ends = |&(at, c): &(usize, char)| {
+                        is_separator(c) || ("[](){}:".contains(c) && !after[at..].starts_with("://"))
+                    };
+                    let length = after.char_indices().find(ends).map_or(after.len(), |(at, _)| at);
                     nodes.push(Node { line, piece: Piece::Word { text: &after[..length], before } });
                     rest = &after[length..];
                 }

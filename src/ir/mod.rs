@@ -69,6 +69,8 @@ pub struct Global {
 pub struct Body {
     pub expr: Expr,
     pub slots: usize,
+    /// Among rules, the name and type in each slot.
+    pub variables: Vec<(String, Type)>,
 }
 
 impl Body {

@@ -50,6 +50,11 @@ pub enum Question {
     Distances,
     Terms,
     Strategy,
+    Solutions,
+    Unique,
+    Possible,
+    Forced,
+    Clash,
     Read(Member),
     /// Not a question, but it too needs the host: shows the value of the code at this place.
     Trace(Span, Type),
@@ -85,8 +90,8 @@ pub enum Member {
     Branches,
     Lines,
     Length,
-    /// How far a loop over runs may go: their number, or a vast one if they have no end.
-    Extent,
+    /// Whether there is a run at some place, for a loop over them.
+    Has,
     /// One of `runs(m)` by its place.
     At,
     /// What a move chose for a name: the name, and the sites that bind it with their paths.

@@ -8,7 +8,7 @@ use super::large::{JobSpec, run_job};
 use super::optimum::search::Merit;
 use super::optimum::{Best, beam};
 use super::plan::{Ask, Coverage, Facts};
-use super::{Context, Subject, distances, mismatch, runs};
+use super::{Context, Subject, distances, mismatch, runs, setting};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::Player;
 use crate::ir::{Id, Member, Question};
@@ -20,6 +20,9 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
     match question {
         Question::Read(member) => return read(context, member, first, rest),
         Question::Trace(span, ty) => return context.trace(*span, ty, first).map(|()| first.clone()),
+        Question::Solutions | Question::Unique | Question::Possible | Question::Forced | Question::Clash => {
+            return setting::ask(context, question, Subject::of(first)?, rest);
+        }
         _ => {}
     }
     let subject = Subject::of(first)?.for_engine(context)?;
@@ -84,7 +87,13 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Endings { .. } => count_query("endings", Ask::Endings, &|query| query.endings()),
         Question::TotalScore { .. } => count_query("total_score", Ask::TotalScore, &|query| query.total_score()),
         Question::Marginals { .. } => count_query("marginals", Ask::Marginals, &|query| query.marginals()),
-        Question::Read(_) | Question::Trace(..) => Err(mismatch()),
+        Question::Read(_)
+        | Question::Trace(..)
+        | Question::Solutions
+        | Question::Unique
+        | Question::Possible
+        | Question::Forced
+        | Question::Clash => Err(mismatch()),
     }
 }
 
@@ -105,7 +114,7 @@ pub fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) ->
     if let Some(run) = owner.content::<runs::Run>() {
         run.read(context.evaluator, member)
     } else if let Some(runs) = owner.content::<listing::Runs>() {
-        runs.read(context, rest.first())
+        runs.read(context, member, rest.first())
     } else if let Some(ranking) = owner.content::<listing::Ranking>() {
         ranking.read(context, member, rest.first())
     } else if let Some(best) = owner.content::<Best>() {

@@ -2,6 +2,7 @@
 
 use super::{Context, Hosted, Subject};
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::watch::Phase;
 use crate::contract::{Edges, Kernel, Keys, Task, Wants};
 use crate::eval::{Evaluator, Instance, Successor, Transition};
 use crate::layout::KeyFormat;
@@ -38,6 +39,7 @@ impl Subject {
         if let Some(known) = recent.borrow().iter().find(|known| known.value == self.value) {
             return Ok(known.clone());
         }
+        let _deriving = context.runtime.watch.enter(Phase::WorkingOnRules);
         let derivation = match kept(&self)? {
             Some(bytes) => Derivation::from_bytes(context.evaluator, &self.instance, &bytes),
             None => Derivation::of(context.evaluator, &self.instance, &context.tuning().deriving),
@@ -56,7 +58,7 @@ impl Subject {
         Ok(subject)
     }
 
-    fn swept_as(self, derivation: Derivation) -> Subject {
+    pub(super) fn swept_as(self, derivation: Derivation) -> Subject {
         let instance = self.instance.with_steps(derivation.sweep.layout(), derivation.sweep.steps.len());
         derivation.marks.iter().for_each(|mark| _ = instance.marks.number(mark));
         _ = instance.hosted::<Hosted>().derivation.set(derivation);

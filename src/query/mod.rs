@@ -2,6 +2,7 @@
 
 mod ask;
 mod chance;
+mod clash;
 mod counting;
 mod derived;
 mod distances;
@@ -17,6 +18,7 @@ mod promises;
 mod runs;
 mod scope;
 mod score_range;
+mod setting;
 mod shown;
 mod space;
 mod states;

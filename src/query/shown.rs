@@ -113,13 +113,16 @@ impl Viewer<'_> {
                     .map(|position| Shown::Strategy(Box::new(position)));
             }
             (Facet::Runs, _) => {
-                let count = part(Member::Extent)?;
-                let first = (0..count.position().unwrap_or(usize::MAX).min(LISTED_RUNS))
-                    .map(|place| read(self.context, &Member::At, value, &[place.into()]));
-                let first =
-                    self.view(&Type::list(of(Facet::Run)), &Value::list(first.collect::<Outcome<Vec<_>>>()?))?;
-                // Ranked runs may have no end.
-                entry("count", Member::Length, Type::Int).into_iter().chain([("first".into(), first)]).map(Ok).collect()
+                // Ranked runs may have no end. Any others are counted first, which saves seeking each.
+                let count = entry("count", Member::Length, Type::Int);
+                let mut first = Vec::new();
+                while first.len() < LISTED_RUNS
+                    && read(self.context, &Member::Has, value, &[first.len().into()])?.is_true()
+                {
+                    first.push(read(self.context, &Member::At, value, &[first.len().into()])?);
+                }
+                let first = self.view(&Type::list(of(Facet::Run)), &Value::list(first))?;
+                count.into_iter().chain([("first".into(), first)]).map(Ok).collect()
             }
             (Facet::Best { exact }, _) => {
                 // Asking for the run first saves a second pass.

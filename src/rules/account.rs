@@ -13,6 +13,8 @@ pub struct Account {
     pub(super) sizes: [(usize, usize); 2],
     /// The rule that narrowing has left with no way to hold.
     pub impossible: Option<Span>,
+    /// The runs, if clause learning has found them all.
+    pub(super) listed: Option<usize>,
     orders: Vec<String>,
     /// What stands for each statement, by where that starts.
     statements: BTreeMap<u32, (Span, Vec<String>)>,
@@ -75,6 +77,9 @@ impl Account {
                 crate::base::diagnostic::abridge(&parts.join(", "), 160)
             ));
         }
+        lines.extend(
+            self.listed.map(|runs| format!("clause learning: {} in all, so one step chooses", plural(runs, "run"))),
+        );
         let (before, after) = self.conjoined;
         lines.extend((after < before).then(|| format!("conjoined: {before} automata into {after}")));
         lines.extend(

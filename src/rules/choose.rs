@@ -6,7 +6,7 @@ use super::draft::{Draft, Trouble};
 use super::order::{DECLARED, orders};
 use super::parts::Parts;
 use super::trial::{Estimate, estimate};
-use crate::base::diagnostic::{Outcome, internal, limit};
+use crate::base::diagnostic::{Outcome, internal};
 use crate::base::source::Span;
 use crate::base::tuning::Deriving;
 use crate::base::usage::{Technique, Usage};
@@ -34,6 +34,15 @@ pub struct Candidate {
     pub marks: Vec<Value>,
 }
 
+pub enum Chosen {
+    /// At least one, the best first.
+    Orders(Vec<Candidate>),
+    /// This rule never holds.
+    Impossible(Span),
+    /// This one's automaton is too large in every order.
+    TooLarge(Span),
+}
+
 struct Chooser<'a> {
     settings: &'a Deriving,
     watch: &'a Watch,
@@ -58,13 +67,7 @@ fn trial(draft: &Draft, states: usize, watch: &Watch) -> Outcome<Estimate> {
     estimate(&draft.sweep(&[]).0, &draft.ceilings(), (states / draft.steps.len()).max(24), watch)
 }
 
-/// Gives the candidates, the best first, or else a rule that never holds.
-pub fn choose(
-    constraints: Constraints,
-    settings: &Deriving,
-    watch: &Watch,
-    usage: &Usage,
-) -> Outcome<Result<Vec<Candidate>, Span>> {
+pub fn choose(constraints: Constraints, settings: &Deriving, watch: &Watch, usage: &Usage) -> Outcome<Chosen> {
     let mut chooser =
         Chooser { settings, watch, usage, builder: Builder::new(watch), candidates: Vec::new(), too_large: None };
     let one_hot = Technique::OneHot.is_on().then(|| constraints.one_hot(settings.one_hot_values)).flatten();
@@ -72,19 +75,17 @@ pub fn choose(
     if !(is_forced && one_hot.is_some())
         && let Some(span) = chooser.try_orders(constraints, false)?
     {
-        return Ok(Err(span));
+        return Ok(Chosen::Impossible(span));
     }
     if let Some(one_hot) = one_hot.filter(|_| chooser.least_states() > WORTH_RECODING)
         && let Some(span) = chooser.try_orders(one_hot, true)?
     {
-        return Ok(Err(span));
+        return Ok(Chosen::Impossible(span));
     }
     chooser.try_again()?;
     match chooser.too_large {
-        _ if !chooser.candidates.is_empty() => Ok(Ok(chooser.candidates)),
-        Some(span) => Err(limit("this rule has too much to remember, in every order that was tried")
-            .at(span)
-            .help("split it into rules that each read a few unknowns; `connected`, `is_loop` and `is_path` must be whole rules")),
+        _ if !chooser.candidates.is_empty() => Ok(Chosen::Orders(chooser.candidates)),
+        Some(span) => Ok(Chosen::TooLarge(span)),
         None => Err(internal("no order was tried")),
     }
 }

@@ -3,6 +3,7 @@
 use super::sweep::Setting;
 use super::terms::{FALSE, Memo, Node, Term, Terms, Variable};
 use super::unknowns::Declared;
+use crate::base::diagnostic::{Fault, limit};
 use crate::base::source::Span;
 use crate::value::Value;
 use hashbrown::HashSet;
@@ -22,6 +23,12 @@ pub struct Origin {
     pub span: Span,
     /// The numbers in the values of the loops around it.
     pub coordinates: Vec<i64>,
+    /// What a user's rule is called, if that was asked for.
+    pub label: Option<String>,
+}
+
+pub fn large_score() -> Fault {
+    limit("a score among rules must lie within 2 ** 60 of zero")
 }
 
 #[derive(Clone)]
@@ -41,6 +48,7 @@ pub struct Coded {
     pub inputs: Vec<Variable>,
 }
 
+#[derive(Clone)]
 pub struct Constraints {
     pub terms: Terms,
     pub variables: Vec<Coded>,
@@ -148,8 +156,10 @@ impl Constraints {
             };
             variables
                 .extend(coded.meanings.iter().map(|&meaning| Coded { meanings: vec![None, meaning], ..coded.clone() }));
-            choices
-                .push((first..variables.len() as Variable, Origin { span: origin.span, coordinates: vec![i64::MAX] }));
+            choices.push((
+                first..variables.len() as Variable,
+                Origin { span: origin.span, coordinates: vec![i64::MAX], label: None },
+            ));
             recodings.push(Recoding::OneHot(first));
         }
         let mut split = (!choices.is_empty()).then(|| self.recoded(&recodings, variables, self.settled.clone()))?;

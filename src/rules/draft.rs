@@ -1,16 +1,18 @@
 //! The automata of all the parts for one order, before they have slots in a key.
 
 use super::automaton::{Automaton, Builder, Built, Edge, Layer, Use};
+use super::constraints::{Constraints, Role, Statement, large_score};
 use super::machine::Machine;
 use super::parts::{Bounded, Duty, Parts, Target};
 use super::steps::Steps;
-use super::sweep::{Effect, Setting};
-use super::terms::{Term, Variable};
+use super::sweep::{Effect, Setting, Sweep};
+use super::terms::{Memo, Term, Variable};
 use crate::base::diagnostic::Outcome;
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::base::tuning::Deriving;
 use crate::base::usage::Technique;
+use crate::value::Value;
 use hashbrown::HashMap;
 
 /// An automaton over the steps, whose labels are effects.
@@ -29,6 +31,7 @@ pub struct Counter {
     pub gains: Vec<(u32, i64)>,
 }
 
+#[derive(Default)]
 pub struct Draft {
     /// For each step and each of its options, what that says of a declared variable.
     pub steps: Vec<Vec<Vec<Setting>>>,
@@ -57,15 +60,17 @@ pub struct Effects {
     sums: HashMap<(i64, i64), i64, ahash::RandomState>,
 }
 
-impl Effects {
-    fn new() -> Effects {
+impl Default for Effects {
+    fn default() -> Effects {
         Effects {
             all: vec![Effect::default()],
             numbers: HashMap::from_iter([(Effect::default(), 0)]),
             sums: HashMap::default(),
         }
     }
+}
 
+impl Effects {
     fn number(&mut self, effect: Effect) -> i64 {
         *self.numbers.entry(effect).or_insert_with_key(|effect| {
             self.all.push(effect.clone());
@@ -158,14 +163,10 @@ impl Draft {
         let steps =
             Steps::fused(order, &sizes, tests, if Technique::Fusing.is_on() { settings.fused_options } else { 0 });
         let mut draft = Draft {
-            steps: Vec::new(),
-            members: Vec::new(),
-            effects: Effects::new(),
             counters,
             tallies: parts.tallies.len(),
-            machines: Vec::new(),
-            widths: Default::default(),
             fused: order.len().saturating_sub(steps.groups.len()),
+            ..Draft::default()
         };
         for (group, &options) in steps.groups.iter().zip(&steps.options) {
             let mut meanings = vec![Vec::new(); options];
@@ -208,6 +209,38 @@ impl Draft {
             }
         }
         Ok(Ok(draft))
+    }
+
+    /// The sweep of one step that chooses among these runs, with its marks. The variables must be the declared ones.
+    pub fn listing(constraints: &Constraints, runs: &[Vec<u32>]) -> Outcome<(Sweep, Vec<Value>)> {
+        let Some(first) = runs.first() else { return Ok((Sweep::without_runs(), Vec::new())) };
+        let mut draft = Draft::default();
+        let mut marks = Vec::new();
+        let mut numbers = HashMap::new();
+        let mut edges = Vec::new();
+        for run in runs {
+            let mut effect = Effect::default();
+            let mut memo = Memo::default();
+            for Statement { role, term, .. } in constraints.statements.iter().filter(|own| own.role != Role::Rule) {
+                match (role, constraints.terms.evaluate(*term, &|variable| run[variable as usize] as usize, &mut memo))
+                {
+                    (_, 0) => {}
+                    (Role::Mark(key), _) => effect.marks.push(*numbers.entry(key).or_insert_with(|| {
+                        marks.push(key.clone());
+                        marks.len() as u32 - 1
+                    })),
+                    (_, amount) => effect.score = effect.score.checked_add(amount).ok_or_else(large_score)?,
+                }
+            }
+            edges.push(Edge { next: 0, label: draft.effects.number(effect) });
+        }
+        let changes = |run: &Vec<u32>| {
+            (0..).zip(run.iter().copied()).filter(|&(own, value)| first[own as usize] != value).collect()
+        };
+        draft.steps.push(runs.iter().map(changes).collect());
+        let automaton = Automaton(vec![Layer { position: 0, options: runs.len(), edges }]);
+        draft.members.push(Member { automaton, spans: Vec::new() });
+        Ok((draft.sweep(first).0, marks))
     }
 
     fn add(&mut self, mut automaton: Automaton, target: Option<Target>, span: Span) {

@@ -3,9 +3,9 @@
 //! A sum over a large share of the variables becomes a tally. A summand that reads several variables gets an automaton of its own.
 
 use super::automaton::{Builder, Built, Use};
-use super::constraints::{Constraints, Origin, Role, Statement};
+use super::constraints::{Constraints, Origin, Role, Statement, large_score};
 use super::terms::{Graph, LARGEST, Memo, Node, Term, Terms, Variable};
-use crate::base::diagnostic::{Outcome, limit};
+use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Deriving;
 use crate::base::usage::{Technique, Usage};
 use crate::contract::MOST_LANES;
@@ -40,6 +40,8 @@ pub struct Part {
     pub support: Vec<(Variable, usize)>,
     /// The auxiliary variable that it gives a value to.
     defines: Option<usize>,
+    /// What its auxiliary variables may still take. With more bits than its own variables have, they would only make it larger.
+    spare_bits: u32,
 }
 
 /// A rule that bounds a sum, with amounts that are never negative.
@@ -106,7 +108,7 @@ impl Parts {
                 })),
             };
             if most_score > LARGEST.into() {
-                return Err(limit("a score among rules must lie within 2 ** 60 of zero").at(origin.span));
+                return Err(large_score().at(origin.span));
             }
             let terms = &mut parts.constraints.terms;
             let (offset, summands) =
@@ -132,7 +134,8 @@ impl Parts {
             Duty::Holds(term) | Duty::Adds(term, _) => self.constraints.terms.support([*term]),
             Duty::Shape(_, literals) => self.constraints.terms.support(literals.iter().copied()),
         };
-        self.parts.push(Part { duty, origin: origin.clone(), support, defines: None });
+        let spare_bits = support.iter().map(|&(_, size)| size.next_power_of_two().ilog2()).sum();
+        self.parts.push(Part { duty, origin: origin.clone(), support, defines: None, spare_bits });
     }
 
     fn auxiliary(&mut self, term: Term, after: &[Term], origin: &Rc<Origin>) -> Term {
@@ -204,7 +207,7 @@ impl Parts {
 
     /// If a part is too large for one automaton and has a long sum inside it, gives that sum a variable. Tells whether it did.
     fn loosen(&mut self, place: usize, settings: &Deriving, builder: &mut Builder) -> Outcome<bool> {
-        let Part { duty, origin, support, .. } = &self.parts[place];
+        let Part { duty, origin, support, spare_bits, .. } = &self.parts[place];
         let terms = &self.constraints.terms;
         let (term, used) = match *duty {
             Duty::Holds(term) => (term, Use::Test),
@@ -219,6 +222,8 @@ impl Parts {
         else {
             return Ok(false);
         };
+        let (low, high) = terms.bounds(sum);
+        let Some(spare_bits) = spare_bits.checked_sub(high.abs_diff(low).ilog2() + 1) else { return Ok(false) };
         if !matches!(builder.build(terms, (term, used), support, settings.whole_rule)?, Built::TooLarge) {
             return Ok(false);
         }
@@ -230,7 +235,7 @@ impl Parts {
         let variables = &mut self.constraints.variables;
         let newest = variables.len() as Variable - 1;
         part.defines.into_iter().for_each(|outer| variables[outer].inputs.push(newest));
-        part.support = terms.support([loosened]);
+        (part.support, part.spare_bits) = (terms.support([loosened]), spare_bits);
         if let Duty::Holds(term) | Duty::Adds(term, _) = &mut part.duty {
             *term = loosened;
         }

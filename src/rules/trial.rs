@@ -8,6 +8,9 @@ use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::contract::{Edges, Keys, Wants};
 
+/// The most words in the keys that one step of a trial makes.
+const MOST_WORDS: usize = 1 << 21;
+
 #[derive(Clone, Copy)]
 pub struct Estimate {
     pub states: f64,
@@ -15,6 +18,8 @@ pub struct Estimate {
     pub widest: f64,
     /// Whether every state was listed.
     pub is_exact: bool,
+    /// The share of the steps that the sample didn't get through. If it is 0, the tallies may yet end its runs.
+    pub unseen: f64,
     /// Whether most of them are in layers that are at their ceilings, so that a larger sample would tell no more.
     pub is_ceiling: bool,
     pub work: u64,
@@ -36,15 +41,15 @@ fn hash(key: &[u64]) -> u64 {
 pub fn estimate(sweep: &Sweep, ceilings: &[f64], sample: usize, watch: &Watch) -> Outcome<Estimate> {
     let width = sweep.width();
     let tallies = &Tallies::as_lanes(sweep);
-    let mut estimate = Estimate { states: 0.0, widest: 0.0, is_exact: true, is_ceiling: false, work: 0 };
+    let mut estimate = Estimate { states: 0.0, widest: 0.0, is_exact: true, unseen: 0.0, is_ceiling: false, work: 0 };
     let mut layer = vec![0; width];
     let mut size = 1.0;
     let mut at_ceilings = 0.0;
     let mut edges = Edges::default();
     let mut hashed: Vec<(u64, usize)> = Vec::new();
-    for (step, &ceiling) in sweep.steps.iter().zip(ceilings) {
+    for (taken, (step, &ceiling)) in sweep.steps.iter().zip(ceilings).enumerate() {
         watch.check()?;
-        let most = (64 * sample / step.options.len()).clamp(1, sample);
+        let most = ((64 * sample).min(MOST_WORDS / width) / step.options.len()).clamp(1, sample);
         estimate.is_exact &= layer.len() <= most * width;
         layer.truncate(most * width);
         let keys = Keys { words: &layer, stride: width };
@@ -57,6 +62,7 @@ pub fn estimate(sweep: &Sweep, ceilings: &[f64], sample: usize, watch: &Watch) -
         if hashed.is_empty() {
             // The few runs that a sample has missed would go on for a while.
             estimate.states += if estimate.is_exact { 0.0 } else { size };
+            estimate.unseen = (sweep.steps.len() - taken) as f64 / sweep.steps.len() as f64;
             break;
         }
         size *= hashed.len() as f64 / keys.len() as f64;

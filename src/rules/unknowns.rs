@@ -6,7 +6,7 @@ use super::symbol::{BLANK, Entry, Item, Sort, Symbol};
 use super::terms::{TRUE, Term, Terms, Variable};
 use crate::base::diagnostic::{Fault, Outcome, internal, limit};
 use crate::base::limits;
-use crate::ir::Model;
+use crate::eval::{Evaluator, Instance};
 use crate::layout::Domain;
 use crate::value::Value;
 use hashbrown::HashMap;
@@ -54,7 +54,8 @@ fn too_large() -> Fault {
 }
 
 impl Unknowns {
-    pub fn of(model: &Model, domains: &[Domain]) -> Outcome<Unknowns> {
+    pub fn of(evaluator: &Evaluator, instance: &Instance) -> Outcome<Unknowns> {
+        let (model, domains) = (&evaluator.program.models[instance.model], &instance.layout.domains);
         let mut unknowns = Unknowns { is_empty: domains.iter().any(is_empty), ..Unknowns::default() };
         for (field, domain) in model.fields.iter().zip(domains).filter(|_| !domains.iter().any(is_empty)) {
             let symbol = unknowns.symbol(domain, &[]).map_err(|error| error.at(field.bounds.span))?;

@@ -74,6 +74,34 @@ impl Roads {
         reached.iter().filter(|_| self.steps.is_none()).flat_map(returns).collect()
     }
 
+    /// A setter's questions. `few` is the number of runs, or four if there are more.
+    fn setting(&self, few: IBig) -> Vec<Expectation> {
+        let is_sound = "replay(M, run.moves).reached_goal";
+        let mut expected = vec![
+            ("unique(M)".into(), Ok((few == IBig::ONE).to_string())),
+            (format!("len({{run.moves for run in solutions(M, most = 4) if {is_sound}}})"), Ok(few.to_string())),
+        ];
+        let walks = self.walks((0, 0), 0, self.roads.len() * (self.top + 1));
+        let later =
+            walks.iter().zip(0..).skip(1).flat_map(|(layer, taken)| layer.keys().map(move |key| (key.0, taken)));
+        let live = later
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .filter(|&(state, taken)| !self.runs(state, self.steps.map_or(0, |_| taken)).is_empty());
+        let possible: BTreeSet<usize> = live.map(|(state, _)| state.0).collect();
+        expected.push(("list(possible(M))".into(), Ok(list(possible.iter()))));
+        let is_forced = |&&place: &&usize| {
+            let open = |own: &Vec<(usize, i64, usize)>| own.iter().copied().filter(|road| road.0 != place).collect();
+            Roads { roads: self.roads.iter().map(open).collect(), goals: self.goals.clone(), ..*self }
+                .runs((0, 0), 0)
+                .is_empty()
+        };
+        expected.extend(
+            (few > IBig::ZERO).then(|| ("list(forced(M))".into(), Ok(list(possible.iter().filter(is_forced))))),
+        );
+        expected
+    }
+
     /// The questions that walk a graph only so far.
     fn explored(&self, generator: &mut Generator) -> Vec<Expectation> {
         let (limit, states) = (generator.below(5), self.roads.len() * (self.top + 1));
@@ -128,7 +156,7 @@ impl Roads {
         let prefers = self.top > 0 && generator.below(2) == 0;
         clauses += if prefers { "prefer less load\n" } else { "" };
         let body = format!(
-            "let (to, gain, more) = roads[at][k]\nrequire load + more <= {}\nat = to; load += more; score gain",
+            "let (to, gain, more) = roads[at][k]\nrequire load + more <= {}\nat = to; load += more; score gain; mark to",
             self.top
         );
         let transitions = match self.steps {
@@ -157,6 +185,7 @@ impl Roads {
             "count(M, mod = 3)".into(),
             useful.is_empty().then(|| (&total % 3i32).to_string()).ok_or(Cause::EndlessRuns),
         ));
+        expected.extend(self.setting(if useful.is_empty() { total.clone().min(4.into()) } else { 4.into() }));
         if self.steps.is_none() {
             expected.extend(self.explored(generator));
         }

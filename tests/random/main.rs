@@ -71,7 +71,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 
 #[test]
 fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
-    let searching = [Beam, Pruning, Dominance, FlatNumbers, SideBeam, DepthFirst, Deepening];
+    let searching = [Beam, Pruning, Dominance, FlatNumbers, SideBeam, DepthFirst, NearestRuns, Deepening];
     let solving = [Descent, GameRounds, AlphaBeta, Floats, ProvedBounds, MergedIdling];
     let layering = [SkippedLayer, LayeredRounds, Requests, Resumed, Sent];
     try_cases(&[&searching[..], &solving, &layering].concat(), |generator, outcomes| {
@@ -172,11 +172,17 @@ fn parts_that_take_several_steps_alone_agree_with_a_plain_map() {
 }
 
 #[test]
+fn each_clash_is_impossible_and_least() {
+    try_cases(&[], rules::clash::hold);
+}
+
+#[test]
 fn rules_agree_with_trying_every_value() {
     let grounding = [Tabulated, DecisionTree, Narrowing, Probing];
+    let learning = [ClauseLearning, SweepAfterClauses, ListedRuns, Cut, Nogood, Adders];
     let sweeping = [OtherOrder, OneHot, Fusing, Conjoining, SumAsTally, SumInKey, AuxiliarySum, Frontier];
     try_cases(
-        &[&grounding[..], &sweeping, &[Lanes, Threads, Spilled, Sent, Resumed]].concat(),
+        &[&grounding[..], &sweeping, &learning, &[Lanes, Threads, Spilled, Sent, Resumed]].concat(),
         |generator, outcomes| {
             let case = rules::Case::random(generator);
             hold_rules_to((&case.text, case.expectations()), generator, outcomes)

@@ -322,7 +322,15 @@ impl Model {
             runs.len() / 5 + 1
         );
         expected.push((question, Ok(list(sought.iter().map(|&place| shown(&runs[place]))))));
+        let marks = || runs.iter().map(|run| run.0.marks.iter().collect::<BTreeSet<_>>());
+        expected.push(("unique(M)".into(), Ok((runs.len() * &self.copies == IBig::ONE).to_string())));
+        expected.push(("list(possible(M))".into(), Ok(list(marks().flatten().collect::<BTreeSet<_>>().iter()))));
+        expected
+            .extend(marks().reduce(|a, b| &a & &b).map(|forced| ("list(forced(M))".into(), Ok(list(forced.iter())))));
         if self.copies == IBig::ONE && !runs.is_empty() {
+            let early = "{ var seen = []; for run in runs(M) { seen += [(run.score, run.marks)]; if len(seen) == 7 { break } }; seen }";
+            expected.push((early.into(), Ok(list(runs.iter().take(7).map(shown)))));
+            expected.push(("len(solutions(M, most = 4))".into(), Ok(runs.len().min(4).to_string())));
             let mut ranked: Vec<_> = runs.iter().collect();
             ranked.sort_by_key(|run| -&run.0.score);
             let ties = ranked.iter().filter(|run| run.0.score == ranked[0].0.score);

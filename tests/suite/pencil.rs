@@ -38,6 +38,13 @@ fn every_way_to_write_a_board_gives_one_picture() {
 }
 
 #[test]
+fn an_address_can_be_typed_as_it_is() {
+    let typed =
+        Folder::with_example("sudoku").run(&["picture", "-s", "clues=https://puzz.link/p?sudoku/4/4/12g4g4h2g4j1"]);
+    typed.prints(run("sudoku", "12.4\n.4..\n2.4.\n...1").output.trim_end());
+}
+
+#[test]
 fn a_board_in_doubt_is_refused() {
     for (kind, board, cause) in [
         ("slitherlink", "", "the board is empty"),
@@ -61,6 +68,7 @@ fn a_board_in_doubt_is_refused() {
         ("kakuro", "# \\3 4\\\n# . .", "line 1 has a clue with no cells"),
         ("star_battle", "aabb\naabb\nccdd\nccdd", "set `stars`"),
         ("skyscrapers", "3...\n....\n....\n....\n....", "cut short"),
+        ("sudoku", "1\t2\t\t4\n\t4\t\t\n2\t\t4\t\n\t\t\t1", "blank cells between tabs"),
         ("sudoku", "9 9\n12.4\n.4..\n2.4.\n...1", "line 1 of `clues` gives another size"),
     ] {
         run(kind, board).fails(2, &[cause]);

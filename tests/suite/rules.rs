@@ -149,3 +149,70 @@ test runs(Shop)[0].last.seen == {(2, 5), (7, 1)} and runs(Shop)[0].last.route ==
     let ended = Folder::with(text).trellis(&["test", "p.problem"]);
     assert_eq!(ended.status, 0, "{}{}", ended.output, ended.errors);
 }
+
+const STARS: &str = "
+param n = 30
+model Stars {
+  unknown starred: {(0..n, 0..n)}
+  for k in 0..n {
+    require count((k, c) in starred for c in 0..n) == 5 and count((r, k) in starred for r in 0..n) == 5
+  }
+  for (r, c) in starred {
+    require not any(near in starred for near in [(r, c + 1), (r + 1, c - 1), (r + 1, c), (r + 1, c + 1)])
+    mark (r, c)
+  }
+}
+";
+
+#[test]
+fn a_setter_needs_no_count() {
+    let folder = Folder::with(STARS);
+    let ended =
+        folder.run(&["-e", "(unique(Stars), [len(run.marks) for run in solutions(Stars, most = 2)])", "--stats"]);
+    assert!(ended.output.contains("(false, [150, 150])"), "{}", ended.output);
+    assert!(ended.errors.contains("method: clause learning"), "{}", ended.errors);
+}
+
+#[test]
+fn clause_learning_heeds_the_limits() {
+    // Rows want more stars than the columns allow, and neither method can count that far.
+    let folder = Folder::with(&STARS.replace("for r in 0..n) == 5", "for r in 0..n) == 5 - int(k == 0)"));
+    folder.run(&["-e", "unique(Stars)", "--time", "0.5"]).fails(3, &["time limit", "clause learning"]);
+    folder.run(&["-e", "clash(Stars)", "-s", "n=400", "--memory", "60M"]).fails(3, &["memory limit"]);
+}
+
+#[test]
+fn a_sweep_refutes_what_clauses_cannot() {
+    // The mutilated chessboard.
+    let folder = Folder::with(
+        "let cells = {(r, c) for r in 0..14 for c in 0..14} - {(0, 0), (13, 13)}
+         let places = {{(r, c), next} for (r, c) in cells for next in [(r, c + 1), (r + 1, c)] if next in cells}
+         model M {
+           unknown laid: {places}
+           for cell in cells { require count(place in laid for place in places if cell in place) == 1 }
+         }
+         ask found = solutions(M)",
+    );
+    let ended = folder.run(&["--stats"]);
+    assert_eq!(ended.output, "found = []\n");
+    assert!(
+        ended.errors.contains("abandoned: clause learning") && ended.errors.contains("`clash(M)`"),
+        "{}",
+        ended.errors
+    );
+}
+
+#[test]
+fn a_few_runs_come_from_a_graph_without_end() {
+    let folder = Folder::with(
+        "model M {
+           state at: int = 1
+           move double { at *= 2 }
+           move less { at -= 3 }
+           goal at == 10
+         }
+         ask ends = [run.last.at for run in solutions(M, most = 3)]
+         ask one = unique(M)",
+    );
+    folder.run(&[]).prints("ends = [10, 10, 10]\none = false");
+}

@@ -2,7 +2,6 @@
 
 use super::study::Study;
 use crate::base::choice::EngineChoice;
-use crate::base::source::Span;
 use crate::check::Meaning;
 use crate::ir::{BUILTINS, ModelId, Role, Type};
 use crate::query::Scope;
@@ -112,16 +111,6 @@ pub fn manual_entry(name: &str) -> String {
     own.map(|(forms, meaning)| format!("{forms}\n\n{}", meaning.trim())).collect::<Vec<_>>().join("\n\n")
 }
 
-/// The comment lines just above a definition.
-fn comment_above(study: &Study, definition: Span) -> Option<String> {
-    let (source, bytes) = study.program.sources.locate(definition)?;
-    let (above, _) = source.text[..bytes.start].rsplit_once('\n')?;
-    let mut lines: Vec<&str> =
-        above.rsplit('\n').map_while(|line| Some(line.trim().strip_prefix("##")?.trim_start())).collect();
-    lines.reverse();
-    Some(lines.join("\n")).filter(|comment| !comment.is_empty())
-}
-
 fn bits(study: &Study, id: ModelId, field: usize) -> Option<String> {
     // A program with errors can't be run at all, and an unknown is in no key.
     if !study.errors.is_empty() || study.program.models[id].rules.is_some() {
@@ -154,9 +143,9 @@ pub fn at(study: &Study, byte: usize) -> Option<(Range<usize>, String)> {
         Meaning::Builtin => vec![Some(manual_entry(name))],
         Meaning::Variable { .. } | Meaning::Part(_) | Meaning::EnumConstant(_) => Vec::new(),
         Meaning::Field(id, field) => {
-            vec![bits(study, id, field), mention.definition.and_then(|span| comment_above(study, span))]
+            vec![bits(study, id, field), mention.definition.and_then(|span| study.program.sources.comment_above(span))]
         }
-        _ => vec![mention.definition.and_then(|span| comment_above(study, span))],
+        _ => vec![mention.definition.and_then(|span| study.program.sources.comment_above(span))],
     };
     let code = format!("```trellis\n{}\n```", declaration(study, name, meaning));
     Some((place.bytes, std::iter::once(code).chain(words.into_iter().flatten()).collect::<Vec<_>>().join("\n\n")))

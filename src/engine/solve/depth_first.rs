@@ -1,4 +1,4 @@
-//! The first run in choice order, depth first, in turns of a limited length.
+//! The first runs in choice order, depth first, in turns of a limited length.
 
 use super::sense::Sense;
 use crate::base::usage::Technique;
@@ -39,6 +39,8 @@ pub struct DepthFirstSearch {
     waiting: Vec<Visit>,
     trail: Vec<Visit>,
     tried: HashMap<Place, Tried, ahash::RandomState>,
+    /// How many of the first visits on the trail have led to a run. Those states are worth coming to again.
+    fruitful: usize,
     /// Those that have been needed.
     tasks: Vec<Task>,
     expanded: usize,
@@ -53,6 +55,7 @@ impl DepthFirstSearch {
             waiting: Vec::new(),
             trail: Vec::new(),
             tried: HashMap::default(),
+            fruitful: 0,
             tasks: Vec::new(),
             expanded: 0,
             has_met_cycle: false,
@@ -72,7 +75,7 @@ impl DepthFirstSearch {
         if engine.space.schedule.is_some() { self.tasks.get(depth).copied() } else { Some(Task::Moves) }
     }
 
-    /// Goes on until it has a run, or has expanded `allowance` states in all.
+    /// Goes on until it has the next run, or has expanded `allowance` states in all.
     pub fn resume(&mut self, engine: &Engine, allowance: usize) -> Attempt<Option<Path>> {
         if self.tried.is_empty() && self.waiting.is_empty() {
             let start = &engine.space.start;
@@ -82,9 +85,13 @@ impl DepthFirstSearch {
         while self.expanded <= allowance
             && let Some(visit) = self.waiting.pop()
         {
-            for left in self.trail.drain(visit.depth..) {
-                self.tried.insert(left.place, Tried { cost: left.cost, is_on_trail: false });
+            for (left, depth) in self.trail.drain(visit.depth..).zip(visit.depth..) {
+                match depth < self.fruitful {
+                    true => self.tried.remove(&left.place),
+                    false => self.tried.insert(left.place, Tried { cost: left.cost, is_on_trail: false }),
+                };
             }
+            self.fruitful = self.fruitful.min(visit.depth);
             if let Some(tried) =
                 self.tried.get(&visit.place).filter(|tried| tried.is_on_trail || tried.cost <= visit.cost)
             {
@@ -100,6 +107,7 @@ impl DepthFirstSearch {
             self.trail.push(visit);
             if is_end && is_cheap {
                 engine.usage.note(Technique::DepthFirst);
+                self.fruitful = self.trail.len();
                 return Ok(Some(self.trail[1..].iter().map(|visit| visit.number).collect()));
             }
         }

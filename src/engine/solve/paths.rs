@@ -1,8 +1,7 @@
 //! The number of runs through a graph, from each state back to the start.
 
-use super::depth_first::DepthFirstSearch;
 use super::weight::Weight;
-use crate::contract::{Attempt, Method, Path, Refusal};
+use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::{Cycles, Engine, Explored, Snag, Survey};
 use crate::engine::store::{Fan, Rule};
 use dashu_int::UBig;
@@ -75,21 +74,6 @@ impl Engine<'_> {
             Ok(values[0])
         };
         Ok(self.backwards(Cycles::NeedEdges, stored, |survey| self.pull_to_start(&survey, &rule))?.checked_sub(1))
-    }
-
-    /// What `listing` gives, unless the first run in choice order is found before that.
-    pub fn first_run_or<T>(&self, listing: impl FnOnce(&Engine) -> Attempt<T>) -> Attempt<Result<Path, T>> {
-        let mut depth_first = DepthFirstSearch::new(None);
-        let rival = |engine: &Engine, listed: usize| {
-            // Round a cycle there may be no first run.
-            if !self.may_use(Method::DepthFirst) || depth_first.has_met_cycle {
-                return Ok(None);
-            }
-            let run =
-                depth_first.resume(engine, DepthFirstSearch::allowance(listed))?.filter(|_| !depth_first.has_met_cycle);
-            Ok(run.inspect(|_| self.observer.won_by(Method::DepthFirst)).map(Ok))
-        };
-        self.portfolio(|engine| listing(engine).map(Err), rival)
     }
 
     /// Counts in one word if that will do.

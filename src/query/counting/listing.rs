@@ -3,7 +3,7 @@
 use super::counted::Counted;
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::contract::{Method, Path, Refusal};
-use crate::engine::{Purpose, Ranked, Ways};
+use crate::engine::{Few, Purpose, Ranked, Sooner, Ways};
 use crate::ir::Member;
 use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
 use crate::query::large::{JobSpec, run_job};
@@ -20,17 +20,20 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+/// A run at a later place than this is not sought depth first.
+const EARLY_RUNS: usize = 10_000;
+
 /// All the runs that meet the goal, each made when it is read.
 pub struct Runs {
     subject: Subject,
     ways: OnceCell<Ways>,
-    /// If it was found before they were all counted.
-    first: OnceCell<Value>,
+    /// Those that were found before they were all counted.
+    first: RefCell<Vec<Path>>,
 }
 
 impl Runs {
     fn of(subject: Subject) -> Runs {
-        Runs { subject, ways: OnceCell::new(), first: OnceCell::new() }
+        Runs { subject, ways: OnceCell::new(), first: RefCell::default() }
     }
 
     pub fn through(subject: Subject, ways: Ways) -> Runs {
@@ -46,36 +49,43 @@ impl Runs {
         })
     }
 
-    /// Finds the first run, or else counts them all.
-    fn seek_first(&self, context: Context) -> Outcome<()> {
-        let found = plan_and_consult(context, &self.subject, (Ask::FirstRun, Needs::PLAIN), |inquiry| {
-            inquiry.engine.first_run_or(|engine| Counted::by(engine, inquiry, Purpose::Runs))
-        })?;
-        match found {
-            Ok(path) => _ = self.first.set(follow(context.evaluator, &self.subject, &path, false)?.into_value()),
-            Err(counted) => _ = self.ways.set(counted.ways),
-        }
-        Ok(())
-    }
-
-    fn ranked(&self, context: Context, rank: UBig) -> Outcome<Value> {
-        follow(context.evaluator, &self.subject, &self.ways(context)?.unrank(rank), false).map(Run::into_value)
-    }
-
-    /// The run at `place`, or without one the number of runs.
-    pub(in crate::query) fn read(&self, context: Context, place: Option<&Value>) -> Outcome<Value> {
-        if place == Some(&Value::Int(0)) {
-            if self.ways.get().is_none() && self.first.get().is_none() {
-                self.seek_first(context)?;
-            }
-            if let Some(first) = self.first.get() {
-                return Ok(first.clone());
+    /// The path at an early place, if it can be found before all are counted.
+    fn early(&self, context: Context, place: &Value) -> Outcome<Option<Path>> {
+        let Some(place) = place.position().filter(|&place| place < EARLY_RUNS) else { return Ok(None) };
+        if self.ways.get().is_none() && self.first.borrow().len() <= place {
+            // A loop will soon want more.
+            let few = Few { least: place + 1, most: 4 * place + 1, is_in_order: true };
+            let found = plan_and_consult(context, &self.subject, (Ask::FirstRuns, Needs::PLAIN), |inquiry| {
+                inquiry.engine.few_runs_or(few, |engine| Counted::by(engine, inquiry, Purpose::Runs))
+            })?;
+            match found {
+                Sooner::Runs(paths) => _ = self.first.replace(paths),
+                Sooner::Listing(counted) => _ = self.ways.set(counted.ways),
             }
         }
-        let total = self.ways(context)?.total();
-        let Some(place) = place else { return Ok(total.into()) };
-        let rank = UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < total);
-        self.ranked(context, rank.ok_or_else(|| out_of_range(place, total))?)
+        Ok(self.first.borrow().get(place).cloned())
+    }
+
+    /// The run at `place` or whether there is one, or without a place the number of runs.
+    pub(in crate::query) fn read(&self, context: Context, member: &Member, place: Option<&Value>) -> Outcome<Value> {
+        let Some(place) = place else { return Ok(self.ways(context)?.total().into()) };
+        let rank = || {
+            Outcome::Ok(
+                UBig::try_from(place.to_big().into_owned())
+                    .ok()
+                    .zip(Some(self.ways(context)?))
+                    .filter(|(rank, ways)| *rank < ways.total()),
+            )
+        };
+        let path = match self.early(context, place)? {
+            early if *member == Member::Has => return Ok((early.is_some() || rank()?.is_some()).into()),
+            Some(path) => path,
+            None => match rank()? {
+                Some((rank, ways)) => ways.unrank(rank),
+                None => return Err(out_of_range(place, self.ways(context)?.total())),
+            },
+        };
+        follow(context.evaluator, &self.subject, &path, false).map(Run::into_value)
     }
 }
 
@@ -97,11 +107,13 @@ impl Ranking {
         let Some(place) = place else {
             return match total {
                 Ok(total) => Ok(total.into()),
-                Err(_) if *member == Member::Extent => Ok((UBig::ONE << 128).into()),
                 Err(lasso) => Err(wording.of(Refusal::EndlessRuns(lasso).into())),
             };
         };
         let is_within = |rank: &usize| total.as_ref().map_or(true, |total| UBig::from(*rank) < *total);
+        if *member == Member::Has {
+            return Ok(place.position().filter(is_within).is_some().into());
+        }
         let missing = || out_of_range(place, total.as_ref().map_or("these".into(), UBig::to_string));
         let rank = place.position().filter(is_within).ok_or_else(missing)?;
         let found = self.ranked.borrow_mut().run(rank, &runtime.watch).map(|run| run.map(<[u32]>::to_vec));

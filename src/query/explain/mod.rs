@@ -7,6 +7,7 @@ use super::space::Needs;
 use super::tiering::{FIRST_ALLOWANCE, Kernels};
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, abridge, plural};
+use crate::base::tuning::{Deriving, Racing};
 use crate::contract::{Schedule, Task};
 use crate::eval::Evaluator;
 use crate::ir::{Body, Expr, FunctionId, GlobalId, Kind, Model, ModelId, Role};
@@ -140,7 +141,9 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let instance = &*subject.instance;
     let model = subject.model(evaluator);
     if model.rules.is_some() {
-        return describe_rules(context, &subject.clone().for_engine(context)?);
+        // Clause learning could take as long as the answer.
+        let settings = Deriving { racing: Racing::Sweep, ..context.tuning().deriving };
+        return describe_rules(context, &subject.clone().swept_as(Derivation::of(evaluator, instance, &settings)?));
     }
     let effects = model.effects;
     let needs = Needs {

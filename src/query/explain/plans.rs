@@ -1,6 +1,7 @@
 //! Finds the questions that a file puts to a model, and writes out their plans for `explain`.
 
 use crate::base::diagnostic::Outcome;
+use crate::contract::Method;
 use crate::engine::Wanted;
 use crate::ir::{Expr, Kind, Member, ModelId, Program, Question, Type};
 use crate::query::distances::distance_facts;
@@ -87,8 +88,13 @@ fn asked(context: Context, subject: &Subject, written: &Written) -> Outcome<Opti
         Question::Endings { .. } => ("endings", Ask::Endings, counted),
         Question::TotalScore { .. } => ("total_score", Ask::TotalScore, counted),
         Question::Marginals { .. } => ("marginals", Ask::Marginals, counted),
-        Question::Runs if member == Some(&Member::At) => ("runs[0]", Ask::FirstRun, plain),
+        Question::Runs if member == Some(&Member::At) => ("runs[k]", Ask::FirstRuns, plain),
         Question::Runs => ("runs", Ask::Runs, plain),
+        Question::Solutions => ("solutions", Ask::Solutions, plain),
+        Question::Unique => ("unique", Ask::Unique, plain),
+        Question::Possible => ("possible", Ask::Possible, plain),
+        Question::Forced => ("forced", Ask::Forced, plain),
+        Question::Clash => ("clash", Ask::Clash, plain),
         Question::Sample => ("sample", Ask::Sample, plain),
         Question::Layers => ("layers", Ask::Layers, plain),
         Question::Distances => ("distances", Ask::Distances, distance_facts(context, subject)?),
@@ -122,6 +128,11 @@ pub fn plans_in_file(context: Context, subject: &Subject) -> Outcome<Vec<String>
             continue;
         }
         lines.push(format!("  Plan for {heading}"));
+        if facts.has_rules && plan(ask, facts).in_memory[0].method != Method::ClauseLearning {
+            lines.push(
+                "    first, if the sweep seems large: clause learning, in case the runs are few enough to list".into(),
+            );
+        }
         if facts.has_estimate || facts.has_preferences {
             lines.push(
                 "    before and after: a check of `estimate` and `prefer`; a small model may do without them".into(),

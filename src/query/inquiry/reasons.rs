@@ -6,6 +6,7 @@ use crate::base::sorting::ColdSort;
 use crate::contract::Task;
 use crate::eval::{Successor, Transition};
 use crate::ir::Model;
+use crate::query::clash::no_runs;
 use crate::query::derived::derivation;
 use crate::query::{Context, Subject};
 use crate::rules::Account;
@@ -91,12 +92,11 @@ impl Reasons<'_> {
             return Ok(());
         }
         if self.model().rules.is_some() {
-            let warning = fault(format!("no values meet all the rules of `{}`", self.model().name));
-            let warning = match self.account().and_then(|account| account.impossible) {
-                Some(span) => warning.at(span).note("the others leave this one no way to hold"),
-                None => warning.at(self.model().span),
-            };
-            self.context.warn(&warning);
+            self.context.warn(&*no_runs(
+                self.context,
+                self.subject,
+                self.account().and_then(|account| account.impossible),
+            )?);
             return Ok(());
         }
         let pass = self.history.pass();

@@ -23,7 +23,12 @@ pub enum Ask {
     Endings,
     Marginals,
     Runs,
-    FirstRun,
+    FirstRuns,
+    Solutions,
+    Unique,
+    Possible,
+    Forced,
+    Clash,
     Sample,
     Layers,
     Distances,
@@ -63,6 +68,8 @@ pub enum ModelKind {
 pub struct Facts {
     pub kind: ModelKind,
     pub rolls: bool,
+    /// Whether it is a model of rules. Its sweep may not have been derived yet.
+    pub has_rules: bool,
     /// Whether its tallies have so few combinations that they can be lanes.
     pub has_lanes: bool,
     pub has_symmetry: bool,
@@ -144,7 +151,8 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         }
         Ask::Worth(_) => (BACKWARDS.into(), None),
         Ask::TotalScore | Ask::Marginals | Ask::Actions(_) | Ask::Ranked => (vec![STORED], None),
-        Ask::Runs | Ask::FirstRun | Ask::Sample => listing(ask, facts),
+        Ask::Runs | Ask::FirstRuns | Ask::Sample => listing(ask, facts),
+        Ask::Solutions | Ask::Unique | Ask::Possible | Ask::Forced | Ask::Clash => (setting(ask, facts), None),
         Ask::Layers if matches!(facts.kind, ModelKind::Sweep { .. }) => (vec![FORWARD], Some(FORWARD)),
         Ask::Layers => (vec![step(BreadthFirst, "a graph's layers are its distances")], Some(BY_DISTANCE)),
         Ask::Distances if facts.is_monotone => (vec![nearest_first(facts)], None),
@@ -197,11 +205,33 @@ fn listing(ask: Ask, facts: Facts) -> Steps {
         }
         Ask::Sample => (vec![stored], matches!(facts.kind, ModelKind::Sweep { .. }).then_some(TWO_WAYS)),
         // The keys of such a search would lack the tallies.
-        Ask::FirstRun if !facts.has_lanes => {
-            (vec![stored, step(DepthFirst, "the first run may come long before the last")], None)
+        Ask::FirstRuns if !facts.has_lanes => {
+            (vec![stored, step(DepthFirst, "the first runs may come long before the last")], None)
         }
         _ => (vec![stored], None),
     }
+}
+
+/// A setter's questions, which need no count.
+fn setting(ask: Ask, facts: Facts) -> Vec<PlanStep> {
+    let clauses = step(ClauseLearning, "it needs no count; a trial of the sweep takes turns with it");
+    let mut steps = Vec::from_iter(facts.has_rules.then_some(clauses));
+    let depth_first = step(DepthFirst, "a few runs are enough");
+    let is_sweep = matches!(facts.kind, ModelKind::Sweep { .. });
+    match ask {
+        Ask::Clash => {}
+        Ask::Possible | Ask::Forced if facts.has_lanes => steps.extend([LANES, STORED]),
+        Ask::Possible | Ask::Forced => steps.push(STORED),
+        Ask::Unique if is_sweep => steps.extend([FORWARD, depth_first]),
+        _ if is_sweep => steps.extend([STORED, depth_first]),
+        _ => steps.extend([
+            STORED,
+            step(RunsByLength, "a cycle gives runs without end"),
+            depth_first,
+            step(NearestRuns, "the states may have no end"),
+        ]),
+    }
+    steps
 }
 
 fn nearest_first(facts: Facts) -> PlanStep {

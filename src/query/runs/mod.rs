@@ -26,6 +26,8 @@ pub struct Run {
     pub score: Value,
     marks: Vec<Value>,
     lists: Lists,
+    /// It then has no moves, and is known by its state.
+    is_of_rules: bool,
 }
 
 /// A finished run's lists as values, each made when it is first read.
@@ -46,7 +48,14 @@ impl Run {
             score: NOTHING,
             marks: Vec::new(),
             lists: Lists::default(),
+            is_of_rules: false,
         }
+    }
+
+    /// The run of a model of rules in which the unknowns have these values.
+    pub(super) fn of_unknowns(evaluator: &Evaluator, subject: &Subject, state: Vec<Value>) -> Outcome<Run> {
+        let (score, marks) = judge(evaluator, subject, &state)?;
+        Ok(Run { state, score, marks, is_of_rules: true, ..Run::start(subject) })
     }
 
     fn list_of_moves(&self) -> Value {
@@ -55,7 +64,7 @@ impl Run {
 
     pub fn into_value(self) -> Value {
         let parts = [self.subject.value.clone(), self.list_of_moves()];
-        let unknowns = derivation(&self.subject.instance).map(|_| Value::tuple(self.state.clone()));
+        let unknowns = self.is_of_rules.then(|| Value::tuple(self.state.clone()));
         let identity = Value::tuple(parts.into_iter().chain(self.opening.clone()).chain(unknowns));
         Value::object(identity, Rc::new(self))
     }
@@ -119,12 +128,10 @@ impl Run {
 }
 
 pub(super) fn follow(evaluator: &Evaluator, subject: &Subject, path: &[u32], markers: bool) -> Outcome<Run> {
-    let mut run = Run::start(subject);
     if let Some(derivation) = derivation(&subject.instance) {
-        run.state = derivation.values(path)?;
-        (run.score, run.marks) = judge(evaluator, subject, &run.state)?;
-        return Ok(run);
+        return Run::of_unknowns(evaluator, subject, derivation.values(path)?);
     }
+    let mut run = Run::start(subject);
     for (&number, task) in path.iter().zip(tasks(evaluator, subject)) {
         let advance = nth_advance(evaluator, subject, task, &run.state, number as usize, markers)?;
         run.take(evaluator, advance.ok_or_else(|| internal("native code and the evaluator disagree about a run"))?)?;

@@ -166,10 +166,12 @@ impl<'a> Grounder<'a> {
         let values = self.eval(values)?;
         let items = self.walked(&values)?;
         self.catch(Jump::Break, &mut |this| {
-            for Item { guard, symbol } in items.iter() {
+            for (round, Item { guard, symbol }) in items.iter().enumerate() {
                 this.fork(*guard, 2, &mut |this, is_there| match is_there {
                     0 => Ok(BLANK),
-                    _ => this.catch(Jump::Continue, &mut |this| this.round(pattern, symbol, |this| this.eval(body))),
+                    _ => this.catch(Jump::Continue, &mut |this| {
+                        this.round(pattern, (round, symbol), |this| this.eval(body))
+                    }),
                 })?;
             }
             Ok(BLANK)

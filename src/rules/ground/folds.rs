@@ -12,13 +12,13 @@ struct Gathering {
     fold: Fold,
     /// How many conditions there were at its start.
     depth: usize,
-    /// If it is the `all` of a `require`: where that is.
-    rule: Option<Span>,
+    /// If it is the `all` of a `require`: where that is, and any part of an `and` that it is in.
+    rule: Option<(Span, Option<Span>)>,
     items: Vec<Item>,
 }
 
 impl Grounder<'_> {
-    pub(super) fn gather(&mut self, fold: Fold, loops: &Expr, rule: Option<Span>) -> Flow<Symbol> {
+    pub(super) fn gather(&mut self, fold: Fold, loops: &Expr, rule: Option<(Span, Option<Span>)>) -> Flow<Symbol> {
         let premises = self.premises.len();
         let mut gathering = Gathering { fold, depth: self.conditions.len(), rule, items: Vec::new() };
         let ended = self.rounds(loops, &mut gathering);
@@ -37,9 +37,11 @@ impl Grounder<'_> {
             Kind::For(pattern, parts) => {
                 let values = self.eval(&parts[0])?;
                 self.check_limits()?;
+                let mut rounds = 0;
                 let mut round = |this: &mut Self, guard, item: &Symbol| {
+                    rounds += 1;
                     this.provided(guard, |this| match gathering.rule {
-                        Some(_) => this.round(pattern, item, |this| this.rounds(&parts[1], gathering)),
+                        Some(_) => this.round(pattern, (rounds - 1, item), |this| this.rounds(&parts[1], gathering)),
                         None => this.bind(pattern, item.clone()).and_then(|()| this.rounds(&parts[1], gathering)),
                     })
                 };
@@ -56,7 +58,7 @@ impl Grounder<'_> {
             }
             Kind::Yield(_, _, item) => {
                 let symbol = match gathering.rule {
-                    Some(span) => self.require(item, span).map(|term| self.number(term))?,
+                    Some((span, part)) => self.require(item, span, part).map(|term| self.number(term))?,
                     None => self.eval(item)?,
                 };
                 self.take(symbol, gathering)

@@ -153,7 +153,7 @@ impl Grounder<'_> {
         let evaluator = self.evaluator;
         let listed = |values: &[Value]| match &values[0] {
             runs @ Value::Object(_) => {
-                let count = evaluator.ask(&Question::Read(Member::Extent), values)?;
+                let count = evaluator.ask(&Question::Read(Member::Length), values)?;
                 let run = |place: usize| evaluator.ask(&Question::Read(Member::At), &[runs.clone(), place.into()]);
                 (0..crate::value::allow_items(&*count.to_big())?)
                     .map(run)

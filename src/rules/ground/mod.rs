@@ -9,19 +9,20 @@ mod control;
 mod failures;
 mod folds;
 mod globals;
+mod labels;
 mod merge;
 mod operations;
 
-use super::constraints::{Origin, Role, Statement};
+use super::constraints::{Constraints, Origin, Role, Statement, large_score};
 use super::symbol::{BLANK, Symbol};
-use super::terms::{TRUE, Term, Terms, Variable};
-use super::unknowns::add_coordinates;
+use super::terms::{FALSE, TRUE, Term, Terms, Variable};
+use super::unknowns::{Declared, Unknowns, add_coordinates};
 use crate::base::diagnostic::{Fault, Outcome, internal, limit};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::base::tuning::Deriving;
 use crate::eval::{Evaluator, Instance};
-use crate::ir::{Body, Expr, Fold, Kind, Pattern, Program, Slot};
+use crate::ir::{Body, Expr, Fold, Kind, Pattern, Program, Slot, Type};
 use crate::value::{NOTHING, Value};
 use control::{Jump, Target};
 use hashbrown::HashMap;
@@ -51,7 +52,9 @@ type Flow<T> = Result<T, Exit>;
 
 /// The variables of one call. The evaluator can work in `values`, where `symbols` has nothing.
 #[derive(Default)]
-struct Frame {
+struct Frame<'a> {
+    /// The name and type in each slot.
+    variables: &'a [(String, Type)],
     values: Vec<Value>,
     symbols: Vec<Option<Symbol>>,
     /// The `let`s and `var`s that are in scope.
@@ -66,7 +69,7 @@ struct Grounder<'a> {
     terms: &'a mut Terms,
     /// The unknowns, and the `let`s that read them.
     fields: Vec<Symbol>,
-    frame: Frame,
+    frame: Frame<'a>,
     /// What must hold for the code in hand to be reached.
     conditions: Vec<Term>,
     /// So must these, but only a failure cares: an `all` or an `and` has had no false part so far, or the like.
@@ -75,48 +78,79 @@ struct Grounder<'a> {
     statements: Vec<Statement>,
     /// The numbers in the values of the loops that are under way.
     coordinates: Vec<i64>,
+    /// If the rules get labels.
+    surroundings: Option<labels::Surroundings>,
     cases: cases::Cases,
     /// For each expression that the evaluator could run, by its address: the variables that it reads.
     inputs: HashMap<usize, Option<Box<[Slot]>>, ahash::RandomState>,
 }
 
-/// `symbols` are the unknowns, whose terms are among `terms`.
-pub fn ground(
-    evaluator: &Evaluator,
-    instance: &Instance,
-    settings: &Deriving,
-    terms: &mut Terms,
-    symbols: &[Symbol],
-) -> Outcome<Vec<Statement>> {
-    let mut grounder = Grounder {
-        evaluator,
-        program: &evaluator.program,
-        instance,
-        settings,
-        terms,
-        fields: symbols.to_vec(),
-        frame: Frame::default(),
-        conditions: Vec::new(),
-        premises: Vec::new(),
-        targets: Vec::new(),
-        statements: Vec::new(),
-        coordinates: Vec::new(),
-        cases: cases::Cases::default(),
-        inputs: HashMap::default(),
-    };
-    let model = &evaluator.program.models[instance.model];
-    let definitions = model.rules.iter().flat_map(|rules| &rules.definitions);
-    for body in definitions.chain(model.steps.iter().map(|step| &step.body)) {
-        match grounder.enter(body, Vec::new()) {
-            Ok(symbol) => grounder.fields.push(symbol),
-            Err(Exit::Failed(error)) => return Err(error),
-            Err(_) => return Err(internal("the rules ended early")),
-        }
-    }
-    Ok(grounder.statements)
+/// Whether each rule is to say what it is called, which takes time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Labels {
+    None,
+    Wanted,
 }
 
-impl Frame {
+/// The rules as they were written out. Those that are one `require` of a user's share their origin.
+pub struct Grounded {
+    pub(super) terms: Terms,
+    pub(super) variables: Vec<Declared>,
+    pub(super) statements: Vec<Statement>,
+}
+
+impl Grounded {
+    pub(super) fn of(
+        evaluator: &Evaluator,
+        instance: &Instance,
+        settings: &Deriving,
+        labels: Labels,
+    ) -> Outcome<Grounded> {
+        let Unknowns { mut terms, symbols, variables, padding, is_empty } = Unknowns::of(evaluator, instance)?;
+        let model = &evaluator.program.models[instance.model];
+        let mut grounder = Grounder {
+            evaluator,
+            program: &evaluator.program,
+            instance,
+            settings,
+            terms: &mut terms,
+            fields: symbols,
+            frame: Frame::default(),
+            conditions: Vec::new(),
+            premises: Vec::new(),
+            targets: Vec::new(),
+            statements: Vec::new(),
+            coordinates: Vec::new(),
+            surroundings: (labels == Labels::Wanted).then(Default::default),
+            cases: cases::Cases::default(),
+            inputs: HashMap::default(),
+        };
+        let definitions = model.rules.iter().flat_map(|rules| &rules.definitions);
+        for body in definitions.chain(model.steps.iter().map(|step| &step.body)).filter(|_| !is_empty) {
+            match grounder.enter(body, Vec::new()) {
+                Ok(symbol) => grounder.fields.push(symbol),
+                Err(Exit::Failed(error)) => return Err(error),
+                Err(_) => return Err(internal("the rules ended early")),
+            }
+        }
+        let label = is_empty.then(|| "an unknown has no value to take".to_owned());
+        let origin = Rc::new(Origin { span: model.fields[0].span, coordinates: Vec::new(), label });
+        let padding = if is_empty { vec![FALSE] } else { padding };
+        let mut statements = grounder.statements;
+        statements.extend(padding.into_iter().map(|term| Statement { role: Role::Rule, term, origin: origin.clone() }));
+        Ok(Grounded { terms, variables, statements })
+    }
+
+    pub fn labelled(evaluator: &Evaluator, instance: &Instance, settings: &Deriving) -> Outcome<Grounded> {
+        Grounded::of(evaluator, instance, settings, Labels::Wanted)
+    }
+
+    pub(super) fn constraints(self) -> Constraints {
+        Constraints::new(self.terms, &self.variables, self.statements)
+    }
+}
+
+impl Frame<'_> {
     fn get(&self, slot: Slot) -> Symbol {
         self.symbols[slot].clone().unwrap_or_else(|| Symbol::Known(self.values[slot].clone()))
     }
@@ -152,10 +186,15 @@ fn inputs(program: &Program, code: &Expr) -> Option<Box<[Slot]>> {
     (!has_effects && !matches!(code.kind, Kind::Bind(..))).then(|| read.into())
 }
 
-impl Grounder<'_> {
+impl<'a> Grounder<'a> {
     /// Runs a function's body or the like, in a frame of its own.
-    fn enter(&mut self, body: &Body, arguments: Vec<Symbol>) -> Flow<Symbol> {
-        let mut frame = Frame { values: vec![NOTHING; body.slots], symbols: vec![None; body.slots], bound: Vec::new() };
+    fn enter(&mut self, body: &'a Body, arguments: Vec<Symbol>) -> Flow<Symbol> {
+        let mut frame = Frame {
+            variables: &body.variables,
+            values: vec![NOTHING; body.slots],
+            symbols: vec![None; body.slots],
+            bound: Vec::new(),
+        };
         arguments.into_iter().enumerate().for_each(|(slot, argument)| frame.set(slot, argument));
         let caller = std::mem::replace(&mut self.frame, frame);
         let result =
@@ -173,6 +212,12 @@ impl Grounder<'_> {
             _ if self.is_plain(expr) => {
                 let value = self.evaluator.run_in(expr, &mut self.frame.values, &self.instance.constants);
                 self.settle(value)
+            }
+            Kind::For(..) | Kind::If(_) | Kind::Call(..) if let Some(around) = &mut self.surroundings => {
+                around.spans.push(expr.span);
+                let result = self.symbolically(expr);
+                self.surroundings.iter_mut().for_each(|around| _ = around.spans.pop());
+                result
             }
             _ => self.symbolically(expr),
         };
@@ -259,7 +304,7 @@ impl Grounder<'_> {
                 let arguments = self.all(arguments)?;
                 self.call(*id, &arguments)
             }
-            Kind::Require(condition) => self.require(condition, expr.span).map(|_| BLANK),
+            Kind::Require(condition) => self.require(condition, expr.span, None).map(|_| BLANK),
             Kind::Score(amount) => {
                 let amount = self.eval(amount)?;
                 self.score(&amount, expr.span).map(|()| BLANK)
@@ -316,10 +361,21 @@ impl Grounder<'_> {
     }
 
     /// Binds a loop's variables for one round.
-    fn round<T>(&mut self, pattern: &Pattern, item: &Symbol, body: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    fn round<T>(
+        &mut self,
+        pattern: &Pattern,
+        (round, item): (usize, &Symbol),
+        body: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<T> {
         let outer = self.coordinates.len();
         item.known().inspect(|value| add_coordinates(value, &mut self.coordinates));
-        let result = self.bind(pattern, item.clone()).and_then(|()| body(self));
+        let result = self.bind(pattern, item.clone()).and_then(|()| {
+            let label = self.surroundings.is_some().then(|| self.round_label(pattern, round));
+            self.surroundings.iter_mut().zip(label).for_each(|(around, label)| around.rounds.push(label));
+            let result = body(self);
+            self.surroundings.iter_mut().for_each(|around| _ = around.rounds.pop());
+            result
+        });
         self.coordinates.truncate(outer);
         result
     }
@@ -333,33 +389,35 @@ impl Grounder<'_> {
     }
 
     fn state(&mut self, role: Role, term: Term, span: Span) {
-        let origin = Rc::new(Origin { span, coordinates: self.coordinates.clone() });
+        let origin = Rc::new(Origin { span, coordinates: self.coordinates.clone(), label: None });
         self.statements.push(Statement { role, term, origin });
     }
 
-    /// Makes a rule of each part of an `and` or an `all`, and gives the whole.
-    fn require(&mut self, condition: &Expr, span: Span) -> Flow<Term> {
+    /// Makes a rule of each part of an `and` or an `all`, and gives the whole. `part` is the nearest such part of an `and`.
+    fn require(&mut self, condition: &Expr, span: Span, part: Option<Span>) -> Flow<Term> {
         match &condition.kind {
             Kind::And(both) => {
-                let first = self.require(&both[0], span)?;
-                if first == super::terms::FALSE {
+                let first = self.require(&both[0], span, Some(both[0].span))?;
+                if first == FALSE {
                     return Ok(first);
                 }
                 self.premises.push(first);
-                let second = self.require(&both[1], span);
+                let second = self.require(&both[1], span, Some(both[1].span));
                 self.premises.pop();
                 if let Err(Exit::Dead) = second { Ok(first) } else { Ok(self.terms.all([first, second?])) }
             }
             Kind::Gather(Fold::All, _, loops) if !self.is_plain(condition) => {
-                let whole = self.gather(Fold::All, loops, Some(span))?;
+                let whole = self.gather(Fold::All, loops, Some((span, part)))?;
                 self.term(&whole)
             }
             _ => {
                 let whole = self.condition(condition)?;
                 let guard = self.guard();
-                for part in self.terms.conjuncts(whole) {
-                    let rule = self.terms.implies(guard, part);
-                    self.state(Role::Rule, rule, span);
+                let origin =
+                    Rc::new(Origin { span, coordinates: self.coordinates.clone(), label: self.label(span, part) });
+                for conjunct in self.terms.conjuncts(whole) {
+                    let term = self.terms.implies(guard, conjunct);
+                    self.statements.push(Statement { role: Role::Rule, term, origin: origin.clone() });
                 }
                 Ok(whole)
             }
@@ -367,8 +425,7 @@ impl Grounder<'_> {
     }
 
     fn score(&mut self, amount: &Symbol, span: Span) -> Flow<()> {
-        let amount =
-            amount.term(self.terms).ok_or_else(|| limit("a score among rules must lie within 2 ** 60 of zero"))?;
+        let amount = amount.term(self.terms).ok_or_else(large_score)?;
         let guard = self.guard();
         let (offset, parts) = self.terms.summands(amount);
         for &(part, times) in parts.iter().chain([&(TRUE, offset)]) {

@@ -67,6 +67,7 @@ impl Graph {
     }
 }
 
+#[derive(Clone)]
 struct Entry {
     node: Node,
     low: i64,
@@ -78,6 +79,7 @@ struct Entry {
     last: Variable,
 }
 
+#[derive(Clone)]
 pub struct Terms {
     entries: Vec<Entry>,
     numbers: HashMap<Node, Term, ahash::RandomState>,
@@ -120,11 +122,11 @@ impl Node {
 }
 
 /// A loop over a `var` makes a chain as long as itself.
-fn deeper<T>(work: impl FnOnce() -> T) -> T {
+pub fn deeper<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 4 << 20, work)
 }
 
-fn nearest(index: i64, options: usize) -> usize {
+pub fn nearest(index: i64, options: usize) -> usize {
     index.clamp(0, options as i64 - 1) as usize
 }
 

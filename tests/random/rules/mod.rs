@@ -1,5 +1,6 @@
 //! Random models of rules, with every kind of domain. The oracle tries every value of the unknowns.
 
+pub mod clash;
 mod code;
 mod forms;
 mod values;
@@ -8,8 +9,8 @@ use crate::expectation::{Cause, Expectation, list, map};
 use crate::expressions::Generator;
 use code::{Statement, Verdict, Writer, cells, edges};
 use forms::{FUNCTIONS, Type};
-use std::collections::BTreeMap;
-use trellis::unstable::Deriving;
+use std::collections::{BTreeMap, BTreeSet};
+use trellis::unstable::{Deriving, Racing};
 use values::{V, cell, ints};
 
 /// The most values of all the unknowns together.
@@ -95,7 +96,23 @@ fn domain(writer: &mut Writer) -> (String, Type, Vec<V>) {
     }
 }
 
-/// Each step of the derivation on or off, and any order.
+/// Declares some, and gives their lines and the values of each.
+fn unknowns(writer: &mut Writer) -> (Vec<String>, Vec<Vec<V>>) {
+    let mut lines = Vec::new();
+    let mut domains: Vec<Vec<V>> = Vec::new();
+    for _ in 0..6 {
+        let (text, ty, values) = domain(writer);
+        if domains.iter().map(Vec::len).product::<usize>() * values.len() <= MOST_VALUES {
+            let name = format!("u{}", domains.len());
+            lines.push(format!("unknown {name}: {text}"));
+            writer.names.push((name, ty));
+            domains.push(values);
+        }
+    }
+    (lines, domains)
+}
+
+/// Each step of the derivation on or off, any order, and each method alone or both in turns.
 pub fn deriving(generator: &mut Generator) -> Deriving {
     let usual = Deriving::STANDARD;
     Deriving {
@@ -108,6 +125,10 @@ pub fn deriving(generator: &mut Generator) -> Deriving {
         fused_options: generator.pick(&[0, 3, usual.fused_options]),
         conjoined_nodes: generator.pick(&[0, 8, usual.conjoined_nodes]),
         order: (generator.below(4) > 0).then(|| generator.below(9)),
+        racing: generator.pick(&[Racing::Sweep, Racing::Sweep, Racing::Clauses, Racing::Clauses, Racing::InTurns]),
+        first_turn: generator.pick(&[0, 1, usual.first_turn]),
+        listed_runs: generator.pick(&[3, usual.listed_runs, MOST_VALUES]),
+        clauses_for_a_term: generator.pick(&[0, 12, usual.clauses_for_a_term, usual.clauses_for_a_term]),
     }
 }
 
@@ -124,17 +145,7 @@ impl Case {
         let is_careless = generator.below(6) == 0;
         let is_cover = generator.below(4) == 0;
         let mut writer = Writer { generator, names: Vec::new(), is_careless };
-        let mut lines = Vec::new();
-        let mut domains: Vec<Vec<V>> = Vec::new();
-        for _ in 0..6 {
-            let (text, ty, values) = domain(&mut writer);
-            if domains.iter().map(Vec::len).product::<usize>() * values.len() <= MOST_VALUES {
-                let name = format!("u{}", domains.len());
-                lines.push(format!("unknown {name}: {text}"));
-                writer.names.push((name, ty));
-                domains.push(values);
-            }
-        }
+        let (mut lines, domains) = unknowns(&mut writer);
         let last: String = writer.names.iter().map(|(name, _)| format!("r.last.{name}, ")).collect();
         let ty = writer.generator.pick(&[Type::Int, Type::Int, Type::Bools, Type::Ints, Type::Cells]);
         let derived = writer.code(ty, 2);
@@ -148,7 +159,7 @@ impl Case {
             .map(|_| if is_cover { writer.cardinality() } else { writer.statement(2) })
             .collect();
         let depth = writer.generator.below(2);
-        statements.extend([writer.score(depth), writer.mark(0)]);
+        statements.extend([writer.score(depth), writer.mark(0), writer.mark(depth)]);
         for statement in statements {
             let judged = |(names, verdict): (&Vec<V>, &Verdict)| {
                 let mut verdict = verdict.clone();
@@ -206,6 +217,16 @@ impl Case {
             ("[b.run.score for b in [maximize(M)] if b.found]".into(), list(most.iter())),
             ("[r.score for r in minimize(M).ranked]".into(), list(ranked.iter())),
         ];
+        let marks = || runs.iter().map(|(_, own)| own.marks.iter().cloned().collect::<BTreeSet<V>>());
+        let few = format!("[{last} for r in solutions(M, most = 3)]");
+        all.extend([
+            ("unique(M)".into(), (runs.len() == 1).to_string()),
+            (format!("sorted([{last} for r in solutions(M, most = 1000)])"), lasts(&|_| true)),
+            (format!("len(set({few}))"), runs.len().min(3).to_string()),
+            ("possible(M)".into(), V::Set(marks().flatten().collect()).to_string()),
+            ("clash(M) == []".into(), (!runs.is_empty()).to_string()),
+        ]);
+        all.extend(marks().reduce(|a, b| &a & &b).map(|forced| ("forced(M)".into(), V::Set(forced).to_string())));
         if !runs.is_empty() {
             all.push((
                 format!("all({last} in {} for r in sample(M, 3) + [runs(M)[0]])", lasts(&|_| true)),

@@ -1,0 +1,80 @@
+//! Why a model of rules has no run: the question `clash`, and the warning.
+
+use super::{Context, Subject};
+use crate::base::diagnostic::{Fault, Outcome, fault, internal};
+use crate::base::source::Span;
+use crate::base::watch::Phase;
+use crate::rules::{Clash, Grounded, Unfinished};
+use crate::value::Value;
+
+/// The conflicts that a warning may take. It must not cost much more than the answer that it comes with.
+const WARNING_CONFLICTS: u64 = 10_000;
+/// The most rules in one of its lists.
+const LISTED: usize = 12;
+
+fn with_rules<T>(
+    context: Context,
+    subject: &Subject,
+    allowance: Option<u64>,
+    work: impl FnOnce(Clash) -> Outcome<T>,
+) -> Outcome<T> {
+    let Context { evaluator, runtime, .. } = context;
+    let _seeking = runtime.watch.enter(Phase::WorkingOnRules);
+    let settings = &context.tuning().deriving;
+    let grounded = Grounded::labelled(evaluator, &Subject::of(&subject.value)?.instance, settings)?;
+    work(Clash::new(&grounded, allowance, settings, &runtime.watch, &runtime.usage)?)
+}
+
+pub fn clash(context: Context, subject: &Subject) -> Outcome<Value> {
+    with_rules(context, subject, None, |mut rules| {
+        let members = rules.least()?.map_err(|Unfinished| internal("a search without a limit gave up"))?;
+        Ok(Value::list(members.into_iter().map(|member| Value::text(rules.member(member).text))))
+    })
+}
+
+fn listed(rules: &Clash, members: &[usize]) -> String {
+    let mut lines: Vec<String> = members.iter().take(LISTED).map(|&member| rules.member(member).text).collect();
+    lines.extend((members.len() > LISTED).then(|| format!("and {} more", members.len() - LISTED)));
+    lines.iter().map(|line| format!("\n  {line}")).collect()
+}
+
+/// `impossible` is a rule that narrowing has left with no way to hold.
+pub fn no_runs(context: Context, subject: &Subject, impossible: Option<Span>) -> Outcome<Fault> {
+    let model = subject.model(context.evaluator);
+    let warning = fault(format!("no values meet all the rules of `{}`", model.name));
+    let ask = format!("`clash({})` lists rules that can't all hold", model.name);
+    with_rules(context, subject, Some(WARNING_CONFLICTS), |mut rules| {
+        let members = match (rules.least()?, impossible) {
+            (Ok(members), _) => members,
+            (Err(Unfinished), Some(span)) => {
+                return Ok(warning.at(span).note("the others leave this one no way to hold").help(ask));
+            }
+            (Err(Unfinished), None) => return Ok(warning.at(model.span).help(ask)),
+        };
+        let &first = members.first().ok_or_else(|| internal("the sweep and the clauses disagree about a run"))?;
+        let mut culprits = Vec::new();
+        let mut is_whole = true;
+        for &member in &members {
+            match rules.is_culprit(member)? {
+                Ok(is_culprit) => culprits.extend(is_culprit.then_some(member)),
+                Err(Unfinished) => is_whole = false,
+            }
+        }
+        let heading = if members.len() == 1 {
+            "this can never hold"
+        } else {
+            "these can't all hold, though they can without any one"
+        };
+        let warning = warning
+            .at(rules.member(culprits.last().copied().unwrap_or(first)).span)
+            .note(format!("{heading}:{}", listed(&rules, &members)));
+        let warning = match culprits.len() {
+            0 if is_whole => warning.note("no single rule is to blame, as dropping any one leaves another clash"),
+            0 => warning,
+            1 if members.len() == 1 => warning.note("without it there is a solution"),
+            all if all == members.len() => warning.note("dropping any one of them gives a solution"),
+            _ => warning.note(format!("dropping any one of these gives a solution:{}", listed(&rules, &culprits))),
+        };
+        Ok(if members.len() > LISTED { warning.help(ask) } else { warning })
+    })
+}

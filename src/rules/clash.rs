@@ -1,0 +1,147 @@
+//! Why there is no run: a minimal unsatisfiable subset of the rules, by deletion.
+//!
+//! Each rule's clauses have a switch. The solver says which switches its refutation needed, and each of those is then turned off in
+//! turn. A rule whose removal alone gives a run is in every such subset, so only the members need trying for that.
+
+use super::choose::Chosen;
+use super::clauses::{Clauses, Lit, Solved};
+use super::constraints::{Constraints, Origin, Role, Statement};
+use super::ground::Grounded;
+use super::race::{Learner, Sweeper, Winner, race};
+use crate::base::diagnostic::Outcome;
+use crate::base::source::Span;
+use crate::base::tuning::{Deriving, Racing};
+use crate::base::usage::Usage;
+use crate::base::watch::Watch;
+use std::rc::Rc;
+
+/// One `require`, or one part of an `and` or an `all`, in one round of its loops.
+pub struct Member {
+    pub span: Span,
+    /// Its name, its line and its loops' values.
+    pub text: String,
+}
+
+/// The work that was allowed has run out.
+pub struct Unfinished;
+
+type Limited<T> = Outcome<Result<T, Unfinished>>;
+
+pub struct Clash<'a> {
+    clauses: Clauses<'a>,
+    grounded: &'a Grounded,
+    /// Each member's switch and statements.
+    members: Vec<(Lit, &'a [Statement])>,
+    /// The switches that are on.
+    assumed: Vec<Lit>,
+    /// If there is a limit: the conflicts that are left.
+    allowance: Option<u64>,
+    settings: &'a Deriving,
+    watch: &'a Watch,
+    usage: &'a Usage,
+}
+
+impl Learner for Clash<'_> {
+    /// Whether there is a run.
+    type Answer = bool;
+
+    fn turn(&mut self, mut conflicts: u64) -> Outcome<Option<bool>> {
+        Ok(match self.clauses.solve(&self.assumed, self.allowance.as_mut().unwrap_or(&mut conflicts))? {
+            Solved::Yes(_) => Some(true),
+            Solved::No => Some(false),
+            Solved::NotYet => None,
+        })
+    }
+
+    fn work(&self) -> u64 {
+        self.clauses.formula.work()
+    }
+}
+
+impl<'a> Clash<'a> {
+    /// The rules must have been grounded with their labels.
+    pub fn new(
+        grounded: &'a Grounded,
+        allowance: Option<u64>,
+        settings: &'a Deriving,
+        watch: &'a Watch,
+        usage: &'a Usage,
+    ) -> Outcome<Clash<'a>> {
+        let sizes = grounded.variables.iter().map(|declared| declared.size);
+        let mut clauses = Clauses::new(grounded.terms.clone(), sizes, settings, watch, usage)?;
+        let mut members = Vec::new();
+        let statements = grounded.statements.chunk_by(|a, b| Rc::ptr_eq(&a.origin, &b.origin));
+        for parts in statements.filter(|parts| parts[0].role == Role::Rule) {
+            let is_member = parts[0].origin.label.is_some();
+            let switch = if is_member { clauses.formula.fresh() } else { clauses.formula.truth };
+            parts.iter().try_for_each(|part| clauses.require(switch, part.term))?;
+            members.extend(is_member.then_some((switch, parts)));
+        }
+        Ok(Clash { clauses, grounded, members, assumed: Vec::new(), allowance, settings, watch, usage })
+    }
+
+    pub fn member(&self, number: usize) -> Member {
+        let Origin { span, label, .. } = &*self.members[number].1[0].origin;
+        Member { span: *span, text: label.iter().cloned().collect() }
+    }
+
+    /// If these members have no run: some of them that have none either.
+    fn core(&mut self, mut members: Vec<usize>) -> Limited<Option<Vec<usize>>> {
+        self.assumed = members.iter().map(|&member| self.members[member].0).collect();
+        let Clash { grounded, watch, usage, .. } = *self;
+        let own: Vec<&[Statement]> = members.iter().map(|&member| self.members[member].1).collect();
+        // A trial leaves tallies out.
+        let settings = Deriving { wide_sum: usize::MAX, ..*self.settings };
+        let sweeper = || {
+            let unnamed = grounded.statements.iter().filter(|own| own.role == Role::Rule && own.origin.label.is_none());
+            let statements = unnamed.chain(own.into_iter().flatten()).cloned().collect();
+            Sweeper::new(
+                Constraints::new(grounded.terms.clone(), &grounded.variables, statements),
+                &settings,
+                watch,
+                usage,
+            )
+        };
+        let turns = Deriving {
+            racing: if settings.racing == Racing::Sweep { Racing::InTurns } else { settings.racing },
+            ..settings
+        };
+        let by_clauses = match self.allowance {
+            Some(_) => self.turn(0)?,
+            None => match race(self, sweeper, (settings.first_turn, 0.0), &turns)? {
+                Winner::Clauses(has_run) => Some(has_run),
+                Winner::Sweep(Sweeper { chosen: Chosen::Impossible(_), .. }) => return Ok(Ok(Some(members))),
+                Winner::Sweep(Sweeper { chosen: Chosen::Orders(orders), .. }) if orders[0].estimate.is_exact => {
+                    return Ok(Ok((orders[0].estimate.unseen > 0.0).then_some(members)));
+                }
+                Winner::Sweep(_) => self.turn(u64::MAX)?,
+            },
+        };
+        members.retain(|&member| self.clauses.formula.is_blamed(self.members[member].0));
+        Ok(by_clauses.map(|has_run| (!has_run).then_some(members)).ok_or(Unfinished))
+    }
+
+    /// The members of a clash, in order. There are none if the rules have a run.
+    pub fn least(&mut self) -> Limited<Vec<usize>> {
+        let mut left = match self.core((0..self.members.len()).collect())? {
+            Ok(core) => core.into_iter().flatten().collect::<Vec<_>>(),
+            Err(unfinished) => return Ok(Err(unfinished)),
+        };
+        let mut needed = Vec::new();
+        while let Some(member) = left.pop() {
+            match self.core([&needed[..], &left].concat())? {
+                Ok(Some(core)) => left.retain(|other| core.contains(other)),
+                Ok(None) => needed.push(member),
+                Err(unfinished) => return Ok(Err(unfinished)),
+            }
+        }
+        needed.reverse();
+        Ok(Ok(needed))
+    }
+
+    /// Whether all the other members have a run.
+    pub fn is_culprit(&mut self, member: usize) -> Limited<bool> {
+        let others = (0..self.members.len()).filter(|&other| other != member).collect();
+        Ok(self.core(others)?.map(|core| core.is_none()))
+    }
+}
