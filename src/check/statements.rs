@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
         self.context.free_slots_from(outer_slots);
         let steps = &mut self.program.models[model].steps;
         steps.push(ir::Step {
-            body: ir::Body { expr: Expr { span, ..expr }, slots },
+            body: ir::Body { expr: Expr { span, ..expr }, slots, variables: Vec::new() },
             captures: captures.into_iter().collect(),
             labels,
         });

@@ -13,12 +13,15 @@ const TRIAL: u32 = 1 << 12;
 /// A result with more items is not kept.
 const MOST_ITEMS: usize = 256;
 
+/// The arguments and the result.
+type Entry = (Box<[Value]>, Value);
+
 #[derive(Default)]
 pub(super) struct RecentCalls {
     is_suited: OnceCell<bool>,
     has_failed: Cell<bool>,
     /// By a hash of the arguments. A newer result replaces an older.
-    entries: RefCell<Vec<Option<(Box<[Value]>, Value)>>>,
+    entries: RefCell<Vec<Option<Entry>>>,
     calls: Cell<u32>,
     found: Cell<u32>,
 }

@@ -15,6 +15,7 @@ let names = ["ann", "bo", "cy", "di", "é"]
 let after = {names[k]: names[(k + 1) % 5] for k in 0..5}
 let primes = [2, 3, 5, 7]
 let storms = [{(r, 70 * t - r * r) for r in -40..40} for t in 0..3]
+fn moment(pile: [int]) -> int { sum((k + 1) * own for (k, own) in enumerate(pile)) }
 fn turned(pile: [int], way: str) -> [int] {
   if way == "over" { reversed(pile) } else { turned(pile, "over")[min(len(pile), 1)..] }
 }
@@ -101,7 +102,7 @@ const SLIPS: [Deed; 3] = [
     ("shelf[7] += 20", |s| (s.shelf[3] < 30).then_some(()).and_then(|()| only(s, |s| s.shelf[3] += 20))),
 ];
 
-const DEEDS: [Deed; 27] = [
+const DEEDS: [Deed; 30] = [
     ("word += name[0]", |s| only(s, |s| s.word.extend(NAMES[s.name].chars().take(1)))),
     ("word = reversed(word)", |s| only(s, |s| s.word.reverse())),
     (r#"choose letter in "ca"; word = letter + word[1..]"#, |s| {
@@ -206,6 +207,11 @@ const DEEDS: [Deed; 27] = [
     ),
     ("for (prime, own) in items(shelf) { shelf[prime] = (own + prime + at.0) % 9 }", |s| {
         only(s, |s| s.shelf = [0, 1, 2, 3].map(|k| (s.shelf[k] + PRIMES[k] + s.at.0).rem_euclid(9)))
+    }),
+    ("for k in 0..200 { if k % 67 == 1 { at.0 += k % 5 + at.1 } }", |s| only(s, |s| s.at.0 += 1 + 3 + 3 * s.at.1)),
+    ("var best = 100; for k in 0..200 { if k > best { best = k + 40; at.1 += 1 } }", |s| only(s, |s| s.at.1 += 3)),
+    ("pile += [moment(pile) % 4]", |s| {
+        only(s, |s| s.pile.push(s.pile.iter().zip(1..).map(|(own, k)| k * own).sum::<i64>().rem_euclid(4)))
     }),
     ("large = large * 3 - 5", |s| only(s, |s| s.large = &s.large * 3 - 5)),
     ("large *= -100_000_000_000", |s| only(s, |s| s.large *= -100_000_000_000i64)),

@@ -23,8 +23,8 @@ pub struct History<'a> {
     context: Context<'a>,
     /// In its declared layout.
     subject: &'a Subject,
-    learner: &'a Learner<'a>,
-    expander: &'a Expander<'a>,
+    /// Who hears of each layer, with the expander that counts the branches.
+    learner: Option<(&'a Learner<'a>, &'a Expander<'a>)>,
     /// Words of a key that hold fields.
     field_width: usize,
     stakes: Stakes,
@@ -57,20 +57,13 @@ fn traffic(context: Context) -> [u64; 3] {
 }
 
 impl<'a> History<'a> {
-    pub fn new(
-        context: Context<'a>,
-        (subject, learner): (&'a Subject, &'a Learner<'a>),
-        expander: &'a Expander<'a>,
-        field_width: usize,
-        needs: Needs,
-    ) -> History<'a> {
+    pub fn new(context: Context<'a>, subject: &'a Subject, field_width: usize, needs: Needs) -> History<'a> {
         let started = Instant::now();
         let given_up_before = context.runtime.usage.count(Technique::GivenUpBatch);
         History {
             context,
             subject,
-            learner,
-            expander,
+            learner: None,
             field_width,
             stakes: needs.stakes,
             started,
@@ -80,6 +73,10 @@ impl<'a> History<'a> {
             pass: RefCell::default(),
             status: SearchStatus::new(context.evaluator, subject, !needs.scores),
         }
+    }
+
+    pub fn heard_by(self, learner: &'a Learner<'a>, expander: &'a Expander<'a>) -> History<'a> {
+        History { learner: Some((learner, expander)), ..self }
     }
 
     pub fn pass(&self) -> Ref<'_, Pass> {
@@ -97,7 +94,7 @@ impl<'a> History<'a> {
         runtime.time_in_questions.update(|so_far| so_far + self.started.elapsed());
         let begins_again = match mode {
             Mode::Layers(_) => false,
-            _ if self.learner.begins_again(!has_answer) => true,
+            _ if self.learner.is_some_and(|(learner, _)| learner.begins_again(!has_answer)) => true,
             Mode::Trial(_) if mode.is_outgrown() || runtime.watch.is_crowded() => true,
             _ => is_merging && !has_answer && !runtime.watch.stopped(),
         };
@@ -168,7 +165,9 @@ impl Observer for History<'_> {
                 })
             });
         }
-        self.learner.hear_layer(states, pass.layers as usize, self.expander.branches())?;
+        if let Some((learner, expander)) = self.learner {
+            learner.hear_layer(states, pass.layers as usize, expander.branches())?;
+        }
         if let Mode::Trial(trial) = self.context.mode { trial.hear_layer(states, pass.states) } else { Ok(()) }
     }
 

@@ -185,7 +185,7 @@ fn attempt(
     let space = &needs.space(&evaluator.program, instance, format, methods);
     let expander =
         &Expander::new(Kernels { context, subject: kernel::Subject { instance, format, wants: space.wants } });
-    let history = &History::new(context, (declared, learner), expander, format.field_width(), needs);
+    let history = &History::new(context, declared, format.field_width(), needs).heard_by(learner, expander);
     let reasons = Reasons { context, subject, history, field_width: format.field_width() };
     let means = context.means();
     let wording = Wording { evaluator, subject, has_markers: needs.chances };
