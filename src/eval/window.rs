@@ -1,4 +1,4 @@
-//! A flat table for a `memo fn` whose numbers have no bounds, or very wide ones: an array over the box where its keys
+//! A flat table for a `memo fn` whose arguments have no bounds, or very wide ones: an array over the box where its keys
 //! turn out to lie. The keys outside it stay in a hash table, until there are enough of them to repay a wider box.
 //!
 //! Generated code finds the box and the array through a header that never moves, so it needn't be compiled again. It
@@ -134,7 +134,7 @@ impl Window {
             (lower, if high > old_high { high + room } else { high })
         };
         let mut roomy: Vec<Ends> = seen.iter().zip(&before).map(with_room).collect();
-        // A key that is hashed must not come to be inside the box just because its name is given a place.
+        // A hashed key must not come to be inside the box just because its name is given a place.
         for ((roomy, seen), _) in roomy.iter_mut().zip(&seen).zip(&self.digits).filter(|(_, own)| own.names.is_some()) {
             *roomy = *seen;
         }

@@ -44,7 +44,8 @@ impl Lowering<'_> {
         let outer_calls = || self.inlining.iter().filter(|call| call.function == id);
         let depth = outer_calls().count();
         // A call within a call is inlined too if what is known of its arguments has changed, as that may end the recursion.
-        let makes_progress = depth < DEEPEST_RECURSION && outer_calls().all(|call| call.known != known);
+        let deepest = if Technique::InlinedRecursion.is_on() { DEEPEST_RECURSION } else { 1 };
+        let makes_progress = depth < deepest && outer_calls().all(|call| call.known != known);
         if function.memo.is_some() || !makes_progress || (is_pure && known.iter().all(Option::is_some)) {
             return match by_table(self) {
                 Err(Stop::Unsupported(_)) => {

@@ -19,7 +19,9 @@ pub fn choices_of(
     sought: SoughtEdge,
 ) -> Outcome<Option<(Transition, Vec<Value>)>> {
     let evaluator = context.evaluator;
-    if context.runtime.tiering.choice.get() == EngineChoice::Reference || evaluator.fuel.is_speculating() {
+    let may_compile =
+        context.runtime.tiering.choice.get() != EngineChoice::Reference && Technique::NativeWitness.is_on();
+    if !may_compile || evaluator.fuel.is_speculating() {
         return Ok(None);
     }
     // The choices are marks of a copy, so that no question meets them.
