@@ -31,6 +31,7 @@ pub use engine::{Engine, Means};
 pub use explore::Explored;
 pub use frontier::Frontier;
 pub use orbit::{Element, Symmetry};
+pub use portfolio::Turns;
 pub use proof::{Flaw, FlawKind, Prover, outline, print_of};
 pub use quotient::Quotient;
 pub use survey::{Reached, Survey};

@@ -6,7 +6,18 @@ use super::Engine;
 use crate::contract::{Attempt, Halt, Keys, Method, Observer, Path, Unobserved};
 use std::cell::{Cell, RefCell};
 
+/// When a rival's turns come.
+#[derive(Clone, Copy)]
+pub struct Turns {
+    /// After this many states.
+    pub first: usize,
+    /// For a listing that may begin again, sooner or later as its code is fast or slow. Its turns then come at the same
+    /// layers in every engine, and so the same side is the first to meet a mistake.
+    pub count_each_pass_anew: bool,
+}
+
 struct Referee<'a, T, R> {
+    turns: Turns,
     engine: &'a Engine<'a>,
     /// One that has failed has no more turns. If its error matters, the listing will meet it too.
     rival: RefCell<Option<R>>,
@@ -17,6 +28,9 @@ struct Referee<'a, T, R> {
 
 impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_, T, R> {
     fn pass_begins(&self) {
+        if self.turns.count_each_pass_anew {
+            self.states.set(0);
+        }
         self.engine.observer.pass_begins();
     }
 
@@ -65,13 +79,12 @@ impl Engine<'_> {
         listing: impl FnOnce(&Engine) -> Attempt<T>,
         rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
     ) -> Attempt<T> {
-        self.portfolio_from(self.tuning.listed_states, listing, rival)
+        self.portfolio_with(Turns { first: self.tuning.listed_states, count_each_pass_anew: false }, listing, rival)
     }
 
-    /// The same with the first turn after this many states.
-    pub(in crate::engine) fn portfolio_from<T>(
+    pub(in crate::engine) fn portfolio_with<T>(
         &self,
-        first_turn: usize,
+        turns: Turns,
         listing: impl FnOnce(&Engine) -> Attempt<T>,
         rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
     ) -> Attempt<T> {
@@ -79,7 +92,8 @@ impl Engine<'_> {
             engine: self,
             rival: RefCell::new(Some(rival)),
             states: Cell::new(0),
-            next_turn: Cell::new(first_turn),
+            next_turn: Cell::new(turns.first),
+            turns,
             answer: RefCell::new(None),
         };
         let listed = listing(&self.observed_by(&referee));

@@ -6,7 +6,7 @@ use super::solved::Solved;
 use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Method, Task, Verdict};
-use crate::engine::flow::Engine;
+use crate::engine::flow::{Engine, Turns};
 
 /// A search mostly wins, so it gets the larger share of the work.
 const SEARCHED_FOR_EACH_LISTED: usize = 8;
@@ -70,7 +70,8 @@ impl Engine<'_> {
             Ok(None)
         };
         let listing = |engine: &Engine| Ok(engine.solve(stuck).map(Decided::Listed));
-        let decided = self.portfolio_from(self.tuning.listed_positions, listing, rival)?;
+        let turns = Turns { first: self.tuning.listed_positions, count_each_pass_anew: true };
+        let decided = self.portfolio_with(turns, listing, rival)?;
         if !matches!(decided, Ok(Decided::Searched(_))) {
             *tables = SearchTables::default();
         }
