@@ -1,9 +1,9 @@
 use crate::Folder;
 
 const MIXED: &str = "model M {
-  state word: str
+  state word: {int: str}
   state at: 0..=400
-  move write(letter in \"ab\") { require len(word) < 3; word += letter }
+  move write(letter in \"ab\") { require len(word) < 3; word[len(word)] = letter }
   move walk(by in 1..=2) { require at + by <= 400; at += by }
   goal at == 400 and len(word) == 3
 }
