@@ -7,10 +7,11 @@ use crate::base::watch::Phase;
 use crate::rules::{Clash, Grounded, Unfinished};
 use crate::value::Value;
 
-/// The conflicts that a warning may take. It must not cost much more than the answer that it comes with.
-const WARNING_CONFLICTS: u64 = 10_000;
-/// The most rules in one of its lists.
+/// The work that a warning may take, which is some tenths of a second.
+const WARNING_WORK: u64 = 2_000_000;
+/// The most rules that it lists of a clash, and of those that may be the one at fault.
 const LISTED: usize = 12;
+const LISTED_CULPRITS: usize = 100;
 
 fn with_rules<T>(
     context: Context,
@@ -32,9 +33,9 @@ pub fn clash(context: Context, subject: &Subject) -> Outcome<Value> {
     })
 }
 
-fn listed(rules: &Clash, members: &[usize]) -> String {
-    let mut lines: Vec<String> = members.iter().take(LISTED).map(|&member| rules.member(member).text).collect();
-    lines.extend((members.len() > LISTED).then(|| format!("and {} more", members.len() - LISTED)));
+fn listed(rules: &Clash, members: &[usize], most: usize) -> String {
+    let mut lines: Vec<String> = members.iter().take(most).map(|&member| rules.member(member).text).collect();
+    lines.extend((members.len() > most).then(|| format!("and {} more", members.len() - most)));
     lines.iter().map(|line| format!("\n  {line}")).collect()
 }
 
@@ -42,8 +43,8 @@ fn listed(rules: &Clash, members: &[usize]) -> String {
 pub fn no_runs(context: Context, subject: &Subject, impossible: Option<Span>) -> Outcome<Fault> {
     let model = subject.model(context.evaluator);
     let warning = fault(format!("no values meet all the rules of `{}`", model.name));
-    let ask = format!("`clash({})` lists rules that can't all hold", model.name);
-    with_rules(context, subject, Some(WARNING_CONFLICTS), |mut rules| {
+    let ask = "the question `clash` gives a whole list of rules that can't all hold";
+    with_rules(context, subject, Some(WARNING_WORK), |mut rules| {
         let members = match (rules.least()?, impossible) {
             (Ok(members), _) => members,
             (Err(Unfinished), Some(span)) => {
@@ -67,13 +68,16 @@ pub fn no_runs(context: Context, subject: &Subject, impossible: Option<Span>) ->
         };
         let warning = warning
             .at(rules.member(culprits.last().copied().unwrap_or(first)).span)
-            .note(format!("{heading}:{}", listed(&rules, &members)));
+            .note(format!("{heading}:{}", listed(&rules, &members, LISTED)));
         let warning = match culprits.len() {
             0 if is_whole => warning.note("no single rule is to blame, as dropping any one leaves another clash"),
             0 => warning,
             1 if members.len() == 1 => warning.note("without it there is a solution"),
-            all if all == members.len() => warning.note("dropping any one of them gives a solution"),
-            _ => warning.note(format!("dropping any one of these gives a solution:{}", listed(&rules, &culprits))),
+            all if all == members.len() && all <= LISTED => warning.note("dropping any one of them gives a solution"),
+            _ => warning.note(format!(
+                "dropping any one of these gives a solution:{}",
+                listed(&rules, &culprits, LISTED_CULPRITS)
+            )),
         };
         Ok(if members.len() > LISTED { warning.help(ask) } else { warning })
     })

@@ -15,6 +15,10 @@ use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use std::rc::Rc;
 
+/// Under a limit: the work that each clause adds to it, and the conflicts between two looks at it.
+const WORK_FOR_A_CLAUSE: u64 = 4;
+const SHORT_TURN: u64 = 200;
+
 /// One `require`, or one part of an `and` or an `all`, in one round of its loops.
 pub struct Member {
     pub span: Span,
@@ -34,7 +38,7 @@ pub struct Clash<'a> {
     members: Vec<(Lit, &'a [Statement])>,
     /// The switches that are on.
     assumed: Vec<Lit>,
-    /// If there is a limit: the conflicts that are left.
+    /// If there is a limit, the reading of its work at which it gives up.
     allowance: Option<u64>,
     settings: &'a Deriving,
     watch: &'a Watch,
@@ -46,7 +50,7 @@ impl Learner for Clash<'_> {
     type Answer = bool;
 
     fn turn(&mut self, mut conflicts: u64) -> Outcome<Option<bool>> {
-        Ok(match self.clauses.solve(&self.assumed, self.allowance.as_mut().unwrap_or(&mut conflicts))? {
+        Ok(match self.clauses.solve(&self.assumed, &mut conflicts)? {
             Solved::Yes(_) => Some(true),
             Solved::No => Some(false),
             Solved::NotYet => None,
@@ -77,6 +81,7 @@ impl<'a> Clash<'a> {
             parts.iter().try_for_each(|part| clauses.require(switch, part.term))?;
             members.extend(is_member.then_some((switch, parts)));
         }
+        let allowance = allowance.map(|work| work + WORK_FOR_A_CLAUSE * clauses.formula.size);
         Ok(Clash { clauses, grounded, members, assumed: Vec::new(), allowance, settings, watch, usage })
     }
 
@@ -107,7 +112,12 @@ impl<'a> Clash<'a> {
             ..settings
         };
         let by_clauses = match self.allowance {
-            Some(_) => self.turn(0)?,
+            Some(allowance) => loop {
+                let answer = (self.work() < allowance).then(|| self.turn(SHORT_TURN)).transpose()?;
+                if answer != Some(None) {
+                    break answer.flatten();
+                }
+            },
             None => match race(self, sweeper, (settings.first_turn, 0.0), &turns)? {
                 Winner::Clauses(has_run) => Some(has_run),
                 Winner::Sweep(Sweeper { chosen: Chosen::Impossible(_), .. }) => return Ok(Ok(Some(members))),

@@ -196,7 +196,7 @@ fn a_sweep_refutes_what_clauses_cannot() {
     let ended = folder.run(&["--stats"]);
     assert_eq!(ended.output, "found = []\n");
     assert!(
-        ended.errors.contains("abandoned: clause learning") && ended.errors.contains("`clash(M)`"),
+        ended.errors.contains("abandoned: clause learning") && ended.errors.contains("`clash`"),
         "{}",
         ended.errors
     );

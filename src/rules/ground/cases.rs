@@ -17,10 +17,17 @@ use crate::rules::terms::{Memo, Term, Variable};
 use crate::value::Value;
 use hashbrown::HashSet;
 
+/// A call with no more cases than this is tabulated if inlining it takes more than this work for each. Its terms
+/// would make a large automaton and many clauses.
+const FEW_CASES: u64 = 1 << 12;
+const WORK_FOR_A_CASE: u64 = 8;
+
 #[derive(Default)]
 pub(super) struct Cases {
     /// The reading of the terms' work at which unrolling is given up, if something is ready to take over.
     deadline: Option<u64>,
+    /// The reading at which any code is given up, as the call that it is in can be tabulated for less.
+    pub break_even: Option<u64>,
     /// Whether a decision tree is being made, and the variables that are fixed in the case in hand.
     is_splitting: bool,
     fixed: Vec<(Variable, usize)>,
@@ -72,15 +79,15 @@ impl<'a> Grounder<'a> {
         operands.iter().all(|operand| operand.all_terms(&mut is_own))
     }
 
-    /// Whether they plainly have no more combinations of values than this.
-    pub(super) fn have_few_cases(&self, operands: &[Symbol], most: u64) -> bool {
+    /// The combinations of their values, if there are plainly no more than this.
+    pub(super) fn few_cases(&self, operands: &[Symbol], most: u64) -> Option<u64> {
         let mut seen = HashSet::<Term>::new();
         let mut cases = 1u64;
         let mut fits = |term| {
             cases = cases.saturating_mul(if seen.insert(term) { self.count_values(term) } else { 1 });
             cases <= most
         };
-        operands.iter().all(|operand| operand.all_terms(&mut fits))
+        operands.iter().all(|operand| operand.all_terms(&mut fits)).then_some(cases)
     }
 
     pub(super) fn axis_of(&mut self, term: Term) -> Flow<(Term, Vec<i64>)> {
@@ -232,10 +239,20 @@ impl<'a> Grounder<'a> {
             result
         };
         match earlier {
-            None if is_plain && self.have_few_cases(&arguments, limits::CASES) => match self.unrolled(&mut inline) {
-                Err(Exit::Stuck) => self.tabulate_by(&arguments, true, &work),
-                result => result,
-            },
+            None if is_plain && let Some(cases) = self.few_cases(&arguments, limits::CASES) => {
+                let outer = self.cases.break_even;
+                let own = (cases <= FEW_CASES).then(|| self.terms.work + WORK_FOR_A_CASE * cases.max(64));
+                self.cases.break_even = own.or(outer);
+                let inlined = self.unrolled(&mut inline);
+                self.cases.break_even = outer;
+                match inlined {
+                    Err(Exit::Stuck) if own.is_some() || outer.is_none() => self.tabulate_by(&arguments, true, &work),
+                    Ok(_) if own.is_some_and(|work| self.terms.work > work) => {
+                        self.tabulate_by(&arguments, true, &work)
+                    }
+                    result => result,
+                }
+            }
             None => inline(self),
             Some(_) => self.unbounded(&mut inline),
         }

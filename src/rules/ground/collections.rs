@@ -34,7 +34,7 @@ impl Grounder<'_> {
             (Op::ToList, _, [whole]) => Symbol::list(self.walked(whole)?.to_vec()),
             (Op::ToSet | Op::Histogram, _, [whole]) => self.grouped(op, whole)?,
             (Op::Contains, _, [whole @ Symbol::Known(_), item])
-                if self.have_few_cases(&[whole.clone(), item.clone()], LOOKED_UP) =>
+                if self.few_cases(&[whole.clone(), item.clone()], LOOKED_UP).is_some() =>
             {
                 return Ok(None);
             }
@@ -307,7 +307,7 @@ impl Grounder<'_> {
                 .map(|place| Item { guard: entries[place].guard, symbol: entries[place].symbol.clone() }));
         }
         let Some(last) = entries.last() else { return Ok(None) };
-        let index = if self.have_few_cases(std::slice::from_ref(key), LOOKED_UP) {
+        let index = if self.few_cases(std::slice::from_ref(key), LOOKED_UP).is_some() {
             let place =
                 self.tabulate(std::slice::from_ref(key), &|key| Ok(place_of(&key[0]).unwrap_or(entries.len()).into()))?;
             self.term(&place)?

@@ -97,7 +97,7 @@ impl Grounder<'_> {
             self.evaluator.watch.check()?;
             if terms.work > limits::AUTOMATON_WORK {
                 return Err(limit("it is too hard to show that this never fails")
-                    .help("test for the values that it can't take just before it, with `and` or `if`"));
+                    .help("test for the values that it can't take just before it, with `and` or `if`; if it is in a `while` or a recursion on many unknowns, say that with `connected` or with a list of the cases"));
             }
             trail.last_mut().into_iter().for_each(|(_, tried)| *tried += 1);
             let next = terms.assign(term, variable, tried, &mut Memo::default());

@@ -36,7 +36,7 @@ impl Grounder<'_> {
         let few = (items.len() * items.len()).max(64) as u64;
         let is_simple = |item: &Item| {
             let own = std::slice::from_ref(&item.symbol);
-            self.read_one_variable(own) && self.have_few_cases(own, few)
+            self.read_one_variable(own) && self.few_cases(own, few).is_some()
         };
         let mut all = Vec::new();
         if items.iter().all(is_simple) {

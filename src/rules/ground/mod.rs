@@ -35,7 +35,7 @@ enum Exit {
     Dead,
     /// An `any` or an `all` has its answer, whatever the unknowns are.
     Decided,
-    /// A loop or a recursion on unknowns doesn't seem to end by being unrolled.
+    /// A loop or a recursion on unknowns doesn't seem to end by being unrolled, or a call is not worth inlining.
     Stuck,
     /// While code is tried case by case: it can't go on without this variable, which has this size.
     Needs(Variable, usize),
@@ -262,6 +262,9 @@ impl<'a> Grounder<'a> {
 
     fn symbolically(&mut self, expr: &Expr) -> Flow<Symbol> {
         self.check_limits()?;
+        if self.cases.break_even.is_some_and(|work| self.terms.work > work) {
+            return Err(Exit::Stuck);
+        }
         let evaluator = self.evaluator;
         match &expr.kind {
             Kind::Apply(op, operands) => {

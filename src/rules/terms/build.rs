@@ -1,6 +1,6 @@
 //! Smart constructors: each makes a compound term, in the simplest form that its parts' bounds allow.
 
-use super::{FALSE, Graph, LARGEST, Node, TRUE, Term, Terms, deeper, nearest};
+use super::{FALSE, Graph, LARGEST, Memo, Node, TRUE, Term, Terms, deeper, nearest};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -113,6 +113,12 @@ impl Terms {
                 let options = options.iter().map(|&option| deeper(|| self.within(option, low, high))).collect();
                 self.select(index, options)
             }
+            Node::Select(..)
+                if let Some(holds) =
+                    self.relabelled(term, &|value| (low..=high).contains(&value).into(), &mut Memo::default()) =>
+            {
+                holds
+            }
             _ => self.intern(Node::Within(term, low, high), (0, 1), 1),
         }
     }
@@ -187,8 +193,30 @@ impl Terms {
             let table = places.iter().map(|&place| values[nearest(place, values.len())]).collect();
             return self.table(variable, table);
         }
-        let options = values.into_iter().map(|value| self.constant(value)).collect();
-        self.select(index, options)
+        let values: Vec<i64> = values.into_iter().collect();
+        self.relabelled(index, &|place| values[nearest(place, values.len())], &mut Memo::default()).unwrap_or_else(
+            || {
+                let options = values.iter().map(|&value| self.constant(value)).collect();
+                self.select(index, options)
+            },
+        )
+    }
+
+    /// If the term is a decision diagram, as a tabulated one is: the same with other values at its leaves.
+    fn relabelled(&mut self, term: Term, label: &dyn Fn(i64) -> i64, memo: &mut Memo) -> Option<Term> {
+        let made = match self.node(term).clone() {
+            _ if let Some(&known) = memo.get(&term) => known,
+            Node::Constant(value) => self.constant(label(value)),
+            Node::Table(variable, values) => self.table(variable, values.iter().map(|&value| label(value)).collect()),
+            Node::Select(index, options) => {
+                let options = options.iter().map(|&option| deeper(|| self.relabelled(option, label, memo)));
+                let options = options.collect::<Option<_>>()?;
+                self.select(index, options)
+            }
+            _ => return None,
+        };
+        memo.insert(term, made);
+        Some(made)
     }
 
     /// A choice of two, in the form that is most easily taken apart: `and`, `or`, or a sum with one more term.
