@@ -221,6 +221,10 @@ techniques! {
     Adders,
     /// A breadth-first search found a few runs of a graph.
     NearestRuns,
+    /// A sweep carried weights forward.
+    CarriedWeights,
+    /// They were added up on a stored graph.
+    StoredWeights,
 }
 
 /// The technique that this process does without, if any.

@@ -279,6 +279,7 @@ impl<'a> Checker<'a> {
         let model = &self.program.models[id];
         let mistake = match () {
             _ if !model.steps.is_empty() && !model.moves.is_empty() => "a model has steps or moves, never both",
+            _ if model.effects.rolls && model.effects.weighs.is_some() => "a model can't both `roll` and `weigh`",
             _ if tree.game && model.moves.is_empty() => "a game needs a `move`",
             _ if model.effects.scores && model.game.as_ref().is_some_and(|game| game.has_endings) => {
                 "a game is decided by `score` or by `win` and `draw`, never both"

@@ -18,8 +18,10 @@ pub(super) struct Form {
 /// What the meaning of a question may depend on.
 pub(super) struct Terms {
     pub exact: bool,
-    /// The type of a count or a value: whole, unless chance comes into it.
+    /// The type of a sum over the runs: that of a count, unless chance comes into it.
     pub amount: Type,
+    /// That of a count of runs, in which a `roll` is a plain branch: whole, unless there are weights.
+    pub count: Type,
     pub has_beam: bool,
     pub mark: Type,
     pub model: crate::ir::ModelId,
@@ -94,7 +96,7 @@ const fn seeking(
 pub(super) const QUESTIONS: &[Form] = &[
     Form {
         name: "count", arguments: &["model", "mod"], required: 1, conditions: &[Ending],
-        meaning: |_| (Question::Count, Type::Int),
+        meaning: |terms| (Question::Count, terms.count.clone()),
     },
     Form {
         name: "layers", arguments: &["model", "up_to"], required: 1, conditions: &[Transitions],
@@ -106,7 +108,7 @@ pub(super) const QUESTIONS: &[Form] = &[
     },
     Form {
         name: "terms", arguments: &["model", "mod"], required: 1, conditions: &[Transitions, OneLoop],
-        meaning: |_| (Question::Terms, Type::list(Type::Int)),
+        meaning: |terms| (Question::Terms, Type::list(terms.count.clone())),
     },
     Form {
         name: "runs", arguments: &["model"], required: 1, conditions: &[Ending],

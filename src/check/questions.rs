@@ -5,7 +5,7 @@ use super::question_table::{self, Condition, Terms};
 use super::{Checker, apply, node};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
-use crate::ir::{Expr, Facet, Kind, Model, ModelId, Type};
+use crate::ir::{Expr, Facet, Kind, Model, ModelId, Type, Weighing};
 use crate::value::Op;
 
 impl<'a> Checker<'a> {
@@ -27,6 +27,11 @@ impl<'a> Checker<'a> {
             return Err(fault(format!("`{name}` can't be asked of `{}`, which {lack}", model.name)).help(help));
         }
         let rolls = model.effects.rolls;
+        let count = match model.effects.weighs {
+            Some(Weighing::Floats) => Type::Float,
+            Some(Weighing::Ratios) => Type::Ratio,
+            Some(Weighing::Integers) | None => Type::Int,
+        };
         let is_game = model.game.is_some();
         let mut has_beam = false;
         let mut exact = true;
@@ -44,6 +49,9 @@ impl<'a> Checker<'a> {
                 ("mod", Some(_)) if rolls && form.arguments.contains(&"exact") => {
                     return Err(fault("`mod` needs counts, but the answers about a model with dice are chances"));
                 }
+                ("mod", Some(_)) if count != Type::Int => {
+                    return Err(fault("`mod` needs whole numbers, but this model's weights are not"));
+                }
                 _ => {}
             }
             let ty = self.argument_type(label, id);
@@ -59,8 +67,8 @@ impl<'a> Checker<'a> {
             self.join(&self.models[id].chance_type.clone(), &Type::Ratio);
         }
         let mark = self.program.models[id].mark_type.clone();
-        let (question, ty) =
-            (form.meaning)(&Terms { exact, amount: self.amount_type(id, exact), has_beam, mark, model: id });
+        let amount = if rolls { self.amount_type(id, exact) } else { count.clone() };
+        let (question, ty) = (form.meaning)(&Terms { exact, amount, count, has_beam, mark, model: id });
         Ok(node(Kind::Ask(question, operands), ty, span))
     }
 

@@ -18,9 +18,25 @@ pub(super) const ACTS: Effects = Effects {
     rolls: false,
     scores: false,
     marks: false,
+    weighs: None,
 };
 
 impl<'a> Checker<'a> {
+    fn weigh(&mut self, factor: &'a tree::Expr, span: Span) -> Outcome<Expr> {
+        let factor = self.value(factor);
+        let (ty, weighing) = match self.type_of(&factor) {
+            Type::Float => (Type::Float, ir::Weighing::Floats),
+            Type::Ratio => (Type::Ratio, ir::Weighing::Ratios),
+            _ => (Type::Int, ir::Weighing::Integers),
+        };
+        self.perform(Effects { weighs: Some(weighing), ..ACTS }, "`weigh`")?;
+        let factor =
+            self.coerce(factor, &ty).map_err(|error| error.help("a weight is an `int`, a `ratio` or a `float`"))?;
+        let tag = node(Kind::Literal(Value::text(ir::FACTOR)), Type::Str, span);
+        let mark = super::apply(crate::value::Op::Tuple, [tag, factor], Type::Tuple([Type::Str, ty].into()), span);
+        Ok(node(Kind::Mark(Box::new(mark)), Type::Unit, span))
+    }
+
     /// Checks code whose value nobody reads. Computing one anyway is most likely a mistake.
     pub(super) fn statement(&mut self, tree: &'a tree::Expr) -> Expr {
         let expr = self.expr(tree);
@@ -122,6 +138,10 @@ impl<'a> Checker<'a> {
                 let key = self.value(key);
                 unit(Kind::Mark(Box::new(self.convert(key, &ty, Rounding::Unasked)?)))
             }
+            Weigh(_, Some(plain)) if self.context.local("weigh").is_some() || self.entity("weigh").is_some() => {
+                self.expr(plain)
+            }
+            Weigh(factor, _) => self.weigh(factor, span)?,
             _ => return Err(internal("an expression was taken for a statement")),
         })
     }

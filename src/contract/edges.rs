@@ -97,9 +97,17 @@ pub struct Edges {
     pub shifts: Vec<u32>,
     pub chances: Vec<PackedChance>,
     pub marks: Vec<Marking>,
+    /// What each edge multiplies a weight by, in so many words. The engine works these out from the marks.
+    pub factors: Vec<u64>,
+    pub factor_words: usize,
 }
 
 impl Edges {
+    #[inline(always)]
+    pub fn factor(&self, edge: usize) -> &[u64] {
+        &self.factors[edge * self.factor_words..][..self.factor_words]
+    }
+
     pub fn clear(&mut self) {
         self.sources.clear();
         self.keys.clear();

@@ -8,11 +8,13 @@ mod flow;
 mod solve;
 mod store;
 
-pub use flow::{Cycles, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
+pub use flow::{Arithmetic, Cycles, Engine, Explored, Flaw, FlawKind, Means, Quotient, Symmetry};
 pub use solve::{
     Aim, Choices, Criterion, Decided, Dice, Distances, Few, Finding, Finish, Glimpse, Grouping, Label, LinearSolver,
-    Lone, Mismatch, Number, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved,
-    Sooner, Sought, Stuck, TrackedFloat, Walked, Wanted, Ways, split_by_score,
+    Lone, Mismatch, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved, Sooner,
+    Sought, Stuck, Total, Walked, Wanted, Ways, WeighedGraph, split_by_score,
 };
 pub use store::algebra::Amount;
+pub use store::number::Number;
+pub use store::tracked::TrackedFloat;
 pub use store::{CheckpointId, Depot, Graph, Levelled, NodeKeys, Saving, Sorted, Workers};

@@ -106,12 +106,33 @@ pub struct Function {
 pub struct Effects {
     pub reads_fields: bool,
     pub asks_mover: bool,
-    /// Whether it changes a field, may drop the branch, or does any of the four below.
+    /// Whether it changes a field, may drop the branch, or does any of the five below.
     pub acts: bool,
     pub chooses: bool,
     pub rolls: bool,
     pub scores: bool,
     pub marks: bool,
+    /// The widest kind of number that it weighs by.
+    pub weighs: Option<Weighing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weighing {
+    Integers,
+    Ratios,
+    Floats,
+}
+
+/// `weigh x` is a mark of this and `x`, so that whatever runs a transition can carry it. No source can have its first character.
+pub const FACTOR: &str = "\u{1}weigh";
+
+/// The number that a mark multiplies the run's weight by, unless it is one of the user's own.
+pub fn as_factor(mark: &Value) -> Option<&Value> {
+    let Value::Tuple(_) = mark else { return None };
+    match mark.parts() {
+        [Value::Str(tag), factor] if tag.as_str() == FACTOR => Some(factor),
+        _ => None,
+    }
 }
 
 impl Effects {
@@ -123,6 +144,7 @@ impl Effects {
         self.rolls |= other.rolls;
         self.scores |= other.scores;
         self.marks |= other.marks;
+        self.weighs = self.weighs.max(other.weighs);
     }
 }
 

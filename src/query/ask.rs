@@ -2,6 +2,7 @@
 
 use super::chance::odds::OddsQuery;
 use super::chance::precision::Precision;
+use super::counting::weighted::{self, WeightQuery};
 use super::counting::{CountQuery, listing};
 use super::games::{solution, strategy};
 use super::large::{JobSpec, run_job};
@@ -47,7 +48,20 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         let facts = Facts::of(context, &subject);
         as_job(name, exact, (ask, facts), &|context| work(OddsQuery { context, subject: &subject, precision }))
     };
+    let effects = subject.model(context.evaluator).effects;
+    let weighed = |ask| WeightQuery { context, subject: &subject, ask, options: rest };
+    let (weighs, has_rules) = (effects.weighs.is_some(), subject.model(context.evaluator).rules.is_some());
     match *question {
+        Question::Count if weighs => weighed(Ask::Count).answer(),
+        Question::Terms if weighs => weighed(Ask::Terms).answer(),
+        Question::Scores { .. } if weighs => weighed(Ask::Scores).answer(),
+        Question::Endings { .. } if weighs && has_rules => {
+            weighed(Ask::Endings).of_runs(listing::every_run(context, subject.clone())?)
+        }
+        Question::Endings { .. } if weighs => weighed(Ask::Endings).answer(),
+        Question::TotalScore { .. } if weighs => weighed(Ask::TotalScore).answer(),
+        Question::Marginals { .. } if weighs => weighed(Ask::Marginals).answer(),
+        Question::Sample if weighs => weighted::sample(context, &subject, &rest[0], optional(1)),
         Question::Count => count_query("count", Ask::Count, &|query| query.count()),
         Question::Terms => count_query("terms", Ask::Terms, &|query| query.terms()),
         Question::Layers => {
@@ -80,8 +94,8 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Marginals { exact } if rolls => {
             odds_query("marginals", Ask::Marginals, exact, &|query| query.marginals())
         }
-        Question::Endings { .. } if subject.model(context.evaluator).rules.is_some() => {
-            CountQuery::new(context, &subject, optional(0))?.each_once(listing::lasts(context, subject.clone())?)
+        Question::Endings { .. } if has_rules => {
+            CountQuery::new(context, &subject, optional(0))?.each_once(listing::every_run(context, subject.clone())?)
         }
         Question::Scores { .. } => count_query("scores", Ask::Scores, &|query| query.scores(up_to())),
         Question::Endings { .. } => count_query("endings", Ask::Endings, &|query| query.endings()),

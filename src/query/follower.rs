@@ -2,10 +2,11 @@
 
 use super::ask::ask;
 use super::counting::listing;
+use super::counting::weighted::WeightQuery;
 use super::games::analysis::Decision;
 use super::large::{Order, in_depot};
 use super::optimum::search::{Merit, OptimumQuery};
-use super::{Context, Subject, distances, mismatch};
+use super::{Context, Subject, distances};
 use crate::base::diagnostic::Outcome;
 use crate::crew::Crew;
 use crate::disk::Folder;
@@ -57,6 +58,6 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
         "layers" => distances::layers(context, subject, operands.first()).map(drop),
         "sample" => listing::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
         "solve" => Decision::of_start(context, subject, Sought::BestMoves, None).map(drop),
-        _ => Err(mismatch()),
+        _ => WeightQuery::follow(context, subject, job, operands),
     }
 }

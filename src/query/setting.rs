@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::watch::Phase;
 use crate::contract::{Attempt, Halt, Method, Path, Refusal};
 use crate::engine::{Engine, Few, Grouping, Purpose, Sooner};
-use crate::ir::Question;
+use crate::ir::{Question, as_factor};
 use crate::rules::{Settled, Sought, settle};
 use crate::value::{Value, allow_items};
 use dashu_int::UBig;
@@ -82,13 +82,17 @@ fn by_clauses(context: Context, subject: &Subject, ask: Ask, sought: Sought) -> 
     Ok(Learnt::Answer(match sought {
         Sought::Runs(_) => answer,
         Sought::Forced if !has_runs => return Err(nothing_is_forced()),
-        _ => Value::set(marks),
+        _ => set_of(marks),
     }))
 }
 
 fn of_runs(ask: Ask, runs: impl Iterator<Item = Outcome<Run>>) -> Outcome<Value> {
     let runs = runs.map(|run| run.map(Run::into_value)).collect::<Outcome<Vec<_>>>()?;
     Ok(if ask == Ask::Unique { (runs.len() == 1).into() } else { Value::list(runs) })
+}
+
+fn set_of(marks: impl IntoIterator<Item = Value>) -> Value {
+    Value::set(marks.into_iter().filter(|key| as_factor(key).is_none()))
 }
 
 fn nothing_is_forced() -> Fault {
@@ -153,6 +157,6 @@ fn marks(context: Context, subject: &Subject, ask: Ask) -> Outcome<Value> {
     };
     match by_lanes.map_or_else(|| consult(context, subject, needs, by_graph), Ok)? {
         None if ask == Ask::Forced => Err(nothing_is_forced()),
-        marks => Ok(Value::set(marks.into_iter().flatten().map(|mark| subject.instance.marks.value(mark)))),
+        marks => Ok(set_of(marks.into_iter().flatten().map(|mark| subject.instance.marks.value(mark)))),
     }
 }

@@ -28,6 +28,8 @@ pub struct Needs {
     /// With that: the score past which no run is followed. No score may be negative.
     pub most_score: Option<i64>,
     pub past_goal: bool,
+    /// Weights must meet in one order, whatever the threads.
+    pub keeps_order: bool,
     pub stakes: Stakes,
 }
 
@@ -42,6 +44,7 @@ impl Needs {
         score_in_key: false,
         most_score: None,
         past_goal: false,
+        keeps_order: false,
         stakes: Stakes::Goal,
     };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
@@ -84,7 +87,7 @@ impl Needs {
             ending,
             lanes: format.lanes().cloned(),
             capped: format.capped.iter().rev().copied().collect(),
-            loose_bits: loose_bits(program, instance),
+            loose_bits: if self.keeps_order { 0 } else { loose_bits(program, instance) },
             preferences: if self.preferences { preferences(instance, model) } else { Vec::new() },
         }
     }

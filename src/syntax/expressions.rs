@@ -1,11 +1,12 @@
 //! Builds expressions and statements, and settles the precedence of operators.
 
 use super::tree::{Argument, Expr, Form, Generator, Kind, Operator, Pattern};
-use super::{Builder, Pair, Parts, Rule, mismatch};
+use super::{Builder, Grammar, Pair, Parts, Rule, mismatch};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::limits;
 use crate::base::source::Span;
 use dashu_int::IBig;
+use pest::Parser;
 
 impl Builder<'_> {
     pub(super) fn expression(&self, pair: Pair) -> Outcome<Expr> {
@@ -41,12 +42,29 @@ impl Builder<'_> {
             Rule::block => Kind::Block(self.all(parts.rest())?),
             Rule::assignment => {
                 let target = self.next(&mut parts)?;
-                let Some(sign) = parts.optional() else { return Ok(*target) };
+                let Some(sign) = parts.optional() else { return self.line(target, text) };
                 Kind::Assign(target, Operator::spelled(sign.as_str().trim_end_matches('=')), self.next(&mut parts)?)
             }
             rule => self.statement(rule, text, parts)?,
         };
         node(kind, span)
+    }
+
+    /// An expression that is a line by itself. It may also be read as a `weigh`.
+    fn line(&self, plain: Box<Expr>, text: &str) -> Outcome<Expr> {
+        let rest = text.strip_prefix("weigh").filter(|rest| rest.trim_start().starts_with(['(', '[', '-']));
+        let Some((rest, pairs)) = rest.and_then(|rest| Some((rest, Grammar::parse(Rule::lone_expression, rest).ok()?)))
+        else {
+            return Ok(*plain);
+        };
+        let (span, skipped) = (plain.span, text.len() - rest.len());
+        let written = &self.source.text[(span.start - self.source.offset) as usize + skipped..][..rest.len()];
+        let factor = Builder { source: &self.source.piece(span.start + skipped as u32, written) }
+            .expression(Parts(pairs).next()?);
+        match factor {
+            Ok(factor) => node(Kind::Weigh(Box::new(factor), Some(plain)), span),
+            Err(_) => Ok(*plain),
+        }
     }
 
     fn statement(&self, rule: Rule, text: &str, mut parts: Parts) -> Outcome<Kind> {
@@ -74,6 +92,7 @@ impl Builder<'_> {
             Rule::requirement => Kind::Require(self.next(&mut parts)?, self.maybe(&mut parts)?),
             Rule::score => Kind::Score(self.next(&mut parts)?),
             Rule::mark => Kind::Mark(self.next(&mut parts)?),
+            Rule::weight => Kind::Weigh(self.next(&mut parts)?, None),
             _ => return Err(mismatch()),
         })
     }

@@ -231,7 +231,7 @@ fn begins_with_statement(text: &str) -> bool {
     let is_assignment = |sign: &str| rest.strip_prefix(sign).is_some_and(|value| !value.starts_with('='));
     match word {
         "let" | "var" | "for" | "while" | "return" | "break" | "continue" => true,
-        "choose" | "roll" | "require" | "score" | "mark"
+        "choose" | "roll" | "require" | "score" | "mark" | "weigh"
             if !matches!(next_word, "" | "in" | "not" | "and" | "or" | "for") =>
         {
             true

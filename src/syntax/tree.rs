@@ -175,6 +175,8 @@ pub enum Kind {
     Require(Box<Expr>, Option<Box<Expr>>),
     Score(Box<Expr>),
     Mark(Box<Expr>),
+    /// With what the line means if `weigh` is a name of the file's own, as in `weigh(x)` or `weigh -1`.
+    Weigh(Box<Expr>, Option<Box<Expr>>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -20,6 +20,7 @@ pub enum Cause {
     FalseSymmetry,
     FalsePromise,
     PassedTop,
+    NegativeWeight,
 }
 
 impl Cause {
@@ -48,6 +49,7 @@ impl Cause {
             Cause::UncertainGoal => &["not certain"],
             Cause::FalseSymmetry => &["symmetry"],
             Cause::FalsePromise => &["`estimate` is false", "`prefer` is false"],
+            Cause::NegativeWeight => &["one is negative"],
             Cause::PassedTop => &["top of the tally"],
         };
         let message = &error.diagnostics()[0].message;

@@ -32,6 +32,7 @@ mod statements;
 #[path = "../common/team.rs"]
 mod team;
 mod tolls;
+mod weights;
 
 use harness::{hold_layers_to, hold_liar_to, hold_rules_to, hold_to, try_cases};
 use models::Model;
@@ -169,6 +170,13 @@ fn parts_that_take_several_steps_alone_agree_with_a_plain_map() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn weights_agree_with_multiplying_out_every_run() {
+    let techniques =
+        [CarriedWeights, StoredWeights, ExactAfterFloats, Widening, DirectIndex, NativeBatch, Spilled, Sent, Resumed];
+    try_cases(&techniques, |generator, outcomes| hold_to(weights::random(generator), generator, outcomes));
 }
 
 #[test]

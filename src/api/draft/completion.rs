@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 const KEYWORDS: &str = "and ask bool break choose continue draw else enum estimate false float fn for game goal if in int \
     let mark memo model move mover not opponent or param players prefer ratio require return roll score slow start state \
-    step str stuck symmetry tally test true turn unknown use var when while win with";
+    step str stuck symmetry tally test true turn unknown use var weigh when while win with";
 
 pub struct Candidate {
     pub name: String,

@@ -2,6 +2,7 @@
 
 use super::at_hand::AtHand;
 use super::quotient::Quotient;
+use super::weighing::{Arithmetic, Weighing};
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
@@ -32,6 +33,8 @@ pub struct Engine<'a> {
     pub(in crate::engine) tuning: Tuning,
     /// If it is there, it is the expander too.
     pub(in crate::engine) quotient: Option<&'a Quotient<'a>>,
+    /// So is this.
+    pub(super) weighing: Option<&'a Weighing<'a>>,
     /// Without one, every layer is a table of this process.
     pub(in crate::engine) depot: Option<&'a Depot<'a>>,
     pub(super) at_hand: RefCell<AtHand>,
@@ -51,6 +54,7 @@ impl<'a> Engine<'a> {
             usage,
             tuning,
             quotient: None,
+            weighing: None,
             depot: None,
             at_hand: RefCell::default(),
         }
@@ -60,6 +64,16 @@ impl<'a> Engine<'a> {
     pub fn merging(self, quotient: &'a Quotient<'a>) -> Engine<'a> {
         self.usage.note(Technique::Symmetry);
         Engine { expander: quotient, quotient: Some(quotient), ..self }
+    }
+
+    /// The same engine, on edges that have factors.
+    pub(in crate::engine) fn weighing<'w>(&'w self, weighing: &'w Weighing<'w>) -> Engine<'w> {
+        Engine { expander: weighing, weighing: Some(weighing), ..self.observed_by(self.observer) }
+    }
+
+    /// That of the weights, if the edges have factors.
+    pub(in crate::engine) fn arithmetic(&self) -> Option<Arithmetic> {
+        self.weighing.map(|weighing| weighing.arithmetic)
     }
 
     /// Lets layers go to disk, or to other processes. Only the algorithms on layers may then be used.

@@ -25,6 +25,7 @@ mod sweep;
 mod trace;
 mod unroll;
 mod values;
+mod weighing;
 
 pub use chart::Cycles;
 pub use engine::{Engine, Means};
@@ -36,3 +37,4 @@ pub use quotient::Quotient;
 pub use survey::{Reached, Survey};
 pub use sweep::Sweep;
 pub use values::Snag;
+pub use weighing::{Arithmetic, Factors, Weighing};

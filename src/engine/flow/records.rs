@@ -11,6 +11,7 @@ use crate::engine::store::frame::Frame;
 use crate::engine::store::instructions::by_width;
 use crate::engine::store::sheet::{self, Bounds, Sheet};
 use crate::engine::store::table::{Indexing, Shard};
+use crate::engine::store::weighted::{Rounded, Scaled, Signed};
 
 /// What becomes of a batch's edges.
 #[derive(Clone, Copy, PartialEq)]
@@ -108,6 +109,9 @@ impl Weights {
             (Weights::Count, limbs) => Box::new(Count::<0>(limbs)),
             (Weights::Residue(modulus), _) => Box::new(Residue(modulus)),
             (Weights::Moment(modulus, amount), _) => Box::new(Moment { residue: Residue(modulus), amount }),
+            (Weights::Signed, limbs) => Box::new(Signed(limbs)),
+            (Weights::Scaled(modulus), _) => Box::new(Scaled(Residue(modulus))),
+            (Weights::Rounded, _) => Box::new(Rounded),
             (Weights::Cheapest(sign), _) => Box::new(Cheapest(sign)),
         }
     }

@@ -4,6 +4,7 @@ use super::Engine;
 use super::direct::{Direct, Directly};
 use super::records::RecordLoops;
 use super::spread::Workspace;
+use super::weighing::Arithmetic;
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
@@ -45,8 +46,9 @@ impl Sweep {
 
     /// Lets steps be taken without hashing. Their semiring must then have its zero in `NOTHING`.
     pub(super) fn or_directly(self, engine: &Engine) -> Sweep {
-        // An edge that only opens a roll has no key.
-        Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..self }
+        // An edge that only opens a roll has no key, and floats would be added in another order on other threads.
+        let is_suited = !engine.space.wants.chances && engine.arithmetic() != Some(Arithmetic::Floats);
+        Sweep { direct: is_suited.then(Direct::default), ..self }
     }
 
     /// Begins a pass, with this weight on the start.

@@ -25,6 +25,14 @@ fn counting(modulus: Option<u64>) -> (Weights, [u64; 1]) {
     modulus.map_or((Weights::Count, [1]), |modulus| (Weights::Residue(modulus), [1 % modulus]))
 }
 
+/// The steps that have been taken before the first round, and after each.
+pub(super) fn round_ends(lengths: &[u128]) -> impl Iterator<Item = u128> {
+    [0].iter().chain(lengths).scan(0u128, |end, &length| {
+        *end = end.saturating_add(length);
+        Some(*end)
+    })
+}
+
 impl Engine<'_> {
     /// The runs that meet the goal, by the words that their group's keys share. A group may come once for each
     /// process, and with a modulus its number is not reduced.
@@ -54,15 +62,8 @@ impl Engine<'_> {
             let mut pass = Pass::new(self, stage, weights);
             let rest = pass.rest();
             let mut itinerary = Itinerary::of(&rest);
-            let mut end = 0u128;
-            for (round, &length) in [0].iter().chain(lengths).enumerate() {
-                end = end.saturating_add(length);
-                if round < pass.stage.facts.terms.len() {
-                    continue;
-                }
-                while let left @ 1.. = end - pass.stage.facts.taken
-                    && pass.advance(&mut itinerary, left)?
-                {}
+            for (round, end) in round_ends(lengths).enumerate().skip(pass.stage.facts.terms.len()) {
+                pass.advance_to(&mut itinerary, end)?;
                 let mut term = UBig::ZERO;
                 let add = |_: &[u64], count: &[u64]| term += whole(count);
                 if round == lengths.len() { pass.finish(add) } else { pass.each_goal(add) }?;
@@ -86,7 +87,7 @@ impl Engine<'_> {
         })
     }
 
-    fn follow(&self, schedule: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<()> {
+    pub(super) fn follow(&self, schedule: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<()> {
         if self.is_in_layers() && !self.may_square(schedule, weights) {
             return pass.take_steps(Schedule::length(schedule));
         }
@@ -114,12 +115,15 @@ impl Engine<'_> {
             Schedule::Step(_) => false,
             Schedule::Repeat { times, body } => *times >= self.tuning.squared_rounds || self.may_square(body, weights),
         };
-        matches!(weights, Weights::Residue(_) | Weights::Moment(..)) && schedule.iter().any(has_long_loop)
+        matches!(weights, Weights::Residue(_) | Weights::Scaled(_) | Weights::Moment(..))
+            && schedule.iter().any(has_long_loop)
     }
 
     /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.
     fn skip_by_squaring(&self, times: u128, body: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
-        let (Weights::Residue(modulus) | Weights::Moment(modulus, _)) = weights else { return Ok(false) };
+        let (Weights::Residue(modulus) | Weights::Scaled(modulus) | Weights::Moment(modulus, _)) = weights else {
+            return Ok(false);
+        };
         if times < self.tuning.squared_rounds {
             return Ok(false);
         }

@@ -18,9 +18,10 @@ mod squaring;
 mod symmetry;
 mod ways;
 mod weight;
+mod weighted;
 
 pub use best::{Aim, Glimpse, Mismatch, Optimum, Ranked, Scrutiny, Wanted};
-pub use chance::{Choices, Criterion, Dice, LinearSolver, Number, Objective, Odds, TrackedFloat};
+pub use chance::{Choices, Criterion, Dice, LinearSolver, Objective, Odds};
 pub use counts::Grouping;
 pub use distances::Distances;
 pub use few_runs::{Few, Sooner};
@@ -31,3 +32,4 @@ pub use scores::split_by_score;
 pub use sense::Sense;
 pub use symmetry::Finding;
 pub use ways::{Finish, Purpose, Ways};
+pub use weighted::{Total, WeighedGraph};

@@ -1,7 +1,7 @@
 //! Splits each state by the score so far, so that runs end in one state for each total.
 
 use crate::base::watch::Watch;
-use crate::contract::{Attempt, Refusal};
+use crate::contract::{Attempt, Marking, Refusal};
 use crate::engine::store::{Graph, Link, Links};
 use hashbrown::{HashMap, HashSet};
 
@@ -30,6 +30,8 @@ pub fn split_by_score(graph: &Graph, watch: &Watch) -> Attempt<(Graph, Vec<i64>)
         }
         watch.check()?;
         for edge in graph.links.of(source.node) {
+            let marks = Marking::among(&graph.links.marks, edge..edge + 1);
+            links.marks.extend(marks.iter().map(|marking| marking.moved(edge, links.targets.len())));
             links.chances.extend(graph.links.chances.get(edge));
             let Some(node) = graph.links.targets[edge].get() else {
                 links.targets.push(Link::NONE);

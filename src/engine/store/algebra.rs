@@ -255,4 +255,14 @@ pub enum Weights {
     Residue(u64),
     Moment(u64, Amount),
     Cheapest(i64),
+    Signed,
+    Scaled(u64),
+    Rounded,
+}
+
+impl Weights {
+    /// Whether one that overflows can be given more words.
+    pub fn can_widen(self) -> bool {
+        matches!(self, Weights::Count | Weights::Signed)
+    }
 }

@@ -17,10 +17,13 @@ mod levels;
 mod link;
 mod links;
 mod lookup;
+pub mod number;
 mod numbering;
 mod reversed;
 pub mod sheet;
 pub mod table;
+pub mod tracked;
+pub mod weighted;
 mod workers;
 
 pub use components::Components;

@@ -42,33 +42,33 @@ impl TrackedFloat {
 
     /// As the weight of a record.
     #[inline]
-    pub(super) fn to_words(self) -> [u64; 4] {
+    pub(in crate::engine) fn to_words(self) -> [u64; 4] {
         [self.value.to_bits(), self.size.to_bits(), self.error.to_bits(), self.units as u64]
     }
 
     #[inline]
-    pub(super) fn from_words(words: &[u64]) -> TrackedFloat {
+    pub(in crate::engine) fn from_words(words: &[u64]) -> TrackedFloat {
         let float = |place: usize| f64::from_bits(words[place]);
         TrackedFloat { value: float(0), size: float(1), error: float(2), units: words[3] as i64 }
     }
 
-    pub(super) fn is_positive(&self) -> bool {
+    pub(in crate::engine) fn is_positive(&self) -> bool {
         self.value > 0.0
     }
 
     /// `part` of its size, as a number with no past.
-    pub(super) fn part_of_size(&self, part: f64) -> TrackedFloat {
+    pub(in crate::engine) fn part_of_size(&self, part: f64) -> TrackedFloat {
         TrackedFloat::plain(part * self.size, self.units)
     }
 
     /// The most by which it may exceed `other`, beyond the error of that one, and with the tolerance of both.
-    pub(super) fn lead_at_most(self, other: TrackedFloat) -> TrackedFloat {
+    pub(in crate::engine) fn lead_at_most(self, other: TrackedFloat) -> TrackedFloat {
         let (a, b) = aligned(self, other);
         TrackedFloat::plain((a.value - b.value) + (a.error - b.error) + TOLERANCE * (a.size + b.size), a.units)
     }
 
     /// With `doubt` added to its error.
-    pub(super) fn widened(self, doubt: TrackedFloat) -> TrackedFloat {
+    pub(in crate::engine) fn widened(self, doubt: TrackedFloat) -> TrackedFloat {
         self + TrackedFloat { value: 0.0, error: doubt.value.abs(), ..doubt }
     }
 

@@ -33,7 +33,7 @@ impl Lowering<'_> {
             Kind::Call(id, _) => {
                 functions[*id].effects.chooses
                     || functions[*id].effects.rolls
-                    || (functions[*id].effects.marks && self.wants().marks)
+                    || ((functions[*id].effects.marks || functions[*id].effects.weighs.is_some()) && self.wants().marks)
             }
             Kind::Gather(_, slot, _) => {
                 inner_folds.push(*slot);

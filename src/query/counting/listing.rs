@@ -126,14 +126,11 @@ pub(in crate::query) fn all(subject: Subject) -> Value {
     Value::object(subject.value.clone(), Rc::new(Runs::of(subject)))
 }
 
-/// The last state of every run.
-pub(in crate::query) fn lasts(context: Context, subject: Subject) -> Outcome<Vec<Value>> {
+pub(in crate::query) fn every_run(context: Context, subject: Subject) -> Outcome<Vec<Run>> {
     let runs = Runs::of(subject);
     let ways = runs.ways(context)?;
-    let last = |rank: usize| {
-        Ok(Value::tuple(follow(context.evaluator, &runs.subject, &ways.unrank(rank.into()), false)?.state))
-    };
-    (0..allow_items(&ways.total())?).map(last).collect()
+    let run = |rank: usize| follow(context.evaluator, &runs.subject, &ways.unrank(rank.into()), false);
+    (0..allow_items(&ways.total())?).map(run).collect()
 }
 
 pub(in crate::query) fn sample(
@@ -161,7 +158,7 @@ pub(in crate::query) fn sample_paths(
 }
 
 /// Gives numbers below any total, all equally likely, and the same for the same seed.
-fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
+pub(super) fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
     let mut key = [0; 32];
     key[..16].copy_from_slice(&seed.to_le_bytes());
     let mut random = ChaCha8Rng::from_seed(key);
@@ -176,13 +173,18 @@ fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
     }
 }
 
-fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+/// A sample's size and its seed.
+pub(super) fn drawing(size: &Value, seed: Option<&Value>) -> Outcome<(usize, i128)> {
     if size.is_negative() {
         return Err(fault("a sample's size can't be negative"));
     }
     let size = allow_items(&*size.to_big())?;
-    let seed =
-        seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big())).map_err(|_| fault("a seed must fit in 128 bits"))?;
+    let seed = seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big()));
+    Ok((size, seed.map_err(|_| fault("a seed must fit in 128 bits"))?))
+}
+
+fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+    let (size, seed) = drawing(size, seed)?;
     let ranks = |total: &UBig| {
         let mut below = lottery(seed);
         (0..size).map(|_| below(total)).collect::<Vec<_>>()

@@ -2,16 +2,19 @@
 
 pub mod counted;
 pub mod listing;
+pub mod weighted;
 
 use super::inquiry::{Inquiry, consult, try_method};
 use super::plan::Facts;
 use super::promises::tallies::Stakes;
+use super::runs::Run;
 use super::score_range::never_improves;
 use super::space::Needs;
 use super::{Context, Subject};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::contract::{Attempt, Halt, MarkId, Method, Verdict};
 use crate::engine::{Amount, Explored, Finish, Graph, Grouping, Label, Lone, Purpose, Sorted, Walked, split_by_score};
+use crate::ir::as_factor;
 use crate::value::{self, Op, Value};
 use counted::Counted;
 use dashu_int::{IBig, UBig};
@@ -190,8 +193,8 @@ impl<'a> CountQuery<'a> {
     }
 
     /// The endings of a model of rules, whose runs all end differently.
-    pub fn each_once(self, states: Vec<Value>) -> Outcome<Value> {
-        self.reduced_map(states.into_iter().map(|state| (state, UBig::ONE)))
+    pub fn each_once(self, runs: Vec<Run>) -> Outcome<Value> {
+        self.reduced_map(runs.into_iter().map(|run| (Value::tuple(run.state), UBig::ONE)))
     }
 
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
@@ -211,13 +214,7 @@ impl<'a> CountQuery<'a> {
                 }
                 return Ok(counts);
             }
-            let (graph, scores) = if let Some(most) = most_score {
-                graph_up_to(inquiry, most)?
-            } else {
-                let graph = engine.graph()?.graph;
-                inquiry.in_levels(&graph)?;
-                split_by_score(&graph, inquiry.watch)?
-            };
+            let (graph, scores) = graph_by_score(inquiry, most_score)?;
             let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
             for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
                 *counts.entry(scores[origins[node] as usize]).or_default() += runs;
@@ -247,7 +244,7 @@ fn as_states(
 /// `counts` is by the marks' numbers.
 pub fn made_marks(subject: &Subject, counts: Vec<UBig>) -> impl Iterator<Item = (Value, UBig)> {
     let made = counts.into_iter().enumerate().filter(|(_, count)| !count.is_zero());
-    made.map(|(mark, count)| (subject.instance.marks.value(mark), count))
+    made.map(|(mark, count)| (subject.instance.marks.value(mark), count)).filter(|(key, _)| as_factor(key).is_none())
 }
 
 /// The limit on the score, if no run that has passed it can come back under it.
@@ -260,6 +257,16 @@ pub fn usable_limit(context: Context, subject: &Subject, up_to: Option<i64>) -> 
     let is_usable = !subject.model(context.evaluator).is_sweep()
         && consult(context.aside(), subject, Needs { scores: true, ..Needs::PLAIN }, has_no_loss)?;
     Ok(up_to.filter(|_| is_usable))
+}
+
+/// A graph with a node for each state and score, and each node's score. With a limit, the keys must have the score.
+fn graph_by_score(inquiry: &Inquiry, most_score: Option<i64>) -> Attempt<(Graph, Vec<i64>)> {
+    if let Some(most) = most_score {
+        return graph_up_to(inquiry, most);
+    }
+    let graph = inquiry.engine.graph()?.graph;
+    inquiry.in_levels(&graph)?;
+    split_by_score(&graph, inquiry.watch)
 }
 
 /// A graph whose keys have the score, with each node's score. No run ends where that is above `most`.

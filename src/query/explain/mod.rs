@@ -149,7 +149,7 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let needs = Needs {
         scores: effects.scores,
         chances: effects.rolls,
-        marks: effects.marks,
+        marks: effects.marks || effects.weighs.is_some(),
         lanes: !effects.rolls,
         ..Needs::default()
     };

@@ -31,6 +31,7 @@ impl Facts {
         Facts {
             kind,
             rolls: model.effects.rolls,
+            weighs: model.effects.weighs.is_some(),
             has_rules: model.rules.is_some(),
             has_lanes: dense_format(&subject.instance, model).is_some(),
             has_symmetry: !model.symmetries.is_empty(),

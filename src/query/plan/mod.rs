@@ -68,6 +68,7 @@ pub enum ModelKind {
 pub struct Facts {
     pub kind: ModelKind,
     pub rolls: bool,
+    pub weighs: bool,
     /// Whether it is a model of rules. Its sweep may not have been derived yet.
     pub has_rules: bool,
     /// Whether its tallies have so few combinations that they can be lanes.
@@ -140,7 +141,13 @@ const BACKWARDS: [PlanStep; 3] = [
 ];
 
 pub fn plan(ask: Ask, facts: Facts) -> Plan {
+    let adds_weights = facts.weighs
+        && matches!(
+            ask,
+            Ask::Count | Ask::Terms | Ask::Scores | Ask::Endings | Ask::TotalScore | Ask::Marginals | Ask::Sample
+        );
     let (in_memory, in_layers) = match ask {
+        _ if adds_weights => weighing(ask, facts),
         Ask::Count | Ask::Terms => counting(ask, facts),
         Ask::TotalScore | Ask::Scores | Ask::Endings | Ask::Marginals if !facts.rolls => counting(ask, facts),
         Ask::Probability | Ask::Scores | Ask::Endings => {
@@ -162,6 +169,7 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         Ask::Verdict | Ask::Plies | Ask::Values => playing(ask),
     };
     let merges_images = facts.has_symmetry
+        && !adds_weights
         && match ask {
             // A state that a promise drops is never expanded, so no symmetry could be proved for what follows it.
             Ask::Best(wanted) => wanted <= Wanted::AnyRun && !facts.has_estimate && !facts.has_preferences,
@@ -194,6 +202,15 @@ fn counting(ask: Ask, facts: Facts) -> Steps {
         in_memory.insert(0, step(LoneRun, "a very long sweep that never branches soon repeats itself"));
     }
     (in_memory, in_layers)
+}
+
+fn weighing(ask: Ask, facts: Facts) -> Steps {
+    match (facts.kind, ask) {
+        (ModelKind::Sweep { .. }, Ask::Count | Ask::Terms | Ask::Scores | Ask::Endings) => {
+            (vec![FORWARD], Some(FORWARD))
+        }
+        _ => (vec![STORED], None),
+    }
 }
 
 fn listing(ask: Ask, facts: Facts) -> Steps {

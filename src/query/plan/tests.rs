@@ -4,6 +4,7 @@ use super::*;
 const GRAPH: Facts = Facts {
     kind: ModelKind::Graph,
     rolls: false,
+    weighs: false,
     has_rules: false,
     has_lanes: false,
     has_symmetry: false,
@@ -48,6 +49,8 @@ fn each_question_gets_its_methods() {
         (Ask::Count, sweep(100_000), &[LoneRun, ForwardSweep], Some(ForwardSweep), WhenLarge),
         (Ask::Count, GRAPH, &[SmallGraph, BackwardPass, StoredGraph], None, Never),
         (Ask::Unique, Facts { has_rules: true, ..SWEEP }, &[ClauseLearning, ForwardSweep, DepthFirst], None, Never),
+        (Ask::Count, Facts { weighs: true, ..TALLIED }, &[ForwardSweep], Some(ForwardSweep), WhenLarge),
+        (Ask::Marginals, Facts { weighs: true, ..SWEEP }, &[StoredGraph], None, Never),
         (Ask::Solutions, TALLIED, &[StoredGraph, DepthFirst], None, Never),
         (Ask::Solutions, GRAPH, &[StoredGraph, RunsByLength, DepthFirst, NearestRuns], None, Never),
         (Ask::Forced, TALLIED, &[Lanes, StoredGraph], None, Never),

@@ -8,9 +8,10 @@ use super::{Subject, cached, mismatch};
 use crate::base::diagnostic::{ErrorKind, Outcome, abridge, fault, internal};
 use crate::contract::{Schedule, Task, Verdict};
 use crate::eval::{Evaluator, Successor, Transition};
-use crate::ir::{Facet, Member, Type};
+use crate::ir::{Facet, Member, Type, as_factor};
 use crate::value::{self, NOTHING, Value};
 use branches::{Advance, each_branch, nth_advance, tasks};
+use dashu_ratio::RBig;
 use std::cell::OnceCell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -24,6 +25,7 @@ pub struct Run {
     pub moves: Vec<Value>,
     pub state: Vec<Value>,
     pub score: Value,
+    /// With those that stand for its factors.
     marks: Vec<Value>,
     lists: Lists,
     /// It then has no moves, and is known by its state.
@@ -85,6 +87,10 @@ impl Run {
         Ok(())
     }
 
+    pub fn weight(&self) -> RBig {
+        self.marks.iter().filter_map(as_factor).fold(RBig::ONE, |product, factor| product * factor.to_ratio())
+    }
+
     /// With that of a `start` block first.
     pub fn all_moves(&self) -> Vec<Value> {
         self.opening.iter().chain(&self.moves).cloned().collect()
@@ -119,7 +125,13 @@ impl Run {
             Member::Moves => self.list_of_moves(),
             Member::States => cached(&self.lists.states, || self.states(evaluator).map(Value::list))?.clone(),
             Member::Last => Value::tuple(self.state.clone()),
-            Member::Marks => self.lists.marks.get_or_init(|| Value::list(self.marks.clone())).clone(),
+            Member::Marks => self
+                .lists
+                .marks
+                .get_or_init(|| {
+                    Value::list(self.marks.iter().filter(|key| as_factor(key).is_none()).cloned().collect::<Vec<_>>())
+                })
+                .clone(),
             Member::Score => self.score.clone(),
             Member::ReachedGoal => self.reached_goal(evaluator)?.into(),
             _ => return Err(mismatch()),

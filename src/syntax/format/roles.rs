@@ -17,9 +17,18 @@ pub struct Roles {
 impl Roles {
     pub fn of(pairs: Pairs<Rule>) -> Roles {
         let mut roles = Roles::default();
+        // Where the operand of a `weigh` begins, if the line was parsed as an expression.
+        let mut factors = Vec::new();
         for pair in pairs.flatten() {
             let span = pair.as_span();
             match pair.as_rule() {
+                Rule::assignment if let Some(rest) = pair.as_str().strip_prefix("weigh ").map(str::trim_start) => {
+                    factors.extend((!rest.starts_with("- ")).then(|| span.end() - rest.len()));
+                }
+                Rule::call | Rule::index if factors.last() == Some(&span.start()) => {}
+                Rule::infix if factors.last() == Some(&span.start()) && pair.as_str() == "-" => {
+                    _ = roles.signs.insert(span.start())
+                }
                 Rule::prefix if pair.as_str() == "-" => _ = roles.signs.insert(span.start()),
                 Rule::infix => _ = roles.operators.insert(span.start()),
                 Rule::call | Rule::index | Rule::formals => _ = roles.attached.insert(span.start()),

@@ -15,8 +15,8 @@ use super::summary::LayerSummary;
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Schedule, Task, steps};
+use crate::engine::flow::Arithmetic;
 use crate::engine::store::Depot;
-use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::Body;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -58,6 +58,14 @@ impl Pass<'_> {
         self.take_steps(u128::MAX)
     }
 
+    /// Goes on until it has taken `end` steps in all.
+    pub fn advance_to(&mut self, itinerary: &mut Itinerary, end: u128) -> Attempt<()> {
+        while let left @ 1.. = end - self.stage.facts.taken
+            && self.advance(itinerary, left)?
+        {}
+        Ok(())
+    }
+
     /// Takes the next step, or a leg of at most `most`. Gives `false` if none is left.
     pub fn advance(&mut self, itinerary: &mut Itinerary, most: u128) -> Attempt<bool> {
         if let Some(outlook) = self.outlook.take()
@@ -74,7 +82,9 @@ impl Pass<'_> {
 
     /// Gives the number of steps taken, unless a plain step is better.
     fn try_leg(&mut self, outlook: &Outlook, soon: &[Task], most: u128) -> Attempt<Option<usize>> {
-        if self.is_over() || self.table().is_some() || !Technique::Legs.is_on() {
+        // Each step of ratios may need another denominator.
+        let has_ratios = self.engine.arithmetic() == Some(Arithmetic::Ratios);
+        if self.is_over() || self.table().is_some() || has_ratios || !Technique::Legs.is_on() {
             return Ok(None);
         }
         let mut steps = most.min(outlook.steps.min(soon.len()) as u128) as usize;
@@ -87,7 +97,7 @@ impl Pass<'_> {
             self.engine.pause(self.stage)?;
             match self.take_leg(tasks, next)? {
                 Tried::Taken(_) => return Ok(Some(steps)),
-                Tried::Overflow if matches!(self.weights, Weights::Count) => self.widen()?,
+                Tried::Overflow if self.weights.can_widen() => self.widen()?,
                 Tried::Overflow | Tried::TooLarge => steps /= 2,
             }
         }

@@ -113,7 +113,7 @@ impl Engine<'_> {
             return visit(table, Part::ALL);
         }
         // No sum of counts can outgrow one more word.
-        let limbs = layer.limbs + usize::from(matches!(weights, Weights::Count) && !layer.is_merged);
+        let limbs = layer.limbs + usize::from(weights.can_widen() && !layer.is_merged);
         match self.open_each(layer, weights, limbs, &mut |table, part| visit(table, part).map(|()| true))? {
             true => Ok(()),
             false => Err(internal("a weight overflowed as its layer was opened").into()),

@@ -1,6 +1,6 @@
 //! Pushes a sweep forward. A layer that is one process's table takes its step as a [`Sweep`], and any other in parts.
 
-use super::super::{Engine, Sweep};
+use super::super::{Arithmetic, Engine, Sweep};
 use super::outbox::Outbox;
 use super::sampler::Outlook;
 use super::scan::Part;
@@ -12,6 +12,7 @@ use crate::contract::{Attempt, Refusal, Schedule, Task};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
+use dashu_int::UBig;
 use std::time::Instant;
 
 /// Drops states that can't matter. Doing so again, or a part at a time, must do no harm.
@@ -35,6 +36,13 @@ pub(super) enum Tried {
     Taken(usize),
     Overflow,
     TooLarge,
+}
+
+fn count_step(engine: &Engine, stage: &mut Stage) {
+    stage.facts.taken = stage.facts.taken.saturating_add(1);
+    if let Some(weighing) = engine.weighing.filter(|weighing| weighing.arithmetic == Arithmetic::Ratios) {
+        *stage.facts.denominator.get_or_insert(UBig::ONE) *= weighing.end_step();
+    }
 }
 
 impl<'p> Pass<'p> {
@@ -116,9 +124,18 @@ impl<'p> Pass<'p> {
             match if is_whole { self.step_whole(task)? } else { self.step_in_parts(task, is_reported)? } {
                 Tried::Taken(states) => return Ok(states),
                 Tried::TooLarge => is_whole = false,
-                Tried::Overflow if matches!(self.weights, Weights::Count) => self.widen()?,
+                Tried::Overflow if self.rescale()? => {}
+                Tried::Overflow if self.weights.can_widen() => self.widen()?,
                 Tried::Overflow => return Err(Refusal::ScoreOverflow.into()),
             }
+        }
+    }
+
+    /// Tells whether the step has failed for want of a common multiple of its denominators, which it now has.
+    fn rescale(&self) -> Outcome<bool> {
+        match self.engine.weighing.filter(|weighing| weighing.arithmetic == Arithmetic::Ratios) {
+            Some(weighing) => Ok(weighing.rescale(&self.engine.share(weighing.needed())?)),
+            None => Ok(false),
         }
     }
 
@@ -154,7 +171,7 @@ impl<'p> Pass<'p> {
             return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });
         }
         stage.current.total = table.len() as u64;
-        stage.facts.taken = stage.facts.taken.saturating_add(1);
+        count_step(engine, stage);
         if *keeps_layers {
             stage.behind.push(kept.unwrap_or_else(|| Layer::whole(sweep.take_previous())));
         }
@@ -192,7 +209,7 @@ impl<'p> Pass<'p> {
         let Some(next) = outbox.try_finish()? else { return Ok(Tried::Overflow) };
         let summary = summary.in_all(engine)?;
         self.stage.current = next;
-        self.stage.facts.taken = self.stage.facts.taken.saturating_add(1);
+        count_step(engine, self.stage);
         self.stage.behind.extend(kept.map(|kept| Layer { total: summary.states as u64, ..kept.into_merged() }));
         if !is_reported {
             summary.report(engine)?;

@@ -1,7 +1,7 @@
 //! All that an algorithm on layers has between two steps, and so all that a checkpoint holds.
 
 use crate::engine::store::layer::Layer;
-use dashu_int::UBig;
+use dashu_int::{IBig, UBig};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -31,6 +31,10 @@ pub struct StageFacts {
     /// The number of states in each layer so far.
     pub sizes: Vec<usize>,
     pub terms: Vec<UBig>,
+    /// The same with weights: a numerator and its denominator, and the words of a float.
+    pub weighed_terms: Vec<((IBig, UBig), [u64; 4])>,
+    /// That of all the current layer's weights, if they are ratios.
+    pub denominator: Option<UBig>,
     /// For each layer of a graph: which numbers of one-bits, modulo 64, its keys have.
     pub ones: Vec<u64>,
     /// Whether an edge has led back to a state that was found before.

@@ -3,12 +3,12 @@
 //! Exact chances are whole numbers over one denominator for the whole layer, so no fraction is ever reduced. A step
 //! multiplies it by a common multiple of the denominators of its edges, which is found by trying.
 
-use super::number::Number;
-use super::tracked::TrackedFloat;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Chance, Edges, Keys, Task, steps};
 use crate::engine::flow::{Engine, Sweep};
 use crate::engine::store::algebra::{Algebra, Arrival, Count, Uses, whole};
+use crate::engine::store::number::Number;
+use crate::engine::store::tracked::TrackedFloat;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
 use dashu_ratio::RBig;

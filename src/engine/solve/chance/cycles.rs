@@ -5,17 +5,17 @@
 //! second's best reply (the method of Hoffman and Karp).
 
 use super::linear::{Eliminated, Trapped};
-use super::number::Number;
 use super::odds::Odds;
 use super::part::{Part, Policy};
 use super::rolls::Action;
 use super::sure::sure_policy;
-use super::tracked::TrackedFloat;
 use super::worth::Objective;
 use crate::base::diagnostic::{Fault, internal};
 use crate::base::watch::Watch;
 use crate::contract::{Halt, Player, Refusal};
 use crate::engine::store::Reversed;
+use crate::engine::store::number::Number;
+use crate::engine::store::tracked::TrackedFloat;
 use dashu_ratio::RBig;
 use hashbrown::HashSet;
 

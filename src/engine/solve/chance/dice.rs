@@ -1,11 +1,11 @@
 //! A stored graph with chances on its edges.
 
-use super::number::Number;
 use super::rolls::{Action, Choices, Rolls};
 use crate::base::tuning::Tuning;
 use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Engine;
 use crate::engine::solve::games::{Stuck, judge_stuck};
+use crate::engine::store::number::Number;
 use crate::engine::store::{Components, Graph};
 use dashu_ratio::RBig;
 

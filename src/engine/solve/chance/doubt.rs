@@ -7,11 +7,11 @@
 
 use super::cycles::{Iteration, Tried, Trouble};
 use super::linear::Eliminated;
-use super::number::Number;
 use super::part::Policy;
 use super::rolls::Action;
-use super::tracked::TrackedFloat;
 use super::worth::Objective;
+use crate::engine::store::number::Number;
+use crate::engine::store::tracked::TrackedFloat;
 
 /// The part of a value's size that hidden gains may come to. An action that loses more is no rival.
 const NEAR: f64 = 1e-9;

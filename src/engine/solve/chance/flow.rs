@@ -1,12 +1,12 @@
 //! Where the chance goes in a graph without choices: final states, marks and scores.
 
 use super::linear::Eliminated;
-use super::number::Number;
 use super::odds::Odds;
 use super::part::{Places, Policy};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::Marking;
 use crate::engine::flow::Means;
+use crate::engine::store::number::Number;
 
 /// Sums over the runs that meet the goal, each weighted by its chance.
 pub struct Flow<N> {

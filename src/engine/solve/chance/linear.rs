@@ -5,9 +5,9 @@
 //! states, while a running bound would double at each one. So the coefficients are taken as settled,
 //! and the results are blurred by a few roundings for each state.
 
-use super::number::Number;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
+use crate::engine::store::number::Number;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

@@ -1,9 +1,9 @@
 //! The value of each state, and of each action there.
 
 use super::dice::{Dice, LinearSolver};
-use super::number::Number;
 use super::rolls::Action;
 use super::worth::Objective;
+use crate::engine::store::number::Number;
 use std::rc::Rc;
 
 pub struct Odds<N> {

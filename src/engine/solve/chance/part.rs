@@ -2,9 +2,9 @@
 
 use super::dice::Dice;
 use super::linear::Row;
-use super::number::Number;
 use super::rolls::Action;
 use crate::engine::store::Link;
+use crate::engine::store::number::Number;
 
 /// The action taken at each place of a part. `None` marks a node that is lost in any case.
 pub type Policy = Vec<Option<Action>>;

@@ -4,12 +4,12 @@
 //! there. So states are *settled* from the goals backwards. One is settled by a best action that may lead to a
 //! settled state. Where the chooser wants to miss the goal, all the best actions must do that.
 
-use super::number::Number;
 use super::odds::Odds;
 use super::worth::Objective;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::engine::store::Reversed;
+use crate::engine::store::number::Number;
 use std::collections::VecDeque;
 
 impl<N: Number> Odds<N> {

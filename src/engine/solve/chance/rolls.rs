@@ -1,7 +1,7 @@
 //! Reads a column of chances: which edges make up each action, and how likely each is.
 
-use super::number::Number;
 use crate::contract::{Chance, PackedChance};
+use crate::engine::store::number::Number;
 use dashu_base::Gcd;
 use dashu_ratio::RBig;
 use std::ops::Range;

@@ -2,12 +2,10 @@
 
 use super::cycles::{Iteration, Trouble};
 use super::dice::{Dice, LinearSolver};
-use super::number::Number;
 use super::odds::Odds;
 use super::part::Places;
 use super::rolls::Choices;
 use super::sure::surely_played;
-use super::tracked::TrackedFloat;
 use super::worth::{Criterion, Objective, Worth};
 use crate::base::diagnostic::internal;
 use crate::base::watch::Watch;
@@ -15,6 +13,8 @@ use crate::contract::{Attempt, Refusal};
 use crate::engine::flow::Means;
 use crate::engine::solve::games::Stuck;
 use crate::engine::store::Rule;
+use crate::engine::store::number::Number;
+use crate::engine::store::tracked::TrackedFloat;
 use dashu_ratio::RBig;
 use std::marker::PhantomData;
 use std::rc::Rc;

@@ -1,11 +1,11 @@
 //! The value of the start alone, for which a large model without cycles needs no edges.
 
 use super::dice::Dice;
-use super::number::Number;
 use super::worth::{Criterion, Worth};
 use crate::contract::Attempt;
 use crate::engine::flow::{Engine, Explored, Snag, Survey};
 use crate::engine::store::NodeKeys;
+use crate::engine::store::number::Number;
 use std::marker::PhantomData;
 
 impl Engine<'_> {

@@ -5,13 +5,13 @@
 //! is lost, which makes more actions unsafe. Only the nodes whose witnesses hung on those then seek new ones.
 
 use super::dice::Dice;
-use super::number::Number;
 use super::part::{Part, Places, Policy};
 use super::rolls::Action;
-use super::tracked::TrackedFloat;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::engine::store::Reversed;
+use crate::engine::store::number::Number;
+use crate::engine::store::tracked::TrackedFloat;
 use std::collections::VecDeque;
 
 struct Candidate {

@@ -3,11 +3,11 @@
 //! An action that may lead back to its own state is taken again until it doesn't. So its worth is that of its
 //! other outcomes, divided by their chance, and such a loop needs no equations.
 
-use super::number::Number;
 use super::rolls::{Action, Choices, Rolls};
 use crate::contract::{Player, Verdict};
 use crate::engine::solve::games::Stuck;
 use crate::engine::solve::sense::Sense;
+use crate::engine::store::number::Number;
 use crate::engine::store::{Fan, Rule};
 use dashu_ratio::RBig;
 use std::marker::PhantomData;

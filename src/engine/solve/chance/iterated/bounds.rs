@@ -11,8 +11,8 @@ use super::krylov::Matrix;
 use super::system::System;
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
-use crate::engine::solve::chance::number::Interval;
 use crate::engine::store::Components;
+use crate::engine::store::number::Interval;
 
 const ROUNDING: f64 = f64::EPSILON / 2.0;
 /// Added to those of an action's terms, so that the tolerance lies well above the noise.

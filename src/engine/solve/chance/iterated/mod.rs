@@ -8,7 +8,6 @@ mod krylov;
 mod system;
 
 use super::dice::LinearSolver;
-use super::number::{Interval, Number};
 use super::odds::Odds;
 use super::part::Part;
 use super::rolls::Action;
@@ -18,6 +17,7 @@ use crate::base::usage::Technique;
 use crate::contract::Player;
 use crate::engine::flow::Means;
 use crate::engine::store::Reversed;
+use crate::engine::store::number::{Interval, Number};
 use bounds::bounds;
 use idling::{Merged, merge_idling};
 use system::System;

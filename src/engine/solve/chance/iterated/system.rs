@@ -1,7 +1,7 @@
 //! Equations in plain floats: each unknown is the best of some actions, and each of those a constant plus a sum of terms.
 
-use crate::engine::solve::chance::number::Interval;
 use crate::engine::store::Reversed;
+use crate::engine::store::number::Interval;
 use std::ops::Range;
 
 #[derive(Default)]
