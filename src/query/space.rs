@@ -30,6 +30,8 @@ pub struct Needs {
     pub past_goal: bool,
     /// The answer depends on the order of the keys, so they must be those of the declared layout.
     pub keeps_layout: bool,
+    /// Weights must meet in one order, whatever the threads.
+    pub keeps_order: bool,
     pub stakes: Stakes,
 }
 
@@ -45,6 +47,7 @@ impl Needs {
         most_score: None,
         past_goal: false,
         keeps_layout: false,
+        keeps_order: false,
         stakes: Stakes::Goal,
     };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
@@ -87,7 +90,7 @@ impl Needs {
             ending,
             lanes: format.lanes().cloned(),
             capped: format.capped.iter().rev().copied().collect(),
-            loose_bits: loose_bits(program, instance),
+            loose_bits: if self.keeps_order { 0 } else { loose_bits(program, instance) },
             preferences: if self.preferences { preferences(instance, model) } else { Vec::new() },
         }
     }

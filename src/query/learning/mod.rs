@@ -88,6 +88,7 @@ impl<'a> Learner<'a> {
         let purpose = Purpose { context, subject, needs };
         let is_allowed = context.execution.is_some_and(|execution| execution.plan.takes_any_layout)
             && !needs.keeps_layout
+            && !needs.keeps_order
             && !context.is_in_layers()
             && !context.evaluator.fuel.is_speculating()
             && can_learn(purpose);
