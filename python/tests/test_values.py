@@ -101,6 +101,7 @@ def test_heat_maps_grids_and_strategies_draw_themselves():
     game = trellis.example("tic_tac_toe")
     heat = game.eval("[[1, 2], [3, 4]]")
     drawn = [heat, game.eval('["#.", ".#"]'), game.eval("strategy(TicTacToe, X)"), game.draw("{1: 2, 3: 4}")]
+    drawn.append(trellis.example("masyu").ask("picture"))
     for value in drawn:
         assert ElementTree.fromstring(value._repr_svg_()).tag.endswith("svg")
     assert pickle.loads(pickle.dumps(heat)) == copy.deepcopy(heat) == [[1, 2], [3, 4]]

@@ -221,6 +221,8 @@ techniques! {
     Adders,
     /// A breadth-first search found a few runs of a graph.
     NearestRuns,
+    /// A sweep kept a vector of counts for each state, one for each score.
+    Polynomials,
     /// A sweep carried weights forward.
     CarriedWeights,
     /// They were added up on a stored graph.

@@ -5,6 +5,7 @@
 pub enum Method {
     LoneRun,
     Lanes,
+    Polynomials,
     ForwardSweep,
     SweepForEachMark,
     ForwardChances,
@@ -38,6 +39,7 @@ impl Method {
         match self {
             Method::LoneRun => "lone run",
             Method::Lanes => "stored sweep with lanes",
+            Method::Polynomials => "forward sweep of polynomials",
             Method::ForwardSweep => "forward sweep",
             Method::SweepForEachMark => "forward sweep for each mark",
             Method::ForwardChances => "forward sweep of chances",

@@ -53,8 +53,18 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         RuntimeCall,
     ];
     let packing = [InterpretedForm, InterpretedMemo, Shuffle, WordOrder, DroppedCheck, MovedFields, Select, SetsAsBits];
-    let spreading =
-        [Shards, SplitShards, Rounds, Threads, Lanes, DroppedLanes, Squaring, CappedCounter, HarmlessOverrun];
+    let spreading = [
+        Shards,
+        SplitShards,
+        Rounds,
+        Threads,
+        Lanes,
+        DroppedLanes,
+        Polynomials,
+        Squaring,
+        CappedCounter,
+        HarmlessOverrun,
+    ];
     let streaming = [StatesAsBits, Pull, CarriedChances, WarmShards, IdleNodes];
     let layering = [Spilled, Parts, SortedAgain, Sent, Folded, Requests, Checkpoint, Resumed, Recalled];
     let outcomes =

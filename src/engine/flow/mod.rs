@@ -34,6 +34,7 @@ pub use frontier::Frontier;
 pub use orbit::{Element, Symmetry};
 pub use proof::{Flaw, FlawKind, Prover, outline, print_of};
 pub use quotient::Quotient;
+pub(super) use spread::{Linking, Workspace};
 pub use survey::{Reached, Survey};
 pub use sweep::Sweep;
 pub use values::Snag;

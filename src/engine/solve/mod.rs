@@ -11,6 +11,7 @@ mod layers;
 mod lone;
 mod marks;
 mod paths;
+mod polynomials;
 mod recount;
 mod scores;
 mod sense;

@@ -19,6 +19,7 @@ mod links;
 mod lookup;
 pub mod number;
 mod numbering;
+pub mod polynomial;
 mod reversed;
 pub mod sheet;
 pub mod table;

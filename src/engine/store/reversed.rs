@@ -23,7 +23,7 @@ impl Reversed {
         Reversed { starts, items }
     }
 
-    pub fn of(&self, place: usize) -> impl Iterator<Item = usize> {
+    pub fn of(&self, place: usize) -> impl Iterator<Item = usize> + Clone {
         self.items[self.starts[place] as usize..self.starts[place + 1] as usize].iter().map(|&item| item as usize)
     }
 }

@@ -205,22 +205,31 @@ impl<'a> CountQuery<'a> {
         }
         let most_score = usable_limit(self.context, self.subject, up_to)?;
         let score_in_key = most_score.is_some() || self.subject.model(self.context.evaluator).is_sweep();
-        let counts = self.consult(Needs { scores: true, score_in_key, most_score, ..Needs::PLAIN }, |inquiry| {
-            let engine = &inquiry.engine;
-            let mut counts = BTreeMap::<i64, UBig>::new();
-            if inquiry.is_sweep {
-                for (score, count) in engine.count_endings(self.word_modulus(), Grouping::LastWord)? {
-                    *counts.entry(score[0] as i64).or_default() += count;
+        let needs = Needs { scores: true, ..Needs::PLAIN };
+        let by_vectors =
+            try_method(self.context, self.subject, (Method::Polynomials, needs), |inquiry| match most_score {
+                Some(_) => Err(Halt::Abandoned("`up_to` drops a state once its score is too high")),
+                None => inquiry.engine.score_polynomial(self.word_modulus()),
+            })?;
+        let by_keys = || {
+            self.consult(Needs { score_in_key, most_score, ..needs }, |inquiry| {
+                let engine = &inquiry.engine;
+                let mut counts = BTreeMap::<i64, UBig>::new();
+                if inquiry.is_sweep {
+                    for (score, count) in engine.count_endings(self.word_modulus(), Grouping::LastWord)? {
+                        *counts.entry(score[0] as i64).or_default() += count;
+                    }
+                    return Ok(counts);
                 }
-                return Ok(counts);
-            }
-            let (graph, scores) = graph_by_score(inquiry, most_score)?;
-            let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
-            for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
-                *counts.entry(scores[origins[node] as usize]).or_default() += runs;
-            }
-            Ok(counts)
-        })?;
+                let (graph, scores) = graph_by_score(inquiry, most_score)?;
+                let Sorted { levelled, origins } = inquiry.in_levels(&graph)?;
+                for Finish { node, runs, .. } in engine.ways(levelled, Purpose::Totals)?.endings(engine)? {
+                    *counts.entry(scores[origins[node] as usize]).or_default() += runs;
+                }
+                Ok(counts)
+            })
+        };
+        let counts = by_vectors.map_or_else(by_keys, Ok)?;
         self.reduced_map(
             counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(|(score, _)| is_wanted(score)),
         )

@@ -62,6 +62,7 @@ impl Execution {
     fn new(plan: Plan) -> Execution {
         let optional = [
             (Technique::Lanes, Method::Lanes),
+            (Technique::Polynomials, Method::Polynomials),
             (Technique::DepthFirst, Method::DepthFirst),
             (Technique::SideBeam, Method::SideBeam),
             (Technique::Deepening, Method::IdaStar),

@@ -191,6 +191,10 @@ fn counting(ask: Ask, facts: Facts) -> Steps {
     let stored = if facts.has_lanes { LANES } else { STORED };
     let (mut in_memory, in_layers) = match ask {
         Ask::Count | Ask::Endings if facts.has_lanes && !in_residues => (vec![LANES, FORWARD], Some(FORWARD)),
+        // A long loop of residues may be a matrix power.
+        Ask::Scores if !(facts.has_modulus && steps >= facts.long_loop) => {
+            (vec![step(Polynomials, "a state can count all its scores at once"), FORWARD], Some(FORWARD))
+        }
         Ask::Marginals if in_residues && steps > EXACT_LOOPS_FOR_A_MARK * facts.long_loop => {
             (vec![step(SweepForEachMark, "the sweep is so long that exact counts would take longer")], None)
         }
@@ -321,7 +325,7 @@ impl Plan {
 
     pub fn spilling(&self) -> Spilling {
         let skips_states = |step: &PlanStep| {
-            matches!(step.method, Lanes | WideningBeam | BranchAndBound | AStar | DepthFirst | AlphaBeta)
+            matches!(step.method, Lanes | Polynomials | WideningBeam | BranchAndBound | AStar | DepthFirst | AlphaBeta)
         };
         match self.in_layers {
             None => Spilling::Never,

@@ -56,7 +56,7 @@ fn each_question_gets_its_methods() {
         (Ask::Forced, TALLIED, &[Lanes, StoredGraph], None, Never),
         (Ask::Clash, Facts { has_rules: true, ..SWEEP }, &[ClauseLearning], None, Never),
         (Ask::Terms, sweep(100_000), &[ForwardSweep], Some(ForwardSweep), WhenLarge),
-        (Ask::Scores, TALLIED, &[ForwardSweep], Some(ForwardSweep), WhenLarge),
+        (Ask::Scores, TALLIED, &[Polynomials, ForwardSweep], Some(ForwardSweep), WhenFull),
         (Ask::Scores, DICE, &[ForwardChances, StoredGraph], None, Never),
         (Ask::Endings, GRAPH, &[StoredGraph], None, Never),
         (Ask::TotalScore, SWEEP, &[StoredGraph], Some(ForwardBackward), WhenDue),
