@@ -122,7 +122,7 @@ fn paths(context: Context, subject: &Subject, most: usize) -> Outcome<Vec<Path>>
         match inquiry.engine.few_runs_or(Few { least: most, most, is_in_order: false }, listing)? {
             Sooner::Runs(paths) => Ok(paths),
             Sooner::Listing(Counted { ways, .. }) => {
-                let ranks = 0..allow_items(&ways.total().min(most.into()))?;
+                let ranks = 0..allow_items(ways.total().min(most.into()))?;
                 ranks.map(|rank| Ok(inquiry.watch.check().map(|()| ways.unrank(rank.into()))?)).collect()
             }
         }

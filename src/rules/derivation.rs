@@ -7,14 +7,17 @@ use super::ground::{Grounded, Labels};
 use super::order::DECLARED;
 use super::race::{Sweeper, Winner, race};
 use super::search::{Search, Sought};
-use super::sweep::{Expansion, Sweep, Tallies};
+use super::sweep::{Effect, Expansion, Sweep, Tallies};
 use super::unknowns::Unknowns;
 use crate::base::diagnostic::{Outcome, internal, limit};
 use crate::base::tuning::{Deriving, Racing};
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Keys, Wants};
 use crate::eval::{Evaluator, Instance};
+use crate::ir::{FACTOR, as_factor};
 use crate::value::Value;
+use dashu_ratio::RBig;
+use hashbrown::HashMap;
 use std::sync::Arc;
 
 /// The most work that conjoining may take, and the share of the sweep's own that it may take.
@@ -60,6 +63,24 @@ pub fn settle(evaluator: &Evaluator, instance: &Instance, sought: Sought, settin
             Settled::Sweep(Box::new(Derivation::swept(evaluator, instance, sweeper, settings)?))
         }
     })
+}
+
+/// Leaves each effect one mark for all its weights.
+fn multiply_factors(effects: &mut [Effect], marks: &mut Vec<Value>) {
+    let mut numbers: HashMap<Value, u32> = marks.iter().cloned().zip(0..).collect();
+    for effect in effects {
+        let factors: Vec<&Value> = effect.marks.iter().filter_map(|&mark| as_factor(&marks[mark as usize])).collect();
+        if factors.len() > 1 {
+            let product = factors.iter().fold(RBig::ONE, |product, factor| product * factor.to_ratio());
+            effect.marks.retain(|&mark| as_factor(&marks[mark as usize]).is_none());
+            effect.marks.push(*numbers.entry(Value::tuple([Value::text(FACTOR), product.into()])).or_insert_with_key(
+                |mark| {
+                    marks.push(mark.clone());
+                    marks.len() as u32 - 1
+                },
+            ));
+        }
+    }
 }
 
 impl Derivation {
@@ -113,6 +134,7 @@ impl Derivation {
                 usage.add(Technique::OtherOrder, (best.name != DECLARED).into());
                 usage.add(Technique::SumInKey, draft.counters.len() - draft.tallies);
                 usage.add(Technique::Frontier, draft.machines.len());
+                multiply_factors(&mut draft.effects.all, &mut best.marks);
                 let sweep;
                 (sweep, account.holdings) = draft.sweep(&best.settled);
                 (sweep, best.marks)

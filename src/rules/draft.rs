@@ -6,7 +6,7 @@ use super::machine::Machine;
 use super::parts::{Bounded, Duty, Parts, Target};
 use super::steps::Steps;
 use super::sweep::{Effect, Setting, Sweep};
-use super::terms::{Memo, Term, Variable};
+use super::terms::{Memo, Variable};
 use crate::base::diagnostic::Outcome;
 use crate::base::limits;
 use crate::base::source::Span;
@@ -126,7 +126,7 @@ impl Draft {
         let mut constants = Vec::new();
         for part in &parts.parts {
             let span = part.origin.span;
-            let mut waiting: Vec<(Term, Option<Target>, Vec<(Variable, usize)>)> = match part.duty {
+            let mut waiting = match part.duty {
                 Duty::Holds(term) => vec![(term, None, part.support.clone())],
                 Duty::Adds(term, target) => vec![(term, Some(target), part.support.clone())],
                 Duty::Shape(..) => continue,

@@ -130,7 +130,7 @@ pub(in crate::query) fn every_run(context: Context, subject: Subject) -> Outcome
     let runs = Runs::of(subject);
     let ways = runs.ways(context)?;
     let run = |rank: usize| follow(context.evaluator, &runs.subject, &ways.unrank(rank.into()), false);
-    (0..allow_items(&ways.total())?).map(run).collect()
+    (0..allow_items(ways.total())?).map(run).collect()
 }
 
 pub(in crate::query) fn sample(

@@ -140,7 +140,10 @@ impl Expansion<'_> {
             effect.amounts.iter().for_each(|&(counter, amount)| sums[counter as usize] += amount);
             if self.wants.marks {
                 let edge = edges.sources.len() as u32;
-                edges.marks.extend(effect.marks.iter().map(|&mark| Marking { edge, mark: MarkId::at(mark as usize) }));
+                effect
+                    .marks
+                    .iter()
+                    .for_each(|&mark| edges.marks.push(Marking { edge, mark: MarkId::at(mark as usize) }));
             }
         }
         let key = &mut edges.keys[start..];

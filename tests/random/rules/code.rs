@@ -8,9 +8,11 @@ use std::rc::Rc;
 /// The values of the names in scope.
 type Names = Vec<V>;
 
+type Evaluation = Box<dyn Fn(&Names) -> Option<V>>;
+
 pub struct Code {
     pub text: String,
-    pub value: Box<dyn Fn(&Names) -> Option<V>>,
+    pub value: Evaluation,
 }
 
 /// What the statements make of one value for every unknown.
