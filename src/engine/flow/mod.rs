@@ -35,6 +35,7 @@ pub use orbit::{Element, Symmetry};
 pub use portfolio::Turns;
 pub use proof::{Flaw, FlawKind, Prover, outline, print_of};
 pub use quotient::Quotient;
+pub(super) use spread::{Linking, Workspace};
 pub use survey::{Reached, Survey};
 pub use sweep::Sweep;
 pub use values::Snag;
