@@ -33,7 +33,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
     };
     let rolls = subject.model(context.evaluator).effects.rolls;
-    let up_to = || optional(1).map(distances::as_limit);
+    let up_to = || optional(1).map(super::as_limit);
     let as_job = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
         let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
         let job = JobSpec { name, operands: &operands };

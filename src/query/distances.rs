@@ -6,17 +6,12 @@ use super::plan::{Ask, Facts};
 use super::score_range::never_improves;
 use super::space::Needs;
 use super::states::map_of_states;
-use super::{Context, Subject};
+use super::{Context, Subject, as_limit};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::engine::Distances;
 use crate::value::Value;
 
 const NEEDS: Needs = Needs { past_goal: true, ..Needs::PLAIN };
-
-/// A limit that is too large for a word is none.
-pub fn as_limit(up_to: &Value) -> i64 {
-    up_to.small().unwrap_or(if up_to.is_negative() { i64::MIN } else { i64::MAX }).min(i64::MAX - 1)
-}
 
 pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
     let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;

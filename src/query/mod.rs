@@ -173,6 +173,11 @@ impl Subject {
     }
 }
 
+/// A limit that is too large for a word is none.
+fn as_limit(up_to: &Value) -> i64 {
+    up_to.small().unwrap_or(if up_to.is_negative() { i64::MIN } else { i64::MAX }).min(i64::MAX - 1)
+}
+
 fn mismatch() -> Fault {
     internal("a question has the wrong operands")
 }

@@ -204,8 +204,18 @@ fn parts_that_take_several_steps_alone_agree_with_a_plain_map() {
 
 #[test]
 fn weights_agree_with_multiplying_out_every_run() {
-    let techniques =
-        [CarriedWeights, StoredWeights, ExactAfterFloats, Widening, DirectIndex, NativeBatch, Spilled, Sent, Resumed];
+    let techniques = [
+        CarriedWeights,
+        StoredWeights,
+        GuessedLayout,
+        ExactAfterFloats,
+        Widening,
+        DirectIndex,
+        NativeBatch,
+        Spilled,
+        Sent,
+        Resumed,
+    ];
     try_cases(&techniques, |generator, outcomes| hold_to(weights::random(generator), generator, outcomes));
 }
 

@@ -68,18 +68,19 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let body =
         format!("require open[at][to]; score gain[at][to]; mark to; weigh factor[at][to]; if to == 1 {{ {toll} }}");
     let form = generator.below(4);
+    let domain = generator.pick(&[format!("0..{places}"), "int = 0".into()]);
     let clauses = match form {
         0 => format!(
             "unknown way: [0..{places}; {steps}]\nfor (at, to) in zip(([0] + way)[..{steps}], way) {{ {body} }}\n\
              require count(way, 0) <= {most_returns}"
         ),
         1 => format!(
-            "state at: 0..{places}\nstate returns: 0..={most_returns}\nstate taken: 0..={steps}\ngoal taken == {steps}\n\
+            "state at: {domain}\nstate returns: 0..={most_returns}\nstate taken: 0..={steps}\ngoal taken == {steps}\n\
              move go(to in 0..{places}) {{ {body}; require to != 0 or returns < {most_returns}\n\
              returns += int(to == 0); taken += 1; at = to }}"
         ),
         _ => format!(
-            "state at: 0..{places}\ntally returns: 0..={most_returns}\ngoal returns <= {most_returns}\n\
+            "state at: {domain}\ntally returns: 0..={most_returns}\ngoal returns <= {most_returns}\n\
              for _ in 0..{steps} {{ step {{ choose to in 0..{places}; {body}; returns += int(to == 0); at = to }} }}"
         ),
     };

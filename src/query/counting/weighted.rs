@@ -119,7 +119,7 @@ impl<'a> WeightQuery<'a> {
     }
 
     fn most_score(self) -> Outcome<Option<i64>> {
-        usable_limit(self.context, self.subject, self.option(1).map(crate::query::distances::as_limit))
+        usable_limit(self.context, self.subject, self.option(1).map(crate::query::as_limit))
     }
 
     fn swept(self, is_exact: bool) -> Outcome<Sums> {
