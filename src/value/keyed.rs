@@ -346,7 +346,6 @@ mod tests {
         #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        #[expect(clippy::mutable_key_type, reason = "what a value caches changes no comparison")]
         fn it_behaves_as_a_sorted_map(changes in vec((0..12u8, -30..30i64), 0..400)) {
             let key = |number: i64| Value::tuple([Value::Int(number / 4), Value::Int(number % 4)]);
             let mut keyed = Keyed::default();

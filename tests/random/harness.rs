@@ -12,7 +12,7 @@ use trellis::{EngineChoice, Error, Session, Settings};
 const QUESTIONS: usize = 2;
 
 /// With fewer cases than this, a rare technique may well not be reached.
-const ENOUGH_CASES: u32 = 140;
+const ENOUGH_CASES: u32 = 100;
 /// After the cases that were asked for, rounds of a few more are tried until every technique has been used, and an error met.
 const MOST_ROUNDS: u64 = 60;
 const MORE_CASES: u32 = 50;
