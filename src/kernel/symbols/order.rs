@@ -8,6 +8,8 @@ use crate::kernel::build::Range;
 use crate::kernel::form::{Code, Operand, ZERO};
 use crate::value::{Op, Value};
 
+type WordPairs = Vec<(Operand, Operand)>;
+
 impl Calculator<'_> {
     /// What two values are compared by: the parts of a tuple, the items of a list, or those of the list behind either.
     fn sequences_of(&mut self, a: &Symbol, b: &Symbol) -> Flow<(List, List)> {
@@ -45,6 +47,13 @@ impl Calculator<'_> {
         }
         let (a, b) = self.sequences_of(a, b)?;
         let mut same = self.code.equal(a.length, b.length);
+        if let Some((_, words)) = self.in_words(&a, &b)? {
+            for (a, b) in words {
+                let alike = self.code.equal(a, b);
+                same = self.code.both(same, alike);
+            }
+            return Ok(same);
+        }
         for (place, (x, y)) in a.items.iter().zip(b.items.iter()).enumerate() {
             let past = self.code.less_equal(a.length, (place as i64).into());
             let alike = self.equal(x, y)?;
@@ -83,9 +92,8 @@ impl Calculator<'_> {
         Ok(less)
     }
 
-    /// Compares lists of one length of small numbers a word at a time: the lowest bit that differs is in the
-    /// item that decides. They are packed as `select` packs them, so a `min` does that once.
-    fn less_by_words(&mut self, a: &List, b: &List) -> Flow<Option<Operand>> {
+    /// The words of two lists of one length of small numbers, in pairs. They are packed as `select` packs them, so a `min` does that once.
+    fn in_words(&mut self, a: &List, b: &List) -> Flow<Option<(Packing, WordPairs)>> {
         let count = a.items.len();
         if !(a.is_fixed() && b.is_fixed() && count == b.items.len()) {
             return Ok(None);
@@ -97,9 +105,15 @@ impl Calculator<'_> {
         }
         let first = self.pack_items(&item, &packing, &a.items, count)?;
         let second = self.pack_items(&item, &packing, &b.items, count)?;
+        Ok(Some((packing, first.into_iter().zip(second).collect())))
+    }
+
+    /// The lowest bit in which two words differ is in the item that decides.
+    fn less_by_words(&mut self, a: &List, b: &List) -> Flow<Option<Operand>> {
+        let Some((packing, words)) = self.in_words(a, b)? else { return Ok(None) };
         let code = &mut self.code;
         let mut less = ZERO;
-        for (a, b) in first.into_iter().zip(second).rev() {
+        for (a, b) in words.into_iter().rev() {
             let difference = code.xor(a, b);
             let never_zero = code.or(difference, i64::MIN.into());
             let bit = code.count_bits(Code::TrailingZeros, never_zero);
