@@ -143,6 +143,8 @@ techniques! {
     CarriedChances,
     /// A cycle with chance was solved by iteration, and the result proved.
     ProvedBounds,
+    /// So was one whose small values needed digits of their own.
+    RelativeBounds,
     /// States that a player can move between at no cost were first made into one.
     MergedIdling,
     /// A loop was done as a power of its matrix.

@@ -17,7 +17,17 @@ pub enum LinearSolver {
     Iteration {
         small: usize,
         thin: usize,
+        errors: Errors,
     },
+}
+
+/// What the error of an iterated value is small beside.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errors {
+    /// The largest value of its cycle.
+    Absolute,
+    /// The value itself, which takes longer.
+    Relative,
 }
 
 pub struct Dice {
@@ -57,9 +67,11 @@ impl Dice {
 
     /// The ways to solve its cycles in floats, in the order in which to try them.
     pub fn methods(&self, tuning: &Tuning) -> Vec<LinearSolver> {
-        let iteration = LinearSolver::Iteration { small: tuning.eliminated_states, thin: tuning.thin_cycle };
+        let iteration =
+            |errors| LinearSolver::Iteration { small: tuning.eliminated_states, thin: tuning.thin_cycle, errors };
         let has_large_cycle = self.components.iter().any(|component| component.len() > tuning.eliminated_states);
-        has_large_cycle.then_some(iteration).into_iter().chain([LinearSolver::Elimination]).collect()
+        let iterations = [Errors::Absolute, Errors::Relative].map(iteration).into_iter().filter(|_| has_large_cycle);
+        iterations.chain([LinearSolver::Elimination]).collect()
     }
 
     pub(super) fn actions(&self, node: usize) -> impl Iterator<Item = Action> {

@@ -5,10 +5,14 @@
 //! the system with a small *bonus* for every step, to within half of it. The bonus is four times what rounding could
 //! hide. With a penalty in its place the values lie below, and the two differ by the bonus times the length of play.
 //!
+//! What rounding could hide is first judged by the largest value. For small values to have digits of their own, that *floor* is lowered
+//! by stages, until each unknown is judged by the terms of its own sums.
+//!
 //! The solving is policy iteration, in which each policy is evaluated only roughly.
 
+use super::super::dice::Errors;
 use super::krylov::Matrix;
-use super::system::System;
+use super::system::{Action, System};
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::Watch;
 use crate::engine::store::Components;
@@ -23,6 +27,9 @@ const SWEEPS: usize = 3;
 /// The part of its residual that evaluating a policy leaves, where another may follow and where none can.
 const ROUGHLY: f64 = 3e-2;
 const CLOSELY: f64 = 1e-6;
+/// The values of one stage are close enough to give the sizes for a floor that is this much lower.
+const LOWERING: f64 = 1e-10;
+const MOST_LOWERINGS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -37,16 +44,18 @@ struct Solver<'a> {
     values: Vec<f64>,
     /// Always one that leaves for certain.
     policy: Vec<u32>,
-    /// For each unknown, its bonus as a part of `scale`.
+    /// For each unknown, its bonus as a part of its size.
     bonuses: Vec<f64>,
-    /// No value and no constant is larger.
-    scale: f64,
+    /// For each unknown, what none of its sums would exceed if no term were negative.
+    sizes: Vec<f64>,
+    /// The least size, as a part of the largest value or constant.
+    floor: f64,
     constants: Vec<f64>,
     has_choices: bool,
 }
 
 /// Gives `None` if iteration doesn't get there.
-pub fn bounds(system: &System, watch: &Watch) -> Outcome<Option<Vec<Interval>>> {
+pub fn bounds(system: &System, errors: Errors, watch: &Watch) -> Outcome<Option<Vec<Interval>>> {
     let Some(policy) = system.leaving_policy() else { return Ok(None) };
     let bonus = |unknown: usize| {
         let roundings = system.actions_of(unknown).map(|action| system.actions[action].roundings).fold(0, u32::max);
@@ -59,12 +68,23 @@ pub fn bounds(system: &System, watch: &Watch) -> Outcome<Option<Vec<Interval>>> 
         values: vec![0.0; system.len()],
         policy,
         bonuses: (0..system.len()).map(bonus).collect(),
-        scale: 0.0,
+        sizes: Vec::new(),
+        floor: 1.0,
         constants: Vec::new(),
         has_choices: system.actions.len() > system.len(),
     };
     if !solver.solve(Side::Above)? {
         return Ok(None);
+    }
+    for _ in (0..MOST_LOWERINGS).filter(|_| errors == Errors::Relative) {
+        solver.floor *= LOWERING;
+        if !solver.solve(Side::Above)? {
+            return Ok(None);
+        }
+        let least = solver.least_size();
+        if solver.sizes.iter().all(|&size| size > least) {
+            break;
+        }
     }
     let highs = solver.values.clone();
     if !solver.solve(Side::Below)? {
@@ -77,14 +97,10 @@ impl Solver<'_> {
     /// Tells whether the values are now proved to lie on that side.
     fn solve(&mut self, side: Side) -> Outcome<bool> {
         self.side = side;
-        let actions = self.system.actions.iter();
-        self.constants = actions
-            .clone()
-            .map(|action| if side == Side::Above { action.constant.high } else { action.constant.low })
-            .collect();
-        let least_scale = actions.map(|action| action.constant.size).fold(0.0, f64::max);
+        let constant = |action: &Action| if side == Side::Above { action.constant.high } else { action.constant.low };
+        self.constants = self.system.actions.iter().map(constant).collect();
         for round in 0..MOST_ROUNDS {
-            self.scale = self.values.iter().fold(least_scale, |most, value| most.max(value.abs()));
+            self.measure_sizes();
             if (0..self.system.len()).all(|unknown| self.is_settled(unknown)) {
                 return Ok(true);
             }
@@ -101,9 +117,26 @@ impl Solver<'_> {
         Ok(false)
     }
 
+    fn least_size(&self) -> f64 {
+        let constants = self.system.actions.iter().map(|action| action.constant.size);
+        self.floor * constants.chain(self.values.iter().map(|value| value.abs())).fold(0.0, f64::max)
+    }
+
+    fn measure_sizes(&mut self) {
+        let Solver { system, ref values, .. } = *self;
+        let least = self.least_size();
+        let of_action = |action: usize| {
+            let terms = system.terms_of(action).map(|(target, chance)| chance * values[target].abs());
+            system.actions[action].constant.size + terms.sum::<f64>()
+        };
+        let size =
+            |unknown: usize| system.actions_of(unknown).map(of_action).fold(least.max(values[unknown].abs()), f64::max);
+        self.sizes = if self.floor < 1.0 { (0..system.len()).map(size).collect() } else { vec![least; system.len()] };
+    }
+
     #[inline(always)]
     fn bonus(&self, unknown: usize) -> f64 {
-        self.bonuses[unknown] * if self.side == Side::Above { self.scale } else { -self.scale }
+        self.bonuses[unknown] * self.sizes[unknown] * if self.side == Side::Above { 1.0 } else { -1.0 }
     }
 
     /// Without the bonus.
@@ -172,7 +205,7 @@ impl Solver<'_> {
         }
     }
 
-    /// Corrects the values towards those of the policy, a component at a time. Tells whether it could.
+    /// Corrects the values towards those of the policy, a component at a time, each in units of its size. Tells whether it could.
     fn evaluate(&mut self, components: &Components) -> Outcome<bool> {
         const OUTSIDE: u32 = u32::MAX;
         let mut rows = vec![OUTSIDE; self.system.len()];
@@ -190,19 +223,21 @@ impl Solver<'_> {
                 let departure = terms().find(|&(target, _)| target == unknown).map_or(1.0, |(_, chance)| 1.0 - chance);
                 for (target, chance) in terms().filter(|&(target, _)| target != unknown && rows[target] != OUTSIDE) {
                     matrix.columns.push(rows[target]);
-                    matrix.entries.push(chance / departure);
+                    matrix.entries.push(chance / departure * (self.sizes[target] / self.sizes[unknown]));
                 }
                 matrix.ends.push(matrix.columns.len() as u32);
                 let residual = self.worth(action) - self.values[unknown] + self.bonus(unknown);
                 is_close &= residual.abs() < self.bonus(unknown).abs() / 8.0;
-                residuals.push(residual / departure);
+                residuals.push(residual / departure / self.sizes[unknown]);
             }
             if let [unknown] = *component {
-                self.values[unknown as usize] += residuals[0];
+                self.values[unknown as usize] += residuals[0] * self.sizes[unknown as usize];
             } else if !is_close {
                 let part = if self.has_choices { ROUGHLY } else { CLOSELY };
                 let Some(corrections) = matrix.solve(&residuals, part, self.watch)? else { return Ok(false) };
-                unknowns().zip(corrections).for_each(|(unknown, correction)| self.values[unknown] += correction);
+                for (unknown, correction) in unknowns().zip(corrections) {
+                    self.values[unknown] += correction * self.sizes[unknown];
+                }
             }
             unknowns().for_each(|unknown| rows[unknown] = OUTSIDE);
         }

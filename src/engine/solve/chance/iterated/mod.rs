@@ -7,7 +7,7 @@ mod idling;
 mod krylov;
 mod system;
 
-use super::dice::LinearSolver;
+use super::dice::{Errors, LinearSolver};
 use super::odds::Odds;
 use super::part::Part;
 use super::rolls::Action;
@@ -28,9 +28,10 @@ const WIDEST_GAP: f64 = 2e-9;
 const ROUNDINGS_IN_A_CHANCE: u32 = 3;
 
 impl LinearSolver {
-    /// Whether iteration should be tried.
-    fn suits(self, part: &Part) -> bool {
-        matches!(self, LinearSolver::Iteration { small, thin } if part.len() > small && part.len() > thin * depth(part))
+    /// How iteration should be tried, if at all.
+    fn errors_for(self, part: &Part) -> Option<Errors> {
+        let LinearSolver::Iteration { small, thin, errors } = self else { return None };
+        (part.len() > small && part.len() > thin * depth(part)).then_some(errors)
     }
 }
 
@@ -54,25 +55,23 @@ fn plain_chance<N: Number>(part: &Part, edge: usize) -> Option<f64> {
 }
 
 /// The solution, if bounds on it can be proved that are close enough.
-fn proved<N: Number>(system: &System, means: Means) -> Outcome<Option<Vec<N>>> {
+fn proved<N: Number>(system: &System, errors: Errors, means: Means) -> Outcome<Option<Vec<N>>> {
     if system.actions.iter().all(|action| action.constant.size == 0.0) {
         return Ok(Some(vec![N::default(); system.len()]));
     }
-    let Some(intervals) = bounds(system, means.watch)? else { return Ok(None) };
+    let Some(intervals) = bounds(system, errors, means.watch)? else { return Ok(None) };
     let largest = intervals.iter().map(|interval| interval.high.abs()).fold(0.0, f64::max);
     if intervals.iter().any(|interval| interval.high - interval.low > WIDEST_GAP * largest) {
         return Ok(None);
     }
-    means.usage.note(Technique::ProvedBounds);
+    means.usage.note(if errors == Errors::Relative { Technique::RelativeBounds } else { Technique::ProvedBounds });
     Ok(intervals.into_iter().map(N::within).collect())
 }
 
 impl<N: Number> Odds<N> {
     /// Gives the part's nodes their values, if iteration suits it and succeeds, and tells whether it did.
     pub(super) fn iterate_values(&mut self, part: &Part, means: Means) -> Outcome<bool> {
-        if !self.method.suits(part) {
-            return Ok(false);
-        }
+        let Some(errors) = self.method.errors_for(part) else { return Ok(false) };
         means
             .watch
             .charge(part.nodes.iter().map(|&node| 100 + 80 * part.dice.graph.links.of(node as usize).len()).sum())?;
@@ -84,9 +83,9 @@ impl<N: Number> Odds<N> {
         let merged = if has_one_player { merge_idling(&system, sign, means.watch)? } else { None };
         means.usage.add(Technique::MergedIdling, merged.is_some().into());
         let values = match merged {
-            Some(Merged { system, classes }) => proved::<N>(&system, means)?
+            Some(Merged { system, classes }) => proved::<N>(&system, errors, means)?
                 .map(|values| classes.iter().map(|&class| values[class as usize].clone()).collect()),
-            None => proved(&system, means)?,
+            None => proved(&system, errors, means)?,
         };
         let Some(values) = values else { return Ok(false) };
         for (&node, value) in part.nodes.iter().zip(values) {
@@ -130,11 +129,9 @@ impl<N: Number> Odds<N> {
 
     /// The expected visits to each node of a part without choices, if iteration suits it and succeeds.
     pub(super) fn iterate_visits(&self, part: &Part, entries: &[N], means: Means) -> Outcome<Option<Vec<N>>> {
-        if !self.method.suits(part) {
-            return Ok(None);
-        }
+        let Some(errors) = self.method.errors_for(part) else { return Ok(None) };
         let Some(system) = visiting_equations(part, entries) else { return Ok(None) };
-        proved(&system, means)
+        proved(&system, errors, means)
     }
 }
 
