@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::base::diagnostic::Outcome;
+use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Ending, Kernel, Keys, Task, Verdict};
 use smallvec::SmallVec;
@@ -18,6 +19,34 @@ pub struct Stretch<S> {
 struct Share<'a, S> {
     stretch: &'a mut Stretch<S>,
     rest: &'a [Keys<'a>],
+}
+
+/// Keeps batches short once some states have been seen to have very many edges, whose columns would otherwise fill the memory.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    /// The most edges for each state that a batch has had.
+    fan_out: usize,
+    /// The short batches that the edges so far have paid for.
+    credit: usize,
+}
+
+impl Pace {
+    /// The edges for each of its states that a full batch has room for.
+    const EDGES: usize = 256;
+    const EDGES_FOR_A_BATCH: usize = 16;
+
+    fn batch(self, tuning: &Tuning) -> usize {
+        if self.credit == 0 {
+            tuning.batch
+        } else {
+            (tuning.batch * Pace::EDGES / self.fan_out.max(Pace::EDGES)).max(1)
+        }
+    }
+
+    fn after(self, states: usize, edges: usize) -> Pace {
+        let fan_out = if edges > states * self.fan_out.max(Pace::EDGES) { edges / states } else { self.fan_out };
+        Pace { fan_out, credit: (self.credit + edges / Pace::EDGES_FOR_A_BATCH).saturating_sub(1) }
+    }
 }
 
 pub(super) fn batches_of<'a>(sources: &[Keys<'a>], size: usize) -> Vec<Keys<'a>> {
@@ -55,9 +84,13 @@ impl Engine<'_> {
         edges: &mut Edges,
         mut consume: impl FnMut(Keys, &Edges) -> Outcome<()>,
     ) -> Outcome<()> {
-        for batch in sources.batches(self.tuning.batch) {
+        let mut taken = 0;
+        while taken < sources.len() {
+            let batch = sources.part(taken..sources.len().min(taken + self.pace.get().batch(&self.tuning)));
             self.expand_batch(task, batch, edges)?;
+            self.pace.update(|pace| pace.after(batch.len(), edges.sources.len()));
             consume(batch, edges)?;
+            taken += batch.len();
         }
         Ok(())
     }

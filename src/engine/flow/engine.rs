@@ -1,6 +1,7 @@
 //! A model with the means to run it.
 
 use super::at_hand::AtHand;
+use super::drive::Pace;
 use super::quotient::Quotient;
 use super::weighing::{Arithmetic, Weighing};
 use crate::base::diagnostic::Outcome;
@@ -10,7 +11,7 @@ use crate::base::watch::Watch;
 use crate::contract::{Ending, Expand, Method, Observer, Path, Schedule, Space, Task, Unobserved, steps};
 use crate::engine::store::lanes::Lanes;
 use crate::engine::store::{Depot, Workers};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 /// What the engine works with, whatever the model.
 #[derive(Clone, Copy)]
@@ -38,6 +39,7 @@ pub struct Engine<'a> {
     /// Without one, every layer is a table of this process.
     pub(in crate::engine) depot: Option<&'a Depot<'a>>,
     pub(super) at_hand: RefCell<AtHand>,
+    pub(super) pace: Cell<Pace>,
 }
 
 impl<'a> Engine<'a> {
@@ -57,6 +59,7 @@ impl<'a> Engine<'a> {
             weighing: None,
             depot: None,
             at_hand: RefCell::default(),
+            pace: Cell::default(),
         }
     }
 
@@ -104,7 +107,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(in crate::engine) fn observed_by<'o>(&'o self, observer: &'o dyn Observer) -> Engine<'o> {
-        Engine { observer, lanes: self.lanes.clone(), at_hand: RefCell::default(), ..*self }
+        Engine { observer, lanes: self.lanes.clone(), at_hand: RefCell::default(), pace: Cell::default(), ..*self }
     }
 
     /// The same engine on the states as they are.
