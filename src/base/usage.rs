@@ -131,6 +131,8 @@ techniques! {
     HarmlessOverrun,
     /// A graph's states were held as a bit for each key.
     StatesAsBits,
+    /// A graph's runs were counted in an array, in the order of its fields.
+    Tabulation,
     /// A search found its states' numbers in an array.
     FlatNumbers,
     /// Values were worked out backwards by expanding the states again.

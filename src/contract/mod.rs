@@ -15,5 +15,5 @@ pub use machine::{Expand, Glossary, Kernel, MarkNames, Observer, Unobserved};
 pub use method::{Method, Methods};
 pub use refusal::{Attempt, Halt, Lasso, Path, Refusal};
 pub use schedule::{FINE_UNITS, Schedule, Task, steps};
-pub use space::{Ending, MOST_LANES, Preference, Space};
+pub use space::{Digit, Ending, MOST_LANES, Preference, Space};
 pub use verdict::{Player, Verdict};

@@ -11,6 +11,8 @@ pub struct Space<'a> {
     pub start: Vec<u64>,
     /// If a key is one word, and short: how many of its low bits are in use.
     pub key_bits: Option<u32>,
+    /// All that a key holds, if it is one word in which any combination of these is a state of the model. Otherwise there are none.
+    pub digits: Vec<Digit>,
     pub wants: Wants,
     /// Those that the question's plan allows.
     pub methods: Methods,
@@ -31,6 +33,21 @@ impl Space<'_> {
     /// Words in a key.
     pub fn width(&self) -> usize {
         self.start.len()
+    }
+}
+
+/// A number in a key, which is below `values`.
+#[derive(Clone, Copy)]
+pub struct Digit {
+    pub shift: u32,
+    /// At least two.
+    pub values: u64,
+}
+
+impl Digit {
+    #[inline(always)]
+    pub fn of(self, key: u64) -> u64 {
+        key >> self.shift & u64::MAX >> (self.values - 1).leading_zeros()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::promises::tallies::{self, Stakes};
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Ending, Methods, Preference, Schedule, Space, Wants};
+use crate::contract::{Digit, Ending, Methods, Preference, Schedule, Space, Wants};
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Expr, Kind, Model, Program, Root};
 use crate::layout::{KeyFormat, LARGEST_BOUND, Place};
@@ -84,6 +84,7 @@ impl Needs {
         Space {
             start: format.start(&instance.start_key),
             key_bits: (format.width() == 1).then(|| instance.layout.used_bits()).filter(|&bits| bits <= SHORT_KEY),
+            digits: digits(instance).filter(|_| format.width() == 1).unwrap_or_default(),
             wants: self.wants(format),
             methods,
             schedule: model.is_sweep().then_some(&instance.schedule),
@@ -101,6 +102,22 @@ pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
     let has_tally = instance.layout.counters() > 0;
     let suits = model.is_sweep() && has_tally && Schedule::length(&instance.schedule) <= DENSE_STEPS;
     suits.then(|| KeyFormat::with_lanes(&instance.layout))?
+}
+
+/// A tally has none, as a state that no run reaches must not be seen to pass its top.
+fn digits(instance: &Instance) -> Option<Vec<Digit>> {
+    let digit = |place: &Place| match place {
+        Place::Number { bits, low, high } => Some(Digit { shift: bits.shift, values: high.abs_diff(*low) + 1 }),
+        Place::Listed(bits, items) => Some(Digit { shift: bits.shift, values: items.len() as u64 }),
+        Place::Subset { pieces, .. } if let [bits] = pieces[..] => {
+            Some(Digit { shift: bits.shift, values: 1u64.checked_shl(bits.count)? })
+        }
+        _ => None,
+    };
+    let layout = &instance.layout;
+    let mut digits: Vec<Digit> = layout.places.iter().flat_map(Place::leaves).map(digit).collect::<Option<_>>()?;
+    digits.retain(|digit| digit.values > 1);
+    (layout.counters() == 0).then_some(digits)
 }
 
 /// The first few small fields that some step sets anew.

@@ -33,6 +33,7 @@ mod stacks;
 mod statements;
 #[path = "../common/team.rs"]
 mod team;
+mod terraces;
 mod tolls;
 mod weights;
 
@@ -99,6 +100,13 @@ fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
 fn dense_sweeps_agree_with_a_plain_map() {
     try_cases(&[DirectIndex, Echoes, Combining, Widening], |generator, outcomes| {
         hold_to(ledgers::random(generator), generator, outcomes)
+    });
+}
+
+#[test]
+fn graphs_that_go_one_way_agree_with_a_recursion() {
+    try_cases(&[Tabulation, PackedRows, Widening, Pull], |generator, outcomes| {
+        hold_to(terraces::random(generator), generator, outcomes)
     });
 }
 
@@ -184,7 +192,7 @@ fn a_promise_that_is_false_in_one_place_changes_no_small_models_answer() {
 
 #[test]
 fn floats_have_the_digits_of_exact_odds() {
-    let outcomes = try_cases(&[Floats, ExactAfterFloats, ProvedBounds], chains::compare);
+    let outcomes = try_cases(&[Floats, ExactAfterFloats, ProvedBounds, RelativeBounds], chains::compare);
     assert!(outcomes.usage.count(ExactAfterFloats) * 2 <= outcomes.usage.count(Floats), "floats seldom suffice");
 }
 

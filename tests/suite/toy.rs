@@ -43,6 +43,7 @@ impl Toy {
     ) -> (T, Arc<Usage>) {
         let wants = Wants { scores: ending != Ending::Judge, ..Wants::default() };
         let space = Space {
+            digits: Vec::new(),
             start: vec![0],
             key_bits: None,
             wants,

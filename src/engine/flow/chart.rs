@@ -14,11 +14,6 @@ const BYTES_FOR_A_STATE: usize = 100;
 /// A guess for a sweep, with its edges.
 const BYTES_FOR_A_SWEPT_STATE: usize = 1000;
 
-enum Chart {
-    Stored(Explored),
-    Bare(Survey),
-}
-
 /// What the question can do about cycles when it has no edges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cycles {
@@ -42,30 +37,35 @@ impl Engine<'_> {
         stored: impl FnOnce(Explored) -> Attempt<T>,
         pulled: impl FnOnce(Survey) -> Attempt<Result<T, Snag>>,
     ) -> Attempt<T> {
-        let explored = match self.chart(cycles)? {
-            Chart::Stored(explored) => explored,
-            Chart::Bare(survey) => match pulled(survey)? {
-                Ok(answer) => return Ok(answer),
-                Err(snag) => {
-                    self.abandon_pull(snag);
-                    self.graph()?
-                }
-            },
-        };
-        stored(explored)
+        match self.graph_if_best(cycles)? {
+            Some(explored) => stored(explored),
+            None => self.without_edges(stored, pulled),
+        }
     }
 
-    fn chart(&self, cycles: Cycles) -> Attempt<Chart> {
+    /// Gives `None` if the model is large, and its edges are better made again.
+    pub(in crate::engine) fn graph_if_best(&self, cycles: Cycles) -> Attempt<Option<Explored>> {
         if !self.may_use(Method::BackwardPass) {
-            return self.graph().map(Chart::Stored);
+            return self.graph().map(Some);
         }
         let stored =
             if self.space.schedule.is_some() { self.small_sweep()? } else { self.small_graph(cycles, Known::Nothing)? };
-        if let Some(explored) = stored {
-            return Ok(Chart::Stored(explored));
+        if stored.is_none() {
+            self.observer.abandoned(Method::SmallGraph, "the model is large");
         }
-        self.observer.abandoned(Method::SmallGraph, "the model is large");
-        self.survey().map(Chart::Bare)
+        Ok(stored)
+    }
+
+    /// By `pulled`, unless that turns out to need the edges.
+    pub(in crate::engine) fn without_edges<T>(
+        &self,
+        stored: impl FnOnce(Explored) -> Attempt<T>,
+        pulled: impl FnOnce(Survey) -> Attempt<Result<T, Snag>>,
+    ) -> Attempt<T> {
+        pulled(self.survey()?)?.or_else(|snag| {
+            self.abandon_pull(snag);
+            stored(self.graph()?)
+        })
     }
 
     pub(in crate::engine) fn abandon_pull(&self, snag: Snag) {

@@ -1,6 +1,7 @@
 //! Expands a model's states into the stores: a batch, a layer, or a whole graph at a time.
 
 mod at_hand;
+mod box_order;
 mod chart;
 mod descent;
 mod direct;
@@ -22,6 +23,7 @@ mod seen;
 mod spread;
 mod survey;
 mod sweep;
+mod tabulation;
 mod trace;
 mod unroll;
 mod values;

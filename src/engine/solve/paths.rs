@@ -1,7 +1,7 @@
 //! The number of runs through a graph, from each state back to the start.
 
 use super::weight::Weight;
-use crate::contract::{Attempt, Refusal};
+use crate::contract::{Attempt, Halt, Method, Refusal};
 use crate::engine::flow::{Cycles, Engine, Explored, Snag, Survey};
 use crate::engine::store::{Fan, Rule};
 use dashu_int::UBig;
@@ -56,24 +56,35 @@ impl Modulo {
 }
 
 impl Engine<'_> {
-    /// The number of a graph's runs that meet the goal.
-    pub fn count_paths(&self) -> Attempt<UBig> {
-        let stored = |explored: Explored| Ok(self.count_runs(&explored.graph)?.map_err(Refusal::EndlessRuns)?);
-        self.backwards(Cycles::NeedEdges, stored, |survey| self.count_taking(&survey, None))
-    }
-
-    /// The same modulo a number below 2^63, or `None` if there is no such run.
-    pub fn count_paths_modulo(&self, modulus: u64) -> Attempt<Option<u64>> {
-        let rule = Modulo { is_game: self.is_game(), modulus };
-        let stored = |explored: Explored| {
-            let graph = explored.graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?.levelled.graph;
+    /// The number of a graph's runs that meet the goal, if there are any. A modulus must be below 2^63.
+    pub fn count_paths(&self, modulus: Option<u64>) -> Attempt<Option<UBig>> {
+        let rule = modulus.map(|modulus| Modulo { is_game: self.is_game(), modulus });
+        let of_count = |runs: UBig| Some(runs).filter(|runs| !runs.is_zero());
+        let of_residue = |value: u64| value.checked_sub(1).map(UBig::from);
+        let stored = |Explored { graph, .. }| {
+            let Some(rule) = &rule else {
+                return Ok(of_count(self.count_runs(&graph)?.map_err(Refusal::EndlessRuns)?));
+            };
+            let graph = graph.in_levels(self.watch)?.map_err(Refusal::EndlessRuns)?.levelled.graph;
             let mut values = vec![0; graph.len()];
             for node in (0..graph.len()).rev() {
                 values[node] = rule.residue(graph.fan(node), &values);
             }
-            Ok(values[0])
+            Ok(of_residue(values[0]))
         };
-        Ok(self.backwards(Cycles::NeedEdges, stored, |survey| self.pull_to_start(&survey, &rule))?.checked_sub(1))
+        if let Some(explored) = self.graph_if_best(Cycles::NeedEdges)? {
+            return stored(explored);
+        }
+        if self.may_use(Method::Tabulation) {
+            match self.tabulate(modulus) {
+                Err(Halt::Abandoned(reason)) => self.observer.abandoned(Method::Tabulation, reason),
+                counted => return counted,
+            }
+        }
+        self.without_edges(stored, |survey| match &rule {
+            Some(rule) => Ok(self.pull_to_start(&survey, rule)?.map(of_residue)),
+            None => Ok(self.count_taking(&survey, None)?.map(of_count)),
+        })
     }
 
     /// Counts in one word if that will do.

@@ -100,9 +100,8 @@ impl<'a> CountQuery<'a> {
             let total: UBig = match self.word_modulus() {
                 Some(modulus) if inquiry.is_sweep => return streamed(Some(modulus)),
                 None if inquiry.is_sweep => streamed(None)?,
-                Some(modulus) if let Some(residue) = engine.count_paths_modulo(modulus)? => return Ok(residue.into()),
-                Some(_) => UBig::ZERO,
-                None => engine.count_paths()?,
+                modulus if let Some(runs) = engine.count_paths(modulus)? => return Ok(runs),
+                _ => UBig::ZERO,
             };
             if total.is_zero() {
                 inquiry.note_no_runs()?;

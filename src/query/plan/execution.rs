@@ -63,6 +63,7 @@ impl Execution {
         let optional = [
             (Technique::Lanes, Method::Lanes),
             (Technique::Polynomials, Method::Polynomials),
+            (Technique::Tabulation, Method::Tabulation),
             (Technique::DepthFirst, Method::DepthFirst),
             (Technique::SideBeam, Method::SideBeam),
             (Technique::Deepening, Method::IdaStar),

@@ -194,7 +194,11 @@ type Steps = (Vec<PlanStep>, Option<PlanStep>);
 
 fn counting(ask: Ask, facts: Facts) -> Steps {
     let ModelKind::Sweep { steps } = facts.kind else {
-        return (if ask == Ask::Count { BACKWARDS.into() } else { vec![STORED] }, None);
+        let mut steps = if ask == Ask::Count { BACKWARDS.into() } else { vec![STORED] };
+        if ask == Ask::Count && facts.kind == ModelKind::Graph {
+            steps.insert(1, step(Tabulation, "moves that only go forward need neither a search nor edges"));
+        }
+        return (steps, None);
     };
     let in_residues = facts.has_modulus && !(facts.has_lanes && steps <= EXACT_STEPS);
     let stored = if facts.has_lanes { LANES } else { STORED };

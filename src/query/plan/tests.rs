@@ -47,7 +47,7 @@ fn each_question_gets_its_methods() {
         (Ask::Count, modular(TALLIED), &[Lanes, ForwardSweep], Some(ForwardSweep), WhenFull),
         (Ask::Count, modular(long_tallied), &[ForwardSweep], Some(ForwardSweep), WhenLarge),
         (Ask::Count, sweep(100_000), &[LoneRun, ForwardSweep], Some(ForwardSweep), WhenLarge),
-        (Ask::Count, GRAPH, &[SmallGraph, BackwardPass, StoredGraph], None, Never),
+        (Ask::Count, GRAPH, &[SmallGraph, Tabulation, BackwardPass, StoredGraph], None, Never),
         (Ask::Unique, Facts { has_rules: true, ..SWEEP }, &[ClauseLearning, ForwardSweep, DepthFirst], None, Never),
         (Ask::Count, Facts { weighs: true, ..TALLIED }, &[ForwardSweep], Some(ForwardSweep), WhenLarge),
         (Ask::Marginals, Facts { weighs: true, ..SWEEP }, &[StoredGraph], None, Never),
