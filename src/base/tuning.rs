@@ -19,13 +19,19 @@ pub struct Tuning {
     pub stretch: usize,
     /// The fewest states for each shard that repay scattering their edges. Fewer are looked up one by one.
     pub scattered_states: usize,
-    /// A graph's states become bits once there is one for this many keys, and a sweep's may be indexed directly. A
-    /// search's numbers become an array at an eighth of that.
+    /// A graph's states become bits once there is one for this many keys. A search's numbers become an array at an eighth of that.
     pub keys_for_a_state: usize,
-    /// The fewest states of a layer that is indexed directly.
+    /// The fewest states of a sweep's layer that is ranked.
     pub direct_states: usize,
-    /// The fewest that it must have, on average, for each page of keys that it uses.
-    pub states_for_a_page: usize,
+    /// The fewest that a search must have seen.
+    pub ranked_states: usize,
+    /// The most ranks that a layer may have for each state, and the fewest states for each half of a key.
+    pub cells_for_a_state: usize,
+    pub states_for_a_half: usize,
+    /// Whether the samples that find ranks are kept to a small share of the work.
+    pub pays_for_samples: bool,
+    /// The edges that repay compiling a step again, to add up its weights itself.
+    pub worth_adding_natively: usize,
     /// The most states whose edges are kept, where fast code could make them again.
     pub stored_states: usize,
     /// The same where making them again is slow, or a cycle would need it done many times. Memory may set less.
@@ -204,8 +210,12 @@ impl Tuning {
         stretch: 1024,
         scattered_states: 32,
         keys_for_a_state: 256,
-        direct_states: 64,
-        states_for_a_page: 4,
+        direct_states: 256,
+        ranked_states: 100_000,
+        cells_for_a_state: 8,
+        states_for_a_half: 8,
+        pays_for_samples: true,
+        worth_adding_natively: 4_000_000,
         stored_states: 30_000,
         stored_states_at_most: usize::MAX,
         eliminated_states: 200,
@@ -254,7 +264,11 @@ impl Tuning {
         scattered_states: 1,
         keys_for_a_state: 16,
         direct_states: 2,
-        states_for_a_page: 2,
+        ranked_states: 2,
+        cells_for_a_state: 32,
+        states_for_a_half: 0,
+        pays_for_samples: false,
+        worth_adding_natively: 4,
         stored_states: 1,
         stored_states_at_most: 2,
         eliminated_states: 1,

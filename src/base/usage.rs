@@ -55,6 +55,10 @@ techniques! {
     WrittenList,
     /// A string was cut or joined as two words, into a slot that had no room for one yet.
     ShortStrings,
+    /// The block of a short tuple or list was kept for the next.
+    SpareBlocks,
+    /// A small set that came up again was kept, to be shared.
+    SharedSets,
     /// A set or a map was given an index, with its first key spelled out there.
     InlineKeys,
     /// Its code went from a dropped branch to the next without returning.
@@ -113,10 +117,20 @@ techniques! {
     Threads,
     /// Edges were merged among themselves before they were scattered.
     Combining,
-    /// A layer's weights were added up at the places of their keys, with no hashing.
+    /// A layer's weights were added up at the ranks of their keys, with no hashing.
     DirectIndex,
-    /// Edges were first merged with those of the state before.
+    /// Native code did that in the step's own loop.
+    NativeAddition,
+    /// It was made to find a cell where the same edge of the state before had led.
     Echoes,
+    /// It gave up part of the way, and the step was taken again.
+    SpoiltSheet,
+    /// A state had no rank, and was given one afterwards.
+    Strays,
+    /// A search held its states as a bit for each rank.
+    RankedSearch,
+    /// It went back to keys.
+    UnrankedSearch,
     /// Tallies were kept out of the key.
     Lanes,
     /// Totals were led past the states that have one edge, which does nothing.

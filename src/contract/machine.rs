@@ -1,6 +1,6 @@
 //! What the engine asks of a model, and what it tells of its progress.
 
-use super::{Attempt, Edges, Keys, MarkId, Method, Path, Task};
+use super::{Added, Addition, Attempt, Edges, Keys, MarkId, Method, Path, Region, Task};
 use crate::base::diagnostic::Outcome;
 use dashu_ratio::RBig;
 use std::sync::Arc;
@@ -26,6 +26,12 @@ pub trait Expand {
 pub trait Kernel: Send + Sync {
     /// Replaces `edges` with those of `keys`, or gives up, for [`Expand::expand`] to take over.
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool;
+
+    /// Adds the edges of records, each a one-word key and a weight, to a region. It replaces `leavers` with such records for the edges
+    /// that lead elsewhere, and gives up if those outgrow its capacity.
+    fn add_to(&self, _: &mut Region, _: Addition, _records: Keys, _leavers: &mut Vec<u64>) -> Added {
+        Added::None
+    }
 }
 
 /// Gives a mark a name that means the same in every process, and after resuming.

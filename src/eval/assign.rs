@@ -179,6 +179,13 @@ impl Evaluator {
     /// The same where the value is a list or a set of one item.
     #[inline]
     pub fn update_item(&self, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
+        if let Value::Set(members) = target
+            && Rc::strong_count(members) > 1
+            && let Some(set) = value::with_item(members, op, &item)
+        {
+            *target = set;
+            return Ok(());
+        }
         self.afford_own_copy(target)?;
         match (op, target) {
             (Op::Concat, Value::List(items)) => {

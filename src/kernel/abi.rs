@@ -1,7 +1,9 @@
 //! What machine code and the Rust that calls it must agree on.
 
-use crate::contract::{Marking, PackedChance};
+use crate::contract::{Addition, Keys, Marking, PackedChance, RankTables, Region};
 use crate::eval::Memo;
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 
 /// What a transition's code works on. Columns that it doesn't write may be null.
 #[repr(C)]
@@ -21,6 +23,78 @@ pub struct Batch<'a> {
     pub edge_count: usize,
     pub mark_count: usize,
     pub runtime_calls: RuntimeCalls<'a>,
+    pub has_overflowed: bool,
+    pub cells: MaybeUninit<Cells>,
+}
+
+impl<'a> Batch<'a> {
+    #[inline(always)]
+    pub fn without_columns(keys: Keys, constants: &[i64], runtime_calls: RuntimeCalls<'a>) -> Batch<'a> {
+        Batch {
+            keys: keys.words.as_ptr(),
+            stride_bytes: keys.stride * 8,
+            count: keys.len(),
+            constants: constants.as_ptr(),
+            edge_capacity: 0,
+            mark_capacity: 0,
+            sources: null_mut(),
+            targets: null_mut(),
+            scores: null_mut(),
+            shifts: null_mut(),
+            chances: null_mut(),
+            marks: null_mut(),
+            edge_count: 0,
+            mark_count: 0,
+            runtime_calls,
+            has_overflowed: false,
+            cells: MaybeUninit::uninit(),
+        }
+    }
+}
+
+pub const ECHOES: usize = 64;
+
+/// A [`Region`], for code that adds its edges there. Other code reads none of it.
+#[repr(C)]
+pub struct Cells {
+    pub shift: u64,
+    pub bits: u64,
+    pub below: u64,
+    pub last_major: usize,
+    pub last_minor: usize,
+    pub majors: *const u64,
+    pub minors: *const u64,
+    pub biased_first: u64,
+    pub count: usize,
+    pub is_reached: *mut u8,
+    pub weights: *mut u64,
+    pub modulus: u64,
+    /// Keys that have been met, each with the address of its cell.
+    pub echoes: [[u64; 2]; ECHOES],
+}
+
+impl Cells {
+    /// Gives `None` unless the code would keep within the region's memory, whatever the keys.
+    pub fn of(region: &mut Region, addition: Addition) -> Option<Cells> {
+        let RankTables { cut, majors, minors } = region.tables;
+        (majors.len() == 1 << cut.bits && region.weights.len() == region.is_reached.len() * addition.limbs())
+            .then_some(())?;
+        Some(Cells {
+            shift: cut.shift.into(),
+            bits: cut.bits.into(),
+            below: cut.below(),
+            last_major: majors.len() - 1,
+            last_minor: minors.len().checked_sub(1)?,
+            majors: majors.as_ptr(),
+            minors: minors.as_ptr(),
+            biased_first: region.first + RankTables::BIAS,
+            count: region.is_reached.len(),
+            is_reached: region.is_reached.as_mut_ptr(),
+            weights: region.weights.as_mut_ptr(),
+            modulus: if let Addition::Residue(modulus) = addition { modulus } else { 0 },
+            echoes: [[u64::MAX; 2]; ECHOES],
+        })
+    }
 }
 
 /// Runs the runtime call with this number on these words.

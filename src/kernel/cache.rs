@@ -72,7 +72,7 @@ impl CodeCache {
                     old.remakes + 1,
                 ),
             };
-            let code = Arc::new(MachineCode::compile(isa.clone(), &filled_in(routine.clone(), &built_in))?);
+            let code = Arc::new(MachineCode::compile(isa.clone(), filled_in(routine.clone(), &built_in))?);
             self.compilations += 1;
             self.entries.insert(routine.clone(), Entry { code, built_in, remakes });
         }

@@ -121,6 +121,7 @@ impl Compiler {
                 code,
                 source_width: format.source_width(job.task()),
                 target_width: if is_probe { 0 } else { format.field_width() },
+                has_spare_bits: instance.layout.used_bits() < u64::BITS,
                 columns: if is_probe { Wants { scores: true, ..Wants::default() } } else { wants },
                 watch: surroundings.evaluator.watch.clone(),
                 tables: lowered.tables,
@@ -181,7 +182,7 @@ impl Compiler {
             // The optimiser repeats cheap operations inside loops, which slows a recurrence.
             let code = self
                 .host_for(&lowered.routine, Optimisation::None)
-                .and_then(|isa| MachineCode::compile(isa.clone(), &lowered.routine))
+                .and_then(|isa| MachineCode::compile(isa.clone(), lowered.routine))
                 .map_err(|reason| self.failed(reason))?;
             surroundings.evaluator.usage().note(Technique::NativeMemo);
             Ok(Box::new(NativeFunction { code, width, _tables: lowered.tables }) as Box<dyn CompiledFunction>)

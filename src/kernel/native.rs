@@ -1,13 +1,13 @@
 //! Owns machine code, and calls that of routines.
 
-use super::abi::{Batch, RuntimeCalls, Status};
-use super::codegen::{relay_signature, translate, translate_relay};
+use super::abi::{Batch, Cells, RuntimeCalls, Status};
+use super::codegen::{Adding, relay_signature, translate, translate_relay};
 use super::form::Routine;
 use super::interpreter::{self, Memory};
 use super::runtime_call::{Runner, RuntimeCall};
 use crate::base::source::Span;
 use crate::base::watch::Watch;
-use crate::contract::{Edges, Kernel, Keys, Wants};
+use crate::contract::{Added, Addition, Edges, Kernel, Keys, Region, Wants};
 use crate::eval::{CompiledFunction, Evaluator, Instance, Memo};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Signature};
@@ -16,9 +16,14 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError};
+use std::mem::MaybeUninit;
 use std::rc::Weak;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// In a longer routine, or with longer counts, writing the edges down is a small part of the work.
+const ADDING_STATEMENTS: usize = 1000;
+const ADDED_LIMBS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Optimisation {
@@ -102,21 +107,45 @@ impl Drop for Executable {
 pub struct MachineCode {
     entry: unsafe extern "C" fn(*mut u8) -> u64,
     _executable: Executable,
+    /// It is there if the routine is short enough to be compiled again, with additions in the place of its edges.
+    source: Option<(OwnedTargetIsa, Routine)>,
+    /// For each way of adding.
+    adders: [OnceLock<Option<Box<MachineCode>>>; 2 * (ADDED_LIMBS + 4)],
 }
 
 impl MachineCode {
-    pub fn compile(isa: OwnedTargetIsa, routine: &Routine) -> Result<MachineCode, String> {
+    pub fn compile(isa: OwnedTargetIsa, routine: Routine) -> Result<MachineCode, String> {
+        let code = MachineCode::with_addition(isa.clone(), &routine, None)?;
+        let statements = routine.blocks.iter().flat_map(|block| &block.statements);
+        let is_short = statements.count() <= ADDING_STATEMENTS && !routine.is_function;
+        Ok(MachineCode { source: is_short.then_some((isa, routine)), ..code })
+    }
+
+    fn with_addition(isa: OwnedTargetIsa, routine: &Routine, adding: Option<Adding>) -> Result<MachineCode, String> {
         let mut executable = Executable::new(isa);
         let signature = executable.c_signature(1);
         let relay = routine
             .is_function
             .then(|| executable.define(relay_signature(), |builder| translate_relay(builder, signature.call_conv)))
             .and_then(Result::ok);
-        let code =
-            executable.define(signature, |builder| translate(routine, relay.map(|code| code as i64), builder))?;
+        let code = executable
+            .define(signature, |builder| translate(routine, relay.map(|code| code as i64), adding, builder))?;
         // SAFETY: the function has just been made with this signature and the host's C calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(code) };
-        Ok(MachineCode { entry, _executable: executable })
+        Ok(MachineCode { entry, _executable: executable, source: None, adders: Default::default() })
+    }
+
+    /// The same routine with this addition. The first thread to ask for it compiles it.
+    fn adder(&self, adding: Adding) -> Option<&MachineCode> {
+        let (isa, routine) = self.source.as_ref()?;
+        let kind = match adding.addition {
+            Addition::Presence => 0,
+            Addition::Residue(_) => 1,
+            Addition::Cheapest(sign) => 2 + usize::from(sign < 0),
+            Addition::Count(limbs) => 3 + limbs,
+        };
+        let compile = || MachineCode::with_addition(isa.clone(), routine, Some(adding)).ok().map(Box::new);
+        self.adders.get(2 * kind + usize::from(adding.has_echoes))?.get_or_init(compile).as_deref()
     }
 }
 
@@ -133,6 +162,8 @@ pub struct NativeKernel {
     pub(super) source_width: usize,
     /// Zero for a probe.
     pub(super) target_width: usize,
+    /// Whether a key's first word has bits that no field takes.
+    pub(super) has_spare_bits: bool,
     pub(super) columns: Wants,
     pub(super) watch: Arc<Watch>,
     pub(super) tables: Vec<Arc<[i64]>>,
@@ -144,6 +175,31 @@ pub struct NativeKernel {
 impl Kernel for NativeKernel {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
         self.run(keys, edges, &mut |_, _| None)
+    }
+
+    fn add_to(&self, region: &mut Region, addition: Addition, records: Keys, leavers: &mut Vec<u64>) -> Added {
+        let is_plain = Wants { scores: false, ..self.columns } == Wants::default();
+        let suits = is_plain && (self.source_width, self.target_width, records.stride) == (1, 1, 1 + addition.limbs());
+        let adding = Adding { addition, has_echoes: region.has_echoes && self.has_spare_bits };
+        let Backend::Machine(code, constants) = &self.code else { return Added::None };
+        let Some((code, cells)) = suits.then(|| code.adder(adding).zip(Cells::of(region, addition))).flatten() else {
+            return Added::None;
+        };
+        leavers.clear();
+        let no_calls: RuntimeCalls = &mut |_, _| None;
+        let mut batch = Batch {
+            edge_capacity: leavers.capacity() / records.stride,
+            targets: leavers.as_mut_ptr(),
+            cells: MaybeUninit::new(cells),
+            ..Batch::without_columns(records, constants, no_calls)
+        };
+        // SAFETY: the code reads as it does in `run_machine_code`, and also the weight after each key, for which the stride has room.
+        // It writes only within the bounds that `Cells::of` has checked, and records of that stride below the capacity.
+        let is_finished = unsafe { (code.entry)((&raw mut batch).cast()) } == Status::Finished as u64;
+        // SAFETY: it has written every word of that many records. The count is zero unless it finished.
+        unsafe { leavers.set_len(batch.edge_count * records.stride) };
+        region.has_overflowed |= batch.has_overflowed;
+        if is_finished { Added::All } else { Added::Some }
     }
 }
 
@@ -196,10 +252,6 @@ impl NativeKernel {
             let rows = |wanted: bool| if wanted { capacity } else { 0 };
             edges.clear();
             let mut batch = Batch {
-                keys: keys.words.as_ptr(),
-                stride_bytes: keys.stride * 8,
-                count: keys.len(),
-                constants: constants.as_ptr(),
                 edge_capacity: capacity,
                 mark_capacity: rows(self.columns.marks),
                 sources: room(&mut edges.sources, capacity),
@@ -208,9 +260,7 @@ impl NativeKernel {
                 shifts: room(&mut edges.shifts, rows(self.columns.shifts)),
                 chances: room(&mut edges.chances, rows(self.columns.chances)),
                 marks: room(&mut edges.marks, rows(self.columns.marks)),
-                edge_count: 0,
-                mark_count: 0,
-                runtime_calls: &mut *runtime_calls,
+                ..Batch::without_columns(keys, constants, &mut *runtime_calls)
             };
             // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
             // flags that `self` keeps alive, at indices that the lowering has bounded. It writes

@@ -3,7 +3,7 @@
 //! The count, the length and the items are one allocation. The first items can be dropped without moving the
 //! rest. A long list of bools may start as a byte for each, and is widened when anything asks for a slice of it.
 
-use super::Value;
+use super::{Value, spare_blocks};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::mem::offset_of;
@@ -68,8 +68,8 @@ impl Items {
         let layout = Header::layout(room);
         // SAFETY: the layout has a size, and starts with room for the header, which is written before any use.
         unsafe {
-            let header = NonNull::new(alloc::alloc(layout).cast::<Header>());
-            let header = header.unwrap_or_else(|| alloc::handle_alloc_error(layout));
+            let header = spare_blocks::take(layout).or_else(|| NonNull::new(alloc::alloc(layout)));
+            let header = header.unwrap_or_else(|| alloc::handle_alloc_error(layout)).cast::<Header>();
             header.write(Header {
                 owners: Cell::new(1),
                 first: Cell::new(header.add(1).cast()),
@@ -299,7 +299,7 @@ impl Items {
                 None if form == Form::Widened => drop(Box::from_raw(self.values())),
                 None => drop_each(&mut *self.values()),
             }
-            alloc::dealloc(self.0.as_ptr().cast(), Header::layout(places));
+            spare_blocks::give(self.0.cast(), Header::layout(places));
         }
     }
 }

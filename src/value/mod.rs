@@ -19,8 +19,10 @@ mod operations;
 mod order;
 pub mod parse;
 mod recurrence;
+mod shared_sets;
 mod small_sets;
 mod sorting;
+mod spare_blocks;
 mod string;
 mod text;
 
@@ -33,6 +35,7 @@ pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::{BRIEF_ITEMS, apply, apply_briefly};
+pub use shared_sets::with_item;
 pub use string::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};

@@ -1,5 +1,6 @@
 //! Applies an [`Op`] to operands of the types that the checker has promised.
 
+use super::shared_sets::set_of;
 use super::small_sets::Bits;
 use super::string::Short;
 use super::{Items, Op, Value, collections, floats, integers, numbers, text};
@@ -26,12 +27,9 @@ pub fn apply_briefly(op: Op, operands: &[Value], into: &mut Value) -> bool {
             range(from, to, items.len()).and_then(|range| items.get(range)).map(|kept| Value::List(Items::from(kept)))
         }
         (Op::ToSet, [Value::List(items)]) if items.len() <= BRIEF_ITEMS => Bits::of(&items[..]).map(set_of),
+        (Op::Set, items) => Bits::of(items).map(set_of),
         (Op::Union | Op::Intersection | Op::Difference, [Value::Set(a), Value::Set(b)]) => {
-            a.bits().and_then(|a| Some((a, b.bits()?))).map(|(Bits(a), Bits(b))| match op {
-                Op::Union => set_of(Bits(a | b)),
-                Op::Intersection => set_of(Bits(a & b)),
-                _ => set_of(Bits(a & !b)),
-            })
+            a.bits().and_then(|a| Some(set_of(a.combined(op, b.bits()?))))
         }
         _ => None,
     };
@@ -45,10 +43,6 @@ fn put(short: Option<Short>, into: &mut Value) -> bool {
     let Some(short) = short else { return false };
     short.put(into);
     true
-}
-
-fn set_of(bits: Bits) -> Value {
-    Value::Set(std::rc::Rc::new(bits.into()))
 }
 
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {

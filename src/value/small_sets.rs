@@ -1,6 +1,6 @@
 //! Sets of the numbers below 64, such as digits and cells, which are worked on as the bits of a word.
 
-use super::Value;
+use super::{Op, Value};
 
 #[derive(Clone, Copy)]
 pub struct Bits(pub u64);
@@ -17,6 +17,16 @@ impl Bits {
     #[inline]
     pub fn has(self, value: &Value) -> bool {
         bit(value).is_some_and(|bit| self.0 & bit != 0)
+    }
+
+    /// The union, the intersection or the difference.
+    #[inline]
+    pub fn combined(self, op: Op, Bits(other): Bits) -> Bits {
+        Bits(match op {
+            Op::Union => self.0 | other,
+            Op::Intersection => self.0 & other,
+            _ => self.0 & !other,
+        })
     }
 
     /// From the least.

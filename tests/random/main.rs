@@ -29,6 +29,7 @@ mod promises;
 mod recurrences;
 mod rings;
 mod rules;
+mod shuffles;
 mod stacks;
 mod statements;
 #[path = "../common/team.rs"]
@@ -98,15 +99,23 @@ fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
 
 #[test]
 fn dense_sweeps_agree_with_a_plain_map() {
-    try_cases(&[DirectIndex, Echoes, Combining, Widening], |generator, outcomes| {
-        hold_to(ledgers::random(generator), generator, outcomes)
-    });
+    try_cases(
+        &[DirectIndex, NativeAddition, Echoes, SpoiltSheet, Strays, Combining, Widening],
+        |generator, outcomes| hold_to(ledgers::random(generator), generator, outcomes),
+    );
 }
 
 #[test]
 fn graphs_that_go_one_way_agree_with_a_recursion() {
     try_cases(&[Tabulation, PackedRows, Widening, Pull], |generator, outcomes| {
         hold_to(terraces::random(generator), generator, outcomes)
+    });
+}
+
+#[test]
+fn ranked_searches_agree_with_a_plain_one() {
+    try_cases(&[RankedSearch, UnrankedSearch, Strays], |generator, outcomes| {
+        hold_to(shuffles::random(generator), generator, outcomes)
     });
 }
 
@@ -131,7 +140,17 @@ fn loops_over_lists_and_records_agree_with_a_plain_map() {
 
 #[test]
 fn general_code_agrees_with_an_oracle_that_copies_everything() {
-    let general = [GeneralFunction, GeneralLoop, SlowStep, FlatGrid, WrittenList, ShortStrings, InlineKeys];
+    let general = [
+        GeneralFunction,
+        GeneralLoop,
+        SlowStep,
+        FlatGrid,
+        WrittenList,
+        ShortStrings,
+        InlineKeys,
+        SpareBlocks,
+        SharedSets,
+    ];
     try_cases(
         &[&general[..], &[GivenUpMemo, InterpretedMemo, FlatMemo, PeeledLoop]].concat(),
         |generator, outcomes| hold_to(programs::random(generator), generator, outcomes),

@@ -30,7 +30,7 @@ impl Terraces {
                state height: 0..={top}
                move go(k in 0..len(steps)) {{
                  let row = steps[k]
-                 require row != [0, 0, 0, 0] and height + row[0] <= {top} and left >= row[1]
+                 require row != [height, left, lane, 1] and height + row[0] <= {top} and left >= row[1]
                  require 2 // int([height, left, lane] != {trap:?}) > 0
                  left = if height == {spring} and row[0] > 0 {{ min(left + 1, {stock}) }} else {{ left - row[1] }}
                  height += row[0]
@@ -43,7 +43,11 @@ impl Terraces {
     }
 
     fn moves(&self, state @ [height, left, lane]: State) -> Result<Vec<(State, i64)>, Cause> {
-        let open: Vec<_> = self.steps.iter().filter(|row| height + row[0] <= self.top && left >= row[1]).collect();
+        let open: Vec<_> = self
+            .steps
+            .iter()
+            .filter(|row| **row != [height, left, lane, 1] && height + row[0] <= self.top && left >= row[1])
+            .collect();
         let after = |row: &[i64; 4]| {
             let left = if height == self.spring && row[0] > 0 { self.stock.min(left + 1) } else { left - row[1] };
             ([height + row[0], left, (lane + 1 + row[2]) % 3 - 1], row[3] - 1)

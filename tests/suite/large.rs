@@ -35,7 +35,8 @@ impl Folder {
 #[test]
 fn a_search_that_does_not_fit_finishes_on_disk() {
     let folder = Folder::with_example("pancake_sorting");
-    let options = ["most_flips", "--set", "n=10", "--memory", "60M", "--stats"];
+    let options = ["most_flips", "--set", "n=10", "--memory", "60M", "--stats", "--without", "RankedSearch"];
+    folder.run(&options[..5]).prints("most_flips = 11");
     folder.run(&options).fails(3, &["memory limit", "`--disk DIR`"]);
     let ended = folder.run(&[&options[..], &["--disk", "d"]].concat());
     // OEIS A058986 and A092113.

@@ -38,5 +38,5 @@ fn the_statistics_name_the_method_and_what_gave_way_to_it() {
     let large = folder.run(&["ways", "--stats", "--set", "n=200000"]);
     let ways = (0..200_000).fold((1, 1), |(ways, next), _| (next, (ways + next) % 1000)).0;
     large.prints(&format!("ways = {ways}"));
-    large.fails(0, &["backward pass without edges, as", "abandoned", "small stored graph", "the model is large"]);
+    large.fails(0, &["array filled in order, as", "abandoned", "small stored graph", "the model is large"]);
 }

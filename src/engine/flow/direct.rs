@@ -1,55 +1,43 @@
-//! Takes a sweep's step with no hashing, where its keys are dense.
+//! Takes a sweep's step with no hashing, where the keys of the next layer can be ranked.
 //!
-//! Each thread adds its edges' weights straight into a [`Sheet`], and the sheets are then read off as a table in the
-//! order of the keys. As most transitions change few bits, states in that order write to few places at a time.
-//!
-//! Whether to do so is judged from the layers alone, never from the threads. For the order of a layer's states
-//! settles which of several mistakes is met first.
+//! The threads add their edges' weights straight into a [`Sheet`], which is then read off as a table in the order of the ranks. As most
+//! transitions change few bits, states in that order write to few places at a time. In a long sweep, native code does the adding
+//! in the step's own loop, and only the edges that leave a thread's region are ever written down.
 
 use super::Engine;
-use super::drive::Stretch;
+use super::drive::{Share, Stretch};
+use super::foresight::{Allowance, Foresight, Source};
 use super::records::RecordLoops;
+use super::weighing::Arithmetic;
+use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Edges, Keys, Task};
-use crate::engine::store::echoes::Echoes;
-use crate::engine::store::frame::Frame;
-use crate::engine::store::sheet::{self, Bounds, PAGE_KEYS, Sheet};
+use crate::contract::{Added, Addition, Edges, Kernel, Keys, Region, Task};
+use crate::engine::store::rank::Rank;
+use crate::engine::store::sheet::{LINE, Mail, Sheet};
 use crate::engine::store::table::{MOST_SHARDS, Table};
+use std::sync::Arc;
 
-/// The sheets may take one part in this many of the memory.
+/// The sheet may take one part in this many of the memory.
 const MEMORY_SHARE: u64 = 3;
-/// The most steps between two looks at whether the keys have become dense.
-const LONGEST_WAIT: u32 = 256;
+/// A step is given up if it has a stray edge for each this many states.
+const STATES_FOR_A_STRAY: usize = 4;
+/// The part of a round of hashing that a round's mail is kept to.
+const MAIL_SHARE: usize = 32;
+/// The batches of each region in a first round.
+const FIRST_ROUND: usize = 16;
+/// Floats are added in at most this many regions, whatever the threads, and each has at least this many stretches' worth of states.
+const FLOAT_REGIONS: usize = 8;
+const STRETCHES_FOR_FLOATS: usize = 4;
 
 #[derive(Default)]
 pub struct Direct {
-    /// It is there while the keys are dense.
-    frame: Option<Frame>,
-    scratches: Vec<Stretch<Scratch>>,
-    /// Steps until the next look, and between the last two.
-    steps_to_wait: u32,
-    last_wait: u32,
-    /// The size of the layer at the last look. One of twice that gets a look at once.
-    last_size: usize,
-}
-
-/// What one thread works on.
-#[derive(Default)]
-struct Scratch {
+    foresight: Foresight,
     sheet: Sheet,
-    echoes: Echoes,
-    echoes_merged: usize,
-}
-
-impl Scratch {
-    fn take(&mut self, bounds: Bounds, may_echo: bool, loops: &dyn RecordLoops, batch: Keys, edges: &Edges) {
-        let Scratch { sheet, echoes, echoes_merged } = self;
-        if !(may_echo && echoes.are_likely()) {
-            return loops.add_to_sheet(sheet, bounds, None, batch, edges);
-        }
-        loops.add_to_sheet(sheet, bounds, Some(echoes), batch, edges);
-        *echoes_merged += (edges.keys.len() - echoes.keys.len()) / bounds.frame.ruler::<0>().width();
-    }
+    /// Those of each region.
+    buffers: Vec<(Edges, Mail)>,
+    /// About how many edges there have been since native code last spoilt a sheet, and how often it has.
+    edges: usize,
+    spoilt_sheets: u32,
 }
 
 pub enum Directly {
@@ -59,148 +47,248 @@ pub enum Directly {
     Unsuited,
 }
 
-/// The room for one step.
+/// One step to take.
 #[derive(Clone, Copy)]
-struct Allowance {
-    /// For the next layer.
-    most_words: usize,
-    /// For the sheets.
-    bytes: usize,
-    page_bytes: usize,
+pub struct Step<'s> {
+    pub engine: &'s Engine<'s>,
+    pub task: Task,
+    pub loops: &'s dyn RecordLoops,
+    /// The states that the next layer is expected to have, and the most words that it may.
+    pub expected: usize,
+    pub most_words: usize,
 }
 
-impl Allowance {
-    /// In one sheet, or in all of them together with each page counted once.
-    fn most_pages(self) -> usize {
-        self.bytes / 2 / self.page_bytes
-    }
+/// What one thread writes to.
+struct Home<'h> {
+    region: Region<'h>,
+    mail: Mail,
+    added: Added,
+}
 
-    /// How many sheets fit, if each should have as many pages as a layer of this size might.
-    fn sheets(self, frame: &Frame, states: usize) -> usize {
-        let pages = sheet::pages_in(frame);
-        self.bytes / (pages * size_of::<u64>() + pages.min(states).min(self.most_pages()) * self.page_bytes).max(1)
-    }
+enum Filled {
+    /// With the records of the edges that had no rank.
+    Whole {
+        strays: Vec<u64>,
+        has_overflowed: bool,
+    },
+    /// Too many had none.
+    Astray,
+    Spoilt,
 }
 
 impl Direct {
-    /// Fills `next` with the successors of `layer`, unless they have more words than allowed.
-    pub fn try_step(
-        &mut self,
-        engine: &Engine,
-        task: Task,
-        (layer, next): (&Table, &mut Table),
-        loops: &dyn RecordLoops,
-        most_words: Option<usize>,
-    ) -> Attempt<Directly> {
-        let most_words = most_words.unwrap_or(usize::MAX);
-        let share = usize::try_from(engine.watch.budget.limit() / MEMORY_SHARE).unwrap_or(usize::MAX);
-        let allowance = Allowance {
-            most_words,
-            bytes: share.min(most_words.saturating_mul(16)),
-            page_bytes: (PAGE_KEYS * layer.limbs + 1) * 8,
-        };
-        let Some(frame) = self.frame.take().or_else(|| self.look(engine, layer, allowance)) else {
+    /// Puts the successors of `layer` in `next`, or without that in its own place.
+    pub fn try_step(&mut self, step: Step, layer: &mut Table, next: Option<&mut Table>) -> Outcome<Directly> {
+        let Step { engine, task, .. } = step;
+        if layer.width > 1 || layer.len() < engine.tuning.direct_states || !Technique::DirectIndex.is_on() {
             return Ok(Directly::Unsuited);
-        };
-        let (outcome, pages) = self.step(engine, task, (layer, next), loops, &frame, allowance)?;
-        let goes_on = match outcome {
-            // It takes less to stay than to begin, so that a layer on the border doesn't go to and fro.
-            Directly::Taken => is_dense(engine, &frame, 2 * next.len(), || pages),
-            Directly::Overflow => true,
-            Directly::Unsuited => false,
-        };
-        if goes_on {
-            self.frame = Some(frame);
-        } else {
-            self.scratches.clear();
         }
-        Ok(outcome)
+        let outcome = self.step(step, layer, next);
+        if !matches!(outcome, Ok(Directly::Taken)) {
+            self.sheet = Sheet::default();
+        }
+        // Which of several mistakes is reported must not depend on the regions.
+        if outcome.is_err() && !engine.watch.stopped() {
+            engine.drive(task, &engine.batches(&layer.slices()), &mut Vec::new(), |(), _, _| {})?;
+        }
+        outcome
     }
 
-    /// A frame in which the layer is dense. As finding that out reads every key, it is done ever more seldom.
-    fn look(&mut self, engine: &Engine, layer: &Table, allowance: Allowance) -> Option<Frame> {
-        let states = layer.len();
-        self.steps_to_wait = self.steps_to_wait.saturating_sub(1);
-        if !Technique::DirectIndex.is_on()
-            || states < engine.tuning.direct_states
-            || (self.steps_to_wait > 0 && states < 2 * self.last_size)
-        {
-            return None;
+    fn step(&mut self, step: Step, layer: &mut Table, next: Option<&mut Table>) -> Outcome<Directly> {
+        let Step { engine, task, expected, most_words, .. } = step;
+        let share = usize::try_from(engine.watch.budget.limit() / MEMORY_SHARE).unwrap_or(usize::MAX);
+        let most_cells = share.min(most_words.saturating_mul(16)) / (8 * layer.limbs + 1);
+        let allowance = Allowance { states: expected, most_cells };
+        let source = Source { engine, task, layer };
+        self.foresight.prepare(source, allowance)?;
+        let mut is_spoilt = false;
+        let (strays, has_overflowed) = loop {
+            let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
+            engine.watch.charge(self.sheet.growth(rank.size(), layer.limbs))?;
+            self.edges += layer.len() * self.foresight.fan_out;
+            let is_worth_it = self.edges >> self.spoilt_sheets.min(20) >= engine.tuning.worth_adding_natively;
+            let addition =
+                step.loops.addition().filter(|_| is_worth_it && !is_spoilt && Technique::NativeAddition.is_on());
+            let most_leavers = (engine.tuning.batch * self.foresight.fan_out) << (1 + self.spoilt_sheets).min(6);
+            let addition = addition.map(|addition| (addition, most_leavers));
+            match fill(step, layer, (rank, &mut self.sheet), &mut self.buffers, addition)? {
+                Filled::Whole { strays, has_overflowed } => break (strays, has_overflowed),
+                Filled::Spoilt => {
+                    engine.usage.note(Technique::SpoiltSheet);
+                    (self.edges, self.spoilt_sheets, is_spoilt) = (0, self.spoilt_sheets + 1, true);
+                }
+                Filled::Astray => self.foresight.choose_again(source, allowance)?,
+            }
+            self.sheet = Sheet::default();
+        };
+        let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
+        let Some((stray_keys, strays)) = merged(step, rank, &strays).filter(|_| !has_overflowed) else {
+            return Ok(Directly::Overflow);
+        };
+        let states = self.sheet.states(rank.size());
+        let words = states * layer.stride() + strays.len();
+        if words > most_words {
+            return Ok(Directly::Unsuited);
         }
-        self.last_wait = (2 * self.last_wait).clamp(1, LONGEST_WAIT);
-        self.steps_to_wait = self.last_wait;
-        self.last_size = states;
-        let loose_bits = engine.space.loose_bits;
-        let is_small = |frame: &Frame| is_dense(engine, frame, states, || 0) && allowance.sheets(frame, states) > 0;
-        let declared = engine.space.key_bits.and_then(|bits| Frame::of_bits(bits, loose_bits)).filter(is_small);
-        let frame = declared.or_else(|| Frame::around(layer, loose_bits).filter(is_small))?;
-        is_dense(engine, &frame, states, || pages_of(layer, &frame)).then_some(frame)
-    }
-
-    /// Gives the number of pages too.
-    fn step(
-        &mut self,
-        engine: &Engine,
-        task: Task,
-        (layer, next): (&Table, &mut Table),
-        loops: &dyn RecordLoops,
-        frame: &Frame,
-        allowance: Allowance,
-    ) -> Attempt<(Directly, usize)> {
-        let Engine { workers, watch, tuning, .. } = engine;
-        let most_pages = allowance.most_pages();
-        let most_sheets = allowance.sheets(frame, layer.len()).clamp(1, workers.threads());
-        workers.each(layer.len(), &mut self.scratches, |_, Stretch { output: scratch, .. }| {
-            scratch.sheet.clear();
-            scratch.echoes_merged = 0;
-        });
-        let may_echo = engine.space.loose_bits != 0 && Technique::Echoes.is_on();
-        let batches = engine.batches(&layer.slices());
-        engine.drive_within(
-            most_sheets,
-            task,
-            &batches,
-            &mut self.scratches,
-            &|scratch: &mut Scratch, batch, edges| {
-                scratch.take(Bounds { frame, most_pages }, may_echo, loops, batch, edges);
-            },
-        )?;
-        let sheets: Vec<&Sheet> = self.scratches.iter().map(|stretch| &stretch.output.sheet).collect();
-        let pages = sheet::open_pages(&sheets, frame);
-        let most_states = allowance.most_words / layer.stride();
-        let is_too_large = || pages.len() * PAGE_KEYS > most_states && sheet::states_in(&sheets, &pages) > most_states;
-        if pages.len() > most_pages || sheets.iter().any(|sheet| sheet.has_failed) || is_too_large() {
-            return Ok((Directly::Unsuited, pages.len()));
-        }
-        let shard_pages = (tuning.shard_states / PAGE_KEYS).max(pages.len().div_ceil(MOST_SHARDS)).max(1);
-        next.reset_in_key_order(layer.width, layer.limbs, pages.len().div_ceil(shard_pages));
-        let mut readings: Vec<_> =
-            next.shards.iter_mut().zip(pages.chunks(shard_pages)).map(|job| (job, false)).collect();
-        workers.each(layer.len(), &mut readings, |_, ((shard, pages), has_overflowed)| {
-            *has_overflowed = !watch.stopped() && loops.read_pages(&sheets, frame, pages, &mut shard.records);
-        });
-        watch.check()?;
+        engine.watch.charge(8 * words.saturating_sub(next.as_deref().unwrap_or(layer).words()))?;
+        // From here on nothing may fail, as the layer may be lost.
+        let limbs = layer.limbs;
+        read_out(step, (rank, &mut self.sheet), (states, limbs), strays, next.unwrap_or(layer));
         engine.usage.note(Technique::DirectIndex);
-        let echoes = self.scratches.iter().map(|stretch| stretch.output.echoes_merged).sum();
-        engine.usage.add(Technique::Echoes, echoes);
-        let has_overflowed = sheets.iter().any(|sheet| sheet.has_overflowed)
-            || readings.iter().any(|&(_, has_overflowed)| has_overflowed);
-        Ok((if has_overflowed { Directly::Overflow } else { Directly::Taken }, pages.len()))
+        engine.usage.add(Technique::Strays, stray_keys.len());
+        self.foresight.learn(engine, &stray_keys, allowance);
+        Ok(Directly::Taken)
     }
 }
 
-/// Whether this many states fill enough of the frame, and of their pages.
-fn is_dense(engine: &Engine, frame: &Frame, states: usize, pages: impl FnOnce() -> usize) -> bool {
-    frame.size() <= (states as u64).saturating_mul(engine.tuning.keys_for_a_state as u64)
-        && pages() * engine.tuning.states_for_a_page <= states
+/// Cuts a layer's batches into a run for each region, and gives the rank at which each region ends.
+fn divide<'b>(
+    engine: &Engine,
+    layer: &Table,
+    batches: &'b [Keys<'b>],
+    rank: &Rank,
+    is_shared: bool,
+) -> (Vec<&'b [Keys<'b>]>, Vec<usize>) {
+    let count = match engine.arithmetic() {
+        Some(Arithmetic::Floats) => {
+            1 << (layer.len() / engine.tuning.stretch / STRETCHES_FOR_FLOATS).clamp(1, FLOAT_REGIONS).ilog2()
+        }
+        _ if is_shared => engine.workers.threads().min(engine.workers.stretches(layer.len())),
+        _ => 1,
+    };
+    let runs: Vec<&[Keys]> = batches.chunks(batches.len().div_ceil(count)).collect();
+    let start = |run: usize| match layer.is_in_key_order {
+        true => rank.ranks_before(runs[run][0].words[0]),
+        false => rank.size() / runs.len() * run,
+    };
+    let mut ends: Vec<usize> = (1..runs.len()).map(start).chain([rank.size()]).collect();
+    ends.sort_unstable();
+    (runs, ends)
 }
 
-/// How many pages a layer's keys lie in.
-fn pages_of(layer: &Table, frame: &Frame) -> usize {
-    let ruler = frame.ruler::<0>();
-    let mut is_used = vec![0u64; sheet::pages_in(frame).div_ceil(64)];
-    for page in layer.records().filter_map(|record| ruler.number(record)).map(|number| number as usize / PAGE_KEYS) {
-        is_used[page / 64] |= 1 << (page % 64);
+/// Whether most of some states in a row differ from the one before only in loose bits.
+fn has_echoes(engine: &Engine, layer: &Table) -> bool {
+    let states = layer.slices()[layer.shards.len() / 2];
+    let keys = || states.records().map(|record| record[0] & !engine.space.loose_bits).take(engine.tuning.batch);
+    let echoes = keys().zip(keys().skip(1)).filter(|(key, next)| key == next).count();
+    3 * echoes > 2 * keys().count().saturating_sub(1)
+}
+
+/// Adds every edge to the sheet, in rounds between which the mail is delivered. For native code to do so, it needs its
+/// addition and the most edges of a batch that may leave their region.
+fn fill(
+    step: Step,
+    layer: &Table,
+    (rank, sheet): (&Rank, &mut Sheet),
+    buffers: &mut Vec<(Edges, Mail)>,
+    natively: Option<(Addition, usize)>,
+) -> Outcome<Filled> {
+    let Step { engine, task, loops, .. } = step;
+    let (addition, most_leavers) = natively.unzip();
+    let batches = engine.batches(&layer.slices());
+    let mut kernel = engine.expander.kernel(task, layer.len())?;
+    let (mut runs, ends) = divide(engine, layer, &batches, rank, kernel.is_some());
+    let has_echoes = Technique::Echoes.is_on() && has_echoes(engine, layer);
+    let mut home = |region| {
+        let region = Region { has_echoes, ..region };
+        let (edges, mut mail) = buffers.pop().unwrap_or_default();
+        mail.bags.resize_with(ends.len() + 1, Vec::new);
+        mail.unsorted.reserve(most_leavers.unwrap_or(0) * layer.stride());
+        Stretch { edges, output: Home { region, mail, added: Added::None } }
+    };
+    let mut homes: Vec<_> = sheet.regions(&rank.tables, &ends, loops.zero()).into_iter().map(&mut home).collect();
+    let mut strays = Vec::new();
+    let mut round = FIRST_ROUND.min(engine.tuning.batch);
+    while runs.iter().any(|run| !run.is_empty()) {
+        let mut shares = Vec::new();
+        for (stretch, run) in homes.iter_mut().zip(&mut runs) {
+            let rest;
+            (rest, *run) = run.split_at(round.min(run.len()));
+            shares.push(Share { stretch, rest });
+        }
+        expand(step, &mut kernel, &mut shares, &ends, addition)?;
+        if homes.iter().any(|home| home.output.added == Added::Some) {
+            return engine.watch.check().map(|()| Filled::Spoilt);
+        }
+        let words = deliver(step, &mut homes, &mut strays);
+        if strays.len() / layer.stride() > layer.len() / STATES_FOR_A_STRAY + engine.tuning.batch {
+            return Ok(Filled::Astray);
+        }
+        round = (round * (engine.tuning.round_words / MAIL_SHARE) / words.max(1)).clamp(1, 8 * round);
     }
-    is_used.iter().map(|word| word.count_ones() as usize).sum()
+    let has_overflowed = homes.iter().any(|home| home.output.region.has_overflowed);
+    let is_native = homes.iter().any(|home| home.output.added == Added::All);
+    engine.usage.add(Technique::NativeAddition, is_native.into());
+    engine.usage.add(Technique::Echoes, (is_native && has_echoes).into());
+    buffers.extend(homes.into_iter().map(|home| (home.edges, home.output.mail)));
+    Ok(Filled::Whole { strays, has_overflowed })
+}
+
+fn expand(
+    Step { engine, task, loops, .. }: Step,
+    kernel: &mut Option<Arc<dyn Kernel>>,
+    shares: &mut [Share<Home>],
+    ends: &[usize],
+    addition: Option<Addition>,
+) -> Outcome<()> {
+    let natively = |kernel: &dyn Kernel, home: &mut Home, batch: Keys, edges: &mut Edges| {
+        if let Some(addition) = addition.filter(|_| home.added != Added::Some) {
+            home.added = kernel.add_to(&mut home.region, addition, batch, &mut home.mail.unsorted);
+            edges.clear();
+        }
+        home.added != Added::None || kernel.expand(batch, edges)
+    };
+    engine.drive_shares(task, kernel, shares, &natively, &|Home { region, mail, .. }, batch, edges| {
+        loops.add_edges(region, &mut mail.unsorted, batch, edges);
+        mail.sort(batch.stride, region.tables, ends);
+    })
+}
+
+/// Empties the bags into their regions and into `strays`. Gives the words that they held.
+fn deliver(Step { engine, loops, .. }: Step, homes: &mut [Stretch<Home>], strays: &mut Vec<u64>) -> usize {
+    let (mut regions, mails): (Vec<&mut Region>, Vec<&mut Mail>) =
+        homes.iter_mut().map(|home| (&mut home.output.region, &mut home.output.mail)).unzip();
+    let words = mails.iter().flat_map(|mail| &mail.bags).map(Vec::len).sum();
+    engine.workers.each(words, &mut regions, |owner, region| {
+        mails.iter().for_each(|mail| loops.deliver(region, &mail.bags[owner]));
+    });
+    for mail in mails {
+        strays.extend(&mail.bags[regions.len()]);
+        mail.bags.iter_mut().for_each(Vec::clear);
+    }
+    words
+}
+
+/// The different keys of the strays, in order, and a record for each. Gives `None` if a weight overflows.
+fn merged(Step { loops, .. }: Step, rank: &Rank, strays: &[u64]) -> Option<(Vec<u64>, Vec<u64>)> {
+    let (limbs, nothing) = loops.zero();
+    let mut keys: Vec<u64> = strays.iter().step_by(1 + limbs).copied().collect();
+    keys.sort_unstable();
+    keys.dedup();
+    let mut bag = strays.to_vec();
+    bag.iter_mut().step_by(1 + limbs).for_each(|key| *key = keys.partition_point(|other| other < key) as u64);
+    let (is_reached, weights) = (&mut vec![0; keys.len()][..], &mut vec![nothing; keys.len() * limbs][..]);
+    let mut region =
+        Region { tables: &rank.tables, first: 0, is_reached, weights, has_overflowed: false, has_echoes: false };
+    loops.deliver(&mut region, &bag);
+    let record = |(place, key)| [key].into_iter().chain(&region.weights[place * limbs..][..limbs]);
+    let records = keys.iter().enumerate().flat_map(record).copied().collect();
+    (!region.has_overflowed).then_some((keys, records))
+}
+
+/// Empties a sheet that has this many states into `next`, with the strays in a last shard.
+fn read_out(
+    Step { engine, loops, .. }: Step,
+    (rank, sheet): (&Rank, &mut Sheet),
+    (states, limbs): (usize, usize),
+    strays: Vec<u64>,
+    next: &mut Table,
+) {
+    let lines = rank.size().div_ceil(LINE);
+    let shards = (states / engine.tuning.shard_states).clamp(1, MOST_SHARDS - 1);
+    let ends: Vec<usize> = (1..=shards).map(|shard| lines * shard / shards * LINE).collect();
+    next.reset_in_key_order(limbs, shards, strays);
+    let mut readings: Vec<_> =
+        sheet.regions(&rank.tables, &ends, loops.zero()).into_iter().zip(&mut next.shards).collect();
+    engine.workers.each(states, &mut readings, |_, (region, shard)| loops.read_out(region, rank, &mut shard.records));
 }

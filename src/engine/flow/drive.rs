@@ -2,7 +2,6 @@
 
 use super::Engine;
 use crate::base::diagnostic::Outcome;
-use crate::base::tuning::Tuning;
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Ending, Kernel, Keys, Task, Verdict};
 use smallvec::SmallVec;
@@ -11,43 +10,17 @@ use std::sync::Arc;
 /// A thread's share of the states, and what it has made of them.
 #[derive(Default)]
 pub struct Stretch<S> {
-    edges: Edges,
+    pub(super) edges: Edges,
     pub output: S,
 }
 
 /// A stretch with the batches that it has still to expand.
-struct Share<'a, S> {
-    stretch: &'a mut Stretch<S>,
-    rest: &'a [Keys<'a>],
+pub(super) struct Share<'a, S> {
+    pub stretch: &'a mut Stretch<S>,
+    pub rest: &'a [Keys<'a>],
 }
 
-/// Keeps batches short once some states have been seen to have very many edges, whose columns would otherwise fill the memory.
-#[derive(Clone, Copy, Default)]
-pub struct Pace {
-    /// The most edges for each state that a batch has had.
-    fan_out: usize,
-    /// The short batches that the edges so far have paid for.
-    credit: usize,
-}
-
-impl Pace {
-    /// The edges for each of its states that a full batch has room for.
-    const EDGES: usize = 256;
-    const EDGES_FOR_A_BATCH: usize = 16;
-
-    fn batch(self, tuning: &Tuning) -> usize {
-        if self.credit == 0 {
-            tuning.batch
-        } else {
-            (tuning.batch * Pace::EDGES / self.fan_out.max(Pace::EDGES)).max(1)
-        }
-    }
-
-    fn after(self, states: usize, edges: usize) -> Pace {
-        let fan_out = if edges > states * self.fan_out.max(Pace::EDGES) { edges / states } else { self.fan_out };
-        Pace { fan_out, credit: (self.credit + edges / Pace::EDGES_FOR_A_BATCH).saturating_sub(1) }
-    }
-}
+type Natively<'a, S> = &'a (dyn Fn(&dyn Kernel, &mut S, Keys, &mut Edges) -> bool + Sync);
 
 pub(super) fn batches_of<'a>(sources: &[Keys<'a>], size: usize) -> Vec<Keys<'a>> {
     sources.iter().flat_map(|keys| keys.batches(size)).collect()
@@ -131,21 +104,41 @@ impl Engine<'_> {
         let parts = batches.chunks(batches.len().div_ceil(count).max(1));
         let mut shares: SmallVec<[Share<S>; 4]> =
             stretches.iter_mut().zip(parts).map(|(stretch, rest)| Share { stretch, rest }).collect();
+        self.drive_shares(
+            task,
+            &mut kernel,
+            &mut shares,
+            &|kernel, _, batch, edges| kernel.expand(batch, edges),
+            consume,
+        )?;
+        Ok(shares.len())
+    }
+
+    /// Expands each share's batches in order, by `natively` where that succeeds. It leaves the latest kernel in `kernel`.
+    pub(super) fn drive_shares<S: Send>(
+        &self,
+        task: Task,
+        kernel: &mut Option<Arc<dyn Kernel>>,
+        shares: &mut [Share<S>],
+        natively: Natively<S>,
+        consume: &(dyn Fn(&mut S, Keys, &Edges) + Sync),
+    ) -> Outcome<()> {
         let watch = self.watch;
+        let states = shares.iter().flat_map(|share| share.rest).map(|batch| batch.len()).sum();
+        let mut native_batches = shares.iter().map(|share| share.rest.len()).sum();
         let run_natively = |kernel: &dyn Kernel, share: &mut Share<S>| {
             while let [batch, later @ ..] = share.rest
                 && !watch.stopped()
-                && kernel.expand(*batch, &mut share.stretch.edges)
+                && natively(kernel, &mut share.stretch.output, *batch, &mut share.stretch.edges)
             {
                 consume(&mut share.stretch.output, *batch, &share.stretch.edges);
                 share.rest = later;
             }
         };
         if let Some(kernel) = &kernel {
-            self.workers.each(states, &mut shares, |_, share| run_natively(&**kernel, share));
+            self.workers.each(states, shares, |_, share| run_natively(&**kernel, share));
         }
         // What native code has left is done in order, so the same error is met on any number of threads.
-        let mut native_batches = batches.len();
         for place in 0..shares.len() {
             while let Share { stretch, rest: [batch, later @ ..] } = &mut shares[place] {
                 watch.check()?;
@@ -160,12 +153,12 @@ impl Engine<'_> {
                     run_natively(&*latest, &mut shares[place]);
                 } else {
                     self.workers.each(states, &mut shares[place..], |_, share| run_natively(&*latest, share));
-                    kernel = Some(latest);
+                    *kernel = Some(latest);
                 }
             }
         }
         self.usage.add(Technique::NativeBatch, native_batches);
-        Ok(shares.len())
+        Ok(())
     }
 
     /// The value of a probe at each of the keys.

@@ -1,7 +1,7 @@
 //! A model with the means to run it.
 
 use super::at_hand::AtHand;
-use super::drive::Pace;
+use super::pace::Pace;
 use super::quotient::Quotient;
 use super::weighing::{Arithmetic, Weighing};
 use crate::base::diagnostic::Outcome;

@@ -4,12 +4,11 @@
 
 use super::drive::Stretch;
 use super::scatter::{Route, Scatter};
-use crate::contract::{Edges, Keys};
+use crate::contract::{Addition, Edges, Keys, Region};
 use crate::engine::store::algebra::{Algebra, Cheapest, Count, Moment, Presence, Residue, Weights};
-use crate::engine::store::echoes::Echoes;
-use crate::engine::store::frame::Frame;
-use crate::engine::store::instructions::by_width;
-use crate::engine::store::sheet::{self, Bounds, Sheet};
+use crate::engine::store::instructions::{by_width, with_best_instructions};
+use crate::engine::store::rank::Rank;
+use crate::engine::store::sheet;
 use crate::engine::store::table::{Indexing, Shard};
 use crate::engine::store::weighted::{Rounded, Scaled, Signed};
 
@@ -36,10 +35,15 @@ pub trait RecordLoops: Sync {
     fn scatter(&self, scatter: &mut Scatter, route: Route, how: Scattering, batch: Keys, edges: &Edges);
     /// Merges records into a shard, and adds where each went to `places`. Tells whether a weight overflowed.
     fn absorb(&self, shard: &mut Shard, indexing: Indexing, arriving: Arriving, places: Option<&mut Vec<u32>>) -> bool;
-    /// Adds a batch's edges to a sheet, after merging them in `echoes` if that is given.
-    fn add_to_sheet(&self, sheet: &mut Sheet, bounds: Bounds, echoes: Option<&mut Echoes>, batch: Keys, edges: &Edges);
-    /// As [`sheet::read_pages`].
-    fn read_pages(&self, sheets: &[&Sheet], frame: &Frame, pages: &[u32], records: &mut Vec<u64>) -> bool;
+    /// The words of a weight, and what each is in the semiring's zero.
+    fn zero(&self) -> (usize, u64);
+    fn addition(&self) -> Option<Addition>;
+    /// As [`sheet::add_edges`].
+    fn add_edges(&self, region: &mut Region, leavers: &mut Vec<u64>, batch: Keys, edges: &Edges);
+    /// As [`sheet::deliver`].
+    fn deliver(&self, region: &mut Region, bag: &[u64]);
+    /// As [`sheet::read_out`].
+    fn read_out(&self, region: &mut Region, rank: &Rank, records: &mut Vec<u64>);
 }
 
 #[cold]
@@ -75,25 +79,30 @@ impl<A: Algebra> RecordLoops for A {
         }
     }
 
-    fn add_to_sheet(&self, sheet: &mut Sheet, bounds: Bounds, echoes: Option<&mut Echoes>, batch: Keys, edges: &Edges) {
-        if const { !A::USES.merges_early } {
-            unsuited()
-        }
-        let width = bounds.frame.ruler::<0>().width();
-        let Some(echoes) = echoes else {
-            return by_width!(width, up_to A::WIDEST_DIRECT, WIDTH => sheet.add_edges::<WIDTH, _>(bounds, self, batch, edges));
-        };
-        sheet.has_overflowed |= echoes.merge(width, self, batch, edges);
-        let Echoes { keys, weights, .. } = echoes;
-        by_width!(width, up_to A::WIDEST_DIRECT, WIDTH => sheet.add_weights::<WIDTH, _>(bounds, self, keys, weights));
+    fn zero(&self) -> (usize, u64) {
+        (self.limbs(), A::NOTHING)
     }
 
-    fn read_pages(&self, sheets: &[&Sheet], frame: &Frame, pages: &[u32], records: &mut Vec<u64>) -> bool {
-        if const { !A::USES.merges_early } {
+    fn addition(&self) -> Option<Addition> {
+        Algebra::addition(self)
+    }
+
+    fn add_edges(&self, region: &mut Region, leavers: &mut Vec<u64>, batch: Keys, edges: &Edges) {
+        if const { !A::USES.streams } {
             unsuited()
         }
-        let width = frame.ruler::<0>().width();
-        by_width!(width, up_to A::WIDEST_DIRECT, WIDTH => sheet::read_pages::<WIDTH, _>(sheets, frame, self, pages, records))
+        with_best_instructions(
+            #[inline(always)]
+            || sheet::add_edges(self, region, leavers, batch, edges),
+        );
+    }
+
+    fn deliver(&self, region: &mut Region, bag: &[u64]) {
+        if const { A::USES.streams } { sheet::deliver(self, region, bag) } else { unsuited() }
+    }
+
+    fn read_out(&self, region: &mut Region, rank: &Rank, records: &mut Vec<u64>) {
+        if const { A::USES.streams } { sheet::read_out(self, region, rank, records) } else { unsuited() }
     }
 }
 

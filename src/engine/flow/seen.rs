@@ -4,6 +4,7 @@ use super::Engine;
 use super::drive::Stretch;
 use super::growing::{Growing, PerKey};
 use crate::base::diagnostic::Outcome;
+use crate::base::tuning::Tuning;
 use crate::contract::{Attempt, Edges, Keys, Task};
 use crate::engine::store::Numbering;
 use crate::engine::store::algebra::Presence;
@@ -39,6 +40,24 @@ impl Seen {
     /// Has only the start.
     pub fn new(start: &[u64]) -> Seen {
         Seen { form: Form::Hashed(Growing::new(start)), len: 1, edges: Edges::default() }
+    }
+
+    /// Has these different keys of one word.
+    pub fn of_keys(keys: &[u64], tuning: &Tuning) -> Seen {
+        let mut growing = Growing::new(&[0]);
+        growing.table.reset(1, 0, keys.len(), tuning);
+        keys.chunks(1).for_each(|key| growing.table.add_distinct(key));
+        growing.table.newcomers();
+        Seen { form: Form::Hashed(growing), len: keys.len(), edges: Edges::default() }
+    }
+
+    /// All the keys, if they are hashed and some of the first of these sources have an edge back to one.
+    pub fn keys_if_revisited(&mut self, engine: &Engine, sources: Keys) -> Option<Vec<Keys<'_>>> {
+        let Form::Hashed(Growing { table, .. }) = &mut self.form else { return None };
+        // The search will meet any mistake again.
+        engine.expand_batch(Task::Moves, sources.batches(engine.tuning.batch).next()?, &mut self.edges).ok()?;
+        table.index_all(engine.workers);
+        self.edges.targets(sources.stride).any(|key| table.find(key).is_some()).then(|| table.slices())
     }
 
     pub fn len(&self) -> usize {

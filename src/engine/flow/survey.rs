@@ -1,12 +1,17 @@
 //! Finds every state that a run reaches, and keeps no edge.
 
+use super::ranked_search::{RankedSearch, Unranked};
 use super::seen::Seen;
 use super::{Engine, Sweep};
-use crate::contract::{Attempt, Edges, Keys, Verdict, steps};
+use crate::base::usage::Technique;
+use crate::contract::{Attempt, Edges, Ending, Keys, Verdict, steps};
 use crate::engine::store::Numbering;
 use crate::engine::store::algebra::Presence;
 use crate::engine::store::table::Table;
 use std::ops::Range;
+
+/// A search looks for ranks again once it has seen this many times as many states.
+const LOOKS_APART: usize = 3;
 
 pub enum Survey {
     Graph(Box<Reached>),
@@ -92,10 +97,14 @@ struct Search {
 impl Search {
     fn new(engine: &Engine) -> Search {
         engine.observer.pass_begins();
+        Search::resumed(engine, Seen::new(&engine.space.start), engine.space.start.clone())
+    }
+
+    fn resumed(engine: &Engine, seen: Seen, layer: Vec<u64>) -> Search {
         let start = &engine.space.start;
         Search {
-            seen: Seen::new(start),
-            layer: start.clone(),
+            seen,
+            layer,
             fresh: Vec::new(),
             open: Listed::new(start.len()),
             finals: Listed::new(start.len()),
@@ -158,6 +167,39 @@ impl Engine<'_> {
         self.quotient.inspect(|quotient| quotient.note_proved());
         let Search { seen, open, finals, .. } = search;
         Ok(Reached { numbering: seen.into_numbering(self)?, open, finals, wide_layers })
+    }
+
+    /// The number of states at each distance from the start of a graph, up to `farthest`.
+    pub(in crate::engine) fn sizes_by_distance(&self, farthest: usize) -> Attempt<Vec<usize>> {
+        let mut search = Search::new(self);
+        let mut sizes = Vec::new();
+        let may_rank = self.space.width() == 1 && self.space.ending != Ending::Goal && Technique::RankedSearch.is_on();
+        let mut next_look = if may_rank { self.tuning.ranked_states } else { usize::MAX };
+        while !search.layer.is_empty() {
+            if search.seen.len() >= next_look {
+                next_look = LOOKS_APART * search.seen.len();
+                // Where no move leads back, each layer tends to have new halves, and ranking them costs more than hashing.
+                if let Some(seen) = search.seen.keys_if_revisited(self, Keys { words: &search.layer, stride: 1 })
+                    && let Some(ranked) = RankedSearch::of(self, &seen, &search.layer)?
+                {
+                    drop(search);
+                    let Some(Unranked { seen, layer }) = ranked.add_sizes(self, &mut sizes, farthest)? else { break };
+                    next_look = LOOKS_APART * seen.len();
+                    search = Search::resumed(self, Seen::of_keys(&seen, &self.tuning), layer);
+                    continue;
+                }
+            }
+            let layer = Keys { words: &search.layer, stride: self.space.width() };
+            sizes.push(layer.len());
+            if sizes.len() > farthest {
+                self.observer.layer(layer.len(), layer)?;
+                break;
+            }
+            search.advance(self)?;
+            search.open.clear();
+            search.finals.clear();
+        }
+        Ok(sizes)
     }
 
     /// Tells `visit` of the states at each distance from the start of a graph, up to `farthest`, and holds no list.

@@ -1,10 +1,9 @@
 //! A sweep that holds its current layer as one table.
 
 use super::Engine;
-use super::direct::{Direct, Directly};
+use super::direct::{Direct, Directly, Step};
 use super::records::RecordLoops;
 use super::spread::Workspace;
-use super::weighing::Arithmetic;
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
@@ -13,8 +12,9 @@ use crate::engine::store::table::Table;
 /// The current layer, and the buffers for the next.
 pub struct Sweep {
     pub layer: Table,
-    /// After a step, the layer before it.
+    /// After a step, the layer before it, if that is kept.
     spare: Table,
+    pub keeps_previous: bool,
     workspace: Workspace,
     /// It is there if the layers may be in the order of their keys.
     direct: Option<Direct>,
@@ -37,6 +37,7 @@ impl Sweep {
         Sweep {
             layer,
             spare: Table::default(),
+            keeps_previous: false,
             workspace: Workspace::default(),
             direct: None,
             previous_size: 1,
@@ -46,9 +47,8 @@ impl Sweep {
 
     /// Lets steps be taken without hashing. Their semiring must then have its zero in `NOTHING`.
     pub(super) fn or_directly(self, engine: &Engine) -> Sweep {
-        // An edge that only opens a roll has no key, and floats would be added in another order on other threads.
-        let is_suited = !engine.space.wants.chances && engine.arithmetic() != Some(Arithmetic::Floats);
-        Sweep { direct: is_suited.then(Direct::default), ..self }
+        // An edge that only opens a roll has no key.
+        Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..self }
     }
 
     /// Begins a pass, with this weight on the start.
@@ -71,32 +71,46 @@ impl Sweep {
     /// Takes one step, unless a weight overflows, and tells whether it did.
     pub fn try_step(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops) -> Attempt<bool> {
         let size = self.layer.len();
-        let is_taken = match self.try_directly(engine, task, loops)? {
+        // The next layer is expected to grow as this one did, within reason.
+        let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
+        let is_taken = match self.try_directly(engine, task, loops, expected)? {
             Directly::Taken => true,
             Directly::Overflow => false,
-            Directly::Unsuited => self.try_by_hashing(engine, task, loops, size)?,
+            Directly::Unsuited => self.try_by_hashing(engine, task, loops, expected)?,
         };
         if is_taken {
             self.previous_size = size.max(1);
-            std::mem::swap(&mut self.layer, &mut self.spare);
         }
         Ok(is_taken)
     }
 
-    fn try_directly(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops) -> Attempt<Directly> {
+    fn try_directly(
+        &mut self,
+        engine: &Engine,
+        task: Task,
+        loops: &dyn RecordLoops,
+        expected: usize,
+    ) -> Attempt<Directly> {
         let Some(direct) = &mut self.direct else { return Ok(Directly::Unsuited) };
-        let outcome =
-            direct.try_step(engine, task, (&self.layer, &mut self.spare), loops, self.workspace.most_words)?;
-        if let Directly::Taken = outcome {
-            self.workspace.stretches.clear();
+        let step = Step { engine, task, loops, expected, most_words: self.workspace.most_words.unwrap_or(usize::MAX) };
+        let outcome = direct.try_step(step, &mut self.layer, self.keeps_previous.then_some(&mut self.spare))?;
+        match outcome {
+            Directly::Unsuited => return Ok(outcome),
+            Directly::Taken if self.keeps_previous => std::mem::swap(&mut self.layer, &mut self.spare),
+            _ => self.spare = Table::default(),
         }
+        self.workspace.stretches.clear();
         Ok(outcome)
     }
 
-    /// Leaves the next layer in `spare`, and tells whether it is whole. The current one has `size` states.
-    fn try_by_hashing(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops, size: usize) -> Attempt<bool> {
-        // The next layer is expected to grow as this one did, within reason.
-        let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
+    /// Tells whether the step was taken. The next layer is expected to have about this many states.
+    fn try_by_hashing(
+        &mut self,
+        engine: &Engine,
+        task: Task,
+        loops: &dyn RecordLoops,
+        expected: usize,
+    ) -> Attempt<bool> {
         self.spare.reset(self.layer.width, self.layer.limbs, expected, &engine.tuning);
         self.spare.loose_bits = self.loose_bits;
         let workspace = &mut self.workspace;
@@ -116,6 +130,7 @@ impl Sweep {
             && self.loose_bits != 0
             && self.spare.shards.len() > 1
             && workspace.edges >= 3 * self.spare.len();
+        std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
     }
 

@@ -18,10 +18,7 @@ impl Engine<'_> {
                 self.search_in_layers(stage, Until::Distance(farthest))?;
                 Ok(stage.facts.sizes.clone())
             }),
-            None => {
-                let mut sizes = Vec::new();
-                self.each_distance(farthest, |layer| sizes.push(layer.len())).map(|()| sizes)
-            }
+            None => self.sizes_by_distance(farthest),
         }
     }
 

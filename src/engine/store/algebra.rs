@@ -1,14 +1,14 @@
 //! Semirings: the weights that states carry, how they travel along edges, and how they meet.
 
 use super::lanes::{Bits, Lanes};
-use crate::contract::{Edges, MarkId, Marking};
+use crate::contract::{Addition, Edges, MarkId, Marking};
 use dashu_int::UBig;
 
 /// Which loops over records a semiring needs, as each adds to the build's time.
 pub struct Uses {
     /// Layers are pushed forward with no edge kept.
     pub streams: bool,
-    /// Their edges may be combined, or added up at the places of their keys.
+    /// Their edges may be combined first.
     pub merges_early: bool,
     /// Edges are kept.
     pub links: bool,
@@ -16,15 +16,19 @@ pub struct Uses {
 
 pub trait Algebra: Sync {
     const USES: Uses = Uses { streams: true, merges_early: true, links: false };
-    /// The widest key that gets loops of its own, where it is hashed and where it is indexed directly.
+    /// The widest key that gets loops of its own.
     const WIDEST: usize = 2;
-    const WIDEST_DIRECT: usize = 1;
 
     /// Each word of the weight that adds nothing to another.
     const NOTHING: u64 = 0;
 
     /// Words in a weight. A constant here lets the compiler unroll the loops over records.
     fn limbs(&self) -> usize;
+
+    /// Its name, if native code can add in it.
+    fn addition(&self) -> Option<Addition> {
+        None
+    }
 
     /// The weight that arrives by `edge` from a state that has `from`.
     #[inline(always)]
@@ -72,6 +76,10 @@ pub struct Presence;
 impl Algebra for Presence {
     const USES: Uses = Uses { streams: true, merges_early: true, links: true };
 
+    fn addition(&self) -> Option<Addition> {
+        Some(Addition::Presence)
+    }
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         0
@@ -93,6 +101,10 @@ pub struct Count<const LIMBS: usize>(pub usize);
 
 impl<const LIMBS: usize> Algebra for Count<LIMBS> {
     const WIDEST: usize = if LIMBS == 0 { 1 } else { 2 };
+
+    fn addition(&self) -> Option<Addition> {
+        Some(Addition::Count(self.limbs()))
+    }
 
     #[inline(always)]
     fn limbs(&self) -> usize {
@@ -118,6 +130,10 @@ pub fn whole(limbs: &[u64]) -> UBig {
 pub struct Residue(pub u64);
 
 impl Algebra for Residue {
+    fn addition(&self) -> Option<Addition> {
+        Some(Addition::Residue(self.0))
+    }
+
     #[inline(always)]
     fn limbs(&self) -> usize {
         1
@@ -148,7 +164,6 @@ pub const HAS_AMOUNT: u64 = 1 << 63;
 
 impl Algebra for Moment {
     const WIDEST: usize = 0;
-    const WIDEST_DIRECT: usize = 0;
 
     #[inline(always)]
     fn limbs(&self) -> usize {
@@ -195,6 +210,10 @@ impl Cheapest {
 
 impl Algebra for Cheapest {
     const NOTHING: u64 = i64::MAX as u64;
+
+    fn addition(&self) -> Option<Addition> {
+        Some(Addition::Cheapest(self.0))
+    }
 
     #[inline(always)]
     fn limbs(&self) -> usize {

@@ -118,14 +118,14 @@ impl Table {
         }
     }
 
-    /// Leaves this many shards with old records, for the caller to overwrite.
-    pub fn reset_in_key_order(&mut self, width: usize, limbs: usize, shards: usize) {
-        self.width = width;
+    /// Leaves this many shards with old records, for the caller to overwrite, and then one with any records that are out of order.
+    pub fn reset_in_key_order(&mut self, limbs: usize, shards: usize, others: Vec<u64>) {
+        self.width = 1;
         self.limbs = limbs;
         self.is_in_key_order = true;
-        self.shards.truncate(shards);
-        self.shards.resize_with(shards.max(1), Shard::default);
+        self.shards.resize_with(shards, Shard::default);
         self.shards.iter_mut().for_each(|shard| shard.index.clear());
+        self.shards.extend((!others.is_empty()).then(|| Shard { records: others, ..Shard::default() }));
     }
 
     /// An empty one.
@@ -167,14 +167,14 @@ impl Table {
         if !self.is_in_key_order || self.shards.len() == 1 {
             return work(self.first_shard());
         }
-        let words: Vec<u64> = self.drawn(SAMPLE_STATES.min(self.len() as u64 / 16 + 1)).flatten().copied().collect();
+        let words: Vec<u64> = self.drawn(0..SAMPLE_STATES.min(self.len() as u64 / 16 + 1)).flatten().copied().collect();
         work(Keys { words: &words, stride })
     }
 
-    /// Up to this many records, from random places. In the order of the keys, neighbours would share most of their
+    /// A record from a random place, for most of these draws. In the order of the keys, neighbours would share most of their
     /// fields, and so would those at even distances.
-    pub fn drawn(&self, draws: u64) -> impl Iterator<Item = &[u64]> {
-        (0..draws).filter_map(|draw| {
+    pub fn drawn(&self, draws: std::ops::Range<u64>) -> impl Iterator<Item = &[u64]> {
+        draws.filter_map(|draw| {
             let random = hash(&[draw], 0) as usize;
             let records = Keys { words: &self.shards[random % self.shards.len()].records, stride: self.stride() };
             Some(records.record((random / self.shards.len()).checked_rem(records.len())?))

@@ -20,7 +20,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn need_room(&mut self, used: Value, capacity_offset: usize) {
+    pub(super) fn need_room(&mut self, used: Value, capacity_offset: usize) {
         let capacity = self.field(capacity_offset);
         let is_full = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, used, capacity);
         self.leave_if(is_full, true, self.full, false);

@@ -1,7 +1,10 @@
 //! From the integer form to Cranelift's.
 
+mod addition;
 mod edges;
 mod operations;
+
+pub use addition::Adding;
 
 use super::abi::{Batch, Status, call_runtime, fill_cell};
 use super::form::{BlockId, Exit, Operand, Routine, Statement};
@@ -19,20 +22,21 @@ use std::mem::offset_of;
 /// Every routine takes one pointer and gives one word: a transition takes a [`Batch`] and gives a
 /// [`Status`], and a function takes a key and gives a cell.
 ///
-/// The registers from `routine.registers` on stand for the words of the batch's constants.
-pub fn translate(routine: &Routine, relay: Option<i64>, builder: &mut FunctionBuilder) {
+/// The registers from `routine.registers` on stand for the words of the batch's constants. With `adding`, edges go to the batch's cells.
+pub fn translate(routine: &Routine, relay: Option<i64>, adding: Option<Adding>, builder: &mut FunctionBuilder) {
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     let blocks = routine.blocks.iter().map(|_| builder.create_block()).collect();
     let [give_up, full, done] = [(); 3].map(|()| builder.create_block());
     let registers = (0..routine.registers).map(|_| builder.declare_var(I64)).collect();
-    let [key, source, edges, marks, fuel] = [(); 5].map(|()| builder.declare_var(I64));
+    let [key, source, edges, marks, fuel, echo] = [(); 6].map(|()| builder.declare_var(I64));
     builder.switch_to_block(entry);
     let argument = builder.block_params(entry)[0];
     let mut translator = Translator {
         builder,
         routine,
         relay,
+        adding,
         blocks,
         registers,
         argument,
@@ -41,6 +45,7 @@ pub fn translate(routine: &Routine, relay: Option<i64>, builder: &mut FunctionBu
         edges,
         marks,
         fuel,
+        echo,
         give_up,
         full,
         done,
@@ -86,6 +91,7 @@ struct Translator<'t, 'f> {
     builder: &'t mut FunctionBuilder<'f>,
     routine: &'t Routine,
     relay: Option<i64>,
+    adding: Option<Adding>,
     blocks: Each<BlockId, Block>,
     registers: Vec<Variable>,
     argument: Value,
@@ -94,6 +100,8 @@ struct Translator<'t, 'f> {
     edges: Variable,
     marks: Variable,
     fuel: Variable,
+    /// How far into the echoes the next edge of this state has its place, in bytes.
+    echo: Variable,
     give_up: Block,
     full: Block,
     done: Block,
@@ -148,6 +156,7 @@ impl Translator<'_, '_> {
 
         self.builder.switch_to_block(head);
         self.set(self.fuel, limits::WHILE_ROUNDS as i64);
+        self.set(self.echo, 0);
         let source = self.builder.use_var(self.source);
         let count = self.field(offset_of!(Batch, count));
         let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);
@@ -210,6 +219,7 @@ impl Translator<'_, '_> {
                 let condition = self.value(*condition);
                 self.leave_if(condition, false, self.give_up, cold);
             }
+            Statement::Emit(edge) if let Some(adding) = self.adding => self.add(adding, edge),
             Statement::Emit(edge) => self.emit(edge),
             Statement::Poll(address) => {
                 let address = self.value(*address);

@@ -164,6 +164,7 @@ impl<'p> Pass<'p> {
         let states = table.len();
         let kept = (*keeps_layers && engine.depot.is_some()).then(|| engine.cut(table)).transpose()?;
         sweep.limit_words(most_words);
+        sweep.keeps_previous = *keeps_layers && kept.is_none();
         std::mem::swap(table, &mut sweep.layer);
         let is_taken = sweep.try_step(engine, task, &*weights.loops(sweep.layer.limbs));
         std::mem::swap(table, &mut sweep.layer);

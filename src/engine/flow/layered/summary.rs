@@ -41,7 +41,7 @@ impl LayerSummary {
 
     /// Adds about this many sampled states.
     pub fn draw(&mut self, table: &Table, sample: f64) {
-        table.drawn(sample.ceil() as u64).for_each(|record| self.sample.extend(&record[..table.width]));
+        table.drawn(0..sample.ceil() as u64).for_each(|record| self.sample.extend(&record[..table.width]));
     }
 
     /// That of all the processes. It is an exchange.

@@ -1,0 +1,30 @@
+//! Keeps batches short once some states have been seen to have very many edges, whose columns would otherwise fill the memory.
+
+use crate::base::tuning::Tuning;
+
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    /// The most edges for each state that a batch has had.
+    fan_out: usize,
+    /// The short batches that the edges so far have paid for.
+    credit: usize,
+}
+
+impl Pace {
+    /// The edges for each of its states that a full batch has room for.
+    const EDGES: usize = 256;
+    const EDGES_FOR_A_BATCH: usize = 16;
+
+    pub fn batch(self, tuning: &Tuning) -> usize {
+        if self.credit == 0 {
+            tuning.batch
+        } else {
+            (tuning.batch * Pace::EDGES / self.fan_out.max(Pace::EDGES)).max(1)
+        }
+    }
+
+    pub fn after(self, states: usize, edges: usize) -> Pace {
+        let fan_out = if edges > states * self.fan_out.max(Pace::EDGES) { edges / states } else { self.fan_out };
+        Pace { fan_out, credit: (self.credit + edges / Pace::EDGES_FOR_A_BATCH).saturating_sub(1) }
+    }
+}
