@@ -265,10 +265,14 @@ techniques! {
     NearestRuns,
     /// A sweep kept a vector of counts for each state, one for each score.
     Polynomials,
+    /// So did those of a tally's values.
+    TallyPolynomials,
     /// A sweep carried weights forward.
     CarriedWeights,
     /// They were added up on a stored graph.
     StoredWeights,
+    /// They were pulled back a layer at a time.
+    PulledWeights,
 }
 
 /// The technique that this process does without, if any.

@@ -12,7 +12,7 @@ pub use flow::{Arithmetic, Cycles, Engine, Explored, Flaw, FlawKind, Means, Quot
 pub use solve::{
     Aim, Choices, Criterion, Decided, Dice, Distances, Few, Finding, Finish, Glimpse, Grouping, Label, LinearSolver,
     Lone, Mismatch, Objective, Odds, Opening, Optimum, Purpose, Ranked, Scrutiny, SearchTables, Sense, Solved, Sooner,
-    Sought, Stuck, Total, Walked, Wanted, Ways, WeighedGraph, split_by_score,
+    Sought, Stuck, Total, Undrawable, Walked, Wanted, Ways, WeighedGraph, split_by_score,
 };
 pub use store::algebra::Amount;
 pub use store::number::Number;

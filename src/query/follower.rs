@@ -2,7 +2,7 @@
 
 use super::ask::ask;
 use super::counting::listing;
-use super::counting::weighted::WeightQuery;
+use super::counting::weighted::{self, WeightQuery};
 use super::games::analysis::Decision;
 use super::large::{Order, in_depot};
 use super::optimum::search::{Merit, OptimumQuery};
@@ -57,6 +57,7 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
         "shortest" => best(Merit::FewestMoves),
         "layers" => distances::layers(context, subject, operands.first()).map(drop),
         "sample" => listing::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
+        "weighed sample" => weighted::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
         "solve" => Decision::of_start(context, subject, Sought::BestMoves, None).map(drop),
         _ => WeightQuery::follow(context, subject, job, operands),
     }

@@ -66,6 +66,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         Lanes,
         DroppedLanes,
         Polynomials,
+        TallyPolynomials,
         Squaring,
         CappedCounter,
         HarmlessOverrun,
@@ -234,6 +235,7 @@ fn weights_agree_with_multiplying_out_every_run() {
     let techniques = [
         CarriedWeights,
         StoredWeights,
+        PulledWeights,
         GuessedLayout,
         ExactAfterFloats,
         Widening,

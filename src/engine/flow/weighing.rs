@@ -184,6 +184,11 @@ impl<'a> Weighing<'a> {
         std::mem::replace(multiple, wider) != *multiple
     }
 
+    /// Takes the multiple that a step had before.
+    pub(in crate::engine) fn repeat_step(&self, multiple: &UBig) {
+        self.scales().multiple = multiple.clone();
+    }
+
     /// Gives the multiple of the step that has been taken.
     pub(super) fn end_step(&self) -> UBig {
         let mut scales = self.scales();

@@ -14,6 +14,10 @@ use dashu_int::UBig;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// The semiring of the way back, and its 1.
+type WayBack<'a> = (Weights, &'a [u64]);
+pub(super) const COUNTING: WayBack = (Weights::Count, &[1]);
+
 /// Which runs are counted.
 #[derive(Clone, Copy)]
 pub struct Runs {
@@ -109,7 +113,7 @@ impl Inquirer for Uses<'_> {
     }
 }
 
-fn last_behind(behind: &[Layer]) -> Outcome<&Layer> {
+pub(super) fn last_behind(behind: &[Layer]) -> Outcome<&Layer> {
     behind.last().ok_or_else(|| internal("the way back has passed the start"))
 }
 
@@ -119,7 +123,7 @@ impl Engine<'_> {
         let names = (label == Label::Mark).then(|| self.depot().glossary.mark_names()).transpose()?;
         let runs = Runs { width: self.space.width(), sign: None };
         self.journey(&[1], |stage| {
-            self.go_to_end(stage, Weights::Count)?;
+            self.go_to_end(stage, Weights::Count, COUNTING)?;
             self.go_back(stage, |stage, task| {
                 let sources = last_behind(&stage.behind)?;
                 let inquirer = Uses { width: runs.width, limbs: sources.limbs, marks: names.as_ref() };
@@ -138,13 +142,13 @@ impl Engine<'_> {
     /// The runs of a sweep that have these ranks in choice order, once their number is known.
     pub fn runs_by_rank(&self, ranks: impl Fn(&UBig) -> Vec<UBig>) -> Attempt<(Vec<Path>, UBig)> {
         self.journey(&[], |stage| {
-            self.go_to_end(stage, Weights::Presence)?;
+            self.go_to_end(stage, Weights::Presence, COUNTING)?;
             self.unrank_all(stage, Runs { width: self.space.width(), sign: None }, &ranks)
         })
     }
 
     /// Keeps every layer of a sweep, and turns back from the states that meet the goal.
-    fn go_to_end(&self, stage: &mut Stage, weights: Weights) -> Attempt<()> {
+    pub(super) fn go_to_end(&self, stage: &mut Stage, weights: Weights, back: WayBack) -> Attempt<()> {
         if stage.facts.has_turned {
             return Ok(());
         }
@@ -152,7 +156,7 @@ impl Engine<'_> {
         pass.keeps_layers = true;
         pass.step_to_end()?;
         pass.count_last()?;
-        self.turn(stage, weights, self.space.width(), |_| true)
+        self.turn(stage, (weights, back), self.space.width(), |_| true)
     }
 
     /// Replaces the current layer with its states that meet the goal and pass `is_wanted`, each with one way to finish.
@@ -160,25 +164,29 @@ impl Engine<'_> {
     pub(super) fn turn(
         &self,
         stage: &mut Stage,
-        weights: Weights,
+        (weights, (back, one)): (Weights, WayBack),
         key_words: usize,
         is_wanted: impl Fn(&[u64]) -> bool,
     ) -> Attempt<()> {
-        let mut outbox = Outbox::shared(self, key_words, 1);
+        let mut outbox = Outbox::shared(self, key_words, one.len());
         self.visit(&mut stage.current, weights, |table, part| {
             let judged = table.records().zip(self.verdicts(&table.slices())?);
             let goals = judged.filter(|(record, verdict)| verdict.is_final() && is_wanted(record));
             let words: Vec<u64> =
-                goals.flat_map(|(record, _)| record[..key_words].iter().chain(&[1]).copied()).collect();
-            outbox.add(&[Keys { words: &words, stride: key_words + 1 }], part)
+                goals.flat_map(|(record, _)| record[..key_words].iter().chain(one).copied()).collect();
+            outbox.add(&[Keys { words: &words, stride: key_words + one.len() }], part)
         })?;
-        stage.current = self.merged(outbox.finish()?, Weights::Count)?;
+        stage.current = self.merged(outbox.finish()?, back)?;
         stage.facts.has_turned = true;
         Ok(())
     }
 
     /// Has `step` take the last layer from behind the stage, until there is none, or no way to finish.
-    fn go_back(&self, stage: &mut Stage, mut step: impl FnMut(&mut Stage, Task) -> Attempt<()>) -> Attempt<()> {
+    pub(super) fn go_back(
+        &self,
+        stage: &mut Stage,
+        mut step: impl FnMut(&mut Stage, Task) -> Attempt<()>,
+    ) -> Attempt<()> {
         let tasks: Vec<Task> = self.tasks().take(stage.behind.len()).collect();
         for &task in tasks.iter().rev() {
             if stage.current.total == 0 {

@@ -1,9 +1,10 @@
 //! Sums of the runs' weights: a partition function, and what comes with it.
 //!
-//! A sweep carries them forward, two layers at a time. Anything else is the forward-backward algorithm on a stored graph.
+//! A sweep carries them forward, two layers at a time. Anything else is the forward-backward algorithm, on a stored graph
+//! or [in layers](super::reweigh).
 
 use super::counts::Grouping;
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::base::usage::Technique;
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Marking, Path};
@@ -26,38 +27,53 @@ pub enum Total {
 /// The same as it is stored and sent: a numerator and its denominator, and the words of a float. One of the two is zero.
 type Tally = ((IBig, UBig), [u64; 4]);
 
+/// The same without its denominator.
+type Sum = (IBig, [u64; 4]);
+
+pub(super) fn add_to((whole, float): &mut Sum, arithmetic: Arithmetic, weight: &[u64]) {
+    match arithmetic {
+        Arithmetic::Floats => *float = (TrackedFloat::from_words(float) + TrackedFloat::from_words(weight)).to_words(),
+        Arithmetic::Residues(_) => *whole += weight[0],
+        Arithmetic::Integers | Arithmetic::Ratios => *whole += integer(weight),
+    }
+}
+
+/// The choice at which the weights so far first exceed `drawn`, or else the last that has any.
+pub(super) fn pick<T, N: Number>(choices: impl Iterator<Item = (T, N)>, drawn: &N) -> Outcome<T> {
+    let (mut sum, mut taken) = (N::default(), None);
+    for (choice, weight) in choices.filter(|(_, weight)| !weight.is_nothing()) {
+        (sum, taken) = (sum + weight, Some(choice));
+        if sum.exceeds(drawn) {
+            break;
+        }
+    }
+    taken.ok_or_else(|| internal("a drawn run has no weight"))
+}
+
 /// The weights of the current layer's states that meet the goal, by their groups.
 fn tallies(engine: &Engine, pass: &mut Pass, grouping: Grouping, is_last: bool) -> Attempt<BTreeMap<Vec<u64>, Tally>> {
-    let arithmetic = engine.arithmetic();
+    let arithmetic = engine.arithmetic().ok_or_else(|| internal("a sweep has no weights"))?;
     let denominator = pass.stage.facts.denominator.clone().unwrap_or(UBig::ONE);
-    let add = |groups: &mut BTreeMap<Vec<u64>, Tally>, group: &[u64], numerator: IBig, float: &[u64]| {
-        let ((sum, _), words) =
-            groups.entry(group.to_vec()).or_insert_with(|| ((IBig::ZERO, denominator.clone()), [0; 4]));
-        *sum += numerator;
-        *words = (TrackedFloat::from_words(words) + TrackedFloat::from_words(float)).to_words();
-    };
-    let mut own = BTreeMap::new();
+    let mut own = BTreeMap::<Vec<u64>, Sum>::new();
     let take = |key: &[u64], weight: &[u64]| {
         let group = match grouping {
             Grouping::All => &[],
             Grouping::LastWord => &key[key.len() - 1..],
             Grouping::EachState => key,
         };
-        match arithmetic {
-            Some(Arithmetic::Floats) => add(&mut own, group, IBig::ZERO, weight),
-            Some(Arithmetic::Residues(_)) => add(&mut own, group, weight[0].into(), &[0; 4]),
-            _ => add(&mut own, group, integer(weight), &[0; 4]),
-        }
+        add_to(own.entry(group.to_vec()).or_default(), arithmetic, weight);
     };
     if is_last { pass.finish(take) } else { pass.each_goal(take) }?;
-    let mut all = BTreeMap::new();
-    for (group, ((numerator, _), float)) in engine.share(Vec::from_iter(own))?.into_iter().flatten() {
-        add(&mut all, &group, numerator, &float);
+    let mut all = BTreeMap::<Vec<u64>, Sum>::new();
+    for (group, (whole, float)) in engine.share(Vec::from_iter(own))?.into_iter().flatten() {
+        let sum = all.entry(group).or_default();
+        sum.0 += whole;
+        add_to(sum, Arithmetic::Floats, &float);
     }
-    Ok(all)
+    Ok(all.into_iter().map(|(group, (whole, float))| (group, ((whole, denominator.clone()), float))).collect())
 }
 
-fn total(arithmetic: Arithmetic, ((numerator, denominator), float): Tally) -> Total {
+pub(super) fn total(arithmetic: Arithmetic, ((numerator, denominator), float): Tally) -> Total {
     match arithmetic {
         Arithmetic::Floats => Total::Rounded(TrackedFloat::from_words(&float)),
         _ => Total::Exact(RBig::from_parts(numerator, denominator)),
@@ -184,15 +200,8 @@ impl<'g, N: Number> WeighedGraph<'g, N> {
         while !self.graph.is_goal(node) {
             self.watch.check()?;
             let drawn = N::from_ratio(&fraction()) * self.onward[node].clone();
-            let mut sum = N::default();
-            let mut taken = None;
-            for (edge, target, weight) in self.choices(node).filter(|choice| !choice.2.is_nothing()) {
-                (sum, taken) = (sum + weight, Some((edge, target)));
-                if sum.exceeds(&drawn) {
-                    break;
-                }
-            }
-            let (edge, target) = taken.ok_or_else(|| crate::base::diagnostic::internal("a drawn run has no weight"))?;
+            let (edge, target) =
+                pick(self.choices(node).map(|(edge, target, weight)| ((edge, target), weight)), &drawn)?;
             path.push(self.graph.number_of(node, edge));
             node = target;
         }

@@ -103,6 +103,19 @@ impl Polynomial {
         Some(Polynomial { least, coefficients: Arc::new(sum) })
     }
 
+    /// Without its terms above the power `most`, if that leaves any. Tells too whether it had such a term.
+    pub fn up_to(self, most: i64) -> (Option<Polynomial>, bool) {
+        let Polynomial { least, coefficients: ref old } = self;
+        let Some(terms) = usize::try_from(most - least).ok().map(|last| last + 1) else { return (None, true) };
+        if terms >= old.terms {
+            return (Some(self), false);
+        }
+        let planes = || old.digits.chunks_exact(old.terms);
+        let digits = planes().map(|plane| &plane[..terms]).collect::<Vec<_>>().concat();
+        let coefficients = Arc::new(Coefficients { terms, digits, load: old.load, filled: old.filled });
+        (Some(Polynomial { least, coefficients }), planes().any(|plane| plane[terms..].iter().any(|&digit| digit != 0)))
+    }
+
     /// Each power that some run has, with its coefficient. A residue may be the modulus.
     pub fn terms(&self) -> impl Iterator<Item = (i64, UBig)> {
         let Coefficients { terms, digits, .. } = &*self.coefficients;

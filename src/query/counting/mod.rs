@@ -167,6 +167,15 @@ impl<'a> CountQuery<'a> {
         if let Some(run) = self.lone_run(Needs::PLAIN)? {
             return self.reduced_map(run.map(|run| (subject.state(&run.key), UBig::ONE)));
         }
+        let by_vectors = try_method(
+            self.context,
+            subject,
+            (Method::Polynomials, Needs { lanes: true, ..Needs::PLAIN }),
+            |inquiry| as_states(inquiry, subject, inquiry.engine.tally_polynomials(self.word_modulus())?),
+        )?;
+        if let Some(found) = by_vectors {
+            return self.reduced_map(found);
+        }
         let of_stored = |inquiry: &Inquiry, counted: Counted| {
             let finishes = counted.ways.endings(&inquiry.engine)?;
             as_states(

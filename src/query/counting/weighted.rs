@@ -5,7 +5,9 @@ use super::{graph_by_score, usable_limit};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Method, Path};
-use crate::engine::{Arithmetic, Explored, Grouping, Number, Sorted, Total, TrackedFloat, WeighedGraph};
+use crate::engine::{
+    Arithmetic, Explored, Grouping, Label, Number, Sorted, Total, TrackedFloat, Undrawable, WeighedGraph,
+};
 use crate::ir::{Weighing, as_factor};
 use crate::query::inquiry::{Inquiry, consult};
 use crate::query::large::{JobSpec, run_job};
@@ -110,6 +112,7 @@ impl<'a> WeightQuery<'a> {
                 let query = WeightQuery { context, ..self };
                 let sums = match (context.method(), is_exact) {
                     (Some(Method::ForwardSweep), _) => query.swept(is_exact)?,
+                    (Some(Method::ForwardBackward), _) => query.both_ways(is_exact)?,
                     (_, true) => query.stored::<RBig>()?,
                     (_, false) => query.stored::<TrackedFloat>()?,
                 };
@@ -122,15 +125,44 @@ impl<'a> WeightQuery<'a> {
         usable_limit(self.context, self.subject, self.option(1).map(crate::query::as_limit))
     }
 
-    fn swept(self, is_exact: bool) -> Outcome<Sums> {
-        let WeightQuery { context, subject, ask, .. } = self;
-        let arithmetic = match (subject.model(context.evaluator).effects.weighs, self.option(0).and_then(Value::small))
-        {
+    fn arithmetic(self, is_exact: bool) -> Arithmetic {
+        match (self.subject.model(self.context.evaluator).effects.weighs, self.option(0).and_then(Value::small)) {
             _ if !is_exact => Arithmetic::Floats,
             (_, Some(modulus)) => Arithmetic::Residues(modulus as u64),
             (Some(Weighing::Integers), _) => Arithmetic::Integers,
             _ => Arithmetic::Ratios,
-        };
+        }
+    }
+
+    /// The marginals or the total score, in layers.
+    fn both_ways(self, is_exact: bool) -> Outcome<Sums> {
+        let WeightQuery { context, subject, ask, .. } = self;
+        let label = if ask == Ask::Marginals { Label::Mark } else { Label::Score };
+        let needs = Needs { marks: true, scores: label == Label::Score, keeps_order: !is_exact, ..Needs::PLAIN };
+        let uses = consult(context, subject, needs, |inquiry| {
+            let uses = inquiry.engine.weigh_uses(self.arithmetic(is_exact), &|first| factors(subject, first), label)?;
+            if uses.is_none() {
+                inquiry.note_no_runs()?;
+            }
+            Ok(uses.unwrap_or_default())
+        })?;
+        if label == Label::Mark {
+            let marks = uses.into_iter().map(|(name, weight)| (subject.instance.marks.named(name), weight));
+            return Ok(marks.filter(|(key, _)| as_factor(key).is_none()).collect());
+        }
+        let (mut exact, mut rounded) = (RBig::ZERO, TrackedFloat::default());
+        for (score, weight) in uses {
+            match weight {
+                Total::Exact(weight) => exact.add_product(&weight, &RBig::whole(score as i64)),
+                Total::Rounded(weight) => rounded.add_product(&weight, &TrackedFloat::whole(score as i64)),
+            }
+        }
+        Ok(vec![(value::NOTHING, if is_exact { exact.total() } else { rounded.total() })])
+    }
+
+    fn swept(self, is_exact: bool) -> Outcome<Sums> {
+        let WeightQuery { context, subject, ask, .. } = self;
+        let arithmetic = self.arithmetic(is_exact);
         let factors = &|first| factors(subject, first);
         let needs = Needs { marks: true, keeps_order: !is_exact, ..Needs::PLAIN };
         let (needs, grouping) = match ask {
@@ -246,29 +278,44 @@ impl<'a> WeightQuery<'a> {
 }
 
 /// In floats, which give each choice its chance to nine digits or more.
-fn draw(inquiry: &Inquiry, subject: &Subject, (size, seed): (usize, i128)) -> Attempt<Vec<Path>> {
+fn draw(inquiry: &Inquiry, subject: &Subject, (size, seed): (usize, i128)) -> Attempt<Result<Vec<Path>, Undrawable>> {
+    let (mut below, whole) = (lottery(seed), UBig::ONE << 64);
+    let mut fraction = || RBig::from_parts(below(&whole).into(), whole.clone());
+    if inquiry.engine.is_in_layers() {
+        return inquiry.engine.draw_by_weights(&|first| factors(subject, first), size, &mut fraction);
+    }
     let graph = &sorted(inquiry, &inquiry.engine.graph()?)?.levelled.graph;
     let all = factors(subject, 0);
     let mut taken =
         graph.links.marks.iter().filter(|marking| graph.links.targets[marking.edge as usize].get().is_some());
     if taken.any(|marking| all[marking.mark.place()] < RBig::ZERO) {
-        return Err(fault("`sample` can't draw by weights, as one is negative").into());
+        return Ok(Err(Undrawable::NegativeWeight));
     }
     let weighed = WeighedGraph::<TrackedFloat>::new(&inquiry.engine, graph, &|_| all.clone())?;
     if size > 0 && weighed.total().is_nothing() {
-        return Err(fault("there is nothing to sample, as no run that meets the goal has any weight").into());
+        return Ok(Err(Undrawable::NoWeight));
     }
-    let (mut below, whole) = (lottery(seed), UBig::ONE << 64);
-    let mut fraction = || RBig::from_parts(below(&whole).into(), whole.clone());
-    (0..size).map(|_| Ok(weighed.draw(&mut fraction)?)).collect()
+    Ok(Ok((0..size).map(|_| weighed.draw(&mut fraction)).collect::<Outcome<_>>()?))
+}
+
+pub fn sample_paths(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
+    let drawing = drawing(size, seed)?;
+    let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
+    let needs = Needs { marks: true, keeps_order: true, ..Needs::PLAIN };
+    let mut paths =
+        |context: Context| match consult(context, subject, needs, |inquiry| draw(inquiry, subject, drawing))? {
+            Ok(paths) => Ok(paths),
+            Err(Undrawable::NegativeWeight) => Err(fault("`sample` can't draw by weights, as one is negative")),
+            Err(Undrawable::NoWeight) => {
+                Err(fault("there is nothing to sample, as no run that meets the goal has any weight"))
+            }
+        };
+    let job = JobSpec { name: "weighed sample", operands: &operands };
+    context.planned(Ask::Sample, Facts::of(context, subject), |context| run_job(context, subject, job, &mut paths))
 }
 
 pub fn sample(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Value> {
-    let drawing = drawing(size, seed)?;
-    let paths = context.planned(Ask::Sample, Facts::of(context, subject), |context| {
-        consult(context, subject, Needs { marks: true, ..Needs::PLAIN }, |inquiry| draw(inquiry, subject, drawing))
-    })?;
-    paths
+    sample_paths(context, subject, size, seed)?
         .iter()
         .map(|path| follow(context.evaluator, subject, path, false).map(Run::into_value))
         .collect::<Outcome<Vec<_>>>()

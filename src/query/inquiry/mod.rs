@@ -104,7 +104,7 @@ fn try_consulting<T>(
         answer = Some(found);
         Ok(())
     };
-    let needs = Needs { lanes: context.method() == Some(Method::Lanes), ..needs };
+    let needs = Needs { lanes: needs.lanes || context.method() == Some(Method::Lanes), ..needs };
     if !with_symmetry(context, subject, needs, &mut work)? {
         inquire(context, subject, needs, None, &mut work)?;
     }

@@ -34,6 +34,7 @@ impl Facts {
             weighs: model.effects.weighs.is_some(),
             has_rules: model.rules.is_some(),
             has_lanes: dense_format(&subject.instance, model).is_some(),
+            has_one_counter: subject.instance.layout.counters() == 1,
             has_symmetry: !model.symmetries.is_empty(),
             has_modulus: false,
             has_costs: false,

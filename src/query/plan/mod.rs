@@ -73,6 +73,7 @@ pub struct Facts {
     pub has_rules: bool,
     /// Whether its tallies have so few combinations that they can be lanes.
     pub has_lanes: bool,
+    pub has_one_counter: bool,
     pub has_symmetry: bool,
     /// Whether the question has a `mod` that fits in a word.
     pub has_modulus: bool,
@@ -203,6 +204,9 @@ fn counting(ask: Ask, facts: Facts) -> Steps {
     let in_residues = facts.has_modulus && !(facts.has_lanes && steps <= EXACT_STEPS);
     let stored = if facts.has_lanes { LANES } else { STORED };
     let (mut in_memory, in_layers) = match ask {
+        Ask::Endings if facts.has_lanes && facts.has_one_counter && !in_residues => {
+            (vec![step(Polynomials, "a state can count all its tally's values at once"), LANES, FORWARD], Some(FORWARD))
+        }
         Ask::Count | Ask::Endings if facts.has_lanes && !in_residues => (vec![LANES, FORWARD], Some(FORWARD)),
         // A long loop of residues may be a matrix power.
         Ask::Scores if !(facts.has_modulus && steps >= facts.long_loop) => {
@@ -226,6 +230,7 @@ fn weighing(ask: Ask, facts: Facts) -> Steps {
         (ModelKind::Sweep { .. }, Ask::Count | Ask::Terms | Ask::Scores | Ask::Endings) => {
             (vec![FORWARD], Some(FORWARD))
         }
+        (ModelKind::Sweep { .. }, _) => (vec![STORED], Some(TWO_WAYS)),
         _ => (vec![STORED], None),
     }
 }

@@ -38,10 +38,12 @@ pub(super) enum Tried {
     TooLarge,
 }
 
-fn count_step(engine: &Engine, stage: &mut Stage) {
+fn count_step(engine: &Engine, stage: &mut Stage, keeps_layers: bool) {
     stage.facts.taken = stage.facts.taken.saturating_add(1);
     if let Some(weighing) = engine.weighing.filter(|weighing| weighing.arithmetic == Arithmetic::Ratios) {
-        *stage.facts.denominator.get_or_insert(UBig::ONE) *= weighing.end_step();
+        let multiple = weighing.end_step();
+        *stage.facts.denominator.get_or_insert(UBig::ONE) *= &multiple;
+        stage.facts.multiples.extend(keeps_layers.then_some(multiple));
     }
 }
 
@@ -172,7 +174,7 @@ impl<'p> Pass<'p> {
             return Ok(if sweep.has_outgrown_limit() { Tried::TooLarge } else { Tried::Overflow });
         }
         stage.current.total = table.len() as u64;
-        count_step(engine, stage);
+        count_step(engine, stage, *keeps_layers);
         if *keeps_layers {
             stage.behind.push(kept.unwrap_or_else(|| Layer::whole(sweep.take_previous())));
         }
@@ -210,7 +212,7 @@ impl<'p> Pass<'p> {
         let Some(next) = outbox.try_finish()? else { return Ok(Tried::Overflow) };
         let summary = summary.in_all(engine)?;
         self.stage.current = next;
-        count_step(engine, self.stage);
+        count_step(engine, self.stage, self.keeps_layers);
         self.stage.behind.extend(kept.map(|kept| Layer { total: summary.states as u64, ..kept.into_merged() }));
         if !is_reported {
             summary.report(engine)?;

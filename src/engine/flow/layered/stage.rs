@@ -35,6 +35,10 @@ pub struct StageFacts {
     pub weighed_terms: Vec<((IBig, UBig), [u64; 4])>,
     /// That of all the current layer's weights, if they are ratios.
     pub denominator: Option<UBig>,
+    /// If the layers are kept: what each step has multiplied that by.
+    pub multiples: Vec<UBig>,
+    /// Whether the way back has met a factor below zero.
+    pub has_negative_weight: bool,
     /// For each layer of a graph: which numbers of one-bits, modulo 64, its keys have.
     pub ones: Vec<u64>,
     /// Whether an edge has led back to a state that was found before.
@@ -44,6 +48,8 @@ pub struct StageFacts {
     pub cost: Option<i64>,
     /// How often the runs have each mark, or each score of an edge.
     pub uses: BTreeMap<u64, UBig>,
+    /// The same with weights: a numerator, and the words of a float.
+    pub weighed_uses: BTreeMap<u64, (IBig, [u64; 4])>,
     /// In a game that is solved in rounds: the positions with a value, and whether the latest round added none.
     pub decided: u64,
     pub is_settled: bool,

@@ -8,7 +8,7 @@ use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Stage};
-use crate::engine::solve::recount::Runs;
+use crate::engine::solve::recount::{COUNTING, Runs};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
@@ -36,7 +36,7 @@ pub fn optimum(engine: &Engine, aim: Aim, wanted: Wanted, ceiling: Option<i64>) 
         }
         if engine.is_in_layers() {
             if !stage.facts.has_turned {
-                engine.turn(stage, weights, width + 1, |record| record[width] as i64 == cost)?;
+                engine.turn(stage, (weights, COUNTING), width + 1, |record| record[width] as i64 == cost)?;
             }
             return Optimum::of_first_run(engine, cost, stage, Runs { width, sign: Some(aim.sense.sign()) }).map(Some);
         }
