@@ -32,6 +32,8 @@ pub struct Tuning {
     pub pays_for_samples: bool,
     /// The edges that repay compiling a step again, to add up its weights itself.
     pub worth_adding_natively: usize,
+    /// The states that repay working a step of rules out for one pattern of the slots that it reads.
+    pub states_for_a_pattern: usize,
     /// The most states whose edges are kept, where fast code could make them again.
     pub stored_states: usize,
     /// The same where making them again is slow, or a cycle would need it done many times. Memory may set less.
@@ -216,6 +218,7 @@ impl Tuning {
         states_for_a_half: 8,
         pays_for_samples: true,
         worth_adding_natively: 4_000_000,
+        states_for_a_pattern: 4,
         stored_states: 30_000,
         stored_states_at_most: usize::MAX,
         eliminated_states: 200,
@@ -269,6 +272,7 @@ impl Tuning {
         states_for_a_half: 0,
         pays_for_samples: false,
         worth_adding_natively: 4,
+        states_for_a_pattern: 0,
         stored_states: 1,
         stored_states_at_most: 2,
         eliminated_states: 1,

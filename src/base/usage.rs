@@ -239,6 +239,8 @@ techniques! {
     OneHot,
     /// Bools that exclude each other were one choice.
     Fusing,
+    /// A step was worked out for every pattern of the slots that it reads.
+    StepPatterns,
     /// Two rules' automata were made one.
     Conjoining,
     /// A wide sum became a tally.

@@ -2,16 +2,18 @@
 
 use super::{Context, Hosted, Subject};
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Phase;
 use crate::contract::{Edges, Kernel, Keys, Task, Wants};
 use crate::eval::{Evaluator, Instance, Successor, Transition};
 use crate::layout::KeyFormat;
-use crate::rules::{Derivation, Expansion, Sweep, Tallies};
+use crate::rules::{Derivation, Expansion, Patterns, Slots, Sweep, Tallies};
 use crate::value::Value;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// Each mention of a model makes an instance, and several questions of one should derive it once.
 const REMEMBERED: usize = 4;
@@ -90,25 +92,70 @@ pub struct TableKernel {
     tallies: Tallies,
     width: usize,
     wants: Wants,
+    /// If the step can be tabulated, that is done once enough states have been expanded.
+    slots: Option<Slots>,
+    patterns: OnceLock<Patterns>,
+    states: AtomicUsize,
+    states_for_a_pattern: usize,
+    usage: Arc<Usage>,
 }
 
 impl TableKernel {
-    pub fn new(instance: &Instance, format: &KeyFormat, wants: Wants, task: Task) -> Option<TableKernel> {
+    pub fn new(
+        context: Context,
+        instance: &Instance,
+        format: &KeyFormat,
+        wants: Wants,
+        task: Task,
+    ) -> Option<TableKernel> {
         let sweep = derivation(instance)?.sweep.clone();
         let tallies = if format.has_tallies(task) {
             Tallies::in_key(&sweep, &instance.layout)
         } else {
             Tallies::as_lanes(&sweep)
         };
-        Some(TableKernel { sweep, task, tallies, width: format.field_width(), wants })
+        let mut kernel = TableKernel {
+            sweep,
+            task,
+            tallies,
+            width: format.field_width(),
+            wants,
+            slots: None,
+            patterns: OnceLock::new(),
+            states: AtomicUsize::new(0),
+            states_for_a_pattern: context.tuning().states_for_a_pattern,
+            usage: context.runtime.usage.clone(),
+        };
+        kernel.slots = kernel.expansion().as_ref().and_then(Slots::of).filter(|_| Technique::StepPatterns.is_on());
+        Some(kernel)
+    }
+
+    fn expansion(&self) -> Option<Expansion<'_>> {
+        let TableKernel { ref sweep, task: Task::Step(step), ref tallies, width, wants, .. } = *self else {
+            return None;
+        };
+        Some(Expansion { sweep, step: &sweep.steps[step], tallies, width, wants })
+    }
+
+    /// The table, if there is one, or if these states repay making it.
+    fn patterns(&self, expansion: &Expansion, states: usize) -> Option<&Patterns> {
+        self.patterns.get().or_else(|| {
+            let states = self.states.fetch_add(states, Relaxed) + states;
+            let slots = self.slots.as_ref().filter(|slots| states >= self.states_for_a_pattern * slots.patterns())?;
+            self.usage.note(Technique::StepPatterns);
+            Some(self.patterns.get_or_init(|| slots.tabulate(expansion)))
+        })
     }
 }
 
 impl Kernel for TableKernel {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
-        let TableKernel { ref sweep, task, ref tallies, width, wants } = *self;
-        if let Task::Step(step) = task {
-            Expansion { sweep, step: &sweep.steps[step], tallies, width, wants }.run(keys, edges, None);
+        let TableKernel { sweep, tallies, .. } = self;
+        if let Some(expansion) = self.expansion() {
+            match self.patterns(&expansion, keys.len()) {
+                Some(patterns) => patterns.run(keys, edges),
+                None => expansion.run(keys, edges, None),
+            }
         } else {
             edges.clear();
             edges.sources.extend(0..keys.len() as u32);

@@ -107,7 +107,9 @@ pub fn dense_format(instance: &Instance, model: &Model) -> Option<KeyFormat> {
 /// A tally has none, as a state that no run reaches must not be seen to pass its top.
 fn digits(instance: &Instance) -> Option<Vec<Digit>> {
     let digit = |place: &Place| match place {
-        Place::Number { bits, low, high } => Some(Digit { shift: bits.shift, values: high.abs_diff(*low) + 1 }),
+        Place::Number { bits, low, high } => {
+            Some(Digit { shift: bits.shift, values: high.abs_diff(*low).checked_add(1)? })
+        }
         Place::Listed(bits, items) => Some(Digit { shift: bits.shift, values: items.len() as u64 }),
         Place::Subset { pieces, .. } if let [bits] = pieces[..] => {
             Some(Digit { shift: bits.shift, values: 1u64.checked_shl(bits.count)? })

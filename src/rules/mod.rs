@@ -33,4 +33,4 @@ pub use clash::{Clash, Unfinished};
 pub use derivation::{Derivation, Settled, settle};
 pub use ground::Grounded;
 pub use search::Sought;
-pub use sweep::{Expansion, Sweep, Tallies};
+pub use sweep::{Expansion, Patterns, Slots, Sweep, Tallies};

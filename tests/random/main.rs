@@ -257,7 +257,7 @@ fn each_clash_is_impossible_and_least() {
 fn rules_agree_with_trying_every_value() {
     let grounding = [Tabulated, DecisionTree, Narrowing, Probing];
     let learning = [ClauseLearning, SweepAfterClauses, ListedRuns, Cut, Nogood, Adders];
-    let sweeping = [OtherOrder, OneHot, Fusing, Conjoining, SumAsTally, SumInKey, AuxiliarySum, Frontier];
+    let sweeping = [OtherOrder, OneHot, Fusing, StepPatterns, Conjoining, SumAsTally, SumInKey, AuxiliarySum, Frontier];
     try_cases(
         &[&grounding[..], &sweeping, &learning, &[Lanes, Threads, Spilled, Sent, Resumed]].concat(),
         |generator, outcomes| {

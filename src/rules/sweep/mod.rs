@@ -4,9 +4,11 @@
 
 mod expand;
 mod frontier;
+mod patterns;
 
 pub use expand::{Expansion, Tallies};
 pub use frontier::{Event, Frontier, Literal};
+pub use patterns::{Patterns, Slots};
 
 use super::terms::Variable;
 use crate::layout::{Bits, Domain, Layout};
