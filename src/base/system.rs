@@ -3,6 +3,8 @@
 use super::diagnostic::{Outcome, limit};
 use super::{cgroup, limits};
 
+const PREPARED_HEAP: usize = 24 << 20;
+
 /// The memory limit when none is given, if this much of what the process holds is not to be counted.
 pub fn default_memory_limit(ignored: u64) -> u64 {
     (available_memory().saturating_sub(ignored) / 10 * 8).min(address_space_share())
@@ -34,6 +36,15 @@ pub fn cap_free_memory(_bytes: usize) {
 /// Applies that cap to what this thread keeps already. glibc looks at a heap's top when 64 kB or more of it are freed.
 pub fn trim_own_heap() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(3 << 15)));
+}
+
+/// Has this thread's heap made ready to grow at one stroke, and in huge pages. glibc would ask the system for each few pages, and
+/// the other threads' new pages wait for that. Freeing a mapped block makes it take the next of that size from the heap.
+pub fn prepare_own_heap() {
+    for _ in 0..2 {
+        let block = std::hint::black_box(Vec::<u8>::with_capacity(PREPARED_HEAP));
+        prefer_huge_pages(block.as_ptr(), block.capacity());
+    }
 }
 
 /// Asks for an array that is read here and there to be kept in pages of megabytes, whose addresses are found sooner.

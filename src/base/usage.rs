@@ -115,6 +115,8 @@ techniques! {
     Rounds,
     /// Work was shared between threads.
     Threads,
+    /// Their heaps were made ready to grow.
+    PreparedHeap,
     /// Edges were merged among themselves before they were scattered.
     Combining,
     /// A layer's weights were added up at the ranks of their keys, with no hashing.
@@ -131,6 +133,8 @@ techniques! {
     RankedSearch,
     /// It went back to keys.
     UnrankedSearch,
+    /// A search found that its layers share no state, and held only two.
+    GradedSearch,
     /// Tallies were kept out of the key.
     Lanes,
     /// Totals were led past the states that have one edge, which does nothing.
@@ -179,6 +183,8 @@ techniques! {
     Deepening,
     /// A game was decided by alpha-beta.
     AlphaBeta,
+    /// It kept its latest verdicts.
+    VerdictCache,
     /// States were merged with their images.
     Symmetry,
     /// The proof of a symmetry failed.

@@ -170,6 +170,10 @@ impl Evaluator {
 
     /// Calls a function, and leaves nothing in the arguments' places.
     pub fn call_among(&self, id: FunctionId, arguments: &mut [Value], scope: Scope) -> Outcome<Ending> {
+        if let Some(result) = self.known_result(id, arguments) {
+            arguments.iter_mut().for_each(|argument| argument.assign(NOTHING));
+            return Ok(Ending::Finished(result));
+        }
         let arguments = arguments.iter_mut().map(|argument| std::mem::replace(argument, NOTHING)).collect();
         let mut frame = Frame::within(&mut [], scope);
         Ending::of(self.invoke(id, arguments, &mut frame), &mut frame)

@@ -252,6 +252,16 @@ impl Evaluator {
         })
     }
 
+    /// The result that a `memo fn` has for these arguments already, if its keys are short. Most calls are for one, and it moves nothing.
+    #[inline]
+    pub(super) fn known_result(&self, id: FunctionId, arguments: &[Value]) -> Option<Value> {
+        let Lazy::Ready(memo) = &*self.memos[id].borrow() else { return None };
+        let mut words = [0; 8];
+        let key = words.get_mut(..memo.layout.width)?;
+        arguments.iter().enumerate().try_for_each(|(place, argument)| memo.layout.write_brief(place, argument, key))?;
+        Some(memo.get(key)).filter(|&cell| cell != EMPTY && cell != BUSY).map(|cell| memo.value(cell))
+    }
+
     #[inline(never)]
     pub(super) fn recall(&self, id: FunctionId, arguments: Locals) -> Flow<Value> {
         let memo = self.memo(id)?;

@@ -8,6 +8,8 @@ use crate::base::sorting::ColdSort;
 use crate::value::Value;
 use std::cmp::Ordering;
 
+const BRIEF_PARTS: usize = 6;
+
 pub struct Layout {
     /// As they are declared.
     pub domains: Vec<Domain>,
@@ -123,6 +125,17 @@ impl Layout {
     /// Adds a field's value to a key where its bits are zero. Fails if it is not [held](Self::held).
     pub fn write(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
         self.write_at(&self.places[field], value, key)
+    }
+
+    /// The same for a value that takes no time to write, and so may be written twice. It fails for any other.
+    #[inline(always)]
+    pub fn write_brief(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
+        match (&self.places[field], value) {
+            (Place::AnyInt(bits), &Value::Int(number)) if number >= -LARGEST_BOUND => bits.write(number as u64, key),
+            (place, _) if value.length() <= BRIEF_PARTS => self.write_at(place, value, key)?,
+            _ => return None,
+        }
+        Some(())
     }
 
     fn write_at(&self, place: &Place, value: &Value, key: &mut [u64]) -> Option<()> {

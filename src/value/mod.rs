@@ -78,6 +78,10 @@ impl Object {
     }
 }
 
+thread_local! {
+    static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8).to_string()));
+}
+
 pub const NOTHING: Value = Value::Int(0);
 
 impl Value {
@@ -108,9 +112,6 @@ impl Value {
 
     /// Lends the shared string of an ASCII character, which stays in its place for as long as the thread lives.
     pub fn with_ascii<T>(character: char, work: impl FnOnce(&Value) -> T) -> Option<T> {
-        thread_local! {
-            static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8).to_string()));
-        }
         ASCII.with(|all| all.get(character as usize).map(work))
     }
 
@@ -215,6 +216,9 @@ impl Value {
     /// A string for each character, in a list with room for this many.
     #[inline]
     pub fn characters(text: &str, room: usize) -> Items {
+        if text.is_ascii() {
+            return ASCII.with(|all| Items::copies(text.as_bytes().iter().map(|&code| &all[usize::from(code & 127)])));
+        }
         let mut characters = Items::with_room(room);
         text.chars().for_each(|character| characters.push(Value::character(character)));
         characters

@@ -21,6 +21,7 @@ pub fn apply_briefly(op: Op, operands: &[Value], into: &mut Value) -> bool {
             return put(text.short_slice(range), into);
         }
         (Op::Concat, [Value::Str(a), Value::Str(b)]) => return put(a.short_sum(b), into),
+        (Op::ToList, [text @ Value::Str(_)]) if text.length() <= BRIEF_ITEMS => Some(Value::List(text.items())),
         (Op::Tuple, parts) => Some(Value::Tuple(parts.into())),
         (Op::List, items) => Some(Value::List(items.into())),
         (Op::Slice, [Value::List(items), from, to @ ..]) if items.len() <= BRIEF_ITEMS => {

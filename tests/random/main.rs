@@ -63,6 +63,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         SplitShards,
         Rounds,
         Threads,
+        PreparedHeap,
         Lanes,
         DroppedLanes,
         Polynomials,
@@ -89,7 +90,7 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
 #[test]
 fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
     let searching = [Beam, Pruning, Dominance, FlatNumbers, SideBeam, DepthFirst, NearestRuns, Deepening];
-    let solving = [Descent, GameRounds, AlphaBeta, Floats, ProvedBounds, MergedIdling];
+    let solving = [Descent, GameRounds, AlphaBeta, VerdictCache, GradedSearch, Floats, ProvedBounds, MergedIdling];
     let layering = [SkippedLayer, LayeredRounds, Requests, Resumed, Sent];
     try_cases(&[&searching[..], &solving, &layering].concat(), |generator, outcomes| {
         let random =

@@ -10,6 +10,7 @@ mod engine;
 mod explore;
 mod foresight;
 mod frontier;
+mod graded;
 mod growing;
 pub mod layered;
 mod orbit;

@@ -18,7 +18,7 @@ impl Engine<'_> {
                 self.search_in_layers(stage, Until::Distance(farthest))?;
                 Ok(stage.facts.sizes.clone())
             }),
-            None => self.sizes_by_distance(farthest),
+            None => self.graded_sizes(farthest)?.map_or_else(|| self.sizes_by_distance(farthest), Ok),
         }
     }
 

@@ -96,6 +96,10 @@ impl Workers {
         let mut pool = self.pool.borrow_mut();
         if pool.is_none() {
             let builder = rayon_core::ThreadPoolBuilder::new().num_threads(self.threads.get() - 1);
+            let prepares = self.usage.takes(Technique::PreparedHeap);
+            let prepare = move || _ = prepares.then(system::prepare_own_heap);
+            prepare();
+            let builder = builder.start_handler(move |_| prepare());
             match builder.stack_size(worker_stack_bytes(self.threads.get())).build() {
                 Ok(started) => *pool = Some(Rc::new(started)),
                 Err(error) => {

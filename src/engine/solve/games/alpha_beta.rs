@@ -8,6 +8,7 @@
 
 use super::rules::Stuck;
 use super::transpositions::{Bounds, FAR, TranspositionTable};
+use super::verdict_cache::VerdictCache;
 use crate::contract::{Attempt, Edges, Halt, Keys, Player, Task, Verdict};
 use crate::engine::flow::{Engine, Prover, Quotient};
 use crate::engine::store::instructions::by_width;
@@ -27,6 +28,7 @@ const REPORTED_POSITIONS: usize = 1 << 16;
 pub struct SearchTables {
     transpositions: TranspositionTable,
     history: Vec<i64>,
+    verdicts: VerdictCache,
     searched: usize,
 }
 
@@ -108,6 +110,7 @@ impl<'a> AlphaBeta<'a> {
         allowance: usize,
     ) -> Self {
         tables.history.resize(HISTORY_SIZE, 0);
+        tables.verdicts.prepare(engine, allowance);
         AlphaBeta {
             engine,
             quotient,
@@ -188,7 +191,7 @@ impl<'a> AlphaBeta<'a> {
         let position = Keys { words: &words[key..][..width], stride: width };
         engine.expand_batch(Task::Moves, position, edges)?;
         let targets = Keys { words: &edges.keys, stride: width };
-        engine.expand_batch(Task::Judge, targets, verdicts)?;
+        tables.verdicts.judge(engine, targets, verdicts)?;
         kept.clone_from(&edges.keys);
         // A bound is used for the position's images too, so the tree that it rests on must hold for them.
         if let Some(quotient) = self.quotient {
@@ -295,7 +298,7 @@ impl<'a> AlphaBeta<'a> {
     fn leave<const WIDTH: usize>(&mut self) -> Attempt<i64> {
         let width = if WIDTH == 0 { self.engine.space.width() } else { WIDTH };
         let frame = self.frames.pop().expect("internal error: a search has no position");
-        let SearchTables { transpositions, history, searched } = &mut *self.tables;
+        let SearchTables { transpositions, history, searched, .. } = &mut *self.tables;
         let key = &self.words[frame.key + width..][..width];
         self.trail[hash(key, 0) as usize % TRAIL_SLOTS] = frame.earlier;
         let mut bounds = Bounds { most: frame.best, ..Bounds::NONE };

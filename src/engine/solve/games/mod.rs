@@ -7,6 +7,7 @@ mod solved;
 mod stored;
 mod tiers;
 mod transpositions;
+mod verdict_cache;
 
 pub use alpha_beta::SearchTables;
 pub use opening::{Decided, Opening, Sought};

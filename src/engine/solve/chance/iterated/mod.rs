@@ -82,14 +82,11 @@ impl<N: Number> Odds<N> {
             (0..system.len()).all(|place| system.signs[place] == sign || system.actions_of(place).len() < 2);
         let merged = if has_one_player { merge_idling(&system, sign, means.watch)? } else { None };
         means.usage.add(Technique::MergedIdling, merged.is_some().into());
-        let values = match merged {
-            Some(Merged { system, classes }) => proved::<N>(&system, errors, means)?
-                .map(|values| classes.iter().map(|&class| values[class as usize].clone()).collect()),
-            None => proved(&system, errors, means)?,
-        };
-        let Some(values) = values else { return Ok(false) };
-        for (&node, value) in part.nodes.iter().zip(values) {
-            self.values[node as usize] = Some(value);
+        let (system, classes) = merged.map_or((system, None), |Merged { system, classes }| (system, Some(classes)));
+        let Some(values) = proved::<N>(&system, errors, means)? else { return Ok(false) };
+        for (place, &node) in part.nodes.iter().enumerate() {
+            let unknown = classes.as_ref().map_or(place, |classes| classes[place] as usize);
+            self.values[node as usize] = Some(values[unknown].clone());
         }
         Ok(true)
     }
