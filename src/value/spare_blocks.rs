@@ -60,7 +60,7 @@ pub unsafe fn give(block: Block, layout: Layout) {
         // SAFETY: the block is the caller's to give, and a value has room for an address.
         unsafe { block.cast::<Option<Block>>().write(next) };
         list.set((Some(block), count + 1));
-        if count == MOST_BLOCKS / 64 {
+        if count == 2 {
             Technique::SpareBlocks.note_on_thread();
         }
         Some(())

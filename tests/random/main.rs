@@ -36,6 +36,7 @@ mod statements;
 mod team;
 mod terraces;
 mod tolls;
+mod tosses;
 mod weights;
 
 use harness::{hold_layers_to, hold_liar_to, hold_rules_to, hold_to, try_cases};
@@ -67,7 +68,6 @@ fn every_engine_agrees_with_a_listing_of_the_runs() {
         Lanes,
         DroppedLanes,
         Polynomials,
-        TallyPolynomials,
         Squaring,
         CappedCounter,
         HarmlessOverrun,
@@ -119,6 +119,11 @@ fn ranked_searches_agree_with_a_plain_one() {
     try_cases(&[RankedSearch, UnrankedSearch, Strays], |generator, outcomes| {
         hold_to(shuffles::random(generator), generator, outcomes)
     });
+}
+
+#[test]
+fn endings_over_a_tally_agree_with_a_plain_map() {
+    try_cases(&[TallyPolynomials], |generator, outcomes| hold_to(tosses::random(generator), generator, outcomes));
 }
 
 #[test]

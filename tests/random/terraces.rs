@@ -29,7 +29,7 @@ impl Terraces {
                state left: {domain} = {stock}
                state height: 0..={top}
                move go(k in 0..len(steps)) {{
-                 let row = steps[k]
+                 let row = steps[(k + height) % len(steps)]
                  require row != [height, left, lane, 1] and height + row[0] <= {top} and left >= row[1]
                  require 2 // int([height, left, lane] != {trap:?}) > 0
                  left = if height == {spring} and row[0] > 0 {{ min(left + 1, {stock}) }} else {{ left - row[1] }}

@@ -112,8 +112,8 @@ impl Block {
 }
 
 impl Engine<'_> {
-    /// The runs that meet the goal, if there are any. A modulus must be below 2^63.
-    pub(in crate::engine) fn tabulate(&self, modulus: Option<u64>) -> Attempt<Option<UBig>> {
+    /// The runs that meet the goal. A modulus must be below 2^63.
+    pub(in crate::engine) fn tabulate(&self, modulus: Option<u64>) -> Attempt<UBig> {
         let order = &self.box_order()?;
         let mut limbs = 1;
         loop {
@@ -124,7 +124,7 @@ impl Engine<'_> {
             };
             if let Counted::Whole(runs) = counted? {
                 self.usage.note(Technique::Tabulation);
-                return Ok(runs);
+                return runs.ok_or(Halt::Abandoned("no run meets the goal, and a search can tell where they end"));
             }
             self.usage.note(Technique::Widening);
             limbs *= 2;
@@ -188,6 +188,8 @@ impl<A: Algebra> Tabulation<'_, A> {
         let cells = tuning.batch as u64;
         let ahead = if workers.threads() == 1 { 1 } else { BLOCKS_FOR_A_THREAD * workers.threads() };
         let mut blocks: Vec<Block> = std::iter::repeat_with(Block::default).take(ahead).collect();
+        // The keys of a block may not be states.
+        let sample = Keys { words: &engine.space.start, stride: 1 };
         let (mut kernels, mut reported) = (None, 0);
         while cell < self.ring.end && !self.has_overflowed {
             engine.watch.check()?;
@@ -196,7 +198,7 @@ impl<A: Algebra> Tabulation<'_, A> {
                 let [goal, moves] = [Task::Goal, Task::Moves].map(|task| expander.kernel(task, unreported));
                 let is_fast = expander.is_fast(Task::Goal) && expander.is_fast(Task::Moves);
                 kernels = goal?.zip(moves?).filter(|_| is_fast).map(<[_; 2]>::from);
-                engine.observer.layer(unreported, Keys { words: &blocks[0].keys, stride: 1 })?;
+                engine.observer.layer(unreported, sample)?;
                 reported = self.states;
             }
             let count = (self.ring.end - cell).div_ceil(cells).min(ahead as u64) as usize;
@@ -215,7 +217,7 @@ impl<A: Algebra> Tabulation<'_, A> {
                 return Err(TOO_SPARSE);
             }
         }
-        engine.observer.layer((self.states - reported) as usize, Keys { words: &blocks[0].keys, stride: 1 })
+        engine.observer.layer((self.states - reported) as usize, sample)
     }
 
     fn take(&mut self, block: &mut Block, is_native: bool) -> Attempt<()> {

@@ -78,7 +78,7 @@ impl Engine<'_> {
         if self.may_use(Method::Tabulation) {
             match self.tabulate(modulus) {
                 Err(Halt::Abandoned(reason)) => self.observer.abandoned(Method::Tabulation, reason),
-                counted => return counted,
+                counted => return counted.map(Some),
             }
         }
         self.without_edges(stored, |survey| match &rule {

@@ -90,7 +90,8 @@ pub fn bounds(system: &System, errors: Errors, watch: &Watch) -> Outcome<Option<
     if !solver.solve(Side::Below)? {
         return Ok(None);
     }
-    Ok(Some(solver.values.into_iter().zip(highs).map(|(low, high)| Interval { low, high, size: 0.0 }).collect()))
+    let lows = { solver }.values;
+    Ok(Some(lows.into_iter().zip(highs).map(|(low, high)| Interval { low, high, size: 0.0 }).collect()))
 }
 
 impl Solver<'_> {

@@ -55,11 +55,12 @@ fn plain_chance<N: Number>(part: &Part, edge: usize) -> Option<f64> {
 }
 
 /// The solution, if bounds on it can be proved that are close enough.
-fn proved<N: Number>(system: &System, errors: Errors, means: Means) -> Outcome<Option<Vec<N>>> {
+fn proved<N: Number>(system: System, errors: Errors, means: Means) -> Outcome<Option<Vec<N>>> {
     if system.actions.iter().all(|action| action.constant.size == 0.0) {
         return Ok(Some(vec![N::default(); system.len()]));
     }
-    let Some(intervals) = bounds(system, errors, means.watch)? else { return Ok(None) };
+    let Some(intervals) = bounds(&system, errors, means.watch)? else { return Ok(None) };
+    drop(system);
     let largest = intervals.iter().map(|interval| interval.high.abs()).fold(0.0, f64::max);
     if intervals.iter().any(|interval| interval.high - interval.low > WIDEST_GAP * largest) {
         return Ok(None);
@@ -83,7 +84,7 @@ impl<N: Number> Odds<N> {
         let merged = if has_one_player { merge_idling(&system, sign, means.watch)? } else { None };
         means.usage.add(Technique::MergedIdling, merged.is_some().into());
         let (system, classes) = merged.map_or((system, None), |Merged { system, classes }| (system, Some(classes)));
-        let Some(values) = proved::<N>(&system, errors, means)? else { return Ok(false) };
+        let Some(values) = proved::<N>(system, errors, means)? else { return Ok(false) };
         for (place, &node) in part.nodes.iter().enumerate() {
             let unknown = classes.as_ref().map_or(place, |classes| classes[place] as usize);
             self.values[node as usize] = Some(values[unknown].clone());
@@ -128,7 +129,7 @@ impl<N: Number> Odds<N> {
     pub(super) fn iterate_visits(&self, part: &Part, entries: &[N], means: Means) -> Outcome<Option<Vec<N>>> {
         let Some(errors) = self.method.errors_for(part) else { return Ok(None) };
         let Some(system) = visiting_equations(part, entries) else { return Ok(None) };
-        proved(&system, errors, means)
+        proved(system, errors, means)
     }
 }
 
