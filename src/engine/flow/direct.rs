@@ -19,8 +19,8 @@ use std::sync::Arc;
 
 /// The sheet may take one part in this many of the memory.
 const MEMORY_SHARE: u64 = 3;
-/// A step is given up if it has a stray edge for each this many states.
-const STATES_FOR_A_STRAY: usize = 4;
+/// A step is given up if it has a stray for each this many states.
+const STATES_FOR_A_STRAY: usize = 8;
 /// The part of a round of hashing that a round's mail is kept to.
 const MAIL_SHARE: usize = 32;
 /// The batches of each region in a first round.
@@ -66,7 +66,7 @@ struct Home<'h> {
 }
 
 enum Filled {
-    /// With the records of the edges that had no rank.
+    /// With the records of the states that have no rank, in order.
     Whole {
         strays: Vec<u64>,
         has_overflowed: bool,
@@ -102,7 +102,7 @@ impl Direct {
         let source = Source { engine, task, layer };
         self.foresight.prepare(source, allowance)?;
         let mut is_spoilt = false;
-        let (strays, has_overflowed) = loop {
+        let strays = loop {
             let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
             engine.watch.charge(self.sheet.growth(rank.size(), layer.limbs))?;
             self.edges += layer.len() * self.foresight.fan_out;
@@ -112,7 +112,8 @@ impl Direct {
             let most_leavers = (engine.tuning.batch * self.foresight.fan_out) << (1 + self.spoilt_sheets).min(6);
             let addition = addition.map(|addition| (addition, most_leavers));
             match fill(step, layer, (rank, &mut self.sheet), &mut self.buffers, addition)? {
-                Filled::Whole { strays, has_overflowed } => break (strays, has_overflowed),
+                Filled::Whole { has_overflowed: true, .. } => return Ok(Directly::Overflow),
+                Filled::Whole { strays, .. } => break strays,
                 Filled::Spoilt => {
                     engine.usage.note(Technique::SpoiltSheet);
                     (self.edges, self.spoilt_sheets, is_spoilt) = (0, self.spoilt_sheets + 1, true);
@@ -122,9 +123,7 @@ impl Direct {
             self.sheet = Sheet::default();
         };
         let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
-        let Some((stray_keys, strays)) = merged(step, rank, &strays).filter(|_| !has_overflowed) else {
-            return Ok(Directly::Overflow);
-        };
+        let stray_keys: Vec<u64> = strays.iter().step_by(layer.stride()).copied().collect();
         let states = self.sheet.states(rank.size());
         let words = states * layer.stride() + strays.len();
         if words > most_words {
@@ -197,7 +196,8 @@ fn fill(
         Stretch { edges, output: Home { region, mail, added: Added::None } }
     };
     let mut homes: Vec<_> = sheet.regions(&rank.tables, &ends, loops.zero()).into_iter().map(&mut home).collect();
-    let mut strays = Vec::new();
+    let (mut strays, mut has_overflowed) = (Vec::new(), false);
+    let most_strays = (layer.len() / STATES_FOR_A_STRAY + engine.tuning.batch) * layer.stride();
     let mut round = FIRST_ROUND.min(engine.tuning.batch);
     while runs.iter().any(|run| !run.is_empty()) {
         let mut shares = Vec::new();
@@ -211,12 +211,16 @@ fn fill(
             return engine.watch.check().map(|()| Filled::Spoilt);
         }
         let words = deliver(step, &mut homes, &mut strays);
-        if strays.len() / layer.stride() > layer.len() / STATES_FOR_A_STRAY + engine.tuning.batch {
-            return Ok(Filled::Astray);
+        // Native code merges some edges, so only the number of different strays is the same in every engine.
+        if strays.len() > 2 * most_strays || runs.iter().all(|run| run.is_empty()) {
+            has_overflowed |= merge(step, rank, &mut strays);
+            if strays.len() > most_strays {
+                return Ok(Filled::Astray);
+            }
         }
         round = (round * (engine.tuning.round_words / MAIL_SHARE) / words.max(1)).clamp(1, 8 * round);
     }
-    let has_overflowed = homes.iter().any(|home| home.output.region.has_overflowed);
+    has_overflowed |= homes.iter().any(|home| home.output.region.has_overflowed);
     let is_native = homes.iter().any(|home| home.output.added == Added::All);
     engine.usage.add(Technique::NativeAddition, is_native.into());
     engine.usage.add(Technique::Echoes, (is_native && has_echoes).into());
@@ -259,21 +263,21 @@ fn deliver(Step { engine, loops, .. }: Step, homes: &mut [Stretch<Home>], strays
     words
 }
 
-/// The different keys of the strays, in order, and a record for each. Gives `None` if a weight overflows.
-fn merged(Step { loops, .. }: Step, rank: &Rank, strays: &[u64]) -> Option<(Vec<u64>, Vec<u64>)> {
+/// Leaves one record for each key, in order, and tells whether a weight overflowed.
+fn merge(Step { loops, .. }: Step, rank: &Rank, strays: &mut Vec<u64>) -> bool {
     let (limbs, nothing) = loops.zero();
     let mut keys: Vec<u64> = strays.iter().step_by(1 + limbs).copied().collect();
     keys.sort_unstable();
     keys.dedup();
-    let mut bag = strays.to_vec();
+    let mut bag = std::mem::take(strays);
     bag.iter_mut().step_by(1 + limbs).for_each(|key| *key = keys.partition_point(|other| other < key) as u64);
     let (is_reached, weights) = (&mut vec![0; keys.len()][..], &mut vec![nothing; keys.len() * limbs][..]);
     let mut region =
         Region { tables: &rank.tables, first: 0, is_reached, weights, has_overflowed: false, has_echoes: false };
     loops.deliver(&mut region, &bag);
     let record = |(place, key)| [key].into_iter().chain(&region.weights[place * limbs..][..limbs]);
-    let records = keys.iter().enumerate().flat_map(record).copied().collect();
-    (!region.has_overflowed).then_some((keys, records))
+    strays.extend(keys.iter().enumerate().flat_map(record));
+    region.has_overflowed
 }
 
 /// Empties a sheet that has this many states into `next`, with the strays in a last shard.
