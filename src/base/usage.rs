@@ -97,8 +97,6 @@ techniques! {
     SetTables,
     /// Lists were compared a word at a time.
     WordOrder,
-    /// A row of a constant table was read as one word.
-    PackedRows,
     /// A transition ran on the machine code of another.
     SharedCode,
     /// A question was tried with a guess at the bounds of its fields.

@@ -109,7 +109,7 @@ fn dense_sweeps_agree_with_a_plain_map() {
 
 #[test]
 fn graphs_that_go_one_way_agree_with_a_recursion() {
-    try_cases(&[Tabulation, PackedRows, Widening, Pull], |generator, outcomes| {
+    try_cases(&[Tabulation, WordOrder, Widening, Pull], |generator, outcomes| {
         hold_to(terraces::random(generator), generator, outcomes)
     });
 }

@@ -210,9 +210,6 @@ impl Calculator<'_> {
                 if options.iter().all(|option| matches!(option, Value::List(items) if items.len() <= LIST_ITEMS)) =>
             {
                 let length = self.operation(crate::value::Op::Length, std::slice::from_ref(symbol))?;
-                if let Some(items) = self.packed_row(*index, options) {
-                    return Ok(List::of(items));
-                }
                 let longest = options.iter().max_by_key(|option| option.length()).map_or(&[][..], Value::parts);
                 let column = |(place, filler): (usize, &Value)| {
                     let column =

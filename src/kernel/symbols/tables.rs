@@ -15,8 +15,6 @@ use std::rc::Rc;
 /// The most cases worked out for an operation, and for indexing, which costs little for each.
 const CASES: usize = 1 << 14;
 const INDEX_CASES: usize = 1 << 24;
-/// A shorter row has a table for each of its columns.
-const PACKED_ITEMS: usize = 4;
 /// A case takes this much while its table is made.
 const BYTES_FOR_A_CASE: usize = 2 * size_of::<Value>();
 
@@ -173,32 +171,6 @@ impl Calculator<'_> {
             Some(numbers) => self.look_up(&numbers.into(), index).into(),
             None => Symbol::Pick(index, options),
         }
-    }
-
-    /// The items of one of some rows of small numbers, from a table with a word for each row. They can then be moved and compared together.
-    pub(super) fn packed_row(&mut self, index: Operand, rows: &[Value]) -> Option<Vec<Symbol>> {
-        let count = rows[0].length();
-        let mut columns = vec![Range::below(0); count];
-        for row in rows {
-            (row.length() == count).then_some(())?;
-            for (column, item) in columns.iter_mut().zip(row.parts()) {
-                *column = column.hull(Range::only(item.small()?));
-            }
-        }
-        let all = columns.iter().fold(Range::below(0), |all, &column| all.hull(column));
-        let bits = all.bits();
-        if count < PACKED_ITEMS || bits == 0 || count * bits as usize > 62 || !self.code.takes(Technique::PackedRows) {
-            return None;
-        }
-        let pack = |row: &Value| {
-            row.parts().iter().filter_map(Value::small).rfold(0, |word, item| word << bits | (item - all.low))
-        };
-        let word = self.look_up(&rows.iter().map(pack).collect::<Vec<_>>().into(), index);
-        let item = |(column, place): (Range, u32)| {
-            let item = self.code.unpack(word, place * bits, all);
-            self.code.assume(item, column).into()
-        };
-        Some(columns.into_iter().zip(0..).map(item).collect())
     }
 
     /// An item of a known or picked list or string.
