@@ -39,10 +39,12 @@ mod tolls;
 mod tosses;
 mod weights;
 
-use harness::{hold_layers_to, hold_liar_to, hold_rules_to, hold_to, try_cases};
+use harness::{Outcomes, Trial, hold_layers_to, hold_liar_to, hold_rules_to, hold_to, try_cases};
 use models::Model;
 use proptest::prelude::{TestCaseError, prop_assert};
+use trellis::EngineChoice;
 use trellis::unstable::Technique::*;
+use trellis::unstable::{Deriving, Racing, Tuning};
 
 #[test]
 fn every_engine_agrees_with_a_listing_of_the_runs() {
@@ -271,4 +273,32 @@ fn rules_agree_with_trying_every_value() {
             hold_rules_to((&case.text, case.expectations()), generator, outcomes)
         },
     );
+}
+
+/// Fusing leaves this model's automaton a first node that no run reaches, and that its slot has no bits for.
+#[test]
+fn a_tabulated_step_has_only_the_patterns_that_its_slots_can_hold() {
+    let text = "memo fn fibonacci(n: int) -> int { if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) } }
+        model M {
+          unknown lit: [bool; 4]
+          unknown pick: -1..2
+          require count(lit, true) <= 1
+          if true {
+            var rest = abs(fibonacci(count(lit) % 5)) % 7
+            while rest > 0 { if rest == 5 { break }; score 1; require rest != 3; rest //= 2 }
+          }
+          score [2, 1, 1][pick % 3]
+        }
+        ask answer = scores(M)";
+    let deriving = Deriving {
+        unrolling: 0,
+        narrows: false,
+        fused_options: 3,
+        conjoined_nodes: 0,
+        racing: Racing::Sweep,
+        ..Deriving::STANDARD
+    };
+    let trial = Trial { engine: EngineChoice::Auto, threads: 1, tuning: Tuning { deriving, ..Tuning::TINY } };
+    // No lamp is lit in one way and scores nothing, and one in four ways and scores 1. Two picks score 1, and one 2.
+    assert_eq!(trial.ask(text, &Outcomes::default()).unwrap().unwrap(), "{1: 2, 2: 9, 3: 4}");
 }

@@ -1,8 +1,8 @@
 //! A step that reads only a few small slots, worked out once for every pattern that they can have.
 
-use super::Expansion;
 use super::expand::Tallies;
 use super::frontier::{get, set};
+use super::{Expansion, Touch};
 use crate::base::ranking::Ranking;
 use crate::contract::{Edges, Keys, Marking};
 use crate::layout::Bits;
@@ -33,7 +33,9 @@ impl Slots {
         let has_tallies = matches!(tallies, Tallies::InKey(slots) if !slots.is_empty());
         (width == 1 && step.counts.is_empty() && step.frontiers.is_empty() && !has_tallies).then_some(())?;
         let row = 1 + step.options.len().div_ceil(64);
-        let ranking = Ranking::new(step.touches.iter().map(|touch| (touch.rows.len() / row) as u64))?;
+        // A first layer may have nodes that no run reaches, and that its slot has no bits for.
+        let nodes = |touch: &Touch| ((touch.rows.len() / row) as u64).min(touch.from.mask() + 1);
+        let ranking = Ranking::new(step.touches.iter().map(nodes))?;
         let bits = step.touches.iter().map(|touch| touch.from).collect();
         (1..=MOST_PATTERNS).contains(&ranking.count()).then_some(Slots { bits, ranking })
     }
