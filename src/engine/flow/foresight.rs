@@ -16,6 +16,8 @@ const KEYS_FOR_AN_OLD_STRAY: usize = 32;
 /// The states that pay for drawing one, if they are hashed and if they are ranked.
 const HASHED_FOR_A_DRAW: usize = 16;
 const RANKED_FOR_A_DRAW: usize = 4;
+/// Each time that this many draws have been wasted, the first of those prices goes up by as much again.
+const PATIENCE: usize = 30_000;
 /// The test of old ranks draws one state in this many, and at most a batch.
 const STATES_FOR_A_TEST: usize = 32;
 const MOST_KEPT: usize = 128;
@@ -31,6 +33,8 @@ pub struct Foresight {
     /// The draws that have been paid for, and the fewest to begin with after a failure.
     credit: usize,
     least_credit: usize,
+    /// The draws since the last success.
+    wasted: usize,
     edges: Edges,
     /// The edges for each state of the latest sample, rounded up.
     pub fan_out: usize,
@@ -101,7 +105,11 @@ impl Foresight {
     /// Chooses the ranks for a step, if any will do.
     pub fn prepare(&mut self, source: Source, allowance: Allowance) -> Outcome<()> {
         let Source { engine, layer, .. } = source;
-        let rate = if self.chosen.take().is_some() { RANKED_FOR_A_DRAW } else { HASHED_FOR_A_DRAW };
+        let rate = if self.chosen.take().is_some() {
+            RANKED_FOR_A_DRAW
+        } else {
+            HASHED_FOR_A_DRAW * (1 + self.wasted / PATIENCE)
+        };
         self.credit += if engine.tuning.pays_for_samples { layer.len() / rate } else { 4 * layer.len() };
         self.kept.retain(|known| allowance.sparseness(&known.classes) <= 4.0 * known.sparseness);
         if !self.kept.is_empty() {
@@ -137,6 +145,7 @@ impl Foresight {
 
     fn fail(&mut self, wasted: usize) {
         self.cut = None;
+        self.wasted += wasted;
         (self.credit, self.least_credit) = (0, 2 * self.least_credit.max(wasted));
     }
 
@@ -160,7 +169,7 @@ impl Foresight {
         });
         self.kept.truncate(fit.count().min(MOST_KEPT));
         self.kept.insert(0, Known { sparseness: allowance.sparseness(&classes), classes, rank });
-        (self.chosen, self.least_credit) = (Some(Choice::New), 0);
+        (self.chosen, self.least_credit, self.wasted) = (Some(Choice::New), 0, 0);
         Ok(())
     }
 
