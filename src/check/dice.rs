@@ -1,7 +1,8 @@
 //! Finds where the sets that are rolled were written, through any names, calls and collections.
 //!
 //! `{a + b for a in 1..=6 for b in 1..=6}` holds 7 once, so rolling it is not rolling two dice. A set doesn't
-//! know what it has lost, so the check for repeats goes where it is made. `set(...)` ends the trail, and so does a field.
+//! know what it has lost, so the check for repeats goes where it is made. `set(...)` ends the trail.
+//! A field leads only to the value that it starts with: what a move then adds to a set is a union, and meant as one.
 
 use super::Checker;
 use super::orders::filtered;
@@ -91,7 +92,7 @@ impl Checker<'_> {
         computed
     }
 
-    /// The code that makes each set which may be rolled, or a constant that holds it.
+    /// The code that makes each set which may be rolled, as it is or as a list, or a constant that holds it.
     fn rolled_sets(&self) -> Vec<&Expr> {
         let program = &self.program;
         let function = |id: FunctionId| Scope {
@@ -143,9 +144,7 @@ impl<'p> Tracer<'p> {
 
     fn note(&mut self, code: &'p Expr, scope: Scope<'p>) {
         match &code.kind {
-            Kind::Choose(choice) if choice.roll && matches!(self.program.resolve(&choice.values.ty), Type::Set(_)) => {
-                self.follow(&choice.values, scope, &[])
-            }
+            Kind::Choose(choice) if choice.roll => self.follow(&choice.values, scope, &[]),
             Kind::Call(id, arguments) if self.program.functions[*id].effects.rolls => {
                 self.calls.push((*id, arguments, scope))
             }
@@ -155,32 +154,34 @@ impl<'p> Tracer<'p> {
     }
 
     fn follow(&mut self, code: &'p Expr, scope: Scope<'p>, path: &[Inner]) {
-        if self.leads_to_set(&code.ty, path) && self.seen.insert((code, path.to_vec())) {
+        if matches!(self.type_at(&code.ty, path), Some(Type::Set(_) | Type::List(_)))
+            && self.seen.insert((code, path.to_vec()))
+        {
             self.waiting.push((code, scope, path.to_vec()));
         }
     }
 
-    fn leads_to_set(&self, ty: &Type, path: &[Inner]) -> bool {
-        let Some((first, rest)) = path.split_last() else { return matches!(self.program.resolve(ty), Type::Set(_)) };
-        match (self.program.resolve(ty), first) {
+    fn type_at(&self, ty: &'p Type, path: &[Inner]) -> Option<&'p Type> {
+        let ty = self.program.resolve(ty);
+        let Some((first, rest)) = path.split_last() else { return Some(ty) };
+        match (ty, first) {
             (Type::List(inner) | Type::Set(inner) | Type::Map(inner, _), Inner::Item)
-            | (Type::Map(_, inner), Inner::Value) => self.leads_to_set(inner, rest),
-            (Type::Tuple(parts) | Type::Record(_, parts), Inner::Part(place)) => {
-                parts.get(*place).is_some_and(|part| self.leads_to_set(part, rest))
-            }
-            _ => false,
+            | (Type::Map(_, inner), Inner::Value) => self.type_at(inner, rest),
+            (Type::Tuple(parts) | Type::Record(_, parts), Inner::Part(place)) => self.type_at(parts.get(*place)?, rest),
+            _ => None,
         }
     }
 
     fn trace(&mut self, code: &'p Expr, scope: Scope<'p>, path: &[Inner]) {
         let program = self.program;
         match &code.kind {
-            Kind::Literal(_) => self.found.push(code),
+            Kind::Literal(_) if matches!(self.type_at(&code.ty, path), Some(Type::Set(_))) => self.found.push(code),
             Kind::Global(id) => {
                 let body = &program.globals[*id].body.expr;
                 self.follow(body, Scope::of(body), path)
             }
             Kind::Constant(place) if let Some(model) = scope.model => self.trace_constant(model, *place, path),
+            Kind::Field(place) if let Some(model) = scope.model => self.trace_field(model, *place, path),
             Kind::Local(slot) => self.trace_variable(*slot, scope, path),
             Kind::Call(id, arguments) => self.trace_call(*id, arguments, scope, path),
             Kind::Widen(inner, _) => self.follow(inner, scope, path),
@@ -254,6 +255,16 @@ impl<'p> Tracer<'p> {
         }
     }
 
+    fn trace_field(&mut self, id: ModelId, place: usize, path: &[Inner]) {
+        let model = &self.program.models[id];
+        if let Some(start) = &model.fields[place].start {
+            self.follow(&start.expr, Scope::in_model(&start.expr, id), path);
+        }
+        if let Some(opening) = model.moves.last().filter(|_| model.has_opening()) {
+            self.trace_assignments(Root::Field(place), Scope::in_model(&opening.body.expr, id), path);
+        }
+    }
+
     fn trace_call(&mut self, id: FunctionId, arguments: &'p [Expr], caller: Scope<'p>, path: &[Inner]) {
         self.calls.push((id, arguments, caller));
         for (_, slot, path) in self.formals.clone().into_iter().filter(|(owner, ..)| *owner == id) {
@@ -288,7 +299,14 @@ impl<'p> Tracer<'p> {
             Kind::Choose(choice) if let Some(path) = path_through(&choice.pattern, slot, path) => {
                 self.follow(&choice.values, scope, &through(&path, Inner::Item))
             }
-            Kind::Assign(change) if change.root == Root::Local(slot) && change.op != Some(Op::Difference) => {
+            _ => {}
+        });
+        self.trace_assignments(Root::Local(slot), scope, path);
+    }
+
+    fn trace_assignments(&mut self, root: Root, scope: Scope<'p>, path: &[Inner]) {
+        each_within(scope.code, &mut |inner| match &inner.kind {
+            Kind::Assign(change) if change.root == root && change.op != Some(Op::Difference) => {
                 let inside = change.path.iter().try_fold(path, |path, access| match (access, path) {
                     (Access::Slice(..), _) => Some(path),
                     (Access::Index(_) | Access::Key(_), [rest @ .., _]) => Some(rest),

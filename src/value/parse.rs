@@ -39,7 +39,9 @@ pub fn ratio(text: &str) -> Result<Value, String> {
 }
 
 pub fn float(text: &str) -> Result<Value, String> {
+    let is_zero = || text.bytes().take_while(|byte| !b"eE".contains(byte)).all(|byte| !(b'1'..=b'9').contains(&byte));
     match text.parse() {
+        Ok(0.0) if !is_zero() => Err(format!("`{}` is too small for a float; read it as a ratio", abridge(text, 30))),
         Ok(number) => Value::float(number).map_err(|_| format!("`{}` is not a finite number", abridge(text, 30))),
         Err(_) => ratio(text)?.to_float().map_err(|error| error.message),
     }

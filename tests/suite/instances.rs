@@ -164,6 +164,8 @@ fn a_graph_in_doubt_is_refused_with_the_setting_that_settles_it() {
         ("3 3\n1 2\n2 3\n3 1", 1, "first_row=sizes"),
         ("Here,There\nAyr,Bath\nBath,Cork\nCork,Ayr", 1, "first_row=header"),
         ("0,1\n1,2\n2,3\n3,1", 1, "first_row=header"),
+        ("0,1\n0,2\n2,3\n3,0", 1, "first_row=header"),
+        ("0\t1\n1\t2\n2\t0", 1, "first_row=edge"),
         ("0,1\n0,1\n1,2\n2,0", 1, "first_row=header"),
         ("0,1,2\n0,2,7\n2,3,7\n3,0,7", 1, "first_row=header"),
         ("0,1,2\n1,2,7\n2,0,7", 1, "first_row=edge"),
