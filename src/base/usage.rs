@@ -122,11 +122,11 @@ techniques! {
     /// Native code did that in the step's own loop.
     NativeAddition,
     /// It was made to find a cell where the same edge of the state before had led.
-    Echoes,
+    CachedCells,
     /// It gave up part of the way, and the step was taken again.
-    SpoiltSheet,
+    InterruptedAddition,
     /// A state had no rank, and was given one afterwards.
-    Strays,
+    UnrankedKeys,
     /// A search held its states as a bit for each rank.
     RankedSearch,
     /// It went back to keys.

@@ -79,7 +79,7 @@ pub struct Region<'a> {
     pub weights: &'a mut [u64],
     pub has_overflowed: bool,
     /// Whether neighbouring states tend to have the same successors in the same order.
-    pub has_echoes: bool,
+    pub caches_cells: bool,
 }
 
 /// What has come of asking a kernel to add its edges to a [`Region`].
@@ -88,6 +88,6 @@ pub enum Added {
     All,
     /// It has no such code, and has done nothing.
     None,
-    /// It gave up part of the way, so the region is spoilt.
+    /// It gave up part of the way, so the region must be cleared.
     Some,
 }

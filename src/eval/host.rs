@@ -54,7 +54,7 @@ pub trait Host {
     /// The time that the engine has taken so far.
     fn time_in_questions(&self) -> Duration;
 
-    fn is_worth_sharing(&self, pace: &Pace) -> bool;
+    fn is_worth_sharing(&self, timings: &Timings) -> bool;
 
     /// Has other evaluators do the rounds. Those that are missing from the results are still to do.
     fn share(&self, evaluator: &Evaluator, rounds: &Rounds) -> Vec<Option<Value>>;
@@ -90,7 +90,7 @@ pub struct Rounds<'a> {
 }
 
 /// What the rounds so far have taken.
-pub struct Pace {
+pub struct Timings {
     pub rounds: u32,
     pub time: Duration,
     /// The part of that which the engine took.

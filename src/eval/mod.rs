@@ -29,7 +29,7 @@ pub use branch::{Branch, Landmark};
 pub use choices::chances;
 pub use folds::{NONE_YET, start_of};
 pub use fuel::Fuel;
-pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Pace, Rounds, Scope, SoughtEdge, Unit};
+pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Rounds, Scope, SoughtEdge, Timings, Unit};
 pub use instance::{Instance, Transition};
 pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
 pub use patterns::misfit_pattern;

@@ -6,7 +6,7 @@
 use super::folds::{accumulate, is_none_yet, start_of};
 use super::patterns::bind;
 use super::walk::Walk;
-use super::{Activity, Evaluator, Flow, Frame, Locals, Pace, Rounds};
+use super::{Activity, Evaluator, Flow, Frame, Locals, Rounds, Timings};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::ir::{Expr, Fold, Kind, Pattern, Reach, Slot, Type};
 use crate::value::{NOTHING, Value};
@@ -53,8 +53,8 @@ impl Evaluator {
             }
         }
         let time_in_questions = self.host.time_in_questions() - in_questions;
-        let pace = Pace { rounds, time: started.elapsed(), time_in_questions, rounds_left: course.stride.left };
-        while course.stride.left > 0 && self.host.is_worth_sharing(&pace) {
+        let timings = Timings { rounds, time: started.elapsed(), time_in_questions, rounds_left: course.stride.left };
+        while course.stride.left > 0 && self.host.is_worth_sharing(&timings) {
             let items: Vec<Value> = course.by_ref().take(MOST_ROUNDS).collect();
             let locals = read_by(body, frame.locals);
             let mut results =

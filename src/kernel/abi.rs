@@ -52,7 +52,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-pub const ECHOES: usize = 64;
+pub const CACHED_CELLS: usize = 64;
 
 /// A [`Region`], for code that adds its edges there. Other code reads none of it.
 #[repr(C)]
@@ -70,7 +70,7 @@ pub struct Cells {
     pub weights: *mut u64,
     pub modulus: u64,
     /// Keys that have been met, each with the address of its cell.
-    pub echoes: [[u64; 2]; ECHOES],
+    pub cache: [[u64; 2]; CACHED_CELLS],
 }
 
 impl Cells {
@@ -92,7 +92,7 @@ impl Cells {
             is_reached: region.is_reached.as_mut_ptr(),
             weights: region.weights.as_mut_ptr(),
             modulus: if let Addition::Residue(modulus) = addition { modulus } else { 0 },
-            echoes: [[u64::MAX; 2]; ECHOES],
+            cache: [[u64::MAX; 2]; CACHED_CELLS],
         })
     }
 }

@@ -145,7 +145,7 @@ impl MachineCode {
             Addition::Count(limbs) => 3 + limbs,
         };
         let compile = || MachineCode::with_addition(isa.clone(), routine, Some(adding)).ok().map(Box::new);
-        self.adders.get(2 * kind + usize::from(adding.has_echoes))?.get_or_init(compile).as_deref()
+        self.adders.get(2 * kind + usize::from(adding.caches_cells))?.get_or_init(compile).as_deref()
     }
 }
 
@@ -180,7 +180,7 @@ impl Kernel for NativeKernel {
     fn add_to(&self, region: &mut Region, addition: Addition, records: Keys, leavers: &mut Vec<u64>) -> Added {
         let is_plain = Wants { scores: false, ..self.columns } == Wants::default();
         let suits = is_plain && (self.source_width, self.target_width, records.stride) == (1, 1, 1 + addition.limbs());
-        let adding = Adding { addition, has_echoes: region.has_echoes && self.has_spare_bits };
+        let adding = Adding { addition, caches_cells: region.caches_cells && self.has_spare_bits };
         let Backend::Machine(code, constants) = &self.code else { return Added::None };
         let Some((code, cells)) = suits.then(|| code.adder(adding).zip(Cells::of(region, addition))).flatten() else {
             return Added::None;

@@ -12,7 +12,7 @@ use crate::base::usage::Technique;
 use crate::base::usage::Usage;
 use crate::base::watch::Watch;
 use crate::engine::Workers;
-use crate::eval::{Evaluator, Extent, GeneralCode, Host, Instance, Pace, Rounds, SoughtEdge, Transition, Unit};
+use crate::eval::{Evaluator, Extent, GeneralCode, Host, Instance, Rounds, SoughtEdge, Timings, Transition, Unit};
 use crate::ir::{FunctionId, GlobalId, Program, Question, Type};
 use crate::kernel::{Compiler, Entries, Groundwork};
 use crate::value::Value;
@@ -142,8 +142,8 @@ impl Host for Services {
         self.runtime.time_in_questions.get()
     }
 
-    fn is_worth_sharing(&self, pace: &Pace) -> bool {
-        rounds::is_worth_sharing(pace)
+    fn is_worth_sharing(&self, timings: &Timings) -> bool {
+        rounds::is_worth_sharing(timings)
     }
 
     fn share(&self, evaluator: &Evaluator, rounds: &Rounds) -> Vec<Option<Value>> {

@@ -97,8 +97,8 @@ impl Derivation {
             return Derivation::swept(evaluator, instance, sweeper, settings);
         }
         let mut search = Search::new(&constraints, Sought::Runs(settings.listed_runs + 1), settings, watch, usage)?;
-        let pace = (settings.first_turn / SHORTER_TURN, PATIENCE_FOR_A_COUNT);
-        let runs = match race(&mut search, || Ok(&mut sweeper), pace, settings)? {
+        let turns = (settings.first_turn / SHORTER_TURN, PATIENCE_FOR_A_COUNT);
+        let runs = match race(&mut search, || Ok(&mut sweeper), turns, settings)? {
             Winner::Clauses(found) if found.runs.len() <= settings.listed_runs => found.runs,
             _ => return Derivation::swept(evaluator, instance, sweeper, settings),
         };

@@ -104,7 +104,7 @@ fn graphs_with_cycles_agree_with_every_walk_depth_and_policy() {
 #[test]
 fn dense_sweeps_agree_with_a_plain_map() {
     try_cases(
-        &[DirectIndex, NativeAddition, Echoes, SpoiltSheet, Strays, Combining, Widening],
+        &[DirectIndex, NativeAddition, CachedCells, InterruptedAddition, UnrankedKeys, Combining, Widening],
         |generator, outcomes| hold_to(ledgers::random(generator), generator, outcomes),
     );
 }
@@ -118,7 +118,7 @@ fn graphs_that_go_one_way_agree_with_a_recursion() {
 
 #[test]
 fn ranked_searches_agree_with_a_plain_one() {
-    try_cases(&[RankedSearch, UnrankedSearch, Strays], |generator, outcomes| {
+    try_cases(&[RankedSearch, UnrankedSearch, UnrankedKeys], |generator, outcomes| {
         hold_to(shuffles::random(generator), generator, outcomes)
     });
 }

@@ -1,28 +1,28 @@
 //! Takes a sweep's step with no hashing, where the keys of the next layer can be ranked.
 //!
-//! The threads add their edges' weights straight into a [`Sheet`], which is then read off as a table in the order of the ranks. As most
+//! The threads add their edges' weights straight into an [`Accumulator`], which is then read off as a table in the order of the ranks. As most
 //! transitions change few bits, states in that order write to few places at a time. In a long sweep, native code does the adding
 //! in the step's own loop, and only the edges that leave a thread's region are ever written down.
 
 use super::Engine;
 use super::drive::{Share, Stretch};
-use super::foresight::{Allowance, Foresight, Source};
+use super::rank_sampler::{Allowance, RankSampler, Source};
 use super::records::RecordLoops;
 use super::weighing::Arithmetic;
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Added, Addition, Edges, Kernel, Keys, Region, Task};
+use crate::engine::store::accumulator::{Accumulator, LINE, RemoteEdges};
 use crate::engine::store::rank::Rank;
-use crate::engine::store::sheet::{LINE, Mail, Sheet};
 use crate::engine::store::table::{MOST_SHARDS, Table};
 use std::sync::Arc;
 
-/// The sheet may take one part in this many of the memory.
+/// The accumulator may take one part in this many of the memory.
 const MEMORY_SHARE: u64 = 3;
-/// A step is given up if it has a stray for each this many states.
-const STATES_FOR_A_STRAY: usize = 8;
-/// The part of a round of hashing that a round's mail is kept to.
-const MAIL_SHARE: usize = 32;
+/// A step is given up if one key lacks a rank for each this many states.
+const STATES_FOR_A_MISS: usize = 8;
+/// The part of a round of hashing that a round's remote edges are kept to.
+const REMOTE_SHARE: usize = 32;
 /// The batches of each region in a first round.
 const FIRST_ROUND: usize = 16;
 /// Floats are added in at most this many regions, whatever the threads, and each has at least this many stretches' worth of states.
@@ -31,13 +31,13 @@ const STRETCHES_FOR_FLOATS: usize = 4;
 
 #[derive(Default)]
 pub struct Direct {
-    foresight: Foresight,
-    sheet: Sheet,
+    sampler: RankSampler,
+    accumulator: Accumulator,
     /// Those of each region.
-    buffers: Vec<(Edges, Mail)>,
-    /// About how many edges there have been since native code last spoilt a sheet, and how often it has.
+    buffers: Vec<(Edges, RemoteEdges)>,
+    /// About how many edges there have been since native code last gave up part of the way, and how often it has.
     edges: usize,
-    spoilt_sheets: u32,
+    interruptions: u32,
 }
 
 pub enum Directly {
@@ -59,21 +59,21 @@ pub struct Step<'s> {
 }
 
 /// What one thread writes to.
-struct Home<'h> {
+struct Partition<'h> {
     region: Region<'h>,
-    mail: Mail,
+    remote: RemoteEdges,
     added: Added,
 }
 
 enum Filled {
     /// With the records of the states that have no rank, in order.
     Whole {
-        strays: Vec<u64>,
+        unranked: Vec<u64>,
         has_overflowed: bool,
     },
     /// Too many had none.
-    Astray,
-    Spoilt,
+    TooManyUnranked,
+    Interrupted,
 }
 
 impl Direct {
@@ -85,7 +85,7 @@ impl Direct {
         }
         let outcome = self.step(step, layer, next);
         if !matches!(outcome, Ok(Directly::Taken)) {
-            self.sheet = Sheet::default();
+            self.accumulator = Accumulator::default();
         }
         // Which of several mistakes is reported must not depend on the regions.
         if outcome.is_err() && !engine.watch.stopped() {
@@ -100,42 +100,42 @@ impl Direct {
         let most_cells = share.min(most_words.saturating_mul(16)) / (8 * layer.limbs + 1);
         let allowance = Allowance { states: expected, most_cells };
         let source = Source { engine, task, layer };
-        self.foresight.prepare(source, allowance)?;
-        let mut is_spoilt = false;
-        let strays = loop {
-            let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
-            engine.watch.charge(self.sheet.growth(rank.size(), layer.limbs))?;
-            self.edges += layer.len() * self.foresight.fan_out;
-            let is_worth_it = self.edges >> self.spoilt_sheets.min(20) >= engine.tuning.worth_adding_natively;
+        self.sampler.prepare(source, allowance)?;
+        let mut was_interrupted = false;
+        let unranked = loop {
+            let Some(rank) = self.sampler.rank() else { return Ok(Directly::Unsuited) };
+            engine.watch.charge(self.accumulator.growth(rank.size(), layer.limbs))?;
+            self.edges += layer.len() * self.sampler.fan_out;
+            let is_worth_it = self.edges >> self.interruptions.min(20) >= engine.tuning.worth_adding_natively;
             let addition =
-                step.loops.addition().filter(|_| is_worth_it && !is_spoilt && Technique::NativeAddition.is_on());
-            let most_leavers = (engine.tuning.batch * self.foresight.fan_out) << (1 + self.spoilt_sheets).min(6);
+                step.loops.addition().filter(|_| is_worth_it && !was_interrupted && Technique::NativeAddition.is_on());
+            let most_leavers = (engine.tuning.batch * self.sampler.fan_out) << (1 + self.interruptions).min(6);
             let addition = addition.map(|addition| (addition, most_leavers));
-            match fill(step, layer, (rank, &mut self.sheet), &mut self.buffers, addition)? {
+            match fill(step, layer, (rank, &mut self.accumulator), &mut self.buffers, addition)? {
                 Filled::Whole { has_overflowed: true, .. } => return Ok(Directly::Overflow),
-                Filled::Whole { strays, .. } => break strays,
-                Filled::Spoilt => {
-                    engine.usage.note(Technique::SpoiltSheet);
-                    (self.edges, self.spoilt_sheets, is_spoilt) = (0, self.spoilt_sheets + 1, true);
+                Filled::Whole { unranked, .. } => break unranked,
+                Filled::Interrupted => {
+                    engine.usage.note(Technique::InterruptedAddition);
+                    (self.edges, self.interruptions, was_interrupted) = (0, self.interruptions + 1, true);
                 }
-                Filled::Astray => self.foresight.choose_again(source, allowance)?,
+                Filled::TooManyUnranked => self.sampler.choose_again(source, allowance)?,
             }
-            self.sheet = Sheet::default();
+            self.accumulator = Accumulator::default();
         };
-        let Some(rank) = self.foresight.rank() else { return Ok(Directly::Unsuited) };
-        let stray_keys: Vec<u64> = strays.iter().step_by(layer.stride()).copied().collect();
-        let states = self.sheet.states(rank.size());
-        let words = states * layer.stride() + strays.len();
+        let Some(rank) = self.sampler.rank() else { return Ok(Directly::Unsuited) };
+        let unranked_keys: Vec<u64> = unranked.iter().step_by(layer.stride()).copied().collect();
+        let states = self.accumulator.states(rank.size());
+        let words = states * layer.stride() + unranked.len();
         if words > most_words {
             return Ok(Directly::Unsuited);
         }
         engine.watch.charge(8 * words.saturating_sub(next.as_deref().unwrap_or(layer).words()))?;
         // From here on nothing may fail, as the layer may be lost.
         let limbs = layer.limbs;
-        read_out(step, (rank, &mut self.sheet), (states, limbs), strays, next.unwrap_or(layer));
+        read_out(step, (rank, &mut self.accumulator), (states, limbs), unranked, next.unwrap_or(layer));
         engine.usage.note(Technique::DirectIndex);
-        engine.usage.add(Technique::Strays, stray_keys.len());
-        self.foresight.learn(engine, &stray_keys, allowance);
+        engine.usage.add(Technique::UnrankedKeys, unranked_keys.len());
+        self.sampler.learn(engine, &unranked_keys, allowance);
         Ok(Directly::Taken)
     }
 }
@@ -166,20 +166,20 @@ fn divide<'b>(
 }
 
 /// Whether most of some states in a row differ from the one before only in loose bits.
-fn has_echoes(engine: &Engine, layer: &Table) -> bool {
+fn repeats_targets(engine: &Engine, layer: &Table) -> bool {
     let states = layer.slices()[layer.shards.len() / 2];
     let keys = || states.records().map(|record| record[0] & !engine.space.loose_bits).take(engine.tuning.batch);
-    let echoes = keys().zip(keys().skip(1)).filter(|(key, next)| key == next).count();
-    3 * echoes > 2 * keys().count().saturating_sub(1)
+    let repeats = keys().zip(keys().skip(1)).filter(|(key, next)| key == next).count();
+    3 * repeats > 2 * keys().count().saturating_sub(1)
 }
 
-/// Adds every edge to the sheet, in rounds between which the mail is delivered. For native code to do so, it needs its
+/// Adds every edge to the accumulator, in rounds between which the remote edges are delivered. For native code to do so, it needs its
 /// addition and the most edges of a batch that may leave their region.
 fn fill(
     step: Step,
     layer: &Table,
-    (rank, sheet): (&Rank, &mut Sheet),
-    buffers: &mut Vec<(Edges, Mail)>,
+    (rank, accumulator): (&Rank, &mut Accumulator),
+    buffers: &mut Vec<(Edges, RemoteEdges)>,
     natively: Option<(Addition, usize)>,
 ) -> Outcome<Filled> {
     let Step { engine, task, loops, .. } = step;
@@ -187,112 +187,113 @@ fn fill(
     let batches = engine.batches(&layer.slices());
     let mut kernel = engine.expander.kernel(task, layer.len())?;
     let (mut runs, ends) = divide(engine, layer, &batches, rank, kernel.is_some());
-    let has_echoes = Technique::Echoes.is_on() && has_echoes(engine, layer);
-    let mut home = |region| {
-        let region = Region { has_echoes, ..region };
-        let (edges, mut mail) = buffers.pop().unwrap_or_default();
-        mail.bags.resize_with(ends.len() + 1, Vec::new);
-        mail.unsorted.reserve(most_leavers.unwrap_or(0) * layer.stride());
-        Stretch { edges, output: Home { region, mail, added: Added::None } }
+    let caches_cells = Technique::CachedCells.is_on() && repeats_targets(engine, layer);
+    let mut partition = |region| {
+        let region = Region { caches_cells, ..region };
+        let (edges, mut remote) = buffers.pop().unwrap_or_default();
+        remote.bags.resize_with(ends.len() + 1, Vec::new);
+        remote.unsorted.reserve(most_leavers.unwrap_or(0) * layer.stride());
+        Stretch { edges, output: Partition { region, remote, added: Added::None } }
     };
-    let mut homes: Vec<_> = sheet.regions(&rank.tables, &ends, loops.zero()).into_iter().map(&mut home).collect();
-    let (mut strays, mut has_overflowed) = (Vec::new(), false);
-    let most_strays = (layer.len() / STATES_FOR_A_STRAY + engine.tuning.batch) * layer.stride();
+    let mut partitions: Vec<_> =
+        accumulator.regions(&rank.tables, &ends, loops.zero()).into_iter().map(&mut partition).collect();
+    let (mut unranked, mut has_overflowed) = (Vec::new(), false);
+    let most_unranked = (layer.len() / STATES_FOR_A_MISS + engine.tuning.batch) * layer.stride();
     let mut round = FIRST_ROUND.min(engine.tuning.batch);
     while runs.iter().any(|run| !run.is_empty()) {
         let mut shares = Vec::new();
-        for (stretch, run) in homes.iter_mut().zip(&mut runs) {
+        for (stretch, run) in partitions.iter_mut().zip(&mut runs) {
             let rest;
             (rest, *run) = run.split_at(round.min(run.len()));
             shares.push(Share { stretch, rest });
         }
         expand(step, &mut kernel, &mut shares, &ends, addition)?;
-        if homes.iter().any(|home| home.output.added == Added::Some) {
-            return engine.watch.check().map(|()| Filled::Spoilt);
+        if partitions.iter().any(|partition| partition.output.added == Added::Some) {
+            return engine.watch.check().map(|()| Filled::Interrupted);
         }
-        let words = deliver(step, &mut homes, &mut strays);
-        // Native code merges some edges, so only the number of different strays is the same in every engine.
-        if strays.len() > 2 * most_strays || runs.iter().all(|run| run.is_empty()) {
-            has_overflowed |= merge(step, rank, &mut strays);
-            if strays.len() > most_strays {
-                return Ok(Filled::Astray);
+        let words = deliver(step, &mut partitions, &mut unranked);
+        // Native code merges some edges, so only the number of different unranked keys is the same in every engine.
+        if unranked.len() > 2 * most_unranked || runs.iter().all(|run| run.is_empty()) {
+            has_overflowed |= merge(step, rank, &mut unranked);
+            if unranked.len() > most_unranked {
+                return Ok(Filled::TooManyUnranked);
             }
         }
-        round = (round * (engine.tuning.round_words / MAIL_SHARE) / words.max(1)).clamp(1, 8 * round);
+        round = (round * (engine.tuning.round_words / REMOTE_SHARE) / words.max(1)).clamp(1, 8 * round);
     }
-    has_overflowed |= homes.iter().any(|home| home.output.region.has_overflowed);
-    let is_native = homes.iter().any(|home| home.output.added == Added::All);
+    has_overflowed |= partitions.iter().any(|partition| partition.output.region.has_overflowed);
+    let is_native = partitions.iter().any(|partition| partition.output.added == Added::All);
     engine.usage.add(Technique::NativeAddition, is_native.into());
-    engine.usage.add(Technique::Echoes, (is_native && has_echoes).into());
-    buffers.extend(homes.into_iter().map(|home| (home.edges, home.output.mail)));
-    Ok(Filled::Whole { strays, has_overflowed })
+    engine.usage.add(Technique::CachedCells, (is_native && caches_cells).into());
+    buffers.extend(partitions.into_iter().map(|partition| (partition.edges, partition.output.remote)));
+    Ok(Filled::Whole { unranked, has_overflowed })
 }
 
 fn expand(
     Step { engine, task, loops, .. }: Step,
     kernel: &mut Option<Arc<dyn Kernel>>,
-    shares: &mut [Share<Home>],
+    shares: &mut [Share<Partition>],
     ends: &[usize],
     addition: Option<Addition>,
 ) -> Outcome<()> {
-    let natively = |kernel: &dyn Kernel, home: &mut Home, batch: Keys, edges: &mut Edges| {
-        if let Some(addition) = addition.filter(|_| home.added != Added::Some) {
-            home.added = kernel.add_to(&mut home.region, addition, batch, &mut home.mail.unsorted);
+    let natively = |kernel: &dyn Kernel, partition: &mut Partition, batch: Keys, edges: &mut Edges| {
+        if let Some(addition) = addition.filter(|_| partition.added != Added::Some) {
+            partition.added = kernel.add_to(&mut partition.region, addition, batch, &mut partition.remote.unsorted);
             edges.clear();
         }
-        home.added != Added::None || kernel.expand(batch, edges)
+        partition.added != Added::None || kernel.expand(batch, edges)
     };
-    engine.drive_shares(task, kernel, shares, &natively, &|Home { region, mail, .. }, batch, edges| {
-        loops.add_edges(region, &mut mail.unsorted, batch, edges);
-        mail.sort(batch.stride, region.tables, ends);
+    engine.drive_shares(task, kernel, shares, &natively, &|Partition { region, remote, .. }, batch, edges| {
+        loops.add_edges(region, &mut remote.unsorted, batch, edges);
+        remote.sort(batch.stride, region.tables, ends);
     })
 }
 
-/// Empties the bags into their regions and into `strays`. Gives the words that they held.
-fn deliver(Step { engine, loops, .. }: Step, homes: &mut [Stretch<Home>], strays: &mut Vec<u64>) -> usize {
-    let (mut regions, mails): (Vec<&mut Region>, Vec<&mut Mail>) =
-        homes.iter_mut().map(|home| (&mut home.output.region, &mut home.output.mail)).unzip();
-    let words = mails.iter().flat_map(|mail| &mail.bags).map(Vec::len).sum();
+/// Empties the bags into their regions and into `unranked`. Gives the words that they held.
+fn deliver(Step { engine, loops, .. }: Step, partitions: &mut [Stretch<Partition>], unranked: &mut Vec<u64>) -> usize {
+    let (mut regions, remotes): (Vec<&mut Region>, Vec<&mut RemoteEdges>) =
+        partitions.iter_mut().map(|partition| (&mut partition.output.region, &mut partition.output.remote)).unzip();
+    let words = remotes.iter().flat_map(|remote| &remote.bags).map(Vec::len).sum();
     engine.workers.each(words, &mut regions, |owner, region| {
-        mails.iter().for_each(|mail| loops.deliver(region, &mail.bags[owner]));
+        remotes.iter().for_each(|remote| loops.deliver(region, &remote.bags[owner]));
     });
-    for mail in mails {
-        strays.extend(&mail.bags[regions.len()]);
-        mail.bags.iter_mut().for_each(Vec::clear);
+    for remote in remotes {
+        unranked.extend(&remote.bags[regions.len()]);
+        remote.bags.iter_mut().for_each(Vec::clear);
     }
     words
 }
 
 /// Leaves one record for each key, in order, and tells whether a weight overflowed.
-fn merge(Step { loops, .. }: Step, rank: &Rank, strays: &mut Vec<u64>) -> bool {
+fn merge(Step { loops, .. }: Step, rank: &Rank, unranked: &mut Vec<u64>) -> bool {
     let (limbs, nothing) = loops.zero();
-    let mut keys: Vec<u64> = strays.iter().step_by(1 + limbs).copied().collect();
+    let mut keys: Vec<u64> = unranked.iter().step_by(1 + limbs).copied().collect();
     keys.sort_unstable();
     keys.dedup();
-    let mut bag = std::mem::take(strays);
+    let mut bag = std::mem::take(unranked);
     bag.iter_mut().step_by(1 + limbs).for_each(|key| *key = keys.partition_point(|other| other < key) as u64);
     let (is_reached, weights) = (&mut vec![0; keys.len()][..], &mut vec![nothing; keys.len() * limbs][..]);
     let mut region =
-        Region { tables: &rank.tables, first: 0, is_reached, weights, has_overflowed: false, has_echoes: false };
+        Region { tables: &rank.tables, first: 0, is_reached, weights, has_overflowed: false, caches_cells: false };
     loops.deliver(&mut region, &bag);
     let record = |(place, key)| [key].into_iter().chain(&region.weights[place * limbs..][..limbs]);
-    strays.extend(keys.iter().enumerate().flat_map(record));
+    unranked.extend(keys.iter().enumerate().flat_map(record));
     region.has_overflowed
 }
 
-/// Empties a sheet that has this many states into `next`, with the strays in a last shard.
+/// Empties an accumulator that has this many states into `next`, with the unranked states in a last shard.
 fn read_out(
     Step { engine, loops, .. }: Step,
-    (rank, sheet): (&Rank, &mut Sheet),
+    (rank, accumulator): (&Rank, &mut Accumulator),
     (states, limbs): (usize, usize),
-    strays: Vec<u64>,
+    unranked: Vec<u64>,
     next: &mut Table,
 ) {
     let lines = rank.size().div_ceil(LINE);
     let shards = (states / engine.tuning.shard_states).clamp(1, MOST_SHARDS - 1);
     let ends: Vec<usize> = (1..=shards).map(|shard| lines * shard / shards * LINE).collect();
-    next.reset_in_key_order(limbs, shards, strays);
+    next.reset_in_key_order(limbs, shards, unranked);
     let mut readings: Vec<_> =
-        sheet.regions(&rank.tables, &ends, loops.zero()).into_iter().zip(&mut next.shards).collect();
+        accumulator.regions(&rank.tables, &ends, loops.zero()).into_iter().zip(&mut next.shards).collect();
     engine.workers.each(states, &mut readings, |_, (region, shard)| loops.read_out(region, rank, &mut shard.records));
 }

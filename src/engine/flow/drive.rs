@@ -59,9 +59,9 @@ impl Engine<'_> {
     ) -> Outcome<()> {
         let mut taken = 0;
         while taken < sources.len() {
-            let batch = sources.part(taken..sources.len().min(taken + self.pace.get().batch(&self.tuning)));
+            let batch = sources.part(taken..sources.len().min(taken + self.batch_size.get().batch(&self.tuning)));
             self.expand_batch(task, batch, edges)?;
-            self.pace.update(|pace| pace.after(batch.len(), edges.sources.len()));
+            self.batch_size.update(|size| size.after(batch.len(), edges.sources.len()));
             consume(batch, edges)?;
             taken += batch.len();
         }

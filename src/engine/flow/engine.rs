@@ -1,7 +1,7 @@
 //! A model with the means to run it.
 
 use super::at_hand::AtHand;
-use super::pace::Pace;
+use super::batch_size::BatchSize;
 use super::quotient::Quotient;
 use super::weighing::{Arithmetic, Weighing};
 use crate::base::diagnostic::Outcome;
@@ -39,7 +39,7 @@ pub struct Engine<'a> {
     /// Without one, every layer is a table of this process.
     pub(in crate::engine) depot: Option<&'a Depot<'a>>,
     pub(super) at_hand: RefCell<AtHand>,
-    pub(super) pace: Cell<Pace>,
+    pub(super) batch_size: Cell<BatchSize>,
 }
 
 impl<'a> Engine<'a> {
@@ -59,7 +59,7 @@ impl<'a> Engine<'a> {
             weighing: None,
             depot: None,
             at_hand: RefCell::default(),
-            pace: Cell::default(),
+            batch_size: Cell::default(),
         }
     }
 
@@ -107,7 +107,13 @@ impl<'a> Engine<'a> {
     }
 
     pub(in crate::engine) fn observed_by<'o>(&'o self, observer: &'o dyn Observer) -> Engine<'o> {
-        Engine { observer, lanes: self.lanes.clone(), at_hand: RefCell::default(), pace: Cell::default(), ..*self }
+        Engine {
+            observer,
+            lanes: self.lanes.clone(),
+            at_hand: RefCell::default(),
+            batch_size: Cell::default(),
+            ..*self
+        }
     }
 
     /// The same engine on the states as they are.

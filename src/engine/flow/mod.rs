@@ -1,6 +1,7 @@
 //! Expands a model's states into the stores: a batch, a layer, or a whole graph at a time.
 
 mod at_hand;
+mod batch_size;
 mod box_order;
 mod chart;
 mod descent;
@@ -8,17 +9,16 @@ mod direct;
 mod drive;
 mod engine;
 mod explore;
-mod foresight;
 mod frontier;
 mod graded;
 mod growing;
 pub mod layered;
 mod orbit;
-mod pace;
 mod portfolio;
 mod proof;
 mod pull;
 mod quotient;
+mod rank_sampler;
 mod ranked_search;
 mod records;
 mod rounds;

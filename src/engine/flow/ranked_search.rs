@@ -34,7 +34,7 @@ pub struct RankedSearch {
 #[derive(Default)]
 struct Found {
     bits: Vec<u64>,
-    strays: Vec<u64>,
+    unranked: Vec<u64>,
 }
 
 /// The keys of the states that have been seen, and of those among them that are to be expanded next.
@@ -129,38 +129,38 @@ impl RankedSearch {
         }
         let RankedSearch { classes, rank, seen, layer, credit, stretches } = self;
         layer.fill(0);
-        let mut strays = Vec::new();
+        let mut unranked = Vec::new();
         for Stretch { output: found, .. } in stretches.iter_mut() {
             layer.iter_mut().zip(&mut found.bits).for_each(|(all, own)| *all |= std::mem::take(own));
-            strays.append(&mut std::mem::take(&mut found.strays));
+            unranked.append(&mut std::mem::take(&mut found.unranked));
         }
         for (new, seen) in layer.iter_mut().zip(seen.iter_mut()) {
             (*new, *seen) = (*new & !*seen, *new | *seen);
         }
-        let known = if strays.is_empty() { 0 } else { count(seen) };
-        let new = classes.add(&strays);
-        let left = (*credit + STATE_COST * states).checked_sub(seen.len() + known + strays.len() / 2);
-        let fits = strays.is_empty() || classes.fits(RANKS_FOR_A_STATE * (known + new) as u64);
+        let known = if unranked.is_empty() { 0 } else { count(seen) };
+        let new = classes.add(&unranked);
+        let left = (*credit + STATE_COST * states).checked_sub(seen.len() + known + unranked.len() / 2);
+        let fits = unranked.is_empty() || classes.fits(RANKS_FOR_A_STATE * (known + new) as u64);
         let Some(left) = left.filter(|_| fits) else {
-            strays.sort_unstable();
-            strays.dedup();
-            engine.watch.charge(16 * (count(seen) + strays.len()))?;
-            let [seen, layer] = [seen, layer].map(|bits| keys_of(rank, bits).chain(strays.iter().copied()).collect());
+            unranked.sort_unstable();
+            unranked.dedup();
+            engine.watch.charge(16 * (count(seen) + unranked.len()))?;
+            let [seen, layer] = [seen, layer].map(|bits| keys_of(rank, bits).chain(unranked.iter().copied()).collect());
             engine.usage.note(Technique::UnrankedSearch);
             return Ok(Some(Unranked { seen, layer }));
         };
         *credit = left;
-        if !strays.is_empty() {
-            engine.usage.add(Technique::Strays, new);
+        if !unranked.is_empty() {
+            engine.usage.add(Technique::UnrankedKeys, new);
             engine.watch.charge(classes.size() as usize / 4)?;
             rank.drop_tables();
             stretches.clear();
             let old = std::mem::replace(rank, classes.rank(0));
             let mut both = [seen, layer];
             engine.workers.each(known, &mut both, |_, bits| {
-                **bits = bits_of(rank, keys_of(&old, bits).chain(strays.iter().copied()))
+                **bits = bits_of(rank, keys_of(&old, bits).chain(unranked.iter().copied()))
             });
-            drop((old, strays));
+            drop((old, unranked));
             release_free_memory();
         }
         Ok(None)
@@ -192,7 +192,7 @@ impl RankedSearch {
                         for &key in &edges.keys {
                             match rank_of(key) {
                                 own if own < size => bits[own as usize / 64] |= 1 << (own % 64),
-                                _ => found.strays.push(key),
+                                _ => found.unranked.push(key),
                             }
                         }
                     },

@@ -5,10 +5,10 @@
 use super::drive::Stretch;
 use super::scatter::{Route, Scatter};
 use crate::contract::{Addition, Edges, Keys, Region};
+use crate::engine::store::accumulator;
 use crate::engine::store::algebra::{Algebra, Cheapest, Count, Moment, Presence, Residue, Weights};
 use crate::engine::store::instructions::{by_width, with_best_instructions};
 use crate::engine::store::rank::Rank;
-use crate::engine::store::sheet;
 use crate::engine::store::table::{Indexing, Shard};
 use crate::engine::store::weighted::{Rounded, Scaled, Signed};
 
@@ -38,11 +38,11 @@ pub trait RecordLoops: Sync {
     /// The words of a weight, and what each is in the semiring's zero.
     fn zero(&self) -> (usize, u64);
     fn addition(&self) -> Option<Addition>;
-    /// As [`sheet::add_edges`].
+    /// As [`accumulator::add_edges`].
     fn add_edges(&self, region: &mut Region, leavers: &mut Vec<u64>, batch: Keys, edges: &Edges);
-    /// As [`sheet::deliver`].
+    /// As [`accumulator::deliver`].
     fn deliver(&self, region: &mut Region, bag: &[u64]);
-    /// As [`sheet::read_out`].
+    /// As [`accumulator::read_out`].
     fn read_out(&self, region: &mut Region, rank: &Rank, records: &mut Vec<u64>);
 }
 
@@ -93,16 +93,16 @@ impl<A: Algebra> RecordLoops for A {
         }
         with_best_instructions(
             #[inline(always)]
-            || sheet::add_edges(self, region, leavers, batch, edges),
+            || accumulator::add_edges(self, region, leavers, batch, edges),
         );
     }
 
     fn deliver(&self, region: &mut Region, bag: &[u64]) {
-        if const { A::USES.streams } { sheet::deliver(self, region, bag) } else { unsuited() }
+        if const { A::USES.streams } { accumulator::deliver(self, region, bag) } else { unsuited() }
     }
 
     fn read_out(&self, region: &mut Region, rank: &Rank, records: &mut Vec<u64>) {
-        if const { A::USES.streams } { sheet::read_out(self, region, rank, records) } else { unsuited() }
+        if const { A::USES.streams } { accumulator::read_out(self, region, rank, records) } else { unsuited() }
     }
 }
 

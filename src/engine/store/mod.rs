@@ -1,5 +1,6 @@
 //! Where states and edges are kept, and the threads that work on them. Nothing here expands a state.
 
+pub mod accumulator;
 pub mod algebra;
 pub mod block;
 mod components;
@@ -20,7 +21,6 @@ mod numbering;
 pub mod polynomial;
 pub mod rank;
 mod reversed;
-pub mod sheet;
 pub mod table;
 pub mod tracked;
 pub mod weighted;

@@ -4,7 +4,7 @@
 //! there, and is left to the session's evaluator.
 
 use crate::base::usage::Technique;
-use crate::eval::{Evaluator, Pace, Rounds, Snapshot};
+use crate::eval::{Evaluator, Rounds, Snapshot, Timings};
 use crate::ir::{GlobalId, Reach, Role};
 use crate::query::Context;
 use crate::value::Value;
@@ -14,8 +14,8 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The rounds that are left must take this many times as long as those that were timed.
 const TRIALS_LEFT: u32 = 4;
 
-pub fn is_worth_sharing(pace: &Pace) -> bool {
-    pace.rounds_left >= u64::from(TRIALS_LEFT * pace.rounds) && 2 * pace.time_in_questions >= pace.time
+pub fn is_worth_sharing(timings: &Timings) -> bool {
+    timings.rounds_left >= u64::from(TRIALS_LEFT * timings.rounds) && 2 * timings.time_in_questions >= timings.time
 }
 
 /// The rounds' inputs, the parameters, and the known values that the rounds may read. A thread works out any other.

@@ -1,25 +1,25 @@
 //! Adds an edge's weight to the cell of its target, within the transition's own loop.
 //!
 //! States that differ only in a field which the step overwrites, such as the last city of a tour, lead to the same states in the same
-//! order. For such *echoes* the code remembers the target and the cell of each edge of the state before, and ranks only a new target.
+//! order. For them the code has an inline cache: it remembers the target and the cell of each edge of the state before, and ranks only a new target.
 
 use super::{Translator, unchanging};
 use crate::contract::Addition;
-use crate::kernel::abi::{Batch, Cells, ECHOES};
+use crate::kernel::abi::{Batch, CACHED_CELLS, Cells};
 use crate::kernel::form::Edge;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use std::mem::offset_of;
 
-const ECHO: i32 = (offset_of!(Batch, cells) + offset_of!(Cells, echoes)) as i32;
+const CACHE: i32 = (offset_of!(Batch, cells) + offset_of!(Cells, cache)) as i32;
 
 /// How a routine adds.
 #[derive(Clone, Copy)]
 pub struct Adding {
     pub addition: Addition,
     /// No key may then have all its bits set.
-    pub has_echoes: bool,
+    pub caches_cells: bool,
 }
 
 impl Translator<'_, '_> {
@@ -57,39 +57,40 @@ impl Translator<'_, '_> {
     }
 
     /// Goes to `found` with the cell's address if the state before had this target for this edge. Otherwise it gives the
-    /// address of what is remembered, less [`ECHO`].
-    fn follow_echo(&mut self, key: Value, found: Block) -> Value {
-        let offset = self.builder.use_var(self.echo);
-        let echo = self.builder.ins().iadd(self.argument, offset);
+    /// address of what is remembered, less [`CACHE`].
+    fn look_in_cache(&mut self, key: Value, found: Block) -> Value {
+        let offset = self.builder.use_var(self.cached);
+        let cached = self.builder.ins().iadd(self.argument, offset);
         let next = self.builder.ins().iadd_imm_s(offset, 16);
-        let next = self.builder.ins().band_imm_s(next, 16 * ECHOES as i64 - 1);
-        self.builder.def_var(self.echo, next);
-        let [known, cell] = [0, 8].map(|word| self.builder.ins().load(I64, MemFlagsData::trusted(), echo, ECHO + word));
+        let next = self.builder.ins().band_imm_s(next, 16 * CACHED_CELLS as i64 - 1);
+        self.builder.def_var(self.cached, next);
+        let [known, cell] =
+            [0, 8].map(|word| self.builder.ins().load(I64, MemFlagsData::trusted(), cached, CACHE + word));
         let is_same = self.builder.ins().icmp(IntCC::Equal, known, key);
         let onward = self.builder.create_block();
         self.builder.ins().brif(is_same, found, &[cell.into()], onward, &[]);
         self.builder.switch_to_block(onward);
         self.builder.set_cold_block(onward);
-        echo
+        cached
     }
 
     /// An edge that leads out of the region gets a record in the column of targets, whose weight is its cell.
-    pub(super) fn add(&mut self, Adding { addition, has_echoes }: Adding, edge: &Edge) {
+    pub(super) fn add(&mut self, Adding { addition, caches_cells }: Adding, edge: &Edge) {
         let [found, elsewhere, overflow, after] = [(); 4].map(|()| self.builder.create_block());
         let total = self.builder.append_block_param(found, I64);
         let key = self.value(edge.key[0]);
-        let echo = has_echoes.then(|| self.follow_echo(key, found));
+        let cached = caches_cells.then(|| self.look_in_cache(key, found));
         let cell = self.cell_of(key);
         let count = self.setting(offset_of!(Cells, count));
         let is_inside = self.builder.ins().icmp(IntCC::UnsignedLessThan, cell, count);
-        self.leave_if(is_inside, false, elsewhere, has_echoes);
+        self.leave_if(is_inside, false, elsewhere, caches_cells);
         let flags = self.setting(offset_of!(Cells, is_reached));
         let flag = self.builder.ins().iadd(flags, cell);
         let set = self.builder.ins().iconst(I8, 1);
         self.builder.ins().store(MemFlagsData::trusted(), set, flag, 0);
         let weights = self.setting(offset_of!(Cells, weights));
         let address = self.element(weights, cell, 8 * addition.limbs());
-        self.go_to_cell(found, [key, address], echo);
+        self.go_to_cell(found, [key, address], cached);
 
         self.builder.switch_to_block(found);
         self.gather(addition, edge, total, overflow);
@@ -105,14 +106,14 @@ impl Translator<'_, '_> {
         self.builder.switch_to_block(elsewhere);
         self.builder.set_cold_block(elsewhere);
         let address = self.new_record(key, addition);
-        self.go_to_cell(found, [key, address], echo);
+        self.go_to_cell(found, [key, address], cached);
         self.builder.switch_to_block(after);
     }
 
-    fn go_to_cell(&mut self, found: Block, [key, address]: [Value; 2], echo: Option<Value>) {
-        if let Some(echo) = echo {
-            self.builder.ins().store(MemFlagsData::trusted(), key, echo, ECHO);
-            self.builder.ins().store(MemFlagsData::trusted(), address, echo, ECHO + 8);
+    fn go_to_cell(&mut self, found: Block, [key, address]: [Value; 2], cached: Option<Value>) {
+        if let Some(cached) = cached {
+            self.builder.ins().store(MemFlagsData::trusted(), key, cached, CACHE);
+            self.builder.ins().store(MemFlagsData::trusted(), address, cached, CACHE + 8);
         }
         self.builder.ins().jump(found, &[address.into()]);
     }

@@ -29,7 +29,7 @@ pub fn translate(routine: &Routine, relay: Option<i64>, adding: Option<Adding>, 
     let blocks = routine.blocks.iter().map(|_| builder.create_block()).collect();
     let [give_up, full, done] = [(); 3].map(|()| builder.create_block());
     let registers = (0..routine.registers).map(|_| builder.declare_var(I64)).collect();
-    let [key, source, edges, marks, fuel, echo] = [(); 6].map(|()| builder.declare_var(I64));
+    let [key, source, edges, marks, fuel, cached] = [(); 6].map(|()| builder.declare_var(I64));
     builder.switch_to_block(entry);
     let argument = builder.block_params(entry)[0];
     let mut translator = Translator {
@@ -45,7 +45,7 @@ pub fn translate(routine: &Routine, relay: Option<i64>, adding: Option<Adding>, 
         edges,
         marks,
         fuel,
-        echo,
+        cached,
         give_up,
         full,
         done,
@@ -100,8 +100,8 @@ struct Translator<'t, 'f> {
     edges: Variable,
     marks: Variable,
     fuel: Variable,
-    /// How far into the echoes the next edge of this state has its place, in bytes.
-    echo: Variable,
+    /// How far into the cache the next edge of this state has its place, in bytes.
+    cached: Variable,
     give_up: Block,
     full: Block,
     done: Block,
@@ -156,7 +156,7 @@ impl Translator<'_, '_> {
 
         self.builder.switch_to_block(head);
         self.set(self.fuel, limits::WHILE_ROUNDS as i64);
-        self.set(self.echo, 0);
+        self.set(self.cached, 0);
         let source = self.builder.use_var(self.source);
         let count = self.field(offset_of!(Batch, count));
         let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);

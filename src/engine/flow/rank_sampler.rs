@@ -11,8 +11,8 @@ use crate::engine::store::table::Table;
 use std::ops::Range;
 
 /// One key in this many may lack a rank, in the last sample for new ranks and in the test of old ones.
-const KEYS_FOR_A_NEW_STRAY: usize = 128;
-const KEYS_FOR_AN_OLD_STRAY: usize = 32;
+const KEYS_FOR_A_NEW_MISS: usize = 128;
+const KEYS_FOR_AN_OLD_MISS: usize = 32;
 /// The states that pay for drawing one, if they are hashed and if they are ranked.
 const HASHED_FOR_A_DRAW: usize = 16;
 const RANKED_FOR_A_DRAW: usize = 4;
@@ -24,7 +24,7 @@ const MOST_KEPT: usize = 128;
 const FREE_WORDS: usize = 1 << 19;
 
 #[derive(Default)]
-pub struct Foresight {
+pub struct RankSampler {
     /// The latest first.
     kept: Vec<Known>,
     chosen: Option<Choice>,
@@ -81,7 +81,7 @@ pub struct Source<'s> {
     pub layer: &'s Table,
 }
 
-impl Foresight {
+impl RankSampler {
     fn add_successors(
         &mut self,
         Source { engine, task, layer }: Source,
@@ -117,12 +117,12 @@ impl Foresight {
             let draws = (layer.len() / STATES_FOR_A_TEST).clamp(1, engine.tuning.batch);
             self.add_successors(source, 0..draws, &mut keys)?;
             let suits = |known: &Known| {
-                let mut strays =
+                let mut unranked =
                     keys.iter().copied().map(known.rank.tables.ranker()).filter(|&rank| rank >= MOST_RANKS);
                 let is_dense = allowance.sparseness(&known.classes) <= 2.0 * known.sparseness;
                 is_dense
                     && known.rank.size() <= allowance.most_cells
-                    && strays.nth(keys.len() / KEYS_FOR_AN_OLD_STRAY).is_none()
+                    && unranked.nth(keys.len() / KEYS_FOR_AN_OLD_MISS).is_none()
             };
             if let Some(place) = self.kept.iter().position(suits) {
                 self.kept[..=place].rotate_right(1);
@@ -200,7 +200,7 @@ impl Foresight {
             candidates.sort_by_key(|(classes, _)| classes.size());
             match candidates.first() {
                 None => break,
-                Some((_, news)) if news * KEYS_FOR_A_NEW_STRAY <= added.len() => {
+                Some((_, news)) if news * KEYS_FOR_A_NEW_MISS <= added.len() => {
                     return Ok(Some(candidates.swap_remove(0).0));
                 }
                 // By now the sizes tell the cuts apart.
@@ -213,10 +213,10 @@ impl Foresight {
     }
 
     /// After a step: gives ranks to the states that had none, for the next time.
-    pub fn learn(&mut self, engine: &Engine, strays: &[u64], allowance: Allowance) {
-        let Some(known) = self.kept.first_mut().filter(|_| !strays.is_empty()) else { return };
+    pub fn learn(&mut self, engine: &Engine, unranked: &[u64], allowance: Allowance) {
+        let Some(known) = self.kept.first_mut().filter(|_| !unranked.is_empty()) else { return };
         let mut classes = known.classes.clone();
-        classes.add(strays);
+        classes.add(unranked);
         if allowance.admits(engine, &classes) && allowance.sparseness(&classes) <= 2.0 * known.sparseness {
             known.rank = classes.rank(engine.space.loose_bits);
             known.classes = classes;

@@ -3,14 +3,14 @@
 use crate::base::tuning::Tuning;
 
 #[derive(Clone, Copy, Default)]
-pub struct Pace {
+pub struct BatchSize {
     /// The most edges for each state that a batch has had.
     fan_out: usize,
     /// The short batches that the edges so far have paid for.
     credit: usize,
 }
 
-impl Pace {
+impl BatchSize {
     /// The edges for each of its states that a full batch has room for.
     const EDGES: usize = 256;
     const EDGES_FOR_A_BATCH: usize = 16;
@@ -19,12 +19,12 @@ impl Pace {
         if self.credit == 0 {
             tuning.batch
         } else {
-            (tuning.batch * Pace::EDGES / self.fan_out.max(Pace::EDGES)).max(1)
+            (tuning.batch * BatchSize::EDGES / self.fan_out.max(BatchSize::EDGES)).max(1)
         }
     }
 
-    pub fn after(self, states: usize, edges: usize) -> Pace {
-        let fan_out = if edges > states * self.fan_out.max(Pace::EDGES) { edges / states } else { self.fan_out };
-        Pace { fan_out, credit: (self.credit + edges / Pace::EDGES_FOR_A_BATCH).saturating_sub(1) }
+    pub fn after(self, states: usize, edges: usize) -> BatchSize {
+        let fan_out = if edges > states * self.fan_out.max(BatchSize::EDGES) { edges / states } else { self.fan_out };
+        BatchSize { fan_out, credit: (self.credit + edges / BatchSize::EDGES_FOR_A_BATCH).saturating_sub(1) }
     }
 }

@@ -1,7 +1,7 @@
-//! The weights of a layer that is being made, each in the cell of its key's rank.
+//! A dense accumulator, as in Gustavson's product of sparse matrices: the weights of the layer that is being made, each at its key's rank.
 //!
 //! Each thread has a [`Region`] of the cells to itself, and posts the edges that lead elsewhere. So there is one array however many
-//! threads there are, and as most transitions leave the high bits of a key alone, there is little mail.
+//! threads there are, and as most transitions leave the high bits of a key alone, few edges are remote.
 
 use super::algebra::{Algebra, Arrival, Room};
 use super::rank::{Rank, ones};
@@ -13,21 +13,21 @@ pub const LINE: usize = u64::BITS as usize;
 
 /// Between two steps no cell is reached, and every weight is the semiring's zero.
 #[derive(Default)]
-pub struct Sheet {
+pub struct Accumulator {
     is_reached: Vec<u8>,
     weights: Vec<u64>,
 }
 
 /// Edges that lead out of a region.
 #[derive(Default)]
-pub struct Mail {
-    /// For each region, records of a rank and a weight. Then, for the *strays* that have no rank, records of a key and a weight.
+pub struct RemoteEdges {
+    /// For each region, records of a rank and a weight. Then, for the keys that have no rank, records of a key and a weight.
     pub bags: Vec<Vec<u64>>,
     /// Records of a key and a weight, which are yet to be put in bags.
     pub unsorted: Vec<u64>,
 }
 
-impl Mail {
+impl RemoteEdges {
     /// The regions end at these ranks.
     pub fn sort(&mut self, stride: usize, tables: &RankTables, ends: &[usize]) {
         let rank_of = tables.ranker();
@@ -49,7 +49,7 @@ fn lengthen<T: Copy>(items: &mut Vec<T>, length: usize, filler: T) {
     items.resize(length.max(items.len()), filler);
 }
 
-impl Sheet {
+impl Accumulator {
     /// The bytes that it must grow by, to have these cells.
     pub fn growth(&self, cells: usize, limbs: usize) -> usize {
         cells.saturating_sub(self.is_reached.len()) + 8 * (cells * limbs).saturating_sub(self.weights.len())
@@ -71,7 +71,7 @@ impl Sheet {
             let (is_reached, weights);
             (is_reached, all_reached) = std::mem::take(&mut all_reached).split_at_mut(end - first);
             (weights, all_weights) = std::mem::take(&mut all_weights).split_at_mut((end - first) * limbs);
-            Region { tables, first: first as u64, is_reached, weights, has_overflowed: false, has_echoes: false }
+            Region { tables, first: first as u64, is_reached, weights, has_overflowed: false, caches_cells: false }
         };
         ends.iter().map(region).collect()
     }
@@ -111,7 +111,7 @@ pub fn add_edges(algebra: &impl Algebra, region: &mut Region, leavers: &mut Vec<
     region.has_overflowed |= has_overflowed;
 }
 
-/// Adds a bag of mail to the region that it is for.
+/// Adds a bag of remote edges to the region that it is for.
 #[inline(always)]
 pub fn deliver(algebra: &impl Algebra, region: &mut Region, bag: &[u64]) {
     let limbs = algebra.limbs();
