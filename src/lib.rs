@@ -27,6 +27,10 @@
 //! The library never prints or exits. Progress and warnings arrive as [`Event`]s.
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+#![cfg_attr(
+    target_family = "wasm",
+    allow(dead_code, unused_imports, reason = "a browser has no threads or general code")
+)]
 
 // The command names the library as any other program does.
 extern crate self as trellis;
@@ -66,11 +70,13 @@ pub use base::diagnostic::ErrorKind;
 pub use base::events::{Abandoned, Event, LineTime, Progress, Statistics};
 pub use report::Style;
 
-/// What the project's own tests and its command need. It may change in any release.
+/// What the project's own tests, its command and its page need. It may change in any release.
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod unstable {
-    pub use crate::api::draft::{Candidate, Draft, Heading, Mistake, Place, Reference, Sort};
+    pub use crate::api::draft::{Candidate, Draft, Given, Heading, Mistake, Parameter, Place, Reference, Sort};
+    #[cfg(target_family = "wasm")]
+    pub use crate::base::system::MeteredAllocator;
     pub use crate::base::tuning::{Deriving, Racing, Tuning};
     pub use crate::base::usage::{Technique, Usage};
     pub use crate::crew::{Peers, Team};

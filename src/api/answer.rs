@@ -1,6 +1,7 @@
 //! A computed value, and the forms that it can be written in.
 
 use crate::base::data::Data;
+use crate::base::system::with_stack;
 use crate::report::{self, Shown, Style};
 use std::sync::Arc;
 
@@ -46,7 +47,7 @@ pub enum Format {
 /// Runs `work` on a stack that is enough to walk a value of this depth.
 pub(super) fn with_stack_for<T>(depth: usize, work: impl FnOnce() -> T) -> T {
     let needed = STACK_FOR_A_WALK + depth * STACK_FOR_A_LEVEL;
-    stacker::maybe_grow(needed, needed, work)
+    with_stack(needed, needed, work)
 }
 
 impl Answer {
@@ -69,6 +70,16 @@ impl Answer {
     /// The name that was asked for.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The `##` comment above its definition.
+    pub fn doc(&self) -> &str {
+        &self.doc
+    }
+
+    /// Whether the value reads better as [a picture](Answer::to_svg) than as text.
+    pub fn is_picture(&self) -> bool {
+        self.walk(Shown::is_picture)
     }
 
     /// The value itself. A strategy is nested three times as deep as its longest line is long.

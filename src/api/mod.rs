@@ -11,6 +11,7 @@ mod disk;
 pub mod draft;
 mod error;
 mod files;
+#[cfg(not(target_family = "wasm"))]
 mod guests;
 mod names;
 mod parameters;
@@ -21,6 +22,7 @@ mod settings;
 mod state;
 mod team;
 mod testing;
+#[cfg_attr(target_family = "wasm", path = "inline_worker.rs")]
 mod worker;
 
 pub use answer::{Answer, Format};

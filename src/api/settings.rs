@@ -2,11 +2,12 @@
 
 use crate::base::choice::EngineChoice;
 use crate::base::events::Event;
+use crate::base::system::Instant;
 use crate::base::tuning::Tuning;
 use crate::crew::Team;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Stops a run from any thread. The run ends with an error of the kind `Limit`.
 #[derive(Clone, Debug, Default)]

@@ -7,9 +7,11 @@ use super::files::Files;
 use super::names::{self, Sought};
 use super::parameters;
 use super::recipe::{Input, Recipe};
+use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, internal};
 use crate::base::events::LineTime;
 use crate::base::sorting::ColdSort;
+use crate::base::tuning::Tuning;
 use crate::base::watch::{DiskUse, Phase, Watch};
 use crate::crew::Team;
 use crate::disk::Folder;
@@ -56,6 +58,12 @@ impl SessionState {
             scope: None,
             table: None,
         }
+    }
+
+    pub fn configure(&self, threads: usize, tuning: Tuning, engine: EngineChoice) {
+        self.runtime.workers.configure(threads, &tuning);
+        self.runtime.tuning.set(tuning);
+        self.runtime.tiering.choice.set(engine);
     }
 
     pub fn watch(&self) -> Arc<Watch> {

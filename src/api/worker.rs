@@ -11,6 +11,7 @@ use super::settings::Settings;
 use super::state::SessionState;
 use crate::base::diagnostic::{internal, limit};
 use crate::base::events::{Event, Progress};
+use crate::base::sizes::saturating_usize;
 use crate::base::watch::{Cause, Watch};
 use crate::base::{limits, system};
 use crate::query::Runtime;
@@ -65,7 +66,7 @@ impl Worker {
     pub fn start() -> Result<Worker, Error> {
         system::check_address_space().map_err(Error::plain)?;
         let least = 2 * limits::STACK_RESERVE;
-        let share = usize::try_from(system::address_space_share()).unwrap_or(usize::MAX);
+        let share = saturating_usize(system::address_space_share());
         let mut stack = limits::STACK_BYTES.min(share).max(least);
         loop {
             match Worker::with_stack(stack) {
@@ -138,9 +139,7 @@ impl Worker {
         let (sender, messages) = mpsc::sync_channel(WAITING_EVENTS);
         let job = move |inner: &mut SessionState| {
             let events = sender.clone();
-            inner.runtime.workers.configure(threads, &tuning);
-            inner.runtime.tuning.set(tuning);
-            inner.runtime.tiering.choice.set(engine);
+            inner.configure(threads, tuning, engine);
             inner.runtime.monitor.listen(Some(Box::new(move |event| _ = events.send(Message::Event(event)))));
             let result = work(inner);
             inner.runtime.monitor.listen(None);

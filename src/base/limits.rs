@@ -25,7 +25,7 @@ pub const STACK_BYTES: usize = if usize::BITS >= 64 { 4096 << 20 } else { 256 <<
 /// What a thread is taken to have left where the system doesn't say.
 pub const LEAST_STACK_BYTES: usize = 1 << 20;
 /// Stack kept free for the work between two checks of its depth.
-pub const STACK_RESERVE: usize = 64 << 20;
+pub const STACK_RESERVE: usize = if cfg!(target_family = "wasm") { 4 << 20 } else { 64 << 20 };
 /// The least `ulimit` that holds the program, its smallest stack and a second thread.
 pub const LEAST_ADDRESS_SPACE: u64 = 500_000_000;
 /// Address space that the allocator sets aside for each further thread.

@@ -1,7 +1,6 @@
 //! What every layer needs, and that needs no other: texts, errors, limits and events.
 
 pub mod budget;
-mod cgroup;
 pub mod choice;
 pub mod data;
 pub mod diagnostic;
@@ -10,6 +9,7 @@ pub mod ids;
 pub mod limits;
 pub mod profile;
 pub mod ranking;
+pub mod sizes;
 pub mod sorting;
 pub mod source;
 pub mod system;

@@ -6,11 +6,11 @@
 use super::budget::Budget;
 use super::diagnostic::{Fault, Outcome, internal, limit};
 use super::profile::Profile;
-use super::system::{release_free_memory, show_bytes};
+use super::system::{Instant, release_free_memory, show_bytes};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Smaller allocations are left to the sampling.
 const WORTH_CHARGING: usize = 1 << 22;

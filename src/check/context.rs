@@ -4,6 +4,7 @@ use super::orders::Origin;
 use super::{Checker, Entity, defined_twice};
 use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::base::source::Span;
+use crate::base::system::remaining_stack;
 use crate::ir::{Body, Effects, Expr, ModelId, Pattern, Slot, Type};
 use crate::syntax::{foreign_word, tree};
 use hashbrown::{HashMap, HashSet};
@@ -120,7 +121,7 @@ impl<'a> Checker<'a> {
     /// Checks a body of its own, whatever was being checked when it was needed.
     pub(super) fn body(&mut self, context: Context<'a>, check: impl FnOnce(&mut Self) -> Expr) -> (Body, Effects) {
         let outer = std::mem::replace(&mut self.context, context);
-        let expr = if stacker::remaining_stack().is_some_and(|left| left < crate::base::limits::STACK_RESERVE) {
+        let expr = if remaining_stack().is_some_and(|left| left < crate::base::limits::STACK_RESERVE) {
             self.recover(
                 Err(fault("too many definitions each need the next").help("define things before they are used")),
                 Default::default(),

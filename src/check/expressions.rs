@@ -4,6 +4,7 @@ use super::context::Place;
 use super::unknowns::Need;
 use super::{Checker, Entity, HOW_TO_GIVE_A_VALUE, ambiguous, apply, node, number, successor};
 use crate::base::diagnostic::{Outcome, fault};
+use crate::base::sizes::saturating_usize;
 use crate::base::source::Span;
 use crate::ir::{BUILTINS, Effects, Expr, Facet, Fold, Kind, Member, Pattern, Question, Rounding, Type};
 use crate::syntax::tree::{self, Form};
@@ -248,9 +249,7 @@ impl<'a> Checker<'a> {
             (Type::Map(key, value), _) => {
                 apply(Op::Lookup, [whole, self.convert(index, &key, Rounding::Unasked)?], Type::clone(&value), span)
             }
-            (Type::Tuple(_), Kind::Literal(Value::Int(place))) => {
-                self.part(whole, usize::try_from(*place).unwrap_or(usize::MAX), span)?
-            }
+            (Type::Tuple(_), Kind::Literal(Value::Int(place))) => self.part(whole, saturating_usize(*place), span)?,
             (Type::Tuple(_), _) => {
                 return Err(fault("a tuple's index must be a plain number")
                     .help("use a list, or take it apart with `let (a, b) = ...`"));

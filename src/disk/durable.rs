@@ -12,7 +12,7 @@ pub(super) fn close(file: File) -> io::Result<()> {
         return Err(io::Error::last_os_error());
     }
     #[cfg(not(unix))]
-    drop(file);
+    let _closed = file;
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use super::lock::Lock;
 use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
 use crate::base::sorting::ColdSort;
+use crate::base::system::free_disk_space;
 use crate::base::system::show_bytes;
 use hashbrown::{HashMap, HashSet};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -106,7 +107,7 @@ impl Folder {
             }
         }
         folder.clear_leftovers()?;
-        let free = fs4::available_space(path).map_err(|error| folder.trouble(&error))?;
+        let free = free_disk_space(path).map_err(|error| folder.trouble(&error))?;
         folder.place.most_bytes = allowance.bytes.unwrap_or(folder.bytes_held() + free / 10 * 9);
         Ok(folder)
     }

@@ -39,7 +39,7 @@ struct Identity {
 
 pub(super) fn random_name() -> io::Result<String> {
     let mut bytes = [0; RANDOM_BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    crate::base::system::fill_at_random(&mut bytes)?;
     Ok(hexadecimal(&bytes))
 }
 

@@ -5,6 +5,7 @@ use super::patterns::bind;
 use super::{Evaluator, Exit, Extent, Flow, Frame, Locals};
 use crate::base::diagnostic::Outcome;
 use crate::base::profile::Spot;
+use crate::base::sizes::saturating_usize;
 use crate::ir::{Expr, FunctionId, Kind, Rounding, Type};
 use crate::value::{self, Cost, Items, NOTHING, Op, Value};
 
@@ -36,7 +37,7 @@ impl Evaluator {
             }
             [Value::List(items), Value::Int(index @ 0..)]
                 if op == Op::Index
-                    && let Some(item) = items.item(*index as usize) =>
+                    && let Some(item) = items.item(saturating_usize(*index)) =>
             {
                 Ok(item)
             }

@@ -5,14 +5,13 @@ use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Loc
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::profile::Spot;
 use crate::base::ranking::Ranking;
-use crate::base::system::prefer_huge_pages;
+use crate::base::system::{Pages, prefer_huge_pages, zeroed_pages};
 use crate::base::usage::Technique;
 use crate::base::watch::Watch;
 use crate::ir::{FunctionId, Type};
 use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
-use memmap2::MmapMut;
 use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -59,7 +58,7 @@ pub struct Memo {
 struct Flat {
     digits: Vec<Bits>,
     ranking: Ranking,
-    cells: RefCell<MmapMut>,
+    cells: RefCell<Pages>,
 }
 
 impl Flat {
@@ -209,8 +208,8 @@ impl Memo {
 
 /// A recurrence walks its table by columns too, which huge pages make much faster. They are not
 /// asked for where a table is so large that it may be used only here and there.
-fn empty_cells(count: u64) -> Option<MmapMut> {
-    let cells = MmapMut::map_anon(count as usize * 8).ok()?;
+fn empty_cells(count: u64) -> Option<Pages> {
+    let cells = zeroed_pages(count as usize * 8)?;
     if cells.len() <= 1 << 27 {
         prefer_huge_pages(cells.as_ptr(), cells.len());
     }

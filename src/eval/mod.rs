@@ -41,6 +41,7 @@ pub use window::{WINDOW_CELLS, WINDOW_REACH, Window};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
 use crate::base::profile::Spot;
+use crate::base::system::remaining_stack;
 use crate::base::watch::{Phase, Watch};
 use crate::ir::{Body, Each, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::{self, Cost, NOTHING, Op, Value};
@@ -83,7 +84,7 @@ pub struct Depth {
 impl Depth {
     fn of_this_thread() -> Depth {
         let here = 0u8;
-        let left = stacker::remaining_stack().unwrap_or(limits::LEAST_STACK_BYTES);
+        let left = remaining_stack().unwrap_or(limits::LEAST_STACK_BYTES);
         let room = left - limits::STACK_RESERVE.min(left / 2);
         Depth { calls: Cell::new(0), lowest_address: (&raw const here).addr().saturating_sub(room) }
     }

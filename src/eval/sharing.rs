@@ -8,9 +8,9 @@ use super::patterns::bind;
 use super::walk::Walk;
 use super::{Activity, Evaluator, Flow, Frame, Locals, Rounds, Timings};
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::system::Instant;
 use crate::ir::{Expr, Fold, Kind, Pattern, Reach, Slot, Type};
 use crate::value::{NOTHING, Value};
-use std::time::Instant;
 
 /// Rounds whose results are held at once.
 const MOST_ROUNDS: usize = 1 << 20;

@@ -4,6 +4,7 @@
 //! Generated code finds the box and the array through a header that never moves, so it needn't be compiled again. It
 //! only reads cells, and keeps no address across a call, as any call may move them.
 
+use crate::base::sizes::saturating_usize;
 use crate::base::system::prefer_huge_pages;
 use crate::base::watch::Watch;
 use crate::layout::{Bits, Layout, Place};
@@ -140,7 +141,8 @@ impl Window {
         }
         let most = (keys * CELLS_FOR_A_KEY).clamp(FREE_CELLS, WINDOW_CELLS as usize);
         let size_of = |ends: &[Ends]| {
-            let size = ends.iter().try_fold(1usize, |size, (low, high)| size.checked_mul((high - low + 1) as usize));
+            let size =
+                ends.iter().try_fold(1usize, |size, (low, high)| size.checked_mul(saturating_usize(high - low + 1)));
             size.filter(|&size| size <= most && watch.budget.has_room(2 * size * 8))
         };
         let Some((size, ends)) = [roomy, seen].into_iter().find_map(|ends| Some((size_of(&ends)?, ends))) else {

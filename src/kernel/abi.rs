@@ -52,6 +52,20 @@ impl<'a> Batch<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Optimisation {
+    None,
+    Speed,
+}
+
+/// How a routine adds.
+#[derive(Clone, Copy)]
+pub struct Adding {
+    pub addition: Addition,
+    /// No key may then have all its bits set.
+    pub caches_cells: bool,
+}
+
 pub const CACHED_CELLS: usize = 64;
 
 /// A [`Region`], for code that adds its edges there. Other code reads none of it.

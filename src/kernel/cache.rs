@@ -3,11 +3,10 @@
 //! The steps of a sweep, and the instances of a model, mostly do. Constants are built in until
 //! another routine differs in them; then the code is made again with those passed in.
 
+use super::backend::{MachineCode, Target};
 use super::form::{Operand, Register, Routine, Statement, ZERO};
-use super::native::MachineCode;
 use crate::base::ids::Id;
 use crate::base::usage::Technique;
-use cranelift_codegen::isa::OwnedTargetIsa;
 use hashbrown::HashMap;
 use std::sync::Arc;
 
@@ -32,7 +31,7 @@ impl CodeCache {
     /// only the constants that are unlikely to differ start out built in.
     pub fn code(
         &mut self,
-        isa: &OwnedTargetIsa,
+        isa: &Target,
         mut routine: Routine,
         many_alike: bool,
     ) -> Result<(Arc<MachineCode>, Vec<i64>), String> {

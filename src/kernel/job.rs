@@ -3,6 +3,7 @@
 use crate::base::source::Span;
 use crate::contract::{Task, Wants};
 use crate::eval::{Instance, Transition};
+use crate::ir::Expr;
 use crate::layout::KeyFormat;
 
 /// A model instance, with the keys and the columns that a question uses.
@@ -66,4 +67,15 @@ impl Obstacle {
     pub(super) fn at(span: Span, reason: &'static str) -> Obstacle {
         Obstacle { span: (span != Span::default()).then_some(span), reason }
     }
+}
+
+/// Compiling a unit of more expressions than this would take longer than anyone expects.
+const MOST_EXPRESSIONS: usize = 20_000;
+
+pub fn is_too_long(code: &Expr) -> bool {
+    let mut size = 0;
+    code.contains(&mut |_| {
+        size += 1;
+        size > MOST_EXPRESSIONS
+    })
 }

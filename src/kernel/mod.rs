@@ -8,8 +8,10 @@
 mod abi;
 mod build;
 mod cache;
+#[cfg(not(target_family = "wasm"))]
 mod codegen;
 mod form;
+#[cfg(not(target_family = "wasm"))]
 mod general;
 mod interpreter;
 mod job;
@@ -19,9 +21,16 @@ mod print;
 mod runtime_call;
 mod symbols;
 mod tidy;
+#[cfg(target_family = "wasm")]
+mod wasm;
 
-pub use general::{Entries, is_too_long};
-pub use job::{Compiled, Job, Obstacle, Subject};
+#[cfg(not(target_family = "wasm"))]
+use codegen as backend;
+#[cfg(target_family = "wasm")]
+use wasm::{self as backend, general};
+
+pub use general::Entries;
+pub use job::{Compiled, Job, Obstacle, Subject, is_too_long};
 pub use native::NativeKernel;
 pub use runtime_call::Runner;
 pub use symbols::{Groundwork, Surroundings};
@@ -32,8 +41,9 @@ use crate::base::watch::Phase;
 use crate::contract::Wants;
 use crate::eval::{CompiledFunction, Evaluator, GeneralCode, Unit};
 use crate::ir::FunctionId;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use native::{Backend, InterpretedFunction, MachineCode, NativeFunction, Optimisation};
+use abi::Optimisation;
+use backend::{MachineCode, Target};
+use native::{Backend, InterpretedFunction, NativeFunction};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -42,11 +52,11 @@ use std::sync::Arc;
 const FEW_STEPS: usize = 8;
 
 /// Describes the processor, for plain or for optimised code.
-type DescribeHost = fn(Optimisation) -> Result<OwnedTargetIsa, String>;
+type DescribeHost = fn(Optimisation) -> Result<Target, String>;
 
 pub struct Compiler {
     pub describe_host: Cell<DescribeHost>,
-    host: OnceCell<Result<[OwnedTargetIsa; 2], String>>,
+    host: OnceCell<Result<[Target; 2], String>>,
     code: RefCell<cache::CodeCache>,
     /// Why the system could not make or run machine code, until that has been reported.
     failure: RefCell<Option<String>>,
@@ -55,7 +65,7 @@ pub struct Compiler {
 impl Compiler {
     pub fn new() -> Compiler {
         Compiler {
-            describe_host: Cell::new(native::host),
+            describe_host: Cell::new(backend::host),
             host: OnceCell::new(),
             code: RefCell::default(),
             failure: RefCell::default(),
@@ -70,7 +80,7 @@ impl Compiler {
         self.failure.take()
     }
 
-    fn host(&self, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
+    fn host(&self, wanted: Optimisation) -> Result<&Target, String> {
         let describe =
             || Ok([self.describe_host.get()(Optimisation::None)?, self.describe_host.get()(Optimisation::Speed)?]);
         match self.host.get_or_init(describe) {
@@ -81,7 +91,7 @@ impl Compiler {
     }
 
     /// A routine that divides is optimised in any case, for its much faster division by constants.
-    fn host_for(&self, routine: &form::Routine, wanted: Optimisation) -> Result<&OwnedTargetIsa, String> {
+    fn host_for(&self, routine: &form::Routine, wanted: Optimisation) -> Result<&Target, String> {
         self.host(if routine.computes(form::Code::divides) { Optimisation::Speed } else { wanted })
     }
 

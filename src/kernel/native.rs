@@ -1,7 +1,7 @@
-//! Owns machine code, and calls that of routines.
+//! Calls the code of routines, and keeps alive all that it has the address of.
 
-use super::abi::{Batch, Cells, RuntimeCalls, Status};
-use super::codegen::{Adding, relay_signature, translate, translate_relay};
+use super::abi::{Adding, Batch, Cells, RuntimeCalls, Status};
+use super::backend::MachineCode;
 use super::form::Routine;
 use super::interpreter::{self, Memory};
 use super::runtime_call::{Runner, RuntimeCall};
@@ -9,145 +9,10 @@ use crate::base::source::Span;
 use crate::base::watch::Watch;
 use crate::contract::{Added, Addition, Edges, Kernel, Keys, Region, Wants};
 use crate::eval::{CompiledFunction, Evaluator, Instance, Memo};
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, Signature};
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, ModuleError};
 use std::mem::MaybeUninit;
 use std::rc::Weak;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock};
-
-/// In a longer routine, or with longer counts, writing the edges down is a small part of the work.
-const ADDING_STATEMENTS: usize = 1000;
-const ADDED_LIMBS: usize = 4;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Optimisation {
-    None,
-    Speed,
-}
-
-/// The description of this processor, or why Cranelift can't make code for it.
-pub fn host(optimisation: Optimisation) -> Result<OwnedTargetIsa, String> {
-    let mut flags = settings::builder();
-    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-    for (name, value) in [
-        ("opt_level", if optimisation == Optimisation::Speed { "speed" } else { "none" }),
-        ("enable_verifier", verify),
-        ("enable_probestack", "true"),
-        ("probestack_strategy", "inline"),
-    ] {
-        flags.set(name, value).map_err(|error| error.to_string())?;
-    }
-    let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
-    if isa.pointer_bits() == 64 { Ok(isa) } else { Err("it is not a 64-bit processor".into()) }
-}
-
-/// Memory for some functions. They have no relocations: every address that they use is a constant,
-/// so they may lie anywhere. Their addresses mean nothing once this is dropped.
-pub struct Executable(Mutex<Option<JITModule>>);
-
-impl Executable {
-    pub fn new(isa: OwnedTargetIsa) -> Executable {
-        Executable(Mutex::new(Some(JITModule::new(JITBuilder::with_isa(
-            isa,
-            cranelift_module::default_libcall_names(),
-        )))))
-    }
-
-    fn module(&mut self) -> &mut JITModule {
-        self.0.get_mut().ok().and_then(Option::as_mut).expect("internal error: machine code has been freed")
-    }
-
-    /// Of a C function from this many words to one.
-    pub fn c_signature(&mut self, arguments: usize) -> Signature {
-        let word = AbiParam::new(I64);
-        Signature {
-            params: vec![word; arguments],
-            returns: vec![word],
-            call_conv: self.module().isa().default_call_conv(),
-        }
-    }
-
-    /// Adds a function, and gives its address.
-    pub fn define(
-        &mut self,
-        signature: Signature,
-        body: impl FnOnce(&mut FunctionBuilder),
-    ) -> Result<*const u8, String> {
-        let module = self.module();
-        let mut context = module.make_context();
-        let mut scratch = FunctionBuilderContext::new();
-        context.func.signature = signature;
-        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        body(&mut builder);
-        builder.finalize(module.target_config());
-        let unmade = |error: ModuleError| format!("machine code could not be made ({error})");
-        let function = module.declare_anonymous_function(&context.func.signature).map_err(unmade)?;
-        module.define_function(function, &mut context).map_err(unmade)?;
-        module.finalize_definitions().map_err(|error| format!("the system won't let machine code run ({error})"))?;
-        Ok(module.get_finalized_function(function))
-    }
-}
-
-impl Drop for Executable {
-    fn drop(&mut self) {
-        if let Ok(Some(module)) = self.0.get_mut().map(Option::take) {
-            // SAFETY: whoever holds the address of one of its functions holds this too, and calls it only through a borrow.
-            unsafe { module.free_memory() };
-        }
-    }
-}
-
-/// One routine as machine code.
-pub struct MachineCode {
-    entry: unsafe extern "C" fn(*mut u8) -> u64,
-    _executable: Executable,
-    /// It is there if the routine is short enough to be compiled again, with additions in the place of its edges.
-    source: Option<(OwnedTargetIsa, Routine)>,
-    /// For each way of adding.
-    adders: [OnceLock<Option<Box<MachineCode>>>; 2 * (ADDED_LIMBS + 4)],
-}
-
-impl MachineCode {
-    pub fn compile(isa: OwnedTargetIsa, routine: Routine) -> Result<MachineCode, String> {
-        let code = MachineCode::with_addition(isa.clone(), &routine, None)?;
-        let statements = routine.blocks.iter().flat_map(|block| &block.statements);
-        let is_short = statements.count() <= ADDING_STATEMENTS && !routine.is_function;
-        Ok(MachineCode { source: is_short.then_some((isa, routine)), ..code })
-    }
-
-    fn with_addition(isa: OwnedTargetIsa, routine: &Routine, adding: Option<Adding>) -> Result<MachineCode, String> {
-        let mut executable = Executable::new(isa);
-        let signature = executable.c_signature(1);
-        let relay = routine
-            .is_function
-            .then(|| executable.define(relay_signature(), |builder| translate_relay(builder, signature.call_conv)))
-            .and_then(Result::ok);
-        let code = executable
-            .define(signature, |builder| translate(routine, relay.map(|code| code as i64), adding, builder))?;
-        // SAFETY: the function has just been made with this signature and the host's C calling convention.
-        let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut u8) -> u64>(code) };
-        Ok(MachineCode { entry, _executable: executable, source: None, adders: Default::default() })
-    }
-
-    /// The same routine with this addition. The first thread to ask for it compiles it.
-    fn adder(&self, adding: Adding) -> Option<&MachineCode> {
-        let (isa, routine) = self.source.as_ref()?;
-        let kind = match adding.addition {
-            Addition::Presence => 0,
-            Addition::Residue(_) => 1,
-            Addition::Cheapest(sign) => 2 + usize::from(sign < 0),
-            Addition::Count(limbs) => 3 + limbs,
-        };
-        let compile = || MachineCode::with_addition(isa.clone(), routine, Some(adding)).ok().map(Box::new);
-        self.adders.get(2 * kind + usize::from(adding.caches_cells))?.get_or_init(compile).as_deref()
-    }
-}
 
 /// How a transition's routine is run.
 pub enum Backend {
@@ -195,7 +60,7 @@ impl Kernel for NativeKernel {
         };
         // SAFETY: the code reads as it does in `run_machine_code`, and also the weight after each key, for which the stride has room.
         // It writes only within the bounds that `Cells::of` has checked, and records of that stride below the capacity.
-        let is_finished = unsafe { (code.entry)((&raw mut batch).cast()) } == Status::Finished as u64;
+        let is_finished = unsafe { code.call((&raw mut batch).cast()) } == Status::Finished as u64;
         // SAFETY: it has written every word of that many records. The count is zero unless it finished.
         unsafe { leavers.set_len(batch.edge_count * records.stride) };
         region.has_overflowed |= batch.has_overflowed;
@@ -265,7 +130,7 @@ impl NativeKernel {
             // SAFETY: the code reads `source_width` words of each key, its constants, and tables and
             // flags that `self` keeps alive, at indices that the lowering has bounded. It writes
             // only the columns that it was made for, and checks the capacities before each row.
-            let status = unsafe { (code.entry)((&raw mut batch).cast()) };
+            let status = unsafe { code.call((&raw mut batch).cast()) };
             if status == Status::Finished as u64 {
                 let rows = |wanted: bool| if wanted { batch.edge_count } else { 0 };
                 // SAFETY: the code has written every one of these rows, within the room made above.
@@ -306,7 +171,7 @@ impl CompiledFunction for NativeFunction {
         // SAFETY: the code only reads the key, whose length the slicing checks, its own tables, and
         // `memo` tables at indices made of digits that it has checked against their domains, or against a
         // window's header with no call in between.
-        unsafe { (self.code.entry)(key[..self.width].as_ptr().cast_mut().cast()) }
+        unsafe { self.code.call(key[..self.width].as_ptr().cast_mut().cast()) }
     }
 }
 

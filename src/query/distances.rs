@@ -8,13 +8,16 @@ use super::space::Needs;
 use super::states::map_of_states;
 use super::{Context, Subject, as_limit};
 use crate::base::diagnostic::{Outcome, fault};
+use crate::base::sizes::saturating_usize;
 use crate::engine::Distances;
 use crate::value::Value;
 
 const NEEDS: Needs = Needs { past_goal: true, ..Needs::PLAIN };
 
 pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Outcome<Vec<usize>> {
-    let farthest = usize::try_from(up_to.map_or(i64::MAX, as_limit)).map_err(|_| fault("`up_to` can't be negative"))?;
+    let farthest = u64::try_from(up_to.map_or(i64::MAX, as_limit))
+        .map(saturating_usize)
+        .map_err(|_| fault("`up_to` can't be negative"))?;
     let prelude = usize::from(subject.has_prelude(context.evaluator));
     let job = JobSpec { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref) };
     let mut sizes_in =

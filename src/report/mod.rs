@@ -79,6 +79,10 @@ impl Shown {
         if let Shown::Text(text) = self { text.clone() } else { self.inline() }
     }
 
+    pub fn is_picture(&self) -> bool {
+        figure::Figure::of(self).is_some()
+    }
+
     /// How many levels it has, which the stack of whoever walks it must allow for.
     pub fn depth(&self) -> usize {
         fn deepest<'a>(parts: impl IntoIterator<Item = &'a Shown>) -> usize {

@@ -3,6 +3,7 @@
 use super::numbers::allow_bits;
 use super::{Op, Value};
 use crate::base::diagnostic::{Outcome, fault, limit};
+use crate::base::sizes::saturating_usize;
 use dashu_base::{BitTest, DivRem, Gcd, RemEuclid, SquareRoot, UnsignedAbs};
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::{IBig, UBig};
@@ -41,7 +42,7 @@ fn natural(value: &Value, user: &str) -> Outcome<UBig> {
 }
 
 fn amount(value: &Value, user: &str) -> Outcome<usize> {
-    Ok(usize::try_from(natural(value, user)?).unwrap_or(usize::MAX))
+    Ok(saturating_usize(natural(value, user)?))
 }
 
 fn shift_left(value: &Value, by: &Value) -> Outcome<Value> {
@@ -73,7 +74,7 @@ fn binomial(n: &Value, k: &Value) -> Outcome<Value> {
         return Ok(Value::Int(0));
     }
     let k = natural(k, "`binomial`")?;
-    let factors = usize::try_from((&top - &k).min(k)).unwrap_or(usize::MAX);
+    let factors = saturating_usize((&top - &k).min(k));
     Ok((falling_product(&top, factors)? / falling_product(&factors.into(), factors)?).into())
 }
 

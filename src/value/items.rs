@@ -22,6 +22,8 @@ pub struct Items(NonNull<Header>);
 pub struct Header {
     owners: Cell<usize>,
     first: Cell<NonNull<Value>>,
+    /// Where addresses are short, it keeps the header to the size of two values.
+    padding: [u8; 2 * (8 - size_of::<usize>())],
     /// How many places from `first` on hold values.
     length: Cell<u32>,
     /// How many places from `first` on may be filled.
@@ -73,6 +75,7 @@ impl Items {
             header.write(Header {
                 owners: Cell::new(1),
                 first: Cell::new(header.add(1).cast()),
+                padding: Default::default(),
                 length: Cell::new(0),
                 room: room as u32,
                 truths: Cell::new(0),

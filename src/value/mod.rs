@@ -40,6 +40,7 @@ pub use string::Text;
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
+use crate::base::sizes::saturating_usize;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::any::{Any, TypeId};
@@ -168,7 +169,7 @@ impl Value {
     /// A place in a list, if it can be one.
     #[inline]
     pub fn position(&self) -> Option<usize> {
-        usize::try_from(self.small()?).ok()
+        u64::try_from(self.small()?).ok().map(saturating_usize)
     }
 
     /// The place of an enum constant, a move or a choice, which its type promises.

@@ -4,6 +4,7 @@ use super::floats::{as_written, has_units};
 use super::{Op, Value};
 use crate::base::diagnostic::{Fault, Outcome, fault, limit};
 use crate::base::limits;
+use crate::base::sizes::saturating_usize;
 use dashu_base::{BitTest, DivRem, Signed, UnsignedAbs};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -201,7 +202,7 @@ pub(super) fn power(base: &Value, exponent: &Value) -> Outcome<Value> {
             }
         }
         _ => {
-            let times = usize::try_from(times).unwrap_or(usize::MAX);
+            let times = saturating_usize(times);
             allow_bits(base.bits().saturating_sub(1).max(1).checked_mul(times))?;
             let (numerator, denominator) = base.to_ratio().into_parts();
             RBig::from_parts(numerator.pow(times), denominator.pow(times)).into()

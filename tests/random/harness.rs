@@ -1,5 +1,6 @@
 //! Runs random cases, and keeps count of what they have shown.
 
+use crate::corpus;
 use crate::expectation::{Cause, Expectation};
 use crate::expressions::Generator;
 use proptest::prelude::*;
@@ -107,6 +108,7 @@ pub fn hold_to(
         let agrees = is_as_expected(&reference, &expected, outcomes);
         let reference = reference.map_err(|error| error.to_string());
         prop_assert!(agrees, "the evaluator, on\n{}\ngave {:?} for {:?}", text, reference, expected);
+        corpus::keep(&text, tuning, &reference);
         // With this, no transition gets native code, and all soon get general code.
         let general = Tuning { worth_compiling: 1 << 20, fuel_worth_compiling: generator.below(4) as u64, ..tuning };
         // The checked interpreter goes first, to catch a bad load before machine code makes it.
@@ -153,6 +155,9 @@ pub fn hold_rules_to(
         let agrees = is_as_expected(&answer, &expected, outcomes);
         let answer = answer.map_err(|error| error.to_string());
         prop_assert!(agrees, "with {:?}, on\n{}\ngave {:?} for {:?}", deriving, text, answer, expected);
+        if answer.is_ok() {
+            corpus::keep(&text, tuning, &answer);
+        }
         if turn == 0 && generator.below(8) == 0 {
             hold_layers_to(&formatted(&text)?, &expected, generator, outcomes)?;
         }

@@ -9,6 +9,7 @@ mod bags;
 mod calls;
 mod cells;
 mod chains;
+mod corpus;
 mod dice;
 mod drafts;
 mod expectation;

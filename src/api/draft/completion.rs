@@ -1,15 +1,12 @@
 //! What could be typed at the cursor. The word there is replaced with one that the checker knows to look out for.
 
+use super::colours::KEYWORDS;
 use super::description::{Sort, declaration, manual_entry, sort};
 use super::study::Study;
 use crate::base::text::with_plain_line_ends;
 use crate::check::{CURSOR, Meaning, builtin_names};
 use crate::syntax::tokens::{Token, TokenKind, is_word_part, tokens};
 use std::collections::BTreeMap;
-
-const KEYWORDS: &str = "and ask bool break choose continue draw else enum estimate false float fn for game goal if in int \
-    let mark memo model move mover not opponent or param players prefer ratio require return roll score slow start state \
-    step str stuck symmetry tally test true turn unknown use var weigh when while win with";
 
 pub struct Candidate {
     pub name: String,

@@ -1,14 +1,17 @@
 //! A problem file as an editor has it, finished or not: its mistakes, its names and its outline.
 //!
-//! Nothing here answers a question or runs a test, which takes a `Session`. Only a field's bits need any value, which gets very little fuel.
+//! Nothing here answers a question or runs a test, which takes a `Session`. Only a field's bits and a form's defaults need any value, which gets very little fuel.
 
+mod colours;
 mod completion;
 mod description;
+mod form;
 mod outline;
 mod study;
 
 pub use completion::Candidate;
 pub use description::Sort;
+pub use form::{Given, Parameter};
 pub use outline::Heading;
 pub use study::Place;
 
@@ -113,6 +116,16 @@ impl Draft {
 
     pub fn outline(&self) -> Result<Vec<Heading>, Error> {
         self.study(outline::of)
+    }
+
+    /// The bytes of each token that has a colour, and the name of that.
+    pub fn colours(&self) -> Vec<(Range<usize>, &'static str)> {
+        colours::of(self.text())
+    }
+
+    /// Gives `None` while the draft has mistakes. None of its code runs unless `finds_defaults`.
+    pub fn parameters(&self, given: Vec<Given>, finds_defaults: bool) -> Result<Option<Vec<Parameter>>, Error> {
+        self.study(move |study| form::of(study, given, finds_defaults))
     }
 
     /// Reads a file as it would be for a run.

@@ -1,7 +1,21 @@
-//! What the operating system says of memory and address space.
+//! What the system says of memory, address space and time.
+//!
+//! An operating system and a browser have little in common, so each has a file with the same items. Here is what is built on those.
+
+#[cfg(target_family = "wasm")]
+mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod cgroup;
+#[cfg(not(target_family = "wasm"))]
+mod os;
+
+#[cfg(target_family = "wasm")]
+pub use browser::*;
+#[cfg(not(target_family = "wasm"))]
+pub use os::*;
 
 use super::diagnostic::{Outcome, limit};
-use super::{cgroup, limits};
+use super::limits;
 
 const PREPARED_HEAP: usize = 24 << 20;
 
@@ -62,36 +76,6 @@ pub fn prefer_huge_pages<T>(_start: *const T, _length: usize) {
             unsafe { libc::madvise(first.cast(), _start.addr() % page + bytes, libc::MADV_HUGEPAGE) };
         }
     }
-}
-
-pub fn resident_memory() -> u64 {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
-}
-
-/// What the machine has free, or what a container allows if that is less.
-fn available_memory() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
-    system.refresh_memory();
-    // On macOS `available_memory` counts the pages that are in active use, so it can't serve.
-    let machine = system.total_memory().saturating_sub(system.used_memory()).saturating_add(resident_memory());
-    let own = sysinfo::get_current_pid().ok().and_then(|id| {
-        let nothing = sysinfo::ProcessRefreshKind::nothing().without_tasks();
-        _ = system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, nothing);
-        system.process(id)?.cgroup_limits()
-    });
-    let container = own.or_else(|| system.cgroup_limits()).map_or(u64::MAX, |limits| limits.total_memory);
-    let group = cgroup::room(resident_memory()).unwrap_or(u64::MAX);
-    if system.total_memory() == 0 { u64::MAX } else { machine.min(container).min(group) }
-}
-
-/// What tells a running process of this machine from all others, past and present, that have had its number.
-pub fn process_name(process: u32) -> Option<String> {
-    let mut system = sysinfo::System::new().ok()?;
-    let id = sysinfo::Pid::from_u32(process);
-    let nothing = sysinfo::ProcessRefreshKind::nothing().without_tasks();
-    _ = system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, nothing);
-    let running = system.process(id).filter(|found| found.status() != sysinfo::ProcessStatus::Zombie)?;
-    Some(format!("on {} since {}", sysinfo::System::host_name().ok()?, running.start_time()))
 }
 
 /// The lesser of `ulimit -v` and `ulimit -d`.

@@ -10,6 +10,7 @@ use super::rank_sampler::{Allowance, RankSampler, Source};
 use super::records::RecordLoops;
 use super::weighing::Arithmetic;
 use crate::base::diagnostic::Outcome;
+use crate::base::sizes::saturating_usize;
 use crate::base::usage::Technique;
 use crate::contract::{Added, Addition, Edges, Kernel, Keys, Region, Task};
 use crate::engine::store::accumulator::{Accumulator, LINE, RemoteEdges};
@@ -96,7 +97,7 @@ impl Direct {
 
     fn step(&mut self, step: Step, layer: &mut Table, next: Option<&mut Table>) -> Outcome<Directly> {
         let Step { engine, task, expected, most_words, .. } = step;
-        let share = usize::try_from(engine.watch.budget.limit() / MEMORY_SHARE).unwrap_or(usize::MAX);
+        let share = saturating_usize(engine.watch.budget.limit() / MEMORY_SHARE);
         let most_cells = share.min(most_words.saturating_mul(16)) / (8 * layer.limbs + 1);
         let allowance = Allowance { states: expected, most_cells };
         let source = Source { engine, task, layer };

@@ -3,6 +3,7 @@
 //! `best/search.rs` can't stand in for this. It asks whether a state is a goal as soon as it is found, and so would meet
 //! errors beyond the farthest distance; it prunes by its best run; and it leaves out a run whose cost overflows.
 
+use crate::base::sizes::saturating_usize;
 use crate::contract::{Attempt, Keys, Method, Refusal};
 use crate::engine::flow::{Engine, Explored, Frontier};
 use crate::engine::store::NodeKeys;
@@ -29,7 +30,7 @@ impl Engine<'_> {
                 found.words.extend_from_slice(key);
                 found.distances.push(cost);
             }
-        } else if let Ok(farthest) = usize::try_from(farthest) {
+        } else if let Ok(farthest) = u64::try_from(farthest).map(saturating_usize) {
             self.each_distance(farthest, |layer| {
                 let distance = found.distances.last().map_or(0, |last| last + 1);
                 found.words.extend_from_slice(layer.words);

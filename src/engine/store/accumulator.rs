@@ -5,6 +5,7 @@
 
 use super::algebra::{Algebra, Arrival, Room};
 use super::rank::{Rank, ones};
+use crate::base::sizes::saturating_usize;
 use crate::base::system::prefer_huge_pages;
 use crate::contract::{Edges, Keys, RankTables, Region};
 
@@ -99,7 +100,7 @@ pub fn add_edges(algebra: &impl Algebra, region: &mut Region, leavers: &mut Vec<
     for (edge, (&source, &key)) in edges.sources.iter().zip(&edges.keys).enumerate() {
         let from = &batch.words[source as usize * (1 + limbs) + 1..][..limbs];
         has_overflowed |= algebra.carry(from, edges, edge, arriving) != Arrival::Whole;
-        let cell = rank_of(key).wrapping_sub(first) as usize;
+        let cell = saturating_usize(rank_of(key).wrapping_sub(first));
         if let Some(is_reached) = is_reached.get_mut(cell) {
             *is_reached = 1;
             has_overflowed |= algebra.gather(&mut weights[cell * limbs..][..limbs], arriving);

@@ -3,6 +3,8 @@
 use super::block::{Header, Span};
 use super::layer::{Block, Held, Place};
 use crate::base::diagnostic::{Fault, Outcome, internal};
+use crate::base::sizes::saturating_usize;
+use crate::base::system::Instant;
 use crate::base::tuning::Tuning;
 use crate::contract::Glossary;
 use crate::crew::Crew;
@@ -11,7 +13,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Memory is shared out in this many parts. An opened span, with its buckets and its index, takes about three; a round
 /// of new records, with their bytes, two; blocks that wait in memory, one; and the threads' own buffers, one.
@@ -79,7 +81,7 @@ impl<'a> Depot<'a> {
         room: u64,
         tuning: &Tuning,
     ) -> Depot<'a> {
-        let share_words = usize::try_from(room / 8).unwrap_or(usize::MAX) / SHARES;
+        let share_words = saturating_usize(room / 8) / SHARES;
         let depot = Depot {
             crew,
             folder,

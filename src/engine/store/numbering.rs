@@ -2,6 +2,7 @@
 
 use super::table::Table;
 use super::{Link, Workers, with_best_instructions};
+use crate::base::sizes::saturating_usize;
 use crate::base::tuning::Tuning;
 use crate::contract::{Edges, Keys, Refusal};
 
@@ -81,7 +82,7 @@ impl Numbering {
     pub fn find(&self, key: &[u64]) -> Option<usize> {
         match &self.form {
             Form::Hashed { table, firsts } => table.find(key).map(|at| firsts[at.shard] as usize + at.place),
-            Form::Ranked(blocks) => blocks.get(key[0] as usize / 32)?.number(key[0]),
+            Form::Ranked(blocks) => blocks.get(saturating_usize(key[0] / 32))?.number(key[0]),
         }
     }
 

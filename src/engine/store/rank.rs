@@ -6,6 +6,7 @@
 //! a rank is the start of the major half's row plus the place of the minor half. It is a decision diagram of two levels, and for
 //! paths on a grid it is the minimal perfect hash of Iwashita and others. A key that was never seen may have a rank; that only wastes a cell.
 
+use crate::base::sizes::saturating_usize;
 use crate::contract::{Cut, Digit, RankTables, Space};
 use hashbrown::HashMap;
 
@@ -55,7 +56,7 @@ impl Classes {
 
     /// About the room that it and its rank take.
     pub fn words(&self) -> usize {
-        let entries = (1 << self.cut.bits) + self.greatest_minor as usize;
+        let entries = saturating_usize((1 << self.cut.bits) + self.greatest_minor);
         entries.min(64 * self.halves()) + 4 * self.halves()
     }
 

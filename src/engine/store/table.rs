@@ -175,9 +175,10 @@ impl Table {
     /// fields, and so would those at even distances.
     pub fn drawn(&self, draws: std::ops::Range<u64>) -> impl Iterator<Item = &[u64]> {
         draws.filter_map(|draw| {
-            let random = hash(&[draw], 0) as usize;
-            let records = Keys { words: &self.shards[random % self.shards.len()].records, stride: self.stride() };
-            Some(records.record((random / self.shards.len()).checked_rem(records.len())?))
+            let random = hash(&[draw], 0);
+            let shards = self.shards.len() as u64;
+            let records = Keys { words: &self.shards[(random % shards) as usize].records, stride: self.stride() };
+            Some(records.record((random / shards).checked_rem(records.len() as u64)? as usize))
         })
     }
 

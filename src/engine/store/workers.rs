@@ -1,5 +1,6 @@
 //! The threads that share a question's work.
 
+use crate::base::system::Instant;
 use crate::base::system::{self, worker_stack_bytes};
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
@@ -7,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The threads start only when there is work enough for them.
 pub struct Workers {

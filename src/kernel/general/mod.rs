@@ -16,19 +16,16 @@ mod runtime;
 mod steps;
 mod tables;
 
-use super::native::Executable;
+use super::codegen::{Executable, Target};
+use super::job::is_too_long;
 use crate::base::diagnostic::Outcome;
 use crate::eval::{Course, Ending, Evaluator, GeneralCode, Landmark, Scope, Unit};
-use crate::ir::{Each, Expr, FunctionId, Program};
+use crate::ir::{Each, FunctionId, Program};
 use crate::value::{NOTHING, Value};
-use cranelift_codegen::isa::OwnedTargetIsa;
 use runtime::{Context, Entry, Status};
 use std::cell::Cell;
 use std::rc::Rc;
 use steps::{Flattened, Form};
-
-/// Compiling a unit of more expressions than this would take longer than anyone expects.
-const MOST_EXPRESSIONS: usize = 20_000;
 
 /// How the general code of one evaluator calls each function: its own code, or until it has some the evaluator.
 pub struct Entries(Each<FunctionId, Cell<Entry>>);
@@ -47,19 +44,11 @@ struct Code {
     _executable: Executable,
 }
 
-pub fn is_too_long(code: &Expr) -> bool {
-    let mut size = 0;
-    code.contains(&mut |_| {
-        size += 1;
-        size > MOST_EXPRESSIONS
-    })
-}
-
 /// Gives `None` for a unit that is too large, and the reason if the system can't make code.
 ///
 /// `entries` must be the evaluator's own. The evaluator keeps the code of a function for as long as it lives.
 pub fn compile(
-    isa: &OwnedTargetIsa,
+    isa: &Target,
     evaluator: &Evaluator,
     entries: &Entries,
     unit: Unit,

@@ -3,6 +3,7 @@
 use super::shape::{Packing, Shape};
 use super::symbol::{List, Symbol};
 use super::{Calculator, Flow};
+use crate::base::sizes::saturating_usize;
 use crate::kernel::build::{Range, low_bits};
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{Op, Value};
@@ -61,7 +62,7 @@ impl Calculator<'_> {
                 self.as_list(part).and_then(|part| self.concat(&all, &part))
             })?,
             (Op::StepBy, [Symbol::Known(Value::Int(step @ 1..))]) if list.is_fixed() => {
-                List::of(list.items.iter().step_by(*step as usize).cloned().collect())
+                List::of(list.items.iter().step_by(saturating_usize(*step)).cloned().collect())
             }
             _ => return self.unsupported("this operation has no native form, and too many cases for a table"),
         }))
@@ -97,7 +98,7 @@ impl Calculator<'_> {
     /// The index is known to be within the items.
     pub fn item(&mut self, items: &[Symbol], index: Operand) -> Flow<Symbol> {
         if let Some(place) = self.code.simplify(index).constant() {
-            return items.get(place as usize).cloned().map_or_else(|| self.give_up(), Ok);
+            return items.get(saturating_usize(place)).cloned().map_or_else(|| self.give_up(), Ok);
         }
         if let Some(values) = items.iter().map(Symbol::known).collect::<Option<Vec<_>>>() {
             return Ok(self.pick(index, values.into_iter().collect()));
@@ -121,7 +122,7 @@ impl Calculator<'_> {
 
     pub fn with_item(&mut self, mut list: List, index: Operand, value: Symbol) -> Flow<List> {
         if let Some(place) = self.code.simplify(index).constant() {
-            Rc::make_mut(&mut list.items)[place as usize] = value;
+            Rc::make_mut(&mut list.items)[saturating_usize(place)] = value;
             return Ok(list);
         }
         let count = list.items.len();
@@ -174,8 +175,9 @@ impl Calculator<'_> {
         capacity: usize,
         mut item: impl FnMut(&mut Self, usize) -> Flow<Symbol>,
     ) -> Flow<List> {
-        let length = self.code.assume(length, Range::new(0, capacity.min(i64::MAX as usize) as i64));
-        let capacity = capacity.min(self.code.range(length).high.max(0) as usize);
+        let length =
+            self.code.assume(length, Range::new(0, if capacity == usize::MAX { i64::MAX } else { capacity as i64 }));
+        let capacity = capacity.min(saturating_usize(self.code.range(length).high.max(0)));
         if capacity > self.longest_list {
             return self.unsupported("it builds a list whose length has no small bound");
         }

@@ -3,6 +3,7 @@
 use super::symbol::{RankedSet, Set, Symbol};
 use super::universe::Universe;
 use super::{Calculator, Flow};
+use crate::base::sizes::saturating_usize;
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
 use crate::value::{Op, Value};
@@ -38,7 +39,7 @@ impl Sequence {
 
     pub fn count(&self) -> Option<usize> {
         let count = self.to.constant()?.checked_sub(self.from.constant()?)?;
-        (!matches!(self.source, Source::Members(..))).then_some(count.max(0) as usize)
+        (!matches!(self.source, Source::Members(..))).then_some(saturating_usize(count.max(0)))
     }
 
     /// A set in one word is walked by taking out its lowest bit.

@@ -5,6 +5,7 @@
 use super::symbol::{Dress, LIST_ITEMS, List, RankedSet, Set, Symbol, window_of};
 use super::universe::{SET_BITS, Universe};
 use super::{Calculator, Flow};
+use crate::base::sizes::saturating_usize;
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::Operand;
 use crate::value::{Items, Value};
@@ -242,8 +243,8 @@ impl Calculator<'_> {
             (Shape::List { item, length }, _) => {
                 let list = self.as_list(symbol)?;
                 let count = length.high as usize;
-                let items =
-                    &list.items[..list.items.len().min(count).min(self.code.range(list.length).high.max(0) as usize)];
+                let items = &list.items
+                    [..list.items.len().min(count).min(saturating_usize(self.code.range(list.length).high.max(0)))];
                 leaves.push(list.length);
                 match Packing::of(item, count) {
                     Some(packing) => leaves.extend(self.pack_items(item, &packing, items, count)?),

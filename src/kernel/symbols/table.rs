@@ -1,6 +1,7 @@
 //! A table of results, and the axes that number its cases.
 
 use crate::base::ranking::Ranking;
+use crate::base::sizes::saturating_usize;
 use crate::ir::FunctionId;
 use crate::kernel::build::Range;
 use crate::layout::text_of;
@@ -52,12 +53,14 @@ impl Axis {
     pub fn size(&self) -> usize {
         match self {
             Axis::Fixed(_) => 1,
-            Axis::Span(range) => range.count().try_into().unwrap_or(usize::MAX),
+            Axis::Span(range) => saturating_usize(range.count()),
             Axis::Options(options) => options.0.length(),
             Axis::Subsets(window) => 1usize.checked_shl(window.count() as u32).unwrap_or(usize::MAX),
             Axis::SubsetsOf(members) => 1usize.checked_shl(members.0.length() as u32).unwrap_or(usize::MAX),
             Axis::Text(letters) => letters.size(),
-            Axis::Parts(parts, _) => Axis::ranking(parts).map_or(usize::MAX, |ranking| ranking.count() as usize),
+            Axis::Parts(parts, _) => {
+                Axis::ranking(parts).map_or(usize::MAX, |ranking| saturating_usize(ranking.count()))
+            }
         }
     }
 

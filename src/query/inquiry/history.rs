@@ -2,6 +2,7 @@
 
 use super::status::SearchStatus;
 use crate::base::events::{Event, Progress, Statistics};
+use crate::base::system::Instant;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Keys, Method, Observer, Path, Schedule};
 use crate::query::large::Mode;
@@ -13,7 +14,7 @@ use crate::query::{Context, Subject};
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const SAMPLE_STATES: usize = 1000;
 const REMEMBERED_LAYERS: usize = 10_000;

@@ -4,12 +4,13 @@
 //! only now and then, as that takes time.
 
 use crate::base::diagnostic::Fault;
+use crate::base::system::Instant;
 use crate::contract::Path;
 use crate::eval::Evaluator;
 use crate::ir::{Facet, Type};
 use crate::query::{Subject, runs};
 use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A search that ends sooner needs no report.
 const FIRST_WAIT: Duration = Duration::from_millis(30);

@@ -12,6 +12,8 @@ use super::sweeps::keep_sweep;
 use super::trial::{OUTGROWN, Trial};
 use super::{JobSpec, Mode, Work};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, internal, limit};
+use crate::base::sizes::saturating_usize;
+use crate::base::system::Instant;
 use crate::base::system::release_free_memory;
 use crate::base::watch::{Cause, Stop};
 use crate::contract::Methods;
@@ -23,7 +25,7 @@ use crate::query::plan::Spilling;
 use crate::query::{Context, Runtime, Subject};
 use crate::rules::Derivation;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The least time between two notes of how long memory has been tried. They are for a run that is killed.
 const LEAST_NOTING_INTERVAL: Duration = Duration::from_millis(250);
@@ -157,7 +159,7 @@ impl<'a> LargeJob<'a> {
     fn recover(&self) {
         let Runtime { watch, workers, .. } = self.context.runtime;
         if let Some(Stop { cause: Cause::Memory(allowed), .. }) = watch.stop() {
-            workers.cap_free_memory(usize::try_from(allowed / KEPT_SHARE).unwrap_or(usize::MAX));
+            workers.cap_free_memory(saturating_usize(allowed / KEPT_SHARE));
         }
         watch.recover();
     }

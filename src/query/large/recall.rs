@@ -2,12 +2,13 @@
 
 use super::archive::Entry;
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::system::Instant;
 use crate::base::usage::Technique;
 use crate::eval::Evaluator;
 use crate::ir::{GlobalId, Role};
 use crate::query::Context;
 use crate::value::Value;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A value that took longer than this is worth waiting for the disk to have it safe.
 const COSTLY: Duration = Duration::from_secs(1);

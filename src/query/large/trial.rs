@@ -1,12 +1,12 @@
 //! Decides when a question that is being tried in memory should begin again in layers. Filling the memory always does.
 
 use super::resources::Resources;
+use crate::base::system::Instant;
 use crate::base::tuning::Tuning;
 use crate::contract::{Attempt, Halt};
 use crate::engine::Depot;
 use crate::query::plan::Spilling;
 use std::cell::Cell;
-use std::time::Instant;
 
 /// In layers, each distance of a graph reads all the earlier ones again. That is cheap while they have no more than
 /// this many times its states.

@@ -2,6 +2,7 @@
 
 use super::sample::{Sampler, Visit};
 use crate::base::diagnostic::Outcome;
+use crate::base::sizes::saturating_usize;
 use crate::contract::{Schedule, Task};
 use crate::eval::Instance;
 use crate::ir::Reach;
@@ -89,7 +90,7 @@ impl Purpose<'_> {
     /// How deep to sample.
     fn horizon(self, layers: usize) -> usize {
         match self.subject.model(self.context.evaluator).is_sweep() {
-            true => Schedule::length(&self.subject.instance.schedule).try_into().unwrap_or(usize::MAX),
+            true => saturating_usize(Schedule::length(&self.subject.instance.schedule)),
             false => layers.saturating_mul(2).saturating_add(FURTHER),
         }
     }

@@ -20,6 +20,7 @@ use super::unknowns::{Declared, Unknowns, add_coordinates};
 use crate::base::diagnostic::{Fault, Outcome, internal, limit};
 use crate::base::limits;
 use crate::base::source::Span;
+use crate::base::system::with_stack;
 use crate::base::tuning::Deriving;
 use crate::eval::{Evaluator, Instance};
 use crate::ir::{Body, Expr, Fold, Kind, Pattern, Program, Slot, Type};
@@ -197,8 +198,7 @@ impl<'a> Grounder<'a> {
         };
         arguments.into_iter().enumerate().for_each(|(slot, argument)| frame.set(slot, argument));
         let caller = std::mem::replace(&mut self.frame, frame);
-        let result =
-            stacker::maybe_grow(1 << 20, 16 << 20, || self.catch(Jump::Return, &mut |this| this.eval(&body.expr)));
+        let result = with_stack(1 << 20, 16 << 20, || self.catch(Jump::Return, &mut |this| this.eval(&body.expr)));
         self.frame = caller;
         result
     }

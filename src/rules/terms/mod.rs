@@ -8,6 +8,7 @@ mod rewrite;
 
 pub use rewrite::Memo;
 
+use crate::base::system::with_stack;
 use crate::value::graphs;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -123,7 +124,7 @@ impl Node {
 
 /// A loop over a `var` makes a chain as long as itself.
 pub fn deeper<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(64 << 10, 4 << 20, work)
+    with_stack(64 << 10, 4 << 20, work)
 }
 
 pub fn nearest(index: i64, options: usize) -> usize {

@@ -5,6 +5,7 @@ use super::outbox::Outbox;
 use super::scan::Part;
 use super::stage::{Stage, StageFacts};
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::system::Instant;
 use crate::base::usage::Technique;
 use crate::contract::Attempt;
 use crate::disk::{Checkpoint, Folder, Shelf, ShelfReader};
@@ -15,7 +16,6 @@ use crate::engine::store::layer::{Block, Body, Layer, Place};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Instant;
 
 #[derive(Serialize, Deserialize)]
 struct SavedStage {

@@ -13,13 +13,14 @@ use super::pass::{Pass, Tried};
 use super::sampler::{Leg, Outlook, ROOM, Sampler};
 use super::summary::LayerSummary;
 use crate::base::diagnostic::Outcome;
+use crate::base::system::Instant;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Schedule, Task, steps};
 use crate::engine::flow::Arithmetic;
 use crate::engine::store::Depot;
 use crate::engine::store::layer::Body;
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const MOST_STEPS: usize = 32;
 

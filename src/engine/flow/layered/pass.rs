@@ -7,13 +7,13 @@ use super::scan::Part;
 use super::stage::Stage;
 use super::summary::LayerSummary;
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::system::Instant;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Refusal, Schedule, Task};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::{Body, Layer};
 use crate::engine::store::table::Table;
 use dashu_int::UBig;
-use std::time::Instant;
 
 /// Drops states that can't matter. Doing so again, or a part at a time, must do no harm.
 pub type Sieve<'a> = &'a dyn Fn(&mut Table) -> Outcome<()>;

@@ -4,6 +4,7 @@ use super::alpha_beta::{AlphaBeta, SearchTables, Stop};
 use super::rules::Stuck;
 use super::solved::Solved;
 use crate::base::diagnostic::internal;
+use crate::base::sizes::saturating_usize;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Method, Task, Verdict};
 use crate::engine::flow::{Engine, Turns};
@@ -80,7 +81,7 @@ impl Engine<'_> {
 
     /// The positions that the search may take in all. It goes on to the end if the listing may soon fill the memory.
     fn allowance_beside(&self, listed: usize) -> usize {
-        let room = self.watch.budget.limit() as usize / (ROOM_FOR_A_WORD * self.space.width());
+        let room = saturating_usize(self.watch.budget.limit()) / (ROOM_FOR_A_WORD * self.space.width());
         if listed > room.min(LARGE_GAME) { usize::MAX } else { listed * SEARCHED_FOR_EACH_LISTED }
     }
 

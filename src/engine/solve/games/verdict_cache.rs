@@ -1,6 +1,7 @@
 //! The latest verdicts of a search, where judging a position is slow. A search comes to most positions by several ways.
 
 use crate::base::diagnostic::Outcome;
+use crate::base::sizes::saturating_usize;
 use crate::base::usage::Technique;
 use crate::contract::{Edges, Keys, Task};
 use crate::engine::flow::Engine;
@@ -28,7 +29,7 @@ impl VerdictCache {
             self.slots = Vec::new();
         } else if self.slots.is_empty() && engine.usage.takes(Technique::VerdictCache) {
             let words = positions.saturating_mul(WORDS_FOR_A_POSITION).min(MOST_WORDS);
-            let words = words.min(usize::try_from(engine.watch.budget.limit() / 128).unwrap_or(usize::MAX));
+            let words = words.min(saturating_usize(engine.watch.budget.limit() / 128));
             self.slots = vec![0; words.div_ceil(stride) * stride];
         }
     }

@@ -5,7 +5,7 @@
 
 use super::{Translator, unchanging};
 use crate::contract::Addition;
-use crate::kernel::abi::{Batch, CACHED_CELLS, Cells};
+use crate::kernel::abi::{Adding, Batch, CACHED_CELLS, Cells};
 use crate::kernel::form::Edge;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -13,14 +13,6 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use std::mem::offset_of;
 
 const CACHE: i32 = (offset_of!(Batch, cells) + offset_of!(Cells, cache)) as i32;
-
-/// How a routine adds.
-#[derive(Clone, Copy)]
-pub struct Adding {
-    pub addition: Addition,
-    /// No key may then have all its bits set.
-    pub caches_cells: bool,
-}
 
 impl Translator<'_, '_> {
     fn setting(&mut self, offset: usize) -> Value {

@@ -4,12 +4,10 @@ mod addition;
 mod edges;
 mod operations;
 
-pub use addition::Adding;
-
-use super::abi::{Batch, Status, call_runtime, fill_cell};
-use super::form::{BlockId, Exit, Operand, Routine, Statement};
 use crate::base::ids::{Each, Id};
 use crate::base::limits;
+use crate::kernel::abi::{Adding, Batch, Status, call_runtime, fill_cell};
+use crate::kernel::form::{self, BlockId, Exit, Operand, Routine, Statement};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{
@@ -144,7 +142,7 @@ impl Translator<'_, '_> {
         if self.routine.is_function {
             self.builder.def_var(self.key, self.argument);
             self.set(self.fuel, limits::WHILE_ROUNDS as i64);
-            self.builder.ins().jump(self.blocks[super::form::entry()], &[]);
+            self.builder.ins().jump(self.blocks[form::entry()], &[]);
             return self.finish_with(self.give_up, Status::GaveUp);
         }
         let head = self.builder.create_block();
@@ -160,7 +158,7 @@ impl Translator<'_, '_> {
         let source = self.builder.use_var(self.source);
         let count = self.field(offset_of!(Batch, count));
         let more = self.builder.ins().icmp(IntCC::UnsignedLessThan, source, count);
-        self.builder.ins().brif(more, self.blocks[super::form::entry()], &[], end, &[]);
+        self.builder.ins().brif(more, self.blocks[form::entry()], &[], end, &[]);
 
         self.builder.switch_to_block(self.done);
         let stride = self.field(offset_of!(Batch, stride_bytes));

@@ -63,7 +63,7 @@ impl Engine<'_> {
             if listing.spent >= end {
                 break;
             }
-            let random = |salt: u64, below: usize| print_of(&[round, salt]) as usize % below.max(1);
+            let random = |salt: u64, below: usize| (print_of(&[round, salt]) % below.max(1) as u64) as usize;
             if round % 2 == 0 && !best.is_empty() {
                 let turn = random(0, best.len());
                 let numbers = std::iter::once(random(1, 1 << 30) as u32).chain(best[turn + 1..].iter().copied());
