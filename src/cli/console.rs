@@ -119,6 +119,7 @@ impl Console {
     /// Lets Ctrl-C stop the run with a report of what is known. A second one ends it at once.
     /// If there is work to save, a request to terminate does the same, as a batch system sends one before it kills.
     /// So does SIGUSR1, which `mpirun` passes on and then waits.
+    #[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has those signals"))]
     pub fn interrupt_with_report(&self, settings: &Settings, saves_work: bool) {
         #[cfg(unix)]
         if saves_work && let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGTERM, SIGUSR1]) {

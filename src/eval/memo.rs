@@ -5,7 +5,7 @@ use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Loc
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
 use crate::base::profile::Spot;
 use crate::base::ranking::Ranking;
-use crate::base::system::{Pages, prefer_huge_pages, zeroed_pages};
+use crate::base::system::{Pages, nested, prefer_huge_pages, zeroed_pages};
 use crate::base::usage::Technique;
 use crate::base::watch::Watch;
 use crate::ir::{FunctionId, Type};
@@ -175,7 +175,7 @@ impl Memo {
             return EMPTY;
         }
         put(BUSY);
-        let cell = native.call(key);
+        let cell = nested(|| native.call(key));
         put(cell);
         self.depth.leave();
         cell

@@ -41,7 +41,7 @@ pub use window::{WINDOW_CELLS, WINDOW_REACH, Window};
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
 use crate::base::profile::Spot;
-use crate::base::system::remaining_stack;
+use crate::base::system::{nested, remaining_stack};
 use crate::base::watch::{Phase, Watch};
 use crate::ir::{Body, Each, Expr, FunctionId, GlobalId, Program, Question, Type};
 use crate::value::{self, Cost, NOTHING, Op, Value};
@@ -274,7 +274,7 @@ impl Evaluator {
         if self.watch.stopped() || !self.depth.enter() {
             return Err(self.too_deep().into());
         }
-        let result = work();
+        let result = nested(work);
         self.depth.leave();
         result
     }

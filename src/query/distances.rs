@@ -20,8 +20,9 @@ pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Out
         .map_err(|_| fault("`up_to` can't be negative"))?;
     let prelude = usize::from(subject.has_prelude(context.evaluator));
     let job = JobSpec { name: "layers", operands: up_to.map_or(&[], std::slice::from_ref) };
-    let mut sizes_in =
-        |context: Context| consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest + prelude));
+    let mut sizes_in = |context: Context| {
+        consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest.saturating_add(prelude)))
+    };
     let facts = Facts::of(context, subject);
     let mut sizes = context.planned(Ask::Layers, facts, |context| run_job(context, subject, job, &mut sizes_in))?;
     Ok(sizes.split_off(prelude))

@@ -1,5 +1,4 @@
 use crate::{Folder, ended};
-use std::io::{BufRead, BufReader};
 use trellis::{ErrorKind, Event, Session, Settings};
 
 fn parse(text: &str) -> Result<Session, trellis::Error> {
@@ -75,6 +74,7 @@ fn a_run_can_be_cancelled() {
 #[test]
 #[cfg(unix)]
 fn an_interrupt_keeps_earlier_answers() {
+    use std::io::{BufRead, BufReader};
     let folder = Folder::with("ask first = 1\nask second = sum(k for k in 0..10 ** 11)");
     let (mut child, mut line) = (folder.command(&["run", "p.problem"]).spawn().unwrap(), String::new());
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();

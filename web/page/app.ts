@@ -161,7 +161,7 @@ export class App {
       ...[...new Set(this.examples.map(({ kind }) => kind))].flatMap((kind) => group(kind, ofKind(kind))),
     );
     this.menu.value = choice;
-    byId("delete", "button").hidden = !choice.startsWith("draft:");
+    byId("delete", "button").disabled = !choice.startsWith("draft:");
   }
 
   /** The first change to an example or a link makes it a draft. */
@@ -212,7 +212,7 @@ export class App {
     this.trust();
     this.answers.clear();
     this.game.start(this.draft.problem);
-    byId("game", "section").scrollIntoView({ block: "nearest" });
+    byId("game", "section").scrollIntoView({ block: "start" });
   }
 
   private async share(): Promise<void> {

@@ -154,7 +154,9 @@ export class Board {
     const amounts = tables
       .filter((table) => this.hasShapeOf(table))
       .map((table) => table.map((row) => row.map(amountOf)));
-    const heat = amounts.find((table) => table.flat().every(Number.isFinite));
+    // On a board of digits, such a table is its solution.
+    const hasDigits = /\d/.test(this.grid.characters.join());
+    const heat = amounts.find((table) => !hasDigits && table.flat().every(Number.isFinite));
     const open = new Map<HTMLButtonElement, number>();
     this.each((cell, character, row, column) => {
       const amount = heat?.[row]?.[column];

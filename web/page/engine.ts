@@ -9,6 +9,11 @@ interface Exports {
   serve(address: number, length: number, jsonLength: number): void;
 }
 
+type Call = (argument: number) => void;
+
+/** From JavaScript Promise Integration. It gives a call a stack of its own, and runs it at once, as nothing here suspends. */
+const { promising } = WebAssembly as { promising?: (call: Call) => (argument: number) => Promise<void> };
+
 class OutOfMemory extends Error {}
 
 export class Engine {
@@ -16,6 +21,11 @@ export class Engine {
   /** Places in the table of functions whose routines have been dropped. */
   private readonly vacant: number[] = [];
   private panic = "";
+  /** The wrapper of the one function that is ever called on a new stack. */
+  private onNewStack: ((argument: number) => Promise<void>) | undefined;
+  /** The latest such call, and the innermost that has thrown. */
+  private latestCall: Promise<void> | undefined;
+  private failedCall: Promise<void> | undefined;
 
   constructor(
     module: WebAssembly.Module,
@@ -25,6 +35,16 @@ export class Engine {
       milliseconds: (): number => performance.now(),
       out_of_memory: (): never => {
         throw new OutOfMemory();
+      },
+      call_on_new_stack: (place: number, argument: number): void => {
+        const call = this.exports.__indirect_function_table.get(place) as Call;
+        if (promising) this.latestCall = (this.onNewStack ??= promising(call))(argument);
+        else call(argument);
+      },
+      throw_again: (): never => {
+        this.failedCall ??= this.latestCall;
+        this.latestCall?.catch(() => undefined);
+        throw new Error("a call on another stack has thrown");
       },
       install: (address: number, length: number): number => this.install(this.bytes(address, length).slice()),
       uninstall: (place: number): void => {
@@ -70,7 +90,8 @@ export class Engine {
       this.bytes(address, length).set(attached, json.length);
       this.exports.serve(address, length, json.length);
     } catch (error) {
-      this.post({ failure: { ...this.causeOf(error), isFatal: true } });
+      const fail = (cause: unknown): void => this.post({ failure: { ...this.causeOf(cause), isFatal: true } });
+      (this.failedCall ?? Promise.resolve()).then(() => fail(error), fail);
     }
   }
 

@@ -196,6 +196,18 @@ test("running out of memory or depth points to the command, and the page goes on
   assert.match(await run(page), /^Done/);
 });
 
+test("recursion goes far deeper than one of the browser's stacks allows", async (own) => {
+  const page = await visit(own);
+  for (const kind of ["fn", "memo fn"]) {
+    await write(
+      page,
+      `${kind} down(n: int) -> int { if n == 0 { 0 } else { 1 + down(n - 1) } }\nask deep = down(20000)`,
+    );
+    await run(page);
+    assert.equal(await answers(page), '{"deep":20000}\n');
+  }
+});
+
 test("numbers past 32 bits are never taken for small ones", async (own) => {
   const page = await visit(own);
   await write(

@@ -10,10 +10,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 #[link(wasm_import_module = "host")]
+#[allow(improper_ctypes, reason = "the host only passes the closure's address back")]
 unsafe extern "C" {
     /// Since some fixed time. It never goes back.
     safe fn milliseconds() -> f64;
     safe fn out_of_memory() -> !;
+    /// Calls the function on a new stack, or on this one if the browser can't make any. It comes back even if that has thrown.
+    safe fn call_on_new_stack(function: extern "C" fn(&mut &mut dyn FnMut()), argument: &mut &mut dyn FnMut());
+    safe fn throw_again() -> !;
 }
 
 /// As that of the standard library, which has no clock here.
@@ -103,9 +107,33 @@ pub fn remaining_stack() -> Option<usize> {
     Some((&raw const here).addr())
 }
 
-/// A browser's stack can't be grown.
+/// A browser's own stack holds only some hundreds of the evaluator's calls, so each this many get a new one.
+const LEVELS_ON_A_STACK: usize = 64;
+static LEVELS: AtomicUsize = AtomicUsize::new(1);
+
+#[inline(always)]
+pub fn nested<T>(work: impl FnOnce() -> T) -> T {
+    let level = LEVELS.fetch_add(1, Relaxed);
+    let result = if level.is_multiple_of(LEVELS_ON_A_STACK) { on_new_stack(work) } else { work() };
+    LEVELS.store(level, Relaxed);
+    result
+}
+
+#[cold]
+#[inline(never)]
+fn on_new_stack<T>(work: impl FnOnce() -> T) -> T {
+    extern "C" fn call(work: &mut &mut dyn FnMut()) {
+        work()
+    }
+    let mut work = Some(work);
+    let mut result = None;
+    let mut once: &mut dyn FnMut() = &mut || result = work.take().map(|work| work());
+    call_on_new_stack(call, &mut once);
+    result.unwrap_or_else(|| throw_again())
+}
+
 pub fn with_stack<T>(_needed: usize, _growth: usize, work: impl FnOnce() -> T) -> T {
-    work()
+    nested(work)
 }
 
 pub fn process_name(_: u32) -> Option<String> {

@@ -6,6 +6,12 @@ pub use fs4::available_space as free_disk_space;
 pub use stacker::{maybe_grow as with_stack, remaining_stack};
 pub use std::time::Instant;
 
+/// Runs one level of a recursion that a program may take as deep as it likes. The session's thread has the stack for that.
+#[inline(always)]
+pub fn nested<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
 /// Bytes whose pages take memory only once they are written.
 pub type Pages = memmap2::MmapMut;
 

@@ -36,7 +36,7 @@ pub struct MachineCode {
 impl MachineCode {
     pub fn compile(_: Target, mut routine: Routine) -> Result<MachineCode, String> {
         locals::reuse_registers(&mut routine);
-        let pieces = nesting::nested(&mut routine).ok_or("a routine has a loop with two ways in")?;
+        let pieces = nesting::nested(&mut routine);
         let (module, row) = translate::module(&routine, &pieces);
         // SAFETY: the host only reads those bytes.
         let place = unsafe { install(module.as_ptr(), module.len()) };

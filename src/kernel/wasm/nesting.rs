@@ -2,16 +2,22 @@
 //!
 //! The blocks are in reverse postorder, so a jump goes back only to the head of a loop. Each loop is made one stretch of code. Within
 //! a loop, or the whole routine, a `block` is opened at the start for each later member, and ends just before it.
+//!
+//! A choice in one arm of a branch makes a loop with two ways in. Such a routine is one loop, and each jump back goes by way of a table.
 
 use crate::base::ids::Each;
 use crate::kernel::form::{BlockId, Routine, entry};
+use std::collections::BTreeSet;
 
-#[derive(Clone, Copy, PartialEq)]
 pub enum Piece {
     /// A jump to this label goes to the end of it, where the block's code begins.
     Before(BlockId),
     /// A jump to this label goes to the start of it.
     Loop(BlockId),
+    /// The label to which every jump back goes, with its target's place in the dispatch.
+    Restart,
+    /// Goes on to one of these, and at first to the first.
+    Dispatch(Vec<BlockId>),
     /// Of the innermost label.
     End,
     Code(BlockId),
@@ -24,9 +30,8 @@ struct Node {
     parent: Option<BlockId>,
 }
 
-/// Gives `None` if the routine is irreducible. The lowering makes no such loop.
-pub fn nested(routine: &mut Routine) -> Option<Vec<Piece>> {
-    let nodes = loops(routine)?;
+pub fn nested(routine: &mut Routine) -> Vec<Piece> {
+    let Some(nodes) = loops(routine) else { return with_dispatch(routine) };
     let mut members: Each<BlockId, Vec<BlockId>> = nodes.defaults();
     let mut outermost = Vec::new();
     for (id, node) in nodes.entries() {
@@ -34,10 +39,23 @@ pub fn nested(routine: &mut Routine) -> Option<Vec<Piece>> {
     }
     let mut pieces = Vec::new();
     lay_out(entry(), &outermost[1..], (&nodes, &members), &mut pieces);
-    Some(pieces)
+    pieces
 }
 
-/// Finds the natural loops, the innermost first, by walking back from the jumps to each head.
+fn with_dispatch(routine: &mut Routine) -> Vec<Piece> {
+    let mut heads = BTreeSet::from([entry()]);
+    for id in routine.blocks.ids() {
+        heads.extend(routine.blocks[id].exit.targets().map(|target| *target).filter(|&target| target <= id));
+    }
+    let mut pieces = vec![Piece::Restart];
+    pieces.extend(routine.blocks.ids().rev().map(Piece::Before));
+    pieces.push(Piece::Dispatch(heads.into_iter().collect()));
+    pieces.extend(routine.blocks.ids().flat_map(|id| [Piece::End, Piece::Code(id)]));
+    pieces.push(Piece::End);
+    pieces
+}
+
+/// Finds the natural loops, the innermost first, by walking back from the jumps to each head. Gives `None` if the routine is irreducible.
 fn loops(routine: &mut Routine) -> Option<Each<BlockId, Node>> {
     let mut nodes: Each<BlockId, Node> = routine.blocks.defaults();
     let mut sources: Each<BlockId, Vec<BlockId>> = routine.blocks.defaults();

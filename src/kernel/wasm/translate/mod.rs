@@ -24,8 +24,9 @@ const SOURCE: u32 = 4;
 const EDGES: u32 = 5;
 const MARKS: u32 = 6;
 const ADDRESS: u32 = 7;
-const FUEL: u32 = 8;
-const FIRST_REGISTER: u32 = 9;
+const SELECTOR: u32 = 8;
+const FUEL: u32 = 9;
+const FIRST_REGISTER: u32 = 10;
 
 // The types of functions, by how many addresses they take. Each gives a word.
 const TAKES_TWO: u32 = 0;
@@ -41,7 +42,8 @@ const DONE: u32 = 3;
 pub fn module(routine: &Routine, pieces: &[Piece]) -> (Vec<u8>, usize) {
     let mut function = Function::new([(FUEL - KEY, I32), (1 + routine.registers as u32, I64)]);
     let labels = routine.blocks.defaults();
-    let mut translator = Translator { function: &mut function, routine, depth: 0, labels, row: 0 };
+    let mut translator =
+        Translator { function: &mut function, routine, depth: 0, labels, restart: 0, dispatch: Vec::new(), row: 0 };
     translator.frame(pieces);
     let row = translator.row;
 
@@ -67,6 +69,9 @@ struct Translator<'t> {
     depth: u32,
     /// The depth of the label that leads to each block from here.
     labels: Each<BlockId, u32>,
+    restart: u32,
+    /// It is empty unless the routine is irreducible.
+    dispatch: Vec<BlockId>,
     row: usize,
 }
 
@@ -183,6 +188,15 @@ impl Translator<'_> {
             match *piece {
                 Piece::Before(block) => self.labels[block] = self.open_block(),
                 Piece::Loop(head) => self.labels[head] = self.open_loop(),
+                Piece::Restart => {
+                    self.code().i32_const(0).local_set(SELECTOR);
+                    self.restart = self.open_loop();
+                }
+                Piece::Dispatch(ref heads) => {
+                    let distances: Vec<u32> = heads.iter().map(|&head| self.depth - 1 - self.labels[head]).collect();
+                    self.code().local_get(SELECTOR).br_table(distances, 0);
+                    self.dispatch = heads.clone();
+                }
                 Piece::End => self.end(),
                 Piece::Code(block) => {
                     let next = match pieces[place + 1..] {
@@ -192,6 +206,17 @@ impl Translator<'_> {
                     self.block(block, next);
                 }
             }
+        }
+    }
+
+    /// Makes ready for a jump between two blocks, and gives the label to jump to.
+    fn way(&mut self, from: BlockId, to: BlockId) -> u32 {
+        match self.dispatch.binary_search(&to) {
+            Ok(place) if to <= from => {
+                self.code().i32_const(place as i32).local_set(SELECTOR);
+                self.restart
+            }
+            _ => self.labels[to],
         }
     }
 
@@ -209,12 +234,14 @@ impl Translator<'_> {
             }
             Exit::Branch(condition, then, otherwise) if Some(then) == next => {
                 self.push(condition).i64_eqz();
-                self.go_if(self.labels[otherwise]);
+                let label = self.way(number, otherwise);
+                self.go_if(label);
                 then
             }
             Exit::Branch(condition, then, otherwise) => {
                 self.push(condition).i64_const(0).i64_ne();
-                self.go_if(self.labels[then]);
+                let label = self.way(number, then);
+                self.go_if(label);
                 otherwise
             }
             Exit::Return(cell) => {
@@ -225,7 +252,8 @@ impl Translator<'_> {
             Exit::GiveUp => return self.go_to(GIVE_UP),
         };
         if Some(target) != next {
-            self.go_to(self.labels[target]);
+            let label = self.way(number, target);
+            self.go_to(label);
         }
     }
 
