@@ -55,7 +55,7 @@ techniques! {
     WrittenList,
     /// A string was cut or joined as two words, into a slot that had no room for one yet.
     ShortStrings,
-    /// The block of a short tuple or list was kept for the next.
+    /// The block of a small value was kept for the next.
     SpareBlocks,
     /// A small set that came up again was kept, to be shared.
     SharedSets,

@@ -5,7 +5,6 @@ use crate::base::diagnostic::{Fault, Outcome, fault, internal, plural};
 use crate::ir::{Access, Assignment, Root};
 use crate::value::{self, Cost, Op, Value, allow_items, bad_index, missing_key, slice_bounds};
 use smallvec::SmallVec;
-use std::rc::Rc;
 
 /// An [`Access`] with its operands computed.
 enum Reached {
@@ -114,14 +113,14 @@ impl Evaluator {
     pub fn entry<'v>(&self, map: &'v mut Value, key: &Value) -> Outcome<&'v mut Value> {
         self.afford_own_copy(map)?;
         let Value::Map(entries) = map else { return Err(no_parts()) };
-        Rc::make_mut(entries).get_mut(key).ok_or_else(missing_key)
+        entries.make_mut().get_mut(key).ok_or_else(missing_key)
     }
 
     #[inline]
     pub fn insert(&self, map: &mut Value, key: Value, value: Value) -> Outcome<()> {
         self.afford_own_copy(map)?;
         let Value::Map(entries) = map else { return Err(no_parts()) };
-        Rc::make_mut(entries).insert(key, value);
+        entries.make_mut().insert(key, value);
         Ok(())
     }
 
@@ -146,8 +145,8 @@ impl Evaluator {
             (Op::Concat, Value::List(items), Value::List(more)) if items.len() + more.len() <= value::BRIEF_ITEMS => {
                 items.extend_from_slice(more)
             }
-            (Op::Difference, Value::Set(members), Value::Set(gone)) if Rc::strong_count(members) == 1 => {
-                Rc::make_mut(members).remove_all(gone)
+            (Op::Difference, Value::Set(members), Value::Set(gone)) if !members.is_shared() => {
+                members.make_mut().remove_all(gone)
             }
             _ => return self.update_at_length(target, op, value),
         }
@@ -165,12 +164,12 @@ impl Evaluator {
         match (op, &mut *target, value) {
             (Op::Add, ..) => *target = value::add(target, value)?,
             (Op::Concat, Value::List(items), _) => items.extend_from_slice(value.parts()),
-            (Op::Concat, Value::Str(text), Value::Str(more)) => Rc::make_mut(text).append(more),
-            (Op::Union, Value::Set(items), Value::Set(more)) => Rc::make_mut(items).merge(more),
-            (Op::Without, Value::Map(entries), Value::Set(gone)) if Rc::strong_count(entries) == 1 => {
-                Rc::make_mut(entries).remove_all(gone)
+            (Op::Concat, Value::Str(text), Value::Str(more)) => text.make_mut().append(more),
+            (Op::Union, Value::Set(items), Value::Set(more)) => items.make_mut().merge(more),
+            (Op::Without, Value::Map(entries), Value::Set(gone)) if !entries.is_shared() => {
+                entries.make_mut().remove_all(gone)
             }
-            (Op::Merge, Value::Map(entries), Value::Map(more)) => Rc::make_mut(entries).merge(more),
+            (Op::Merge, Value::Map(entries), Value::Map(more)) => entries.make_mut().merge(more),
             _ => *target = self.operate(op, &[target.clone(), value.clone()])?,
         }
         Ok(())
@@ -180,7 +179,7 @@ impl Evaluator {
     #[inline]
     pub fn update_item(&self, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
         if let Value::Set(members) = target
-            && Rc::strong_count(members) > 1
+            && members.is_shared()
             && let Some(set) = value::with_item(members, op, &item)
         {
             *target = set;
@@ -192,9 +191,9 @@ impl Evaluator {
                 allow_items(items.len() + 1)?;
                 items.push(item);
             }
-            (Op::Union, Value::Set(members)) => _ = Rc::make_mut(members).insert(item, ()),
-            (Op::Difference, Value::Set(members)) => Rc::make_mut(members).remove(&item),
-            (Op::Without, Value::Map(entries)) => Rc::make_mut(entries).remove(&item),
+            (Op::Union, Value::Set(members)) => _ = members.make_mut().insert(item, ()),
+            (Op::Difference, Value::Set(members)) => members.make_mut().remove(&item),
+            (Op::Without, Value::Map(entries)) => entries.make_mut().remove(&item),
             _ => return Err(internal("an item was added to what is no collection")),
         }
         Ok(())

@@ -9,7 +9,6 @@ use crate::ir::{Id, SiteId};
 use crate::value::{Items, NOTHING, Value};
 use dashu_ratio::RBig;
 use smallvec::SmallVec;
-use std::rc::Rc;
 
 pub struct Branch<'b> {
     pub(super) instance: &'b Instance,
@@ -197,7 +196,7 @@ fn restore(values: &mut [Value], saved: &[Value]) {
             (Value::Int(number), Value::Int(saved)) => *number = *saved,
             (Value::Tuple(own), Value::Tuple(saved)) | (Value::List(own), Value::List(saved))
                 if own.address() == saved.address() => {}
-            (Value::Str(own), Value::Str(saved)) if Rc::ptr_eq(own, saved) => {}
+            (Value::Str(own), Value::Str(saved)) if own.address() == saved.address() => {}
             _ => value.assign(saved.copy()),
         }
     }

@@ -7,8 +7,7 @@ use super::{Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, limit};
 use crate::base::limits;
 use crate::ir::{Expr, Kind, Member, Question};
-use crate::value::{self, Cost, Entries, Items, Op, Text, Value, slice_bounds};
-use std::rc::Rc;
+use crate::value::{self, Cost, Entries, Items, Op, Shared, Text, Value, slice_bounds};
 
 /// Evenly spaced numbers. The arithmetic wraps, but every number that is given fits.
 #[derive(Clone, Copy)]
@@ -28,12 +27,12 @@ pub struct Course {
 pub(super) enum Walk {
     Course(Course),
     Characters {
-        text: Rc<Text>,
+        text: Shared<Text>,
         offset: usize,
     },
     /// The keys of a packed map, or with `pairs` its entries.
     Packed {
-        entries: Rc<Entries>,
+        entries: Shared<Entries>,
         rank: usize,
         pairs: bool,
     },

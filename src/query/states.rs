@@ -72,5 +72,5 @@ pub fn map_of_states(
         words: places.iter().flat_map(|&place| key(place)).copied().collect(),
     };
     let values = places.into_iter().filter_map(|place| value(place as usize)).collect();
-    Ok(Value::Map(Rc::new(Entries::packed(Box::new(sorted), values))))
+    Ok(Value::Map(Entries::packed(Box::new(sorted), values).into()))
 }

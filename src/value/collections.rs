@@ -5,7 +5,6 @@ use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
 
 pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
     basic(op, operands).transpose().or_else(|| derived(op, operands).transpose())
@@ -223,7 +222,7 @@ fn map_of(pairs: &[Value]) -> Outcome<Value> {
             return Err(fault(format!("entry {} of this map repeats an earlier key with another value", place + 1)));
         }
     }
-    Ok(Value::Map(Rc::new(entries)))
+    Ok(Value::Map(entries.into()))
 }
 
 fn columns<'a>(rows: &'a [Value], user: &str) -> Outcome<impl Iterator<Item = Items> + use<'a>> {

@@ -3,7 +3,9 @@
 //! The count, the length and the items are one allocation. The first items can be dropped without moving the
 //! rest. A long list of bools may start as a byte for each, and is widened when anything asks for a slice of it.
 
-use super::{Value, spare_blocks};
+use super::Value;
+use super::spare_blocks::SpareBlocks;
+use allocator_api2::alloc::Allocator;
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::mem::offset_of;
@@ -70,8 +72,7 @@ impl Items {
         let layout = Header::layout(room);
         // SAFETY: the layout has a size, and starts with room for the header, which is written before any use.
         unsafe {
-            let header = spare_blocks::take(layout).or_else(|| NonNull::new(alloc::alloc(layout)));
-            let header = header.unwrap_or_else(|| alloc::handle_alloc_error(layout)).cast::<Header>();
+            let header = SpareBlocks::block(layout).cast::<Header>();
             header.write(Header {
                 owners: Cell::new(1),
                 first: Cell::new(header.add(1).cast()),
@@ -223,8 +224,8 @@ impl Items {
             if start != self.header().first.get() {
                 start.copy_from(self.header().first.get(), length);
             }
-            let moved = NonNull::new(alloc::realloc(self.0.as_ptr().cast(), old, new.size()).cast());
-            self.0 = moved.unwrap_or_else(|| alloc::handle_alloc_error(new));
+            let moved = SpareBlocks::resize(self.0.cast(), old, new);
+            self.0 = moved.unwrap_or_else(|_| alloc::handle_alloc_error(new)).cast();
             self.header().first.set(self.0.add(1).cast());
             self.0.as_mut().room = room as u32;
         }
@@ -302,7 +303,7 @@ impl Items {
                 None if form == Form::Widened => drop(Box::from_raw(self.values())),
                 None => drop_each(&mut *self.values()),
             }
-            spare_blocks::give(self.0.cast(), Header::layout(places));
+            SpareBlocks.deallocate(self.0.cast(), Header::layout(places));
         }
     }
 }

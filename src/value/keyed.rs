@@ -8,6 +8,7 @@ use super::extremes::{Greatest, Least};
 use super::hashing::InlineKey;
 use super::small_sets::Bits;
 use super::sorting::sorted_places;
+use super::spare_blocks::SpareBlocks;
 use crate::base::usage::Technique;
 use hashbrown::HashTable;
 use std::cell::OnceCell;
@@ -19,8 +20,10 @@ const FEW: usize = 12;
 pub type Members = Keyed<()>;
 pub type Entries = Keyed<Value>;
 
+type Row<V> = allocator_api2::vec::Vec<(Value, V), SpareBlocks>;
+
 pub struct Keyed<V> {
-    entries: Vec<(Value, V)>,
+    entries: Row<V>,
     index: Option<Box<Index>>,
     /// If it is there, the others are empty.
     packed: Option<Rc<Packed<V>>>,
@@ -68,6 +71,13 @@ impl IndexEntry {
 enum Vacancy {
     AmongFew(usize),
     Indexed(InlineKey),
+}
+
+impl<V> Keyed<V> {
+    #[inline]
+    fn with_room(room: usize) -> Keyed<V> {
+        Keyed { entries: Row::with_capacity_in(room, SpareBlocks), index: None, packed: None }
+    }
 }
 
 impl<V: Clone> Keyed<V> {
@@ -166,8 +176,9 @@ impl<V: Clone> Keyed<V> {
     }
 
     /// For entries that are in the order of their keys, with none twice.
-    pub(super) fn of_sorted(entries: Vec<(Value, V)>) -> Keyed<V> {
-        let mut keyed = Keyed { entries, ..Keyed::default() };
+    pub(super) fn of_sorted(entries: impl Iterator<Item = (Value, V)>) -> Keyed<V> {
+        let mut keyed = Keyed::with_room(entries.size_hint().0);
+        keyed.entries.extend(entries);
         keyed.index_if_many();
         keyed
     }
@@ -280,13 +291,13 @@ impl<V: Clone> Keyed<V> {
     pub fn filter(&self, test: impl Fn(&Value) -> bool) -> Keyed<V> {
         let Keyed { entries, index, .. } = self.plain();
         let passing = entries.iter().filter(|(key, _)| test(key)).cloned();
-        if index.is_none() { Keyed::of_sorted(passing.collect()) } else { passing.collect() }
+        if index.is_none() { Keyed::of_sorted(passing) } else { passing.collect() }
     }
 }
 
 impl From<Bits> for Members {
     fn from(bits: Bits) -> Members {
-        Members::of_sorted(bits.members().map(|member| (member, ())).collect())
+        Members::of_sorted(bits.members().map(|member| (member, ())))
     }
 }
 
@@ -303,15 +314,15 @@ impl Index {
 
 impl<V> Default for Keyed<V> {
     fn default() -> Self {
-        Keyed { entries: Vec::new(), index: None, packed: None }
+        Keyed::with_room(0)
     }
 }
 
 impl<V: Clone> Clone for Keyed<V> {
     /// A copy is made to be changed, so it gets room for one more, and none of the orders.
     fn clone(&self) -> Self {
-        let mut entries = Vec::with_capacity(self.entries.len() + 1);
-        entries.extend_from_slice(&self.entries);
+        let mut entries = Row::with_capacity_in(self.entries.len() + 1, SpareBlocks);
+        entries.extend(self.entries.iter().map(|(key, value)| (key.copy(), value.clone())));
         let index = self.index.as_ref().map(|index| Index { places: index.places.clone(), ..Index::default() });
         Keyed { entries, index: index.map(Box::new), packed: self.packed.clone() }
     }
@@ -329,7 +340,7 @@ impl<V: Clone + PartialEq> PartialEq for Keyed<V> {
 impl<V: Clone> FromIterator<(Value, V)> for Keyed<V> {
     fn from_iter<All: IntoIterator<Item = (Value, V)>>(entries: All) -> Self {
         let entries = entries.into_iter();
-        let mut keyed = Keyed { entries: Vec::with_capacity(entries.size_hint().0.min(FEW + 1)), ..Keyed::default() };
+        let mut keyed = Keyed::with_room(entries.size_hint().0.min(FEW + 1));
         entries.for_each(|(key, value)| _ = keyed.insert(key, value));
         keyed
     }

@@ -19,6 +19,7 @@ mod operations;
 mod order;
 pub mod parse;
 mod recurrence;
+mod shared;
 mod shared_sets;
 mod small_sets;
 mod sorting;
@@ -35,6 +36,7 @@ pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::{BRIEF_ITEMS, apply, apply_briefly};
+pub use shared::Shared;
 pub use shared_sets::with_item;
 pub use string::Text;
 
@@ -56,13 +58,13 @@ pub enum Value {
     Tuple(Items),
     List(Items),
     /// An integer that doesn't fit in `Int`.
-    Big(Rc<IBig>),
+    Big(Shared<IBig>),
     /// A ratio that isn't whole.
-    Ratio(Rc<RBig>),
-    Str(Rc<Text>),
-    Set(Rc<Members>),
-    Map(Rc<Entries>),
-    Object(Rc<Object>),
+    Ratio(Shared<RBig>),
+    Str(Shared<Text>),
+    Set(Shared<Members>),
+    Map(Shared<Entries>),
+    Object(Shared<Object>),
 }
 
 /// A model instance or an answer about one, whose parts are computed when they are read.
@@ -95,15 +97,15 @@ impl Value {
     }
 
     pub fn set(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::Set(Rc::new(items.into_iter().map(|item| (item, ())).collect()))
+        Value::Set(Shared::new(items.into_iter().map(|item| (item, ())).collect()))
     }
 
     pub fn map(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
-        Value::Map(Rc::new(entries.into_iter().collect()))
+        Value::Map(Shared::new(entries.into_iter().collect()))
     }
 
     pub fn text(text: impl AsRef<str> + Into<String>) -> Value {
-        Value::Str(Rc::new(Text::new(text)))
+        Value::Str(Shared::new(Text::new(text)))
     }
 
     /// Strings of one ASCII character are shared, so that reading a text makes none.
@@ -125,7 +127,7 @@ impl Value {
     }
 
     pub fn object<T: Any>(identity: Value, content: Rc<T>) -> Value {
-        Value::Object(Rc::new(Object { identity, content }))
+        Value::Object(Shared::new(Object { identity, content }))
     }
 
     pub fn content<T: Any>(&self) -> Option<Rc<T>> {
@@ -228,10 +230,10 @@ impl Value {
     #[inline]
     pub fn is_shared(&self) -> bool {
         match self {
-            Value::Str(text) => Rc::strong_count(text) > 1,
+            Value::Str(text) => text.is_shared(),
             Value::Tuple(items) | Value::List(items) => items.is_shared(),
-            Value::Set(items) => Rc::strong_count(items) > 1,
-            Value::Map(entries) => Rc::strong_count(entries) > 1,
+            Value::Set(items) => items.is_shared(),
+            Value::Map(entries) => entries.is_shared(),
             _ => false,
         }
     }
@@ -250,10 +252,10 @@ impl Value {
     /// Where a shared value lives, which identifies it for as long as it is kept.
     pub fn address(&self) -> Option<usize> {
         Some(match self {
-            Value::Str(text) => Rc::as_ptr(text).addr(),
+            Value::Str(text) => text.address(),
             Value::Tuple(items) | Value::List(items) => items.address(),
-            Value::Set(items) => Rc::as_ptr(items).addr(),
-            Value::Map(entries) => Rc::as_ptr(entries).addr(),
+            Value::Set(items) => items.address(),
+            Value::Map(entries) => entries.address(),
             _ => return None,
         })
     }
@@ -280,7 +282,7 @@ impl From<usize> for Value {
 
 impl From<IBig> for Value {
     fn from(number: IBig) -> Value {
-        i64::try_from(&number).map_or_else(|_| Value::Big(Rc::new(number)), Value::Int)
+        i64::try_from(&number).map_or_else(|_| Value::Big(Shared::new(number)), Value::Int)
     }
 }
 
@@ -292,7 +294,7 @@ impl From<UBig> for Value {
 
 impl From<RBig> for Value {
     fn from(number: RBig) -> Value {
-        if number.is_int() { number.into_parts().0.into() } else { Value::Ratio(Rc::new(number)) }
+        if number.is_int() { number.into_parts().0.into() } else { Value::Ratio(Shared::new(number)) }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::Value;
 use std::cmp::Ordering;
-use std::rc::Rc;
 
 impl Ord for Value {
     #[inline]
@@ -90,8 +89,8 @@ fn are_equal(left: &Value, right: &Value) -> bool {
         (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
         (Value::Big(a), Value::Big(b)) => a == b,
         (Value::Ratio(a), Value::Ratio(b)) => a == b,
-        (Value::Set(a), Value::Set(b)) => Rc::ptr_eq(a, b) || a == b,
-        (Value::Map(a), Value::Map(b)) => Rc::ptr_eq(a, b) || a == b,
+        (Value::Set(a), Value::Set(b)) => a == b,
+        (Value::Map(a), Value::Map(b)) => a == b,
         (Value::Object(a), Value::Object(b)) => a.key() == b.key(),
         _ => false,
     }

@@ -1,15 +1,14 @@
 //! Hash consing of small sets: one that comes up again and again is made once and shared, so that working on them allocates nothing.
 
 use super::small_sets::Bits;
-use super::{Members, Op, Value};
+use super::{Members, Op, Shared, Value};
 use crate::base::usage::Technique;
 use std::cell::RefCell;
-use std::rc::Rc;
 
 const PLACE_BITS: u32 = 12;
 
 /// The latest bits to have come to a place. Their set is kept only once they come again, as one that is shared can't change in place.
-type Sighting = (u64, Option<Rc<Members>>);
+type Sighting = (u64, Option<Shared<Members>>);
 
 thread_local! {
     static SIGHTINGS: RefCell<Vec<Sighting>> = const { RefCell::new(Vec::new()) };
@@ -17,7 +16,7 @@ thread_local! {
 
 #[inline]
 pub fn set_of(bits: Bits) -> Value {
-    let make = || Rc::new(Members::from(bits));
+    let make = || Shared::new(Members::from(bits));
     let keep = || {
         Technique::SharedSets.note_on_thread();
         make()

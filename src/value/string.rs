@@ -5,7 +5,6 @@ use crate::base::usage::Technique;
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::rc::Rc;
 
 /// The most bytes of a short string.
 const SHORT: usize = 15;
@@ -61,15 +60,16 @@ impl Short {
     /// Puts it in a slot. A short string there that nothing else shares gives up its room.
     #[inline(always)]
     pub fn put(self, slot: &mut Value) {
-        if let Value::Str(old) = slot
-            && let Some(old) = Rc::get_mut(old).filter(|old| old.is_short())
-        {
-            old.head = self.head();
-            old.characters = self.characters;
-        } else {
-            // Beside an allocation, counting costs nothing.
-            Technique::ShortStrings.note_on_thread();
-            slot.assign(self.into());
+        match slot {
+            Value::Str(old) if !old.is_shared() && old.is_short() => {
+                let old = old.make_mut();
+                old.head = self.head();
+                old.characters = self.characters;
+            }
+            _ => {
+                Technique::ShortStrings.note_on_thread();
+                slot.assign(self.into());
+            }
         }
     }
 }
@@ -77,7 +77,7 @@ impl Short {
 impl From<Short> for Value {
     #[inline(always)]
     fn from(short: Short) -> Value {
-        Value::Str(Rc::new(short.into_text()))
+        Value::Str(short.into_text().into())
     }
 }
 

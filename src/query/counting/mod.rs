@@ -60,7 +60,7 @@ impl<'a> CountQuery<'a> {
 
     fn reduced_map(self, counts: impl IntoIterator<Item = (Value, UBig)>) -> Outcome<Value> {
         let entries = counts.into_iter().map(|(key, count)| Ok((key, self.reduced(count)?)));
-        Ok(Value::Map(std::rc::Rc::new(entries.collect::<Outcome<_>>()?)))
+        Ok(Value::Map(crate::value::Shared::new(entries.collect::<Outcome<_>>()?)))
     }
 
     fn word_modulus(self) -> Option<u64> {
