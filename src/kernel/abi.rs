@@ -1,8 +1,9 @@
 //! What machine code and the Rust that calls it must agree on.
 
+use super::form::{Edge, Operand};
 use crate::contract::{Addition, Keys, Marking, PackedChance, RankTables, Region};
 use crate::eval::Memo;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 use std::ptr::null_mut;
 
 /// What a transition's code works on. Columns that it doesn't write may be null.
@@ -28,6 +29,17 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// For each column that an edge writes, but for its source and its marks: its offset, the bytes of a cell, and a row of cells.
+    pub fn columns_of(edge: &Edge) -> impl Iterator<Item = (usize, usize, &[Operand])> {
+        let columns = [
+            (offset_of!(Batch, targets), 8, &edge.key[..]),
+            (offset_of!(Batch, scores), 8, edge.score.as_slice()),
+            (offset_of!(Batch, shifts), 4, edge.shift.as_slice()),
+            (offset_of!(Batch, chances), 8, edge.chance.as_slice().as_flattened()),
+        ];
+        columns.into_iter().filter(|(.., row)| !row.is_empty())
+    }
+
     #[inline(always)]
     pub fn without_columns(keys: Keys, constants: &[i64], runtime_calls: RuntimeCalls<'a>) -> Batch<'a> {
         Batch {

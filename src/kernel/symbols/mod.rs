@@ -17,7 +17,7 @@ mod sets;
 mod shape;
 mod symbol;
 mod table;
-mod tables;
+mod tabulate;
 mod universe;
 
 pub use groundwork::{Allowance, Groundwork, Surroundings};

@@ -31,13 +31,7 @@ impl Translator<'_, '_> {
         let source = self.builder.use_var(self.source);
         self.need_room(row, offset_of!(Batch, edge_capacity));
         self.write(offset_of!(Batch, sources), row, 4, &[source]);
-        let columns = [
-            (offset_of!(Batch, targets), 8, &edge.key[..]),
-            (offset_of!(Batch, scores), 8, edge.score.as_slice()),
-            (offset_of!(Batch, shifts), 4, edge.shift.as_slice()),
-            (offset_of!(Batch, chances), 8, edge.chance.as_slice().as_flattened()),
-        ];
-        for (offset, bytes, operands) in columns.into_iter().filter(|column| !column.2.is_empty()) {
+        for (offset, bytes, operands) in Batch::columns_of(edge) {
             let values: Vec<Value> = operands.iter().map(|&operand| self.value(operand)).collect();
             self.write(offset, row, bytes, &values);
         }

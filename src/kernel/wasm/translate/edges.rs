@@ -23,13 +23,7 @@ impl Translator<'_> {
         self.need_room(EDGES, offset_of!(Batch, edge_capacity));
         self.find_row(offset_of!(Batch, sources), EDGES, 4);
         self.code().local_get(ADDRESS).local_get(SOURCE).i32_store(at(0));
-        let columns = [
-            (offset_of!(Batch, targets), 8, &edge.key[..]),
-            (offset_of!(Batch, scores), 8, edge.score.as_slice()),
-            (offset_of!(Batch, shifts), 4, edge.shift.as_slice()),
-            (offset_of!(Batch, chances), 8, edge.chance.as_slice().as_flattened()),
-        ];
-        for (offset, bytes, operands) in columns.into_iter().filter(|column| !column.2.is_empty()) {
+        for (offset, bytes, operands) in Batch::columns_of(edge) {
             self.find_row(offset, EDGES, bytes * operands.len());
             for (place, &operand) in operands.iter().enumerate() {
                 self.code().local_get(ADDRESS);
