@@ -85,7 +85,8 @@ export class App {
         const { name, text } = await chooseFile(this.helper);
         this.openNew(plain(name.replace(/\.\w*$/, ""), text));
       },
-      save: () => download(`${this.draft.problem.name}.problem`, "application/octet-stream", this.draft.problem.text),
+      save: () => this.save(),
+      rename: () => this.rename(),
       delete: () => this.delete(),
     };
     for (const [id, action] of Object.entries(actions)) byId(id, "button").onclick = () => attempt(action);
@@ -124,13 +125,13 @@ export class App {
   }
 
   private open(draft: Draft, choice: string): void {
+    this.editor.open(draft.problem, this.draft.id, draft.id);
     this.draft = draft;
     this.expression.value = draft.problem.expression;
     this.game.forget();
     this.answers.clear();
     this.status.clear();
     this.form.clear();
-    this.editor.open(draft.problem);
     this.select(choice);
     this.refreshForm();
   }
@@ -149,7 +150,7 @@ export class App {
     const group = (label: string, options: HTMLOptionElement[]): HTMLElement[] =>
       options.length > 0 ? [element("optgroup", { label }, ...options)] : [];
     const when = (time: number): string =>
-      new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+      new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
     const drafts = allDrafts().map(
       ({ id, problem, changed }) => new Option(`${problem.name} (${when(changed)})`, `draft:${id}`),
     );
@@ -167,15 +168,35 @@ export class App {
   /** The first change to an example or a link makes it a draft. */
   private change(part: Partial<Problem>): void {
     Object.assign(this.draft.problem, part);
-    if (!saveDraft(this.draft)) {
-      notify("The browser won't store this work, so a reload would lose it. Save it as a file, or delete some drafts.");
-    } else if (this.choice !== `draft:${this.draft.id}` || location.hash) {
-      this.select(`draft:${this.draft.id}`);
-    }
+    this.store();
     this.answers.outdate();
+    this.game.outdate();
     this.form.outdate();
     clearTimeout(this.formTimer);
     this.formTimer = setTimeout(() => this.refreshForm(), FORM_DELAY_MS);
+  }
+
+  private store(): void {
+    if (!saveDraft(this.draft)) {
+      notify("The browser won't store this work, so a reload would lose it. Save it, or delete some drafts.");
+    } else if (this.choice !== `draft:${this.draft.id}` || location.hash) {
+      this.select(`draft:${this.draft.id}`);
+    }
+  }
+
+  private save(): void {
+    const { name, text, parameters } = this.draft.problem;
+    download(`${name}.problem`, "application/octet-stream", text);
+    if (parameters.length === 0) return;
+    const names = parameters.map((setting) => setting.name).join(", ");
+    notify(`The file doesn't hold what you have set for ${names}. A link does, and each board has its own Save.`);
+  }
+
+  private rename(): void {
+    const name = prompt("The name of this problem:", this.draft.problem.name)?.trim();
+    if (!name) return;
+    this.change({ name });
+    this.select(this.choice);
   }
 
   private delete(): void {
@@ -192,6 +213,7 @@ export class App {
   private trust(): void {
     if (!this.draft.isUnread) return;
     this.draft.isUnread = false;
+    if (this.choice) this.store();
     this.refreshForm();
   }
 
@@ -212,7 +234,6 @@ export class App {
     this.trust();
     this.answers.clear();
     this.game.start(this.draft.problem);
-    byId("game", "section").scrollIntoView({ block: "start" });
   }
 
   private async share(): Promise<void> {

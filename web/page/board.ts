@@ -103,6 +103,11 @@ export class Board {
     );
   }
 
+  /** Such a board gets no colours: its characters are no kinds of cell, and a table of numbers is its solution. */
+  private hasDigits(): boolean {
+    return /\d/.test(this.grid.characters.join());
+  }
+
   private characters(): string[] {
     return [...new Set(this.cycle.value.replace(/\s/g, ""))];
   }
@@ -111,7 +116,7 @@ export class Board {
     this.each((cell, character, row, column) => {
       cell.textContent = character;
       cell.ariaLabel = `${columnName(column)}${row + 1}: ${character}`;
-      cell.dataset.turn = `${this.grid.characters.indexOf(character)}`;
+      cell.dataset.turn = this.hasDigits() ? "" : `${this.grid.characters.indexOf(character)}`;
     });
   }
 
@@ -154,9 +159,7 @@ export class Board {
     const amounts = tables
       .filter((table) => this.hasShapeOf(table))
       .map((table) => table.map((row) => row.map(amountOf)));
-    // On a board of digits, such a table is its solution.
-    const hasDigits = /\d/.test(this.grid.characters.join());
-    const heat = amounts.find((table) => !hasDigits && table.flat().every(Number.isFinite));
+    const heat = amounts.find((table) => !this.hasDigits() && table.flat().every(Number.isFinite));
     const open = new Map<HTMLButtonElement, number>();
     this.each((cell, character, row, column) => {
       const amount = heat?.[row]?.[column];

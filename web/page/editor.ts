@@ -7,7 +7,7 @@ import {
   type CompletionContext,
   type CompletionResult,
 } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, undoDepth } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentService, indentUnit, type IndentContext } from "@codemirror/language";
 import { type Diagnostic, linter, lintGutter, lintKeymap } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
@@ -58,6 +58,7 @@ function indentation(context: IndentContext, place: number): number {
 
 export class Editor {
   private readonly view: EditorView;
+  private readonly states = new Map<string, EditorState>();
   private name = "";
   private isColouring = false;
 
@@ -69,10 +70,13 @@ export class Editor {
     this.view = new EditorView({ parent });
   }
 
-  /** Starts a new history. */
-  open({ name, text }: Problem): void {
+  /** Goes from one draft to another, each with its own history. */
+  open({ name, text }: Problem, leftId: string, id: string): void {
     this.name = name;
-    this.view.setState(EditorState.create({ doc: text, extensions: this.extensions() }));
+    if (undoDepth(this.view.state) > 0) this.states.set(leftId, this.view.state);
+    const kept = this.states.get(id);
+    const isCurrent = kept?.doc.toString() === text;
+    this.view.setState(isCurrent ? kept : EditorState.create({ doc: text, extensions: this.extensions() }));
     this.view.scrollDOM.scrollTo(0, 0);
     void this.colour();
   }

@@ -43,7 +43,6 @@ export class Engine {
       },
       throw_again: (): never => {
         this.failedCall ??= this.latestCall;
-        this.latestCall?.catch(() => undefined);
         throw new Error("a call on another stack has thrown");
       },
       install: (address: number, length: number): number => this.install(this.bytes(address, length).slice()),

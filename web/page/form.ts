@@ -3,12 +3,14 @@
 import { Board, gridOf } from "./board";
 import type { Client } from "./client";
 import { button, element, messageOf, prose } from "./dom";
-import { chooseFile } from "./files";
+import { chooseFile, download } from "./files";
 import type { Answer, Parameter, Problem, Setting } from "./protocol";
 
 /** A longer file is not put on the screen. */
 const SHOWN_CHARACTERS = 100_000;
 const MOST_ROWS = 8;
+/** What messages call a text that was made by clicks. */
+const FROM_BOARD = "the board";
 
 export interface FormEvents {
   /** With `null`, the parameter goes back to its default. */
@@ -23,7 +25,11 @@ class Field {
   private readonly control: HTMLTextAreaElement | HTMLSelectElement;
   private readonly mistake = element("p", { className: "mistake", role: "status" });
   private readonly boardPlace = element("div");
-  private readonly reset = button("Reset", () => this.set(null));
+  private readonly reset = button("Reset", () => this.swap());
+  private readonly save = button("Save", () => this.download());
+  private setting: Setting | null = null;
+  /** What Reset took away, until anything else is set. */
+  private removed: Setting | null = null;
 
   constructor(
     readonly parameter: Parameter,
@@ -35,9 +41,8 @@ class Field {
     this.control = choices.length > 0 ? this.menu() : this.textArea();
     this.control.id = `parameter-${name}`;
     this.control.oninput = () => {
-      const text = this.control.value;
-      this.events.set(name, text.trim() ? { name, text, file: null } : null);
-      this.fit(text !== "");
+      const text = this.control.value.replace(/^\uFEFF/, "");
+      this.report(text.trim() ? { name, text, file: null } : null);
     };
     const choose = (): void => {
       chooseFile(client).then(
@@ -53,10 +58,8 @@ class Field {
       " ",
       element("span", {}, type),
     );
-    const tools = takesFile
-      ? [this.reset, button("File…", choose, { ariaLabel: `Choose a file for ${name}` })]
-      : [this.reset];
-    const heading = element("div", { className: "heading" }, label, ...tools);
+    const chooser = button("File…", choose, { ariaLabel: `Choose a file for ${name}`, hidden: !takesFile });
+    const heading = element("div", { className: "heading" }, label, this.reset, this.save, chooser);
     this.element = element(
       "div",
       { className: "field" },
@@ -67,8 +70,10 @@ class Field {
       prose(doc),
     );
     this.element.classList.toggle("wide", parameter.isText || doc.length > 80);
-    this.reset.ariaLabel = `Reset ${name}`;
+    this.save.ariaLabel = `Download ${name}`;
+    this.setting = setting;
     this.fill(setting);
+    this.fit();
   }
 
   private menu(): HTMLSelectElement {
@@ -87,8 +92,29 @@ class Field {
     return area;
   }
 
+  private swap(): void {
+    const { setting } = this;
+    this.set(setting ? null : this.removed);
+    this.removed = setting;
+    this.fit();
+    this.reset.focus();
+  }
+
+  private download(): void {
+    if (this.setting) download(`${this.parameter.name}.txt`, "text/plain", this.setting.text);
+  }
+
   private set(setting: Setting | null): void {
     this.fill(setting);
+    this.report(setting);
+  }
+
+  /** The cells are out of date until the engine has read the new text. */
+  private report(setting: Setting | null): void {
+    this.setting = setting;
+    this.removed = null;
+    this.boardPlace.inert = setting?.file !== FROM_BOARD;
+    this.fit();
     this.events.set(this.parameter.name, setting);
   }
 
@@ -96,11 +122,13 @@ class Field {
     const isLong = setting !== null && setting.text.length > SHOWN_CHARACTERS;
     this.control.value = isLong ? `(${setting.file ?? "this text"} is too long to show)` : (setting?.text ?? "");
     this.control.disabled = isLong;
-    this.fit(setting !== null);
   }
 
-  private fit(isSet: boolean): void {
-    this.reset.hidden = !isSet;
+  private fit(): void {
+    this.reset.hidden = !this.setting && !this.removed;
+    this.reset.textContent = this.removed ? "Restore" : "Reset";
+    this.reset.ariaLabel = `${this.reset.textContent} ${this.parameter.name}`;
+    this.save.hidden = !this.setting || !this.parameter.isText;
     if (!(this.control instanceof HTMLTextAreaElement)) return;
     const lines = (this.control.value || this.control.placeholder).split("\n").length;
     this.control.rows = Math.min(lines, this.board ? 2 : MOST_ROWS);
@@ -112,7 +140,7 @@ class Field {
     this.control.ariaInvalid = `${mistake !== null}`;
     const grid = lines && gridOf(lines, doc);
     const onChange = (text: string): void => {
-      this.set({ name, text, file: "the board" });
+      this.set({ name, text, file: FROM_BOARD });
       this.events.run();
     };
     if (!(grid && this.board?.adopt(grid))) {
@@ -120,10 +148,11 @@ class Field {
       this.boardPlace.replaceChildren(this.board?.element ?? "");
     }
     if (this.control instanceof HTMLTextAreaElement) {
-      const shown = this.reset.hidden && lines?.length ? lines.join("\n") : code;
+      const shown = !this.setting && lines?.length ? lines.join("\n") : code;
       this.control.placeholder = this.board ? "Or paste a board here" : shown.slice(0, 2000);
     }
-    this.fit(!this.reset.hidden);
+    this.boardPlace.inert = false;
+    this.fit();
   }
 }
 

@@ -60,9 +60,15 @@ export class Game {
     this.model.value = "";
   }
 
+  /** The problem has changed since the game began. */
+  outdate(): void {
+    this.section.classList.add("stale");
+  }
+
   start(problem: Problem): void {
     this.client.stop();
     this.section.hidden = false;
+    this.section.classList.remove("stale");
     this.turns = [];
     this.position = null;
     this.picture.textContent = "";
@@ -73,6 +79,8 @@ export class Game {
       this.side.replaceChildren(...[...position.players, "both sides"].map((name) => new Option(name)));
       this.side.selectedIndex = Math.min(chosen, position.players.length);
       this.side.parentElement?.toggleAttribute("hidden", position.players.length === 0);
+      this.draw(position);
+      this.section.scrollIntoView({ block: "start" });
       await this.reply(position);
     });
   }

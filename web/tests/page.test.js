@@ -126,6 +126,26 @@ test("any grid of characters can be clicked, also on a phone", async (own) => {
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
 });
 
+test("a paste, a reset and a change of problem lose nothing", async (own) => {
+  const page = await visit(own);
+  await write(page, '## `-` or `*`.\nparam lamps = ["--", "--"]\nask lit = lamps');
+  await page.waitForSelector(".board");
+  await page.fill("#parameter-lamps", "\ufeff*-\r\n--\r\n");
+  await page.click('[aria-label="B2: -"]');
+  await ended(page);
+  assert.equal(await answers(page), '{"lit":["*-","-*"]}\n');
+  await page.click('[aria-label="Reset lamps"]');
+  await page.click('[aria-label="Restore lamps"]');
+  assert.equal(await downloaded(page, "Download lamps"), "*-\n-*");
+
+  const draft = await page.inputValue("#problems");
+  await pick(page, "hanoi");
+  await page.selectOption("#problems", draft);
+  await page.click(".cm-content");
+  await page.keyboard.press("ControlOrMeta+Z");
+  assert.match(await written(page), /model Queens/);
+});
+
 test("perfect play beats a poor player, and moves can be taken back", async (own) => {
   for (const [size, options] of [
     ["wide", {}],
@@ -152,6 +172,8 @@ test("perfect play beats a poor player, and moves can be taken back", async (own
     await page.selectOption("#side", "O");
     await ended(page);
     assert.match(await page.textContent("#game"), /X plays/);
+    await page.fill("#expression", "1");
+    await page.waitForSelector("#game.stale");
   }
 });
 
