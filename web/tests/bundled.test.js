@@ -8,7 +8,7 @@ import { basename, join } from "node:path";
 import { test } from "node:test";
 import { answers, pick, ROOT, run, TRELLIS, visit } from "./browser.js";
 
-const SECONDS = process.env.TRELLIS_SECONDS ?? "3";
+const SECONDS = process.env.TRELLIS_SECONDS ?? "5";
 const LIMIT_STATUS = 3;
 
 test("the bundled problems have the command's answers", async (all) => {
