@@ -156,14 +156,22 @@ impl Memo {
     }
 
     /// The cell for `key`, filled by native code if need be. It is not plain if that gave up.
+    #[inline(always)]
     pub fn fill_natively(&self, key: &[u64]) -> u64 {
-        match &self.flat {
-            Some(flat) => {
-                let index = flat.index(key);
-                self.fill_with(key, flat.get(index), |cell| flat.put(index, cell))
-            }
-            None => self.fill_with(key, self.get(key), |cell| self.put(key, cell)),
-        }
+        let Some(flat) = &self.flat else { return self.fill_by_key(key) };
+        let index = flat.index(key);
+        self.fill_with(
+            key,
+            flat.get(index),
+            #[inline(always)]
+            |cell| flat.put(index, cell),
+        )
+    }
+
+    /// Kept apart, so that a recursion through a flat table has small frames.
+    #[inline(never)]
+    fn fill_by_key(&self, key: &[u64]) -> u64 {
+        self.fill_with(key, self.get(key), |cell| self.put(key, cell))
     }
 
     /// The key has `cell` now, and `put` gives it another.
