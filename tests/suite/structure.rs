@@ -18,7 +18,7 @@ fn modules() -> BTreeMap<Name, String> {
                 add(&path, &own, found);
             } else if !matches!(stem, "lib" | "main" | "tests") {
                 let text = read_to_string(&path).unwrap();
-                let code = text.lines().take_while(|line| *line != "#[cfg(test)]");
+                let code = text.lines().take_while(|line| *line != "mod tests {");
                 found.insert(
                     own,
                     code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"),
