@@ -97,6 +97,19 @@ def test_runs_are_made_as_they_are_read():
     assert len(list(problem.ask("walks"))) == len(problem.ask("walks")) == 16
 
 
+def test_runs_without_end_are_sliced_in_either_direction():
+    model = "model M { state is_home: bool\nmove stay { score 1 }\nmove go { is_home = true; score 1 }\ngoal is_home }"
+    ranked = trellis.parse(model).eval("minimize(M).ranked")
+    # One run has each score from 1 on.
+    scores = list(range(1, 100))
+    assert ranked[30].score == scores[30]
+    for part in [slice(2, 5), slice(0, 0), slice(5, 2), slice(5, 2, -1), slice(3, None, -1), slice(2, 5, -1)]:
+        assert [run.score for run in ranked[part]] == scores[part]
+    for part in [-1, slice(1, None), slice(-1, 2), slice(None, 3, -1), slice(3, -1, -1)]:
+        with pytest.raises(IndexError, match="no end"):
+            ranked[part]
+
+
 def test_heat_maps_grids_and_strategies_draw_themselves():
     game = trellis.example("tic_tac_toe")
     heat = game.eval("[[1, 2], [3, 4]]")

@@ -92,7 +92,9 @@ def _give(session: _native.Session, name: str, forms: list[Input]) -> Input:
 def _unpickle(name: str, texts: dict[str, str], inputs: dict[str, Input], changes: int) -> "Problem":
     session = Limits().call(lambda options: _native.Session.from_texts(name, texts, options))
     problem = Problem(session, name)
-    problem._version = Version(session, {name: _give(session, name, [form]) for name, form in inputs.items()}, changes)
+    for parameter, form in inputs.items():
+        _give(session, parameter, [form])
+    problem._version = Version(session, inputs, changes)
     return problem
 
 
@@ -288,14 +290,19 @@ class Runs:
 
     def __getitem__(self, index: SupportsIndex | slice) -> Record | list[Record]:
         if isinstance(index, slice):
-            return [self._at(place) for place in self._places(index.start or 0, index.stop)[index]]
+            is_backwards = index.step is not None and index.step < 0
+            low, high = (index.stop, index.start) if is_backwards else (index.start, index.stop)
+            return [self._at(place) for place in self._places(low or 0, high)[index]]
         place = operator.index(index)
-        return self._at(self._places(place, place + 1)[place])
+        return self._at(self._places(place, place)[place])
 
-    def _places(self, start: int, stop: int | None) -> range:
-        if self.count is None and (stop is None or min(start, stop) < 0):
+    def _places(self, low: int, high: int | None) -> range:
+        """All the places, or if they have no end, those up to `high`."""
+        if self.count is not None:
+            return range(self.count)
+        if high is None or min(low, high) < 0:
             raise IndexError("these runs have no end")
-        return range((stop or 0) if self.count is None else self.count)
+        return range(high + 1)
 
     def _at(self, place: int) -> Record:
         if place < len(self._first):
