@@ -21,16 +21,18 @@ const MODES: [(&str, EngineChoice, usize); 5] = [
 fn main() {
     let mut trials = Vec::new();
     for path in [files("problems", "problem"), files("tests/language", "problem")].concat() {
+        let problem = stem(&path);
+        let name = |mode: &str| format!("problem::{problem}::{mode}");
         for (mode, engine, threads) in MODES {
-            let (name, path) = (format!("problem::{}::{mode}", stem(&path)), path.clone());
-            trials.push(Trial::test(name, move || {
+            let path = path.clone();
+            trials.push(Trial::test(name(mode), move || {
                 let settings = Settings::new().engine(engine).threads(threads);
                 passes(&Session::load(path, &settings)?, &settings)
             }));
         }
-        let (name, own) = (format!("problem::{}::in_layers", stem(&path)), path.clone());
-        trials.push(Trial::test(name, move || passes_in_layers(&own)));
-        trials.push(Trial::test(format!("problem::{}::formatted", stem(&path)), move || keeps_its_layout(&path)));
+        let own = path.clone();
+        trials.push(Trial::test(name("in_layers"), move || passes_in_layers(&own)));
+        trials.push(Trial::test(name("formatted"), move || keeps_its_layout(&path)));
     }
     for path in files("tests/errors", "problem") {
         trials.push(Trial::test(format!("error::{}", stem(&path)), move || complains(&path)));
@@ -81,12 +83,10 @@ fn passes_in_layers(path: &Path) -> Result<(), Failed> {
                 let interval = Duration::from_secs(if processes == 1 { 0 } else { 600 });
                 session.use_disk(Disk::new(folder.path()).checkpoint_every(interval), &settings())?;
             }
-            let mut outcomes = Vec::new();
-            session.test(&settings(), false, |result| outcomes.extend(result.outcome));
-            outcomes.into_iter().collect::<Result<(), _>>()?;
+            passes(&session, &settings())?;
             let proof = if processes == 1 { Technique::Checkpoint } else { Technique::Sent };
             assert!(session.usage()?.count(proof) > 0 || !LAYERED.contains(&&*stem(path)), "no layer was used");
-            Ok::<(), trellis::Error>(())
+            Ok::<(), Failed>(())
         })?;
     }
     Ok(())

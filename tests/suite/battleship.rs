@@ -67,11 +67,20 @@ fn by_brute_force(known: &[Vec<char>]) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 60,
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
 
     /// The grid is what some shots at a real fleet show, with perhaps one cell written down wrong.
     #[test]
-    fn the_advisor_agrees(fleet in prop::sample::select(fleets()), shots in prop::collection::vec((0..ROWS, 0..COLS), 0..14), slip in (0..2 * ROWS, 0..COLS, prop::sample::select(vec!['o', 'x', 'w', 's']))) {
+    fn the_advisor_agrees(
+        fleet in prop::sample::select(fleets()),
+        shots in prop::collection::vec((0..ROWS, 0..COLS), 0..14),
+        slip in (0..2 * ROWS, 0..COLS, prop::sample::select(vec!['o', 'x', 'w', 's'])),
+    ) {
         let mut known = vec![vec!['.'; COLS]; ROWS];
         for &(row, col) in &shots {
             let sunk = fleet.iter().find(|ship| ship.contains(&(row, col))).map(|ship| ship.iter().all(|cell| shots.contains(cell)));
@@ -98,18 +107,8 @@ fn a_grid_may_be_in_either_case_and_spaced() {
     for grid in ["O..\n.W.\n...\n", "o . .\n. w .\n. . .\n\n", "o,.,.\r\n.,w,.\r\n.,.,."] {
         let folder = Folder::with_example("battleship_ships");
         folder.save("grid.txt", grid);
-        let options = [
-            "total",
-            "best_shot",
-            "--set",
-            "rows=3",
-            "--set",
-            "cols=3",
-            "--set",
-            "fleet=0,1",
-            "--set",
-            "known=@grid.txt",
-        ];
+        let options =
+            ["total", "best_shot", "-s", "rows=3", "-s", "cols=3", "-s", "fleet=0,1", "-s", "known=@grid.txt"];
         folder.run(&options).prints("total = 4\nbest_shot = B1");
     }
 }
@@ -117,24 +116,10 @@ fn a_grid_may_be_in_either_case_and_spaced() {
 #[test]
 fn a_tournament_depends_only_on_its_seed() {
     let folder = Folder::with_example("battleship_players");
-    let play = |seed: &str, threads: &str| {
-        folder.run(&[
-            "tournament",
-            "--set",
-            "rows=5",
-            "--set",
-            "cols=5",
-            "--set",
-            "fleet=1,1,1",
-            "--set",
-            "games=8",
-            "--set",
-            seed,
-            "--threads",
-            threads,
-        ])
-    };
+    let small = ["tournament", "-s", "rows=5", "-s", "cols=5", "-s", "fleet=1,1,1", "-s", "games=8"];
+    let play = |seed: &str, threads: &str| folder.run(&[&small[..], &["-s", seed, "--threads", threads]].concat());
     let first = play("seed=1", "1").output;
     play("seed=1", "2").prints(first.trim_end());
-    assert!(first.contains("interval_95") && play("seed=2", "1").output != first);
+    let other = play("seed=2", "1").output;
+    assert!(first.contains("interval_95") && other.contains("interval_95") && other != first);
 }

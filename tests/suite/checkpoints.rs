@@ -1,5 +1,6 @@
 //! A folder of each format that was ever released must resume, whole.
 
+use crate::files_in;
 use std::path::Path;
 use std::time::Duration;
 use tempfile::TempDir;
@@ -38,8 +39,8 @@ fn resumes_whole(text: &str, folder: &Path) {
     let expected = ["1048576", &marks, "330", "[1, 5, 20, 79, 199, 281, 133, 2]", "(1, 3)", "256"];
     assert_eq!(["words", "heads", "best", "stacks", "nim", "bulbs"].map(ask), expected);
     assert_eq!(session.usage().unwrap().count(Technique::Resumed), 6);
-    let mut paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    assert_eq!(paths.find(|path| path.extension().is_some_and(|own| own == "checkpoint" || own == "blocks")), None);
+    let left = [files_in(folder, "checkpoint"), files_in(folder, "blocks")].concat();
+    assert!(left.is_empty(), "{left:?}");
 }
 
 /// It moves every item, and its values have the names of fields.
@@ -91,10 +92,7 @@ fn write_a_folder_of_this_format() {
     let folder = Path::new(&format!("tests/checkpoints/{format}")).join("folder");
     std::fs::create_dir(&folder).unwrap();
     let settings = || Settings::new().threads(1).tuning(Tuning { batch: 256, opened_words: 256, ..Tuning::TINY });
-    let files = |ending: &'static str| {
-        let all = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-        all.filter(move |path| path.extension().is_some_and(|own| own == ending))
-    };
+    let files = |extension: &str| files_in(&folder, extension).into_iter();
     let ask = |name: &str, disk: Disk, settings: &Settings| {
         let session = open(&text_of(format), disk, &Settings::new()).unwrap();
         session.ask(name, settings).err().map(|error| error.kind())

@@ -1,3 +1,5 @@
+//! Each command and its options, on small problems.
+
 use crate::Folder;
 
 const SQUARES: &str =
@@ -66,8 +68,8 @@ fn statistics_explanations_and_formulas_say_all_that_they_know() {
         "model M { state n: int; move up(by in [1, 10]) { n += by } }\n\
          memo fn size(word: str) -> int {\nlen(word)\n}\nask sizes = layers(M, up_to = 2)",
     );
-    folder.run(&["--stats"]).fails(0, &["6 states", "states per layer: 1 2 3\n"]);
-    assert!(folder.trellis(&["explain", "p.problem"]).output.contains("has no bounds (line 2: word: str)"));
+    folder.run(&["--stats"]).reports(&["6 states", "states per layer: 1 2 3\n"]);
+    assert!(folder.explanation().contains("has no bounds (line 2: word: str)"));
     assert!(folder.run(&["--eval", "recurrence([1, 2, 4])"]).output.contains("it fits the terms given"));
 }
 
@@ -114,7 +116,7 @@ fn every_example_works_outside_the_checkout() {
 
 #[test]
 fn explain_gives_the_key_and_what_is_native() {
-    let text = Folder::with_example("battleship").trellis(&["explain", "p.problem"]).output;
+    let text = Folder::with_example("battleship").explanation();
     assert!(
         text.contains("How many ships of length")
             && text.contains("keys of 1 word")
@@ -174,7 +176,7 @@ fn play_gives_hints_and_undoes() {
 fn stats_and_completions() {
     Folder::with_example("hanoi")
         .run(&["--stats", "--set", "discs=1"])
-        .fails(0, &["states per layer: 1", "peak memory"]);
+        .reports(&["states per layer: 1", "peak memory"]);
     assert!(Folder::with("").trellis(&["completions", "bash"]).output.contains("--threads"));
 }
 

@@ -1,6 +1,6 @@
 //! `trellis lsp`, as an editor talks to it.
 
-use super::Folder;
+use crate::Folder;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout};

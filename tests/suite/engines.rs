@@ -1,3 +1,5 @@
+//! The evaluator, native code and general code: which of them runs what, and what `explain` and `--stats` say of that.
+
 use crate::Folder;
 
 const MIXED: &str = "model M {
@@ -17,7 +19,7 @@ fn a_transition_without_native_code_falls_back_alone() {
         folder.run(&["--engine", engine]).prints("sizes = 6015\nfirst = [\"write\", \"walk\", \"walk\"]");
     }
     folder.run(&["--engine", "native"]).fails(1, &["can't run natively", "interned"]);
-    let text = folder.trellis(&["explain", "p.problem"]).output;
+    let text = folder.explanation();
     assert!(
         text.contains("move write: general code")
             && text.contains("(line 4: word)")
@@ -99,7 +101,10 @@ fn the_statistics_count_the_batches_that_native_code_gives_up() {
          ask runs = count(M)",
     );
     let gives_up = |scale: &str| {
-        !folder.run(&["--engine", "native", "--stats", "--set", scale]).errors.contains("native code gave up: 0")
+        let ended = folder.run(&["--engine", "native", "--stats", "--set", scale]);
+        ended.prints("runs = 100");
+        ended.reports(&["native code gave up: "]);
+        !ended.errors.contains("native code gave up: 0")
     };
     assert!(gives_up("scale=2**40") && !gives_up("scale=1"));
 }
@@ -128,7 +133,7 @@ fn explain_says_what_runs_each_function() {
     let folder = Folder::with(
         "fn plain(k: int) -> int { k }\nmemo fn whole(k: 0..9) -> int { k }\nmemo fn part(k: 0..9) -> float { k / 2 }",
     );
-    let text = folder.trellis(&["explain", "p.problem"]).output;
+    let text = folder.explanation();
     for line in
         ["Fn plain: general code", "whole: a flat table, native", "part: a flat table, general code, as its result"]
     {

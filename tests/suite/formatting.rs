@@ -1,6 +1,6 @@
 //! `trellis fmt`.
 
-use super::Folder;
+use crate::Folder;
 
 const UNTIDY: &str = r#"
 

@@ -1,3 +1,5 @@
+//! Parameters from text and from files: what is read, and what is refused as ambiguous.
+
 use crate::Folder;
 use trellis::{Session, Settings};
 

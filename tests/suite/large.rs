@@ -1,6 +1,6 @@
 //! Runs with `--disk`: spilling, stopping, resuming, and what a folder's work may be used for.
 
-use super::Folder;
+use crate::{Ended, Folder, files_in};
 use std::path::PathBuf;
 use std::time::Duration;
 use trellis::unstable::{Technique, Tuning};
@@ -13,9 +13,8 @@ const PATHS_13: &str = "total = 64528039343270018963357185158482118";
 const SMALL: [&str; 6] = ["--set", "n=11", "--disk", "d", "--checkpoint-every", "0"];
 
 impl Folder {
-    fn files(&self, ending: &str) -> Vec<PathBuf> {
-        let all = self.0.path().join("d").read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-        all.filter(|path| path.extension().is_some_and(|own| own == ending)).collect()
+    fn files(&self, extension: &str) -> Vec<PathBuf> {
+        files_in(&self.0.path().join("d"), extension)
     }
 
     /// Leaves a checkpoint of rook paths, some way into the sweep.
@@ -27,7 +26,7 @@ impl Folder {
         folder
     }
 
-    fn resume(&self) -> super::Ended {
+    fn resume(&self) -> Ended {
         self.trellis(&["run", "p.problem", "--set", "n=13", "--disk", "d"])
     }
 }
@@ -92,9 +91,9 @@ fn a_checkpoint_for_other_parameters_is_named_and_kept() {
 #[test]
 fn a_run_stops_when_another_has_got_past_the_lock() {
     let folder = Folder::with("ask a = 1");
-    let (place, settings) = (folder.0.path().join("d"), Settings::new().tuning(Tuning::TINY));
+    let settings = Settings::new().tuning(Tuning::TINY);
     let mut session = Session::parse("p.problem", "model M { step { } }\nask a = count(M)", &settings).unwrap();
-    session.use_disk(Disk::new(place), &settings).unwrap();
+    session.use_disk(Disk::new(folder.0.path().join("d")), &settings).unwrap();
     folder.save("d/trellis.owner", "1 on another machine since 0\n");
     let error = session.ask("a", &settings).unwrap_err().to_string();
     assert!(error.contains("another run is using") && folder.files("checkpoint").is_empty(), "{error}");
@@ -252,9 +251,7 @@ fn many_threads_spill_within_little_memory() {
 #[cfg(unix)]
 fn a_limit_on_the_size_of_files_is_a_stop() {
     let folder = Folder::with_example("rook_paths");
-    let script = format!("ulimit -f 40 && exec \"$0\" run p.problem {}", SMALL.join(" "));
-    let child = folder.command_of("sh").args(["-c", &script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap();
-    super::ended(child).fails(3, &["`ulimit -f`"]);
+    folder.run_under_ulimit("-f 40", &SMALL).fails(3, &["`ulimit -f`"]);
     folder.run(&SMALL).prints(PATHS_11);
 }
 

@@ -1,3 +1,5 @@
+//! Limits on time, memory and depth, and interrupts: each ends the run in good order, and says why.
+
 use crate::{Folder, ended};
 use trellis::{ErrorKind, Event, Session, Settings};
 
@@ -23,15 +25,12 @@ fn the_memory_limit_reports_the_growth_and_keeps_earlier_answers() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_limit_on_address_space_is_a_memory_limit() {
-    let under = |kilobytes: u32, threads: u32| {
-        let folder = Folder::with(GROWING);
-        let script = format!("ulimit -v {kilobytes} && exec \"$0\" run p.problem --threads {threads}");
-        ended(folder.command_of("sh").args(["-c", &script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap())
-    };
-    for threads in [2, 32] {
-        under(1_000_000, threads).fails(3, &["memory limit of 204 MB", "of its 60 steps"]);
+    let folder = Folder::with(GROWING);
+    for threads in ["2", "32"] {
+        let ended = folder.run_under_ulimit("-v 1000000", &["--threads", threads]);
+        ended.fails(3, &["memory limit of 204 MB", "of its 60 steps"]);
     }
-    under(150_000, 1).fails(3, &["allows 153 MB", "needs 500 MB"]);
+    folder.run_under_ulimit("-v 150000", &["--threads", "1"]).fails(3, &["allows 153 MB", "needs 500 MB"]);
 }
 
 #[test]
@@ -166,8 +165,7 @@ fn deep_values_and_calls_do_not_depend_on_the_main_stack() {
          game Countdown { state pile: 0..=4999 = 4999\nmove take { require pile > 0; pile -= 1 } }
          ask both = (depth(300_000), strategy(Countdown, First))",
     );
-    let script = "ulimit -s 1024 && exec \"$0\" run p.problem --json";
-    let ended = ended(folder.command_of("sh").args(["-c", script, env!("CARGO_BIN_EXE_trellis")]).spawn().unwrap());
+    let ended = folder.run_under_ulimit("-s 1024", &["--json"]);
     assert!(ended.status == 0 && ended.output.starts_with("{\"both\":[300000,"), "{}", ended.errors);
 }
 

@@ -22,6 +22,7 @@ mod structure;
 mod toy;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 struct Ended {
@@ -34,6 +35,12 @@ impl Ended {
     #[track_caller]
     fn prints(&self, expected: &str) {
         assert_eq!((self.output.trim_end(), self.status), (expected, 0), "{}", self.errors);
+    }
+
+    /// It succeeds, and has these phrases on standard error.
+    #[track_caller]
+    fn reports(&self, phrases: &[&str]) {
+        self.fails(0, phrases);
     }
 
     #[track_caller]
@@ -92,6 +99,22 @@ impl Folder {
     fn run(&self, options: &[&str]) -> Ended {
         self.trellis(&[&["run", "p.problem", "--quiet"], options].concat())
     }
+
+    /// Runs it with a limit of the shell's, such as `-s 1024`.
+    #[cfg(unix)]
+    fn run_under_ulimit(&self, limit: &str, options: &[&str]) -> Ended {
+        let script = format!("ulimit {limit} && exec \"$0\" run p.problem \"$@\"");
+        ended(self.command_of("sh").args(["-c", &script, env!("CARGO_BIN_EXE_trellis")]).args(options).spawn().unwrap())
+    }
+
+    fn explanation(&self) -> String {
+        self.trellis(&["explain", "p.problem"]).output
+    }
+}
+
+fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let all = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 
 fn ended(child: std::process::Child) -> Ended {

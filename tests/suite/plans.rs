@@ -21,7 +21,7 @@ fn assert_in_order(text: &str, phrases: &[&str]) {
 
 #[test]
 fn explain_gives_each_questions_methods_in_order() {
-    let text = Folder::with(STAIRS).trellis(&["explain", "p.problem"]).output;
+    let text = Folder::with(STAIRS).explanation();
     let counting =
         ["Plan for count", "small stored graph, as", "failing that: backward pass", "failing that: stored graph"];
     let searching = ["Plan for shortest.value", "breadth-first search, as", "beside that: side beam", "with --disk"];
@@ -38,5 +38,5 @@ fn the_statistics_name_the_method_and_what_gave_way_to_it() {
     let large = folder.run(&["ways", "--stats", "--set", "n=200000"]);
     let ways = (0..200_000).fold((1, 1), |(ways, next), _| (next, (ways + next) % 1000)).0;
     large.prints(&format!("ways = {ways}"));
-    large.fails(0, &["array filled in order, as", "abandoned", "small stored graph", "the model is large"]);
+    large.reports(&["array filled in order, as", "abandoned", "small stored graph", "the model is large"]);
 }

@@ -51,7 +51,7 @@ fn explain_says_what_each_line_has_become() {
          }
          ask total = count(M)",
     );
-    let explained = folder.trellis(&["explain", "p.problem"]).output;
+    let explained = folder.explanation();
     for phrase in [
         "Model M: rules, as a sweep of",
         "and 9 lanes",
@@ -105,8 +105,7 @@ fn resumes_in_its_own_order(folder: &std::path::Path) {
 #[test]
 fn a_stored_run_resumes_though_another_order_would_be_derived() {
     let folder = tempfile::tempdir().unwrap();
-    let stops = |limit: u64| count_kings(2, Disk::new(folder.path()).limit(limit)).0 == Err(ErrorKind::Limit);
-    assert!(stops(1000));
+    assert_eq!(count_kings(2, Disk::new(folder.path()).limit(1000)).0, Err(ErrorKind::Limit));
     resumes_in_its_own_order(folder.path());
 }
 
