@@ -30,7 +30,11 @@ impl Grounder<'_> {
 
     fn choose(&mut self, index: Term, options: Vec<Term>) -> Term {
         match options[..] {
-            [otherwise, then] if self.terms.is_condition(index) => self.terms.either(index, otherwise, then),
+            [otherwise, then] if self.terms.is_condition(index) => {
+                // The result may be this very term, and a bool must not take on the magnitude of an index.
+                let is_second = self.terms.is(index, 1);
+                self.terms.either(is_second, otherwise, then)
+            }
             _ => self.terms.select(index, options),
         }
     }

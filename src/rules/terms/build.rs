@@ -80,13 +80,18 @@ impl Terms {
         self.within(term, i64::MIN, high)
     }
 
+    /// Whether it can be scaled or counted with no look at its magnitude. `max(a, b) - 1000` may be 0 or 1, and yet can't.
+    fn is_small_condition(&self, term: Term) -> bool {
+        self.bounds(term) == (0, 1) && self.magnitude(term) <= 2
+    }
+
     pub fn within(&mut self, term: Term, low: i64, high: i64) -> Term {
         let own = self.bounds(term);
         let (low, high) = (low.max(own.0), high.min(own.1));
         match self.node(term).clone() {
             _ if low > high => FALSE,
             _ if (low, high) == own => TRUE,
-            _ if own == (0, 1) && self.magnitude(term) <= 2 => {
+            _ if self.is_small_condition(term) => {
                 if low == 1 {
                     term
                 } else {
@@ -175,8 +180,9 @@ impl Terms {
         if options.iter().all(|&option| option == some) {
             return some;
         }
-        if let ([FALSE, option], (0, 1)) = (&options[..], (low, high))
-            && let Some(value) = self.as_constant(*option)
+        if let [FALSE, option] = options[..]
+            && self.is_small_condition(index)
+            && let Some(value) = self.as_constant(option)
         {
             return self.sum(0, [(index, value)]);
         }
