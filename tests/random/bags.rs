@@ -4,6 +4,14 @@
 use crate::expectation::{Expectation, list, table};
 use crate::expressions::Generator;
 
+/// The first two make the `prefer` false, and the last the `estimate`.
+#[derive(Clone, Copy, PartialEq)]
+enum Lie {
+    Prize,
+    ExactLoad,
+    LowBound,
+}
+
 struct Shop {
     /// The worth and the weight of each.
     goods: Vec<(i64, usize)>,
@@ -33,19 +41,19 @@ pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expect
     let goods: Vec<_> =
         (0..4 + generator.below(6)).map(|_| (generator.below(9) as i64, 1 + generator.below(5))).collect();
     let (count, room) = (goods.len(), 4 + generator.below(12));
-    let lie = if is_honest { None } else { Some(generator.below(3)) };
-    let prize = (generator.below(count), generator.below(room + 1), if lie == Some(0) { 20 } else { 0 });
-    let shop = Shop { goods, room, prize, is_exact: lie == Some(1) };
+    let lie = (!is_honest).then(|| generator.pick(&[Lie::Prize, Lie::ExactLoad, Lie::LowBound]));
+    let prize = (generator.below(count), generator.below(room + 1), if lie == Some(Lie::Prize) { 20 } else { 0 });
+    let shop = Shop { goods, room, prize, is_exact: lie == Some(Lie::ExactLoad) };
 
     let best_from = |done, load| shop.finishes(done, load).iter().map(|finish| finish.1).max().unwrap_or(-1);
     let mut bounds: Vec<Vec<i64>> = (0..count)
         .map(|done| (0..=room).map(|load| best_from(done, load) + generator.pick(&[0, 0, 2, 9])).collect())
         .collect();
-    if lie == Some(2) {
+    if lie == Some(Lie::LowBound) {
         bounds[generator.below(count)][generator.below(room + 1)] = -5;
     }
     let (estimate, prefer) = ("estimate <= bounds[done][load]", "prefer less load");
-    let alone = if lie == Some(2) || (is_honest && generator.below(2) == 0) { estimate } else { prefer };
+    let alone = if lie == Some(Lie::LowBound) || (is_honest && generator.below(2) == 0) { estimate } else { prefer };
     let promises = generator.pick(&[&[alone][..], &[estimate, prefer]]).join("\n");
     let text = format!(
         "{}{}model M {{

@@ -13,13 +13,23 @@ const FOLLOWER: &str = "model Follower(plan: {int: int}) {
 }
 ";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Each place has one action.
+    Chain,
+    Decisions,
+    /// The first player acts at the even places, and the second at the odd ones.
+    Game,
+}
+
 /// Each action scores, and then goes to one of three places by chance. The last two places end a
 /// run, and the very last is the goal.
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    let (places, kind) = (1 + generator.below(5), generator.below(3));
+    let (places, kind) = (1 + generator.below(5), generator.pick(&[Kind::Chain, Kind::Decisions, Kind::Game]));
+    let most_actions = if kind == Kind::Chain { 1 } else { 2 };
     let action = |generator: &mut Generator| (1 + generator.below(3), [(); 3].map(|()| generator.below(places + 2)));
     let mut actions: Vec<Vec<(usize, [usize; 3])>> =
-        (0..places).map(|_| (0..=generator.below(1 + kind.min(1))).map(|_| action(generator)).collect()).collect();
+        (0..places).map(|_| (0..=generator.below(most_actions)).map(|_| action(generator)).collect()).collect();
     let policies = actions.iter().fold(vec![Vec::new()], |policies: Vec<Vec<usize>>, own| {
         policies.iter().flat_map(|policy| (0..own.len()).map(move |k| [&policy[..], &[k]].concat())).collect()
     });
@@ -27,7 +37,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         policies.iter().map(|policy| follow(policy.iter().zip(&actions).map(|(&k, own)| own[k]).collect())).collect();
     let sure = outcomes.iter().filter(|(chance, _)| chance.is_one()).map(|(_, score)| score).min();
     let (score, ending, expected) = match kind {
-        0 => (
+        Kind::Chain => (
             "score gain",
             "goal",
             vec![
@@ -39,7 +49,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
                 ),
             ],
         ),
-        1 => {
+        Kind::Decisions => {
             let best = outcomes.iter().map(|(chance, _)| chance).max().unwrap().to_string();
             let worst = outcomes.iter().map(|(chance, _)| chance).min().unwrap().to_string();
             (
@@ -59,7 +69,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
                 ],
             )
         }
-        _ => {
+        Kind::Game => {
             let mut guaranteed = BTreeMap::<Vec<usize>, RBig>::new();
             for (policy, (chance, _)) in policies.iter().zip(outcomes.clone()) {
                 let least = guaranteed.entry(policy.iter().copied().step_by(2).collect()).or_insert(RBig::ONE);
@@ -71,8 +81,11 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         }
     };
     actions.resize(places + 2, Vec::new());
-    let choice =
-        if kind == 0 { " {\nrequire len(actions[at]) == 1\nlet k = 0" } else { "(k in 0..len(actions[at])) {" };
+    let choice = if kind == Kind::Chain {
+        " {\nrequire len(actions[at]) == 1\nlet k = 0"
+    } else {
+        "(k in 0..len(actions[at])) {"
+    };
     let roll = generator.pick(&[
         "roll side in 0..3\nat = ends[side]",
         "roll end in ends\nat = end",
@@ -81,10 +94,11 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let text = format!(
         "{FOLLOWER}{}{} M {{\nstate at: 0..len(actions)\nmove go{choice}\nlet (gain, ends) = actions[at][k]\n{roll}\n{score}\n}}\n{ending} at == len(actions) - 1\n}}\n",
         table("actions", "[(int, [int])]", &actions),
-        if kind == 2 { "game" } else { "model" }
+        if kind == Kind::Game { "game" } else { "model" }
     );
-    let rounded = format!("abs({0}(M, exact = false).value - {0}(M).value) < 1e-9", ["", "best_chance", "solve"][kind]);
-    let expected = expected.into_iter().chain((kind > 0).then(|| (rounded.as_str(), Ok("true".into()))));
+    let question = if kind == Kind::Game { "solve" } else { "best_chance" };
+    let rounded = format!("abs({question}(M, exact = false).value - {question}(M).value) < 1e-9");
+    let expected = expected.into_iter().chain((kind != Kind::Chain).then(|| (rounded.as_str(), Ok("true".into()))));
     (text, expected.map(|(question, value)| (question.to_owned(), value)).collect())
 }
 

@@ -1,7 +1,7 @@
 //! Random sweeps, graphs and games whose fields have no bounds: strings, names, sets of those, lists, maps and
 //! numbers. The answers come from a listing of the runs.
 
-use crate::expectation::{Cause, Expectation, list, map};
+use crate::expectation::{Cause, Expectation, answered, list, map};
 use crate::expressions::Generator;
 use dashu_int::IBig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -282,6 +282,13 @@ fn of_runs(tree: &Tree, rounds: usize, generator: &mut Generator) -> Vec<(String
     ]
 }
 
+#[derive(Clone, Copy)]
+enum Kind {
+    Sweep,
+    Graph,
+    Game,
+}
+
 /// Gives `None` if there are too many runs.
 pub fn random(generator: &mut Generator) -> Option<(String, Vec<Expectation>)> {
     let rounds = 2 + generator.below(3);
@@ -300,14 +307,16 @@ pub fn random(generator: &mut Generator) -> Option<(String, Vec<Expectation>)> {
         FIELDS.map(|(name, _, part, at_first)| if is_used(name) { part.to_owned() } else { at_first.to_string() });
     let worth = format!("({})", worth.join(" + "));
     let body = format!("choose k in 0..2\n{}score {worth}", options.iter().enumerate().map(branch).collect::<String>());
-    let kind = generator.below(3);
+    let kind = generator.pick(&[Kind::Sweep, Kind::Graph, Kind::Game]);
     let as_move = format!("state round = 0\nmove go {{ require round < {rounds}; round += 1; {body} }}");
     let text = match kind {
-        0 => format!(
+        Kind::Sweep => format!(
             "{CONSTANTS}model M {{{fields}for _ in 0..{rounds} {{ step {{ {body} }} }}\ngoal {worth} % 3 != 0 }}\n"
         ),
-        1 => format!("{CONSTANTS}model M {{{fields}{as_move}\ngoal round == {rounds} and {worth} % 3 != 0 }}\n"),
-        _ => format!("{CONSTANTS}game M {{{fields}{as_move} }}\n"),
+        Kind::Graph => {
+            format!("{CONSTANTS}model M {{{fields}{as_move}\ngoal round == {rounds} and {worth} % 3 != 0 }}\n")
+        }
+        Kind::Game => format!("{CONSTANTS}game M {{{fields}{as_move} }}\n"),
     };
     let Some(tree) = Tree::of(State::start(), &options, rounds) else {
         return Some((text, vec![("layers(M)".into(), Err(Cause::Slip))]));
@@ -320,18 +329,17 @@ pub fn random(generator: &mut Generator) -> Option<(String, Vec<Expectation>)> {
     let in_order = list(words.iter().collect::<BTreeSet<_>>().into_iter().map(|word| format!("{word:?}")));
     let words_of = |states: &str| format!("[(len(all), sorted({{own.word for own in all}})) for all in [{states}]][0]");
     let all_words = format!("({}, {in_order})", words.len());
-    let mut expected = if kind < 2 { of_runs(&tree, rounds, generator) } else { Vec::new() };
-    match kind {
-        0 => {}
-        1 => expected.push((words_of("distances(M)"), all_words)),
-        _ => expected.extend([
+    let expected = match kind {
+        Kind::Sweep => of_runs(&tree, rounds, generator),
+        Kind::Graph => [of_runs(&tree, rounds, generator), vec![(words_of("distances(M)"), all_words)]].concat(),
+        Kind::Game => vec![
             ("solve(M).value".into(), tree.lead().to_string()),
             (
                 "[all[own] for all in [solve(M).values] for own in all if own.round == 0]".into(),
                 format!("[{}]", tree.lead()),
             ),
             (words_of("solve(M).values"), all_words),
-        ]),
-    }
-    Some((text, expected.into_iter().map(|(question, value)| (question, Ok(value))).collect()))
+        ],
+    };
+    Some((text, answered(expected)))
 }

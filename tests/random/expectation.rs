@@ -57,6 +57,11 @@ impl Cause {
     }
 }
 
+/// For questions that all have answers.
+pub fn answered<Q: Into<String>>(pairs: impl IntoIterator<Item = (Q, String)>) -> Vec<Expectation> {
+    pairs.into_iter().map(|(question, answer)| (question.into(), Ok(answer))).collect()
+}
+
 pub fn list<T: std::fmt::Display>(items: impl Iterator<Item = T>) -> String {
     format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
 }

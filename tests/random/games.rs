@@ -1,6 +1,6 @@
 //! Random games on a few places, with cycles or without. Their answers come from trying every depth of play.
 
-use crate::expectation::{Expectation, list, table};
+use crate::expectation::{Expectation, answered, list, table};
 use crate::expressions::Generator;
 use std::collections::BTreeSet;
 
@@ -78,5 +78,5 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         ("sorted((s.at, plies) for (s, plies) in items(solve(M).plies_from))".into(), list(lengths)),
         ("[row.2 for row in sorted((s.at, s.mover, v) for (s, v) in items(solve(M).values))]".into(), list(values)),
     ];
-    (text, expected.into_iter().map(|(question, value)| (question, Ok(value))).collect())
+    (text, answered(expected))
 }

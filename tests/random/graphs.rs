@@ -35,6 +35,10 @@ impl Roads {
         Roads { roads, goals, top, steps: (generator.below(3) == 0).then(|| 1 + generator.below(5)) }
     }
 
+    fn states(&self) -> usize {
+        self.roads.len() * (self.top + 1)
+    }
+
     fn ends(&self, (place, _): State, taken: usize) -> bool {
         self.goals[place] && self.steps.is_none_or(|steps| taken == steps)
     }
@@ -57,7 +61,7 @@ impl Roads {
     /// The length, score and number of the walks that end at a goal. A cycle adds no load, so a
     /// walk with none is no longer than this.
     fn runs(&self, from: State, taken: usize) -> Vec<(usize, i64, IBig)> {
-        let layers = self.walks(from, taken, self.roads.len() * (self.top + 1)).into_iter().zip(taken..);
+        let layers = self.walks(from, taken, self.states()).into_iter().zip(taken..);
         let each = layers.flat_map(|(layer, length)| layer.into_iter().map(move |walk| (length, walk)));
         let ended = each.filter(|(length, ((state, _), _))| self.ends(*state, *length));
         ended.map(|(length, ((_, score), count))| (length, score, count)).collect()
@@ -65,7 +69,7 @@ impl Roads {
 
     /// The states that a walk can come back to, each with the scores of such cycles.
     fn cycles(&self) -> BTreeSet<(State, i64)> {
-        let layers = self.walks((0, 0), 0, self.roads.len() * (self.top + 1));
+        let layers = self.walks((0, 0), 0, self.states());
         let reached: BTreeSet<State> = layers.iter().flatten().map(|((state, _), _)| *state).collect();
         let returns = |&state: &State| {
             let later = self.walks(state, 0, self.roads.len()).into_iter().skip(1).flatten();
@@ -81,7 +85,7 @@ impl Roads {
             ("unique(M)".into(), Ok((few == IBig::ONE).to_string())),
             (format!("len({{run.moves for run in solutions(M, most = 4) if {is_sound}}})"), Ok(few.to_string())),
         ];
-        let walks = self.walks((0, 0), 0, self.roads.len() * (self.top + 1));
+        let walks = self.walks((0, 0), 0, self.states());
         let later =
             walks.iter().zip(0..).skip(1).flat_map(|(layer, taken)| layer.keys().map(move |key| (key.0, taken)));
         let live = later
@@ -104,10 +108,10 @@ impl Roads {
 
     /// The questions that walk a graph only so far.
     fn explored(&self, generator: &mut Generator) -> Vec<Expectation> {
-        let (limit, states) = (generator.below(5), self.roads.len() * (self.top + 1));
+        let limit = generator.below(5);
         let aimless = Roads { roads: self.roads.clone(), goals: vec![false; self.roads.len()], ..*self };
         let (mut lengths, mut scores) = (BTreeMap::new(), BTreeMap::new());
-        for (length, layer) in aimless.walks((0, 0), 0, states).into_iter().enumerate() {
+        for (length, layer) in aimless.walks((0, 0), 0, self.states()).into_iter().enumerate() {
             for (state, score) in layer.into_keys() {
                 lengths.entry(state).or_insert(length);
                 scores.entry(state).and_modify(|least: &mut i64| *least = score.min(*least)).or_insert(score);
@@ -143,7 +147,8 @@ impl Roads {
         let improves = useful.iter().any(|(_, score)| sign * score < 0);
         let best = runs.iter().map(|run| sign * run.1).min();
         let mut clauses = String::new();
-        if cycles.iter().all(|(_, score)| sign * score >= 0) && generator.below(2) == 0 {
+        let no_cycle_improves = cycles.iter().all(|(_, score)| sign * score >= 0);
+        if no_cycle_improves && generator.below(2) == 0 {
             // It holds, but is slack here and there, so a state may have to be opened again.
             let bound = |place: usize| {
                 let starts =
@@ -179,6 +184,7 @@ impl Roads {
             ("count(M)".into(), useful.is_empty().then(|| total.to_string()).ok_or(Cause::EndlessRuns)),
             ("[b.value for b in [shortest(M)] if b.found]".into(), Ok(list(runs.iter().map(|run| run.0).min().iter()))),
         ];
+        // Twice, so that it is drawn more often.
         expected.push(expected[0].clone());
         expected.push((expected[0].0.replace("b.run", "b.any_run"), expected[0].1.clone()));
         expected.push((
@@ -189,7 +195,7 @@ impl Roads {
         if self.steps.is_none() {
             expected.extend(self.explored(generator));
         }
-        if let Some(best) = best.filter(|_| cycles.iter().all(|(_, score)| sign * score >= 0)) {
+        if let Some(best) = best.filter(|_| no_cycle_improves) {
             let bounded =
                 if clauses.contains("estimate") { format!("{sign} * b.bound <= {best}") } else { "true".into() };
             let holds = format!(

@@ -1,7 +1,7 @@
 //! Random rules on a ring of cells, which look the same when the ring is turned or mirrored, or do but for one state.
 //! The answers come from a listing of the runs that knows nothing of that.
 
-use crate::expectation::{Expectation, list, table};
+use crate::expectation::{Expectation, answered, list, table};
 use crate::expressions::Generator;
 use std::collections::BTreeSet;
 
@@ -156,5 +156,5 @@ pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expect
         clauses.join("\n"),
     );
     let expected = if is_game { ring.of_game(&start, scores) } else { ring.of_model(&starts) };
-    (text, expected.into_iter().map(|(question, value)| (question, Ok(value))).collect())
+    (text, answered(expected))
 }

@@ -1,7 +1,7 @@
 //! Random sweeps of one loop over a bounded list, a record and a set. The answers come from stepping
 //! every state in a plain map.
 
-use crate::expectation::{Cause, Expectation, list, map, table};
+use crate::expectation::{Cause, Expectation, answered, list, map, table};
 use crate::expressions::Generator;
 use dashu_int::IBig;
 use std::collections::{BTreeMap, BTreeSet};
@@ -135,6 +135,5 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
         ("total_score(M, mod = 11)", (total % 11i32).to_string()),
         ("scores(M)", map(scores)),
     ];
-    let expected = expected.into_iter().map(|(question, value)| (question.to_owned(), Ok(value)));
-    (text, expected.chain([recurrence(generator)]).collect())
+    (text, [answered(expected), vec![recurrence(generator)]].concat())
 }

@@ -1,6 +1,6 @@
 //! Random walks with weights, written as a sweep, as a graph and as rules. The oracle multiplies out every run.
 
-use crate::expectation::{Cause, Expectation, list, map};
+use crate::expectation::{Cause, Expectation, answered, list, map};
 use crate::expressions::Generator;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -11,6 +11,13 @@ enum Kind {
     Integers,
     Ratios,
     Floats,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Rules,
+    Graph,
+    Sweep,
 }
 
 #[derive(Clone)]
@@ -67,19 +74,19 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let toll = generator.pick(&[format!("weigh {}", toll.0), format!("weigh({}) * 1", toll.0)]);
     let body =
         format!("require open[at][to]; score gain[at][to]; mark to; weigh factor[at][to]; if to == 1 {{ {toll} }}");
-    let form = generator.below(4);
+    let form = generator.pick(&[Form::Rules, Form::Graph, Form::Sweep, Form::Sweep]);
     let domain = generator.pick(&[format!("0..{places}"), "int = 0".into()]);
     let clauses = match form {
-        0 => format!(
+        Form::Rules => format!(
             "unknown way: [0..{places}; {steps}]\nfor (at, to) in zip(([0] + way)[..{steps}], way) {{ {body} }}\n\
              require count(way, 0) <= {most_returns}"
         ),
-        1 => format!(
+        Form::Graph => format!(
             "state at: {domain}\nstate returns: 0..={most_returns}\nstate taken: 0..={steps}\ngoal taken == {steps}\n\
              move go(to in 0..{places}) {{ {body}; require to != 0 or returns < {most_returns}\n\
              returns += int(to == 0); taken += 1; at = to }}"
         ),
-        _ => format!(
+        Form::Sweep => format!(
             "state at: {domain}\ntally returns: 0..={most_returns}\ngoal returns <= {most_returns}\n\
              for _ in 0..{steps} {{ step {{ choose to in 0..{places}; {body}; returns += int(to == 0); at = to }} }}"
         ),
@@ -93,7 +100,7 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     (text, expectations(kind, form, &layers, may_be_negative))
 }
 
-fn expectations(kind: Kind, form: usize, layers: &[Vec<Run>], may_be_negative: bool) -> Vec<Expectation> {
+fn expectations(kind: Kind, form: Form, layers: &[Vec<Run>], may_be_negative: bool) -> Vec<Expectation> {
     let runs = &layers[layers.len() - 1];
     let total = |runs: &[Run], amount: &dyn Fn(&Run) -> i64| {
         runs.iter().fold(RBig::ZERO, |sum, run| sum + &run.weight * RBig::from(amount(run)))
@@ -114,10 +121,10 @@ fn expectations(kind: Kind, form: usize, layers: &[Vec<Run>], may_be_negative: b
     let mut ends = BTreeMap::<Vec<usize>, RBig>::new();
     for Run { places, weight, .. } in runs {
         let state = [places[places.len() - 1], places[1..].iter().filter(|&&place| place == 0).count()];
-        *ends.entry(if form == 0 { places.clone() } else { state.into() }).or_default() += weight;
+        *ends.entry(if form == Form::Rules { places.clone() } else { state.into() }).or_default() += weight;
     }
     sums.push(("values(endings(M))", ends.into_values().collect()));
-    sums.extend((form > 1).then(|| ("terms(M)", layers.iter().map(|runs| total(runs, &|_| 1)).collect())));
+    sums.extend((form == Form::Sweep).then(|| ("terms(M)", layers.iter().map(|runs| total(runs, &|_| 1)).collect())));
     let mut expected: Vec<(String, String)> = Vec::new();
     for (question, values) in sums {
         let exact = list(values.iter());
@@ -134,11 +141,7 @@ fn expectations(kind: Kind, form: usize, layers: &[Vec<Run>], may_be_negative: b
         }
     }
     // The other questions know nothing of weights.
-    let plain = |key: &i64| format!("{key}");
-    expected.push((
-        "(len(runs(M)), list(possible(M)))".into(),
-        format!("({}, {})", runs.len(), list(marks.keys().map(plain))),
-    ));
+    expected.push(("(len(runs(M)), list(possible(M)))".into(), format!("({}, {})", runs.len(), list(marks.keys()))));
     expected
         .push(("[len(run.marks) for run in solutions(M)]".into(), list(runs.iter().take(1).map(|_| layers.len() - 1))));
     let all = total(runs, &|_| 1);
@@ -150,8 +153,7 @@ fn expectations(kind: Kind, form: usize, layers: &[Vec<Run>], may_be_negative: b
         expected
             .push((format!("all({is_near} for drawn in {drawn} for (own, share) in items({shares}))"), "true".into()));
     }
-    let mut expected: Vec<Expectation> =
-        expected.into_iter().map(|(question, answer)| (question, Ok(answer))).collect();
+    let mut expected = answered(expected);
     expected.extend(
         runs.iter().any(|run| run.weight < RBig::ZERO).then(|| ("sample(M, 1)".into(), Err(Cause::NegativeWeight))),
     );

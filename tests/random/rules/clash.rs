@@ -1,9 +1,9 @@
 //! Random rules that can't all hold. Each clash must have no run, and have one without any one member.
 
 use super::code::Writer;
-use super::forms::{FUNCTIONS, Type};
+use super::forms::Type;
 use super::values::V;
-use super::{combinations, deriving, unknowns};
+use super::{combinations, deriving, model, unknowns};
 use crate::expressions::Generator;
 use crate::harness::Outcomes;
 use proptest::prelude::*;
@@ -53,10 +53,7 @@ pub fn hold(generator: &mut Generator, outcomes: &Outcomes) -> Result<(), TestCa
             lines.push(format!("## Rule {rule}.\n  for k in 0..2 {{ require ({}) == true }}", condition.text));
         }
     }
-    let text = format!(
-        "{FUNCTIONS}let Cell = (0..2, 0..3)\nmodel M {{\n  {}\n}}\nask clashing = clash(M)\nask total = count(M)",
-        lines.join("\n  ")
-    );
+    let text = model(&lines) + "ask clashing = clash(M)\nask total = count(M)";
     let warnings = RefCell::new(String::new());
     let listen = |event: &Event| {
         if let Event::Warning(warning) = event {

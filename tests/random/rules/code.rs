@@ -44,6 +44,13 @@ fn statement(text: String, judge: impl Fn(&Names, &mut Verdict) -> Option<()> + 
     Statement { text, judge: Rc::new(judge) }
 }
 
+fn rule(condition: Code) -> Statement {
+    statement(format!("require {}", condition.text), move |names, verdict| {
+        verdict.is_broken |= !(condition.value)(names)?.holds();
+        Some(())
+    })
+}
+
 fn with(names: &Names, value: V) -> Names {
     names.iter().cloned().chain([value]).collect()
 }
@@ -199,13 +206,6 @@ impl Writer<'_> {
         self.applied(form, depth)
     }
 
-    pub fn rule(&mut self, condition: Code) -> Statement {
-        statement(format!("require {}", condition.text), move |names, verdict| {
-            verdict.is_broken |= !(condition.value)(names)?.holds();
-            Some(())
-        })
-    }
-
     pub fn score(&mut self, depth: usize) -> Statement {
         let amount = self.code(Type::Int, depth);
         statement(format!("score {}", amount.text), move |names, verdict| {
@@ -226,7 +226,7 @@ impl Writer<'_> {
         let (test, bound) = (self.generator.below(4), 1 + self.generator.below(3) as i64);
         let count = format!("count([{}])", summands.iter().map(|own| own.text.as_str()).collect::<Vec<_>>().join(", "));
         let text = format!("{count} {} {bound}", ["==", "<=", ">=", "% 3 !="][test]);
-        self.rule(code(text, move |names| {
+        rule(code(text, move |names| {
             let count: i64 = summands.iter().map(|own| Some((own.value)(names)?.int())).sum::<Option<_>>()?;
             Some(V::Bool([count == bound, count <= bound, count >= bound, count % 3 != bound][test]))
         }))
@@ -243,7 +243,7 @@ impl Writer<'_> {
             _ => return self.long_sum(),
         };
         let (test, bound) = self.generator.pick(&[("<=", 1), ("<=", 1), ("==", 1), ("==", 2), (">=", 2)]);
-        self.rule(code(format!("{} {test} {bound}", text.replace('$', &sought.to_string())), move |names| {
+        rule(code(format!("{} {test} {bound}", text.replace('$', &sought.to_string())), move |names| {
             let is_sought =
                 |item: &&V| if let V::Set(members) = &sought { members.contains(item) } else { **item == sought };
             let count = names[place].items().iter().filter(is_sought).count();
@@ -278,13 +278,11 @@ impl Writer<'_> {
             5..8 if self.names.iter().any(|(_, ty)| matches!(ty, Type::Cells | Type::Edges)) => {
                 let depth = self.generator.below(2);
                 let shape = self.generator.pick(SHAPES);
-                let condition = self.applied(shape, depth);
-                self.rule(condition)
+                rule(self.applied(shape, depth))
             }
             5..12 => {
                 let depth = 1 + self.generator.below(3);
-                let condition = self.code(Type::Bool, depth);
-                self.rule(condition)
+                rule(self.code(Type::Bool, depth))
             }
             12 | 13 => {
                 let (source, each) = self.source(1);

@@ -112,6 +112,10 @@ fn unknowns(writer: &mut Writer) -> (Vec<String>, Vec<Vec<V>>) {
     (lines, domains)
 }
 
+fn model(lines: &[String]) -> String {
+    format!("{FUNCTIONS}let Cell = (0..2, 0..3)\nmodel M {{\n  {}\n}}\n", lines.join("\n  "))
+}
+
 /// Each step of the derivation on or off, any order, and each method alone or both in turns.
 pub fn deriving(generator: &mut Generator) -> Deriving {
     let usual = Deriving::STANDARD;
@@ -136,7 +140,7 @@ pub struct Case {
     pub text: String,
     /// The unknowns, as a tuple that is read from the run `r`.
     last: String,
-    /// In order. There are none if some values make a rule fail.
+    /// In order, or `None` if some values make a rule fail.
     runs: Option<Vec<(V, Verdict)>>,
 }
 
@@ -185,8 +189,7 @@ impl Case {
                 .into_iter()
                 .collect()
         });
-        let text = format!("{FUNCTIONS}let Cell = (0..2, 0..3)\nmodel M {{\n  {}\n}}\n", lines.join("\n  "));
-        Case { text, last: format!("({last}0)"), runs }
+        Case { text: model(&lines), last: format!("({last}0)"), runs }
     }
 
     pub fn expectations(&self) -> Vec<Expectation> {
