@@ -3,7 +3,7 @@
 use super::automaton::Builder;
 use super::constraints::Constraints;
 use super::draft::{Draft, Trouble};
-use super::order::{DECLARED, orders};
+use super::order::{DECLARED, Order, orders};
 use super::parts::Parts;
 use super::trial::{Estimate, estimate};
 use crate::base::diagnostic::{Outcome, internal};
@@ -104,39 +104,40 @@ impl Chooser<'_> {
         let mut parts = Parts::of(constraints, self.settings, &mut self.builder, self.usage)?;
         let mut orders = orders(&parts);
         let narrowest = orders.iter().map(|order| order.cutwidth).fold(f64::INFINITY, f64::min);
+        let is_wide = |order: &Order| order.cutwidth > 1.35 * narrowest + 3.0;
         match self.settings.order {
             Some(forced) => orders = vec![orders.swap_remove(forced % orders.len())],
             None if !Technique::OtherOrder.is_on() => orders.truncate(1),
-            None => orders.sort_by_key(|order| order.cutwidth > 1.35 * narrowest + 3.0),
+            None => orders.sort_by_key(is_wide),
         }
         let mut failures = 0;
         for order in orders {
-            let is_hopeless = order.cutwidth > 1.35 * narrowest + 3.0 && !self.candidates.is_empty();
+            let is_hopeless = is_wide(&order) && !self.candidates.is_empty();
             if is_hopeless
                 || self.least_states() < (self.builder.work as f64 * STATES_FOR_WORK).max(TRIAL_STATES as f64)
                 || failures == 3
             {
                 break;
             }
-            match Draft::of(&mut parts, &order.variables, self.settings, &mut self.builder)? {
+            match Draft::of(&mut parts, &order.variables, self.settings, &mut self.builder) {
                 Ok(mut draft) => {
                     draft.conjoin_single_steps();
                     let estimate = trial(&draft, TRIAL_STATES, self.watch)?;
                     self.builder.work += estimate.work;
-                    let (settled, marks) = (parts.constraints.settled.clone(), parts.marks.clone());
                     self.candidates.push(Candidate {
                         name: order.name,
                         is_greedy: order.is_greedy,
                         is_one_hot,
                         draft,
                         estimate,
-                        settled,
-                        marks,
+                        settled: parts.constraints.settled.clone(),
+                        marks: parts.marks.clone(),
                     });
                     self.sort();
                 }
                 Err(Trouble::Impossible(span)) => return Ok(Some(span)),
                 Err(Trouble::TooLarge(span)) => (self.too_large, failures) = (Some(span), failures + 1),
+                Err(Trouble::Failed(error)) => return Err(error),
             }
         }
         Ok(None)

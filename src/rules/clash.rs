@@ -31,6 +31,14 @@ pub struct Unfinished;
 
 type Limited<T> = Outcome<Result<T, Unfinished>>;
 
+/// What a search has shown of some members.
+enum Finding {
+    HasRun,
+    /// These of them have no run either.
+    Core(Vec<usize>),
+    Unfinished,
+}
+
 pub struct Clash<'a> {
     clauses: Clauses<'a>,
     grounded: &'a Grounded,
@@ -90,8 +98,17 @@ impl<'a> Clash<'a> {
         Member { span: *span, text: label.iter().cloned().collect() }
     }
 
-    /// If these members have no run: some of them that have none either.
-    fn core(&mut self, mut members: Vec<usize>) -> Limited<Option<Vec<usize>>> {
+    /// Whether there is a run, unless the work reaches the allowance first.
+    fn solve_within(&mut self, allowance: u64) -> Outcome<Option<bool>> {
+        while self.work() < allowance {
+            if let Some(has_run) = self.turn(SHORT_TURN)? {
+                return Ok(Some(has_run));
+            }
+        }
+        Ok(None)
+    }
+
+    fn examine(&mut self, mut members: Vec<usize>) -> Outcome<Finding> {
         self.assumed = members.iter().map(|&member| self.members[member].0).collect();
         let Clash { grounded, watch, usage, .. } = *self;
         let own: Vec<&[Statement]> = members.iter().map(|&member| self.members[member].1).collect();
@@ -112,37 +129,34 @@ impl<'a> Clash<'a> {
             ..settings
         };
         let by_clauses = match self.allowance {
-            Some(allowance) => loop {
-                let answer = (self.work() < allowance).then(|| self.turn(SHORT_TURN)).transpose()?;
-                if answer != Some(None) {
-                    break answer.flatten();
-                }
-            },
+            Some(allowance) => self.solve_within(allowance)?,
             None => match race(self, sweeper, (settings.first_turn, 0.0), &turns)? {
                 Winner::Clauses(has_run) => Some(has_run),
-                Winner::Sweep(Sweeper { chosen: Chosen::Impossible(_), .. }) => return Ok(Ok(Some(members))),
+                Winner::Sweep(Sweeper { chosen: Chosen::Impossible(_), .. }) => return Ok(Finding::Core(members)),
                 Winner::Sweep(Sweeper { chosen: Chosen::Orders(orders), .. }) if orders[0].estimate.is_exact => {
-                    return Ok(Ok((orders[0].estimate.unseen > 0.0).then_some(members)));
+                    return Ok(if orders[0].estimate.unseen > 0.0 { Finding::Core(members) } else { Finding::HasRun });
                 }
                 Winner::Sweep(_) => self.turn(u64::MAX)?,
             },
         };
         members.retain(|&member| self.clauses.formula.is_blamed(self.members[member].0));
-        Ok(by_clauses.map(|has_run| (!has_run).then_some(members)).ok_or(Unfinished))
+        Ok(by_clauses
+            .map_or(Finding::Unfinished, |has_run| if has_run { Finding::HasRun } else { Finding::Core(members) }))
     }
 
     /// The members of a clash, in order. There are none if the rules have a run.
     pub fn least(&mut self) -> Limited<Vec<usize>> {
-        let mut left = match self.core((0..self.members.len()).collect())? {
-            Ok(core) => core.into_iter().flatten().collect::<Vec<_>>(),
-            Err(unfinished) => return Ok(Err(unfinished)),
+        let mut left = match self.examine((0..self.members.len()).collect())? {
+            Finding::Core(core) => core,
+            Finding::HasRun => Vec::new(),
+            Finding::Unfinished => return Ok(Err(Unfinished)),
         };
         let mut needed = Vec::new();
         while let Some(member) = left.pop() {
-            match self.core([&needed[..], &left].concat())? {
-                Ok(Some(core)) => left.retain(|other| core.contains(other)),
-                Ok(None) => needed.push(member),
-                Err(unfinished) => return Ok(Err(unfinished)),
+            match self.examine([&needed[..], &left].concat())? {
+                Finding::Core(core) => left.retain(|other| core.contains(other)),
+                Finding::HasRun => needed.push(member),
+                Finding::Unfinished => return Ok(Err(Unfinished)),
             }
         }
         needed.reverse();
@@ -152,6 +166,10 @@ impl<'a> Clash<'a> {
     /// Whether all the other members have a run.
     pub fn is_culprit(&mut self, member: usize) -> Limited<bool> {
         let others = (0..self.members.len()).filter(|&other| other != member).collect();
-        Ok(self.core(others)?.map(|core| core.is_none()))
+        Ok(match self.examine(others)? {
+            Finding::HasRun => Ok(true),
+            Finding::Core(_) => Ok(false),
+            Finding::Unfinished => Err(Unfinished),
+        })
     }
 }

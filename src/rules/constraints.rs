@@ -206,10 +206,6 @@ impl Constraints {
         let excess = self.terms.difference(term, own);
         (own, self.terms.is(excess, 0))
     }
-
-    pub fn is_plainly_impossible(&self) -> Option<Span> {
-        self.rules().find(|rule| rule.term == FALSE).map(|rule| rule.origin.span)
-    }
 }
 
 /// The value that most of them have, if one does, by the Boyer-Moore vote.

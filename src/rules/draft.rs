@@ -3,11 +3,12 @@
 use super::automaton::{Automaton, Builder, Built, Edge, Layer, Use};
 use super::constraints::{Constraints, Role, Statement, large_score};
 use super::machine::Machine;
+use super::order::places_in;
 use super::parts::{Bounded, Duty, Parts, Target};
 use super::steps::Steps;
 use super::sweep::{Effect, Setting, Sweep};
 use super::terms::{Memo, Variable};
-use crate::base::diagnostic::Outcome;
+use crate::base::diagnostic::{Fault, Outcome};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::base::tuning::Deriving;
@@ -52,6 +53,13 @@ pub enum Trouble {
     Impossible(Span),
     /// This one's automaton would be too large.
     TooLarge(Span),
+    Failed(Fault),
+}
+
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Trouble {
+        Trouble::Failed(fault)
+    }
 }
 
 pub struct Effects {
@@ -108,21 +116,45 @@ struct Piece {
     span: Span,
 }
 
-impl Draft {
-    pub fn of(
+/// What the parts other than shapes come to, in one order.
+struct Pieces {
+    automata: Vec<Piece>,
+    /// The amounts that read no variable.
+    constants: Vec<(Target, i64, Span)>,
+    counters: Vec<Counter>,
+}
+
+fn use_for(target: Option<Target>) -> Use {
+    if target.is_some() { Use::Amount } else { Use::Test }
+}
+
+impl Counter {
+    fn new(bounded: &Bounded, span: Span) -> Counter {
+        Counter { least: bounded.least, top: bounded.top, span, gains: Vec::new() }
+    }
+
+    /// Leaves one gain for each of its steps, and at least one.
+    fn merge_gains(&mut self) {
+        self.gains.sort_unstable();
+        let by_step = self.gains.chunk_by(|a, b| a.0 == b.0);
+        self.gains = by_step.map(|same| (same[0].0, same.iter().map(|own| own.1).sum())).collect();
+        self.gains.extend(self.gains.is_empty().then_some((0, 0)));
+    }
+}
+
+impl Pieces {
+    /// A bounded sum that is too large for one automaton becomes a counter, with an automaton for each amount.
+    fn of(
         parts: &mut Parts,
         order: &[Variable],
         settings: &Deriving,
         builder: &mut Builder,
-    ) -> Outcome<Result<Draft, Trouble>> {
-        let counter =
-            |bounded: &Bounded, span| Counter { least: bounded.least, top: bounded.top, span, gains: Vec::new() };
-        let mut counters: Vec<Counter> =
-            parts.tallies.iter().map(|(bounded, origin)| counter(bounded, origin.span)).collect();
-        let mut places = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(place, &variable)| places[variable as usize] = place);
+    ) -> Result<Pieces, Trouble> {
+        let mut counters: Vec<_> =
+            parts.tallies.iter().map(|(tally, origin)| Counter::new(tally, origin.span)).collect();
+        let places = places_in(order);
         let terms = &mut parts.constraints.terms;
-        let mut pieces = Vec::new();
+        let mut automata = Vec::new();
         let mut constants = Vec::new();
         for part in &parts.parts {
             let span = part.origin.span;
@@ -133,7 +165,7 @@ impl Draft {
             };
             while let Some((term, target, mut support)) = waiting.pop() {
                 match (terms.as_constant(term), target) {
-                    (Some(0), None) => return Ok(Err(Trouble::Impossible(span))),
+                    (Some(0), None) => return Err(Trouble::Impossible(span)),
                     (Some(amount), _) => {
                         constants.extend(target.map(|target| (target, amount, span)));
                         continue;
@@ -142,73 +174,65 @@ impl Draft {
                 }
                 let can_count = target.is_none() && Bounded::suits(terms, term);
                 let allowance = if can_count { settings.whole_rule } else { limits::AUTOMATON_WORK };
-                let used = if target.is_some() { Use::Amount } else { Use::Test };
-                match builder.build(terms, (term, used), &support, allowance)? {
-                    Built::Automaton(automaton) => pieces.push(Piece { automaton, target, span }),
-                    Built::Never => return Ok(Err(Trouble::Impossible(span))),
+                match builder.build(terms, (term, use_for(target)), &support, allowance)? {
+                    Built::Automaton(automaton) => automata.push(Piece { automaton, target, span }),
+                    Built::Never => return Err(Trouble::Impossible(span)),
                     Built::TooLarge => {
                         let Some(bounded) = Bounded::of(terms, term).filter(|_| can_count) else {
-                            return Ok(Err(Trouble::TooLarge(span)));
+                            return Err(Trouble::TooLarge(span));
                         };
                         let target = Some(Target::Counter(counters.len()));
                         waiting.extend(bounded.amounts.iter().map(|&amount| (amount, target, terms.support([amount]))));
-                        counters.push(counter(&bounded, span));
+                        counters.push(Counter::new(&bounded, span));
                     }
                 }
             }
         }
-        let coded = &parts.constraints.variables;
-        let sizes: Vec<usize> = coded.iter().map(|own| own.size()).collect();
-        let tests = pieces.iter().filter(|piece| piece.target.is_none()).map(|piece| &piece.automaton);
-        let steps =
-            Steps::fused(order, &sizes, tests, if Technique::Fusing.is_on() { settings.fused_options } else { 0 });
+        Ok(Pieces { automata, constants, counters })
+    }
+}
+
+impl Draft {
+    pub fn of(
+        parts: &mut Parts,
+        order: &[Variable],
+        settings: &Deriving,
+        builder: &mut Builder,
+    ) -> Result<Draft, Trouble> {
+        let Pieces { automata, constants, counters } = Pieces::of(parts, order, settings, builder)?;
+        let Constraints { terms, variables, .. } = &parts.constraints;
+        let sizes: Vec<usize> = variables.iter().map(|own| own.size()).collect();
+        let tests = automata.iter().filter(|piece| piece.target.is_none()).map(|piece| &piece.automaton);
+        let most_options = if Technique::Fusing.is_on() { settings.fused_options } else { 0 };
+        let steps = Steps::fused(order, &sizes, tests, most_options);
         let mut draft = Draft {
+            steps: steps.meanings(variables),
             counters,
             tallies: parts.tallies.len(),
             fused: order.len().saturating_sub(steps.groups.len()),
             ..Draft::default()
         };
-        for (group, &options) in steps.groups.iter().zip(&steps.options) {
-            let mut meanings = vec![Vec::new(); options];
-            for &variable in group {
-                steps
-                    .values(variable)
-                    .zip(&mut meanings)
-                    .for_each(|(value, own)| own.extend(coded[variable as usize].meanings[value]));
-            }
-            draft.steps.push(meanings);
-        }
-        for Piece { automaton, target, span } in pieces {
+        for Piece { automaton, target, span } in automata {
             let layers = automaton.0.chunk_by(|a, b| steps.step_of(a.position) == steps.step_of(b.position));
             let layers: Vec<Layer> = layers.map(|layers| steps.compose(layers)).collect();
-            let used = if target.is_some() { Use::Amount } else { Use::Test };
-            let automaton = if draft.fused > 0 { Automaton::minimised(layers, used) } else { Some(Automaton(layers)) };
-            let Some(automaton) = automaton else { return Ok(Err(Trouble::Impossible(span))) };
+            let automaton = match draft.fused {
+                0 => Automaton(layers),
+                _ => Automaton::minimised(layers, use_for(target)).ok_or(Trouble::Impossible(span))?,
+            };
             draft.add(automaton, target, span);
         }
         for (target, label, span) in constants {
             let options = steps.options[0];
-            draft.add(
-                Automaton(vec![Layer { position: 0, options, edges: vec![Edge { next: 0, label }; options] }]),
-                Some(target),
-                span,
-            );
+            let layer = Layer { position: 0, options, edges: vec![Edge { next: 0, label }; options] };
+            draft.add(Automaton(vec![layer]), Some(target), span);
         }
-        for counter in &mut draft.counters {
-            counter.gains.sort_unstable();
-            counter.gains = counter
-                .gains
-                .chunk_by(|a, b| a.0 == b.0)
-                .map(|same| (same[0].0, same.iter().map(|own| own.1).sum()))
-                .collect();
-            counter.gains.extend(counter.gains.is_empty().then_some((0, 0)));
-        }
+        draft.counters.iter_mut().for_each(Counter::merge_gains);
         for part in &parts.parts {
             if let Duty::Shape(graph, literals) = &part.duty {
                 draft.machines.push((Machine::of(graph, literals, terms, &steps), part.origin.span));
             }
         }
-        Ok(Ok(draft))
+        Ok(draft)
     }
 
     /// The sweep of one step that chooses among these runs, with its marks. The variables must be the declared ones.

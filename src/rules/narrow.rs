@@ -5,8 +5,8 @@
 
 use super::automaton::{Automaton, Builder, Built, DEAD, Use};
 use super::constraints::Constraints;
-use super::terms::{Node, Term, Variable};
-use crate::base::diagnostic::Outcome;
+use super::terms::{FALSE, Node, Term, Terms, Variable};
+use crate::base::diagnostic::Fault;
 use crate::base::source::Span;
 use crate::base::tuning::Deriving;
 use crate::base::usage::{Technique, Usage};
@@ -20,8 +20,17 @@ const PROBED_EDGES: usize = 8000;
 /// However much it finds, probing takes no more than this many times its patience.
 const MOST_PATIENCE: u64 = 500;
 
-/// The rule that is left with no way to hold.
-pub struct Impossible(pub Span);
+pub enum Stop {
+    /// This rule is left with no way to hold.
+    Impossible(Span),
+    Failed(Fault),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Stop {
+        Stop::Failed(fault)
+    }
+}
 
 struct Network {
     automata: Vec<(Automaton, Span)>,
@@ -43,40 +52,34 @@ pub fn narrowed(
     settings: &Deriving,
     watch: &Watch,
     usage: &Usage,
-) -> Outcome<Result<Constraints, Impossible>> {
+) -> Result<Constraints, Stop> {
     // Clues go first, as they make the other rules' automata far smaller.
     for takes_all in [false, true].into_iter().filter(|_| settings.narrows && Technique::Narrowing.is_on()) {
-        if constraints.is_plainly_impossible().is_some() {
-            break;
-        }
-        let mut network = match Network::of(&mut constraints, takes_all, watch)? {
-            Ok(network) => network,
-            Err(impossible) => return Ok(Err(impossible)),
-        };
-        let mut outcome = network.propagate(usize::MAX);
+        refuse_false_rule(&constraints)?;
+        let mut network = Network::of(&mut constraints, takes_all, watch)?;
+        let propagated = network.propagate(usize::MAX);
         usage.add(Technique::Narrowing, network.trail.len());
-        if takes_all && outcome.is_ok() && Technique::Probing.is_on() {
+        propagated?;
+        if takes_all && Technique::Probing.is_on() {
             let before = network.trail.len();
-            outcome = network.probe(settings.probing, watch)?;
+            let probed = network.probe(settings.probing, watch);
             usage.add(Technique::Probing, network.trail.len() - before);
+            probed?;
         }
-        match outcome {
-            Err(impossible) => return Ok(Err(impossible)),
-            Ok(()) if network.trail.is_empty() && network.possible.iter().all(|values| values.len() > 1) => {}
-            Ok(()) => constraints = constraints.restricted(&network.possible),
+        if !network.trail.is_empty() || network.possible.iter().any(|values| values.len() <= 1) {
+            constraints = constraints.restricted(&network.possible);
         }
     }
-    Ok(constraints.is_plainly_impossible().map_or(Ok(constraints), |span| Err(Impossible(span))))
+    refuse_false_rule(&constraints)?;
+    Ok(constraints)
+}
+
+fn refuse_false_rule(constraints: &Constraints) -> Result<(), Stop> {
+    constraints.rules().find(|rule| rule.term == FALSE).map_or(Ok(()), |rule| Err(Stop::Impossible(rule.origin.span)))
 }
 
 /// What a loop implies that an automaton can say: each vertex has two edges or none.
-fn degree_rules(constraints: &mut Constraints, shape: Term) -> Vec<Term> {
-    let terms = &mut constraints.terms;
-    let Node::Shape(graph, literals) = terms.node(shape).clone() else { return Vec::new() };
-    let mut incident = vec![Vec::new(); if graph.is_loop { graph.vertices } else { 0 }];
-    for (edge, &literal) in graph.edges.iter().zip(literals.iter()).filter(|_| graph.is_loop) {
-        edge.iter().for_each(|&end| incident[end].push(literal));
-    }
+fn degree_rules(terms: &mut Terms, incident: Vec<Vec<Term>>) -> Vec<Term> {
     let rule = |literals: Vec<Term>| {
         let degree = terms.count(literals);
         terms.look_up(degree, [1, 0, 1, 0])
@@ -85,13 +88,17 @@ fn degree_rules(constraints: &mut Constraints, shape: Term) -> Vec<Term> {
 }
 
 impl Network {
-    fn of(constraints: &mut Constraints, takes_all: bool, watch: &Watch) -> Outcome<Result<Network, Impossible>> {
+    fn of(constraints: &mut Constraints, takes_all: bool, watch: &Watch) -> Result<Network, Stop> {
         let mut rules = Vec::new();
         for rule in constraints.rules().cloned().collect::<Vec<_>>() {
             let terms = match constraints.terms.node(rule.term) {
                 Node::Table(..) => vec![rule.term],
                 _ if !takes_all => continue,
-                Node::Shape(..) => degree_rules(constraints, rule.term),
+                Node::Shape(graph, literals) if graph.is_loop => {
+                    let incident = graph.incident(literals);
+                    degree_rules(&mut constraints.terms, incident)
+                }
+                Node::Shape(..) => continue,
                 _ => vec![rule.term],
             };
             rules.extend(terms.into_iter().map(|term| (term, rule.origin.span)));
@@ -111,11 +118,11 @@ impl Network {
                     automaton.0.iter().for_each(|layer| readers[layer.position as usize].push(automata.len()));
                     automata.push((automaton, span));
                 }
-                Built::Never => return Ok(Err(Impossible(span))),
+                Built::Never => return Err(Stop::Impossible(span)),
                 Built::TooLarge => {}
             }
         }
-        Ok(Ok(Network {
+        Ok(Network {
             queue: (0..automata.len()).collect(),
             is_queued: vec![true; automata.len()],
             automata,
@@ -125,7 +132,7 @@ impl Network {
             is_live: Vec::new(),
             is_supported: Vec::new(),
             work: 0,
-        }))
+        })
     }
 
     fn wake(&mut self, variable: Variable, except: usize) {
@@ -137,7 +144,7 @@ impl Network {
     }
 
     /// Leaves out the automata with more edges than `most`.
-    fn propagate(&mut self, most: usize) -> Result<(), Impossible> {
+    fn propagate(&mut self, most: usize) -> Result<(), Stop> {
         while let Some(number) = self.queue.pop_front() {
             self.is_queued[number] = false;
             let first = self.trail.len();
@@ -148,7 +155,7 @@ impl Network {
             self.work += size as u64 + 20;
             if !self.revise(number) {
                 self.queue.drain(..).for_each(|other| self.is_queued[other] = false);
-                return Err(Impossible(self.automata[number].1));
+                return Err(Stop::Impossible(self.automata[number].1));
             }
             (first..self.trail.len()).for_each(|place| self.wake(self.trail[place].0, number));
         }
@@ -202,7 +209,7 @@ impl Network {
         true
     }
 
-    fn drop_values(&mut self, variable: Variable, is_dropped: impl Fn(usize) -> bool) -> Result<(), Impossible> {
+    fn drop_values(&mut self, variable: Variable, is_dropped: impl Fn(usize) -> bool) -> Result<(), Stop> {
         for (value, is_possible) in self.possible[variable as usize].iter_mut().enumerate() {
             if is_dropped(value) && std::mem::take(is_possible) {
                 self.trail.push((variable, value));
@@ -214,14 +221,14 @@ impl Network {
     }
 
     /// Goes round the variables until a whole round, or `patience` in work, has found nothing.
-    fn probe(&mut self, patience: u64, watch: &Watch) -> Outcome<Result<(), Impossible>> {
+    fn probe(&mut self, patience: u64, watch: &Watch) -> Result<(), Stop> {
         let count = self.possible.len();
         let mut deadline = self.work + patience;
         let mut idle = 0;
         for variable in (0..count).cycle() {
             for value in 0..self.possible[variable].len() {
                 if self.work >= deadline || idle > count {
-                    return Ok(Ok(()));
+                    return Ok(());
                 }
                 let possible = &self.possible[variable];
                 if !possible[value] || possible.iter().filter(|&&is_possible| is_possible).take(2).count() < 2 {
@@ -232,9 +239,7 @@ impl Network {
                 let fails = self.drop_values(variable as Variable, |other| other != value).is_err();
                 self.trail.drain(before..).for_each(|(variable, value)| self.possible[variable as usize][value] = true);
                 if fails {
-                    if let Err(impossible) = self.drop_values(variable as Variable, |other| other == value) {
-                        return Ok(Err(impossible));
-                    }
+                    self.drop_values(variable as Variable, |other| other == value)?;
                     // Each find earns some more time, up to a few times the first allowance.
                     deadline = (deadline + patience).min(self.work + 4 * patience).min(MOST_PATIENCE * patience);
                     idle = 0;
@@ -242,6 +247,6 @@ impl Network {
             }
             idle += 1;
         }
-        Ok(Ok(()))
+        Ok(())
     }
 }

@@ -39,6 +39,21 @@ pub fn bits(count: usize) -> f64 {
     f64::from(whole) + ((count as u128 * 16) >> whole) as f64 / 16.0 - 1.0
 }
 
+/// The place of each variable.
+pub fn places_in(order: &[Variable]) -> Vec<usize> {
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &variable)| places[variable as usize] = place);
+    places
+}
+
+/// After each pair of changes, the lesser of the two running totals.
+pub fn lesser_totals(changes: &[[f64; 2]]) -> impl Iterator<Item = f64> {
+    changes.iter().scan([0.0f64; 2], |totals, change| {
+        *totals = [totals[0] + change[0], totals[1] + change[1]];
+        Some(totals[0].min(totals[1]))
+    })
+}
+
 /// With rows and columns swapped: in a cell, in both ends of an edge, or in a corner and a size.
 fn turned(coordinates: &[i64]) -> Vec<i64> {
     coordinates.chunks(2).flat_map(|pair| pair.iter().rev()).copied().collect()
@@ -135,8 +150,7 @@ impl Hypergraph {
 
     /// At the worst cut: the open rules, or the bits of the variables that they have read, whichever are fewer.
     fn cutwidth(&self, order: &[Variable]) -> f64 {
-        let mut places = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(place, &variable)| places[variable as usize] = place);
+        let places = places_in(order);
         let mut changes = vec![[0.0; 2]; order.len()];
         let mut needed_until = places.clone();
         for scope in &self.scopes {
@@ -144,20 +158,15 @@ impl Hypergraph {
             let (first, last) = (own().fold(usize::MAX, usize::min), own().fold(0, usize::max));
             changes[first][0] += 1.0;
             changes[last][0] -= 1.0;
-            scope
-                .variables
-                .iter()
-                .for_each(|&variable| needed_until[variable as usize] = last.max(needed_until[variable as usize]));
+            for &variable in &scope.variables {
+                needed_until[variable as usize] = last.max(needed_until[variable as usize]);
+            }
         }
         for (variable, bits) in self.bits.iter().enumerate() {
             changes[places[variable]][1] += bits;
             changes[needed_until[variable]][1] -= bits;
         }
-        let cuts = changes.iter().scan([0.0f64; 2], |open, change| {
-            *open = [open[0] + change[0], open[1] + change[1]];
-            Some(open[0].min(open[1]))
-        });
-        cuts.fold(0.0, f64::max)
+        lesser_totals(&changes).fold(0.0, f64::max)
     }
 
     /// Those that no rule mentions come last.

@@ -6,7 +6,7 @@
 use super::account::Account;
 use super::choose::{Candidate, Chosen, choose};
 use super::constraints::Constraints;
-use super::narrow::{Impossible, narrowed};
+use super::narrow::{Stop, narrowed};
 use super::trial::estimate;
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::{Deriving, Racing};
@@ -39,12 +39,13 @@ impl<'a> Sweeper<'a> {
         };
         let mut account = Account::default();
         account.sizes[0] = sizes(&constraints);
-        let chosen = match narrowed(constraints, settings, watch, usage)? {
+        let chosen = match narrowed(constraints, settings, watch, usage) {
             Ok(constraints) => {
                 account.sizes[1] = sizes(&constraints);
                 choose(constraints, settings, watch, usage)?
             }
-            Err(Impossible(span)) => Chosen::Impossible(span),
+            Err(Stop::Impossible(span)) => Chosen::Impossible(span),
+            Err(Stop::Failed(error)) => return Err(error),
         };
         Ok(Sweeper { chosen, account, sample: 64, work: 0, watch })
     }

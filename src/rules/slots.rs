@@ -1,8 +1,9 @@
 //! Gives each automaton a slot of the key from one of its steps to the next, and writes out the sweep's tables.
 
-use super::automaton::{DEAD, Layer};
+use super::automaton::{DEAD, Edge, Layer};
 use super::draft::{Counter, Draft};
-use super::order::bits;
+use super::machine::Machine;
+use super::order::{bits, lesser_totals};
 use super::sweep::{Count, Frontier, Step, Sweep, Touch};
 use crate::base::source::Span;
 use crate::layout::Bits;
@@ -29,14 +30,13 @@ struct Allocator {
 impl Allocator {
     fn take(&mut self, top: u64) -> Bits {
         let count = u64::BITS - top.leading_zeros();
-        let mut places = (0..).flat_map(|word| (0..=64 - count).map(move |shift| Bits { word, shift, count }));
-        let is_free = |slot: &Bits| self.used.get(slot.word).is_none_or(|used| used & slot.mask() << slot.shift == 0);
-        let first_open = self.used.iter().take_while(|&&used| used == u64::MAX).count();
-        let Some(slot) =
-            (count > 0).then(|| places.by_ref().skip(first_open * (65 - count as usize)).find(is_free)).flatten()
-        else {
+        if count == 0 {
             return NO_BITS;
-        };
+        }
+        let first_open = self.used.iter().take_while(|&&used| used == u64::MAX).count();
+        let mut places = (first_open..).flat_map(|word| (0..=64 - count).map(move |shift| Bits { word, shift, count }));
+        let is_free = |slot: &Bits| self.used.get(slot.word).is_none_or(|used| used & slot.mask() << slot.shift == 0);
+        let slot = places.find(is_free).expect("internal error: a new word has no room");
         self.used.resize(self.used.len().max(slot.word + 1), 0);
         self.used[slot.word] |= slot.mask() << slot.shift;
         self.bits = self.bits.max(64 * slot.word + (slot.shift + count) as usize);
@@ -44,7 +44,9 @@ impl Allocator {
     }
 
     fn free(&mut self, slot: Bits) {
-        self.used.get_mut(slot.word).into_iter().for_each(|used| *used &= !(slot.mask() << slot.shift));
+        if let Some(used) = self.used.get_mut(slot.word) {
+            *used &= !(slot.mask() << slot.shift);
+        }
     }
 }
 
@@ -53,9 +55,8 @@ fn touch(layer: &Layer, from: Bits, to: Bits) -> Touch {
     let mut touch = Touch { from, to_word: to.word, rows: Vec::new(), changes: Vec::new(), effects: Vec::new() };
     for row in layer.rows() {
         touch.rows.push(placed(row[0].next));
-        let allowed = |edges: &[super::automaton::Edge]| {
-            edges.iter().rev().fold(0, |mask, edge| mask << 1 | u64::from(edge.next != DEAD))
-        };
+        let allowed =
+            |edges: &[Edge]| edges.iter().rev().fold(0, |mask, edge| mask << 1 | u64::from(edge.next != DEAD));
         touch.rows.extend(row.chunks(64).map(allowed));
         touch
             .changes
@@ -67,6 +68,29 @@ fn touch(layer: &Layer, from: Bits, to: Bits) -> Touch {
     touch
 }
 
+fn note_departures(step: &mut Step) {
+    let count = step.options.len();
+    step.departures = vec![Vec::new(); count];
+    for (touch, number) in step.touches.iter().zip(0..) {
+        let departs = |option: &usize| touch.changes[*option..].iter().step_by(count).any(|&change| change != 0);
+        (0..count).filter(departs).for_each(|option| step.departures[option].push(number));
+    }
+}
+
+impl Machine {
+    /// Takes its slots, and gives each of its steps its events.
+    fn lay_out(&self, span: Span, allocator: &mut Allocator, steps: &mut [Step]) -> Holding {
+        let slots: Vec<Bits> = (0..self.slots).map(|_| allocator.take(self.top as u64)).collect();
+        let closed = allocator.take(1);
+        for of_step in self.events.chunk_by(|a, b| a.0 == b.0) {
+            let events = of_step.iter().map(|own| own.1.clone()).collect();
+            steps[of_step[0].0 as usize].frontiers.push(Frontier { slots: slots.clone(), closed, events });
+        }
+        let steps = self.events[0].0..self.events[self.events.len() - 1].0;
+        Holding { slots: [slots, vec![closed]].concat(), steps, spans: vec![span] }
+    }
+}
+
 impl Counter {
     /// For each of its steps.
     fn counts(&self, counter: usize, slot: Bits) -> impl Iterator<Item = (u32, Count)> {
@@ -74,16 +98,8 @@ impl Counter {
         self.gains.iter().enumerate().map(move |(place, &(step, gain))| {
             left -= gain;
             let held = if place + 1 == self.gains.len() { 0 } else { self.least };
-            (
-                step,
-                Count {
-                    counter,
-                    slot,
-                    viable: (self.least - left, self.top),
-                    safe: (self.least, self.top - left),
-                    held,
-                },
-            )
+            let viable = (self.least - left, self.top);
+            (step, Count { counter, slot, viable, safe: (self.least, self.top - left), held })
         })
     }
 
@@ -98,16 +114,14 @@ impl Draft {
             self.steps.iter().map(|options| Step { options: options.clone(), ..Step::default() }).collect();
         let mut layers = vec![Vec::new(); steps.len()];
         for (number, member) in self.members.iter().enumerate() {
-            member
-                .automaton
-                .0
-                .iter()
-                .enumerate()
-                .for_each(|(place, layer)| layers[layer.position as usize].push((number, place)));
+            for (place, layer) in member.automaton.0.iter().enumerate() {
+                layers[layer.position as usize].push((number, place));
+            }
         }
         let mut starting = vec![Vec::new(); steps.len()];
-        (self.tallies..self.counters.len())
-            .for_each(|number| starting[self.counters[number].steps().start as usize].push(number));
+        for (number, counter) in self.counters.iter().enumerate().skip(self.tallies) {
+            starting[counter.steps().start as usize].push(number);
+        }
         let mut ending = vec![Vec::new(); steps.len()];
         let mut allocator = Allocator::default();
         let mut held = vec![NO_BITS; self.members.len()];
@@ -122,31 +136,17 @@ impl Draft {
                 holdings.push(Holding { slots: vec![slot], steps: counter.steps(), spans: vec![counter.span] });
             }
             for (machine, span) in self.machines.iter().filter(|(machine, _)| machine.events[0].0 as usize == step) {
-                let slots: Vec<Bits> = (0..machine.slots).map(|_| allocator.take(machine.top as u64)).collect();
-                let closed = allocator.take(1);
-                for events in machine.events.chunk_by(|a, b| a.0 == b.0) {
-                    let frontier = Frontier {
-                        slots: slots.clone(),
-                        closed,
-                        events: events.iter().map(|own| own.1.clone()).collect(),
-                    };
-                    steps[events[0].0 as usize].frontiers.push(frontier);
-                }
-                let steps = step as u32..machine.events[machine.events.len() - 1].0;
-                holdings.push(Holding { slots: [slots, vec![closed]].concat(), steps, spans: vec![*span] });
+                holdings.push(machine.lay_out(*span, &mut allocator, &mut steps));
             }
-            holdings[first_lasting..]
-                .iter()
-                .for_each(|holding| ending[holding.steps.end as usize].extend(&holding.slots));
+            for holding in &holdings[first_lasting..] {
+                ending[holding.steps.end as usize].extend(&holding.slots);
+            }
             own.sort_by_key(|&(number, place)| std::cmp::Reverse(self.members[number].automaton.width_after(place)));
             for &(number, place) in own.iter() {
                 let member = &self.members[number];
                 let to = allocator.take(member.automaton.width_after(place) as u64 - 1);
-                steps[step].touches.push(touch(
-                    &member.automaton.0[place],
-                    std::mem::replace(&mut held[number], to),
-                    to,
-                ));
+                let from = std::mem::replace(&mut held[number], to);
+                steps[step].touches.push(touch(&member.automaton.0[place], from, to));
                 if let Some(next) = member.automaton.0.get(place + 1) {
                     holdings.push(Holding {
                         slots: vec![to],
@@ -158,15 +158,7 @@ impl Draft {
             // These are still read in this step, so only the next may have their bits.
             ending[step].iter().for_each(|&slot| allocator.free(slot));
         }
-        for step in &mut steps {
-            let count = step.options.len();
-            step.departures = vec![Vec::new(); count];
-            for (touch, number) in step.touches.iter().zip(0..) {
-                let departs =
-                    |option: &usize| touch.changes[*option..].iter().step_by(count).any(|&change| change != 0);
-                (0..count).filter(departs).for_each(|option| step.departures[option].push(number));
-            }
-        }
+        steps.iter_mut().for_each(note_departures);
         let sweep = Sweep {
             bits: allocator.bits,
             steps,
@@ -207,10 +199,6 @@ impl Draft {
             changes[step][1] += bits(options.len());
             changes[needed_until[step] as usize][1] -= bits(options.len());
         }
-        let ceiling = |open: &mut [f64; 2], change: &[f64; 2]| {
-            *open = [open[0] + change[0], open[1] + change[1]];
-            Some(open[0].min(open[1]))
-        };
-        changes.iter().scan([0.0; 2], ceiling).collect()
+        lesser_totals(&changes).collect()
     }
 }

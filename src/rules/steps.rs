@@ -2,6 +2,8 @@
 //! each cell and not for each place.
 
 use super::automaton::{Automaton, DEAD, Edge, Layer, NO_EDGE};
+use super::constraints::Coded;
+use super::sweep::Setting;
 use super::terms::Variable;
 
 /// Where the variables are among the steps.
@@ -25,6 +27,20 @@ impl Steps {
             if group.len() == 1 { option } else { usize::from(option > 0 && group[group.len() - option] == variable) }
         };
         (0..self.options[step]).map(value)
+    }
+
+    /// For each step and each of its options, what that says of the declared variables.
+    pub fn meanings(&self, coded: &[Coded]) -> Vec<Vec<Vec<Setting>>> {
+        let of_step = |(group, &options): (&Vec<Variable>, &usize)| {
+            let mut meanings = vec![Vec::new(); options];
+            for &variable in group {
+                for (value, own) in self.values(variable).zip(&mut meanings) {
+                    own.extend(coded[variable as usize].meanings[value]);
+                }
+            }
+            meanings
+        };
+        self.groups.iter().zip(&self.options).map(of_step).collect()
     }
 
     /// Two bools exclude each other if some automaton that reads both never lets two of its variables be true.

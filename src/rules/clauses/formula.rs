@@ -119,7 +119,10 @@ impl<'a> Formula<'a> {
     pub fn choice(&mut self, options: usize) -> Vec<Lit> {
         match options {
             1 => vec![self.truth],
-            2 => Some(self.fresh()).into_iter().flat_map(|second| [!second, second]).collect(),
+            2 => {
+                let second = self.fresh();
+                vec![!second, second]
+            }
             _ => {
                 let literals: Vec<Lit> = (0..options).map(|_| self.fresh()).collect();
                 self.at_most_one(self.truth, &literals);
@@ -140,11 +143,7 @@ impl<'a> Formula<'a> {
     /// A loop has an edge, and meets each vertex twice or never.
     fn add_degrees(&mut self, graph: &Graph, literals: &[Lit], holds: Lit) {
         self.clause(literals.iter().copied().chain([!holds]));
-        let mut incident = vec![Vec::new(); graph.vertices];
-        for (edge, &literal) in graph.edges.iter().zip(literals) {
-            edge.iter().for_each(|&end| incident[end].push(literal));
-        }
-        for edges in incident {
+        for edges in graph.incident(literals) {
             if edges.len() > FEW_EDGES {
                 let (mut has_one, mut has_two) = (!self.truth, !self.truth);
                 for edge in edges {

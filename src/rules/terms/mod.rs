@@ -58,6 +58,15 @@ impl Graph {
         literals.split_at(literals.len() - self.edges.len())
     }
 
+    /// For each vertex of a loop, the literals of its edges.
+    pub fn incident<T: Copy>(&self, literals: &[T]) -> Vec<Vec<T>> {
+        let mut incident = vec![Vec::new(); self.vertices];
+        for (edge, &literal) in self.edges.iter().zip(literals) {
+            edge.iter().for_each(|&end| incident[end].push(literal));
+        }
+        incident
+    }
+
     fn holds(&self, literals: &[bool]) -> bool {
         let (vertices, edges) = self.split(literals);
         let edges = self.edges.iter().zip(edges).filter(|(_, is_there)| **is_there).map(|(edge, _)| *edge);
@@ -140,7 +149,7 @@ impl Default for Terms {
 }
 
 impl Terms {
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         self.entries.clear();
         self.numbers.clear();
         for value in 0..2 {
