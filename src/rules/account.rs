@@ -2,7 +2,7 @@
 
 use super::choose::Candidate;
 use super::slots::Holding;
-use crate::base::diagnostic::plural;
+use crate::base::diagnostic::{abridge, plural};
 use crate::base::source::{Sources, Span};
 use hashbrown::HashSet;
 use std::collections::BTreeMap;
@@ -39,23 +39,12 @@ impl Account {
         for (span, widths) in draft.widths.values() {
             let widest = widths.iter().copied().fold(1, usize::max);
             let count = if widths.len() == 1 { "1 automaton".into() } else { format!("{} automata", widths.len()) };
-            note(
-                *span,
-                format!(
-                    "{count} of width {}{widest}",
-                    if widths.iter().all(|&width| width == widest) { "" } else { "up to " }
-                ),
-            );
+            let up_to = if widths.iter().all(|&width| width == widest) { "" } else { "up to " };
+            note(*span, format!("{count} of width {up_to}{widest}"));
         }
         for (number, counter) in draft.counters.iter().enumerate() {
-            note(
-                counter.span,
-                format!(
-                    "a {} up to {}",
-                    if number < draft.tallies { "tally" } else { "counter in the key" },
-                    counter.top
-                ),
-            );
+            let kind = if number < draft.tallies { "tally" } else { "counter in the key" };
+            note(counter.span, format!("a {kind} up to {}", counter.top));
         }
         draft.machines.iter().for_each(|(machine, span)| note(*span, format!("a frontier of {} slots", machine.slots)));
     }
@@ -71,23 +60,16 @@ impl Account {
             ),
         }];
         for (span, parts) in self.statements.values() {
-            lines.push(format!(
-                "line {}: {}",
-                sources.line(*span),
-                crate::base::diagnostic::abridge(&parts.join(", "), 160)
-            ));
+            lines.push(format!("line {}: {}", sources.line(*span), abridge(&parts.join(", "), 160)));
         }
         lines.extend(
             self.listed.map(|runs| format!("clause learning: {} in all, so one step chooses", plural(runs, "run"))),
         );
         let (before, after) = self.conjoined;
         lines.extend((after < before).then(|| format!("conjoined: {before} automata into {after}")));
-        lines.extend(
-            self.orders
-                .iter()
-                .enumerate()
-                .map(|(place, order)| format!("{} {order}", if place == 0 { "order taken," } else { "order tried," })),
-        );
+        for (place, order) in self.orders.iter().enumerate() {
+            lines.push(format!("order {}, {order}", if place == 0 { "taken" } else { "tried" }));
+        }
         lines
     }
 
@@ -95,10 +77,9 @@ impl Account {
     pub fn variety(&self, step: u32, keys: &[&[u64]]) -> Vec<(usize, Span)> {
         let mut slots = BTreeMap::new();
         for holding in self.holdings.iter().filter(|holding| holding.steps.contains(&step)) {
-            holding
-                .spans
-                .iter()
-                .for_each(|span| slots.entry(span.start).or_insert((*span, Vec::new())).1.extend(&holding.slots));
+            for span in &holding.spans {
+                slots.entry(span.start).or_insert((*span, Vec::new())).1.extend(&holding.slots);
+            }
         }
         let count = |slots: &[crate::layout::Bits]| {
             keys.iter()

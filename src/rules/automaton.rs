@@ -108,18 +108,18 @@ impl Automaton {
             }
             let mut numbers = HashMap::<&[Edge], u32, ahash::RandomState>::default();
             let mut kept = Vec::new();
-            let merge = |(row, label)| match row {
-                row if <[Edge]>::iter(row).all(|edge| edge.next == DEAD) => NO_EDGE,
-                row => {
-                    let count = numbers.len() as u32;
-                    let next = *numbers.entry(row).or_insert_with(|| {
-                        kept.extend_from_slice(row);
-                        count
-                    });
-                    Edge { next, label }
+            let merged = layer.rows().zip(common).map(|(row, label)| {
+                if row.iter().all(|edge| edge.next == DEAD) {
+                    return NO_EDGE;
                 }
-            };
-            later = layer.rows().zip(common).map(merge).collect();
+                let count = numbers.len() as u32;
+                let next = *numbers.entry(row).or_insert_with(|| {
+                    kept.extend_from_slice(row);
+                    count
+                });
+                Edge { next, label }
+            });
+            later = merged.collect();
             drop(numbers);
             layer.edges = kept;
         }

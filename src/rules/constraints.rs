@@ -111,7 +111,9 @@ impl Constraints {
             let variable = variables.len() as Variable;
             match kept[..] {
                 [only] => {
-                    coded.meanings[only].into_iter().for_each(|(declared, value)| settled[declared as usize] = value)
+                    if let Some((declared, value)) = coded.meanings[only] {
+                        settled[declared as usize] = value;
+                    }
                 }
                 _ => variables.push(Coded {
                     meanings: kept.iter().map(|&value| coded.meanings[value]).collect(),

@@ -84,6 +84,16 @@ fn multiply_factors(effects: &mut [Effect], marks: &mut Vec<Value>) {
 }
 
 impl Derivation {
+    fn new(
+        evaluator: &Evaluator,
+        instance: &Instance,
+        sweep: Sweep,
+        marks: Vec<Value>,
+        account: Option<Account>,
+    ) -> Outcome<Derivation> {
+        Ok(Derivation { sweep: Arc::new(sweep), marks, account, unknowns: Unknowns::of(evaluator, instance)? })
+    }
+
     /// If the sweep seems large and the runs are few, clause learning finds them all, and one step chooses among them.
     pub fn of(evaluator: &Evaluator, instance: &Instance, settings: &Deriving) -> Outcome<Derivation> {
         let (watch, usage) = (&*evaluator.watch, evaluator.usage());
@@ -106,16 +116,11 @@ impl Derivation {
         let (sweep, marks) = Draft::listing(&constraints, &runs)?;
         let mut account = sweeper.account;
         account.listed = Some(runs.len());
-        Ok(Derivation {
-            sweep: Arc::new(sweep),
-            marks,
-            account: Some(account),
-            unknowns: Unknowns::of(evaluator, instance)?,
-        })
+        Derivation::new(evaluator, instance, sweep, marks, Some(account))
     }
 
     fn swept(evaluator: &Evaluator, instance: &Instance, sweeper: Sweeper, settings: &Deriving) -> Outcome<Derivation> {
-        let (watch, usage) = (&*evaluator.watch, evaluator.usage());
+        let usage = evaluator.usage();
         let Sweeper { chosen, mut account, .. } = sweeper;
         let (sweep, marks) = match chosen {
             Chosen::Orders(mut candidates) => {
@@ -126,7 +131,10 @@ impl Derivation {
                 let before = draft.members.len();
                 if settings.conjoined_nodes > 0 && Technique::Conjoining.is_on() {
                     let allowance = (best.estimate.states * CONJOINING_SHARE).clamp(1e4, CONJOINING_WORK) as u64;
-                    usage.add(Technique::Conjoining, draft.conjoin(settings.conjoined_nodes, allowance, watch)?);
+                    usage.add(
+                        Technique::Conjoining,
+                        draft.conjoin(settings.conjoined_nodes, allowance, &evaluator.watch)?,
+                    );
                 }
                 account.conjoined = (before, draft.members.len());
                 usage.add(Technique::Fusing, draft.fused);
@@ -150,12 +158,7 @@ impl Derivation {
                 (Sweep::without_runs(), Vec::new())
             }
         };
-        Ok(Derivation {
-            sweep: Arc::new(sweep),
-            marks,
-            account: Some(account),
-            unknowns: Unknowns::of(evaluator, instance)?,
-        })
+        Derivation::new(evaluator, instance, sweep, marks, Some(account))
     }
 
     /// Gives `None` if a mark has no bytes.
@@ -168,12 +171,7 @@ impl Derivation {
         let stored = Value::from_bytes(bytes);
         let [sweep, marks] = stored.parts() else { return Err(internal("a kept sweep has another form")) };
         let sweep = serde_json::from_str(sweep.as_str()).map_err(|_| internal("a kept sweep has another form"))?;
-        Ok(Derivation {
-            sweep,
-            marks: marks.parts().to_vec(),
-            account: None,
-            unknowns: Unknowns::of(evaluator, instance)?,
-        })
+        Derivation::new(evaluator, instance, sweep, marks.parts().to_vec(), None)
     }
 
     /// The values of the unknowns in the run that takes the edges with these numbers.

@@ -4,7 +4,7 @@
 
 use super::automaton::{Builder, Built, Use};
 use super::constraints::{Constraints, Origin, Role, Statement, large_score};
-use super::terms::{Graph, LARGEST, Memo, Node, Term, Terms, Variable};
+use super::terms::{FALSE, Graph, LARGEST, Memo, Node, Term, Terms, Variable};
 use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Deriving;
 use crate::base::usage::{Technique, Usage};
@@ -45,7 +45,6 @@ pub struct Part {
 }
 
 /// A rule that bounds a sum, with amounts that are never negative.
-#[derive(Clone)]
 pub struct Bounded {
     pub least: i64,
     pub top: i64,
@@ -115,10 +114,9 @@ impl Parts {
                 if target == Target::Score { terms.summands(term) } else { (0, [(term, 1)].into()) };
             let offset = terms.constant(offset);
             let amounts: Vec<Term> = summands.iter().map(|&summand| terms.sum(0, [summand])).chain([offset]).collect();
-            amounts
-                .into_iter()
-                .filter(|&amount| amount != super::terms::FALSE)
-                .for_each(|amount| parts.add(Duty::Adds(amount, target), &origin));
+            for amount in amounts.into_iter().filter(|&amount| amount != FALSE) {
+                parts.add(Duty::Adds(amount, target), &origin);
+            }
         }
         let declared = parts.constraints.variables.len();
         let mut place = 0;
@@ -140,9 +138,9 @@ impl Parts {
 
     fn auxiliary(&mut self, term: Term, after: &[Term], origin: &Rc<Origin>) -> Term {
         let (own, definition) = self.constraints.auxiliary(term, after);
+        let place = self.parts.len();
         self.add(Duty::Holds(definition), origin);
-        let newest = self.constraints.variables.len() - 1;
-        self.parts.last_mut().into_iter().for_each(|part| part.defines = Some(newest));
+        self.parts[place].defines = Some(self.constraints.variables.len() - 1);
         own
     }
 
@@ -194,10 +192,9 @@ impl Parts {
             if let Some(more) = lanes.checked_mul(bounded.top as u64 + 1).filter(|&more| more <= MOST_LANES as u64) {
                 (lanes, is_taken[place]) = (more, true);
                 let origin = &statements[place].origin;
-                bounded
-                    .amounts
-                    .iter()
-                    .for_each(|&amount| self.add(Duty::Adds(amount, Target::Counter(self.tallies.len())), origin));
+                for &amount in &bounded.amounts {
+                    self.add(Duty::Adds(amount, Target::Counter(self.tallies.len())), origin);
+                }
                 self.tallies.push((bounded, origin.clone()));
             }
         }
@@ -234,7 +231,9 @@ impl Parts {
         let part = &mut self.parts[place];
         let variables = &mut self.constraints.variables;
         let newest = variables.len() as Variable - 1;
-        part.defines.into_iter().for_each(|outer| variables[outer].inputs.push(newest));
+        if let Some(outer) = part.defines {
+            variables[outer].inputs.push(newest);
+        }
         (part.support, part.spare_bits) = (terms.support([loosened]), spare_bits);
         if let Duty::Holds(term) | Duty::Adds(term, _) = &mut part.duty {
             *term = loosened;

@@ -85,7 +85,9 @@ impl<'a> Search<'a> {
         found.marks.extend(open.extract_if(.., |(_, is_news)| formula.is_true(*is_news)).map(|(key, _)| key));
         let switch = formula.fresh();
         formula.clause(open.iter().map(|&(_, is_news)| is_news).chain([!switch]));
-        self.switch.replace(switch).into_iter().for_each(|old| formula.clause([!old]));
+        if let Some(old) = self.switch.replace(switch) {
+            formula.clause([!old]);
+        }
         Ok(())
     }
 }

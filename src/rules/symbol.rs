@@ -1,6 +1,6 @@
 //! Values of the language that depend on the variables.
 
-use super::terms::{FALSE, LARGEST, TRUE, Term, Terms};
+use super::terms::{FALSE, LARGEST, TRUE, Term, Terms, nearest};
 use crate::value::{NOTHING, Value};
 use hashbrown::HashMap;
 use std::rc::Rc;
@@ -156,7 +156,7 @@ impl Symbol {
         }
     }
 
-    /// Whether they are plainly the same, which takes no look at their parts.
+    /// Whether they are plainly the same, which takes no look at the parts of any that reads a variable.
     pub fn is_same(&self, other: &Symbol) -> bool {
         match (self, other) {
             (Symbol::Known(a), Symbol::Known(b)) => a.address().is_some() && a.address() == b.address() || a == b,
@@ -234,7 +234,7 @@ impl Symbol {
 }
 
 fn picked(values: &[Value], place: i64) -> Value {
-    values[place.clamp(0, values.len() as i64 - 1) as usize].clone()
+    values[nearest(place, values.len())].clone()
 }
 
 /// The place of each value among the different ones, and those.

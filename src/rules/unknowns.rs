@@ -57,7 +57,10 @@ impl Unknowns {
     pub fn of(evaluator: &Evaluator, instance: &Instance) -> Outcome<Unknowns> {
         let (model, domains) = (&evaluator.program.models[instance.model], &instance.layout.domains);
         let mut unknowns = Unknowns { is_empty: domains.iter().any(is_empty), ..Unknowns::default() };
-        for (field, domain) in model.fields.iter().zip(domains).filter(|_| !domains.iter().any(is_empty)) {
+        if unknowns.is_empty {
+            return Ok(unknowns);
+        }
+        for (field, domain) in model.fields.iter().zip(domains) {
             let symbol = unknowns.symbol(domain, &[]).map_err(|error| error.at(field.bounds.span))?;
             unknowns.symbols.push(symbol);
         }

@@ -60,7 +60,9 @@ impl Clauses<'_> {
             self.formula.clause([!is_least, !is_above]);
             self.formula.clause([!is_next, !is_above]);
         }
-        ladder.get_mut(1).into_iter().for_each(|second| second.1 = !values[0].1);
+        if let Some(second) = ladder.get_mut(1) {
+            second.1 = !values[0].1;
+        }
         ladder[0].1 = self.formula.truth;
         Some(self.ladders.entry(term).or_insert(ladder.into()).clone())
     }

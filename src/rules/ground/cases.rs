@@ -13,7 +13,7 @@ use crate::base::ranking::Ranking;
 use crate::base::usage::Technique;
 use crate::ir::FunctionId;
 use crate::rules::symbol::{Symbol, numbered, small};
-use crate::rules::terms::{Memo, Term, Variable};
+use crate::rules::terms::{FALSE, Memo, TRUE, Term, Terms, Variable};
 use crate::value::Value;
 use hashbrown::HashSet;
 
@@ -34,6 +34,14 @@ pub(super) struct Cases {
     tried: u64,
     /// The calls that are under way, each with the number of conditions at its start.
     calls: Vec<(FunctionId, usize)>,
+}
+
+impl Cases {
+    fn fixed_term(&self, terms: &mut Terms, term: Term) -> Term {
+        self.fixed
+            .iter()
+            .fold(term, |term, &(variable, value)| terms.assign(term, variable, value, &mut Memo::default()))
+    }
 }
 
 /// One of the things whose values are combined.
@@ -194,7 +202,7 @@ impl<'a> Grounder<'a> {
     /// Each value that it may have, in order, with when it has that.
     pub(super) fn possible_values(&mut self, symbol: &Symbol) -> Flow<Vec<(Term, Value)>> {
         let (place, values) = match symbol {
-            Symbol::Known(value) => return Ok(vec![(crate::rules::terms::TRUE, value.clone())]),
+            Symbol::Known(value) => return Ok(vec![(TRUE, value.clone())]),
             Symbol::Number(term) => {
                 let (place, values) = self.axis_of(*term)?;
                 (place, values.into_iter().map(Value::Int).collect())
@@ -210,7 +218,7 @@ impl<'a> Grounder<'a> {
             self.check_limits()?;
             all.push((self.terms.is(place, own), value.clone()));
         }
-        all.retain(|(condition, _)| *condition != crate::rules::terms::FALSE);
+        all.retain(|(condition, _)| *condition != FALSE);
         all.sort_by(|a, b| a.1.cmp(&b.1));
         Ok(all)
     }
@@ -310,7 +318,7 @@ impl<'a> Grounder<'a> {
         }
         // A case that can't come here might never end.
         let guard = self.guard();
-        if self.fixed_term(guard) == crate::rules::terms::FALSE {
+        if self.cases.fixed_term(self.terms, guard) == FALSE {
             return Err(Exit::Dead);
         }
         let (variable, size) = match self.tentatively(code) {
@@ -326,29 +334,17 @@ impl<'a> Grounder<'a> {
         })
     }
 
-    fn fixed_term(&mut self, term: Term) -> Term {
-        let assign = |term, &(variable, value): &(Variable, usize)| {
-            self.terms.assign(term, variable, value, &mut Memo::default())
-        };
-        self.cases.fixed.iter().fold(term, assign)
-    }
-
     /// With the values of the variables that are fixed.
     pub(super) fn in_this_case(&mut self, symbol: Symbol) -> Symbol {
-        let fixed = &self.cases.fixed;
-        if fixed.is_empty() {
+        if self.cases.fixed.is_empty() {
             return symbol;
         }
-        symbol.with_terms(self.terms, &mut |terms, term| {
-            fixed
-                .iter()
-                .fold(term, |term, &(variable, value)| terms.assign(term, variable, value, &mut Memo::default()))
-        })
+        symbol.with_terms(self.terms, &mut |terms, term| self.cases.fixed_term(terms, term))
     }
 
     /// The same for a term that the code branches on. In a decision tree that must be a constant.
     pub(super) fn case_term(&mut self, term: Term) -> Flow<Term> {
-        let term = self.fixed_term(term);
+        let term = self.cases.fixed_term(self.terms, term);
         match self.cases.is_splitting.then(|| self.terms.support([term])).as_deref() {
             Some(&[(variable, size), ..]) => Err(Exit::Needs(variable, size)),
             _ => Ok(term),

@@ -1,6 +1,7 @@
 //! Operations on lists, sets and maps of unknowns. Each gives `None` for what it leaves to a table.
 
 use super::{Exit, Flow, Grounder};
+use crate::base::diagnostic::internal;
 use crate::rules::symbol::{BLANK, Entry, Item, List, Sort, Source, Symbol};
 use crate::rules::terms::{FALSE, TRUE, Term};
 use crate::value::{Op, Value};
@@ -16,7 +17,6 @@ fn guard_of(item: &Option<Item>) -> Term {
 
 impl Grounder<'_> {
     pub(super) fn on_collections(&mut self, op: Op, operands: &[Symbol]) -> Flow<Option<Symbol>> {
-        let number = |this: &Self, term| Ok(Some(this.number(term)));
         Ok(Some(match (op, operands[0].sort(), operands) {
             (Op::Set, ..) => self.operate(Op::ToSet, &[Symbol::sure_list(operands.iter().cloned())])?,
             (Op::Map, ..) => self.operate(Op::ToMap, &[Symbol::sure_list(operands.iter().cloned())])?,
@@ -29,7 +29,7 @@ impl Grounder<'_> {
             (Op::Part(place), _, [tuple]) => self.parts(tuple)?.swap_remove(place),
             (Op::Length, _, [whole]) => {
                 let length = self.walked(whole).map(|items| self.terms.count(items.iter().map(|item| item.guard)))?;
-                return number(self, length);
+                self.number(length)
             }
             (Op::ToList, _, [whole]) => Symbol::list(self.walked(whole)?.to_vec()),
             (Op::ToSet | Op::Histogram, _, [whole]) => self.grouped(op, whole)?,
@@ -251,7 +251,7 @@ impl Grounder<'_> {
             stand_ins = vec![Value::list(stand_ins)];
         }
         let made = self.settle(self.evaluator.operate(op, &stand_ins))?;
-        Ok(made.known().map_or(BLANK, |made| put_back(made, &symbols)))
+        Ok(put_back(made.known().ok_or_else(|| internal("the evaluator has made a symbol"))?, &symbols))
     }
 
     /// By a sorting network.
@@ -356,8 +356,8 @@ impl Grounder<'_> {
             (Op::Union | Op::Merge | Op::Intersection | Op::Difference | Op::Without, [whole, _]) => {
                 let mut entries = Vec::new();
                 for (key, mut pair) in self.side_by_side(operands)? {
-                    let (second, first) = (pair.pop().flatten(), pair.pop().flatten());
-                    let Item { guard, symbol } = match (op, first) {
+                    let second = pair[1].take();
+                    let Item { guard, symbol } = match (op, pair[0].take()) {
                         (Op::Union | Op::Merge, first) => self.overlaid(first, second)?,
                         (_, None) => continue,
                         (_, Some(first)) => {

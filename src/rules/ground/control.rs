@@ -4,7 +4,7 @@ use super::{Exit, Flow, Grounder};
 use crate::base::diagnostic::internal;
 use crate::ir::{Access, Assignment, Expr, Pattern, Root};
 use crate::rules::symbol::{BLANK, Entry, Item, Sort, Symbol};
-use crate::rules::terms::{FALSE, TRUE, Term};
+use crate::rules::terms::{FALSE, TRUE, Term, nearest};
 use crate::value::Op;
 use smallvec::SmallVec;
 
@@ -68,7 +68,7 @@ impl<'a> Grounder<'a> {
     ) -> Flow<Symbol> {
         let index = self.case_term(index)?;
         match self.terms.as_constant(index) {
-            Some(taken) => way(self, taken.clamp(0, count as i64 - 1) as usize),
+            Some(taken) => way(self, nearest(taken, count)),
             None => self.take_all(index, count, way),
         }
     }
@@ -143,7 +143,7 @@ impl<'a> Grounder<'a> {
         let (depth, variables, jumps) = (self.conditions.len(), self.frame.bound.len(), self.jumps());
         self.targets.push(Target { jump, depth, variables, paths: Vec::new() });
         let ended = code(self);
-        let mut paths = self.targets.pop().map_or(Vec::new(), |target| target.paths);
+        let mut paths = self.targets.pop().ok_or_else(|| internal("a jump's target was lost"))?.paths;
         if paths.is_empty() && ended.is_ok() {
             return ended;
         }

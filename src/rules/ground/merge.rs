@@ -4,7 +4,7 @@ use super::{Flow, Grounder};
 use crate::base::diagnostic::internal;
 use crate::ir::{Member, Question};
 use crate::rules::symbol::{BLANK, Entry, Item, Sort, Symbol, numbered};
-use crate::rules::terms::{FALSE, TRUE, Term};
+use crate::rules::terms::{FALSE, TRUE, Term, nearest};
 use crate::value::{Op, Value};
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ impl Grounder<'_> {
     /// The option at a place.
     pub(super) fn merge(&mut self, index: Term, options: &[Symbol]) -> Flow<Symbol> {
         if let Some(place) = self.terms.as_constant(index) {
-            return Ok(options[place.clamp(0, options.len() as i64 - 1) as usize].clone());
+            return Ok(options[nearest(place, options.len())].clone());
         }
         if options.iter().all(|option| option.is_same(&options[0])) {
             return Ok(options[0].clone());

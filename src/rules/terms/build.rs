@@ -194,12 +194,11 @@ impl Terms {
 
     /// The same where the options are these constants.
     pub fn look_up(&mut self, index: Term, values: impl IntoIterator<Item = i64>) -> Term {
+        let values: Vec<i64> = values.into_iter().collect();
         if let Some((variable, places)) = self.as_table(index) {
-            let values: Vec<i64> = values.into_iter().collect();
             let table = places.iter().map(|&place| values[nearest(place, values.len())]).collect();
             return self.table(variable, table);
         }
-        let values: Vec<i64> = values.into_iter().collect();
         self.relabelled(index, &|place| values[nearest(place, values.len())], &mut Memo::default()).unwrap_or_else(
             || {
                 let options = values.iter().map(|&value| self.constant(value)).collect();
