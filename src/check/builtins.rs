@@ -1,9 +1,9 @@
 //! Matches a call of a built-in against its signatures.
 
 use super::arguments::{Argument, Given, arrange, no_such_argument};
+use super::inference::Need;
 use super::orders::Reading;
 use super::signatures::{self, NUMBER, Scheme, Signature};
-use super::unknowns::Need;
 use super::{Checker, apply, widen};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;

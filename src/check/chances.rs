@@ -1,6 +1,7 @@
 //! In a map of chances a decimal means just what it says, so arithmetic on it there is exact: `1 - 0.98` is `1 / 50`.
 //!
-//! So is that of a `let` which it names. Any other float that was computed may have been rounded. If the model has an exact question, that is an error.
+//! So is the arithmetic of a `let` that the map names. Any other computed float may have been rounded, which is an error
+//! if the model is asked an exact question.
 
 use super::{Checker, apply, node, widen};
 use crate::ir::{Expr, Fold, Kind, Role, Rounding, Type};

@@ -21,7 +21,7 @@ pub(super) enum Place {
     /// A step, a move or a helper.
     Transition,
     Goal,
-    /// `estimate`, `win` and `draw`.
+    /// `estimate`, `win` and `draw`, and the `let`s among rules.
     Probe,
     Turn,
 }

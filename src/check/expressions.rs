@@ -1,7 +1,7 @@
 //! Literals, names, collections and indexing.
 
 use super::context::Place;
-use super::unknowns::Need;
+use super::inference::Need;
 use super::{Checker, Entity, HOW_TO_GIVE_A_VALUE, ambiguous, apply, node, number, successor};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::sizes::saturating_usize;

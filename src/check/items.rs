@@ -3,6 +3,7 @@
 use super::context::{Context, Place};
 use super::{Checker, Entity, Progress, Unit, defined_twice, node};
 use crate::base::diagnostic::{Outcome, fault};
+use crate::base::source::Span;
 use crate::ir::{self, Body, GlobalId, Kind, Role, Type};
 use crate::syntax::tree::{self, ItemKind};
 use crate::value::Value;
@@ -21,7 +22,7 @@ pub(super) enum PendingGlobal<'a> {
         whole: GlobalId,
         place: usize,
         count: usize,
-        span: crate::base::source::Span,
+        span: Span,
     },
 }
 
@@ -234,12 +235,12 @@ impl<'a> Checker<'a> {
             PendingGlobal::Value { file, annotation, value } => {
                 self.plain_body(file, |checker| checker.annotated(annotation, value))
             }
-            PendingGlobal::Part { whole, place, count, span } => self.plain_body(0, |checker| {
-                let part = checker
-                    .global_type(whole)
-                    .and_then(|ty| checker.unpack(node(Kind::Global(whole), ty, span), place, count));
-                checker.recover(part, span)
-            }),
+            PendingGlobal::Part { whole, place, count, span } => {
+                self.plain_body(0, |checker| match checker.global_type(whole) {
+                    Ok(ty) => checker.unpack(node(Kind::Global(whole), ty, span), place, count),
+                    Err(error) => checker.recover(Err(error), span),
+                })
+            }
         };
         self.globals[id] = Progress::Done;
         let global = &mut self.program.globals[id];
@@ -251,12 +252,15 @@ impl<'a> Checker<'a> {
     }
 
     /// The value for one of the `count` names of a pattern.
-    pub(super) fn unpack(&mut self, whole: ir::Expr, place: usize, count: usize) -> Outcome<ir::Expr> {
-        let ty = self.parts_of(&whole.ty, count)?.swap_remove(place);
+    pub(super) fn unpack(&mut self, whole: ir::Expr, place: usize, count: usize) -> ir::Expr {
         let span = whole.span;
+        let ty = match self.parts_of(&whole.ty, count) {
+            Ok(mut parts) => parts.swap_remove(place),
+            Err(error) => return self.recover(Err(error), span),
+        };
         let first = self.context.slots;
         let slots = ir::Pattern::Tuple((0..count).map(|_| ir::Pattern::Slot(self.context.new_slot())).collect());
         let bind = node(Kind::Bind(slots, Box::new(whole)), Type::Unit, span);
-        Ok(node(Kind::Block(vec![bind, node(Kind::Local(first + place), ty.clone(), span)]), ty, span))
+        node(Kind::Block(vec![bind, node(Kind::Local(first + place), ty.clone(), span)]), ty, span)
     }
 }

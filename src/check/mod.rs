@@ -18,6 +18,7 @@ mod folds;
 mod functions;
 mod games;
 mod index;
+mod inference;
 mod items;
 mod large_floats;
 mod members;
@@ -33,8 +34,8 @@ mod signatures;
 mod special_forms;
 mod statements;
 mod symmetries;
+mod transitions;
 mod unify;
-mod unknowns;
 mod unused;
 
 pub use index::{CURSOR, Index, Meaning, Mention, builtin_names};
@@ -129,7 +130,7 @@ struct Checker<'a> {
     /// The type variables for which each use of a name gets new ones.
     generic: HashSet<usize>,
     /// The checks that wait for a type to be known.
-    demands: Vec<unknowns::Demand>,
+    demands: Vec<inference::Demand>,
     /// The written sets that are not what a list of the same items would be.
     written_sets: HashMap<Span, orders::Loss>,
     /// The computed sets that are rolled somewhere else.
@@ -167,9 +168,7 @@ impl<'a> Checker<'a> {
         checker.errors.dedup_by(|a, b| a.span == b.span && a.message == b.message);
         checker
     }
-}
 
-impl Checker<'_> {
     /// The model that the code at hand is in, which its kind of statement or name has shown it to be.
     fn own_model(&self) -> Outcome<ModelId> {
         self.context.model.ok_or_else(|| internal("a model's code was found outside it"))

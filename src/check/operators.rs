@@ -1,6 +1,6 @@
 //! Picks the operation for each operator from the types of its operands.
 
-use super::unknowns::Need;
+use super::inference::Need;
 use super::{Checker, apply, node, number, successor};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal, slip};
 use crate::base::source::Span;
@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
         let a = self.concrete(&left);
         let b = self.concrete(&right);
         let op = match (operator, &a, &b) {
-            (Range, ..) | (RangeInclusive, ..) => {
+            (Range | RangeInclusive, ..) => {
                 let from = self.coerce(left, &Type::Int)?;
                 let to = self.coerce(right, &Type::Int)?;
                 let end = if operator == Range { to } else { successor(to) };
@@ -61,9 +61,7 @@ impl<'a> Checker<'a> {
             (Times, Type::List(_) | Type::Str, Type::Int) => return Ok(apply(Op::Repeat, [left, right], a, span)),
             (Times, Type::Int, Type::List(_) | Type::Str) => return Ok(apply(Op::Repeat, [right, left], b, span)),
             (Power, Type::Int | Type::Float, Type::Int) => return Ok(apply(Op::Power, [left, right], a, span)),
-            (Power, Type::Ratio, Type::Int) => {
-                return Ok(apply(Op::RatioPower, [left, right], a, span));
-            }
+            (Power, Type::Ratio, Type::Int) => return Ok(apply(Op::RatioPower, [left, right], a, span)),
             (Power, ..) if a.is_number() && b.is_number() => {
                 let operands = [self.coerce(left, &Type::Float)?, self.coerce(right, &Type::Float)?];
                 return Ok(apply(Op::Power, operands, Type::Float, span));

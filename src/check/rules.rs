@@ -56,10 +56,8 @@ impl<'a> Checker<'a> {
             tree::Pattern::Tuple(parts, span) => {
                 let whole = node(Kind::Field(self.models[id].unknowns + place), ty, *span);
                 for (place, part) in parts.iter().enumerate() {
-                    let body = self.model_body(id, Place::Probe, |checker| {
-                        let part = checker.unpack(whole.clone(), place, parts.len());
-                        checker.recover(part, *span)
-                    });
+                    let body =
+                        self.model_body(id, Place::Probe, |checker| checker.unpack(whole.clone(), place, parts.len()));
                     self.derive(id, part, body);
                 }
             }
@@ -99,10 +97,8 @@ impl<'a> Checker<'a> {
             node(Kind::Block(lines.map(|line| checker.statement(line)).collect()), Type::Unit, span)
         });
         for clause in &tree.clauses {
-            if let Clause::Helper(helper) = clause
-                && let Some(&Entity::Function(function)) = self.models[id].names.get(helper.name.text.as_str())
-            {
-                self.check_function(function);
+            if let Clause::Helper(helper) = clause {
+                self.check_helper(id, helper);
             }
         }
         let model = &mut self.program.models[id];

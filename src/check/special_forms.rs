@@ -1,9 +1,9 @@
 //! The built-ins that no signature describes, as the checker writes their code itself.
 
 use super::arguments::{Argument, Given, arrange, no_such_argument, part_names};
+use super::inference::Need;
 use super::orders::Reading;
 use super::question_table::QUESTIONS;
-use super::unknowns::Need;
 use super::{Checker, apply, node, number};
 use crate::base::diagnostic::{Outcome, internal};
 use crate::base::source::Span;

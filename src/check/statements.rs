@@ -2,7 +2,7 @@
 
 use super::context::{PermittedEffects, Place};
 use super::index::Defined;
-use super::unknowns::Need;
+use super::inference::Need;
 use super::{Checker, apply, node, only_if};
 use crate::base::diagnostic::{Outcome, fault, internal};
 use crate::base::source::Span;
@@ -22,6 +22,7 @@ pub(super) const ACTS: Effects = Effects {
 };
 
 impl<'a> Checker<'a> {
+    /// A weight is a mark that stands for its factor.
     fn weigh(&mut self, factor: &'a tree::Expr, span: Span) -> Outcome<Expr> {
         let factor = self.value(factor);
         let (ty, weighing) = match self.type_of(&factor) {
@@ -33,7 +34,7 @@ impl<'a> Checker<'a> {
         let factor =
             self.coerce(factor, &ty).map_err(|error| error.help("a weight is an `int`, a `ratio` or a `float`"))?;
         let tag = node(Kind::Literal(Value::text(ir::FACTOR)), Type::Str, span);
-        let mark = super::apply(crate::value::Op::Tuple, [tag, factor], Type::Tuple([Type::Str, ty].into()), span);
+        let mark = apply(Op::Tuple, [tag, factor], Type::tuple([Type::Str, ty]), span);
         Ok(node(Kind::Mark(Box::new(mark)), Type::Unit, span))
     }
 

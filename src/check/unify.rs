@@ -1,6 +1,6 @@
 //! When one type may stand for another. An `int` is a `ratio`, and either widens to a `float`.
 
-use super::unknowns::Need;
+use super::inference::Need;
 use super::{Checker, HOW_TO_GIVE_A_VALUE, widen};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::limits;

@@ -1,6 +1,6 @@
 //! From words and groups to values of a type.
 
-use super::sequence::{Node, Piece, entries};
+use super::sequence::{Gap, Node, Piece, entries};
 use super::{Reading, ambiguity};
 use crate::base::diagnostic::{Outcome, abridge};
 use crate::ir::Type;
@@ -41,7 +41,7 @@ impl Reading<'_> {
     pub(super) fn refuse_ambiguity(self, nodes: &[Node], number: &Type) -> Outcome<()> {
         let Some([first, second]) = ambiguity::split_number(nodes, number) else { return Ok(()) };
         let (joint, meaning) = match second.gap() {
-            super::sequence::Gap::TightComma => (",", "a decimal comma or a thousands separator"),
+            Gap::TightComma => (",", "a decimal comma or a thousands separator"),
             _ => (" ", "a space as its thousands separator"),
         };
         let message = format!("`{}{joint}{}` could be two numbers, or one with {meaning}", first.word(), second.word());

@@ -327,8 +327,9 @@ fn node(kind: Kind, span: Span) -> Outcome<Expr> {
         | Kind::Negate(inner)
         | Kind::Call(inner, _)
         | Kind::Index(inner, _)
-        | Kind::Member(inner, _) => inner.depth,
-        Kind::Slice { whole: inner, .. } | Kind::If(_, _, Some(inner)) => inner.depth,
+        | Kind::Member(inner, _)
+        | Kind::Slice { whole: inner, .. }
+        | Kind::If(_, _, Some(inner)) => inner.depth,
         Kind::Binary(_, left, right) => left.depth.max(right.depth),
         Kind::Compare(first, links) => first.depth + links.len(),
         Kind::Comprehension { generators, .. } => generators.len(),
