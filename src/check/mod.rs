@@ -67,7 +67,9 @@ pub fn check(sources: &Sources, units: &[Arc<Unit>], extras: &[Arc<tree::Expr>])
     if checker.errors.is_empty() && !checker.rolled.is_empty() {
         checker = Checker::run(sources, units, extras, None, checker.rolled);
     }
-    let (sources, units, extras) = (sources.clone(), units.to_vec(), extras.to_vec());
+    let sources = sources.clone();
+    let units = units.to_vec();
+    let extras = extras.to_vec();
     checker.program.origin = Some(Arc::new(move || check(&sources, &units, &extras).ok()));
     if checker.errors.is_empty() { Ok(checker.program) } else { Err(checker.errors) }
 }

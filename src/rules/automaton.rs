@@ -270,7 +270,8 @@ fn of_one_sum(
     order: &[(Variable, usize)],
     allowance: u64,
 ) -> Option<Vec<Layer>> {
-    let (mut sum, mut modulus) = (term, None);
+    let mut sum = term;
+    let mut modulus = None;
     while !terms.is_linear(sum) {
         let mut parts = terms.node(sum).parts().into_iter().filter(|&part| terms.as_constant(part).is_none());
         modulus = if let Node::Remainder(_, divisor) = *terms.node(sum) { Some(divisor) } else { None };

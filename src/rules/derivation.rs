@@ -48,7 +48,8 @@ pub enum Settled {
 }
 
 pub fn settle(evaluator: &Evaluator, instance: &Instance, sought: Sought, settings: &Deriving) -> Outcome<Settled> {
-    let (watch, usage) = (&*evaluator.watch, evaluator.usage());
+    let watch = &*evaluator.watch;
+    let usage = evaluator.usage();
     let constraints = Grounded::of(evaluator, instance, settings, Labels::None)?.constraints();
     let mut search = Search::new(&constraints, sought, settings, watch, usage)?;
     let sweeper = || Sweeper::new(constraints, settings, watch, usage);
@@ -96,7 +97,8 @@ impl Derivation {
 
     /// If the sweep seems large and the runs are few, clause learning finds them all, and one step chooses among them.
     pub fn of(evaluator: &Evaluator, instance: &Instance, settings: &Deriving) -> Outcome<Derivation> {
-        let (watch, usage) = (&*evaluator.watch, evaluator.usage());
+        let watch = &*evaluator.watch;
+        let usage = evaluator.usage();
         let constraints = Grounded::of(evaluator, instance, settings, Labels::None)?.constraints();
         let mut sweeper = Sweeper::new(constraints.clone(), settings, watch, usage)?;
         let is_sweep_enough = match settings.racing {
@@ -178,7 +180,8 @@ impl Derivation {
     pub fn values(&self, path: &[u32]) -> Outcome<Vec<Value>> {
         let sweep = &*self.sweep;
         let layout = sweep.layout();
-        let (tallies, width) = (&Tallies::in_key(sweep, &layout), layout.width);
+        let tallies = &Tallies::in_key(sweep, &layout);
+        let width = layout.width;
         let mut assignment = sweep.settled.clone();
         let mut key = vec![0; width];
         let mut edges = Edges::default();

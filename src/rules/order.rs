@@ -155,7 +155,8 @@ impl Hypergraph {
         let mut needed_until = places.clone();
         for scope in &self.scopes {
             let own = || scope.variables.iter().map(|&variable| places[variable as usize]);
-            let (first, last) = (own().fold(usize::MAX, usize::min), own().fold(0, usize::max));
+            let first = own().fold(usize::MAX, usize::min);
+            let last = own().fold(0, usize::max);
             changes[first][0] += 1.0;
             changes[last][0] -= 1.0;
             for &variable in &scope.variables {

@@ -82,7 +82,8 @@ impl Steps {
     /// One layer for all that an automaton reads in one step.
     pub fn compose(&self, layers: &[Layer]) -> Layer {
         let position = self.step_of(layers[0].position);
-        let (group, options) = (&self.groups[position as usize], self.options[position as usize]);
+        let group = &self.groups[position as usize];
+        let options = self.options[position as usize];
         if group.len() == 1 {
             return Layer { position, ..layers[0].clone() };
         }

@@ -55,7 +55,8 @@ fn too_large() -> Fault {
 
 impl Unknowns {
     pub fn of(evaluator: &Evaluator, instance: &Instance) -> Outcome<Unknowns> {
-        let (model, domains) = (&evaluator.program.models[instance.model], &instance.layout.domains);
+        let model = &evaluator.program.models[instance.model];
+        let domains = &instance.layout.domains;
         let mut unknowns = Unknowns { is_empty: domains.iter().any(is_empty), ..Unknowns::default() };
         if unknowns.is_empty {
             return Ok(unknowns);

@@ -57,7 +57,8 @@ impl Builder<'_> {
         else {
             return Ok(*plain);
         };
-        let (span, skipped) = (plain.span, text.len() - rest.len());
+        let span = plain.span;
+        let skipped = text.len() - rest.len();
         let written = &self.source.text[(span.start - self.source.offset) as usize + skipped..][..rest.len()];
         let factor = Builder { source: &self.source.piece(span.start + skipped as u32, written) }
             .expression(Parts(pairs).next()?);

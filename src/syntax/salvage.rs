@@ -64,8 +64,10 @@ fn is_code(token: &Token) -> bool {
 fn item_starts(text: &str) -> (Vec<usize>, bool) {
     let all = tokens(text);
     let is_balanced = all.iter().map(depth_change).sum::<isize>() == 0;
-    let (mut starts, mut is_in_doubt) = (vec![0], false);
-    let (mut depth, mut goes_on) = (0, false);
+    let mut starts = vec![0];
+    let mut is_in_doubt = false;
+    let mut depth = 0;
+    let mut goes_on = false;
     for token in all.iter().filter(|token| is_code(token)) {
         let is_inner = INNER_WORDS.contains(&token.text);
         let may_begin = OUTER_WORDS.contains(&token.text) || (is_inner && (depth <= 0 || !is_balanced));

@@ -55,7 +55,8 @@ impl Clauses<'_> {
     pub(super) fn among(&mut self, values: &[(i64, Lit)], test: impl Fn(i64) -> bool) -> Lit {
         let side =
             |passes: bool| values.iter().filter(|own| test(own.0) == passes).map(|own| own.1).collect::<Vec<_>>();
-        let (passing, failing) = (side(true), side(false));
+        let passing = side(true);
+        let failing = side(false);
         if failing.len() < 2 {
             return !self.formula.any(failing);
         }
@@ -97,7 +98,8 @@ impl Clauses<'_> {
                 self.combined(&values, &[(divisor, truth)], i64::div_euclid)
             }
             Node::Product(a, b) => {
-                let (a, b) = (self.values(a)?, self.values(b)?);
+                let a = self.values(a)?;
+                let b = self.values(b)?;
                 self.combined(&a, &b, |a, b| a * b)
             }
             Node::Max(parts) => parts[1..].iter().try_fold(self.values(parts[0])?, |so_far, &part| {

@@ -88,7 +88,8 @@ impl<'a> Formula<'a> {
 
     /// The sum and the carry.
     pub fn full_adder(&mut self, inputs: [Lit; 3]) -> (Lit, Lit) {
-        let (sum, carry) = (self.fresh(), self.fresh());
+        let sum = self.fresh();
+        let carry = self.fresh();
         for case in 0u32..8 {
             let differs = (0..3).map(|place| if case >> place & 1 == 1 { !inputs[place] } else { inputs[place] });
             self.clause(differs.chain([if case.count_ones() % 2 == 1 { sum } else { !sum }]));
@@ -145,7 +146,8 @@ impl<'a> Formula<'a> {
         self.clause(literals.iter().copied().chain([!holds]));
         for edges in graph.incident(literals) {
             if edges.len() > FEW_EDGES {
-                let (mut has_one, mut has_two) = (!self.truth, !self.truth);
+                let mut has_one = !self.truth;
+                let mut has_two = !self.truth;
                 for edge in edges {
                     self.clause([!holds, !has_two, !edge]);
                     let is_second = self.all([has_one, edge]);

@@ -51,7 +51,8 @@ impl Clauses<'_> {
         let values = self.values(term)?;
         let mut ladder = values.to_vec();
         for place in (2..ladder.len() - 1).rev() {
-            let (is_here, is_above) = (values[place].1, ladder[place + 1].1);
+            let is_here = values[place].1;
+            let is_above = ladder[place + 1].1;
             ladder[place].1 = self.formula.any([is_here, is_above]);
             self.formula.clause([!is_here, !is_above]);
         }
@@ -72,7 +73,8 @@ impl Clauses<'_> {
         let (offset, parts) = self.terms.summands(sum);
         let mut bound = Bound { ladders: Vec::new(), most: most - sign * offset };
         for &(part, times) in parts.iter() {
-            let (own, times) = (self.ladder(part)?, sign * times);
+            let own = self.ladder(part)?;
+            let times = sign * times;
             let mut ladder: Vec<(i64, Lit)> = own.iter().map(|&(value, reached)| (value * times, reached)).collect();
             if times < 0 {
                 let is_at_most = own[1..].iter().map(|above| !above.1).chain([self.formula.truth]);
@@ -167,7 +169,8 @@ impl Clauses<'_> {
     /// A literal that implies the bound, and with `is_exact` follows from it. A node says that the later amounts fit in some room.
     fn diagram(&mut self, bound: &Bound, is_exact: bool) -> Option<Lit> {
         let mut rooms = vec![vec![bound.most]];
-        let (mut rest, mut edges) = (bound.total(), 0);
+        let mut rest = bound.total();
+        let mut edges = 0;
         for ladder in &bound.ladders {
             let earlier = &rooms[rooms.len() - 1];
             edges += (earlier.len() * ladder.len()) as u64;
@@ -241,7 +244,8 @@ impl Clauses<'_> {
         let (least, most) = self.terms.bounds(sum);
         let mut columns = vec![VecDeque::new(); (i64::BITS - (most - least).leading_zeros()) as usize];
         for &(part, times) in self.terms.summands(sum).1.iter() {
-            let (values, least) = (self.values(part)?, self.terms.scaled_bounds(part, times).0);
+            let values = self.values(part)?;
+            let least = self.terms.scaled_bounds(part, times).0;
             for (place, column) in columns.iter_mut().enumerate() {
                 let digit = self.among(&values, |value| (value * times - least) >> place & 1 == 1);
                 column.extend((digit != !self.formula.truth).then_some(digit));

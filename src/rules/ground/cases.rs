@@ -276,7 +276,8 @@ impl<'a> Grounder<'a> {
     fn tentatively(&mut self, code: Code<'_, 'a>) -> Flow<Symbol> {
         let variables = self.variables(self.frame.bound.len());
         let jumps: Vec<usize> = self.targets.iter().map(|target| target.paths.len()).collect();
-        let (conditions, statements) = (self.conditions.len(), self.statements.len());
+        let conditions = self.conditions.len();
+        let statements = self.statements.len();
         let result = code(self);
         if let Err(Exit::Stuck | Exit::Needs(..)) = result {
             self.restore(&variables);

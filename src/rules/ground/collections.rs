@@ -178,7 +178,8 @@ impl Grounder<'_> {
         };
         let items = self.by_place(list)?;
         let length = self.terms.count(items.iter().map(|item| item.guard));
-        let (from, to) = (bounds[0], bounds.get(1).copied().unwrap_or(length));
+        let from = bounds[0];
+        let to = bounds.get(1).copied().unwrap_or(length);
         let misfits = [(FALSE, from), (from, to), (to, length)].map(|(less, more)| {
             let excess = self.terms.difference(less, more);
             self.terms.at_least(excess, 1)

@@ -79,7 +79,8 @@ impl<'a> Grounder<'a> {
         count: usize,
         way: &mut dyn FnMut(&mut Self, usize) -> Flow<Symbol>,
     ) -> Flow<Symbol> {
-        let (depth, jumps) = (self.conditions.len(), self.jumps());
+        let depth = self.conditions.len();
+        let jumps = self.jumps();
         let before = self.variables(self.frame.bound.len());
         let mut paths = Vec::with_capacity(count);
         for taken in 0..count {
@@ -140,7 +141,9 @@ impl<'a> Grounder<'a> {
 
     /// Runs code, and gathers the ways that have left it by this kind of jump.
     pub(super) fn catch(&mut self, jump: Jump, code: Code<'_, 'a>) -> Flow<Symbol> {
-        let (depth, variables, jumps) = (self.conditions.len(), self.frame.bound.len(), self.jumps());
+        let depth = self.conditions.len();
+        let variables = self.frame.bound.len();
+        let jumps = self.jumps();
         self.targets.push(Target { jump, depth, variables, paths: Vec::new() });
         let ended = code(self);
         let mut paths = self.targets.pop().ok_or_else(|| internal("a jump's target was lost"))?.paths;

@@ -46,7 +46,9 @@ impl Terms {
         if let (0, &[(only, 1)]) = (offset, &*parts) {
             return only;
         }
-        let (mut low, mut high, mut magnitude) = (offset, offset, offset.abs());
+        let mut low = offset;
+        let mut high = offset;
+        let mut magnitude = offset.abs();
         for &(part, times) in parts.iter() {
             let own = self.scaled_bounds(part, times);
             (low, high) = (low + own.0, high + own.1);
@@ -87,7 +89,8 @@ impl Terms {
 
     pub fn within(&mut self, term: Term, low: i64, high: i64) -> Term {
         let own = self.bounds(term);
-        let (low, high) = (low.max(own.0), high.min(own.1));
+        let low = low.max(own.0);
+        let high = high.min(own.1);
         match self.node(term).clone() {
             _ if low > high => FALSE,
             _ if (low, high) == own => TRUE,
