@@ -40,7 +40,8 @@ impl Shop {
 pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expectation>) {
     let goods: Vec<_> =
         (0..4 + generator.below(6)).map(|_| (generator.below(9) as i64, 1 + generator.below(5))).collect();
-    let (count, room) = (goods.len(), 4 + generator.below(12));
+    let count = goods.len();
+    let room = 4 + generator.below(12);
     let lie = (!is_honest).then(|| generator.pick(&[Lie::Prize, Lie::ExactLoad, Lie::LowBound]));
     let prize = (generator.below(count), generator.below(room + 1), if lie == Some(Lie::Prize) { 20 } else { 0 });
     let shop = Shop { goods, room, prize, is_exact: lie == Some(Lie::ExactLoad) };
@@ -52,7 +53,8 @@ pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expect
     if lie == Some(Lie::LowBound) {
         bounds[generator.below(count)][generator.below(room + 1)] = -5;
     }
-    let (estimate, prefer) = ("estimate <= bounds[done][load]", "prefer less load");
+    let estimate = "estimate <= bounds[done][load]";
+    let prefer = "prefer less load";
     let alone = if lie == Some(Lie::LowBound) || (is_honest && generator.below(2) == 0) { estimate } else { prefer };
     let promises = generator.pick(&[&[alone][..], &[estimate, prefer]]).join("\n");
     let text = format!(

@@ -40,7 +40,8 @@ impl Generator {
     }
 
     pub fn cells_within(&mut self, low: i128, size: i128) -> Expr<Cells> {
-        let (cells, range) = (self.cells(2), format!("{low}..{}", low + size));
+        let cells = self.cells(2);
+        let range = format!("{low}..{}", low + size);
         let fits = move |part: &IBig| (IBig::from(low)..IBig::from(low + size)).contains(part);
         let template = match self.below(2) {
             _ if self.slips() => return cells,

@@ -25,7 +25,8 @@ enum Kind {
 /// Each action scores, and then goes to one of three places by chance. The last two places end a
 /// run, and the very last is the goal.
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    let (places, kind) = (1 + generator.below(5), generator.pick(&[Kind::Chain, Kind::Decisions, Kind::Game]));
+    let places = 1 + generator.below(5);
+    let kind = generator.pick(&[Kind::Chain, Kind::Decisions, Kind::Game]);
     let most_actions = if kind == Kind::Chain { 1 } else { 2 };
     let action = |generator: &mut Generator| (1 + generator.below(3), [(); 3].map(|()| generator.below(places + 2)));
     let mut actions: Vec<Vec<(usize, [usize; 3])>> =
@@ -104,7 +105,8 @@ pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
 
 /// The chance of the goal from the first place, and the expected score if that is certain.
 fn follow(actions: Vec<(usize, [usize; 3])>) -> (RBig, RBig) {
-    let (places, third) = (actions.len(), RBig::from_parts(1.into(), 3u8.into()));
+    let places = actions.len();
+    let third = RBig::from_parts(1.into(), 3u8.into());
     // A row has the chance of each place, and then the score on the way.
     let row = |(gain, ends): &(usize, [usize; 3])| {
         let chance = |place: usize| &third * RBig::from(ends.iter().filter(|&&end| end == place).count());

@@ -139,7 +139,8 @@ impl Generator {
             9 => two("(@ * @)", self.int(inner), self.int(inner), |a, b| Some(a * b)),
             10 | 11 => {
                 let low = self.pick(&[1, 2, -4]);
-                let (size, top) = (self.pick(&[1, 4]), self.int(inner));
+                let size = self.pick(&[1, 4]);
+                let top = self.int(inner);
                 let bottom = self.within(low, size, inner);
                 if self.below(2) == 0 {
                     two("(@ // @)", top, bottom, floor_divide)
@@ -195,7 +196,9 @@ impl Generator {
             4 => two("(@ != @)", self.int(inner), self.int(inner), |a, b| Some(a != b)),
             5 => one("(not @)", self.bool(inner), |truth| Some(!truth)),
             6..=9 => {
-                let (a, b, either) = (self.bool(inner), self.bool(inner), self.below(2) == 0);
+                let a = self.bool(inner);
+                let b = self.bool(inner);
+                let either = self.below(2) == 0;
                 let text = format!("({} {} {})", a.text, if either { "or" } else { "and" }, b.text);
                 expr(text, move |at| if (a.run)(at)? == either { Some(either) } else { (b.run)(at) })
             }
@@ -207,7 +210,9 @@ impl Generator {
             13 if self.below(2) == 0 => two("(@ <= @)", self.set(inner), self.set(inner), |a, b| Some(a.is_subset(&b))),
             13 => two("(@ > @)", self.set(inner), self.set(inner), |a, b| Some(a != b && b.is_subset(&a))),
             _ => {
-                let (name, items, any) = (self.fresh(), self.items(inner), self.below(2) == 0);
+                let name = self.fresh();
+                let items = self.items(inner);
+                let any = self.below(2) == 0;
                 let test = self.with(&name, |generator| generator.bool(inner));
                 expr(
                     format!("{}({} for {name} in {})", if any { "any" } else { "all" }, test.text, items.text),
@@ -248,7 +253,8 @@ impl Generator {
     }
 
     fn comprehension(&mut self, depth: usize, make: fn(&mut Self, usize) -> Expr<IBig>) -> Expr<Vec<IBig>> {
-        let (name, items) = (self.fresh(), self.distinct(depth));
+        let name = self.fresh();
+        let items = self.distinct(depth);
         let (item, filter) = self.with(&name, |generator| (make(generator, depth), generator.bool(0)));
         expr(format!("[{} for {name} in {} if {}]", item.text, items.text, filter.text), move |at| {
             let scopes = (items.run)(at)?.into_iter().map(|value| extended(at, &name, value));

@@ -34,7 +34,8 @@ impl Board {
 
     /// Each place that play can reach, with whether the second player is to move there.
     fn positions(&self) -> BTreeSet<(usize, bool)> {
-        let (mut reached, mut waiting) = (BTreeSet::new(), vec![(0, false)]);
+        let mut reached = BTreeSet::new();
+        let mut waiting = vec![(0, false)];
         while let Some(position @ (place, is_second)) = waiting.pop() {
             if reached.insert(position) {
                 waiting.extend(self.moves[place].iter().map(|&to| (to, !is_second)));
@@ -45,8 +46,9 @@ impl Board {
 }
 
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
-    let (places, has_cycles, has_stalemates) =
-        (2 + generator.below(6), generator.below(2) == 0, generator.below(2) == 0);
+    let places = 2 + generator.below(6);
+    let has_cycles = generator.below(2) == 0;
+    let has_stalemates = generator.below(2) == 0;
     let mut moves_from = |place: usize| {
         let least = if has_cycles { 0 } else { place + 1 };
         let count = if least < places { generator.pick(&[0, 1, 2, 2, 2]) } else { 0 };

@@ -23,8 +23,9 @@ struct Roads {
 
 impl Roads {
     fn random(generator: &mut Generator) -> Roads {
-        let (places, top, least) =
-            (2 + generator.below(5), generator.pick(&[0, 0, 3]), generator.pick(&[1, 0, -1, -4]));
+        let places = 2 + generator.below(5);
+        let top = generator.pick(&[0, 0, 3]);
+        let least = generator.pick(&[1, 0, -1, -4]);
         let mut road = |_| {
             let count = generator.below(4);
             let one = |_| (generator.below(places), least + generator.below(4) as i64, generator.below(top.min(2) + 1));
@@ -110,7 +111,8 @@ impl Roads {
     fn explored(&self, generator: &mut Generator) -> Vec<Expectation> {
         let limit = generator.below(5);
         let aimless = Roads { roads: self.roads.clone(), goals: vec![false; self.roads.len()], ..*self };
-        let (mut lengths, mut scores) = (BTreeMap::new(), BTreeMap::new());
+        let mut lengths = BTreeMap::new();
+        let mut scores = BTreeMap::new();
         for (length, layer) in aimless.walks((0, 0), 0, self.states()).into_iter().enumerate() {
             for (state, score) in layer.into_keys() {
                 lengths.entry(state).or_insert(length);
@@ -142,7 +144,8 @@ impl Roads {
 
     fn case(&self, generator: &mut Generator) -> (String, Vec<Expectation>) {
         let (sign, question, relation) = generator.pick(&[(1, "minimize", ">="), (-1, "maximize", "<=")]);
-        let (runs, cycles) = (self.runs((0, 0), 0), self.cycles());
+        let runs = self.runs((0, 0), 0);
+        let cycles = self.cycles();
         let useful: Vec<_> = cycles.iter().filter(|(state, _)| !self.runs(*state, 0).is_empty()).collect();
         let improves = useful.iter().any(|(_, score)| sign * score < 0);
         let best = runs.iter().map(|run| sign * run.1).min();

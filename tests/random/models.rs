@@ -50,7 +50,8 @@ impl Model {
     pub fn random(generator: &mut Generator) -> Model {
         use Kind::*;
         let kind = generator.pick(&[Sweep, Sweep, Sweep, Sweep, Graph, Graph, Dice, Decisions, Game, ScoredGame]);
-        let (is_game, depth) = (matches!(kind, Game | ScoredGame), 2 + generator.below(2));
+        let is_game = matches!(kind, Game | ScoredGame);
+        let depth = 2 + generator.below(2);
         let fields: Vec<Field> = (0..=generator.below(3)).map(|place| generator.field(format!("f{place}"))).collect();
         // The largest top has too many values for lanes, and keeps the tallies in the key.
         let tops = (!is_game && generator.below(2) == 0)
@@ -62,7 +63,8 @@ impl Model {
             .map(|place| {
                 let fork = if kind == Dice || (kind == Decisions && place == 1) { "roll" } else { "choose" };
                 let allowed = Allowed { tallies: tops.is_some(), scores: kind != Game, fork: Some(fork), acts: true };
-                let (size, field) = (generator.scope.len(), generator.pick(&fields));
+                let size = generator.scope.len();
+                let field = generator.pick(&fields);
                 let lines = [generator.fork(fork), generator.assignment(field), generator.block(&fields, allowed, 2)];
                 generator.scope.truncate(size);
                 let mut transition = sequence(lines.into());
@@ -79,7 +81,8 @@ impl Model {
             lines.push(format!("for _ in 0..{rounds} {{ step {{ choose _ in 0..16 }} }}"));
             copies <<= 4 * rounds;
         }
-        let (first, second) = (&transitions[0].text, &transitions[1].text);
+        let first = &transitions[0].text;
+        let second = &transitions[1].text;
         lines.push(match kind {
             Graph | Game | ScoredGame => {
                 let guard = format!("require clock < {depth}");
@@ -155,7 +158,8 @@ impl Model {
     }
 
     fn layers(&self, start: &World) -> Option<Vec<usize>> {
-        let (mut worlds, mut sizes) = (vec![start.clone()], vec![1]);
+        let mut worlds = vec![start.clone()];
+        let mut sizes = vec![1];
         for clock in 0..self.depth {
             worlds = worlds.iter().map(|world| self.successors(world, clock)).collect::<Option<Vec<_>>>()?.concat();
             sizes.push(worlds.iter().map(|world| self.state(world)).collect::<BTreeSet<_>>().len());
@@ -250,7 +254,8 @@ impl Model {
         let mut endings = BTreeMap::<_, RBig>::new();
         runs.iter()
             .for_each(|(world, length)| *endings.entry((self.state(world), length)).or_default() += weight(world));
-        let (all, score) = (total(&|_| IBig::ONE), total(&|world| world.score.clone()));
+        let all = total(&|_| IBig::ONE);
+        let score = total(&|world| world.score.clone());
         let mut expected = vec![
             ("total_score(M)", Ok(score.to_string())),
             ("scores(M)", Ok(map(table(&|world| vec![world.score.clone()])))),

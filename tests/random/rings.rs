@@ -105,7 +105,8 @@ impl Ring {
 }
 
 pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expectation>) {
-    let (size, least_gain) = (3 + generator.below(2), generator.pick(&[-1, 0, 1]));
+    let size = 3 + generator.below(2);
+    let least_gain = generator.pick(&[-1, 0, 1]);
     let mut rule =
         |own: usize| (generator.pick(&[0, 1, 1, 1, 2]).min(TOP - own), least_gain + generator.below(3) as i64);
     let rules = (0..=TOP).map(|own| (0..=2 * TOP).map(|_| rule(own)).collect()).collect();
@@ -115,7 +116,8 @@ pub fn random(generator: &mut Generator, is_honest: bool) -> (String, Vec<Expect
     let is_odd = |kind: Oddity| if oddity == kind { format!("cells == {:?}", ring.odd.0) } else { "false".to_owned() };
     let start: Vec<usize> = (0..size).map(|_| generator.pick(&[0, 0, 0, 1])).collect();
 
-    let (is_game, has_opening) = (generator.below(3) == 0, generator.below(3) == 0);
+    let is_game = generator.below(3) == 0;
+    let has_opening = generator.below(3) == 0;
     let scores = !is_game || generator.below(2) == 0;
     let mirror = "symmetry { cells = reversed(cells) }";
     let turns = "symmetry (k in 1..n) { cells = cells[k..] + cells[..k] }";

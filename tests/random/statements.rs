@@ -163,7 +163,8 @@ impl Generator {
         match (self.below(16), allowed.fork) {
             (0 | 1, Some(keyword)) => self.fork(keyword),
             (2, _) if allowed.acts => {
-                let (a, b) = (self.bool(1), self.bool(1));
+                let a = self.bool(1);
+                let b = self.bool(1);
                 branching(format!("require {} or {}", a.text, b.text), move |world| {
                     Some(if (a.run)(&world.variables)? || (b.run)(&world.variables)? {
                         vec![world]
@@ -185,18 +186,18 @@ impl Generator {
                 })
             }
             (5 | 6, _) if allowed.tallies => {
-                let (index, amount) = (self.within(0, 2, 1), self.within(0, 2, 1));
+                let index = self.within(0, 2, 1);
+                let amount = self.within(0, 2, 1);
                 plain(format!("tallies[{}] += {}", index.text, amount.text), move |world| {
-                    let (index, amount) = (
-                        (index.run)(&world.variables)?,
-                        (amount.run)(&world.variables).filter(|amount| *amount >= IBig::ZERO)?,
-                    );
+                    let index = (index.run)(&world.variables)?;
+                    let amount = (amount.run)(&world.variables).filter(|amount| *amount >= IBig::ZERO)?;
                     world.tallies.get_mut(place(&index)?).map(|tally| *tally += amount)
                 })
             }
             (7 | 8, _) if depth > 0 => {
-                let (test, yes, no) =
-                    (self.bool(2), self.block(fields, allowed, depth - 1), self.block(fields, allowed, depth - 1));
+                let test = self.bool(2);
+                let yes = self.block(fields, allowed, depth - 1);
+                let no = self.block(fields, allowed, depth - 1);
                 let text = format!("if {} {{\n{}\n}} else {{\n{}\n}}", test.text, yes.text, no.text);
                 branching(
                     text,
@@ -207,7 +208,8 @@ impl Generator {
             (10, _) if depth > 0 => self.while_loop(fields, allowed),
             (11, _) => {
                 // It may end its block, which only a name like this can do unread.
-                let (name, value) = (format!("_{}", self.fresh()), self.int(3));
+                let name = format!("_{}", self.fresh());
+                let value = self.int(3);
                 self.scope.push((name.clone(), Datum::Int(0.into())));
                 branching(format!("let {name} = {}", value.text), move |world| {
                     (value.run)(&world.variables).map(|value| vec![bound(world, &name, value)])
@@ -221,7 +223,8 @@ impl Generator {
     }
 
     fn for_loop(&mut self, fields: &[Field], allowed: Allowed) -> Statement {
-        let (name, items) = (self.fresh(), self.distinct(1));
+        let name = self.fresh();
+        let items = self.distinct(1);
         let (stop, body) = self.with(&name, |generator| (generator.bool(1), generator.block(fields, allowed, 0)));
         let leaves = self.below(2) == 0;
         let text = format!(
@@ -252,7 +255,8 @@ impl Generator {
     }
 
     fn while_loop(&mut self, fields: &[Field], allowed: Allowed) -> Statement {
-        let (name, rounds) = (self.fresh(), wrapped(self.int(1), 0, 4));
+        let name = self.fresh();
+        let rounds = wrapped(self.int(1), 0, 4);
         let body = self.with(&name, |generator| {
             let field = generator.pick(fields);
             if generator.below(4) == 0 {
@@ -273,13 +277,15 @@ impl Generator {
     }
 
     pub fn assignment(&mut self, field: Field) -> Statement {
-        let (name, (low, size)) = (field.name, field.range.unwrap_or((-(1 << 100), 1 << 101)));
+        let name = field.name;
+        let (low, size) = field.range.unwrap_or((-(1 << 100), 1 << 101));
         match field.start {
             Datum::Bool(_) => whole(name, self.bool(2), Datum::Bool),
             Datum::Int(_) if field.range.is_none() => whole(name, self.int(2), Datum::Int),
             Datum::Int(_) => whole(name, self.within(low, size, 2), Datum::Int),
             Datum::Set(_) => {
-                let (set, slips) = (self.set(2), self.slips());
+                let set = self.set(2);
+                let slips = self.slips();
                 let text = if slips { set.text } else { format!("{} & set({low}..{})", set.text, low + size) };
                 let fits = move |member: &IBig| slips || (IBig::from(low)..IBig::from(low + size)).contains(member);
                 whole(name, expr(text, move |at| Some((set.run)(at)?.into_iter().filter(fits).collect())), Datum::Set)
@@ -292,8 +298,10 @@ impl Generator {
 
     fn list_assignment(&mut self, name: String, length: usize, low: i128, size: i128) -> Statement {
         let kind = if length == 0 { 0 } else { self.below(5) };
-        let (index, value) = (self.within(0, length as i128 + i128::from(kind < 2), 1), self.within(low, size, 2));
-        let (at, item) = (&index.text, &value.text);
+        let index = self.within(0, length as i128 + i128::from(kind < 2), 1);
+        let value = self.within(low, size, 2);
+        let at = &index.text;
+        let item = &value.text;
         let text = match kind {
             0 => format!("{name}[..{at}] = reversed({name}[..{at}])"),
             1 => format!("{name} = {name}[{at}..] + {name}[..{at}]"),

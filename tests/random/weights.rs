@@ -51,12 +51,15 @@ fn grid<T>(rows: &[Vec<T>], show: impl Fn(&T) -> String) -> String {
 
 pub fn random(generator: &mut Generator) -> (String, Vec<Expectation>) {
     let kind = generator.pick(&[Kind::Integers, Kind::Ratios, Kind::Floats]);
-    let (places, steps, may_be_negative) = (2 + generator.below(3), 1 + generator.below(5), generator.below(3) > 0);
+    let places = 2 + generator.below(3);
+    let steps = 1 + generator.below(5);
+    let may_be_negative = generator.below(3) > 0;
     // Each road is open or not, and has a score and a factor.
     let mut road =
         |_| (generator.below(5) > 0, generator.below(4) as i64 - 1, factor(kind, may_be_negative, generator));
     let roads: Vec<Vec<_>> = (0..places).map(|_| (0..places).map(&mut road).collect()).collect();
-    let (toll, most_returns) = (factor(kind, may_be_negative, generator), generator.below(steps + 1));
+    let toll = factor(kind, may_be_negative, generator);
+    let most_returns = generator.below(steps + 1);
     let mut layers = vec![vec![Run { places: vec![0], score: 0, weight: RBig::ONE }]];
     for _ in 0..steps {
         let onward = |run: &Run| {

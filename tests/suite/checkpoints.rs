@@ -64,7 +64,9 @@ fn a_folder_of_format_2_resumes_after_an_edit_and_without_its_label() {
 
 #[test]
 fn a_folder_of_format_1_outlasts_edits_once_it_has_been_opened() {
-    let (copy, text, settings) = (copy_of(1), text_of(1), Settings::new());
+    let copy = copy_of(1);
+    let text = text_of(1);
+    let settings = Settings::new();
     let open = |text: &str| open(text, Disk::new(copy.path()), &settings);
     let refusal = open(&with_more_items(&text)).err().unwrap().to_string();
     assert!(refusal.contains("run the file once as it was"), "{refusal}");
@@ -78,7 +80,8 @@ fn a_folder_of_format_1_outlasts_edits_once_it_has_been_opened() {
 
 #[test]
 fn an_answer_of_format_1_that_trusted_a_promise_is_not_given_again() {
-    let (copy, settings) = (copy_of("1/trusting"), Settings::new());
+    let copy = copy_of("1/trusting");
+    let settings = Settings::new();
     let text = std::fs::read_to_string("tests/checkpoints/1/trusting/tosses.problem").unwrap();
     let error = open(&text, Disk::new(copy.path()), &settings).unwrap().ask("ways", &settings).unwrap_err();
     assert!(error.to_string().contains("`heads`"), "{error}");

@@ -26,11 +26,13 @@ fn a_heat_map_colours_equal_cells_alike_and_keeps_their_numbers() {
 #[test]
 fn a_terminal_gets_what_fits_and_a_pipe_gets_it_all() {
     let table = "[[10 ** 12 + 7 * row + col for col in 0..6] for row in 0..2]";
-    let (fitted, whole) = (drawn(table, false, Some(60)), drawn(table, false, None));
+    let fitted = drawn(table, false, Some(60));
+    let whole = drawn(table, false, None);
     assert!(fitted.lines().all(|line| line.chars().count() <= 60) && fitted.contains("--full"), "{fitted}");
     assert!(whole.contains("1000000000012") && !whole.contains("--full"), "{whole}");
 
-    let (fitted, whole) = (drawn("list(0..5000)", false, Some(50)), drawn("list(0..5000)", false, None));
+    let fitted = drawn("list(0..5000)", false, Some(50));
+    let whole = drawn("list(0..5000)", false, None);
     assert!(fitted.len() < 5000 && fitted.contains("--full"), "{fitted}");
     assert!(whole.contains("2499, 2500, 2501"));
 }

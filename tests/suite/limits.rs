@@ -75,7 +75,8 @@ fn a_run_can_be_cancelled() {
 fn an_interrupt_keeps_earlier_answers() {
     use std::io::{BufRead, BufReader};
     let folder = Folder::with("ask first = 1\nask second = sum(k for k in 0..10 ** 11)");
-    let (mut child, mut line) = (folder.command(&["run", "p.problem"]).spawn().unwrap(), String::new());
+    let mut child = folder.command(&["run", "p.problem"]).spawn().unwrap();
+    let mut line = String::new();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
     std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(line, "first = 1\n");

@@ -4,7 +4,8 @@ use std::fs::read_to_string;
 
 #[test]
 fn every_built_in_is_documented() {
-    let (source, page) = (read_to_string("src/ir/builtins.rs").unwrap(), read_to_string("docs/builtins.md").unwrap());
+    let source = read_to_string("src/ir/builtins.rs").unwrap();
+    let page = read_to_string("docs/builtins.md").unwrap();
     let names: Vec<&str> = source.split("form(\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
     assert!(names.len() > 50);
     names.iter().for_each(|name| assert!(page.contains(&format!("`{name}(")), "{name} is missing"));

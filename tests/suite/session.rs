@@ -29,7 +29,8 @@ fn it_moves_between_threads_and_takes_and_gives_data() {
 
 #[test]
 fn it_keeps_its_tables_and_code_until_a_parameter_changes() {
-    let (mut session, settings) = (stairs(), Settings::new());
+    let mut session = stairs();
+    let settings = Settings::new();
     let compilations = |session: &Session| session.usage().unwrap().count(Technique::NativeMemo);
     session.set("steps", 5000.into(), &settings).unwrap();
     session.set("strides", Data::List(vec![1.into()]), &settings).unwrap();
@@ -64,7 +65,8 @@ fn each_mistake_has_its_span() {
 
 #[test]
 fn data_of_the_wrong_type_is_refused_and_changes_nothing() {
-    let (mut session, settings) = (stairs(), Settings::new());
+    let mut session = stairs();
+    let settings = Settings::new();
     assert_eq!(session.set("steps", Data::List(Vec::new()), &settings).unwrap_err().kind(), ErrorKind::Input);
     assert_eq!(session.ask("total", &settings).unwrap().to_string(), "89");
 }

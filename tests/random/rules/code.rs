@@ -223,7 +223,8 @@ impl Writer<'_> {
     /// A bound on a sum with many summands, alone or inside another rule.
     fn long_sum(&mut self) -> Statement {
         let summands: Vec<Code> = (0..4).map(|_| self.code(Type::Bool, 2)).collect();
-        let (test, bound) = (self.generator.below(4), 1 + self.generator.below(3) as i64);
+        let test = self.generator.below(4);
+        let bound = 1 + self.generator.below(3) as i64;
         let count = format!("count([{}])", summands.iter().map(|own| own.text.as_str()).collect::<Vec<_>>().join(", "));
         let text = format!("{count} {} {bound}", ["==", "<=", ">=", "% 3 !="][test]);
         rule(code(text, move |names| {

@@ -203,7 +203,8 @@ impl Case {
             map(counts)
         };
         let scores = || runs.iter().map(|(_, own)| own.score);
-        let (least, most) = (scores().min(), scores().max());
+        let least = scores().min();
+        let most = scores().max();
         let ties = least.map(|least| format!("({least}, {})", scores().filter(|&own| own == least).count()));
         let mut ranked: Vec<i64> = scores().collect();
         ranked.sort();
