@@ -153,7 +153,7 @@ impl Derivation {
                 return Err(limit("this rule has too much to remember, in every order that was tried")
                     .at(span)
                     .help("split it into rules that each read a few unknowns; `connected`, `is_loop` and `is_path` must be whole rules")
-                    .help("`solutions`, `unique`, `possible` and `forced` can do without that"));
+                    .note("`solutions`, `unique`, `possible` and `forced` can do without that"));
             }
             Chosen::Impossible(span) => {
                 account.impossible = Some(span);
