@@ -23,7 +23,6 @@ pub fn apply(op: Op, operands: &[Bounds]) -> Bounds {
         (Flatten, [lists]) => lists.item(),
         (Digits, _) => Bounds::items(Interval::NATURAL.into()),
         (Range, [from, to]) => Bounds::items(Interval::new(from.number().low, to.number().shifted(-1).high).into()),
-        (Min | Max, [Bounds::Tuple(_) | Bounds::Items(_), _]) => all(),
         _ => {
             arithmetic(op, &operands.iter().map(Bounds::number).collect::<Vec<_>>()).map_or(Bounds::Unknown, Into::into)
         }

@@ -204,6 +204,10 @@ impl<'a> Reader<'a> {
 
     fn operation(&mut self, op: Op, operands: &[Expr]) -> Bounds {
         let bounds: Vec<Bounds> = operands.iter().map(|operand| self.expr(operand)).collect();
+        // Only numbers are ordered as their bounds are: the greater of two strings may be the one with a minus sign.
+        if matches!(op, Op::Min | Op::Max) && !self.evaluator.program.resolve(&operands[0].ty).is_number() {
+            return bounds.into_iter().fold(Bounds::Nothing, Bounds::join);
+        }
         let result = operations::apply(op, &bounds);
         let variables: Vec<Option<Root>> = operands.iter().map(variable).collect();
         let (Some(world), &[Some(a), Some(b)]) = (&self.world, &variables[..]) else { return result };
