@@ -2,8 +2,8 @@
 
 use super::chance::odds::OddsQuery;
 use super::chance::precision::Precision;
-use super::counting::weighted::{self, WeightQuery};
-use super::counting::{CountQuery, listing};
+use super::counting::weighted::WeightQuery;
+use super::counting::{CountQuery, listing, sampling};
 use super::games::{solution, strategy};
 use super::large::{JobSpec, run_job};
 use super::optimum::search::Merit;
@@ -32,12 +32,10 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Some(width) => beam::Beamed::search(context, &subject, merit, width),
         None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
     };
-    let rolls = subject.model(context.evaluator).effects.rolls;
     let up_to = || optional(1).map(super::as_limit);
-    let as_job = |name, exact: bool, (ask, facts), work: &dyn Fn(Context) -> Outcome<Value>| {
+    let as_job = |name, exact: bool, planned, work: &dyn Fn(Context) -> Outcome<Value>| {
         let operands: SmallVec<[Value; 4]> = std::iter::once(exact.into()).chain(rest.iter().cloned()).collect();
-        let job = JobSpec { name, operands: &operands };
-        context.planned(ask, facts, |context| run_job(context, &subject, job, &mut |context| work(context)))
+        run_job(context, &subject, planned, JobSpec { name, operands: &operands }, &mut |context| work(context))
     };
     let count_query = |name, ask, work: &dyn Fn(CountQuery) -> Outcome<Value>| {
         let facts = CountQuery::new(context, &subject, optional(0))?.facts();
@@ -48,9 +46,11 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         let facts = Facts::of(context, &subject);
         as_job(name, exact, (ask, facts), &|context| work(OddsQuery { context, subject: &subject, precision }))
     };
-    let effects = subject.model(context.evaluator).effects;
     let weighed = |ask| WeightQuery { context, subject: &subject, ask, options: rest };
-    let (weighs, has_rules) = (effects.weighs.is_some(), subject.model(context.evaluator).rules.is_some());
+    let model = subject.model(context.evaluator);
+    let rolls = model.effects.rolls;
+    let weighs = model.effects.weighs.is_some();
+    let has_rules = model.rules.is_some();
     match *question {
         Question::Count if weighs => weighed(Ask::Count).answer(),
         Question::Terms if weighs => weighed(Ask::Terms).answer(),
@@ -61,7 +61,6 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Endings { .. } if weighs => weighed(Ask::Endings).answer(),
         Question::TotalScore { .. } if weighs => weighed(Ask::TotalScore).answer(),
         Question::Marginals { .. } if weighs => weighed(Ask::Marginals).answer(),
-        Question::Sample if weighs => weighted::sample(context, &subject, &rest[0], optional(1)),
         Question::Count => count_query("count", Ask::Count, &|query| query.count()),
         Question::Terms => count_query("terms", Ask::Terms, &|query| query.terms()),
         Question::Layers => {
@@ -69,7 +68,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         }
         Question::Distances => distances::distances(context, &subject, optional(0)),
         Question::Runs => Ok(listing::all(subject)),
-        Question::Sample => listing::sample(context, &subject, &rest[0], optional(1)),
+        Question::Sample => sampling::sample(context, &subject, &rest[0], optional(1)),
         Question::Replay => runs::replay_from(context.evaluator, &subject, rest[0].parts(), optional(1)),
         Question::Minimize { exact } => best(Merit::LeastScore, exact),
         Question::Maximize { exact } => best(Merit::MostScore, exact),

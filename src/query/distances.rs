@@ -23,8 +23,7 @@ pub fn layers(context: Context, subject: &Subject, up_to: Option<&Value>) -> Out
     let mut sizes_in = |context: Context| {
         consult(context, subject, NEEDS, |inquiry| inquiry.engine.layer_sizes(farthest.saturating_add(prelude)))
     };
-    let facts = Facts::of(context, subject);
-    let mut sizes = context.planned(Ask::Layers, facts, |context| run_job(context, subject, job, &mut sizes_in))?;
+    let mut sizes = run_job(context, subject, (Ask::Layers, Facts::of(context, subject)), job, &mut sizes_in)?;
     Ok(sizes.split_off(prelude))
 }
 

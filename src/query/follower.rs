@@ -1,8 +1,8 @@
 //! Another process's part in a question: it calls what the leader has called, which then works in layers.
 
 use super::ask::ask;
-use super::counting::listing;
-use super::counting::weighted::{self, WeightQuery};
+use super::counting::sampling;
+use super::counting::weighted::WeightQuery;
 use super::games::analysis::Decision;
 use super::large::{Order, in_depot};
 use super::optimum::search::{Merit, OptimumQuery};
@@ -56,8 +56,9 @@ fn perform(context: Context, subject: &Subject, job: &str, operands: &[Value]) -
         "maximize" => best(Merit::MostScore),
         "shortest" => best(Merit::FewestMoves),
         "layers" => distances::layers(context, subject, operands.first()).map(drop),
-        "sample" => listing::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
-        "weighed sample" => weighted::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop),
+        "sample" | "weighed sample" => {
+            sampling::sample_paths(context, subject, &operands[0], operands.get(1)).map(drop)
+        }
         "solve" => Decision::of_start(context, subject, Sought::BestMoves, None).map(drop),
         _ => WeightQuery::follow(context, subject, job, operands),
     }

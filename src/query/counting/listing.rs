@@ -1,22 +1,18 @@
-//! `runs`, `.ranked` and `sample`: the run of any rank.
+//! `runs` and `.ranked`: the run of any rank.
 
 use super::counted::Counted;
 use crate::base::diagnostic::{Fault, Outcome, fault};
-use crate::contract::{Method, Path, Refusal};
+use crate::contract::{Path, Refusal};
 use crate::engine::{Few, Purpose, Ranked, Sooner, Ways};
 use crate::ir::Member;
-use crate::query::inquiry::{Inquiry, consult, plan_and_consult};
-use crate::query::large::{JobSpec, run_job};
-use crate::query::plan::{Ask, Facts};
+use crate::query::inquiry::plan_and_consult;
+use crate::query::plan::Ask;
 use crate::query::runs::refusals::Wording;
 use crate::query::runs::{Run, follow};
 use crate::query::space::Needs;
 use crate::query::{Context, Subject, cached};
 use crate::value::{Value, allow_items};
-use dashu_base::BitTest;
 use dashu_int::UBig;
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -131,80 +127,4 @@ pub(in crate::query) fn every_run(context: Context, subject: Subject) -> Outcome
     let ways = runs.ways(context)?;
     let run = |rank: usize| follow(context.evaluator, &runs.subject, &ways.unrank(rank.into()), false);
     (0..allow_items(ways.total())?).map(run).collect()
-}
-
-pub(in crate::query) fn sample(
-    context: Context,
-    subject: &Subject,
-    size: &Value,
-    seed: Option<&Value>,
-) -> Outcome<Value> {
-    let rolls = subject.model(context.evaluator).effects.rolls;
-    let run = |path: Path| follow(context.evaluator, subject, &path, rolls).map(Run::into_value);
-    sample_paths(context, subject, size, seed)?.into_iter().map(run).collect::<Outcome<Vec<_>>>().map(Value::list)
-}
-
-pub(in crate::query) fn sample_paths(
-    context: Context,
-    subject: &Subject,
-    size: &Value,
-    seed: Option<&Value>,
-) -> Outcome<Vec<Path>> {
-    let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
-    let job = JobSpec { name: "sample", operands: &operands };
-    context.planned(Ask::Sample, Facts::of(context, subject), |context| {
-        run_job(context, subject, job, &mut |context| draw(context, subject, size, seed))
-    })
-}
-
-/// Gives numbers below any total, all equally likely, and the same for the same seed.
-pub(super) fn lottery(seed: i128) -> impl FnMut(&UBig) -> UBig {
-    let mut key = [0; 32];
-    key[..16].copy_from_slice(&seed.to_le_bytes());
-    let mut random = ChaCha8Rng::from_seed(key);
-    // Drawing just enough bits, and again if they are too many, makes every number equally likely.
-    move |total: &UBig| loop {
-        let mut bytes = vec![0; total.bit_len().div_ceil(8)];
-        random.fill_bytes(&mut bytes);
-        let rank = UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - total.bit_len());
-        if rank < *total {
-            return rank;
-        }
-    }
-}
-
-/// A sample's size and its seed.
-pub(super) fn drawing(size: &Value, seed: Option<&Value>) -> Outcome<(usize, i128)> {
-    if size.is_negative() {
-        return Err(fault("a sample's size can't be negative"));
-    }
-    let size = allow_items(&*size.to_big())?;
-    let seed = seed.map_or(Ok(0), |seed| i128::try_from(&*seed.to_big()));
-    Ok((size, seed.map_err(|_| fault("a seed must fit in 128 bits"))?))
-}
-
-fn draw(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
-    let (size, seed) = drawing(size, seed)?;
-    let ranks = |total: &UBig| {
-        let mut below = lottery(seed);
-        (0..size).map(|_| below(total)).collect::<Vec<_>>()
-    };
-    let nothing = || fault("there is nothing to sample, as no run meets the goal");
-    if subject.model(context.evaluator).effects.rolls {
-        let draw = |inquiry: &Inquiry| inquiry.engine.draw_runs(size, &mut lottery(seed));
-        return consult(context, subject, Needs::CHANCES, draw)?.ok_or_else(nothing);
-    }
-    let paths = consult(context, subject, Needs::PLAIN, |inquiry| {
-        if context.method() == Some(Method::ForwardBackward) {
-            let (paths, total) = inquiry.engine.runs_by_rank(ranks)?;
-            if total.is_zero() {
-                inquiry.note_no_runs()?;
-            }
-            return Ok(paths);
-        }
-        let ways = Counted::of(inquiry, Purpose::Runs)?.ways;
-        let ranks = if ways.total().is_zero() { Vec::new() } else { ranks(&ways.total()) };
-        ranks.into_iter().map(|rank| Ok(inquiry.watch.check().map(|()| ways.unrank(rank))?)).collect()
-    })?;
-    if paths.len() < size { Err(nothing()) } else { Ok(paths) }
 }

@@ -2,6 +2,7 @@
 
 pub mod counted;
 pub mod listing;
+pub mod sampling;
 pub mod weighted;
 
 use super::inquiry::{Inquiry, consult, try_method};
@@ -30,9 +31,7 @@ pub struct CountQuery<'a> {
 
 impl<'a> CountQuery<'a> {
     pub fn new(context: Context<'a>, subject: &'a Subject, modulus: Option<&'a Value>) -> Outcome<CountQuery<'a>> {
-        if modulus.is_some_and(|modulus| *modulus < Value::Int(1)) {
-            return Err(fault("`mod` must be at least 1"));
-        }
+        check_modulus(modulus)?;
         Ok(CountQuery { context, subject, modulus })
     }
 
@@ -242,6 +241,13 @@ impl<'a> CountQuery<'a> {
             counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(|(score, _)| is_wanted(score)),
         )
     }
+}
+
+fn check_modulus(modulus: Option<&Value>) -> Outcome<()> {
+    if modulus.is_some_and(|modulus| *modulus < Value::Int(1)) {
+        return Err(fault("`mod` must be at least 1"));
+    }
+    Ok(())
 }
 
 fn as_states(

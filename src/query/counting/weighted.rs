@@ -1,23 +1,19 @@
 //! The questions that add up weights where they would count runs, for a model that has a `weigh`.
 
-use super::listing::{drawing, lottery};
-use super::{graph_by_score, usable_limit};
+use super::{check_modulus, graph_by_score, usable_limit};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::usage::Technique;
-use crate::contract::{Attempt, Method, Path};
-use crate::engine::{
-    Arithmetic, Explored, Grouping, Label, Number, Sorted, Total, TrackedFloat, Undrawable, WeighedGraph,
-};
+use crate::contract::{Attempt, Method};
+use crate::engine::{Arithmetic, Explored, Grouping, Label, Number, Sorted, Total, TrackedFloat, WeighedGraph};
 use crate::ir::{Weighing, as_factor};
 use crate::query::inquiry::{Inquiry, consult};
 use crate::query::large::{JobSpec, run_job};
 use crate::query::plan::{Ask, Facts};
 use crate::query::promises::tallies::Stakes;
-use crate::query::runs::{Run, follow};
+use crate::query::runs::Run;
 use crate::query::space::Needs;
 use crate::query::{Context, Subject, mismatch};
 use crate::value::{self, Op, Value};
-use dashu_int::UBig;
 use dashu_ratio::RBig;
 use std::collections::BTreeMap;
 
@@ -60,7 +56,7 @@ impl Amount for TrackedFloat {
     }
 }
 
-fn factors(subject: &Subject, first: usize) -> Vec<RBig> {
+pub(super) fn factors(subject: &Subject, first: usize) -> Vec<RBig> {
     let marks = &subject.instance.marks;
     (first..marks.numbered()).map(|mark| as_factor(&marks.value(mark)).map_or(RBig::ONE, Value::to_ratio)).collect()
 }
@@ -70,7 +66,7 @@ fn has_floats(context: Context, subject: &Subject) -> bool {
 }
 
 /// The part of a model's graph that leads to the goal.
-fn sorted(inquiry: &Inquiry, explored: &Explored) -> Attempt<Sorted> {
+pub(super) fn sorted(inquiry: &Inquiry, explored: &Explored) -> Attempt<Sorted> {
     let sorted = inquiry.in_levels(&explored.graph)?;
     if sorted.levelled.graph.len() == 1 && !sorted.levelled.graph.is_goal(0) {
         inquiry.note_no_runs()?;
@@ -91,9 +87,7 @@ impl<'a> WeightQuery<'a> {
 
     /// Floats are tried first. If they lack the promised digits, as where terms cancel, the work is done again exactly.
     pub fn answer(self) -> Outcome<Value> {
-        if self.option(0).is_some_and(|modulus| *modulus < Value::Int(1)) {
-            return Err(fault("`mod` must be at least 1"));
-        }
+        check_modulus(self.option(0))?;
         if has_floats(self.context, self.subject) {
             if let [answer] = self.attempt(false)?.parts() {
                 return Ok(answer.clone());
@@ -107,17 +101,16 @@ impl<'a> WeightQuery<'a> {
     fn attempt(self, is_exact: bool) -> Outcome<Value> {
         let &(_, name) = ASKS.iter().find(|(ask, _)| *ask == self.ask).ok_or_else(mismatch)?;
         let operands: Vec<Value> = std::iter::once(is_exact.into()).chain(self.options.iter().cloned()).collect();
-        self.context.planned(self.ask, Facts::of(self.context, self.subject), |context| {
-            run_job(context, self.subject, JobSpec { name, operands: &operands }, &mut |context| {
-                let query = WeightQuery { context, ..self };
-                let sums = match (context.method(), is_exact) {
-                    (Some(Method::ForwardSweep), _) => query.swept(is_exact)?,
-                    (Some(Method::ForwardBackward), _) => query.both_ways(is_exact)?,
-                    (_, true) => query.stored::<RBig>()?,
-                    (_, false) => query.stored::<TrackedFloat>()?,
-                };
-                query.value(sums).map(Value::list)
-            })
+        let facts = Facts::of(self.context, self.subject);
+        run_job(self.context, self.subject, (self.ask, facts), JobSpec { name, operands: &operands }, &mut |context| {
+            let query = WeightQuery { context, ..self };
+            let sums = match (context.method(), is_exact) {
+                (Some(Method::ForwardSweep), _) => query.swept(is_exact)?,
+                (Some(Method::ForwardBackward), _) => query.both_ways(is_exact)?,
+                (_, true) => query.stored::<RBig>()?,
+                (_, false) => query.stored::<TrackedFloat>()?,
+            };
+            query.value(sums).map(Value::list)
         })
     }
 
@@ -275,49 +268,4 @@ impl<'a> WeightQuery<'a> {
         ))
         .help("divide each weight by a typical one, and allow for that afterwards; or weigh by ratios"))
     }
-}
-
-/// In floats, which give each choice its chance to nine digits or more.
-fn draw(inquiry: &Inquiry, subject: &Subject, (size, seed): (usize, i128)) -> Attempt<Result<Vec<Path>, Undrawable>> {
-    let (mut below, whole) = (lottery(seed), UBig::ONE << 64);
-    let mut fraction = || RBig::from_parts(below(&whole).into(), whole.clone());
-    if inquiry.engine.is_in_layers() {
-        return inquiry.engine.draw_by_weights(&|first| factors(subject, first), size, &mut fraction);
-    }
-    let graph = &sorted(inquiry, &inquiry.engine.graph()?)?.levelled.graph;
-    let all = factors(subject, 0);
-    let mut taken =
-        graph.links.marks.iter().filter(|marking| graph.links.targets[marking.edge as usize].get().is_some());
-    if taken.any(|marking| all[marking.mark.place()] < RBig::ZERO) {
-        return Ok(Err(Undrawable::NegativeWeight));
-    }
-    let weighed = WeighedGraph::<TrackedFloat>::new(&inquiry.engine, graph, &|_| all.clone())?;
-    if size > 0 && weighed.total().is_nothing() {
-        return Ok(Err(Undrawable::NoWeight));
-    }
-    Ok(Ok((0..size).map(|_| weighed.draw(&mut fraction)).collect::<Outcome<_>>()?))
-}
-
-pub fn sample_paths(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Vec<Path>> {
-    let drawing = drawing(size, seed)?;
-    let operands: Vec<Value> = std::iter::once(size).chain(seed).cloned().collect();
-    let needs = Needs { marks: true, keeps_order: true, ..Needs::PLAIN };
-    let mut paths =
-        |context: Context| match consult(context, subject, needs, |inquiry| draw(inquiry, subject, drawing))? {
-            Ok(paths) => Ok(paths),
-            Err(Undrawable::NegativeWeight) => Err(fault("`sample` can't draw by weights, as one is negative")),
-            Err(Undrawable::NoWeight) => {
-                Err(fault("there is nothing to sample, as no run that meets the goal has any weight"))
-            }
-        };
-    let job = JobSpec { name: "weighed sample", operands: &operands };
-    context.planned(Ask::Sample, Facts::of(context, subject), |context| run_job(context, subject, job, &mut paths))
-}
-
-pub fn sample(context: Context, subject: &Subject, size: &Value, seed: Option<&Value>) -> Outcome<Value> {
-    sample_paths(context, subject, size, seed)?
-        .iter()
-        .map(|path| follow(context.evaluator, subject, path, false).map(Run::into_value))
-        .collect::<Outcome<Vec<_>>>()
-        .map(Value::list)
 }

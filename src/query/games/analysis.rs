@@ -110,7 +110,7 @@ impl Decision {
             }
             decision
         };
-        context.planned(ask, Facts::of(context, subject), |context| run_job(context, subject, job, &mut decide))
+        run_job(context, subject, (ask, Facts::of(context, subject)), job, &mut decide)
     }
 
     /// Without `tables` the game is listed, however large it is.

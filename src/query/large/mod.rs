@@ -21,7 +21,7 @@ pub use recall::{Portable, asked_value, needed_value};
 pub use resources::{Order, Resources, ScopeSnapshot};
 pub use trial::Trial;
 
-use super::plan::Spilling;
+use super::plan::{Ask, Facts, Spilling};
 use super::{Context, Subject};
 use crate::base::diagnostic::Outcome;
 use crate::base::watch::DiskUse;
@@ -61,8 +61,19 @@ impl JobSpec<'_> {
 
 type Work<'w, T> = &'w mut dyn FnMut(Context) -> Outcome<T>;
 
-/// Answers from the folder, in memory or in layers, as need be. `work` must do the same in every process.
-pub(super) fn run_job<T: Portable>(context: Context, subject: &Subject, job: JobSpec, work: Work<T>) -> Outcome<T> {
+/// Plans a question, and answers it from the folder, in memory or in layers, as need be. `work` must do the same in
+/// every process.
+pub(super) fn run_job<T: Portable>(
+    context: Context,
+    subject: &Subject,
+    (ask, facts): (Ask, Facts),
+    job: JobSpec,
+    work: Work<T>,
+) -> Outcome<T> {
+    context.planned(ask, facts, |context| run_planned(context, subject, job, work))
+}
+
+fn run_planned<T: Portable>(context: Context, subject: &Subject, job: JobSpec, work: Work<T>) -> Outcome<T> {
     let watch = &context.runtime.watch;
     let instance = &subject.instance;
     let resources = context.services.resources.get();

@@ -2,7 +2,7 @@
 
 use super::promises::{Promises, is_better};
 use crate::base::diagnostic::{Fault, Outcome, fault, internal};
-use crate::contract::{Halt, Refusal, Task};
+use crate::contract::{Attempt, Halt, Refusal, Task};
 use crate::engine::{Aim, Glimpse, Graph, Optimum, Purpose, Ranked, Sense, Wanted, Ways};
 use crate::query::inquiry::{Inquiry, consult};
 use crate::query::large::{JobSpec, Portable, run_job};
@@ -119,10 +119,13 @@ impl<'a> OptimumQuery<'a> {
         Ok(query)
     }
 
-    fn planned<T>(&self, ask: Ask, work: impl FnOnce(Context) -> T) -> T {
-        let facts =
-            Facts { has_estimate: self.aim.is_estimated, has_preferences: self.needs.preferences, ..self.facts };
-        self.context.planned(ask, facts, work)
+    /// With only the promises that are trusted.
+    fn facts(&self) -> Facts {
+        Facts { has_estimate: self.aim.is_estimated, has_preferences: self.needs.preferences, ..self.facts }
+    }
+
+    fn consult<T>(&self, ask: Ask, needs: Needs, work: impl FnMut(&Inquiry) -> Attempt<T>) -> Outcome<T> {
+        self.context.planned(ask, self.facts(), |context| consult(context, self.subject, needs, work))
     }
 
     /// For a run that is shown, though the order of the keys has chosen it.
@@ -139,9 +142,7 @@ impl<'a> OptimumQuery<'a> {
         let trust = self.promises.map(Promises::trust).transpose()?;
         let needs = Needs { preferences: trust.is_some_and(|trust| trust.preferences), ..self.needs };
         let listed = self.context.runtime.states_listed.get();
-        let mut glimpse = self.planned(Ask::Beam, |context| {
-            consult(context, self.subject, needs, |inquiry| inquiry.engine.beam(self.aim, width))
-        })?;
+        let mut glimpse = self.consult(Ask::Beam, needs, |inquiry| inquiry.engine.beam(self.aim, width))?;
         // No preference is trusted to show that there is no run.
         glimpse.is_proved &= glimpse.best.is_some() || !self.needs.preferences;
         if let Some(bound) = glimpse.bound.or(glimpse.is_proved.then_some(i128::MAX)) {
@@ -180,12 +181,12 @@ impl<'a> OptimumQuery<'a> {
         let operands: Vec<Value> = std::iter::once(wanted as i64).chain(variant).map(Value::Int).collect();
         let job = JobSpec { name, operands: &operands };
         let mut search = |context: Context| self.optimum(context, wanted, known);
-        self.planned(Ask::Best(wanted), |context| run_job(context, self.subject, job, &mut search))
+        run_job(self.context, self.subject, (Ask::Best(wanted), self.facts()), job, &mut search)
     }
 
     /// Another process's part in a search.
     pub fn follow(&self, wanted: Wanted) -> Outcome<()> {
-        self.planned(Ask::Best(wanted), |context| self.optimum(context, wanted, None).map(drop))
+        self.context.planned(Ask::Best(wanted), self.facts(), |context| self.optimum(context, wanted, None).map(drop))
     }
 
     fn optimum(&self, context: Context, wanted: Wanted, known: Option<i64>) -> Outcome<Option<Optimum>> {
@@ -218,13 +219,11 @@ impl<'a> OptimumQuery<'a> {
             let sorted = graph.in_levels(inquiry.watch)?.map_err(Refusal::EndlessBestRuns)?;
             Ok(read(inquiry, inquiry.engine.ways(sorted.levelled, purpose)?)?)
         };
-        self.planned(Ask::Best(Wanted::AllRuns), |context| consult(context, self.subject, needs, through_best_runs))
+        self.consult(Ask::Best(Wanted::AllRuns), needs, through_best_runs)
     }
 
     pub fn ranked(&self) -> Outcome<Ranked> {
-        self.planned(Ask::Ranked, |context| {
-            consult(context, self.subject, self.needs, |inquiry| inquiry.engine.ranked(self.aim))
-        })
+        self.consult(Ask::Ranked, self.needs, |inquiry| inquiry.engine.ranked(self.aim))
     }
 
     pub fn value_of(&self, cost: i128) -> Value {
