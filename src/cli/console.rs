@@ -13,15 +13,12 @@ use trellis::{EngineChoice, Event, LineTime, Settings, Statistics, Style};
 /// How many of the costliest lines `--stats` shows.
 const LISTED_LINES: usize = 8;
 
+#[derive(Default)]
 pub struct Console {
     pub meter: Meter,
 }
 
 impl Console {
-    pub fn new() -> Console {
-        Console { meter: Meter::default() }
-    }
-
     pub fn style(&self, full: bool) -> Style {
         let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
         let width = (std::io::stdout().is_terminal() && !full)

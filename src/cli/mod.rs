@@ -63,7 +63,7 @@ impl From<trellis::Error> for Failure {
 
 /// Gives the exit status. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let console = Console::new();
+    let console = Console::default();
     // With a handler, a write past `ulimit -f` is an error that can be reported, and doesn't kill the process.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());

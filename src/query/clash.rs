@@ -7,6 +7,9 @@ use crate::base::watch::Phase;
 use crate::rules::{Clash, Grounded, Unfinished};
 use crate::value::Value;
 
+/// The topic of the warning that a model of any kind has no run.
+pub const NO_RUNS: &str = "no runs";
+
 /// The work that a warning may take, which is some tenths of a second.
 const WARNING_WORK: u64 = 2_000_000;
 /// The most rules that it lists of a clash, and of those that may be the one at fault.
@@ -39,8 +42,15 @@ fn listed(rules: &Clash, members: &[usize], most: usize) -> String {
     lines.iter().map(|line| format!("\n  {line}")).collect()
 }
 
-/// `impossible` is a rule that narrowing has left with no way to hold.
-pub fn no_runs(context: Context, subject: &Subject, impossible: Option<Span>) -> Outcome<Fault> {
+/// Warns once for each model. `impossible` is a rule that narrowing has left with no way to hold.
+pub fn warn_of_clash(context: Context, subject: &Subject, impossible: Option<Span>) -> Outcome<()> {
+    if context.is_news(subject.instance.model, NO_RUNS)? {
+        context.warn(&*warning(context, subject, impossible)?);
+    }
+    Ok(())
+}
+
+fn warning(context: Context, subject: &Subject, impossible: Option<Span>) -> Outcome<Fault> {
     let model = subject.model(context.evaluator);
     let warning = fault(format!("no values meet all the rules of `{}`", model.name));
     let ask = "the question `clash` gives a whole list of rules that can't all hold";

@@ -6,7 +6,7 @@ use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Phase;
 use crate::contract::{Edges, Kernel, Keys, Task, Wants};
 use crate::eval::{Evaluator, Instance, Successor, Transition};
-use crate::layout::KeyFormat;
+use crate::kernel;
 use crate::rules::{Derivation, Expansion, Patterns, Slots, Sweep, Tallies};
 use crate::value::Value;
 use std::cell::RefCell;
@@ -101,13 +101,8 @@ pub struct TableKernel {
 }
 
 impl TableKernel {
-    pub fn new(
-        context: Context,
-        instance: &Instance,
-        format: &KeyFormat,
-        wants: Wants,
-        task: Task,
-    ) -> Option<TableKernel> {
+    pub fn new(context: Context, subject: kernel::Subject, task: Task) -> Option<TableKernel> {
+        let kernel::Subject { instance, format, wants } = subject;
         let sweep = derivation(instance)?.sweep.clone();
         let tallies = if format.has_tallies(task) {
             Tallies::in_key(&sweep, &instance.layout)

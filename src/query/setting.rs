@@ -1,6 +1,6 @@
 //! A setter's questions: `solutions`, `unique`, `possible`, `forced` and `clash`. None needs a count.
 
-use super::clash::{clash, no_runs};
+use super::clash::{clash, warn_of_clash};
 use super::counting::counted::Counted;
 use super::inquiry::history::History;
 use super::inquiry::{Inquiry, consult, try_method};
@@ -75,8 +75,8 @@ fn by_clauses(context: Context, subject: &Subject, ask: Ask, sought: Sought) -> 
         Settled::Sweep(derivation) => return Ok(Learnt::Sweep(subject.clone().swept_as(*derivation))),
     };
     let has_runs = !runs.is_empty();
-    if !has_runs && context.is_news(subject.instance.model, "no runs")? {
-        context.warn(&*no_runs(context, subject, None)?);
+    if !has_runs {
+        warn_of_clash(context, subject, None)?;
     }
     let answer = of_runs(ask, runs.into_iter().map(|run| Run::of_unknowns(evaluator, subject, run)))?;
     Ok(Learnt::Answer(match sought {
@@ -135,7 +135,7 @@ fn paths(context: Context, subject: &Subject, most: usize) -> Outcome<Vec<Path>>
 }
 
 fn marks(context: Context, subject: &Subject, ask: Ask) -> Outcome<Value> {
-    let needs = Needs { marks: true, ..Needs::PLAIN };
+    let needs = Needs::MARKS;
     let by_lanes = try_method(context, subject, (Method::Lanes, needs), |inquiry| {
         let ways = Counted::of(inquiry, Purpose::Totals)?.ways;
         let least = if ask == Ask::Forced { ways.total() } else { UBig::ONE };

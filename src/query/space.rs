@@ -15,7 +15,7 @@ const SHORT_KEY: u32 = 40;
 const LOOSE_BITS: u32 = 7;
 
 /// The columns of edges, and the kind of key, that a question needs. Without `chances`, a `roll` is a plain branch.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Needs {
     pub scores: bool,
     pub chances: bool,
@@ -36,7 +36,6 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// The default, for use in constants.
     pub const PLAIN: Needs = Needs {
         scores: false,
         chances: false,
@@ -50,6 +49,8 @@ impl Needs {
         keeps_order: false,
         stakes: Stakes::Goal,
     };
+    pub const SCORES: Needs = Needs { scores: true, ..Needs::PLAIN };
+    pub const MARKS: Needs = Needs { marks: true, ..Needs::PLAIN };
     pub const CHANCES: Needs = Needs { chances: true, ..Needs::PLAIN };
 
     pub fn key_format(self, evaluator: &Evaluator, instance: &Instance) -> Outcome<KeyFormat> {

@@ -1,6 +1,7 @@
 //! A problem file as an editor has it, finished or not: its mistakes, its names and its outline.
 //!
-//! Nothing here answers a question or runs a test, which takes a `Session`. Only a field's bits and a form's defaults need any value, which gets very little fuel.
+//! Nothing here answers a question or runs a test, which takes a `Session`. Only a field's bits and a form's defaults
+//! need any value, which gets very little fuel.
 
 mod colours;
 mod completion;
@@ -63,7 +64,7 @@ impl Draft {
 
     /// Every syntax error, and every type error that those don't explain.
     pub fn mistakes(&self) -> Result<Vec<Mistake>, Error> {
-        self.study(|study| study.errors.iter().map(|error| mistake(study, error)).collect())
+        self.mistakes_and_files().map(|(mistakes, _)| mistakes)
     }
 
     /// The same, with the identities of the files that were read for it.

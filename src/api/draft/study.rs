@@ -112,14 +112,8 @@ impl Study {
         self.file().into_iter().flat_map(|file| &file.items).filter_map(|item| {
             let ItemKind::Use(name) = &item.kind else { return None };
             let path = identity(&self.path.with_file_name("").join(name));
-            Some((
-                item.span,
-                self.originals
-                    .iter()
-                    .map(|original| &original.whole)
-                    .find(|file| identity(&file.path) == path)
-                    .cloned(),
-            ))
+            let mut files = self.originals.iter().map(|original| &original.whole);
+            Some((item.span, files.find(|file| identity(&file.path) == path).cloned()))
         })
     }
 }

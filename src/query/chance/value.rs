@@ -26,7 +26,7 @@ pub struct ChanceValue {
     subject: Subject,
     criterion: Criterion,
     needs: Needs,
-    extent: Coverage,
+    coverage: Coverage,
     precision: Precision,
     value: OnceCell<Option<Value>>,
     stored: RefCell<Option<Rc<Valued>>>,
@@ -47,14 +47,14 @@ impl ChanceValue {
     pub fn new(
         subject: &Subject,
         criterion: Criterion,
-        (needs, extent): (Needs, Coverage),
+        (needs, coverage): (Needs, Coverage),
         precision: Precision,
     ) -> ChanceValue {
         ChanceValue {
             subject: subject.clone(),
             criterion,
             needs,
-            extent,
+            coverage,
             precision,
             value: OnceCell::new(),
             stored: RefCell::new(None),
@@ -71,7 +71,7 @@ impl ChanceValue {
         if let Some(valued) = &*self.stored.borrow() {
             return Ok(valued.clone());
         }
-        let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.extent), self.needs), |inquiry| {
+        let stored = plan_and_consult(context, &self.subject, (Ask::Actions(self.coverage), self.needs), |inquiry| {
             Ok((inquiry.engine.dice_for(inquiry.engine.graph()?, self.criterion)?, inquiry.subject.clone()))
         })?;
         Ok(self.keep(context, stored))
@@ -109,7 +109,7 @@ impl ChanceValue {
     }
 
     fn explore(&self, context: Context) -> Outcome<Found> {
-        plan_and_consult(context, &self.subject, (Ask::Worth(self.extent), self.needs), |inquiry| {
+        plan_and_consult(context, &self.subject, (Ask::Worth(self.coverage), self.needs), |inquiry| {
             let engine = &inquiry.engine;
             let stored = |explored| {
                 Ok(Found::Stored(Box::new((engine.dice_for(explored, self.criterion)?, inquiry.subject.clone()))))

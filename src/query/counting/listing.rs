@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Fault, Outcome, fault};
 use crate::contract::{Path, Refusal};
 use crate::engine::{Few, Purpose, Ranked, Sooner, Ways};
 use crate::ir::Member;
-use crate::query::inquiry::plan_and_consult;
+use crate::query::inquiry::{Inquiry, plan_and_consult};
 use crate::query::plan::Ask;
 use crate::query::runs::refusals::Wording;
 use crate::query::runs::{Run, follow};
@@ -37,12 +37,8 @@ impl Runs {
     }
 
     fn ways(&self, context: Context) -> Outcome<&Ways> {
-        cached(&self.ways, || {
-            Ok(plan_and_consult(context, &self.subject, (Ask::Runs, Needs::PLAIN), |inquiry| {
-                Counted::of(inquiry, Purpose::Runs)
-            })?
-            .ways)
-        })
+        let count = |inquiry: &Inquiry| Ok(Counted::of(inquiry, Purpose::Runs)?.ways);
+        cached(&self.ways, || plan_and_consult(context, &self.subject, (Ask::Runs, Needs::PLAIN), count))
     }
 
     /// The path at an early place, if it can be found before all are counted.
@@ -65,21 +61,17 @@ impl Runs {
     /// The run at `place` or whether there is one, or without a place the number of runs.
     pub(in crate::query) fn read(&self, context: Context, member: &Member, place: Option<&Value>) -> Outcome<Value> {
         let Some(place) = place else { return Ok(self.ways(context)?.total().into()) };
-        let rank = || {
-            Outcome::Ok(
-                UBig::try_from(place.to_big().into_owned())
-                    .ok()
-                    .zip(Some(self.ways(context)?))
-                    .filter(|(rank, ways)| *rank < ways.total()),
-            )
-        };
+        let rank_among =
+            |ways: &Ways| UBig::try_from(place.to_big().into_owned()).ok().filter(|rank| *rank < ways.total());
         let path = match self.early(context, place)? {
-            early if *member == Member::Has => return Ok((early.is_some() || rank()?.is_some()).into()),
+            early if *member == Member::Has => {
+                return Ok((early.is_some() || rank_among(self.ways(context)?).is_some()).into());
+            }
             Some(path) => path,
-            None => match rank()? {
-                Some((rank, ways)) => ways.unrank(rank),
-                None => return Err(out_of_range(place, self.ways(context)?.total())),
-            },
+            None => {
+                let ways = self.ways(context)?;
+                ways.unrank(rank_among(ways).ok_or_else(|| out_of_range(place, ways.total()))?)
+            }
         };
         follow(context.evaluator, &self.subject, &path, false).map(Run::into_value)
     }

@@ -59,7 +59,7 @@ impl<'a> CountQuery<'a> {
 
     fn reduced_map(self, counts: impl IntoIterator<Item = (Value, UBig)>) -> Outcome<Value> {
         let entries = counts.into_iter().map(|(key, count)| Ok((key, self.reduced(count)?)));
-        Ok(Value::Map(crate::value::Shared::new(entries.collect::<Outcome<_>>()?)))
+        Ok(Value::Map(value::Shared::new(entries.collect::<Outcome<_>>()?)))
     }
 
     fn word_modulus(self) -> Option<u64> {
@@ -75,18 +75,18 @@ impl<'a> CountQuery<'a> {
         Ok(uses)
     }
 
-    /// If it is a long sweep that never branches: its run, if that meets the goal.
-    fn lone_run(self, needs: Needs) -> Outcome<Option<Option<Lone>>> {
+    /// If it is a long sweep that never branches: the runs that meet the goal, which are one or none.
+    fn lone_runs(self, needs: Needs) -> Outcome<Option<Vec<Lone>>> {
         try_method(self.context, self.subject, (Method::LoneRun, needs), |inquiry| match inquiry.engine.lone_run()? {
-            Walked::MeetsGoal(run) => Ok(Some(run)),
-            Walked::NoRun => Ok(None),
+            Walked::MeetsGoal(run) => Ok(vec![run]),
+            Walked::NoRun => Ok(Vec::new()),
             Walked::Forks => Err(Halt::Abandoned("the run branches")),
         })
     }
 
     pub fn count(self) -> Outcome<Value> {
-        if let Some(run) = self.lone_run(Needs::PLAIN)? {
-            return self.reduced(run.is_some());
+        if let Some(runs) = self.lone_runs(Needs::PLAIN)? {
+            return self.reduced(runs.len());
         }
         if let Some(total) = self.by_lanes(Purpose::Count, |_, counted| Ok(counted.ways.total()))? {
             return self.reduced(total);
@@ -118,10 +118,10 @@ impl<'a> CountQuery<'a> {
     }
 
     pub fn total_score(self) -> Outcome<Value> {
-        if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {
-            return self.reduced(run.map(|run| run.score).unwrap_or_default());
+        let needs = Needs::SCORES;
+        if let Some(runs) = self.lone_runs(needs)? {
+            return self.reduced(runs.into_iter().map(|run| run.score).sum::<IBig>());
         }
-        let needs = Needs { scores: true, ..Needs::PLAIN };
         self.reduced(match (self.context.method(), self.word_modulus()) {
             (Some(Method::ForwardSweep), Some(modulus)) => {
                 self.consult(needs, |inquiry| inquiry.engine.total_modulo(Amount::Score, modulus))?.unwrap_or(0).into()
@@ -137,10 +137,10 @@ impl<'a> CountQuery<'a> {
     }
 
     pub fn marginals(self) -> Outcome<Value> {
-        let needs = Needs { marks: true, ..Needs::PLAIN };
+        let needs = Needs::MARKS;
         let marks = &self.subject.instance.marks;
-        let counts = match (self.lone_run(needs)?, self.context.method(), self.word_modulus()) {
-            (Some(run), ..) => run.map(|run| run.marks).unwrap_or_default(),
+        let counts = match (self.lone_runs(needs)?, self.context.method(), self.word_modulus()) {
+            (Some(runs), ..) => runs.into_iter().flat_map(|run| run.marks).collect(),
             (_, Some(Method::ForwardBackward), _) => {
                 let uses = self.consult(needs, |inquiry| CountQuery::uses(inquiry, Label::Mark))?;
                 return self.reduced_map(uses.into_iter().map(|(name, times)| (marks.named(name), times)));
@@ -163,8 +163,8 @@ impl<'a> CountQuery<'a> {
 
     pub fn endings(self) -> Outcome<Value> {
         let subject = self.subject;
-        if let Some(run) = self.lone_run(Needs::PLAIN)? {
-            return self.reduced_map(run.map(|run| (subject.state(&run.key), UBig::ONE)));
+        if let Some(runs) = self.lone_runs(Needs::PLAIN)? {
+            return self.reduced_map(runs.into_iter().map(|run| (subject.state(&run.key), UBig::ONE)));
         }
         let by_vectors = try_method(
             self.context,
@@ -205,14 +205,14 @@ impl<'a> CountQuery<'a> {
     }
 
     pub fn scores(self, up_to: Option<i64>) -> Outcome<Value> {
-        let is_wanted = |score: &Value| up_to.is_none_or(|most| *score <= Value::Int(most));
-        if let Some(run) = self.lone_run(Needs { scores: true, ..Needs::PLAIN })? {
-            return self
-                .reduced_map(run.map(|run| (run.score.into(), UBig::ONE)).filter(|(score, _)| is_wanted(score)));
+        let is_wanted = |(score, _): &(Value, UBig)| up_to.is_none_or(|most| *score <= Value::Int(most));
+        if let Some(runs) = self.lone_runs(Needs::SCORES)? {
+            let counts = runs.into_iter().map(|run| (run.score.into(), UBig::ONE));
+            return self.reduced_map(counts.filter(is_wanted));
         }
         let most_score = usable_limit(self.context, self.subject, up_to)?;
         let score_in_key = most_score.is_some() || self.subject.model(self.context.evaluator).is_sweep();
-        let needs = Needs { scores: true, ..Needs::PLAIN };
+        let needs = Needs::SCORES;
         let by_vectors =
             try_method(self.context, self.subject, (Method::Polynomials, needs), |inquiry| match most_score {
                 Some(_) => Err(Halt::Abandoned("`up_to` drops a state once its score is too high")),
@@ -237,9 +237,7 @@ impl<'a> CountQuery<'a> {
             })
         };
         let counts = by_vectors.map_or_else(by_keys, Ok)?;
-        self.reduced_map(
-            counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(|(score, _)| is_wanted(score)),
-        )
+        self.reduced_map(counts.into_iter().map(|(score, count)| (Value::Int(score), count)).filter(is_wanted))
     }
 }
 
@@ -277,8 +275,8 @@ pub fn usable_limit(context: Context, subject: &Subject, up_to: Option<i64>) -> 
     }
     let has_no_loss =
         |inquiry: &Inquiry| Ok(inquiry.engine.graph()?.graph.links.scores.iter().all(|&score| score >= 0));
-    let is_usable = !subject.model(context.evaluator).is_sweep()
-        && consult(context.aside(), subject, Needs { scores: true, ..Needs::PLAIN }, has_no_loss)?;
+    let is_usable =
+        !subject.model(context.evaluator).is_sweep() && consult(context.aside(), subject, Needs::SCORES, has_no_loss)?;
     Ok(up_to.filter(|_| is_usable))
 }
 

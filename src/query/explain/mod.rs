@@ -154,7 +154,7 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
         chances: effects.rolls,
         marks: effects.marks || effects.weighs.is_some(),
         lanes: !effects.rolls,
-        ..Needs::default()
+        ..Needs::PLAIN
     };
     let guessed = likely_instance(context, subject, needs)?;
     let instance = guessed.as_ref().unwrap_or(&subject.instance);

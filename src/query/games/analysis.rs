@@ -53,7 +53,7 @@ pub struct Outlook {
 pub fn rules(context: Context, subject: &Subject) -> (Stuck, Needs) {
     let model = subject.model(context.evaluator);
     let stuck = if model.game.as_ref().is_some_and(|game| game.has_endings) { Stuck::IsAnError } else { Stuck::Loses };
-    (stuck, Needs { scores: model.effects.scores, chances: model.effects.rolls, ..Needs::default() })
+    (stuck, Needs { scores: model.effects.scores, chances: model.effects.rolls, ..Needs::PLAIN })
 }
 
 /// What has come of asking about one position of a game without dice.
@@ -156,12 +156,12 @@ impl Analysis {
     pub fn with_dice(
         subject: &Subject,
         stuck: Stuck,
-        (needs, extent): (Needs, Coverage),
+        (needs, coverage): (Needs, Coverage),
         precision: Precision,
     ) -> Analysis {
         let objective = if needs.scores { Objective::Score(Sense::Maximize) } else { Objective::Success };
         let criterion = Criterion { objective, choices: Choices::Allowed, is_hostile: false, stuck: Some(stuck) };
-        Analysis::WithDice(Box::new(ChanceValue::new(subject, criterion, (needs, extent), precision)))
+        Analysis::WithDice(Box::new(ChanceValue::new(subject, criterion, (needs, coverage), precision)))
     }
 
     pub fn outlook(&self, context: Context, state: &[Value]) -> Outcome<Outlook> {

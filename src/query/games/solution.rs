@@ -69,8 +69,8 @@ impl Solution {
             }
             // Counting the positions needs no values, and so a fraction of the memory.
             (Member::Positions, _) => {
-                Ok((*cached(&self.positions, || Ok(distances::layers(context, subject, None)?.into_iter().sum()))?)
-                    .into())
+                let count = || Ok(distances::layers(context, subject, None)?.into_iter().sum());
+                cached(&self.positions, count).map(|&positions| positions.into())
             }
             (Member::Values, _) => cached(&self.values, || self.analysis(context)?.values(context)).cloned(),
             (Member::Policy | Member::PliesFrom, _) => match self.analysis(context)? {

@@ -120,7 +120,7 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
         return Ok(false);
     };
     let effects = subject.model(context.evaluator).effects;
-    let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::default() };
+    let whole_edges = Needs { scores: effects.scores, chances: effects.rolls, ..Needs::PLAIN };
     let symmetries = Symmetries { context, subject };
     let learn = || consult(context.aside(), subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
     let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };

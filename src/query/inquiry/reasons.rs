@@ -6,7 +6,7 @@ use crate::base::sorting::ColdSort;
 use crate::contract::Task;
 use crate::eval::{Successor, Transition};
 use crate::ir::Model;
-use crate::query::clash::no_runs;
+use crate::query::clash::{NO_RUNS, warn_of_clash};
 use crate::query::derived::derivation;
 use crate::query::{Context, Subject};
 use crate::rules::Account;
@@ -14,9 +14,6 @@ use crate::value::Value;
 use hashbrown::HashSet;
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
-
-/// The topic of a warning.
-const NO_RUNS: &str = "no runs";
 
 #[derive(Clone, Copy)]
 pub struct Reasons<'a> {
@@ -98,15 +95,10 @@ impl Reasons<'_> {
     }
 
     pub fn warn_of_no_runs(&self, last_transition: Option<Task>) -> Outcome<()> {
-        if !self.context.is_news(self.subject.instance.model, NO_RUNS)? {
-            return Ok(());
-        }
         if self.model().rules.is_some() {
-            self.context.warn(&*no_runs(
-                self.context,
-                self.subject,
-                self.account().and_then(|account| account.impossible),
-            )?);
+            return warn_of_clash(self.context, self.subject, self.account().and_then(|account| account.impossible));
+        }
+        if !self.context.is_news(self.subject.instance.model, NO_RUNS)? {
             return Ok(());
         }
         let pass = self.history.pass();

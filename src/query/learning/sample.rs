@@ -35,7 +35,7 @@ pub struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    pub fn add(&mut self, state: &[Value]) {
+    fn add(&mut self, state: &[Value]) {
         self.guesses.iter_mut().zip(state).for_each(|(guess, value)| guess.add(value));
     }
 

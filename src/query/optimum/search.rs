@@ -107,7 +107,7 @@ impl<'a> OptimumQuery<'a> {
         let Facts { has_costs: scores, has_estimate: is_estimated, is_monotone, .. } = facts;
         let is_rounded = is_estimated && subject.model(context.evaluator).probe(Task::FineEstimate).is_some();
         let aim = Aim { sense: merit.sense(), is_estimated, is_rounded, is_monotone };
-        let needs = Needs { scores, ..Needs::default() };
+        let needs = Needs { scores, ..Needs::PLAIN };
         let mut query = OptimumQuery { context, subject, merit, aim, needs, facts, promises: None };
         if is_estimated || facts.has_preferences {
             let promises = Promises { context, subject, aim, scores };

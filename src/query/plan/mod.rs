@@ -87,6 +87,12 @@ pub struct Facts {
     pub long_loop: u128,
 }
 
+impl Facts {
+    fn is_sweep(self) -> bool {
+        matches!(self.kind, ModelKind::Sweep { .. })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlanStep {
     pub method: Method,
@@ -94,7 +100,7 @@ pub struct PlanStep {
     pub reason: &'static str,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Plan {
     /// Each gives way to the next, but for the rivals, which take turns beside them all.
     pub in_memory: Vec<PlanStep>,
@@ -155,7 +161,7 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         Ask::TotalScore | Ask::Scores | Ask::Endings | Ask::Marginals if !facts.rolls => counting(ask, facts),
         Ask::Probability | Ask::Scores | Ask::Endings => {
             let carried = step(ForwardChances, "chance alone decides a sweep, so two layers are enough");
-            let carried = matches!(facts.kind, ModelKind::Sweep { .. }).then_some(carried);
+            let carried = facts.is_sweep().then_some(carried);
             let rest = if ask == Ask::Probability { &BACKWARDS[..] } else { &[STORED] };
             (carried.into_iter().chain(rest.iter().copied()).collect(), None)
         }
@@ -163,7 +169,7 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         Ask::TotalScore | Ask::Marginals | Ask::Actions(_) | Ask::Ranked => (vec![STORED], None),
         Ask::Runs | Ask::FirstRuns | Ask::Sample => listing(ask, facts),
         Ask::Solutions | Ask::Unique | Ask::Possible | Ask::Forced | Ask::Clash => (setting(ask, facts), None),
-        Ask::Layers if matches!(facts.kind, ModelKind::Sweep { .. }) => (vec![FORWARD], Some(FORWARD)),
+        Ask::Layers if facts.is_sweep() => (vec![FORWARD], Some(FORWARD)),
         Ask::Layers => (vec![step(BreadthFirst, "a graph's layers are its distances")], Some(BY_DISTANCE)),
         Ask::Distances if facts.is_monotone => (vec![nearest_first(facts)], None),
         Ask::Distances => (vec![step(BellmanFord, "a score may be negative")], None),
@@ -176,7 +182,7 @@ pub fn plan(ask: Ask, facts: Facts) -> Plan {
         && match ask {
             // A state that a promise drops is never expanded, so no symmetry could be proved for what follows it.
             Ask::Best(wanted) => wanted <= Wanted::AnyRun && !facts.has_estimate && !facts.has_preferences,
-            Ask::Worth(extent) | Ask::Actions(extent) => extent == Coverage::Start,
+            Ask::Worth(coverage) | Ask::Actions(coverage) => coverage == Coverage::Start,
             Ask::Count | Ask::TotalScore | Ask::Scores | Ask::Probability | Ask::Verdict | Ask::Plies => true,
             // Their answers name states, marks or the order of choices.
             _ => false,
@@ -242,7 +248,7 @@ fn listing(ask: Ask, facts: Facts) -> Steps {
             let simulation = step(Simulation, "runs can be played out while enough of them meet the goal");
             (vec![simulation, STORED], None)
         }
-        Ask::Sample => (vec![stored], matches!(facts.kind, ModelKind::Sweep { .. }).then_some(TWO_WAYS)),
+        Ask::Sample => (vec![stored], facts.is_sweep().then_some(TWO_WAYS)),
         // The keys of such a search would lack the tallies.
         Ask::FirstRuns if !facts.has_lanes => {
             (vec![stored, step(DepthFirst, "the first runs may come long before the last")], None)
@@ -256,13 +262,12 @@ fn setting(ask: Ask, facts: Facts) -> Vec<PlanStep> {
     let clauses = step(ClauseLearning, "it needs no count; a trial of the sweep takes turns with it");
     let mut steps = Vec::from_iter(facts.has_rules.then_some(clauses));
     let depth_first = step(DepthFirst, "a few runs are enough");
-    let is_sweep = matches!(facts.kind, ModelKind::Sweep { .. });
     match ask {
         Ask::Clash => {}
         Ask::Possible | Ask::Forced if facts.has_lanes => steps.extend([LANES, STORED]),
         Ask::Possible | Ask::Forced => steps.push(STORED),
-        Ask::Unique if is_sweep => steps.extend([FORWARD, depth_first]),
-        _ if is_sweep => steps.extend([STORED, depth_first]),
+        Ask::Unique if facts.is_sweep() => steps.extend([FORWARD, depth_first]),
+        _ if facts.is_sweep() => steps.extend([STORED, depth_first]),
         _ => steps.extend([
             STORED,
             step(RunsByLength, "a cycle gives runs without end"),
@@ -282,7 +287,6 @@ fn nearest_first(facts: Facts) -> PlanStep {
 
 fn searching(wanted: Wanted, facts: Facts) -> Steps {
     let Facts { kind, has_estimate, has_costs, .. } = facts;
-    let is_sweep = matches!(kind, ModelKind::Sweep { .. });
     // With an estimate, the least cost is found first, by a search for any best run.
     let knows_cost = has_estimate && wanted > Wanted::AnyRun;
     let mut steps = match kind {
@@ -308,7 +312,7 @@ fn searching(wanted: Wanted, facts: Facts) -> Steps {
     if wanted == Wanted::Existence || (wanted == Wanted::FirstRun && knows_cost) {
         steps.push(step(DepthFirst, "one run is enough"));
     }
-    if !(knows_cost || (has_estimate && is_sweep) || kind == ModelKind::Game) {
+    if !(knows_cost || (has_estimate && facts.is_sweep()) || kind == ModelKind::Game) {
         steps.push(step(SideBeam, "a good run early prunes the search, and is something to show at a limit"));
     }
     if has_estimate && !has_costs && kind == ModelKind::Graph && !knows_cost {
@@ -352,15 +356,7 @@ impl Plan {
             Some(_) => Spilling::WhenDue,
         }
     }
-}
 
-impl std::fmt::Display for PlanStep {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}, as {}", self.method.name(), self.reason)
-    }
-}
-
-impl Plan {
     /// As `explain` prints it.
     pub fn lines(&self) -> Vec<String> {
         let line = |(place, step): (usize, &PlanStep)| match place {
@@ -377,5 +373,11 @@ impl Plan {
         };
         lines.extend(self.in_layers.map(|step| format!("with --disk or --mpi, {when}: {}", step.method.name())));
         lines
+    }
+}
+
+impl std::fmt::Display for PlanStep {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}, as {}", self.method.name(), self.reason)
     }
 }

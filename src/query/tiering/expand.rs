@@ -144,16 +144,7 @@ impl<'a> Expander<'a> {
         self.model.rules.as_ref()?;
         let mut latest = self.tables.borrow_mut();
         if latest.as_ref().is_none_or(|(own, _)| *own != task) {
-            *latest = Some((
-                task,
-                Arc::new(TableKernel::new(
-                    self.kernels.context,
-                    self.instance,
-                    self.format,
-                    self.kernels.subject.wants,
-                    task,
-                )?),
-            ));
+            *latest = Some((task, Arc::new(TableKernel::new(self.kernels.context, self.kernels.subject, task)?)));
         }
         latest.as_ref().map(|(_, kernel)| kernel.clone())
     }

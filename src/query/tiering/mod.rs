@@ -10,11 +10,11 @@
 //! provisional, and is made again each time that the allowance has doubled.
 
 pub mod expand;
-pub mod interpret;
+mod interpret;
 pub mod memos;
 pub mod rounds;
 pub mod witness;
-pub mod worker_evaluators;
+mod worker_evaluators;
 
 use super::{Context, Hosted};
 use crate::base::choice::EngineChoice;
@@ -39,15 +39,15 @@ const ALLOWANCE_RATE: u64 = 8;
 /// The effort of compiling that one branch in general code is worth.
 const EFFORT_FOR_A_BRANCH: usize = 16;
 
-pub fn allowance_after(fuel: u64) -> u64 {
+fn allowance_after(fuel: u64) -> u64 {
     FIRST_ALLOWANCE.saturating_add(fuel.saturating_mul(ALLOWANCE_RATE))
 }
 
 /// Work of the evaluator, done or allowed.
 #[derive(Clone, Copy, Default)]
-pub struct Work {
-    pub branches: usize,
-    pub fuel: u64,
+struct Work {
+    branches: usize,
+    fuel: u64,
 }
 
 #[derive(Default)]
@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
         Ok(code)
     }
 
-    pub(super) fn report_failure_to_compile(self) {
+    fn report_failure_to_compile(self) {
         if let Some(failure) = self.runtime.compiler.take_failure() {
             self.runtime.monitor.complain(format!("{failure}, so the slower evaluator runs everything"));
         }
@@ -155,7 +155,7 @@ impl Kernels<'_> {
     }
 
     /// Notes work that the evaluator has done for the job.
-    pub fn note(&self, job: &Job, done: Work) {
+    fn note(&self, job: &Job, done: Work) {
         self.with_record(job, |record| {
             record.work.branches += done.branches;
             record.work.fuel = record.work.fuel.saturating_add(done.fuel);
@@ -169,12 +169,12 @@ impl Kernels<'_> {
     }
 
     /// Whether the job has been found to have no native form.
-    pub fn is_refused(&self, job: &Job) -> bool {
+    fn is_refused(&self, job: &Job) -> bool {
         matches!(self.status(job), CodeStatus::Tried { compiled: Compiled { code: Err(_), .. }, .. })
     }
 
     /// Whether the job has native code that needs no evaluator.
-    pub fn is_wholly_native(&self, job: &Job) -> bool {
+    fn is_wholly_native(&self, job: &Job) -> bool {
         let CodeStatus::Tried { compiled: Compiled { code: Ok(kernel), .. }, .. } = self.status(job) else {
             return false;
         };
@@ -183,7 +183,7 @@ impl Kernels<'_> {
 
     /// How long the evaluator should work on the job before compiling is considered again. A few
     /// states may have a great many branches, which only trying shows.
-    pub fn patience(&self, job: &Job) -> Work {
+    fn patience(&self, job: &Job) -> Work {
         let endless = Work { branches: usize::MAX, fuel: u64::MAX };
         match self.status(job) {
             _ if self.choice() == EngineChoice::Reference => endless,
@@ -196,7 +196,7 @@ impl Kernels<'_> {
     }
 
     /// The job's kernel, if it has one, or if `coming` more branches would repay making it.
-    pub fn kernel(&self, job: &Job, coming: usize) -> Outcome<Option<Arc<NativeKernel>>> {
+    fn kernel(&self, job: &Job, coming: usize) -> Outcome<KernelIfAny> {
         let choice = self.choice();
         if choice == EngineChoice::Reference {
             return Ok(None);
@@ -237,7 +237,7 @@ impl Kernels<'_> {
     }
 
     /// Each of these moves as a job of its own, with its kernel if it has one.
-    pub fn each_move(&self, moves: Range<usize>, states: usize) -> Outcome<Vec<(Job, KernelIfAny)>> {
+    fn each_move(&self, moves: Range<usize>, states: usize) -> Outcome<Vec<(Job, KernelIfAny)>> {
         let coming = states + self.context.tuning().worth_compiling;
         let jobs = moves.map(|number| Job::Moves(number..number + 1));
         jobs.map(|job| self.kernel(&job, coming).map(|kernel| (job, kernel))).collect()

@@ -15,10 +15,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 /// Which runs a question would be wrong to lose.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Stakes {
     /// Those that meet the goal.
-    #[default]
     Goal,
     /// Those that meet it after any number of a sweep's steps.
     GoalAtAnyStep,
