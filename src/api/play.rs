@@ -41,20 +41,21 @@ enum Action {
 }
 
 impl Record {
-    fn table<'d>(&self, inner: &'d mut SessionState) -> Outcome<(Context<'d>, &'d mut (u64, PlayState))> {
+    /// The game that the thread holds, brought up to date, or else played again from the start.
+    fn game<'d>(&self, inner: &'d mut SessionState) -> Outcome<(Context<'d>, &'d mut (u64, PlayState))> {
         let id = self.name.as_ref().map(|name| inner.find_value(name)).transpose()?;
-        let (context, held) = inner.context_and_table()?;
-        let mut table = match held.take() {
-            Some((number, table)) if number == self.number => table,
+        let (context, held) = inner.context_and_game()?;
+        let mut game = match held.take() {
+            Some((number, game)) if number == self.number => game,
             _ => PlayState::new(context.evaluator, id.map(|id| context.evaluator.global(id)).transpose()?, self.seed)?,
         };
-        for action in &self.actions[table.actions_taken()..] {
+        for action in &self.actions[game.actions_taken()..] {
             match *action {
-                Action::Make(place) => _ = table.make(context, place)?,
-                Action::Undo => table.undo(),
+                Action::Make(place) => _ = game.make(context, place)?,
+                Action::Undo => game.undo(),
             }
         }
-        Ok((context, held.insert((self.number, table))))
+        Ok((context, held.insert((self.number, game))))
     }
 }
 
@@ -65,28 +66,28 @@ impl Session {
         let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
         let record = Record { name: name.map(str::to_owned), seed, actions: Vec::new(), number };
         let mut play = Play { session: self, settings, record, players: Vec::new(), length: 0 };
-        play.players = play.at_table(|context, table| Ok(table.players(context.evaluator).to_vec()))?;
+        play.players = play.with_game(|context, game| Ok(game.players(context.evaluator).to_vec()))?;
         Ok(play)
     }
 }
 
 impl Play<'_> {
-    fn at_table<T: Send + 'static>(
+    fn with_game<T: Send + 'static>(
         &self,
         work: impl FnOnce(Context, &mut PlayState) -> Outcome<T> + Send + 'static,
     ) -> Result<T, Error> {
         let record = self.record.clone();
         self.session.call(self.settings, move |inner| {
-            let (context, (_, table)) = record.table(inner)?;
-            work(context, table)
+            let (context, (_, game)) = record.game(inner)?;
+            work(context, game)
         })
     }
 
     /// The state as text, drawn by the file's `fn picture` if it has one, and how things stand.
     pub fn describe(&self, style: Style) -> Result<String, Error> {
-        self.at_table(move |context, table| {
-            let state = style.unnamed(&table.picture(context)?);
-            Ok(table.status(context.evaluator)?.map_or(state.clone(), |status| format!("{state}\n{status}")))
+        self.with_game(move |context, game| {
+            let state = style.unnamed(&game.picture(context)?);
+            Ok(game.status(context.evaluator)?.map_or(state.clone(), |status| format!("{state}\n{status}")))
         })
     }
 
@@ -97,17 +98,17 @@ impl Play<'_> {
 
     /// Which player is to move, if this is a game that is not over.
     pub fn mover(&self) -> Result<Option<usize>, Error> {
-        self.at_table(|context, table| Ok(table.mover(context.evaluator)?.map(Player::place)))
+        self.with_game(|context, game| Ok(game.mover(context.evaluator)?.map(Player::place)))
     }
 
     /// The moves that can be made now.
     pub fn moves(&self) -> Result<Vec<String>, Error> {
-        self.at_table(|context, table| table.moves(context))
+        self.with_game(|context, game| game.moves(context))
     }
 
     /// Makes a move, and gives it with what its dice gave; `None` if they failed a `require`.
     pub fn make(&mut self, place: usize) -> Result<Option<String>, Error> {
-        let made = self.at_table(move |context, table| table.make(context, place))?;
+        let made = self.with_game(move |context, game| game.make(context, place))?;
         self.record.actions.push(Action::Make(place));
         self.length += usize::from(made.is_some());
         Ok(made)
@@ -123,6 +124,6 @@ impl Play<'_> {
 
     /// The best moves, the very best first, and a sentence on what they lead to.
     pub fn advice(&self) -> Result<(Vec<usize>, String), Error> {
-        self.at_table(|context, table| table.advice(context))
+        self.with_game(|context, game| game.advice(context))
     }
 }

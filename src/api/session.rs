@@ -242,7 +242,8 @@ impl Session {
 
     /// One of the runs that such a name has for its value, by its place from zero. See [`Answer::is_runs`].
     pub fn run_at(&self, name: &str, place: &Integer, settings: &Settings) -> Result<Answer, Error> {
-        let (name, place) = (name.to_owned(), place.0.clone());
+        let name = name.to_owned();
+        let place = place.0.clone();
         self.call(settings, move |inner| inner.run_at(inner.find_value(&name)?, place.into()))
     }
 

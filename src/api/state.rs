@@ -40,7 +40,7 @@ pub struct SessionState {
     /// What has been worked out with these parameters, once they have passed the file's `require`s.
     scope: Option<Scope>,
     /// The game in progress, with the number of the `Play` that it belongs to.
-    pub table: Option<(u64, PlayState)>,
+    pub game: Option<(u64, PlayState)>,
 }
 
 impl SessionState {
@@ -56,7 +56,7 @@ impl SessionState {
             program: Rc::default(),
             parameters: Vec::new(),
             scope: None,
-            table: None,
+            game: None,
         }
     }
 
@@ -154,7 +154,7 @@ impl SessionState {
     }
 
     pub fn forget(&mut self) {
-        self.table = None;
+        self.game = None;
         self.scope = None;
     }
 
@@ -215,17 +215,17 @@ impl SessionState {
     }
 
     /// The context of the session's own parameters, and the game in progress.
-    pub fn context_and_table(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, PlayState)>)> {
+    pub fn context_and_game(&mut self) -> Outcome<(Context<'_>, &mut Option<(u64, PlayState)>)> {
         self.runtime.watch.check()?;
         let scope = match self.scope.take() {
             Some(scope) => scope,
             None => self.scope_for(&self.parameters)?,
         };
-        Ok((self.scope.insert(scope).context(), &mut self.table))
+        Ok((self.scope.insert(scope).context(), &mut self.game))
     }
 
     pub fn context(&mut self) -> Outcome<Context<'_>> {
-        Ok(self.context_and_table()?.0)
+        Ok(self.context_and_game()?.0)
     }
 
     /// The lines that have taken time since this was last asked.

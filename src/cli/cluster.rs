@@ -76,7 +76,8 @@ impl Peers for World {
         let world = SimpleCommunicator::world();
         // In each round, every process sends to the one that is this many places on.
         for places in 1..self.count {
-            let (to, from) = ((self.rank + places) % self.count, (self.rank + self.count - places) % self.count);
+            let to = (self.rank + places) % self.count;
+            let from = (self.rank + self.count - places) % self.count;
             mpi::request::scope(|scope| {
                 let send = |piece| WaitGuard::from(world.process_at_rank(to as i32).immediate_send(scope, piece));
                 let _sending: Vec<_> = outgoing[to].chunks(PIECE_BYTES).map(send).collect();

@@ -35,7 +35,8 @@ fn unclosed(all: &[Token]) -> Vec<char> {
 /// Gives `None` in a comment.
 pub fn with_cursor(text: &str, byte: usize) -> Option<(String, bool)> {
     let (before, after) = text.split_at_checked(byte)?;
-    let (before, after) = (before.trim_end_matches(is_word_part), after.trim_start_matches(is_word_part));
+    let before = before.trim_end_matches(is_word_part);
+    let after = after.trim_start_matches(is_word_part);
     let line_start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
     let (rest_of_line, below) = after.split_at(after.find(['\n', '\r']).unwrap_or(after.len()));
     let line = format!("{}{CURSOR}{rest_of_line}", &before[line_start..]);

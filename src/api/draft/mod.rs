@@ -142,7 +142,8 @@ impl Draft {
 
     /// The text in the usual layout, unless it has a syntax error.
     pub fn formatted(&self) -> Result<String, Error> {
-        let (name, text) = (self.path.display().to_string(), self.text().to_owned());
+        let name = self.path.display().to_string();
+        let text = self.text().to_owned();
         Worker::start()?.call(&Settings::new().threads(1), move |inner| {
             inner.files.add_text(&name, &text).and_then(syntax::format).map_err(|fault| inner.error(fault))
         })

@@ -17,7 +17,8 @@ pub struct Heading {
 }
 
 fn heading(study: &Study, name: &Name, sort: Sort, whole: Span, parts: Vec<Heading>) -> Option<Heading> {
-    let (bytes, name_bytes) = (study.place(whole)?.bytes, study.place(name.span)?.bytes);
+    let bytes = study.place(whole)?.bytes;
+    let name_bytes = study.place(name.span)?.bytes;
     Some(Heading { name: name.text.clone(), sort, bytes, name_bytes, parts })
 }
 

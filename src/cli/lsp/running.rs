@@ -182,7 +182,8 @@ impl Runner {
             .ok_or_else(|| format!("`{RUN}` takes an open file's address, a line, and for an ask its name"))?;
         self.stop();
         let orders = Arc::new(Orders::default());
-        let (request, own_orders) = (id.clone(), orders.clone());
+        let request = id.clone();
+        let own_orders = orders.clone();
         let thread = std::thread::Builder::new().spawn(move || editor_task.carry_out(&request, &own_orders));
         self.current = Some(Run { request: id.clone(), orders, thread: thread.map_err(|error| error.to_string())? });
         Ok(())

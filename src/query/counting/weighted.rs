@@ -143,7 +143,8 @@ impl<'a> WeightQuery<'a> {
             let marks = uses.into_iter().map(|(name, weight)| (subject.instance.marks.named(name), weight));
             return Ok(marks.filter(|(key, _)| as_factor(key).is_none()).collect());
         }
-        let (mut exact, mut rounded) = (RBig::ZERO, TrackedFloat::default());
+        let mut exact = RBig::ZERO;
+        let mut rounded = TrackedFloat::default();
         for (score, weight) in uses {
             match weight {
                 Total::Exact(weight) => exact.add_product(&weight, &RBig::whole(score as i64)),

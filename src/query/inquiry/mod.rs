@@ -124,7 +124,8 @@ fn with_symmetry(context: Context, subject: &Subject, needs: Needs, work: Work) 
     let symmetries = Symmetries { context, subject };
     let learn = || consult(context.aside(), subject, whole_edges, |inquiry| inquiry.engine.find_symmetry());
     let Some(symmetry) = symmetries.usable(learn)? else { return Ok(false) };
-    let (flaw, place) = (Cell::new(None), execution.place());
+    let flaw = Cell::new(None);
+    let place = execution.place();
     let error = match inquire(context, subject, needs, Some(Merging { symmetry, flaw: &flaw }), work) {
         Err(error) if !context.runtime.watch.stopped() && !context.is_in_layers() && !context.mode.is_outgrown() => {
             error

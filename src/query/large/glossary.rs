@@ -54,7 +54,8 @@ impl<'a> Names<'a> {
 fn next_entry<'b>(rest: &mut &'b [u8]) -> Option<(usize, u64, &'b [u8])> {
     let pool = usize::from(*rest.split_off_first()?);
     let mut number = || Some(u64::from_le_bytes(*rest.split_off(..8)?.first_chunk()?));
-    let (name, length) = (number()?, number()?);
+    let name = number()?;
+    let length = number()?;
     Some((pool, name, rest.split_off(..length as usize)?)).filter(|_| pool < 2)
 }
 

@@ -58,7 +58,8 @@ fn note_beginning(entry: &Entry) -> Outcome<()> {
         return Ok(());
     }
     entry.list()?;
-    let (question, origin) = (entry.subject.clone(), entry.origin.line.clone());
+    let question = entry.subject.clone();
+    let origin = entry.origin.line.clone();
     entry.folder.commit(&entry.key, &Checkpoint::<()> { question, origin, files: Vec::new(), stage: None }, &[])
 }
 
@@ -188,7 +189,8 @@ impl<'a> LargeJob<'a> {
         let result = match &self.entry {
             Some(entry) => {
                 let interval = Depot::interval(&entry.folder).max(LEAST_NOTING_INTERVAL);
-                let (entry, started) = (entry.clone(), self.started);
+                let entry = entry.clone();
+                let started = self.started;
                 watch.meanwhile(interval, Box::new(move || _ = note_trial(&entry, started.elapsed())), attempt)
             }
             None => attempt(),

@@ -134,7 +134,8 @@ pub(super) fn recalled<T: Portable>(
         Ok(None) => {}
         Err(error) => monitor.complain(format!("{}, so that answer is worked out again", error.message)),
     }
-    let (started, warned) = (Instant::now(), monitor.warnings_given());
+    let started = Instant::now();
+    let warned = monitor.warnings_given();
     let answer = compute()?;
     let time = started.elapsed();
     let is_costly = time > COSTLY || folder.has_checkpoint(key);
@@ -163,7 +164,8 @@ pub fn needed_value(context: Context, id: GlobalId, compute: &dyn Fn() -> Outcom
 
 /// One that has been asked for by name, and so is kept however quick or large it is.
 pub fn asked_value(context: Context, id: GlobalId) -> Outcome<Value> {
-    let (started, warned) = (Instant::now(), context.runtime.monitor.warnings_given());
+    let started = Instant::now();
+    let warned = context.runtime.monitor.warnings_given();
     let value = context.evaluator.global(id)?;
     if let Some(entry) = entry_of(context, id)?.filter(|entry| !entry.folder.has_answer(&entry.key)) {
         keep(context, &entry, &value, warned, started.elapsed() > COSTLY);

@@ -88,7 +88,8 @@ pub struct OptimumQuery<'a> {
 /// The facts of a search, if the model's promises are all trusted.
 pub fn search_facts(context: Context, subject: &Subject, merit: Merit) -> Outcome<Facts> {
     let model = subject.model(context.evaluator);
-    let (sense, has_costs) = (merit.sense(), merit.reads_scores());
+    let sense = merit.sense();
+    let has_costs = merit.reads_scores();
     // An estimate or a preference is about the score, so it says nothing of moves if there is one.
     let is_advised = has_costs || !model.effects.scores;
     let suits = model.estimate.as_ref().is_some_and(|estimate| estimate.at_least == (sense == Sense::Minimize));

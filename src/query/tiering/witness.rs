@@ -27,7 +27,8 @@ pub fn choices_of(
     // The choices are marks of a copy, so that no question meets them.
     let domains = (0..instance.layout.domains.len()).map(|field| instance.layout.held(field).clone()).collect();
     let mut instance = evaluator.packed_as(instance, domains)?;
-    (instance.marks, instance.tally_passed) = (Rc::default(), Default::default());
+    instance.marks = Rc::default();
+    instance.tally_passed = Default::default();
     let instance = &instance;
     let mut key = vec![0; instance.layout.width];
     evaluator.pack(instance, sought.state, &mut key)?;

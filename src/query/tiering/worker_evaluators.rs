@@ -22,7 +22,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-/// The worker evaluators of one question. They are dismissed when it ends.
+/// The worker evaluators of one question. They are dropped when it ends.
 pub struct WorkerEvaluators<'a> {
     kernels: Kernels<'a>,
     /// The evaluator's work so far.
@@ -31,6 +31,7 @@ pub struct WorkerEvaluators<'a> {
     appointment: RefCell<Option<Appointment>>,
 }
 
+/// What the threads have been given so far.
 struct Appointment {
     /// How many of the globals in reach were known. With one more, the worker evaluators get a new snapshot.
     known_globals: usize,
@@ -60,7 +61,7 @@ struct WorkerEvaluator {
 
 thread_local! {
     /// This thread's latest snapshot, and the worker evaluator if one could be made of it.
-    static POST: Cell<Option<(Arc<ProgramSnapshot>, Option<WorkerEvaluator>)>> = const { Cell::new(None) };
+    static WORKER: Cell<Option<(Arc<ProgramSnapshot>, Option<WorkerEvaluator>)>> = const { Cell::new(None) };
 }
 
 impl<'a> WorkerEvaluators<'a> {
@@ -177,7 +178,7 @@ impl<'a> WorkerEvaluators<'a> {
 impl Drop for WorkerEvaluators<'_> {
     fn drop(&mut self) {
         if self.appointment.get_mut().is_some() {
-            self.kernels.context.runtime.workers.on_every_thread(|| POST.set(None));
+            self.kernels.context.runtime.workers.on_every_thread(|| WORKER.set(None));
         }
     }
 }
@@ -209,12 +210,12 @@ enum Work {
 
 impl Kernel for Delegated {
     fn expand(&self, keys: Keys, edges: &mut Edges) -> bool {
-        let post = POST.take().filter(|(snapshot, _)| Arc::ptr_eq(snapshot, &self.snapshot));
+        let latest = WORKER.take().filter(|(snapshot, _)| Arc::ptr_eq(snapshot, &self.snapshot));
         let (snapshot, mut worker) =
-            post.unwrap_or_else(|| (self.snapshot.clone(), WorkerEvaluator::new(&self.snapshot)));
+            latest.unwrap_or_else(|| (self.snapshot.clone(), WorkerEvaluator::new(&self.snapshot)));
         let is_done = worker.as_mut().is_some_and(|worker| self.run(worker, keys, edges));
         snapshot.usage.add(Technique::WorkerEvaluators, is_done.into());
-        POST.set(Some((snapshot, worker)));
+        WORKER.set(Some((snapshot, worker)));
         is_done
     }
 }

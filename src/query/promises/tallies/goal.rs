@@ -337,7 +337,8 @@ fn start_of(fold: Fold) -> Partial {
 }
 
 fn with_item(fold: Fold, so_far: Partial, item: Partial) -> Partial {
-    let (a, b) = (so_far.number(), item.number());
+    let a = so_far.number();
+    let b = item.number();
     match (fold, so_far) {
         (Fold::Sum, _) => Number(a.add(b)),
         (Fold::Product, _) => Number(a.multiply(b)),
