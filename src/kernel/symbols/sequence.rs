@@ -55,11 +55,12 @@ impl Calculator<'_> {
     pub fn sequence_of_symbol(&mut self, values: Symbol) -> Flow<Sequence> {
         let members = |set: Set, universe: Option<Universe>| Sequence {
             from: set.window.low.into(),
-            to: set.window.high.saturating_add(1).into(),
+            to: (set.window.high + 1).into(),
             source: Source::Members(set, universe),
         };
         let list = match values {
-            Symbol::Set(set) => return Ok(members(set, None)),
+            // No cursor lies past the greatest number, so a set that may have it becomes a list.
+            Symbol::Set(set) if set.window.high < i64::MAX => return Ok(members(set, None)),
             Symbol::RankedSet(RankedSet { universe, ranks }) => return Ok(members(ranks, Some(universe))),
             // Only ranks are read of it, so its order needn't be that of the values.
             Symbol::Sublist(list) => return Ok(members(self.places_of(&list), Some(Universe::Listed(list.items)))),
