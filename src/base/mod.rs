@@ -7,6 +7,7 @@ pub mod diagnostic;
 pub mod events;
 pub mod ids;
 pub mod limits;
+pub mod locks;
 pub mod profile;
 pub mod ranking;
 pub mod sizes;

@@ -1,10 +1,11 @@
 //! Where in the source the time goes. The working thread says where it is, and the waiting one samples that.
 
+use super::locks::locked;
 use super::source::Span;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// The start of a span, which is all that is kept of it.
@@ -65,11 +66,11 @@ impl Profile {
     pub fn sample(&self, time: Duration) {
         let spot = Spot(self.current.load(Relaxed));
         if spot != Spot::NOWHERE {
-            *self.spent.lock().unwrap_or_else(PoisonError::into_inner).entry(spot).or_default() += time;
+            *locked(&self.spent).entry(spot).or_default() += time;
         }
     }
 
     pub fn take(&self) -> BTreeMap<Spot, Duration> {
-        std::mem::take(&mut self.spent.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&self.spent))
     }
 }

@@ -5,11 +5,12 @@
 
 use super::budget::Budget;
 use super::diagnostic::{Fault, Outcome, internal, limit};
+use super::locks::locked;
 use super::profile::Profile;
 use super::system::{Instant, release_free_memory, show_bytes};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// Smaller allocations are left to the sampling.
@@ -39,10 +40,6 @@ struct Chore {
 struct Alarm {
     is_raised: AtomicBool,
     stop: Mutex<Option<Stop>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Why a run was stopped, and what it was doing then.

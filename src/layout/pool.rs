@@ -4,8 +4,9 @@
 //! own name, and more go by their hash. If another string has that name already, the next free one is taken.
 //! Checkpoints hold these names, so the way that they are made is part of that format.
 
+use crate::base::locks::locked;
 use hashbrown::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 pub const NAME_BITS: u32 = 62;
 
@@ -58,10 +59,6 @@ fn head_of(bytes: &[u8]) -> Head {
 struct Roll {
     numbers: HashMap<u64, usize, ahash::RandomState>,
     names: Vec<u64>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Shard {

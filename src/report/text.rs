@@ -97,12 +97,14 @@ impl Style {
             }
             (_, Shown::Record(fields)) => fields.iter().flat_map(|(name, value)| self.entry(name, value)).collect(),
             (_, Shown::Map { entries, .. })
-                if entries.iter().any(|(_, value)| is_picture(value))
+                if entries.iter().any(|(_, value)| is_run_or_picture(value))
                     || (entries.len() > 1 && shown.inline().len() > 80) =>
             {
                 entries.iter().flat_map(|(key, value)| self.entry(&printable(&key.bare()), value)).collect()
             }
-            (_, Shown::List(items) | Shown::Tuple(items) | Shown::Set(items)) if items.iter().any(is_picture) => {
+            (_, Shown::List(items) | Shown::Tuple(items) | Shown::Set(items))
+                if items.iter().any(is_run_or_picture) =>
+            {
                 items.iter().enumerate().flat_map(|(place, item)| self.entry(&format!("[{place}]"), item)).collect()
             }
             (_, Shown::List(items)) if items.len() > 1 && items.iter().all(|item| matches!(item, Shown::Record(_))) => {
@@ -234,8 +236,8 @@ fn push_branches<'a>(waiting: &mut Vec<Branch<'a>>, parent: &'a Position, indent
     }
 }
 
-fn is_picture(shown: &Shown) -> bool {
-    matches!(shown, Shown::Run(_)) || Figure::of(shown).is_some()
+fn is_run_or_picture(shown: &Shown) -> bool {
+    matches!(shown, Shown::Run(_)) || shown.is_picture()
 }
 
 fn heat_style(share: f64) -> anstyle::Style {

@@ -122,6 +122,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// Its place among the path's variables.
+    pub(super) fn variable(&self, root: Root) -> usize {
+        match root {
+            Root::Local(slot) => self.nesting.base + slot,
+            Root::Field(field) => FIRST_FIELD + field,
+        }
+    }
+
     fn read(&mut self, variable: usize) -> Flow<Symbol> {
         match &self.path.variables[variable] {
             Symbol::Unset => {
@@ -188,10 +196,7 @@ impl Lowering<'_> {
             });
         }
         let value = self.expr(&assignment.value)?;
-        let variable = match assignment.root {
-            Root::Local(slot) => self.nesting.base + slot,
-            Root::Field(field) => FIRST_FIELD + field,
-        };
+        let variable = self.variable(assignment.root);
         let whole = self.read(variable)?;
         self.path.variables[variable] = self.stored(whole, &path, assignment.op, value)?;
         Ok(())

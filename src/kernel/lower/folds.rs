@@ -1,7 +1,7 @@
 //! Comprehensions, and `sum`, `min`, `any` and the like.
 
 use super::{Lowering, TargetKind};
-use crate::ir::{Expr, Fold, Kind, Pattern, Slot, Type};
+use crate::ir::{Expr, Fold, Kind, Pattern, Slot};
 use crate::kernel::build::Range;
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::kernel::symbols::{Flow, List, NO_COMMON_FORM, Symbol, UNIT};
@@ -23,8 +23,7 @@ impl Lowering<'_> {
             return Ok(result);
         }
         let variable = self.nesting.base + slot;
-        let of_numbers =
-            matches!(self.calc.evaluator.program.resolve(&expr.ty), Type::Int | Type::Bool | Type::Enum(_));
+        let of_numbers = self.range_of(&expr.ty).is_some();
         self.path.variables[variable] = match fold {
             Fold::Sum | Fold::Any => ZERO.into(),
             Fold::Product | Fold::All => ONE.into(),

@@ -4,7 +4,6 @@
 //! be a runtime call, and the lowering starts again with that.
 
 use super::Lowering;
-use super::state::FIRST_FIELD;
 use crate::base::usage::Technique;
 use crate::ir::{Effects, Expr, Kind, Root, Type};
 use crate::kernel::build::Range;
@@ -143,13 +142,7 @@ impl Lowering<'_> {
     }
 
     fn describe_runtime_call(&self, expr: &Expr, arguments: &mut Arguments) -> Option<RuntimeCall> {
-        let pack = |root: Root| {
-            let variable = match root {
-                Root::Local(slot) => self.nesting.base + slot,
-                Root::Field(field) => FIRST_FIELD + field,
-            };
-            Some((root, arguments.add(&self.path.variables[variable])?))
-        };
+        let pack = |root: Root| Some((root, arguments.add(&self.path.variables[self.variable(root)])?));
         let inputs = self.inputs_of(expr)?.into_iter().map(pack).collect::<Option<_>>()?;
         let mut codec = Codec::default();
         let mut known = Vec::new();

@@ -1,7 +1,7 @@
 //! Strings, and maps whose keys are known. Each is a list in disguise: of its letters, or of its values.
 
 use super::symbol::{Dress, List, Symbol};
-use super::{Calculator, Flow};
+use super::{Calculator, Flow, NO_FORM};
 use crate::base::usage::Technique;
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::value::{Items, Op, Value};
@@ -9,8 +9,6 @@ use std::rc::Rc;
 
 /// The most letters or entries of a known value that are taken one by one.
 const LONGEST_KNOWN: usize = 512;
-
-const NO_FORM: &str = "this operation has no native form, and too many cases for a table";
 
 impl Calculator<'_> {
     /// The list behind a string, or behind a map with just these keys.

@@ -2,7 +2,7 @@
 
 use super::shape::{Packing, Shape};
 use super::symbol::{List, Symbol};
-use super::{Calculator, Flow};
+use super::{Calculator, Flow, NO_FORM};
 use crate::base::sizes::saturating_usize;
 use crate::kernel::build::{Range, low_bits};
 use crate::kernel::form::{ONE, Operand, ZERO};
@@ -64,7 +64,7 @@ impl Calculator<'_> {
             (Op::StepBy, [Symbol::Known(Value::Int(step @ 1..))]) if list.is_fixed() => {
                 List::of(list.items.iter().step_by(saturating_usize(*step)).cloned().collect())
             }
-            _ => return self.unsupported("this operation has no native form, and too many cases for a table"),
+            _ => return self.unsupported(NO_FORM),
         }))
     }
 

@@ -38,6 +38,9 @@ use crate::value::Value;
 /// The most registers and blocks that one attempt may make.
 const BUDGET: usize = 60_000;
 
+const NO_FORM: &str = "this operation has no native form, and too many cases for a table";
+const NO_FORM_FOR_SETS: &str = "this operation on a set has no native form";
+
 pub enum Stop {
     /// This path goes no further. Others may.
     Ended,

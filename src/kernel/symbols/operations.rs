@@ -2,7 +2,7 @@
 
 use super::symbol::{Dress, List, Symbol};
 use super::table::Recipe;
-use super::{Calculator, Flow, Stop};
+use super::{Calculator, Flow, NO_FORM, Stop};
 use crate::kernel::build::Range;
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
 use crate::value::Op;
@@ -124,7 +124,7 @@ impl Calculator<'_> {
             }
             (Op::Floor | Op::Ceil | Op::Round | Op::Truncate | Op::Numerator, &[x]) => x,
             (Op::Gcd, &[a, b]) => self.gcd(a, b),
-            _ => return self.unsupported("this operation has no native form, and too many cases for a table"),
+            _ => return self.unsupported(NO_FORM),
         })
     }
 

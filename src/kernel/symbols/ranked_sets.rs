@@ -2,7 +2,7 @@
 
 use super::symbol::{RankedSet, Set, Sublist, Symbol};
 use super::universe::{SET_BITS, Universe, strides};
-use super::{Calculator, Flow};
+use super::{Calculator, Flow, NO_FORM_FOR_SETS};
 use crate::base::usage::Technique;
 use crate::kernel::build::{Piece, Range};
 use crate::kernel::form::{ONE, Operand, ZERO};
@@ -28,7 +28,7 @@ impl Calculator<'_> {
             (Op::Length, []) => self.set_operation(op, &[Symbol::Set(ranks)])?,
             (Op::ToList, []) => self.members_listed(&ranks, |this, rank| this.unranked(&universe, rank))?,
             (_, [other]) => self.ranks_in(other, &universe).and_then(|other| self.combine(op, &ranks, &other))?,
-            _ => return self.unsupported("this operation on a set has no native form"),
+            _ => return self.unsupported(NO_FORM_FOR_SETS),
         };
         Ok(if let Symbol::Set(ranks) = result { Symbol::RankedSet(RankedSet { universe, ranks }) } else { result })
     }

@@ -2,7 +2,7 @@
 
 use super::symbol::{List, Set, Symbol, window_of};
 use super::universe::SET_BITS;
-use super::{Calculator, Flow, Stop};
+use super::{Calculator, Flow, NO_FORM_FOR_SETS, Stop};
 use crate::base::usage::Technique;
 use crate::kernel::build::{Builder, Range, low_bits};
 use crate::kernel::form::{Code, ONE, Operand, ZERO};
@@ -62,7 +62,7 @@ impl Calculator<'_> {
                 self.code.techniques.push(Technique::SetsAsBits);
                 self.as_set(other).and_then(|other| self.combine(op, &set, &other))
             }
-            _ => self.unsupported("this operation on a set has no native form"),
+            _ => self.unsupported(NO_FORM_FOR_SETS),
         }
     }
 
@@ -154,7 +154,7 @@ impl Calculator<'_> {
             Op::Equal => (each(Builder::xor), vec![ONE]),
             Op::Subset => (each(Builder::without), vec![ONE]),
             Op::ProperSubset => (each(Builder::without), each(Builder::xor)),
-            _ => return self.unsupported("this operation on a set has no native form"),
+            _ => return self.unsupported(NO_FORM_FOR_SETS),
         };
         let [extra, different] =
             [extra, different].map(|words| words.into_iter().fold(ZERO, |all, word| self.code.or(all, word)));
