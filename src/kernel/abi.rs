@@ -103,8 +103,9 @@ impl Cells {
     /// Gives `None` unless the code would keep within the region's memory, whatever the keys.
     pub fn of(region: &mut Region, addition: Addition) -> Option<Cells> {
         let RankTables { cut, majors, minors } = region.tables;
-        (majors.len() == 1 << cut.bits && region.weights.len() == region.is_reached.len() * addition.limbs())
-            .then_some(())?;
+        if majors.len() != 1 << cut.bits || region.weights.len() != region.is_reached.len() * addition.limbs() {
+            return None;
+        }
         Some(Cells {
             shift: cut.shift.into(),
             bits: cut.bits.into(),

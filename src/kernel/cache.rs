@@ -20,6 +20,24 @@ struct Entry {
     remakes: usize,
 }
 
+impl Entry {
+    fn fits(&self, constants: &[i64]) -> bool {
+        self.built_in.iter().zip(constants).all(|(own, &value)| own.is_none_or(|own| own == value))
+    }
+
+    /// What stays built in when the code is made again, to fit these constants too.
+    fn kept_for(&self, constants: &[i64]) -> Vec<Option<i64>> {
+        let stays = |own: i64, value: i64| own == value && (self.remakes < REMAKES || own == 0);
+        self.built_in.iter().zip(constants).map(|(own, &value)| own.filter(|&own| stays(own, value))).collect()
+    }
+
+    /// The code, and those of the constants that it must be passed.
+    fn with(&self, constants: &[i64]) -> (Arc<MachineCode>, Vec<i64>) {
+        let passed = constants.iter().zip(&self.built_in).filter(|(_, own)| own.is_none());
+        (self.code.clone(), passed.map(|(&value, _)| value).collect())
+    }
+}
+
 #[derive(Default)]
 pub struct CodeCache {
     entries: HashMap<Routine, Entry, ahash::RandomState>,
@@ -47,44 +65,19 @@ impl CodeCache {
                 *operand = ZERO;
             }
         });
-        let fits = |entry: &&Entry| {
-            entry
-                .built_in
-                .iter()
-                .zip(&constants)
-                .all(|(built_in, value)| built_in.is_none_or(|built_in| built_in == *value))
-        };
-        if self.entries.get(&routine).filter(fits).is_none() {
-            let (built_in, remakes) = match self.entries.get(&routine) {
-                None => {
-                    let lasts = |value: &i64| !many_alike || *value == 0 || divisors.contains(value);
-                    (constants.iter().map(|&value| Some(value).filter(lasts)).collect::<Vec<_>>(), 0)
-                }
-                Some(old) => (
-                    old.built_in
-                        .iter()
-                        .zip(&constants)
-                        .map(|(old_value, value)| {
-                            old_value.filter(|kept| kept == value && (old.remakes < REMAKES || *kept == 0))
-                        })
-                        .collect(),
-                    old.remakes + 1,
-                ),
-            };
-            let code = Arc::new(MachineCode::compile(isa.clone(), filled_in(routine.clone(), &built_in))?);
-            self.compilations += 1;
-            self.entries.insert(routine.clone(), Entry { code, built_in, remakes });
+        let earlier = self.entries.get(&routine);
+        if let Some(entry) = earlier.filter(|entry| entry.fits(&constants)) {
+            return Ok(entry.with(&constants));
         }
-        let entry = &self.entries[&routine];
-        Ok((
-            entry.code.clone(),
-            constants
-                .into_iter()
-                .zip(&entry.built_in)
-                .filter(|(_, built_in)| built_in.is_none())
-                .map(|(value, _)| value)
-                .collect(),
-        ))
+        let lasts = |value: &i64| !many_alike || *value == 0 || divisors.contains(value);
+        let (built_in, remakes) = match earlier {
+            None => (constants.iter().map(|&value| Some(value).filter(lasts)).collect(), 0),
+            Some(entry) => (entry.kept_for(&constants), entry.remakes + 1),
+        };
+        let code = Arc::new(MachineCode::compile(isa.clone(), filled_in(routine.clone(), &built_in))?);
+        self.compilations += 1;
+        let entry = Entry { code, built_in, remakes };
+        Ok(self.entries.entry(routine).insert(entry).get().with(&constants))
     }
 }
 

@@ -228,7 +228,8 @@ impl Extent {
     fn settle(&mut self, room: impl Fn(i128, u32) -> i128) {
         let Some((low, high)) = self.seen else { return };
         let (least, most) = self.allowed.unwrap_or((low, high));
-        let (has_fallen, has_risen) = (low < least, high > most);
+        let has_fallen = low < least;
+        let has_risen = high > most;
         if self.allowed.is_some() && !has_fallen && !has_risen {
             return;
         }

@@ -55,16 +55,8 @@ impl Builder {
         let (a, b) = self.ordered(a, b);
         let [a_low, a_high] = self.range(a).ends();
         let [b_low, b_high] = self.range(b).ends();
-        if b == ONE {
-            a
-        } else {
-            self.exact(
-                [Code::Multiply, Code::CheckedMultiply],
-                a,
-                b,
-                &[a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high],
-            )
-        }
+        let corners = [a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high];
+        if b == ONE { a } else { self.exact([Code::Multiply, Code::CheckedMultiply], a, b, &corners) }
     }
 
     /// The quotient rounded down and the remainder, of which the unused one is dropped later.

@@ -31,8 +31,11 @@ impl Lowering<'_> {
         let constants = self.constants();
         let function = &evaluator.program.functions[id];
         // While a `memo fn` is being compiled, it may be in the middle of the very call at hand.
-        if function.memo.is_some() && self.subject.is_none() && self.result_range(id).is_some() {
-            return self.recall(id, &arguments);
+        if function.memo.is_some()
+            && self.subject.is_none()
+            && let Some(results) = self.result_range(id)
+        {
+            return self.recall(id, &arguments, results);
         }
         let by_table = |this: &mut Self| {
             this.calc.tabulate((!function.helper).then_some(Recipe::Call(id)), &arguments, &|values| {
@@ -108,15 +111,13 @@ impl Lowering<'_> {
     }
 
     /// Reads a flat table in line, and calls out only for a cell that is not filled yet.
-    fn recall(&mut self, id: FunctionId, arguments: &[Symbol]) -> Flow<Symbol> {
+    fn recall(&mut self, id: FunctionId, arguments: &[Symbol], results: Range) -> Flow<Symbol> {
         let Ok(memo) = self.calc.evaluator.memo(id) else { return self.calc.give_up() };
         self.callees.push(id);
         let mut stored = Vec::new();
-        memo.layout
-            .places
-            .iter()
-            .zip(arguments)
-            .try_for_each(|(place, argument)| self.calc.store(place, argument, &mut stored, &mut None))?;
+        for (place, argument) in memo.layout.places.iter().zip(arguments) {
+            self.calc.store(place, argument, &mut stored, &mut None)?;
+        }
         let fill = |this: &mut Self| {
             let key = this.calc.key_of(&stored, memo.layout.width);
             let result = this.calc.code.register(Range::ANY);
@@ -145,7 +146,7 @@ impl Lowering<'_> {
             }
         };
         let value = self.calc.number(&value)?;
-        Ok(self.calc.code.assume(value, self.result_range(id).unwrap_or(Range::ANY)).into())
+        Ok(self.calc.code.assume(value, results).into())
     }
 
     /// The digits known longest go into the address first, so that a loop does that part only once.

@@ -2,6 +2,7 @@
 
 use super::state::Special;
 use super::{Boldness, Lowering};
+use crate::base::limits;
 use crate::ir::{Choice, Expr, Id, Kind};
 use crate::kernel::build::Range;
 use crate::kernel::form::{BlockId, Exit, ONE, Operand, ZERO};
@@ -42,11 +43,8 @@ impl Lowering<'_> {
                 Kind::Choose(choice) if unrolls => {
                     self.calc.span = line.span;
                     let offer = self.offer(choice)?;
-                    match offer
-                        .sequence
-                        .count()
-                        .filter(|count| count.saturating_mul(self.nesting.copies) <= CHOICE_COPIES)
-                    {
+                    let is_few = |count: &usize| count.saturating_mul(self.nesting.copies) <= CHOICE_COPIES;
+                    match offer.sequence.count().filter(is_few) {
                         Some(count) => {
                             return self.copied(count.max(1), |this| this.each_value(choice, &offer, count, &rest));
                         }
@@ -165,8 +163,7 @@ impl Lowering<'_> {
             self.calc.insist_distinct(items)?;
         }
         let count = self.calc.count_of(&sequence)?;
-        let count =
-            self.calc.code.guard_within(count, Range::new(choice.roll.into(), crate::base::limits::ITEMS as i64));
+        let count = self.calc.code.guard_within(count, Range::new(choice.roll.into(), limits::ITEMS as i64));
         if choice.roll && self.wants().chances {
             self.branch(is_first_roll, |this| this.emit_roll_marker().map(|()| UNIT), |_| Ok(UNIT))?;
         }

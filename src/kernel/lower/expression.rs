@@ -2,6 +2,7 @@
 
 use super::state::FIRST_FIELD;
 use super::{Lowering, TargetKind};
+use crate::base::diagnostic::Outcome;
 use crate::ir::{Access, Assignment, Expr, Kind, Pattern, Root};
 use crate::kernel::form::{ONE, Operand, ZERO};
 use crate::kernel::symbols::{Dress, Flow, NO_COMMON_FORM, Stop, Symbol, UNIT};
@@ -111,11 +112,7 @@ impl Lowering<'_> {
         self.calc.operation(Op::Combinations, &[items, size])
     }
 
-    fn when_known(
-        &mut self,
-        operands: &[Expr],
-        compute: &dyn Fn(Vec<Value>) -> crate::base::diagnostic::Outcome<Value>,
-    ) -> Flow<Symbol> {
+    fn when_known(&mut self, operands: &[Expr], compute: &dyn Fn(Vec<Value>) -> Outcome<Value>) -> Flow<Symbol> {
         match self.all(operands)?.iter().map(Symbol::known).collect() {
             Some(values) => self.calc.settled(|| compute(values)),
             None => self.calc.unsupported("it asks a question that depends on the state"),

@@ -1,6 +1,7 @@
 //! Loops: unrolled where that pays or is needed, and otherwise run with what they change in registers.
 
 use super::{Boldness, Lowering, Nesting, TargetKind};
+use crate::base::limits;
 use crate::base::usage::Technique;
 use crate::ir::{Expr, Fold, Kind, Pattern, Root};
 use crate::kernel::build::Range;
@@ -106,12 +107,12 @@ impl Lowering<'_> {
         let at_cursor = |this: &mut Self, cursor: Operand| {
             let more = this.calc.has_more(&sequence, cursor);
             this.go_on_if(more)?;
-            if most_rounds > u128::from(crate::base::limits::WHILE_ROUNDS) {
+            if most_rounds > u128::from(limits::WHILE_ROUNDS) {
                 this.calc.poll();
             }
             this.calc.current_item(&sequence, cursor).and_then(|item| round(this, item))
         };
-        let endless = most_rounds > u128::from(crate::base::limits::LONG_RANGE);
+        let endless = most_rounds > u128::from(limits::LONG_RANGE);
         if !(self.peels(&sequence, body) && self.calc.code.takes(Technique::PeeledLoop)) {
             return self.real_loop(Some(&sequence), endless, &at_cursor);
         }
@@ -125,7 +126,7 @@ impl Lowering<'_> {
     /// A long loop through known items, whose body is an `if` on those, needs only the items that may pass.
     fn sifted(&mut self, sequence: Sequence, pattern: &Pattern, body: &Expr) -> Flow<Sequence> {
         let is_long = sequence.count().is_some_and(|count| (FEW_ITEMS..=MOST_SIFTED).contains(&count));
-        let (Some(condition), true) = (condition_of(body), is_long && Technique::SiftedLoop.is_on()) else {
+        let Some(condition) = condition_of(body).filter(|_| is_long && Technique::SiftedLoop.is_on()) else {
             return Ok(sequence);
         };
         let (Some(from), Some(to)) = (sequence.from.constant(), sequence.to.constant()) else { return Ok(sequence) };
@@ -134,7 +135,8 @@ impl Lowering<'_> {
             Some(Symbol::Known(Value::List(items))) => items[from as usize..to as usize].to_vec(),
             Some(_) => return Ok(sequence),
         };
-        let (evaluator, constants) = (self.calc.evaluator, self.constants());
+        let evaluator = self.calc.evaluator;
+        let constants = self.constants();
         let mut kept = Vec::new();
         for item in items {
             self.calc.check_budget()?;

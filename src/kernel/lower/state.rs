@@ -175,14 +175,9 @@ impl<'a> Lowering<'a> {
         if self.wants().chances {
             edge.chance = Some([self.special(Special::Numerator)?, self.special(Special::Denominator)?]);
         }
-        edge.marks = self
-            .path
-            .marks
-            .clone()
-            .iter()
-            .map(|mark| self.calc.number(mark))
-            .filter(|mark| !matches!(mark, Ok(ZERO)))
-            .collect::<Flow<_>>()?;
+        for mark in &self.path.marks {
+            edge.marks.extend(Some(self.calc.number(mark)?).filter(|&mark| mark != ZERO));
+        }
         self.calc.code.push(Statement::Emit(Box::new(edge)));
         self.backtrack()
     }

@@ -97,10 +97,7 @@ impl Calculator<'_> {
                 let list = self.as_list(symbol)?;
                 let same_length = self.code.equal(list.length, (places.len() as i64).into());
                 self.insist(same_length)?;
-                places
-                    .iter()
-                    .zip(list.items.iter())
-                    .try_for_each(|(place, item)| self.store(place, item, stored, fits))?;
+                self.store_each(places, &list.items, stored, fits)?;
             }
             Place::UpTo { length, items } => {
                 let mut list = self.as_list(symbol)?;
@@ -110,10 +107,10 @@ impl Calculator<'_> {
                 stored.push((list.length, *length));
                 self.store_first_few(&items[..items.len().min(list.items.len())], &list, stored)?;
             }
-            Place::Tuple(places) => places
-                .iter()
-                .zip(self.as_tuple(symbol)?.iter())
-                .try_for_each(|(place, part)| self.store(place, part, stored, fits))?,
+            Place::Tuple(places) => {
+                let parts = self.as_tuple(symbol)?;
+                self.store_each(places, &parts, stored, fits)?;
+            }
             Place::Subset { item: Domain::Range { low, high }, pieces } => {
                 let set = self.as_set(symbol)?;
                 let inside = self.seen_through(&set, Range::new(*low, *high));
@@ -138,16 +135,23 @@ impl Calculator<'_> {
             }
             Place::Keyed(keys, places) => {
                 let values = self.undressed(&Dress::Map(keys.clone()), symbol)?;
-                places
-                    .iter()
-                    .zip(values.items.iter())
-                    .try_for_each(|(place, item)| self.store(place, item, stored, fits))?;
+                self.store_each(places, &values.items, stored, fits)?;
             }
             Place::Subset { .. } | Place::Interned(..) => {
                 return self.unsupported("it uses a domain that has no bounds");
             }
         }
         Ok(())
+    }
+
+    fn store_each(
+        &mut self,
+        places: &[Place],
+        parts: &[Symbol],
+        stored: &mut Vec<Stored>,
+        fits: &mut Option<Vec<Operand>>,
+    ) -> Flow<()> {
+        places.iter().zip(parts).try_for_each(|(place, part)| self.store(place, part, stored, fits))
     }
 
     /// Stores the items of a list, and zeros past its length.

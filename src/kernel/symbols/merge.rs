@@ -25,10 +25,10 @@ const BRANCHLESS_STATEMENTS: usize = 12;
 const MANY_PLACES: usize = 3;
 
 /// How the symbols of one column become one.
-enum Recipe {
+enum Plan {
     Same(Symbol),
-    Tuple(Vec<Recipe>),
-    List(Vec<Recipe>),
+    Tuple(Vec<Plan>),
+    List(Vec<Plan>),
     Through(Shape),
 }
 
@@ -76,23 +76,23 @@ impl Calculator<'_> {
         Ok(self.follow_each(plans, &mut met))
     }
 
-    fn plan_each(&mut self, columns: &[Vec<&Symbol>], leaves: &mut Leaves) -> Flow<Vec<Recipe>> {
+    fn plan_each(&mut self, columns: &[Vec<&Symbol>], leaves: &mut Leaves) -> Flow<Vec<Plan>> {
         columns.iter().map(|column| self.plan(column, leaves)).collect()
     }
 
-    fn plan(&mut self, symbols: &[&Symbol], leaves: &mut Leaves) -> Flow<Recipe> {
+    fn plan(&mut self, symbols: &[&Symbol], leaves: &mut Leaves) -> Flow<Plan> {
         if all_agree(symbols) {
-            return Ok(Recipe::Same(symbols[0].clone()));
+            return Ok(Plan::Same(symbols[0].clone()));
         }
         if symbols.iter().any(|symbol| matches!(symbol, Symbol::Unset)) {
-            return Ok(Recipe::Same(Symbol::Unset));
+            return Ok(Plan::Same(Symbol::Unset));
         }
         if let Some(parts) = columns_of_parts(symbols) {
             if matches!(symbols[0], Symbol::Tuple(_)) {
-                return self.plan_each(&parts, leaves).map(Recipe::Tuple);
+                return self.plan_each(&parts, leaves).map(Plan::Tuple);
             }
             if parts.iter().filter(|column| !all_agree(column)).count() < MANY_PLACES {
-                return self.plan_each(&parts, leaves).map(Recipe::List);
+                return self.plan_each(&parts, leaves).map(Plan::List);
             }
         }
         // A symbol's range depends on what is known in its own block.
@@ -106,7 +106,7 @@ impl Calculator<'_> {
             self.flatten(&shape, Some(symbol), row)?;
         }
         leaves.ranges.extend(shape.leaves());
-        Ok(Recipe::Through(shape))
+        Ok(Plan::Through(shape))
     }
 
     /// Gives the operand that each leaf is after the meeting.
@@ -133,12 +133,12 @@ impl Calculator<'_> {
         met
     }
 
-    fn follow_each(&mut self, plans: Vec<Recipe>, met: &mut dyn Iterator<Item = Operand>) -> Vec<Symbol> {
-        let follow = |plan: Recipe| match plan {
-            Recipe::Same(symbol) => symbol,
-            Recipe::Tuple(parts) => Symbol::tuple(self.follow_each(parts, met)),
-            Recipe::List(items) => Symbol::List(List::of(self.follow_each(items, met))),
-            Recipe::Through(shape) => self.rebuild(&shape, met),
+    fn follow_each(&mut self, plans: Vec<Plan>, met: &mut dyn Iterator<Item = Operand>) -> Vec<Symbol> {
+        let follow = |plan: Plan| match plan {
+            Plan::Same(symbol) => symbol,
+            Plan::Tuple(parts) => Symbol::tuple(self.follow_each(parts, met)),
+            Plan::List(items) => Symbol::List(List::of(self.follow_each(items, met))),
+            Plan::Through(shape) => self.rebuild(&shape, met),
         };
         plans.into_iter().map(follow).collect()
     }

@@ -28,9 +28,7 @@ impl Calculator<'_> {
         let tables_first = !builds
             && plain
             && operands.iter().any(is_table)
-            && (op == Op::Contains
-                || op == Op::Lookup
-                || op == Op::Get
+            && (matches!(op, Op::Contains | Op::Lookup | Op::Get)
                 || !operands.iter().any(|operand| matches!(operand, Symbol::Tuple(_))));
         let first = if tables_first { self.by_table(op, operands) } else { self.directly(op, operands) };
         let Err(Stop::Unsupported(obstacle)) = first else { return first };

@@ -156,7 +156,8 @@ impl Calculator<'_> {
         else {
             return Ok(None);
         };
-        let (evaluator, members) = (self.evaluator, self.universe_of(set)?.members());
+        let evaluator = self.evaluator;
+        let members = self.universe_of(set)?.members();
         let count = self.tried(|| evaluator.operate(Op::Binomial, &[members.len().into(), size.clone()]));
         let ranks = Value::list((0..members.len()).map(Value::from));
         let all = count
@@ -170,14 +171,13 @@ impl Calculator<'_> {
             let ranks = || combination.parts().iter().filter_map(Value::position);
             let mut masks = vec![0; bits.words.len()];
             ranks().for_each(|rank| masks[rank / 64] |= 1i64 << (rank % 64));
-            present.push(bits.words.iter().zip(masks).filter(|&(_, mask)| mask != 0).fold(
-                ONE,
-                |all, (&word, mask)| {
-                    let own = self.code.and(word, mask.into());
-                    let has_all = self.code.equal(own, mask.into());
-                    self.code.both(all, has_all)
-                },
-            ));
+            let mut has_all = ONE;
+            for (&word, mask) in bits.words.iter().zip(masks).filter(|&(_, mask)| mask != 0) {
+                let own = self.code.and(word, mask.into());
+                let has_these = self.code.equal(own, mask.into());
+                has_all = self.code.both(has_all, has_these);
+            }
+            present.push(has_all);
             items.push(Value::list(ranks().map(|rank| members[rank].clone())));
         }
         Ok(Some(Symbol::Sublist(Sublist { items: items.into_iter().collect(), present: present.into() })))

@@ -99,15 +99,11 @@ impl Calculator<'_> {
 
     /// The first cursor of a real loop, and the range of them all.
     pub fn first_cursor(&self, sequence: &Sequence) -> (Operand, Range) {
-        match sequence.single_word() {
-            Some((word, window)) => (word, Range::of_bits(window.count() as u32)),
-            None => (
-                sequence.from,
-                self.code
-                    .range(sequence.from)
-                    .hull(Range::new(self.code.range(sequence.from).low, self.code.range(sequence.to).high)),
-            ),
+        if let Some((word, window)) = sequence.single_word() {
+            return (word, Range::of_bits(window.count() as u32));
         }
+        let first = self.code.range(sequence.from);
+        (sequence.from, Range::new(first.low, first.high.max(self.code.range(sequence.to).high)))
     }
 
     pub fn has_more(&mut self, sequence: &Sequence, cursor: Operand) -> Operand {

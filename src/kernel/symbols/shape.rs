@@ -300,16 +300,11 @@ impl Calculator<'_> {
         words: &[Operand],
         count: usize,
     ) -> Vec<Symbol> {
-        (0..count)
-            .map(|place| {
-                self.unpack_item(
-                    item,
-                    packing,
-                    words[place / packing.per_word],
-                    (place % packing.per_word) as u32 * packing.item_bits,
-                )
-            })
-            .collect()
+        let unpack = |place: usize| {
+            let shift = (place % packing.per_word) as u32 * packing.item_bits;
+            self.unpack_item(item, packing, words[place / packing.per_word], shift)
+        };
+        (0..count).map(unpack).collect()
     }
 
     /// The opposite of `flatten`.

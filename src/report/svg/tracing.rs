@@ -117,7 +117,8 @@ impl Tracer<'_> {
 
     /// Each straight stretch is one stroke.
     fn strokes(&mut self, pen: Pen, colour: &str, style: &str) {
-        let (rows, columns) = (self.art.glyphs.len(), self.art.columns());
+        let rows = self.art.glyphs.len();
+        let columns = self.art.columns();
         let mut path = String::new();
         for row in 0..rows {
             let is_drawn = |half: usize| self.pen((row, half / 2), [Side::Left, Side::Right][half % 2]) == Some(pen);
