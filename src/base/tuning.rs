@@ -25,8 +25,9 @@ pub struct Tuning {
     pub direct_states: usize,
     /// The fewest that a search must have seen.
     pub ranked_states: usize,
-    /// The most ranks that a layer may have for each state, and the fewest states for each half of a key.
+    /// The most ranks that a layer may have for each state.
     pub cells_for_a_state: usize,
+    /// The fewest states that it must have for each half of a key.
     pub states_for_a_half: usize,
     /// Whether the samples that find ranks are kept to a small share of the work.
     pub pays_for_samples: bool,

@@ -61,7 +61,7 @@ techniques! {
     SharedSets,
     /// A set or a map was given an index, with its first key spelled out there.
     InlineKeys,
-    /// Its code went from a dropped branch to the next without returning.
+    /// General code went from a dropped branch to the next without returning.
     SkippedDrops,
     /// A thread's own evaluator expanded a batch.
     WorkerEvaluators,
@@ -139,7 +139,7 @@ techniques! {
     IdleNodes,
     /// Counts overflowed, and a step was done again with more words.
     Widening,
-    /// They went back into it, as the sweep's edges took too much memory.
+    /// Tallies went back into the key, as the sweep's edges took too much memory.
     DroppedLanes,
     /// The goal was proved false above a counter's top.
     CappedCounter,
@@ -271,7 +271,7 @@ techniques! {
     NearestRuns,
     /// A sweep kept a vector of counts for each state, one for each score.
     Polynomials,
-    /// So did those of a tally's values.
+    /// It kept one with a count for each value of a tally.
     TallyPolynomials,
     /// A sweep carried weights forward.
     CarriedWeights,

@@ -1,4 +1,4 @@
-//! The typed program that the checker produces and both back ends run.
+//! The typed program that the checker produces, and that is then evaluated or compiled.
 //!
 //! Names are resolved to indices, and operators to the [`Op`](crate::value::Op) for their operands' types.
 
@@ -116,6 +116,19 @@ pub struct Effects {
     pub weighs: Option<Weighing>,
 }
 
+impl Effects {
+    pub fn include(&mut self, other: Effects) {
+        self.reads_fields |= other.reads_fields;
+        self.asks_mover |= other.asks_mover;
+        self.acts |= other.acts;
+        self.chooses |= other.chooses;
+        self.rolls |= other.rolls;
+        self.scores |= other.scores;
+        self.marks |= other.marks;
+        self.weighs = self.weighs.max(other.weighs);
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weighing {
     Integers,
@@ -132,19 +145,6 @@ pub fn as_factor(mark: &Value) -> Option<&Value> {
     match mark.parts() {
         [Value::Str(tag), factor] if tag.as_str() == FACTOR => Some(factor),
         _ => None,
-    }
-}
-
-impl Effects {
-    pub fn include(&mut self, other: Effects) {
-        self.reads_fields |= other.reads_fields;
-        self.asks_mover |= other.asks_mover;
-        self.acts |= other.acts;
-        self.chooses |= other.chooses;
-        self.rolls |= other.rolls;
-        self.scores |= other.scores;
-        self.marks |= other.marks;
-        self.weighs = self.weighs.max(other.weighs);
     }
 }
 

@@ -29,7 +29,7 @@ impl Model {
 }
 
 impl Program {
-    /// Every expression in a model's rules and in helpers, in an order that depends on the text alone.
+    /// Every expression in a model's transitions and probes and in helpers, in an order that depends on the text alone.
     pub fn model_code(&self, model: ModelId) -> Vec<&Expr> {
         let helpers = self.functions.iter().filter(|function| function.helper).map(|function| &function.body.expr);
         with_all_within(self.models[model].behaviour().chain(helpers).collect())

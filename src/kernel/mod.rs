@@ -109,7 +109,7 @@ impl Compiler {
         let _compiling = surroundings.evaluator.watch.enter(Phase::Compiling);
         let Subject { instance, format, wants } = subject;
         let many_alike = matches!(job, Job::Step(_)) && instance.steps.len() > FEW_STEPS;
-        // With dense tallies the lanes take nearly all the time, so quick compiling matters more.
+        // With tallies in lanes, those take nearly all the time, so quick compiling matters more.
         let optimisation = if wants.shifts { Optimisation::None } else { Optimisation::Speed };
         let is_probe = matches!(job, Job::Probe(_));
         let Compiled { code, is_provisional, effort } = lower::transition(surroundings, subject, job)?;

@@ -17,7 +17,7 @@ impl Bits {
         u64::MAX.unbounded_shr(64 - self.count)
     }
 
-    /// A word past the key's end reads as zero, as the tallies of a dense sweep do.
+    /// A word past the key's end reads as zero, as tallies do that are in lanes.
     pub fn read(self, key: &[u64]) -> u64 {
         key.get(self.word).map_or(0, |word| word >> self.shift & self.mask())
     }

@@ -39,10 +39,11 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn job(&mut self, job: &Job) -> Flow<()> {
         let (Subject { instance, format, .. }, model) = self.subject()?;
-        let dense = !format.has_tallies(job.task());
+        let in_lanes = !format.has_tallies(job.task());
         for ((field, place), start) in model.fields.iter().zip(&instance.layout.places).zip(&instance.start) {
             self.calc.span = field.span;
-            let symbol = if field.tally && dense { Symbol::Known(start.clone()) } else { self.calc.unpack(place)? };
+            let symbol =
+                if field.tally && in_lanes { Symbol::Known(start.clone()) } else { self.calc.unpack(place)? };
             self.source.push(symbol);
         }
         self.path.variables =

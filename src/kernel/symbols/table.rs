@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+/// What a table works out, by which it is found again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Recipe {
     Op(Op),
@@ -46,6 +47,7 @@ pub enum Axis {
     SubsetsOf(Same),
     /// The strings with these lists of letters.
     Text(Box<Axis>),
+    /// With whether they make a list, and not a tuple.
     Parts(Vec<Axis>, bool),
 }
 
