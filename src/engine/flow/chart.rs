@@ -99,7 +99,10 @@ impl Engine<'_> {
                 is_cyclic = is_cyclic || links.has_cycle(loops);
                 let is_faster = is_cyclic || !self.expander.is_fast(Task::Moves);
                 let is_needed = is_cyclic && cycles != Cycles::AreSlow;
-                let bytes = links.bytes() * BYTES_FOR_A_BYTE + states * BYTES_FOR_A_STATE;
+                let bytes = links
+                    .bytes()
+                    .saturating_mul(BYTES_FOR_A_BYTE)
+                    .saturating_add(states.saturating_mul(BYTES_FOR_A_STATE));
                 if !(is_needed || (is_faster && self.may_store(states, bytes))) {
                     return Ok(None);
                 }
@@ -120,7 +123,8 @@ impl Engine<'_> {
                 && states > next_look
             {
                 next_look = states + states / 2;
-                is_large = self.expander.is_fast(previous) || !self.may_store(states, states * BYTES_FOR_A_SWEPT_STATE);
+                is_large = self.expander.is_fast(previous)
+                    || !self.may_store(states, states.saturating_mul(BYTES_FOR_A_SWEPT_STATE));
             }
             is_large
         })?;

@@ -106,7 +106,7 @@ impl Direct {
         let unranked = loop {
             let Some(rank) = self.sampler.rank() else { return Ok(Directly::Unsuited) };
             engine.watch.charge(self.accumulator.growth(rank.size(), layer.limbs))?;
-            self.edges += layer.len() * self.sampler.fan_out;
+            self.edges = self.edges.saturating_add(layer.len().saturating_mul(self.sampler.fan_out));
             let is_worth_it = self.edges >> self.interruptions.min(20) >= engine.tuning.worth_adding_natively;
             let addition =
                 step.loops.addition().filter(|_| is_worth_it && !was_interrupted && Technique::NativeAddition.is_on());
@@ -220,7 +220,7 @@ fn fill(
                 return Ok(Filled::TooManyUnranked);
             }
         }
-        round = (round * (engine.tuning.round_words / REMOTE_SHARE) / words.max(1)).clamp(1, 8 * round);
+        round = (round.saturating_mul(engine.tuning.round_words / REMOTE_SHARE) / words.max(1)).clamp(1, 8 * round);
     }
     has_overflowed |= partitions.iter().any(|partition| partition.output.region.has_overflowed);
     let is_native = partitions.iter().any(|partition| partition.output.added == Added::All);
@@ -290,9 +290,9 @@ fn read_out(
     unranked: Vec<u64>,
     next: &mut Table,
 ) {
-    let lines = rank.size().div_ceil(LINE);
+    let lines = rank.size().div_ceil(LINE) as u64;
     let shards = (states / engine.tuning.shard_states).clamp(1, MOST_SHARDS - 1);
-    let ends: Vec<usize> = (1..=shards).map(|shard| lines * shard / shards * LINE).collect();
+    let ends: Vec<usize> = (1..=shards as u64).map(|shard| (lines * shard / shards as u64) as usize * LINE).collect();
     next.reset_in_key_order(limbs, shards, unranked);
     let mut readings: Vec<_> =
         accumulator.regions(&rank.tables, &ends, loops.zero()).into_iter().zip(&mut next.shards).collect();

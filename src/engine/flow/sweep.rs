@@ -5,6 +5,7 @@ use super::direct::{Direct, Directly, Step};
 use super::records::RecordLoops;
 use super::spread::Workspace;
 use crate::base::diagnostic::Outcome;
+use crate::base::sizes::saturating_usize;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::store::table::Table;
@@ -72,7 +73,8 @@ impl Sweep {
     pub fn try_step(&mut self, engine: &Engine, task: Task, loops: &dyn RecordLoops) -> Attempt<bool> {
         let size = self.layer.len();
         // The next layer is expected to grow as this one did, within reason.
-        let expected = size.max(size * size.min(4 * self.previous_size) / self.previous_size);
+        let grown = size as u64 * size.min(4 * self.previous_size) as u64 / self.previous_size as u64;
+        let expected = size.max(saturating_usize(grown));
         let is_taken = match self.try_directly(engine, task, loops, expected)? {
             Directly::Taken => true,
             Directly::Overflow => false,

@@ -30,7 +30,7 @@ impl Engine<'_> {
         let (levelled, keys) = self.unroll(|_, layer| {
             stored += layer.len();
             widest = layer.len().max(widest);
-            if stored >= next_look && stored >= widest * lanes {
+            if stored >= next_look && stored >= lanes.saturating_mul(widest) {
                 next_look = stored + stored / 16 + self.tuning.stretch;
                 gives_up = stored > self.tuning.stored_states_at_most || budget.measure() > budget.limit() / 2;
             }

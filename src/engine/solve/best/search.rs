@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
         let is_worth_a_try = !self.has_deepened && states >= engine.tuning.deepened_states && self.open.grows_fast();
         match bytes as u64 > engine.watch.budget.limit() / 3 {
             true => Some(usize::MAX),
-            false => is_worth_a_try.then_some(states * DEEPENED_FOR_A_STATE),
+            false => is_worth_a_try.then_some(states.saturating_mul(DEEPENED_FOR_A_STATE)),
         }
     }
 
