@@ -4,7 +4,7 @@
 //! in a layer. So the model is asked only now and then, and told of all the states since.
 
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Expand, Kernel, Task};
+use crate::contract::{Kernel, Task};
 use std::sync::Arc;
 
 const STATES_BETWEEN_ASKING: usize = 4096;
@@ -20,9 +20,14 @@ struct Kept {
 }
 
 impl AtHand {
-    /// The task's kernel, if it has one by now.
+    /// The task's kernel, if it has one by now. `ask` tells the model of some states, and gives its kernel.
     #[inline]
-    pub fn kernel(&mut self, expander: &dyn Expand, task: Task, states: usize) -> Outcome<Option<&dyn Kernel>> {
+    pub fn kernel(
+        &mut self,
+        task: Task,
+        states: usize,
+        ask: impl FnOnce(usize) -> Outcome<Option<Arc<dyn Kernel>>>,
+    ) -> Outcome<Option<&dyn Kernel>> {
         let mut unreported = states;
         if let Some(place) = self.0.iter().position(|kept| kept.task == task) {
             self.0[place].states += states;
@@ -31,7 +36,7 @@ impl AtHand {
             }
             unreported = self.0.swap_remove(place).states;
         }
-        let Some(kernel) = expander.kernel(task, unreported)? else { return Ok(None) };
+        let Some(kernel) = ask(unreported)? else { return Ok(None) };
         self.0.retain(|kept| !matches!(kept.task, Task::Step(_)));
         self.0.push(Kept { task, kernel, states: 0 });
         Ok(self.0.last().map(|kept| &*kept.kernel))

@@ -97,7 +97,7 @@ impl Engine<'_> {
                 next_look = states + states / 2;
                 let links = &exploration.frontier.links;
                 is_cyclic = is_cyclic || links.has_cycle(loops);
-                let is_faster = is_cyclic || !self.expander.is_fast(Task::Moves);
+                let is_faster = is_cyclic || !self.is_fast(Task::Moves);
                 let is_needed = is_cyclic && cycles != Cycles::AreSlow;
                 let bytes = links
                     .bytes()
@@ -123,8 +123,8 @@ impl Engine<'_> {
                 && states > next_look
             {
                 next_look = states + states / 2;
-                is_large = self.expander.is_fast(previous)
-                    || !self.may_store(states, states.saturating_mul(BYTES_FOR_A_SWEPT_STATE));
+                is_large =
+                    self.is_fast(previous) || !self.may_store(states, states.saturating_mul(BYTES_FOR_A_SWEPT_STATE));
             }
             is_large
         })?;

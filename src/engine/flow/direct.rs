@@ -186,7 +186,7 @@ fn fill(
     let Step { engine, task, loops, .. } = step;
     let (addition, most_leavers) = natively.unzip();
     let batches = engine.batches(&layer.slices());
-    let mut kernel = engine.expander.kernel(task, layer.len())?;
+    let mut kernel = engine.kernel(task, layer.len())?;
     let (mut runs, ends) = divide(engine, layer, &batches, rank, kernel.is_some());
     let caches_cells = Technique::CachedCells.is_on() && repeats_targets(engine, layer);
     let mut partition = |region| {

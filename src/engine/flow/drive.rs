@@ -36,7 +36,7 @@ impl Engine<'_> {
     pub(in crate::engine) fn expand_batch(&self, task: Task, batch: Keys, edges: &mut Edges) -> Outcome<()> {
         self.watch.check()?;
         let at_hand = &mut *self.at_hand.borrow_mut();
-        if let Some(kernel) = at_hand.kernel(self.expander, task, batch.len())? {
+        if let Some(kernel) = at_hand.kernel(task, batch.len(), |states| self.kernel(task, states))? {
             if kernel.expand(batch, edges) {
                 self.usage.note(Technique::NativeBatch);
                 return Ok(());
@@ -45,7 +45,7 @@ impl Engine<'_> {
             self.usage.note(Technique::GivenUpBatch);
             at_hand.forget(task);
         }
-        self.expander.expand(task, batch, edges)
+        self.expand(task, batch, edges)
     }
 
     /// Hands the edges of `sources` to `consume`, on this thread.
@@ -96,7 +96,7 @@ impl Engine<'_> {
         consume: &(dyn Fn(&mut S, Keys, &Edges) + Sync),
     ) -> Outcome<usize> {
         let states = batches.iter().map(|batch| batch.len()).sum();
-        let mut kernel = if states == 0 { None } else { self.expander.kernel(task, states)? };
+        let mut kernel = if states == 0 { None } else { self.kernel(task, states)? };
         let count = if kernel.is_some() { self.workers.stretches(states).min(most_stretches) } else { 1 };
         if stretches.len() < count {
             stretches.resize_with(count, Stretch::default);
@@ -144,11 +144,11 @@ impl Engine<'_> {
                 watch.check()?;
                 native_batches -= 1;
                 self.usage.add(Technique::GivenUpBatch, kernel.is_some().into());
-                self.expander.expand(task, *batch, &mut stretch.edges)?;
+                self.expand(task, *batch, &mut stretch.edges)?;
                 consume(&mut stretch.output, *batch, &stretch.edges);
                 shares[place].rest = later;
                 // That work may have paid for compiling, or for compiling better.
-                let Some(latest) = self.expander.kernel(task, 0)? else { continue };
+                let Some(latest) = self.kernel(task, 0)? else { continue };
                 if kernel.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &latest)) {
                     run_natively(&*latest, &mut shares[place]);
                 } else {

@@ -8,10 +8,13 @@ use crate::base::diagnostic::Outcome;
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
-use crate::contract::{Ending, Expand, Method, Observer, Path, Schedule, Space, Task, Unobserved, steps};
+use crate::contract::{
+    Edges, Ending, Expand, Kernel, Keys, Method, Observer, Path, Schedule, Space, Task, Unobserved, steps,
+};
 use crate::engine::store::lanes::Lanes;
 use crate::engine::store::{Depot, Workers};
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 /// What the engine works with, whatever the model.
 #[derive(Clone, Copy)]
@@ -25,16 +28,17 @@ pub struct Means<'a> {
 /// A model with the means to run it. The algorithms are its methods, one family to a file.
 pub struct Engine<'a> {
     pub(in crate::engine) space: &'a Space<'a>,
-    pub(in crate::engine) expander: &'a dyn Expand,
+    /// It has the states as they are, and no factors. Edges come from [`Engine::kernel`] and [`Engine::expand`].
+    pub(in crate::engine) model: &'a dyn Expand,
     pub(in crate::engine) observer: &'a dyn Observer,
     pub(in crate::engine) lanes: Option<Lanes>,
     pub(in crate::engine) workers: &'a Workers,
     pub(in crate::engine) watch: &'a Watch,
     pub(in crate::engine) usage: &'a Usage,
     pub(in crate::engine) tuning: Tuning,
-    /// If it is there, it is the expander too.
+    /// If it is there, every edge leads to a kept image.
     pub(in crate::engine) quotient: Option<&'a Quotient<'a>>,
-    /// So is this.
+    /// If it is there, every edge has a factor.
     pub(super) weighing: Option<&'a Weighing<'a>>,
     /// Without one, every layer is a table of this process.
     pub(in crate::engine) depot: Option<&'a Depot<'a>>,
@@ -43,12 +47,12 @@ pub struct Engine<'a> {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(space: &'a Space, expander: &'a dyn Expand, observer: &'a dyn Observer, means: Means<'a>) -> Engine<'a> {
+    pub fn new(space: &'a Space, model: &'a dyn Expand, observer: &'a dyn Observer, means: Means<'a>) -> Engine<'a> {
         let Means { workers, watch, usage, tuning } = means;
         let lanes = space.lanes.as_ref().map(Lanes::new);
         Engine {
             space,
-            expander,
+            model,
             observer,
             lanes,
             workers,
@@ -66,12 +70,37 @@ impl<'a> Engine<'a> {
     /// Keeps one state for all its images.
     pub fn merging(self, quotient: &'a Quotient<'a>) -> Engine<'a> {
         self.usage.note(Technique::Symmetry);
-        Engine { expander: quotient, quotient: Some(quotient), ..self }
+        Engine { quotient: Some(quotient), ..self }
     }
 
     /// The same engine, on edges that have factors.
     pub(in crate::engine) fn weighing<'w>(&'w self, weighing: &'w Weighing<'w>) -> Engine<'w> {
-        Engine { expander: weighing, weighing: Some(weighing), ..self.observed_by(self.observer) }
+        Engine { weighing: Some(weighing), ..self.observed_by(self.observer) }
+    }
+
+    /// As [`Expand::kernel`], with any images merged and any factors.
+    pub(super) fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let kernel = match self.quotient {
+            Some(quotient) => quotient.kernel(task, states)?,
+            None => self.model.kernel(task, states)?,
+        };
+        Ok(match self.weighing {
+            Some(weighing) if !task.is_probe() => kernel.map(|kernel| weighing.wrap(kernel)),
+            _ => kernel,
+        })
+    }
+
+    /// The same for [`Expand::expand`].
+    pub(super) fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
+        match self.quotient {
+            Some(quotient) => quotient.expand(task, keys, edges)?,
+            None => self.model.expand(task, keys, edges)?,
+        }
+        self.weighing.filter(|_| !task.is_probe()).map_or(Ok(()), |weighing| weighing.weigh(edges))
+    }
+
+    pub(in crate::engine) fn is_fast(&self, task: Task) -> bool {
+        self.model.is_fast(task) && (!self.is_merging() || self.model.is_fast(Task::Images))
     }
 
     /// That of the weights, if the edges have factors.
@@ -118,8 +147,7 @@ impl<'a> Engine<'a> {
 
     /// The same engine on the states as they are.
     pub(in crate::engine) fn unmerged(&self) -> Engine<'_> {
-        let expander = self.quotient.map_or(self.expander, Quotient::inner);
-        Engine { expander, quotient: None, ..self.observed_by(self.observer) }
+        Engine { quotient: None, ..self.observed_by(self.observer) }
     }
 
     /// What each transition of a run is: the steps of a sweep, or in a graph always the moves.

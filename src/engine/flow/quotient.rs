@@ -1,4 +1,4 @@
-//! A model in which every edge leads to the state that is kept for its target. To the engine it is a model like any.
+//! A model in which every edge leads to the state that is kept for its target. No algorithm need know of it.
 //!
 //! Each state's images are expanded and judged beside it, which proves the symmetry there.
 
@@ -6,7 +6,6 @@ use super::orbit::Symmetry;
 use super::proof::{Flaw, Prover, Run, Unproved, fill_markers};
 use crate::base::diagnostic::{Fault, Outcome, internal};
 use crate::contract::{Edges, Expand, Kernel, Keys, Path, Task};
-use dashu_ratio::RBig;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -80,37 +79,6 @@ impl Kernel for Merging {
     }
 }
 
-impl Expand for Quotient<'_> {
-    fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
-        let kernel = self.inner.kernel(task, states)?;
-        let Some((kernel, images)) = kernel.zip(self.inner.kernel(Task::Images, states)?) else { return Ok(None) };
-        let mut latest = self.latest.borrow_mut();
-        latest.take_if(|known| !(Arc::ptr_eq(&known.kernel, &kernel) && Arc::ptr_eq(&known.images, &images)));
-        let join = || Arc::new(Merging { task, kernel, images, merger: self.merger.clone() });
-        Ok(Some(latest.get_or_insert_with(join).clone()))
-    }
-
-    fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        self.proving(|task, keys, edges| self.run(task, keys, edges), |run| self.merger.expand(task, keys, edges, run))
-    }
-
-    fn is_fast(&self, task: Task) -> bool {
-        self.inner.is_fast(task) && self.inner.is_fast(Task::Images)
-    }
-
-    fn least_cost(&self, sign: i64) -> Outcome<Option<i64>> {
-        self.inner.least_cost(sign)
-    }
-
-    fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>) {
-        self.inner.join_lane(key, lane, keys);
-    }
-
-    fn long_chances(&self) -> Vec<RBig> {
-        self.inner.long_chances()
-    }
-}
-
 impl<'a> Quotient<'a> {
     pub fn new(
         inner: &'a dyn Expand,
@@ -120,6 +88,19 @@ impl<'a> Quotient<'a> {
     ) -> Quotient<'a> {
         let merger = Arc::new(Merger { symmetry, width, is_proved: AtomicBool::new(false) });
         Quotient { inner, merger, latest: RefCell::new(None), on_flaw }
+    }
+
+    pub(super) fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
+        let kernel = self.inner.kernel(task, states)?;
+        let Some((kernel, images)) = kernel.zip(self.inner.kernel(Task::Images, states)?) else { return Ok(None) };
+        let mut latest = self.latest.borrow_mut();
+        latest.take_if(|known| !(Arc::ptr_eq(&known.kernel, &kernel) && Arc::ptr_eq(&known.images, &images)));
+        let join = || Arc::new(Merging { task, kernel, images, merger: self.merger.clone() });
+        Ok(Some(latest.get_or_insert_with(join).clone()))
+    }
+
+    pub(super) fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
+        self.proving(|task, keys, edges| self.run(task, keys, edges), |run| self.merger.expand(task, keys, edges, run))
     }
 
     /// Every state that runs reach has been expanded or judged.
@@ -143,10 +124,6 @@ impl<'a> Quotient<'a> {
             Unproved::Flawed(flaw) => (self.on_flaw)(flaw),
             Unproved::GivenUp => failure.unwrap_or_else(|| internal("some states have more images than others")),
         })
-    }
-
-    pub(super) fn inner(&self) -> &dyn Expand {
-        self.inner
     }
 
     pub(in crate::engine) fn symmetry(&self) -> &Symmetry {

@@ -184,7 +184,7 @@ impl<A: Algebra> Tabulation<'_, A> {
 
     fn fill(&mut self, mut cell: u64) -> Attempt<()> {
         let Tabulation { engine, order, .. } = *self;
-        let Engine { workers, tuning, expander, .. } = engine;
+        let Engine { workers, tuning, .. } = engine;
         let cells = tuning.batch as u64;
         let ahead = if workers.threads() == 1 { 1 } else { BLOCKS_FOR_A_THREAD * workers.threads() };
         let mut blocks: Vec<Block> = std::iter::repeat_with(Block::default).take(ahead).collect();
@@ -195,8 +195,8 @@ impl<A: Algebra> Tabulation<'_, A> {
             engine.watch.check()?;
             let unreported = (self.states - reported) as usize;
             if unreported >= tuning.search_batch || kernels.is_none() {
-                let [goal, moves] = [Task::Goal, Task::Moves].map(|task| expander.kernel(task, unreported));
-                let is_fast = expander.is_fast(Task::Goal) && expander.is_fast(Task::Moves);
+                let [goal, moves] = [Task::Goal, Task::Moves].map(|task| engine.kernel(task, unreported));
+                let is_fast = engine.is_fast(Task::Goal) && engine.is_fast(Task::Moves);
                 kernels = goal?.zip(moves?).filter(|_| is_fast).map(<[_; 2]>::from);
                 engine.observer.layer(unreported, sample)?;
                 reported = self.states;

@@ -62,7 +62,7 @@ impl Engine<'_> {
             let mut bits = Vec::new();
             for (place, (key, set)) in words.chunks_exact(keys.width).zip(sets.chunks_exact(lanes.words)).enumerate() {
                 for lane in (0..lanes.count).filter(|&lane| has_lane(set, lane)) {
-                    self.expander.join_lane(key, lane, &mut whole_keys);
+                    self.model.join_lane(key, lane, &mut whole_keys);
                     bits.push(place * lanes.words * 64 + lane);
                 }
             }

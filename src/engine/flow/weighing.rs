@@ -1,10 +1,10 @@
-//! A model whose edges have factors. A `weigh` reaches the engine as a mark that stands for a number, so no compiler need know of it.
+//! Gives edges their factors. A `weigh` reaches the engine as a mark that stands for a number, so no compiler need know of it.
 //!
 //! Exact ratios are whole numbers over one denominator for the whole layer. A step multiplies that by a common multiple of its
 //! edges' denominators, which is found by trying.
 
 use crate::base::diagnostic::{Outcome, internal};
-use crate::contract::{Edges, Expand, Kernel, Keys, Marking, Task};
+use crate::contract::{Edges, Kernel, Keys, Marking};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::number::Number;
 use crate::engine::store::tracked::TrackedFloat;
@@ -48,7 +48,6 @@ struct Scales {
 }
 
 pub struct Weighing<'a> {
-    inner: &'a dyn Expand,
     pub arithmetic: Arithmetic,
     source: Factors<'a>,
     scales: Arc<RwLock<Scales>>,
@@ -152,9 +151,9 @@ impl Arithmetic {
 }
 
 impl<'a> Weighing<'a> {
-    pub(in crate::engine) fn new(inner: &'a dyn Expand, arithmetic: Arithmetic, source: Factors<'a>) -> Weighing<'a> {
+    pub(in crate::engine) fn new(arithmetic: Arithmetic, source: Factors<'a>) -> Weighing<'a> {
         let scales = Scales { arithmetic, factors: Vec::new(), multiple: UBig::ONE, needed: Mutex::new(UBig::ONE) };
-        Weighing { inner, arithmetic, source, scales: Arc::new(RwLock::new(scales)), latest: RefCell::new(None) }
+        Weighing { arithmetic, source, scales: Arc::new(RwLock::new(scales)), latest: RefCell::new(None) }
     }
 
     /// With all the marks that have been made so far.
@@ -196,38 +195,17 @@ impl<'a> Weighing<'a> {
         let next = if scales.multiple.bit_len() > KEPT_BITS { UBig::ONE } else { scales.multiple.clone() };
         std::mem::replace(&mut scales.multiple, next)
     }
-}
 
-impl Expand for Weighing<'_> {
-    fn kernel(&self, task: Task, states: usize) -> Outcome<Option<Arc<dyn Kernel>>> {
-        let kernel = match self.inner.kernel(task, states)? {
-            Some(kernel) if !task.is_probe() => kernel,
-            other => return Ok(other),
-        };
+    /// A kernel that also gives its edges their factors.
+    pub(super) fn wrap(&self, kernel: Arc<dyn Kernel>) -> Arc<dyn Kernel> {
+        // The threads can't look up a new mark's factor themselves.
         drop(self.scales());
         let mut latest = self.latest.borrow_mut();
         latest.take_if(|known| !Arc::ptr_eq(&known.kernel, &kernel));
-        Ok(Some(latest.get_or_insert_with(|| Arc::new(Weighed { kernel, scales: self.scales.clone() })).clone()))
+        latest.get_or_insert_with(|| Arc::new(Weighed { kernel, scales: self.scales.clone() })).clone()
     }
 
-    fn expand(&self, task: Task, keys: Keys, edges: &mut Edges) -> Outcome<()> {
-        self.inner.expand(task, keys, edges)?;
-        if task.is_probe() || self.scales().weigh(edges) { Ok(()) } else { Err(internal("a mark has no factor")) }
-    }
-
-    fn is_fast(&self, task: Task) -> bool {
-        self.inner.is_fast(task)
-    }
-
-    fn least_cost(&self, sign: i64) -> Outcome<Option<i64>> {
-        self.inner.least_cost(sign)
-    }
-
-    fn join_lane(&self, key: &[u64], lane: usize, keys: &mut Vec<u64>) {
-        self.inner.join_lane(key, lane, keys);
-    }
-
-    fn long_chances(&self) -> Vec<RBig> {
-        self.inner.long_chances()
+    pub(super) fn weigh(&self, edges: &mut Edges) -> Outcome<()> {
+        if self.scales().weigh(edges) { Ok(()) } else { Err(internal("a mark has no factor")) }
     }
 }

@@ -39,7 +39,7 @@ impl Engine<'_> {
             self.watch.check()?;
             for (lane, runs) in polynomial.terms() {
                 let mut whole = Vec::new();
-                self.expander.join_lane(key, lane as usize, &mut whole);
+                self.model.join_lane(key, lane as usize, &mut whole);
                 endings.push((whole, runs));
             }
         }

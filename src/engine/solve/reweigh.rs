@@ -146,7 +146,7 @@ impl Engine<'_> {
         label: Label,
     ) -> Attempt<Option<Vec<(u64, Total)>>> {
         let names = (label == Label::Mark).then(|| self.depot().glossary.mark_names()).transpose()?;
-        let weighing = Weighing::new(self.expander, arithmetic, factors);
+        let weighing = Weighing::new(arithmetic, factors);
         let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
         engine.journey(&one, |stage| {
             engine.go_to_end(stage, weights, (weights, &one))?;
@@ -177,7 +177,7 @@ impl Engine<'_> {
         size: usize,
         fraction: &mut dyn FnMut() -> RBig,
     ) -> Attempt<Result<Vec<Path>, Undrawable>> {
-        let weighing = Weighing::new(self.expander, Arithmetic::Floats, factors);
+        let weighing = Weighing::new(Arithmetic::Floats, factors);
         let (engine, (weights, one)) = (&self.weighing(&weighing), Arithmetic::Floats.weights());
         let steps = self.tasks().count();
         self.watch.charge(size.saturating_mul(steps).saturating_mul(size_of::<TrackedFloat>()))?;

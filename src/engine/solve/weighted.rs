@@ -89,7 +89,7 @@ impl Engine<'_> {
         grouping: Grouping,
     ) -> Attempt<Vec<(Vec<u64>, Total)>> {
         self.usage.note(Technique::CarriedWeights);
-        let weighing = Weighing::new(self.expander, arithmetic, factors);
+        let weighing = Weighing::new(arithmetic, factors);
         let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
         engine.journey(&one, |stage| {
             let mut pass = Pass::new(engine, stage, weights);
@@ -104,7 +104,7 @@ impl Engine<'_> {
     /// As [`Engine::terms`].
     pub fn weigh_terms(&self, arithmetic: Arithmetic, factors: Factors, lengths: &[u128]) -> Attempt<Vec<Total>> {
         self.usage.note(Technique::CarriedWeights);
-        let weighing = Weighing::new(self.expander, arithmetic, factors);
+        let weighing = Weighing::new(arithmetic, factors);
         let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
         engine.journey(&one, |stage| {
             let mut pass = Pass::new(engine, stage, weights);

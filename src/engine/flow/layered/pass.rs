@@ -186,7 +186,7 @@ impl<'p> Pass<'p> {
         let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
         self.sweep = Sweep::new(engine, Table::default()).or_directly(engine);
         // Even a process that has no state should know which step the last run died in.
-        engine.expander.kernel(task, 0)?;
+        engine.kernel(task, 0)?;
         let layer = &mut self.stage.current;
         // This may be the retreat from a leg, where one class of states was too large.
         if layer.invariants.is_some() {

@@ -93,7 +93,7 @@ impl<'e> Sampler<'e> {
         let Sampler { engine, keys, edges, draws } = self;
         let width = engine.space.width();
         let sources = Keys { words: keys, stride: width };
-        let Some(kernel) = engine.expander.kernel(task, sources.len())? else { return Ok(false) };
+        let Some(kernel) = engine.kernel(task, sources.len())? else { return Ok(false) };
         let mut moved = Vec::with_capacity(keys.len());
         let mut all_edges = 0;
         for batch in sources.batches(engine.tuning.batch) {

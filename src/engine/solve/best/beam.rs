@@ -56,7 +56,7 @@ impl<'a> Beam<'a> {
             _ if !engine.space.wants.scores => Some(1),
             None => aim.is_monotone.then_some(0),
             Some(_) if aim.is_estimated => None,
-            Some(_) => engine.expander.least_cost(aim.sense.sign())?,
+            Some(_) => engine.model.least_cost(aim.sense.sign())?,
         };
         let ceiling = incumbent.cost();
         Ok(Beam {

@@ -45,7 +45,7 @@ impl Engine<'_> {
     }
 
     pub fn dice(&self, graph: Graph, choices: Choices) -> Attempt<Dice> {
-        let long_chances = self.expander.long_chances();
+        let long_chances = self.model.long_chances();
         let dice = Dice { components: graph.components(self.watch)?, graph, long_chances };
         for node in 0..dice.graph.len() {
             if choices == Choices::Refused && dice.actions(node).nth(1).is_some() {

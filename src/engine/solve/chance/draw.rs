@@ -79,7 +79,7 @@ impl Engine<'_> {
                 return Ok(None);
             }
             self.expand_batch(task, keys, &mut edges)?;
-            let rolls = Rolls { chances: &edges.chances, long_chances: &self.expander.long_chances() };
+            let rolls = Rolls { chances: &edges.chances, long_chances: &self.model.long_chances() };
             let mut actions = rolls.actions(0..edges.sources.len());
             let Some(action) = actions.next() else { return Ok(None) };
             if actions.next().is_some() {

@@ -11,10 +11,7 @@ use std::marker::PhantomData;
 impl Engine<'_> {
     /// A score has no value if no way to play is sure of the goal.
     pub fn worth_of_start<N: Number>(&self, survey: &Survey, criterion: Criterion) -> Attempt<Result<Option<N>, Snag>> {
-        self.pull_to_start(
-            survey,
-            &Worth { criterion, long_chances: &self.expander.long_chances(), number: PhantomData },
-        )
+        self.pull_to_start(survey, &Worth { criterion, long_chances: &self.model.long_chances(), number: PhantomData })
     }
 
     /// Refuses a stored graph that doesn't suit the question.

@@ -25,7 +25,7 @@ impl VerdictCache {
     pub fn prepare(&mut self, engine: &Engine, positions: usize) {
         let stride = engine.space.width() + 1;
         // Native code that gives up is as slow as none.
-        if engine.expander.is_fast(Task::Judge) && engine.usage.count(Technique::GivenUpBatch) == 0 {
+        if engine.is_fast(Task::Judge) && engine.usage.count(Technique::GivenUpBatch) == 0 {
             self.slots = Vec::new();
         } else if self.slots.is_empty() && engine.usage.takes(Technique::VerdictCache) {
             let words = positions.saturating_mul(WORDS_FOR_A_POSITION).min(MOST_WORDS);
