@@ -4,7 +4,7 @@ use super::Engine;
 use super::growing::{Growing, PerKey};
 use super::spread::Linking;
 use crate::base::diagnostic::Outcome;
-use crate::contract::{Attempt, Edges, Keys, Refusal, Task};
+use crate::contract::{Attempt, Edges, Keys, Task};
 use crate::engine::store::algebra::Presence;
 use crate::engine::store::table::Table;
 use crate::engine::store::{Link, Links, NodeKeys};
@@ -84,8 +84,8 @@ impl Frontier {
             })?;
             self.edges = edges;
         }
-        let is_numbered = self.len().max(self.links.targets.len()) <= Link::MOST as usize;
-        if is_numbered { Ok(()) } else { Err(Refusal::TooLarge.into()) }
+        Link::check_count(self.len().max(self.links.targets.len()))?;
+        Ok(())
     }
 
     /// The states get their numbers on this thread, in order.

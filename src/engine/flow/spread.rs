@@ -296,8 +296,7 @@ fn records_in(stretches: &[Stretch<Scatter>], stride: usize) -> usize {
 fn number_new_states(merges: &mut [Merge], stride: usize, linking: &mut Linking) -> Result<(), Refusal> {
     for Merge { shard, .. } in merges {
         let new = &shard.records[shard.nodes.len() * stride..];
-        let end = u32::try_from(linking.nodes as usize + new.len() / stride);
-        let end = end.ok().filter(|&end| end <= Link::MOST).ok_or(Refusal::TooLarge)?;
+        let end = Link::check_count(linking.nodes as usize + new.len() / stride)?;
         linking.new_records.extend(new);
         shard.nodes.extend(linking.nodes..end);
         linking.nodes = end;

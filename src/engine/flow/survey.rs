@@ -138,6 +138,19 @@ impl Search {
         std::mem::swap(layer, fresh);
         Ok(places)
     }
+
+    /// Leaves the current layer, and keeps no list of it. If it `is_last` it is not expanded, and the search ends.
+    fn pass_on(&mut self, engine: &Engine, is_last: bool) -> Attempt<()> {
+        if is_last {
+            let words = std::mem::take(&mut self.layer);
+            let layer = Keys { words: &words, stride: self.open.width };
+            return engine.observer.layer(layer.len(), layer);
+        }
+        self.advance(engine)?;
+        self.open.clear();
+        self.finals.clear();
+        Ok(())
+    }
 }
 
 impl Engine<'_> {
@@ -189,15 +202,8 @@ impl Engine<'_> {
                     continue;
                 }
             }
-            let layer = Keys { words: &search.layer, stride: self.space.width() };
-            sizes.push(layer.len());
-            if sizes.len() > farthest {
-                self.observer.layer(layer.len(), layer)?;
-                break;
-            }
-            search.advance(self)?;
-            search.open.clear();
-            search.finals.clear();
+            sizes.push(search.layer.len() / self.space.width());
+            search.pass_on(self, sizes.len() > farthest)?;
         }
         Ok(sizes)
     }
@@ -209,15 +215,8 @@ impl Engine<'_> {
             if search.layer.is_empty() {
                 break;
             }
-            let layer = Keys { words: &search.layer, stride: self.space.width() };
-            visit(layer);
-            if distance == farthest {
-                self.observer.layer(layer.len(), layer)?;
-                break;
-            }
-            search.advance(self)?;
-            search.open.clear();
-            search.finals.clear();
+            visit(Keys { words: &search.layer, stride: self.space.width() });
+            search.pass_on(self, distance == farthest)?;
         }
         Ok(())
     }

@@ -32,7 +32,7 @@ impl Engine<'_> {
 }
 
 impl Sweep {
-    pub(super) fn new(engine: &Engine, layer: Table) -> Sweep {
+    fn new(engine: &Engine, layer: Table) -> Sweep {
         // Combining would make a record of an edge that only opens a roll.
         let loose_bits = if engine.space.wants.chances { 0 } else { engine.space.loose_bits };
         Sweep {
@@ -46,10 +46,10 @@ impl Sweep {
         }
     }
 
-    /// Lets steps be taken without hashing. Their semiring must then have its zero in `NOTHING`.
-    pub(super) fn or_directly(self, engine: &Engine) -> Sweep {
+    /// One with no layer yet, which may take steps without hashing. Their semiring must have its zero in `NOTHING`.
+    pub(super) fn with_ranks(engine: &Engine) -> Sweep {
         // An edge that only opens a roll has no key.
-        Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..self }
+        Sweep { direct: (!engine.space.wants.chances).then(Direct::default), ..Sweep::new(engine, Table::default()) }
     }
 
     /// Begins a pass, with this weight on the start.

@@ -48,7 +48,7 @@ impl Engine<'_> {
             Some(lanes) if self.space.ending == Ending::Goal => {
                 self.keep_goal_lanes(&keys, &mut levelled.lanes[keys.first * lanes.words..], lanes)?
             }
-            _ => self.verdicts(&[Keys { words: &keys.words, stride: keys.width }])?,
+            _ => self.verdicts(&[keys.all()])?,
         };
         levelled.graph.verdicts[keys.first..].copy_from_slice(&verdicts);
         Ok((levelled, keys))

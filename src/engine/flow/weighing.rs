@@ -6,10 +6,10 @@
 use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Edges, Kernel, Keys, Marking};
 use crate::engine::store::algebra::Weights;
-use crate::engine::store::number::Number;
+use crate::engine::store::number::{Number, common_multiple};
 use crate::engine::store::tracked::TrackedFloat;
 use crate::engine::store::weighted::{product_modulo, words_of};
-use dashu_base::{BitTest, Gcd, RemEuclid};
+use dashu_base::{BitTest, RemEuclid};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::cell::RefCell;
@@ -58,10 +58,6 @@ pub struct Weighing<'a> {
 struct Weighed {
     kernel: Arc<dyn Kernel>,
     scales: Arc<RwLock<Scales>>,
-}
-
-fn common_multiple(a: &UBig, b: &UBig) -> UBig {
-    a / a.gcd(b) * b
 }
 
 /// The marks of each edge in turn.

@@ -1,7 +1,6 @@
 //! The runs of a sweep, counted with only two layers at a time.
 
 use super::squaring::{MOST_STATES, Repetition};
-use crate::base::diagnostic::internal;
 use crate::contract::{Attempt, Schedule, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Itinerary, Pass, Stage};
@@ -109,30 +108,23 @@ impl Engine<'_> {
         Ok(())
     }
 
-    /// Whether any loop of the plan is one that squaring might skip.
+    /// Whether any loop of the schedule is one that squaring might skip.
     fn may_square(&self, schedule: &[Schedule], weights: Weights) -> bool {
         let has_long_loop = |item: &Schedule| match item {
             Schedule::Step(_) => false,
             Schedule::Repeat { times, body } => *times >= self.tuning.squared_rounds || self.may_square(body, weights),
         };
-        matches!(weights, Weights::Residue(_) | Weights::Scaled(_) | Weights::Moment(..))
-            && schedule.iter().any(has_long_loop)
+        weights.modulus().is_some() && schedule.iter().any(has_long_loop)
     }
 
     /// Takes all the rounds of a loop at once, if the weights are residues and that is quicker. Tells whether it did.
     fn skip_by_squaring(&self, times: u128, body: &[Schedule], pass: &mut Pass, weights: Weights) -> Attempt<bool> {
-        let (Weights::Residue(modulus) | Weights::Scaled(modulus) | Weights::Moment(modulus, _)) = weights else {
-            return Ok(false);
-        };
-        if times < self.tuning.squared_rounds {
-            return Ok(false);
-        }
+        let Some(modulus) = weights.modulus().filter(|_| times >= self.tuning.squared_rounds) else { return Ok(false) };
         let aside = self.aside();
         let round = |table: Table| {
             let mut stage = Stage::at(Layer::whole(table));
-            let mut pass = Pass::new(&aside, &mut stage, weights);
-            aside.follow(body, &mut pass, weights)?;
-            Ok(pass.table().map(std::mem::take).ok_or_else(|| internal("a layer was cut with nowhere to keep it"))?)
+            aside.follow(body, &mut Pass::new(&aside, &mut stage, weights), weights)?;
+            Ok(stage.current.into_table()?)
         };
         let length = Schedule::length(body);
         let repetition = Repetition { times, length, round: &round };

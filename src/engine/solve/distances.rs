@@ -25,8 +25,7 @@ impl Engine<'_> {
         if self.space.wants.scores {
             let (keys, costs) =
                 if self.may_use(Method::Dijkstra) { self.by_dijkstra(farthest) } else { self.by_bellman_ford() }?;
-            let keys = Keys { words: &keys.words, stride: keys.width };
-            for (key, cost) in keys.records().zip(costs).filter(|&(_, cost)| cost <= farthest) {
+            for (key, cost) in keys.all().records().zip(costs).filter(|&(_, cost)| cost <= farthest) {
                 found.words.extend_from_slice(key);
                 found.distances.push(cost);
             }

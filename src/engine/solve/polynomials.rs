@@ -108,8 +108,7 @@ impl Engine<'_> {
     ) -> Attempt<Vec<Polynomial>> {
         let Linking { links, nodes, .. } = linking;
         self.watch.charge(8 * links.targets.len() + 40 * *nodes as usize)?;
-        let sources: Vec<u32> =
-            (0..earlier.len()).flat_map(|source| links.of(source).map(move |_| source as u32)).collect();
+        let sources = links.sources();
         let arriving = Reversed::new(*nodes as usize, || (0..sources.len()).map(|edge| (edge, links.target(edge))));
         let mut next = vec![None; *nodes as usize];
         let mut stretches: Vec<&mut [Option<Polynomial>]> = next.chunks_mut(STRETCH).collect();

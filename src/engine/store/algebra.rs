@@ -284,4 +284,11 @@ impl Weights {
     pub fn can_widen(self) -> bool {
         matches!(self, Weights::Count | Weights::Signed)
     }
+
+    pub fn modulus(self) -> Option<u64> {
+        match self {
+            Weights::Residue(modulus) | Weights::Scaled(modulus) | Weights::Moment(modulus, _) => Some(modulus),
+            _ => None,
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! States as numbered nodes with edges between them, and the runs that can be found there.
 
-use super::Links;
-use crate::contract::{Lasso, Path, Player, Verdict};
+use super::{Links, Reversed};
+use crate::contract::{Keys, Lasso, Path, Player, Verdict};
 use hashbrown::{HashMap, HashSet};
 use std::collections::VecDeque;
 
@@ -24,6 +24,10 @@ pub struct NodeKeys {
 impl NodeKeys {
     pub fn len(&self) -> usize {
         self.words.len() / self.width
+    }
+
+    pub fn all(&self) -> Keys<'_> {
+        Keys { words: &self.words, stride: self.width }
     }
 
     pub fn of(&self, node: usize) -> &[u64] {
@@ -73,25 +77,45 @@ impl Graph {
         (edge - self.links.of(source).start) as u32
     }
 
-    /// A shortest path to `node`, in a graph without dense tallies.
-    pub fn path_to(&self, mut node: usize) -> Path {
+    /// For each node, the sources of the edges that lead to it.
+    pub fn predecessors(&self) -> Reversed {
+        let arrows = |source: usize| self.successors(source).map(move |(_, target)| (source, target));
+        Reversed::new(self.len(), || (0..self.len()).flat_map(arrows))
+    }
+
+    /// A shortest path from the start to `node`, in a graph without dense tallies.
+    pub fn path_to(&self, node: usize) -> Path {
+        self.shortest_path(0, |end| end == node, |_, _| true).expect("internal error: no path leads to a node")
+    }
+
+    /// A breadth-first search for a node that `is_end`, along the edges that it `takes`, each given after its source.
+    pub fn shortest_path(
+        &self,
+        root: usize,
+        is_end: impl Fn(usize) -> bool,
+        takes: impl Fn(usize, usize) -> bool,
+    ) -> Option<Path> {
         let mut arrivals: Vec<Option<Arrival>> = vec![None; self.len()];
-        let mut queue = VecDeque::from([0]);
-        while let Some(source) = queue.pop_front().filter(|&source| source != node) {
+        let mut queue = VecDeque::from([root]);
+        let mut node = loop {
+            let source = queue.pop_front()?;
+            if is_end(source) {
+                break source;
+            }
             for (edge, target) in self.successors(source) {
-                if target != 0 && arrivals[target].is_none() {
+                if target != root && arrivals[target].is_none() && takes(source, edge) {
                     arrivals[target] = Some(Arrival { source: source as u32, number: self.number_of(source, edge) });
                     queue.push_back(target);
                 }
             }
-        }
+        };
         let mut path = Path::new();
         while let Some(arrival) = arrivals[node] {
             path.push(arrival.number);
             node = arrival.source as usize;
         }
         path.reverse();
-        path
+        Some(path)
     }
 
     /// The first run in choice order that ends at a goal and visits no state twice.

@@ -84,6 +84,14 @@ impl Layer {
         Reading { span, stride: self.stride(), invariants: self.invariants.as_deref() }
     }
 
+    /// For an engine that is not in layers, where none is ever cut.
+    pub fn into_table(self) -> Outcome<Table> {
+        match self.body {
+            Body::Whole(table) => Ok(table),
+            Body::Cut(_) => Err(internal("a layer was cut with nowhere to keep it")),
+        }
+    }
+
     /// A whole layer has no blocks.
     pub fn blocks(&self) -> &[Block] {
         if let Body::Cut(blocks) = &self.body { blocks } else { &[] }

@@ -114,6 +114,11 @@ impl Links {
         start as usize..self.ends[source] as usize
     }
 
+    /// The source of each edge.
+    pub fn sources(&self) -> Vec<u32> {
+        (0..self.ends.len()).flat_map(|source| self.of(source).map(move |_| source as u32)).collect()
+    }
+
     /// The target of an edge that is known to have one.
     #[inline(always)]
     pub fn target(&self, edge: usize) -> usize {

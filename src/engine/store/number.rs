@@ -1,7 +1,14 @@
 //! The numbers in which odds are worked out.
 
+use dashu_base::Gcd;
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 use std::ops::{Add, Div, Mul, Neg};
+
+/// The least one.
+pub fn common_multiple(a: &UBig, b: &UBig) -> UBig {
+    a / a.gcd(b) * b
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Interval {

@@ -35,10 +35,6 @@ impl Block {
     }
 }
 
-fn counted(so_far: usize) -> Result<u32, Refusal> {
-    u32::try_from(so_far).ok().filter(|&count| count <= Link::MOST).ok_or(Refusal::TooLarge)
-}
-
 impl Numbering {
     /// The numbers are in the order of the table's records.
     pub fn of_table(mut table: Table, workers: &Workers) -> Result<Numbering, Refusal> {
@@ -51,7 +47,7 @@ impl Numbering {
             firsts.push(len as u32);
             len += keys.len();
         }
-        counted(len)?;
+        Link::check_count(len)?;
         Ok(Numbering { len, form: Form::Hashed { table, firsts } })
     }
 
@@ -70,7 +66,7 @@ impl Numbering {
             blocks.push(Block { members, before: len as u32 });
             len += members.count_ones() as usize;
         }
-        counted(len)?;
+        Link::check_count(len)?;
         Ok(Numbering { len, form: Form::Ranked(blocks) })
     }
 

@@ -1,13 +1,18 @@
 //! The number of a node or an edge that may be missing, in four bytes.
 
+use crate::contract::Refusal;
+
 /// As an edge's target, none means that no run takes the edge. It keeps its place, so that edge numbers hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link(u32);
 
 impl Link {
     pub const NONE: Link = Link(u32::MAX);
-    /// Nodes and edges are checked against this when they are numbered.
-    pub const MOST: u32 = u32::MAX - 1;
+
+    /// Refuses more nodes or edges than can be numbered.
+    pub fn check_count(count: usize) -> Result<u32, Refusal> {
+        u32::try_from(count).ok().filter(|&count| count != Link::NONE.0).ok_or(Refusal::TooLarge)
+    }
 
     #[inline(always)]
     pub fn to(number: usize) -> Link {

@@ -11,7 +11,6 @@ use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::layer::Layer;
-use crate::engine::store::table::Table;
 
 /// A part that is too large even after this many holds one huge class, which no halving will divide.
 const MOST_HALVINGS: u32 = 4;
@@ -51,7 +50,7 @@ impl<'c> Carrier<'c> {
         sample: f64,
         outbox: Outbox<'c>,
     ) -> Carrier<'c> {
-        let mut sweep = Sweep::new(engine, Table::default()).or_directly(engine);
+        let mut sweep = Sweep::with_ranks(engine);
         sweep.limit_words(Some(engine.depot().table_words()));
         let summaries = tasks.iter().map(|_| LayerSummary::default()).collect();
         let load = Load { outbox, summaries, drawn: LayerSummary::default(), is_too_large: false };

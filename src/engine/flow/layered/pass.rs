@@ -49,7 +49,7 @@ fn count_step(engine: &Engine, stage: &mut Stage, keeps_layers: bool) {
 
 impl<'p> Pass<'p> {
     pub fn new(engine: &'p Engine<'p>, stage: &'p mut Stage, weights: Weights) -> Pass<'p> {
-        let sweep = Sweep::new(engine, Table::default()).or_directly(engine);
+        let sweep = Sweep::with_ranks(engine);
         Pass { engine, stage, weights, sweep, sieve: None, keeps_layers: false, outlook: None }
     }
 
@@ -184,7 +184,7 @@ impl<'p> Pass<'p> {
     fn step_in_parts(&mut self, task: Task, is_reported: bool) -> Attempt<Tried> {
         let started = Instant::now();
         let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
-        self.sweep = Sweep::new(engine, Table::default()).or_directly(engine);
+        self.sweep = Sweep::with_ranks(engine);
         // Even a process that has no state should know which step the last run died in.
         engine.kernel(task, 0)?;
         let layer = &mut self.stage.current;

@@ -28,7 +28,7 @@ impl Rule for Remaining {
 #[inline(always)]
 fn is_tight(aim: Aim, costs: &[i64], fan: Fan, edge: usize) -> bool {
     let (Some(source), Some(target)) = (fan.node.get(), fan.targets[edge].get()) else { return false };
-    costs[target] != UNREACHED && aim.after(costs[target], fan.score(edge)) == Some(costs[source])
+    aim.is_tight(costs[source], fan.score(edge), costs[target])
 }
 
 pub fn optimum(engine: &Engine, survey: &Survey, aim: Aim, wanted: Wanted) -> Attempt<Result<Option<Optimum>, Snag>> {

@@ -28,6 +28,12 @@ impl Aim {
     pub(super) fn after(self, cost: i64, score: i64) -> Option<i64> {
         score.checked_mul(self.sense.sign())?.checked_add(cost).filter(|&sum| sum != UNREACHED)
     }
+
+    /// Whether an edge with this score is on a best run, given the least costs from its source and from its target.
+    #[inline]
+    pub(super) fn is_tight(self, from_source: i64, score: i64, from_target: i64) -> bool {
+        from_target != UNREACHED && self.after(from_target, score) == Some(from_source)
+    }
 }
 
 /// Each takes more work than the one before, and includes it. Checkpoints hold their numbers.

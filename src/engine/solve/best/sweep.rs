@@ -3,14 +3,14 @@
 use super::aim::{Aim, Optimum, Wanted};
 use super::dominance::{Ties, thin};
 use super::walk_back::walk_back;
-use crate::base::diagnostic::{Outcome, internal};
+use crate::base::diagnostic::Outcome;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Task};
 use crate::engine::flow::Engine;
 use crate::engine::flow::layered::{Pass, Stage};
 use crate::engine::solve::recount::{COUNTING, Runs};
 use crate::engine::store::algebra::Weights;
-use crate::engine::store::layer::{Body, Layer};
+use crate::engine::store::layer::Layer;
 use crate::engine::store::table::Table;
 
 /// With a `ceiling`, states are dropped if their estimate shows that they can't match it.
@@ -57,14 +57,9 @@ fn least_cost(engine: &Engine, mut pass: Pass) -> Attempt<Option<i64>> {
 
 /// Takes every layer of a stage that is all in tables, the last with only the states that meet the goal.
 fn tables_to_goals(engine: &Engine, stage: &mut Stage) -> Outcome<Vec<Table>> {
-    let last = std::mem::replace(&mut stage.current, Layer::empty(0, 0));
-    let table_of = |layer: Layer| match layer.body {
-        Body::Whole(table) => Ok(table),
-        Body::Cut(_) => Err(internal("a layer was cut with nowhere to keep it")),
-    };
-    let mut last = table_of(last)?;
+    let mut last = std::mem::replace(&mut stage.current, Layer::empty(0, 0)).into_table()?;
     engine.keep_goals(&mut last)?;
-    stage.behind.drain(..).map(table_of).chain([Ok(last)]).collect()
+    stage.behind.drain(..).map(Layer::into_table).chain([Ok(last)]).collect()
 }
 
 fn prune(engine: &Engine, aim: Aim, ceiling: i64, layer: &mut Table) -> Outcome<()> {

@@ -39,8 +39,7 @@ fn of_stored(engine: &Engine, aim: Aim, wanted: Wanted, mut graph: Graph) -> Att
     }
     for source in 0..graph.len() {
         for edge in graph.links.of(source) {
-            let onward = remaining[graph.links.target(edge)];
-            if onward == UNREACHED || aim.after(onward, graph.links.score(edge)) != Some(remaining[source]) {
+            if !aim.is_tight(remaining[source], graph.links.score(edge), remaining[graph.links.target(edge)]) {
                 graph.links.targets[edge] = Link::NONE;
             }
         }
@@ -61,7 +60,7 @@ fn nearest_first(engine: &Engine, aim: Aim, graph: &Graph) -> Attempt<Vec<i64>> 
     let links = &graph.links;
     engine.watch.charge(links.targets.len() * 8 + graph.len() * 16)?;
     let arrivals = Reversed::new(graph.len(), || (0..graph.len()).flat_map(|source| graph.successors(source)));
-    let sources: Vec<u32> = (0..graph.len()).flat_map(|source| links.of(source).map(move |_| source as u32)).collect();
+    let sources = links.sources();
     let mut remaining = vec![UNREACHED; graph.len()];
     let mut open = BinaryHeap::new();
     for goal in (0..graph.len()).filter(|&node| graph.is_goal(node)) {

@@ -9,6 +9,7 @@ use crate::engine::flow::{Engine, Sweep};
 use crate::engine::store::algebra::{Algebra, Arrival, Count, Uses, whole};
 use crate::engine::store::number::Number;
 use crate::engine::store::tracked::TrackedFloat;
+use crate::engine::store::weighted::Rounded;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -107,8 +108,7 @@ impl Algebra for Floats {
 
     #[inline(always)]
     fn gather(&self, into: &mut [u64], other: &[u64]) -> bool {
-        into.copy_from_slice(&(TrackedFloat::from_words(into) + TrackedFloat::from_words(other)).to_words());
-        false
+        Rounded.gather(into, other)
     }
 }
 

@@ -8,7 +8,7 @@ use super::rolls::{Choices, Rolls};
 use super::worth::Objective;
 use crate::contract::{Attempt, Edges, Keys, Method, Path, Refusal, Task};
 use crate::engine::flow::Engine;
-use dashu_base::Gcd;
+use crate::engine::store::number::common_multiple;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use hashbrown::HashSet;
@@ -25,7 +25,7 @@ pub type Randomness<'a> = &'a mut dyn FnMut(&UBig) -> UBig;
 /// The place of one of the chances, or `None` for what they lack of `whole`.
 fn pick(chances: &[RBig], whole: &RBig, random: Randomness) -> Option<usize> {
     let denominators = chances.iter().chain([whole]).map(RBig::denominator);
-    let common = denominators.fold(UBig::ONE, |common, own| &common / (&common).gcd(own) * own);
+    let common = denominators.fold(UBig::ONE, |common, own| common_multiple(&common, own));
     let size = |chance: &RBig| chance.numerator().clone().into_parts().1 * (&common / chance.denominator());
     let drawn = random(&size(whole));
     let mut sum = UBig::ZERO;

@@ -3,7 +3,7 @@
 use super::rules::{Code, Lead, Plies, Stuck};
 use super::stored::{self, judge_stuck};
 use crate::base::diagnostic::internal;
-use crate::contract::{Attempt, Keys, Method};
+use crate::contract::{Attempt, Method};
 use crate::engine::flow::{Cycles, Engine, Explored, Reached, Snag, Survey};
 use crate::engine::store::Numbering;
 use std::marker::PhantomData;
@@ -90,7 +90,7 @@ impl Engine<'_> {
             stored::retrograde(&graph, self.watch)?
         };
         drop(graph);
-        let keys = Keys { words: &keys.words, stride: keys.width };
+        let keys = keys.all();
         self.watch.charge(size_of_val(keys.words) + keys.len() * 24)?;
         let positions = Numbering::of_keys(keys, self.workers, &self.tuning)?;
         let mut codes = vec![0; by_node.len()];

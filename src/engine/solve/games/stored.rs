@@ -3,7 +3,7 @@
 use super::rules::{Lead, Stuck};
 use crate::base::watch::Watch;
 use crate::contract::{Attempt, Refusal};
-use crate::engine::store::{Graph, Reversed, Rule};
+use crate::engine::store::{Graph, Rule};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 
@@ -33,8 +33,7 @@ pub fn leads(graph: &Graph, watch: &Watch) -> Attempt<Vec<i64>> {
 /// What is never decided is drawn.
 pub fn retrograde(graph: &Graph, watch: &Watch) -> Attempt<Vec<i64>> {
     watch.charge(graph.links.targets.len() * 4 + graph.len() * 20)?;
-    let moves = || (0..graph.len()).flat_map(|source| graph.successors(source).map(move |(_, to)| (source, to)));
-    let predecessors = Reversed::new(graph.len(), moves);
+    let predecessors = graph.predecessors();
     let mut values: Vec<i64> = graph.verdicts.iter().map(|verdict| verdict.value()).collect();
     let mut undecided_moves: Vec<u32> = (0..graph.len()).map(|node| graph.links.of(node).len() as u32).collect();
     let mut queue: VecDeque<u32> = (0..graph.len() as u32).filter(|&node| values[node as usize] != 0).collect();

@@ -8,8 +8,7 @@ use super::super::front::{Front, Geometry};
 use super::super::whole::costs_to_goal;
 use super::listing::{Growth, Listing};
 use crate::contract::{Attempt, Halt, Path, Refusal, Verdict};
-use crate::engine::store::{Graph, Link, Reversed};
-use std::collections::VecDeque;
+use crate::engine::store::{Graph, Link};
 
 /// What a listing shows.
 #[derive(Default)]
@@ -75,28 +74,10 @@ impl Solved<'_> {
     /// The fewest edges from `root` to a goal that have its least cost.
     fn best_from(&self, root: usize) -> Option<Path> {
         let Solved { listing, graph, remaining } = self;
-        let mut arrivals: Vec<Option<(usize, u32)>> = vec![None; graph.len()];
-        let mut queue = VecDeque::from([root]);
-        let mut node = loop {
-            let source = queue.pop_front()?;
-            if graph.is_goal(source) {
-                break source;
-            }
-            for (edge, target) in graph.successors(source).filter(|&(_, target)| remaining[target] != UNREACHED) {
-                let is_tight = listing.aim.after(remaining[target], graph.links.score(edge)) == Some(remaining[source]);
-                if is_tight && target != root && arrivals[target].is_none() {
-                    arrivals[target] = Some((source, graph.number_of(source, edge)));
-                    queue.push_back(target);
-                }
-            }
+        let is_tight = |source: usize, edge: usize| {
+            listing.aim.is_tight(remaining[source], graph.links.score(edge), remaining[graph.links.target(edge)])
         };
-        let mut path = Path::new();
-        while let Some((source, number)) = arrivals[node] {
-            path.push(number);
-            node = source;
-        }
-        path.reverse();
-        Some(path)
+        graph.shortest_path(root, |node| graph.is_goal(node), is_tight)
     }
 
     fn against_estimate(&self) -> Attempt<Option<Path>> {
@@ -111,12 +92,10 @@ impl Solved<'_> {
 
     /// For each node, whether all that follows it is listed.
     fn exact_nodes(&self) -> Vec<bool> {
-        let graph = &self.graph;
-        let arcs = || (0..graph.len()).flat_map(|source| graph.successors(source).map(move |(_, to)| (source, to)));
-        let sources = Reversed::new(graph.len(), arcs);
+        let sources = self.graph.predecessors();
         let mut is_exact: Vec<bool> =
             self.listing.nodes.iter().map(|node| matches!(node.growth, Growth::Closed(_))).collect();
-        let mut waiting: Vec<usize> = (0..graph.len()).filter(|&node| !is_exact[node]).collect();
+        let mut waiting: Vec<usize> = (0..is_exact.len()).filter(|&node| !is_exact[node]).collect();
         while let Some(node) = waiting.pop() {
             waiting.extend(sources.of(node).filter(|&source| std::mem::take(&mut is_exact[source])));
         }
