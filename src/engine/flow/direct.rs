@@ -103,7 +103,7 @@ impl Direct {
         let source = Source { engine, task, layer };
         self.sampler.prepare(source, allowance)?;
         let mut was_interrupted = false;
-        let unranked = loop {
+        let (rank, unranked) = loop {
             let Some(rank) = self.sampler.rank() else { return Ok(Directly::Unsuited) };
             engine.watch.charge(self.accumulator.growth(rank.size(), layer.limbs))?;
             self.edges = self.edges.saturating_add(layer.len().saturating_mul(self.sampler.fan_out));
@@ -114,7 +114,7 @@ impl Direct {
             let addition = addition.map(|addition| (addition, most_leavers));
             match fill(step, layer, (rank, &mut self.accumulator), &mut self.buffers, addition)? {
                 Filled::Whole { has_overflowed: true, .. } => return Ok(Directly::Overflow),
-                Filled::Whole { unranked, .. } => break unranked,
+                Filled::Whole { unranked, .. } => break (rank, unranked),
                 Filled::Interrupted => {
                     engine.usage.note(Technique::InterruptedAddition);
                     (self.edges, self.interruptions, was_interrupted) = (0, self.interruptions + 1, true);
@@ -123,7 +123,6 @@ impl Direct {
             }
             self.accumulator = Accumulator::default();
         };
-        let Some(rank) = self.sampler.rank() else { return Ok(Directly::Unsuited) };
         let unranked_keys: Vec<u64> = unranked.iter().step_by(layer.stride()).copied().collect();
         let states = self.accumulator.states(rank.size());
         let words = states * layer.stride() + unranked.len();
@@ -184,20 +183,20 @@ fn fill(
     natively: Option<(Addition, usize)>,
 ) -> Outcome<Filled> {
     let Step { engine, task, loops, .. } = step;
-    let (addition, most_leavers) = natively.unzip();
     let batches = engine.batches(&layer.slices());
     let mut kernel = engine.kernel(task, layer.len())?;
     let (mut runs, ends) = divide(engine, layer, &batches, rank, kernel.is_some());
     let caches_cells = Technique::CachedCells.is_on() && repeats_targets(engine, layer);
-    let mut partition = |region| {
-        let region = Region { caches_cells, ..region };
-        let (edges, mut remote) = buffers.pop().unwrap_or_default();
+    let partition = |(region, (edges, mut remote)): (_, (Edges, RemoteEdges))| {
         remote.bags.resize_with(ends.len() + 1, Vec::new);
-        remote.unsorted.reserve(most_leavers.unwrap_or(0) * layer.stride());
-        Stretch { edges, output: Partition { region, remote, added: Added::None } }
+        if let Some((_, most_leavers)) = natively {
+            remote.unsorted.reserve(most_leavers * layer.stride());
+        }
+        Stretch { edges, output: Partition { region: Region { caches_cells, ..region }, remote, added: Added::None } }
     };
-    let mut partitions: Vec<_> =
-        accumulator.regions(&rank.tables, &ends, loops.zero()).into_iter().map(&mut partition).collect();
+    buffers.resize_with(ends.len(), Default::default);
+    let regions = accumulator.regions(&rank.tables, &ends, loops.zero());
+    let mut partitions: Vec<_> = regions.into_iter().zip(buffers.drain(..)).map(partition).collect();
     let (mut unranked, mut has_overflowed) = (Vec::new(), false);
     let most_unranked = (layer.len() / STATES_FOR_A_MISS + engine.tuning.batch) * layer.stride();
     let mut round = FIRST_ROUND.min(engine.tuning.batch);
@@ -208,7 +207,7 @@ fn fill(
             (rest, *run) = run.split_at(round.min(run.len()));
             shares.push(Share { stretch, rest });
         }
-        expand(step, &mut kernel, &mut shares, &ends, addition)?;
+        expand(step, &mut kernel, &mut shares, &ends, natively.map(|(addition, _)| addition))?;
         if partitions.iter().any(|partition| partition.output.added == Added::Some) {
             return engine.watch.check().map(|()| Filled::Interrupted);
         }

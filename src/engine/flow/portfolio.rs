@@ -6,7 +6,7 @@ use super::Engine;
 use crate::contract::{Attempt, Halt, Keys, Method, Observer, Path, Unobserved};
 use std::cell::{Cell, RefCell};
 
-/// When a rival's turns come.
+/// When a rival's turns come, and what follows if one fails.
 #[derive(Clone, Copy)]
 pub struct Turns {
     /// After this many states.
@@ -14,16 +14,20 @@ pub struct Turns {
     /// For a listing that may begin again, sooner or later as its code is fast or slow. Its turns then come at the same
     /// layers in every engine, and so the same side is the first to meet a mistake.
     pub count_each_pass_anew: bool,
+    /// Whether an error of the rival's ends the listing too. If not, the rival just has no more turns, and the listing
+    /// will meet that error if it matters.
+    pub heeds_errors: bool,
 }
 
 struct Referee<'a, T, R> {
     turns: Turns,
     engine: &'a Engine<'a>,
-    /// One that has failed has no more turns. If its error matters, the listing will meet it too.
+    /// Until it has ended.
     rival: RefCell<Option<R>>,
     states: Cell<usize>,
     next_turn: Cell<usize>,
-    answer: RefCell<Option<T>>,
+    /// How the rival has ended, if that settles the question.
+    ending: RefCell<Option<Attempt<T>>>,
 }
 
 impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_, T, R> {
@@ -44,11 +48,12 @@ impl<T, R: FnMut(&Engine, usize) -> Attempt<Option<T>>> Observer for Referee<'_,
             self.next_turn.set(listed.saturating_add(listed / 2));
             match rival(&self.engine.observed_by(&Unobserved), listed) {
                 Ok(None) => _ = self.rival.replace(Some(rival)),
-                Ok(answer) => _ = self.answer.replace(answer),
+                Ok(Some(answer)) => _ = self.ending.replace(Some(Ok(answer))),
+                Err(halt) if self.turns.heeds_errors => _ = self.ending.replace(Some(Err(halt))),
                 Err(_) => self.engine.watch.check()?,
             }
         }
-        if self.answer.borrow().is_some() { Err(Halt::Abandoned("a rival had the answer first")) } else { Ok(()) }
+        if self.ending.borrow().is_some() { Err(Halt::Abandoned("a rival had the answer first")) } else { Ok(()) }
     }
 
     fn abandoned(&self, method: Method, reason: &'static str) {
@@ -79,7 +84,8 @@ impl Engine<'_> {
         listing: impl FnOnce(&Engine) -> Attempt<T>,
         rival: impl FnMut(&Engine, usize) -> Attempt<Option<T>>,
     ) -> Attempt<T> {
-        self.portfolio_with(Turns { first: self.tuning.listed_states, count_each_pass_anew: false }, listing, rival)
+        let turns = Turns { first: self.tuning.listed_states, count_each_pass_anew: false, heeds_errors: false };
+        self.portfolio_with(turns, listing, rival)
     }
 
     pub(in crate::engine) fn portfolio_with<T>(
@@ -94,9 +100,9 @@ impl Engine<'_> {
             states: Cell::new(0),
             next_turn: Cell::new(turns.first),
             turns,
-            answer: RefCell::new(None),
+            ending: RefCell::new(None),
         };
         let listed = listing(&self.observed_by(&referee));
-        referee.answer.into_inner().map_or(listed, Ok)
+        referee.ending.into_inner().unwrap_or(listed)
     }
 }

@@ -25,6 +25,7 @@ const BLOCKS_FOR_A_THREAD: usize = 8;
 const MEMORY_SHARE: u64 = 4;
 
 const TOO_SPARSE: Halt = Halt::Abandoned("few combinations of the fields are states");
+const NO_RUN: Halt = Halt::Abandoned("no run meets the goal, and a search can tell where they end");
 const UNORDERED: Halt = Halt::Abandoned("the moves keep to no order of the fields");
 
 /// The cells from the one in hand to the furthest that has been reached, in a ring.
@@ -122,9 +123,8 @@ impl Engine<'_> {
                 (None, 1) => Tabulation::count(self, order, Count::<1>(1), 1),
                 (None, _) => Tabulation::count(self, order, Count::<0>(limbs), 1),
             };
-            if let Counted::Whole(runs) = counted? {
-                self.usage.note(Technique::Tabulation);
-                return runs.ok_or(Halt::Abandoned("no run meets the goal, and a search can tell where they end"));
+            if let Some(runs) = counted? {
+                return Ok(runs);
             }
             self.usage.note(Technique::Widening);
             limbs *= 2;
@@ -153,13 +153,9 @@ impl Engine<'_> {
     }
 }
 
-enum Counted {
-    Whole(Option<UBig>),
-    Overflow,
-}
-
 impl<A: Algebra> Tabulation<'_, A> {
-    fn count(engine: &Engine, order: &BoxOrder, algebra: A, one: u64) -> Attempt<Counted> {
+    /// Gives `None` if a count overflows.
+    fn count(engine: &Engine, order: &BoxOrder, algebra: A, one: u64) -> Attempt<Option<UBig>> {
         let limbs = algebra.limbs();
         let mut start = Vec::new();
         order.number(&engine.space.start, &mut start);
@@ -179,7 +175,11 @@ impl<A: Algebra> Tabulation<'_, A> {
         };
         engine.observer.pass_begins();
         own.fill(start[0])?;
-        Ok(if own.has_overflowed { Counted::Overflow } else { Counted::Whole(own.has_run.then(|| whole(&own.total))) })
+        if own.has_overflowed {
+            return Ok(None);
+        }
+        engine.usage.note(Technique::Tabulation);
+        if own.has_run { Ok(Some(whole(&own.total))) } else { Err(NO_RUN) }
     }
 
     fn fill(&mut self, mut cell: u64) -> Attempt<()> {

@@ -6,6 +6,7 @@
 use super::odds::Odds;
 use super::rolls::{Choices, Rolls};
 use super::worth::Objective;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::contract::{Attempt, Edges, Keys, Method, Path, Refusal, Task};
 use crate::engine::flow::Engine;
 use crate::engine::store::number::common_multiple;
@@ -49,10 +50,12 @@ impl Engine<'_> {
             self.observer.abandoned(Method::Simulation, "too few runs meet the goal");
             let dice = Rc::new(self.dice(self.graph()?.graph, Choices::Refused)?);
             let odds = Odds::exactly(&dice, Objective::Success, self.watch)?;
+            if odds.chance_of_goal(0)?.is_zero() {
+                return Ok(None);
+            }
             while runs.len() < count {
                 self.watch.check()?;
-                let Some(run) = play_to_goal(&odds, random) else { return Ok(None) };
-                runs.push(run);
+                runs.push(play_to_goal(&odds, random)?);
             }
         }
         Ok(Some(runs))
@@ -112,19 +115,19 @@ impl Engine<'_> {
     }
 }
 
-fn play_to_goal(odds: &Odds<RBig>, random: Randomness) -> Option<Path> {
+/// The start must have some chance of it.
+fn play_to_goal(odds: &Odds<RBig>, random: Randomness) -> Outcome<Path> {
     let dice = &odds.dice;
-    let chance_from =
-        |node: usize| odds.values[node].as_ref().expect("internal error: a state has no chance of the goal");
+    let lost = || internal("a run that was sure of the goal has missed it");
+    let weight = |edge: usize| Ok(dice.chance::<RBig>(edge) * odds.chance_of_goal(dice.target(edge))?);
     let mut node = 0;
     let mut path = Path::new();
     while !dice.graph.is_goal(node) {
-        let action = dice.actions(node).next().filter(|_| !chance_from(node).is_zero())?;
-        let chances: Vec<RBig> =
-            action.clone().map(|edge| dice.chance::<RBig>(edge) * chance_from(dice.target(edge))).collect();
-        let edge = action.start + pick(&chances, chance_from(node), random)?;
+        let action = dice.actions(node).next().ok_or_else(lost)?;
+        let chances: Vec<RBig> = action.clone().map(weight).collect::<Outcome<_>>()?;
+        let edge = action.start + pick(&chances, odds.chance_of_goal(node)?, random).ok_or_else(lost)?;
         path.push(dice.graph.number_of(node, edge));
         node = dice.target(edge);
     }
-    Some(path)
+    Ok(path)
 }

@@ -60,10 +60,6 @@ impl<N: Number> Odds<N> {
         Ok(flow)
     }
 
-    fn chance_of_goal(&self, node: usize) -> Outcome<&N> {
-        self.values[node].as_ref().ok_or_else(|| internal("a state has no chance of the goal, not even none"))
-    }
-
     /// Adds an edge's marks and score, for those of its crossings that go on to meet the goal.
     fn credit(&self, edge: usize, crossings: &N, onward: &N, flow: &mut Flow<N>) {
         let links = &self.dice.graph.links;

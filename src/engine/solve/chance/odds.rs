@@ -3,6 +3,7 @@
 use super::dice::{Dice, LinearSolver};
 use super::rolls::Action;
 use super::worth::Objective;
+use crate::base::diagnostic::{Outcome, internal};
 use crate::engine::store::number::Number;
 use std::rc::Rc;
 
@@ -15,6 +16,11 @@ pub struct Odds<N> {
 }
 
 impl<N: Number> Odds<N> {
+    /// Needs the objective `Success`.
+    pub(super) fn chance_of_goal(&self, node: usize) -> Outcome<&N> {
+        self.values[node].as_ref().ok_or_else(|| internal("a state has no chance of the goal, not even none"))
+    }
+
     pub(super) fn wants_more(&self, node: usize) -> bool {
         self.objective.wants_more(self.dice.graph.chooser(node))
     }

@@ -1,7 +1,7 @@
 //! How things stand in one position. A large game is searched for that, and a small one is listed whole.
 
 use super::alpha_beta::{AlphaBeta, SearchTables, Stop};
-use super::rules::Stuck;
+use super::rules::{Stuck, gain};
 use super::solved::Solved;
 use crate::base::diagnostic::internal;
 use crate::base::sizes::saturating_usize;
@@ -59,20 +59,18 @@ impl Engine<'_> {
             };
         }
         let mut is_in_play = true;
-        // Both sides give an attempt, so that an error of the search ends the listing too.
         let rival = |_: &Engine, listed: usize| {
             if is_in_play {
-                match self.take_turn(stuck, (key, sought), tables, self.allowance_beside(listed)) {
-                    Ok(Turn::Won(opening)) => return Ok(Some(Ok(Decided::Searched(opening)))),
-                    Ok(turn) => is_in_play = matches!(turn, Turn::Over),
-                    Err(halt) => return Ok(Some(Err(halt))),
+                match self.take_turn(stuck, (key, sought), tables, self.allowance_beside(listed))? {
+                    Turn::Won(opening) => return Ok(Some(Decided::Searched(opening))),
+                    Turn::Over => {}
+                    Turn::Withdrawn => is_in_play = false,
                 }
             }
             Ok(None)
         };
-        let listing = |engine: &Engine| Ok(engine.solve(stuck).map(Decided::Listed));
-        let turns = Turns { first: self.tuning.listed_positions, count_each_pass_anew: true };
-        let decided = self.portfolio_with(turns, listing, rival)?;
+        let turns = Turns { first: self.tuning.listed_positions, count_each_pass_anew: true, heeds_errors: true };
+        let decided = self.portfolio_with(turns, |engine| engine.solve(stuck).map(Decided::Listed), rival);
         if !matches!(decided, Ok(Decided::Searched(_))) {
             *tables = SearchTables::default();
         }
@@ -130,7 +128,7 @@ impl Engine<'_> {
         }
         let targets = Keys { words: &edges.keys, ..keys };
         for (edge, (target, verdict)) in targets.records().zip(engine.verdicts(&[targets])?).enumerate() {
-            let need = value - edges.scores.get(edge).copied().unwrap_or(0);
+            let need = value - gain(&edges, edge);
             let keeps_value = match verdict {
                 _ if need == -1 && !self.space.wants.scores => true,
                 Verdict::ToMove(mover) if mover.sign() == sign => search.test(target, sign, need)? >= need,
@@ -156,8 +154,8 @@ impl Engine<'_> {
             self.expand_batch(Task::Moves, start, &mut edges)?;
             for (edge, target) in edges.keys.chunks_exact(start.stride).enumerate() {
                 let target = solved.positions.find(target).ok_or_else(|| internal("a move leads to no position"))?;
-                let gain = i128::from(mover.sign()) * i128::from(edges.scores.get(edge).copied().unwrap_or(0));
-                best.extend((gain + i128::from(solved.value(target)) == value.into()).then_some(edge));
+                let lead = i128::from(mover.sign()) * i128::from(gain(&edges, edge));
+                best.extend((lead + i128::from(solved.value(target)) == value.into()).then_some(edge));
             }
         }
         Ok(Opening { extent: Sought::BestMoves, value, best })

@@ -1,6 +1,6 @@
 //! A position's value from those of its successors.
 
-use crate::contract::Verdict;
+use crate::contract::{Edges, Verdict};
 use crate::engine::store::{Fan, Rule};
 use std::marker::PhantomData;
 
@@ -20,6 +20,12 @@ impl Stuck {
             Some(mover) => (self == Stuck::Loses).then_some(Verdict::Won(mover.other())),
         }
     }
+}
+
+/// What a move scores for its mover, which in a game without scores is nothing.
+#[inline(always)]
+pub fn gain(edges: &Edges, edge: usize) -> i64 {
+    edges.scores.get(edge).copied().unwrap_or(0)
 }
 
 /// The width in which values are kept.

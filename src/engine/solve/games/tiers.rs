@@ -4,7 +4,7 @@
 //! last to the first. If not, all the positions are pulled together, in rounds, until one decides no more.
 
 use super::opening::{Opening, Sought};
-use super::rules::Stuck;
+use super::rules::{Stuck, gain};
 use crate::base::diagnostic::internal;
 use crate::base::usage::Technique;
 use crate::contract::{Attempt, Edges, Keys, Player, Refusal, Task, Verdict};
@@ -104,8 +104,7 @@ impl Inquirer for Minimax {
             return add(key, SETTLED, self.final_code(key, verdict) as u64);
         };
         for edge in own {
-            let score = edges.scores.get(edge).copied().unwrap_or(0);
-            add(&edges.keys[edge * self.width..][..self.width], mover.place() as u64, score as u64);
+            add(&edges.keys[edge * self.width..][..self.width], mover.place() as u64, gain(edges, edge) as u64);
         }
     }
 
@@ -196,8 +195,7 @@ impl Engine<'_> {
         let mover = verdict.mover().unwrap_or(Player::First);
         let worth = |(edge, key): (usize, &[u64])| {
             let weight = found.weight_of(key).ok_or_else(|| internal("a move leads to no position"))?;
-            let score = edges.scores.get(edge).copied().unwrap_or(0);
-            Ok(rule.worth(mover, score, Some(weight)).ok_or(Refusal::ScoreOverflow)?)
+            Ok(rule.worth(mover, gain(&edges, edge), Some(weight)).ok_or(Refusal::ScoreOverflow)?)
         };
         let worths: Vec<i64> = targets.records().enumerate().map(worth).collect::<Attempt<_>>()?;
         let code = match worths.iter().max_by_key(|&&own| rule.liking(own)) {
