@@ -84,7 +84,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_rest_of_a_plan_is_the_rest_of_its_steps(schedule in schedules()) {
+        fn the_rest_of_a_schedule_is_the_rest_of_its_steps(schedule in schedules()) {
             let all: Vec<Task> = steps(&schedule).collect();
             prop_assert_eq!(Schedule::length(&schedule), all.len() as u128);
             for taken in 0..=all.len() {

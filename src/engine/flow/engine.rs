@@ -9,7 +9,8 @@ use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use crate::base::watch::Watch;
 use crate::contract::{
-    Edges, Ending, Expand, Kernel, Keys, Method, Observer, Path, Schedule, Space, Task, Unobserved, steps,
+    Attempt, Edges, Ending, Expand, Halt, Kernel, Keys, Method, Observer, Path, Schedule, Space, Task, Unobserved,
+    steps,
 };
 use crate::engine::store::lanes::Lanes;
 use crate::engine::store::{Depot, Workers};
@@ -160,6 +161,14 @@ impl<'a> Engine<'a> {
         match self.quotient {
             Some(quotient) => quotient.real_path(&self.space.start, self.tasks().zip(path.iter().copied())),
             None => Ok(path.clone()),
+        }
+    }
+
+    /// Gives `None` for a mistake in the model's rules.
+    pub(in crate::engine) fn unless_mistaken<T>(&self, attempt: Attempt<T>) -> Attempt<Option<T>> {
+        match attempt {
+            Err(Halt::Failed(_)) if !self.watch.stopped() => Ok(None),
+            other => other.map(Some),
         }
     }
 

@@ -64,7 +64,7 @@ impl Links {
         Ok(())
     }
 
-    /// Whether the sources so far, which are the first nodes, have a cycle among them.
+    /// Whether the sources so far, which are the first nodes, have a cycle among them, by Kahn's algorithm.
     pub fn has_cycle(&self, loops: Loops) -> bool {
         let sources = self.ends.len();
         let inner_targets = |source: usize| {

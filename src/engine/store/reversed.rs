@@ -1,6 +1,6 @@
 //! For each of some places, the things that lead to it.
 
-/// Lists of numbers, all in one allocation.
+/// Lists of numbers, as compressed sparse rows.
 pub struct Reversed {
     starts: Vec<u32>,
     items: Vec<u32>,

@@ -1,7 +1,6 @@
 //! The threads that share a question's work.
 
-use crate::base::system::Instant;
-use crate::base::system::{self, worker_stack_bytes};
+use crate::base::system::{self, Instant, worker_stack_bytes};
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use std::cell::{Cell, RefCell};

@@ -31,7 +31,7 @@ impl Leg {
 
 /// What the latest step or leg has left for planning the next. Every process has one, or none has.
 pub struct Outlook {
-    /// How many the current layer is addressed for.
+    /// How many steps the current layer is addressed for.
     pub steps: usize,
     pub sample: Vec<u64>,
     /// The step that takes the sampled states to the current layer, unless they are there.

@@ -25,7 +25,7 @@ impl LayerSummary {
         summary
     }
 
-    /// Adds that of a later part. The first sample is enough.
+    /// Adds that of a later part. The first part's examples are enough.
     pub fn join(&mut self, later: LayerSummary) {
         self.states += later.states;
         if self.examples.is_empty() {

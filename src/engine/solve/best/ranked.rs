@@ -1,4 +1,4 @@
-//! All the runs from the best to the worst, ties in choice order, each found when it is asked for.
+//! All the runs from the best to the worst, ties in choice order, each found when it is asked for, by Lawler's method.
 //!
 //! The runs that are still to come are split among *candidates*: each is all those that begin with some moves. With
 //! every state's least cost to a goal known, a candidate's first best run is found by going straight on. Taking

@@ -5,7 +5,7 @@ mod elements;
 mod futures;
 mod sample;
 
-use crate::contract::{Attempt, Halt, Task};
+use crate::contract::{Attempt, Task};
 use crate::engine::flow::{Engine, Flaw, FlawKind, Symmetry};
 use futures::{Futures, MOST_DEPTH};
 
@@ -37,13 +37,5 @@ impl Engine<'_> {
             return Ok(false);
         }
         Ok(self.unless_mistaken(Futures::new(self, &tasks).differ(&flaw.state, &flaw.image))?.unwrap_or(false))
-    }
-
-    /// Gives `None` for a mistake in the model's rules.
-    pub(in crate::engine) fn unless_mistaken<T>(&self, attempt: Attempt<T>) -> Attempt<Option<T>> {
-        match attempt {
-            Err(Halt::Failed(_)) if !self.watch.stopped() => Ok(None),
-            other => other.map(Some),
-        }
     }
 }
