@@ -19,18 +19,13 @@ use std::ops::Range;
 const SHARED_BATCHES: usize = 512;
 
 /// What a thread has made of its stretch of a layer.
+#[derive(Default)]
 struct Valued<V> {
     values: Vec<(u32, Option<V>)>,
     /// The places of the states that must wait.
     unready: Vec<usize>,
     nodes: Vec<u32>,
     targets: Vec<Link>,
-}
-
-impl<V> Default for Valued<V> {
-    fn default() -> Self {
-        Valued { values: Vec::new(), unready: Vec::new(), nodes: Vec::new(), targets: Vec::new() }
-    }
 }
 
 /// Where the sources of a batch are among the open states.

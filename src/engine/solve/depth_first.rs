@@ -33,6 +33,7 @@ struct Tried {
     is_on_trail: bool,
 }
 
+#[derive(Default)]
 pub struct DepthFirstSearch {
     ceiling: Option<Ceiling>,
     /// The next to be tried is the last.
@@ -50,17 +51,7 @@ pub struct DepthFirstSearch {
 
 impl DepthFirstSearch {
     pub fn new(ceiling: Option<Ceiling>) -> DepthFirstSearch {
-        DepthFirstSearch {
-            ceiling,
-            waiting: Vec::new(),
-            trail: Vec::new(),
-            tried: HashMap::default(),
-            fruitful: 0,
-            tasks: Vec::new(),
-            expanded: 0,
-            has_met_cycle: false,
-            edges: Edges::default(),
-        }
+        DepthFirstSearch { ceiling, ..DepthFirstSearch::default() }
     }
 
     /// The states that it may have expanded, when its rival has listed this many.
@@ -69,10 +60,13 @@ impl DepthFirstSearch {
     }
 
     fn task(&mut self, engine: &Engine, depth: usize) -> Option<Task> {
-        if engine.space.schedule.is_some() && depth >= self.tasks.len() {
+        if engine.space.schedule.is_none() {
+            return Some(Task::Moves);
+        }
+        if depth >= self.tasks.len() {
             self.tasks = engine.tasks().take(2 * depth + 1).collect();
         }
-        if engine.space.schedule.is_some() { self.tasks.get(depth).copied() } else { Some(Task::Moves) }
+        self.tasks.get(depth).copied()
     }
 
     /// Goes on until it has the next run, or has expanded `allowance` states in all.

@@ -94,15 +94,15 @@ impl Engine<'_> {
             {
                 runs.extend((!is_lost(&depth_first)).then_some(run));
             }
-            let (winner, runs) = match () {
-                _ if runs.len() >= few.least => (Method::DepthFirst, &mut runs),
-                _ if self.may_use(Method::NearestRuns)
-                    && nearest.resume(engine, allowance)?
-                    && !nearest.runs.is_empty() =>
-                {
-                    (Method::NearestRuns, &mut nearest.runs)
-                }
-                _ => return Ok(None),
+            let (winner, runs) = if runs.len() >= few.least {
+                (Method::DepthFirst, &mut runs)
+            } else if self.may_use(Method::NearestRuns)
+                && nearest.resume(engine, allowance)?
+                && !nearest.runs.is_empty()
+            {
+                (Method::NearestRuns, &mut nearest.runs)
+            } else {
+                return Ok(None);
             };
             self.observer.won_by(winner);
             Ok(Some(Sooner::Runs(std::mem::take(runs))))

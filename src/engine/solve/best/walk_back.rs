@@ -131,7 +131,7 @@ fn tight_sources(
     engine.drive(task, &engine.batches(&layer.slices()), &mut stretches, |found: &mut Vec<Source>, batch, edges| {
         let mut first_edge = 0;
         for own_edges in edges.sources.chunk_by(|a, b| a == b) {
-            let record = &batch.words[own_edges[0] as usize * batch.stride..][..batch.stride];
+            let record = batch.record(own_edges[0] as usize);
             let cost = record[width] as i64;
             let mut source: Option<Source> = None;
             for (edge, number) in (first_edge..first_edge + own_edges.len()).zip(0..) {

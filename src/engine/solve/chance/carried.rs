@@ -96,14 +96,12 @@ impl Algebra for Floats {
 
     #[inline(always)]
     fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
-        fraction(edges, edge).map_or_else(
-            |arrival| arrival,
-            |(numerator, denominator)| {
-                let chance = TrackedFloat::fraction(numerator as i64, denominator as i64);
-                to.copy_from_slice(&(TrackedFloat::from_words(from) * chance).to_words());
-                Arrival::Whole
-            },
-        )
+        let chance = match fraction(edges, edge) {
+            Ok((numerator, denominator)) => TrackedFloat::fraction(numerator as i64, denominator as i64),
+            Err(arrival) => return arrival,
+        };
+        to.copy_from_slice(&(TrackedFloat::from_words(from) * chance).to_words());
+        Arrival::Whole
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ impl<N: Number> Odds<N> {
         let mut entries = vec![N::default(); dice.graph.len()];
         entries[0] = N::whole(1);
         let mut flow = Flow { marks: Vec::new(), score: N::default(), endings: Vec::new() };
-        let mut places = Places::new();
+        let mut places = Places::default();
         for component in dice.components.iter().rev() {
             watch.check()?;
             if self.chance_of_goal(component[0] as usize)?.is_nothing() {

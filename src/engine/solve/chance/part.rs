@@ -10,6 +10,7 @@ use crate::engine::store::number::Number;
 pub type Policy = Vec<Option<Action>>;
 
 /// For each node of the graph, its place in the current part, if it is in it.
+#[derive(Default)]
 pub struct Places(Vec<Link>);
 
 pub struct Part<'a> {
@@ -19,10 +20,6 @@ pub struct Part<'a> {
 }
 
 impl Places {
-    pub fn new() -> Places {
-        Places(Vec::new())
-    }
-
     pub fn part<'a>(&'a mut self, dice: &'a Dice, nodes: &'a [u32]) -> Part<'a> {
         self.0.resize(dice.graph.len(), Link::NONE);
         for (&node, place) in nodes.iter().zip(0..) {

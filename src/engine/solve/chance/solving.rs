@@ -79,7 +79,7 @@ fn solve<N: Number>(
         stuck: graph.is_game.then_some(Stuck::IsAnError),
     };
     let rule = Worth { criterion, long_chances: &dice.long_chances, number: PhantomData };
-    let mut places = Places::new();
+    let mut places = Places::default();
     let mut nodes: Vec<u32> = Vec::new();
     for component in dice.components.iter() {
         watch.check()?;

@@ -135,7 +135,7 @@ pub fn surely_played(dice: &Dice, watch: &Watch) -> Outcome<Vec<bool>> {
     let is_safe =
         |action: &Action, sure: &[bool]| action.clone().all(|edge| sure[dice.target(edge)]) && dice.is_complete(action);
     let mut sure = vec![false; graph.len()];
-    let mut places = Places::new();
+    let mut places = Places::default();
     for component in dice.components.iter() {
         watch.check()?;
         if graph.is_cyclic(component) {
