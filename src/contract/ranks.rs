@@ -39,7 +39,9 @@ impl RankTables {
     /// For a hot loop.
     #[inline(always)]
     pub fn ranker(&self) -> impl Fn(u64) -> u64 {
-        let (cut, majors, minors) = (self.cut, &self.majors[..], &self.minors[..]);
+        let cut = self.cut;
+        let majors = &self.majors[..];
+        let minors = &self.minors[..];
         #[inline(always)]
         move |key| {
             let [major, minor] = cut.halves(key);

@@ -161,7 +161,8 @@ impl Crew {
 
     /// After such a failure, does one more thing together. That must end with an exchange.
     pub fn meanwhile(&self, work: impl FnOnce() -> bool) {
-        let (health, is_bystander) = (self.health.get(), self.is_bystander.get());
+        let health = self.health.get();
+        let is_bystander = self.is_bystander.get();
         self.carry_on();
         if !work() {
             self.give_up(Health::Failed);

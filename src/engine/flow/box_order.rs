@@ -80,7 +80,8 @@ impl BoxOrder {
     #[inline(always)]
     pub fn keys(&self, mut numbers: std::ops::Range<u64>, keys: &mut Vec<u64>) {
         keys.clear();
-        let (inner, outer) = (self.axes[0], &self.axes[1..]);
+        let inner = self.axes[0];
+        let outer = &self.axes[1..];
         while !numbers.is_empty() {
             let others: u64 = outer.iter().map(|axis| axis.bits(numbers.start / axis.stride % axis.digit.values)).sum();
             let first = numbers.start % inner.digit.values;
@@ -97,7 +98,8 @@ fn a_field_that_goes_both_ways_comes_after_one_that_does_not() {
     let key = |free: u64, falling: u64| free | falling << 2;
     let edges = vec![[key(1, 4), key(0, 3)], [key(0, 3), key(2, 3)]];
     let order = BoxOrder::suiting(&digits, key(1, 4), edges.clone()).unwrap();
-    let (mut keys, mut numbers) = (Vec::new(), Vec::new());
+    let mut keys = Vec::new();
+    let mut numbers = Vec::new();
     order.keys(2..5, &mut keys);
     assert_eq!(keys, [key(2, 4), key(0, 3), key(1, 3)]);
     order.number(&keys, &mut numbers);

@@ -197,7 +197,8 @@ fn fill(
     buffers.resize_with(ends.len(), Default::default);
     let regions = accumulator.regions(&rank.tables, &ends, loops.zero());
     let mut partitions: Vec<_> = regions.into_iter().zip(buffers.drain(..)).map(partition).collect();
-    let (mut unranked, mut has_overflowed) = (Vec::new(), false);
+    let mut unranked = Vec::new();
+    let mut has_overflowed = false;
     let most_unranked = (layer.len() / STATES_FOR_A_MISS + engine.tuning.batch) * layer.stride();
     let mut round = FIRST_ROUND.min(engine.tuning.batch);
     while runs.iter().any(|run| !run.is_empty()) {
@@ -272,7 +273,8 @@ fn merge(Step { loops, .. }: Step, rank: &Rank, unranked: &mut Vec<u64>) -> bool
     keys.dedup();
     let mut bag = std::mem::take(unranked);
     bag.iter_mut().step_by(1 + limbs).for_each(|key| *key = keys.partition_point(|other| other < key) as u64);
-    let (is_reached, weights) = (&mut vec![0; keys.len()][..], &mut vec![nothing; keys.len() * limbs][..]);
+    let is_reached = &mut vec![0; keys.len()][..];
+    let weights = &mut vec![nothing; keys.len() * limbs][..];
     let mut region =
         Region { tables: &rank.tables, first: 0, is_reached, weights, has_overflowed: false, caches_cells: false };
     loops.deliver(&mut region, &bag);

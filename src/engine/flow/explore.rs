@@ -31,7 +31,8 @@ impl Exploration {
     }
 
     pub fn advance(&mut self, engine: &Engine) -> Attempt<()> {
-        let (first, end) = (self.verdicts.len(), self.frontier.len());
+        let first = self.verdicts.len();
+        let end = self.frontier.len();
         self.expand_layer(engine)
             .map_err(|halt| engine.least_failure(halt, self.frontier.keys_from(0).part(first..end), end))
     }

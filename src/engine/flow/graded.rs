@@ -47,7 +47,8 @@ impl Engine<'_> {
             return Ok(None);
         }
         let mut sweep = Sweep::begin(self, &[])?;
-        let (mut sizes, mut summaries) = (vec![1], vec![Summary::of(&sweep.layer)]);
+        let mut sizes = vec![1];
+        let mut summaries = vec![Summary::of(&sweep.layer)];
         while sizes.len() <= farthest {
             match self.graded_step(&mut sweep) {
                 Err(halt) if self.watch.stopped() => return Err(halt),

@@ -86,7 +86,8 @@ pub fn outline(edges: &Edges, own: Range<usize>, mut target: impl FnMut(usize) -
         return own.fold(0, |sum, edge| sum.wrapping_add(scored(edge)));
     }
     // An action is a certain edge, or one that opens a roll with the outcomes after it.
-    let (mut sum, mut action) = (0u64, None);
+    let mut sum = 0u64;
+    let mut action = None;
     for edge in own {
         let chance = edges.chances[edge].unpack();
         if matches!(chance, Chance::Certain | Chance::OpensRoll) {
@@ -190,7 +191,8 @@ impl Prover {
             let mut has_names = false;
             for (place, (own, other)) in edges.by_source(states.len()).zip(theirs.by_source(states.len())).enumerate() {
                 // Nearly always, the image's targets are the same image of the state's.
-                let (state, image) = (states.record(place), &images.record(place)[..width]);
+                let state = states.record(place);
+                let image = &images.record(place)[..width];
                 let of_image = outline(theirs, other.clone(), |edge| print_of(targets.record(edge)));
                 if of_image == outline(edges, own.clone(), |edge| prints[edge]) || state == image {
                     continue;

@@ -143,7 +143,8 @@ impl<'a> Quotient<'a> {
         let width = self.merger.width;
         let mut kept = start.to_vec();
         let mut real = start.to_vec();
-        let [mut from_kept, mut from_real] = [Edges::default(), Edges::default()];
+        let mut from_kept = Edges::default();
+        let mut from_real = Edges::default();
         let mut path = Path::new();
         for (task, number) in edges {
             self.expand(task, Keys { words: &kept, stride: width }, &mut from_kept)?;

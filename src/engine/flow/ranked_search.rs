@@ -88,7 +88,8 @@ impl RankedSearch {
         }
         let Some(mut classes) = candidates.into_iter().min_by_key(Classes::size) else { return Ok(None) };
         let rank = classes.rank(0);
-        let (seen, layer) = (bits_of(&rank, keys()), bits_of(&rank, layer.iter().copied()));
+        let seen = bits_of(&rank, keys());
+        let layer = bits_of(&rank, layer.iter().copied());
         engine.usage.note(Technique::RankedSearch);
         Ok(Some(RankedSearch { classes, rank, seen, layer, credit: STATE_COST * states, stretches: Vec::new() }))
     }
@@ -168,7 +169,9 @@ impl RankedSearch {
 
     fn expand(&mut self, engine: &Engine) -> Outcome<()> {
         let RankedSearch { rank, layer, stretches, .. } = self;
-        let (rank, size, words) = (&*rank, rank.size() as u64, layer.len());
+        let rank = &*rank;
+        let size = rank.size() as u64;
+        let words = layer.len();
         let threads = engine.workers.threads().min(MOST_THREADS);
         engine.watch.charge(8 * words * threads.saturating_sub(stretches.len()))?;
         let mut all = keys_of(rank, layer).peekable();
@@ -185,7 +188,8 @@ impl RankedSearch {
                 if found.bits.len() != words {
                     found.bits = zeros(words);
                 }
-                let (bits, rank_of) = (&mut found.bits[..], rank.tables.ranker());
+                let bits = &mut found.bits[..];
+                let rank_of = rank.tables.ranker();
                 with_best_instructions(
                     #[inline(always)]
                     || {

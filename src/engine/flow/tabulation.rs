@@ -76,7 +76,8 @@ impl Ring {
             engine.watch.charge(cells * cell_bytes as usize)?;
             let mut wider = Ring { is_reached: vec![false; cells], counts: vec![0; cells * limbs], end: self.end };
             for cell in (first..self.end).filter(|&cell| self.is_reached[self.place(cell)]) {
-                let (old, new) = (self.place(cell), wider.place(cell));
+                let old = self.place(cell);
+                let new = wider.place(cell);
                 wider.is_reached[new] = true;
                 wider.counts[new * limbs..][..limbs].copy_from_slice(&self.counts[old * limbs..][..limbs]);
             }
@@ -190,7 +191,8 @@ impl<A: Algebra> Tabulation<'_, A> {
         let mut blocks: Vec<Block> = std::iter::repeat_with(Block::default).take(ahead).collect();
         // The keys of a block may not be states.
         let sample = Keys { words: &engine.space.start, stride: 1 };
-        let (mut kernels, mut reported) = (None, 0);
+        let mut kernels = None;
+        let mut reported = 0;
         while cell < self.ring.end && !self.has_overflowed {
             engine.watch.check()?;
             let unreported = (self.states - reported) as usize;
@@ -244,10 +246,14 @@ impl<A: Algebra> Tabulation<'_, A> {
         let last = *first + goals.scores.len() as u64 - 1;
         ring.reach(self.engine, (*first, targets.iter().copied().fold(last, u64::max)), limbs)?;
         let mask = ring.is_reached.len() - 1;
-        let (is_reached, counts) = (&mut ring.is_reached[..=mask], &mut ring.counts[..]);
+        let is_reached = &mut ring.is_reached[..=mask];
+        let counts = &mut ring.counts[..];
         let mut room = Room::default();
         let count = room.for_words(limbs);
-        let (mut end, mut states, mut has_overflowed, mut goes_back) = (ring.end, 0, false, false);
+        let mut end = ring.end;
+        let mut states = 0;
+        let mut has_overflowed = false;
+        let mut goes_back = false;
         for ((cell, &is_goal), own) in (*first..).zip(&goals.scores).zip(edges.by_source(goals.scores.len())) {
             let place = cell as usize & mask;
             if !std::mem::take(&mut is_reached[place]) {

@@ -25,7 +25,9 @@ impl Engine<'_> {
     pub fn unrolled_if_worth_it(&self) -> Attempt<(Levelled, NodeKeys)> {
         let lanes = self.lanes.as_ref().map_or(1, |lanes| lanes.count);
         let budget = &self.watch.budget;
-        let (mut stored, mut widest, mut next_look) = (0, 0, 0);
+        let mut stored = 0;
+        let mut widest = 0;
+        let mut next_look = 0;
         let mut gives_up = false;
         let (levelled, keys) = self.unroll(|_, layer| {
             stored += layer.len();

@@ -87,7 +87,8 @@ impl Engine<'_> {
             frontier.expand(self, &words)?;
             costs.resize(frontier.len(), UNREACHED);
             for edge in 0..frontier.links.targets.len() {
-                let (target, cost) = (frontier.links.target(edge), after(so_far, frontier.links.score(edge))?);
+                let target = frontier.links.target(edge);
+                let cost = after(so_far, frontier.links.score(edge))?;
                 if cost < costs[target] {
                     costs[target] = cost;
                     open.entry(cost).or_default().push(target as u32);

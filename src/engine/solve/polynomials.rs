@@ -54,7 +54,8 @@ impl Engine<'_> {
     /// The keys of the last layer, and the polynomial of each.
     fn last_polynomials(&self, modulus: Option<u64>) -> Attempt<(Vec<u64>, Vec<Polynomial>)> {
         let stride = self.space.width();
-        let (mut table, mut workspace) = (Table::default(), Workspace::default());
+        let mut table = Table::default();
+        let mut workspace = Workspace::default();
         let mut keys = self.space.start.clone();
         let mut polynomials = vec![Polynomial::one()];
         self.observer.pass_begins();
@@ -112,7 +113,8 @@ impl Engine<'_> {
         let arriving = Reversed::new(*nodes as usize, || (0..sources.len()).map(|edge| (edge, links.target(edge))));
         let mut next = vec![None; *nodes as usize];
         let mut stretches: Vec<&mut [Option<Polynomial>]> = next.chunks_mut(STRETCH).collect();
-        let (watch, is_tally) = (self.watch, self.lanes.is_some());
+        let watch = self.watch;
+        let is_tally = self.lanes.is_some();
         let power = |edge: usize| if is_tally { links.shift(edge) as i64 } else { links.score(edge) };
         self.workers.each(sources.len(), &mut stretches, |number, stretch| {
             for (polynomial, node) in stretch.iter_mut().zip(number * STRETCH..).take_while(|_| !watch.stopped()) {

@@ -247,7 +247,8 @@ impl Engine<'_> {
         ranks: &mut [UBig],
     ) -> Attempt<(Path, Vec<u64>)> {
         let stride = runs.key_words();
-        let (mut targets, mut counts) = (Vec::new(), Vec::new());
+        let mut targets = Vec::new();
+        let mut counts = Vec::new();
         self.expand_in_order(task, Keys { words: keys, stride }, &mut Edges::default(), |batch, edges| {
             for (source, own) in batch.records().zip(edges.by_source(batch.len())) {
                 counts.push(own.len());
@@ -256,7 +257,8 @@ impl Engine<'_> {
             Ok(())
         })?;
         let found = self.gather(next, Some(&self.set_of(Keys { words: &targets, stride })))?;
-        let (mut choices, mut chosen) = (Path::new(), Vec::new());
+        let mut choices = Path::new();
+        let mut chosen = Vec::new();
         let mut rest = &targets[..];
         for (rank, count) in ranks.iter_mut().zip(counts) {
             let own;

@@ -147,7 +147,8 @@ impl Engine<'_> {
     ) -> Attempt<Option<Vec<(u64, Total)>>> {
         let names = (label == Label::Mark).then(|| self.depot().glossary.mark_names()).transpose()?;
         let weighing = Weighing::new(arithmetic, factors);
-        let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
+        let engine = &self.weighing(&weighing);
+        let (weights, one) = arithmetic.weights();
         engine.journey(&one, |stage| {
             engine.go_to_end(stage, weights, (weights, &one))?;
             engine.go_back(stage, |stage, task| {
@@ -178,7 +179,8 @@ impl Engine<'_> {
         fraction: &mut dyn FnMut() -> RBig,
     ) -> Attempt<Result<Vec<Path>, Undrawable>> {
         let weighing = Weighing::new(Arithmetic::Floats, factors);
-        let (engine, (weights, one)) = (&self.weighing(&weighing), Arithmetic::Floats.weights());
+        let engine = &self.weighing(&weighing);
+        let (weights, one) = Arithmetic::Floats.weights();
         let steps = self.tasks().count();
         self.watch.charge(size.saturating_mul(steps).saturating_mul(size_of::<TrackedFloat>()))?;
         let fractions: Vec<TrackedFloat> = (0..size * steps).map(|_| TrackedFloat::from_ratio(&fraction())).collect();
@@ -200,7 +202,8 @@ impl Engine<'_> {
             {
                 return Ok(Err(Undrawable::NoWeight));
             }
-            let (mut paths, mut keys) = (vec![Path::new(); size], self.space.start.repeat(size));
+            let mut paths = vec![Path::new(); size];
+            let mut keys = self.space.start.repeat(size);
             for (step, (task, next)) in self.tasks().zip(stage.ahead.iter().rev()).enumerate() {
                 let mut fractions = fractions.iter().skip(step).step_by(steps);
                 keys = engine.draw_step(task, &keys, next, &mut fractions, &mut paths)?;
@@ -212,7 +215,8 @@ impl Engine<'_> {
     /// The sums over the edges from the last layer behind the stage to its current one.
     fn products(&self, task: Task, stage: &Stage, arithmetic: Arithmetic, sums: Sums) -> Attempt<Layer> {
         self.usage.note(Technique::PulledWeights);
-        let (mut room, weights) = (stage.current.limbs, arithmetic.weights().0);
+        let mut room = stage.current.limbs;
+        let weights = arithmetic.weights().0;
         loop {
             let spare = usize::from(weights.can_widen());
             let products =
@@ -248,7 +252,9 @@ impl Engine<'_> {
         paths: &mut [Path],
     ) -> Attempt<Vec<u64>> {
         let stride = self.space.width();
-        let (mut targets, mut factors, mut ends) = (Vec::new(), Vec::new(), vec![0]);
+        let mut targets = Vec::new();
+        let mut factors = Vec::new();
+        let mut ends = vec![0];
         self.expand_in_order(task, Keys { words: keys, stride }, &mut Edges::default(), |batch, edges| {
             ends.extend(edges.by_source(batch.len()).map(|own| factors.len() + own.end));
             factors.extend((0..edges.sources.len()).map(|edge| TrackedFloat::from_words(edges.factor(edge))));

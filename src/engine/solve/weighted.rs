@@ -40,7 +40,8 @@ pub(super) fn add_to((whole, float): &mut Sum, arithmetic: Arithmetic, weight: &
 
 /// The choice at which the weights so far first exceed `drawn`, or else the last that has any.
 pub(super) fn pick<T, N: Number>(choices: impl Iterator<Item = (T, N)>, drawn: &N) -> Outcome<T> {
-    let (mut sum, mut taken) = (N::default(), None);
+    let mut sum = N::default();
+    let mut taken = None;
     for (choice, weight) in choices.filter(|(_, weight)| !weight.is_nothing()) {
         (sum, taken) = (sum + weight, Some(choice));
         if sum.exceeds(drawn) {
@@ -90,7 +91,8 @@ impl Engine<'_> {
     ) -> Attempt<Vec<(Vec<u64>, Total)>> {
         self.usage.note(Technique::CarriedWeights);
         let weighing = Weighing::new(arithmetic, factors);
-        let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
+        let engine = &self.weighing(&weighing);
+        let (weights, one) = arithmetic.weights();
         engine.journey(&one, |stage| {
             let mut pass = Pass::new(engine, stage, weights);
             engine.follow(&pass.rest(), &mut pass, weights)?;
@@ -105,7 +107,8 @@ impl Engine<'_> {
     pub fn weigh_terms(&self, arithmetic: Arithmetic, factors: Factors, lengths: &[u128]) -> Attempt<Vec<Total>> {
         self.usage.note(Technique::CarriedWeights);
         let weighing = Weighing::new(arithmetic, factors);
-        let (engine, (weights, one)) = (&self.weighing(&weighing), arithmetic.weights());
+        let engine = &self.weighing(&weighing);
+        let (weights, one) = arithmetic.weights();
         engine.journey(&one, |stage| {
             let mut pass = Pass::new(engine, stage, weights);
             let rest = pass.rest();
@@ -196,7 +199,8 @@ impl<'g, N: Number> WeighedGraph<'g, N> {
     /// A run, with a chance in proportion to its weight. No factor may be negative, and the total must not be zero.
     /// `fraction` gives numbers from 0 up to 1, evenly.
     pub fn draw(&self, fraction: &mut dyn FnMut() -> RBig) -> Outcome<Path> {
-        let (mut node, mut path) = (0, Path::new());
+        let mut node = 0;
+        let mut path = Path::new();
         while !self.graph.is_goal(node) {
             self.watch.check()?;
             let drawn = N::from_ratio(&fraction()) * self.onward[node].clone();

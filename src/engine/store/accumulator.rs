@@ -66,7 +66,9 @@ impl Accumulator {
         let cells = ends.last().map_or(0, |end| end.next_multiple_of(LINE));
         lengthen(&mut self.is_reached, cells, 0);
         lengthen(&mut self.weights, cells * limbs, nothing);
-        let (mut all_reached, mut all_weights, mut start) = (&mut self.is_reached[..], &mut self.weights[..], 0);
+        let mut all_reached = &mut self.is_reached[..];
+        let mut all_weights = &mut self.weights[..];
+        let mut start = 0;
         let region = |&end: &usize| {
             let first = std::mem::replace(&mut start, end);
             let (is_reached, weights);
@@ -92,8 +94,10 @@ fn reached(is_reached: &[u8]) -> usize {
 #[inline(always)]
 pub fn add_edges(algebra: &impl Algebra, region: &mut Region, leavers: &mut Vec<u64>, batch: Keys, edges: &Edges) {
     let limbs = algebra.limbs();
-    let (rank_of, first) = (region.tables.ranker(), region.first);
-    let (is_reached, weights) = (&mut *region.is_reached, &mut *region.weights);
+    let rank_of = region.tables.ranker();
+    let first = region.first;
+    let is_reached = &mut *region.is_reached;
+    let weights = &mut *region.weights;
     let mut room = Room::default();
     let arriving = room.for_words(limbs);
     let mut has_overflowed = false;

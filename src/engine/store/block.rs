@@ -94,7 +94,8 @@ macro_rules! by_stride {
 /// The bytes that each word of the records needs.
 fn sizes_in<const STRIDE: usize>(pieces: &[&[u64]], stride: usize) -> Vec<u8> {
     let stride = if STRIDE == 0 { stride } else { STRIDE };
-    let (mut few, mut many) = ([0; STRIDE], vec![0; if STRIDE == 0 { stride } else { 0 }]);
+    let mut few = [0; STRIDE];
+    let mut many = vec![0; if STRIDE == 0 { stride } else { 0 }];
     let all_bits = if STRIDE == 0 { &mut many[..] } else { &mut few[..] };
     for piece in pieces {
         for record in piece.chunks_exact(stride) {

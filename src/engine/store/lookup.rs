@@ -49,7 +49,8 @@ impl Shard {
 impl Table {
     /// Readies the table for [`Table::find`]. If it was in the order of its keys, its records change their order.
     pub fn index_all(&mut self, workers: &Workers) {
-        let (width, stride) = (self.width, self.stride());
+        let width = self.width;
+        let stride = self.stride();
         if std::mem::take(&mut self.is_in_key_order) {
             let hashed = vec![Shard::default(); self.shards.len()];
             for stretch in std::mem::replace(&mut self.shards, hashed) {

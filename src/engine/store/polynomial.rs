@@ -75,7 +75,11 @@ impl Polynomial {
         parts: impl Iterator<Item = (&'p Polynomial, i64)> + Clone,
         modulus: Option<u64>,
     ) -> Option<Polynomial> {
-        let (mut least, mut end, mut planes, mut filled, mut count) = (i64::MAX, i64::MIN, 0, 0, 0);
+        let mut least = i64::MAX;
+        let mut end = i64::MIN;
+        let mut planes = 0;
+        let mut filled = 0;
+        let mut count = 0;
         for (Polynomial { least: own, coefficients }, power) in parts.clone() {
             let first = own.checked_add(power)?;
             (least, end) = (least.min(first), end.max(first.checked_add(coefficients.terms as i64)?));

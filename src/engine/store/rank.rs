@@ -107,7 +107,8 @@ impl Classes {
         for &key in keys {
             // A longer half would never fit.
             let halves = self.cut.halves(key).map(|half| half.min(u32::MAX.into()) as u32);
-            let [a, b] = [self.class_of(0, halves[0]), self.class_of(1, halves[1])];
+            let a = self.class_of(0, halves[0]);
+            let b = self.class_of(1, halves[1]);
             if a != b {
                 let (kept, joined) = if self.counts[a] < self.counts[b] { (b, a) } else { (a, b) };
                 self.size -= self.ranks_of(a) + self.ranks_of(b);

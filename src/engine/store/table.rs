@@ -211,7 +211,8 @@ impl Table {
 
     /// Gives every weight `limbs` words.
     pub fn widen(&mut self, limbs: usize) {
-        let (stride, padding) = (self.stride(), vec![0; limbs - self.limbs]);
+        let stride = self.stride();
+        let padding = vec![0; limbs - self.limbs];
         for shard in &mut self.shards {
             shard.records =
                 shard.records.chunks_exact(stride).flat_map(|record| record.iter().chain(&padding)).copied().collect();

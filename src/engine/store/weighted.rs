@@ -48,7 +48,8 @@ impl Algebra for Signed {
     fn carry(&self, from: &[u64], edges: &Edges, edge: usize, to: &mut [u64]) -> Arrival {
         let &[factor] = edges.factor(edge) else { return long_product(from, edges.factor(edge), to) };
         to[0] = from[0] ^ (factor >> 63);
-        let (magnitude, mut carry) = ((factor as i64).unsigned_abs(), 0);
+        let magnitude = (factor as i64).unsigned_abs();
+        let mut carry = 0;
         for (limb, from) in to[1..].iter_mut().zip(&from[1..]) {
             (*limb, carry) = from.carrying_mul(magnitude, carry);
         }

@@ -100,7 +100,8 @@ fn extents_of(blocks: &[Block], own: Span) -> Outcome<Vec<Extent>> {
 /// Reads the headers of an extent's blocks, and adds those that have records in `share`.
 fn adopt(extent: &Extent, shelf: &Arc<Shelf>, share: Span, blocks: &mut Vec<Block>) -> Outcome<()> {
     let mut reader = ShelfReader::default();
-    let (mut offset, mut check) = (extent.offset, 0u32);
+    let mut offset = extent.offset;
+    let mut check = 0u32;
     while offset < extent.offset + extent.bytes {
         let mut bytes = [0; HEADER_BYTES];
         reader.read(shelf, offset, &mut bytes)?;

@@ -38,7 +38,8 @@ impl Folding {
 
     /// Tells whether every weight has fitted.
     pub fn take(&mut self, engine: &Engine, arriving: &[Arriving]) -> Attempt<bool> {
-        let (stride, route) = (self.table.stride(), Route::into_shards(&self.table));
+        let stride = self.table.stride();
+        let route = Route::into_shards(&self.table);
         let most = PIECE_WORDS.div_ceil(stride) * stride;
         let mut pieces = Vec::new();
         let mut words = 0;

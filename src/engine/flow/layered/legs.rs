@@ -123,7 +123,7 @@ impl Pass<'_> {
 
     fn take_leg(&mut self, tasks: &[Task], next: Leg) -> Attempt<Tried> {
         let started = Instant::now();
-        let (engine, weights) = (self.engine, self.weights);
+        let Pass { engine, weights, .. } = *self;
         let depot = engine.depot();
         let sample = engine.own_sample(&self.stage.current);
         let cut = if let Body::Whole(table) = &self.stage.current.body { Some(engine.cut(table)?) } else { None };

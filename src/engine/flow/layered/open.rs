@@ -31,7 +31,8 @@ impl Engine<'_> {
     fn parts(&self, words: usize) -> Vec<Part> {
         let depot = self.depot();
         let count = depot.parts_for(words);
-        let (first, all) = (depot.crew.rank() * count, depot.crew.count() * count);
+        let first = depot.crew.rank() * count;
+        let all = depot.crew.count() * count;
         self.usage.add(Technique::Parts, (count > 1).into());
         let size = 1.0 / count as f64;
         (0..count)

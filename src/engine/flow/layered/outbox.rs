@@ -192,7 +192,7 @@ impl<'e> Outbox<'e> {
 
     /// Adds the successors of `sources`, whose weights are as long as this layer's.
     pub(super) fn push(&mut self, task: Task, sources: &[Keys], weights: Weights, part: Part) -> Attempt<()> {
-        let (engine, limbs) = (self.engine, self.limbs);
+        let Outbox { engine, limbs, .. } = *self;
         self.pour(sources, part, &mut |round, workspace, route| {
             engine.scatter_by(task, round, route, (weights, limbs), workspace)
         })
@@ -200,7 +200,9 @@ impl<'e> Outbox<'e> {
 
     /// The buckets as blocks, each with the process that owns it.
     fn encode(&self) -> Vec<(usize, Vec<u8>)> {
-        let (width, limbs, stride, buckets) = (self.width, self.limbs, self.stride(), self.route().buckets);
+        let Outbox { width, limbs, .. } = *self;
+        let stride = self.stride();
+        let buckets = self.route().buckets;
         let most = (MOST_BLOCK_WORDS / stride).max(1) * stride;
         let mut jobs: Vec<Encoding> = Vec::new();
         let mut all_words = 0;
@@ -227,7 +229,8 @@ impl<'e> Outbox<'e> {
 
     /// Empties the buckets, and learns from what was in them.
     fn take_stock(&mut self) {
-        let (mut words, mut edges) = (0, 0);
+        let mut words = 0;
+        let mut edges = 0;
         for Stretch { output: scatter, .. } in &mut self.workspace.stretches {
             words += scatter.buckets.iter().map(Vec::len).sum::<usize>();
             edges += std::mem::take(&mut scatter.edges);

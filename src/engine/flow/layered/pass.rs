@@ -107,7 +107,8 @@ impl<'p> Pass<'p> {
 
     /// Takes one step, and gives the number of states that it was taken from.
     pub fn step(&mut self, task: Task) -> Attempt<usize> {
-        let (engine, sieve) = (self.engine, self.sieve());
+        let engine = self.engine;
+        let sieve = self.sieve();
         self.outlook = None;
         engine.pause(self.stage)?;
         let taken = self.stage.facts.taken;
@@ -183,7 +184,8 @@ impl<'p> Pass<'p> {
 
     fn step_in_parts(&mut self, task: Task, is_reported: bool) -> Attempt<Tried> {
         let started = Instant::now();
-        let (engine, weights, sieve) = (self.engine, self.weights, self.sieve().filter(|_| !is_reported));
+        let Pass { engine, weights, .. } = *self;
+        let sieve = self.sieve().filter(|_| !is_reported);
         self.sweep = Sweep::with_ranks(engine);
         // Even a process that has no state should know which step the last run died in.
         engine.kernel(task, 0)?;

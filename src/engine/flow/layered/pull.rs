@@ -124,7 +124,8 @@ impl Engine<'_> {
             }
             scatter.staged = requests;
         };
-        let [mut open, mut ended] = [Vec::new(), Vec::new()];
+        let mut open = Vec::new();
+        let mut ended = Vec::new();
         self.stream(sources, |slices, part| {
             open.clear();
             ended.clear();

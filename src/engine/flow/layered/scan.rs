@@ -30,7 +30,8 @@ impl Part {
     /// Unless it has only one address.
     pub fn halves(self) -> Option<[Part; 2]> {
         let Part { span: Span { first, last }, before, size } = self;
-        let (middle, size) = (first.midpoint(last), size / 2.0);
+        let middle = first.midpoint(last);
+        let size = size / 2.0;
         (first < last).then(|| {
             let lower = Part { span: Span { first, last: middle }, before, size };
             [lower, Part { span: Span { first: middle + 1, last }, before: before + size, size }]
@@ -80,7 +81,8 @@ impl Engine<'_> {
             outputs.resize_with(shares.len(), S::default);
         }
         let mut jobs: Vec<_> = outputs.iter_mut().zip(shares).map(|(output, share)| (output, share, Ok(()))).collect();
-        let (watch, loose_bits) = (self.watch, self.space.loose_bits);
+        let watch = self.watch;
+        let loose_bits = self.space.loose_bits;
         self.workers.each(records, &mut jobs, |_, (output, share, ending)| {
             let mut reader = BlockReader::default();
             *ending = share.iter().try_for_each(|block| {
@@ -125,7 +127,8 @@ impl Engine<'_> {
         if let Body::Whole(table) = &layer.body {
             return take(&table.slices(), Part::ALL);
         }
-        let (stride, all) = (layer.stride(), layer.records() as f64);
+        let stride = layer.stride();
+        let all = layer.records() as f64;
         let mut buffers: Vec<Vec<u64>> = Vec::new();
         let mut before = 0.0;
         for group in groups(layer.blocks(), Span::ALL, self.depot().round_words(1, self.workers.threads()) / stride) {

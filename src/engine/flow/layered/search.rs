@@ -84,7 +84,9 @@ impl Engine<'_> {
         let mut kept = Outbox::local(self, current.width, is_judged.into());
         let mut summary = LayerSummary::default();
         let mut stretches = Vec::new();
-        let (mut ones, mut has_met_again, mut has_met_goal) = (0, false, false);
+        let mut ones = 0;
+        let mut has_met_again = false;
+        let mut has_met_goal = false;
         self.visit(current, Weights::Presence, |table, part| {
             let own_ones = ones_in(table);
             let earlier = behind

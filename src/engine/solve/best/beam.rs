@@ -188,7 +188,8 @@ impl<'a> Beam<'a> {
             self.least_cost.filter(|&cost| cost >= 0 || !is_capped).and_then(|cost| cost.checked_mul(transitions));
         let estimates = if aim.is_estimated { engine.probe(Task::Estimate, &layer.slices())? } else { Vec::new() };
         let promise = |(place, record): (usize, &[u64])| {
-            let (key, cost) = (&record[..layer.width], record[layer.width] as i64);
+            let key = &record[..layer.width];
+            let cost = record[layer.width] as i64;
             let estimate = estimates.get(place).map(|estimate| estimate.saturating_mul(aim.sense.sign())).max(least);
             let bound = estimate.map_or(NO_BOUND, |estimate| i128::from(cost) + i128::from(estimate));
             (bound < self.ceiling).then(|| Promise {

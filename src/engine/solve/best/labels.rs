@@ -103,7 +103,8 @@ impl<'a> Labels<'a> {
 
     /// Asks the goal and the estimate about the states that have just been numbered.
     fn label_new_states(&mut self) -> Attempt<()> {
-        let (first, end) = (self.len(), self.frontier.len());
+        let first = self.len();
+        let end = self.frontier.len();
         self.engine.watch.charge((end - first) * 56)?;
         self.verdicts.clear();
         self.engine.add_verdicts(&[self.frontier.keys_from(first)], &mut self.scratch, &mut self.verdicts)?;

@@ -73,7 +73,8 @@ impl Ranked {
         {
             watch.check()?;
             let run = self.best_of(candidate)?;
-            let (cost, fixed) = (candidate.cost, candidate.beginning().count());
+            let cost = candidate.cost;
+            let fixed = candidate.beginning().count();
             self.candidates.pop();
             self.split(run.into(), cost, fixed);
         }

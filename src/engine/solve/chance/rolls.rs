@@ -85,7 +85,8 @@ impl<'a> Rolls<'a> {
     /// The lost chance as a fraction, if it can be worked out in words.
     #[inline]
     fn short_loss(self, action: &Action) -> Option<(i64, i64)> {
-        let (mut rest, mut common) = (1i64, 1i64);
+        let mut rest = 1i64;
+        let mut common = 1i64;
         for chance in &self.chances[action.clone()] {
             let (numerator, denominator) = match chance.unpack() {
                 Chance::Certain => (1, 1),

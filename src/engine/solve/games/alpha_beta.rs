@@ -155,8 +155,8 @@ impl<'a> AlphaBeta<'a> {
 
     /// `WIDTH` is the key's width, or zero for any.
     #[inline(always)]
-    fn search<const WIDTH: usize>(&mut self, sign: i64, need: i64) -> Result<i64, Stop> {
-        let (mut key, mut sign, mut need) = (0, sign, need);
+    fn search<const WIDTH: usize>(&mut self, mut sign: i64, mut need: i64) -> Result<i64, Stop> {
+        let mut key = 0;
         loop {
             let mut result = self.enter::<WIDTH>(key, sign, need)?;
             while let Some(value) = result {

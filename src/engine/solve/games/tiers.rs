@@ -96,7 +96,8 @@ impl Inquirer for Minimax {
     }
 
     fn request(&self, source: &[u64], edges: &Edges, own: Range<usize>, requests: &mut Vec<u64>) {
-        let (key, verdict) = (&source[..self.width], verdict_in(source, self.width));
+        let key = &source[..self.width];
+        let verdict = verdict_in(source, self.width);
         let mut add = |target: &[u64], kind: u64, amount: u64| {
             target.iter().chain(key).chain(&[kind, amount]).for_each(|&word| requests.push(word));
         };
@@ -109,7 +110,8 @@ impl Inquirer for Minimax {
     }
 
     fn reply(&self, note: &[u64], found: Option<&[u64]>, replies: &mut Vec<u64>) {
-        let (kind, amount) = (note[self.width], note[self.width + 1] as i64);
+        let kind = note[self.width];
+        let amount = note[self.width + 1] as i64;
         let mover = if kind == 1 { Player::Second } else { Player::First };
         let own = if kind == SETTLED { Some(amount) } else { self.worth(mover, amount, found) };
         note[..self.width].iter().for_each(|&word| replies.push(word));

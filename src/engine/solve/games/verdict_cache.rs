@@ -47,7 +47,8 @@ impl VerdictCache {
     #[inline(never)]
     fn recall(&mut self, engine: &Engine, keys: Keys, verdicts: &mut Edges) -> Outcome<()> {
         let VerdictCache { slots, missing, found } = self;
-        let (width, count) = (keys.stride, slots.len() / (keys.stride + 1));
+        let width = keys.stride;
+        let count = slots.len() / (keys.stride + 1);
         let place = |key: &[u64]| hash(key, 0) as usize % count * (width + 1);
         let known =
             |key: &[u64]| Some(&slots[place(key)..][..=width]).filter(|slot| slot[width] != 0 && slot[..width] == *key);

@@ -83,7 +83,8 @@ impl Shape {
 
     /// Gives `None` if the counts don't fit in `T`.
     pub(super) fn count_back<T: Weight>(&self, engine: &Engine, keep: Keep) -> Outcome<Option<Vec<Vec<T>>>> {
-        let (mut counts, mut spare) = (vec![Vec::<T>::new(); self.sizes.len()], Vec::new());
+        let mut counts = vec![Vec::<T>::new(); self.sizes.len()];
+        let mut spare = Vec::new();
         let reuses = keep == Keep::Start && self.is_layered;
         for level in (0..self.sizes.len()).rev() {
             engine.watch.charge(self.sizes[level] * size_of::<T>())?;
@@ -124,7 +125,8 @@ impl Shape {
         mut numbers: &mut [T],
         counts: &[Vec<T>],
     ) -> bool {
-        let (mut overflowed, mut scratch) = (false, [0; MOST_LANES]);
+        let mut overflowed = false;
+        let mut scratch = [0; MOST_LANES];
         for node in nodes {
             let live = Bits::<WORDS>::at(&self.live, node);
             if live.is_empty() {

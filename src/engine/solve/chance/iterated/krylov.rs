@@ -18,7 +18,8 @@ pub struct Matrix {
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     let mut sums = [0.0; 4];
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let (a_blocks, a_rest) = a.as_chunks::<4>();
+    let (b_blocks, b_rest) = b.as_chunks::<4>();
     for (a, b) in a_blocks.iter().zip(b_blocks) {
         for lane in 0..4 {
             sums[lane] += a[lane] * b[lane];
@@ -59,7 +60,10 @@ impl Matrix {
     /// A solution whose residual is `part` of that of zero, unless the method makes no headway.
     pub fn solve(&self, constants: &[f64], part: f64, watch: &Watch) -> Outcome<Option<Vec<f64>>> {
         let zeros = || vec![0.0; constants.len()];
-        let (mut solution, mut residual, mut image, mut residual_image) = (zeros(), zeros(), zeros(), zeros());
+        let mut solution = zeros();
+        let mut residual = zeros();
+        let mut image = zeros();
+        let mut residual_image = zeros();
         self.sweep(&mut residual, |row| constants[row]);
         let mut size = dot(&residual, &residual);
         let enough = size * part * part;
