@@ -53,14 +53,14 @@ techniques! {
     FlatGrid,
     /// It was made to loop through a written list without making it.
     WrittenList,
-    /// A string was cut or joined as two words, into a slot that had no room for one yet.
-    ShortStrings,
-    /// The block of a small value was kept for the next.
+    /// It was made to put a tuple in a word.
+    SmallTuples,
+    /// Two strings that are each a word were joined.
+    SmallStrings,
+    /// Two sets that are each a word were combined.
+    SmallSets,
+    /// The block of a value was kept for the next.
     SpareBlocks,
-    /// A small set that came up again was kept, to be shared.
-    SharedSets,
-    /// A set or a map was given an index, with its first key spelled out there.
-    InlineKeys,
     /// General code went from a dropped branch to the next without returning.
     SkippedDrops,
     /// A thread's own evaluator expanded a batch.

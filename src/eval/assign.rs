@@ -80,7 +80,7 @@ impl Evaluator {
                 if range.len() != value.length() {
                     return Err(misfit_slice(range.len(), value.length()));
                 }
-                items.make_mut()[range].clone_from_slice(value.parts());
+                items.make_mut()[range].clone_from_slice(value.as_list());
             }
             (map, Reached::Item(key), Change::Whole(None, value)) if rest.is_empty() => {
                 self.insert(map, key.clone(), value)?
@@ -98,9 +98,7 @@ impl Evaluator {
     #[inline]
     pub fn unshare(&self, target: &mut Value) -> Outcome<()> {
         self.afford_own_copy(target)?;
-        if let Value::List(items) | Value::Tuple(items) = target {
-            items.unshare();
-        }
+        target.unshare();
         Ok(())
     }
 
@@ -139,15 +137,15 @@ impl Evaluator {
     #[inline]
     pub fn update(&self, target: &mut Value, op: Op, value: &Value) -> Outcome<()> {
         match (op, &mut *target, value) {
-            (Op::Concat, Value::Str(text), Value::Str(more)) if let Some(short) = text.short_sum(more) => {
-                short.put(target)
+            (Op::Concat, Value::Str(text), _) if !text.is_shared() && value.length() <= value::BRIEF_ITEMS => {
+                allow_items(text.length() + value.length())?;
+                text.make_mut().append(value)
             }
             (Op::Concat, Value::List(items), Value::List(more)) if items.len() + more.len() <= value::BRIEF_ITEMS => {
                 items.extend_from_slice(more)
             }
-            (Op::Difference, Value::Set(members), Value::Set(gone)) if !members.is_shared() => {
-                members.make_mut().remove_all(gone)
-            }
+            (Op::Difference, Value::Set(members), _) if !members.is_shared() => members.make_mut().remove_all(value),
+            (_, old, _) if let Some(new) = value::combine_briefly(op, old, value) => target.assign(new),
             _ => return self.update_at_length(target, op, value),
         }
         Ok(())
@@ -161,15 +159,13 @@ impl Evaluator {
             self.afford_own_copy(target)?;
             self.afford(Cost::of_copying(value))?;
         }
-        match (op, &mut *target, value) {
-            (Op::Add, ..) => *target = value::add(target, value)?,
-            (Op::Concat, Value::List(items), _) => items.extend_from_slice(value.parts()),
-            (Op::Concat, Value::Str(text), Value::Str(more)) => text.make_mut().append(more),
-            (Op::Union, Value::Set(items), Value::Set(more)) => items.make_mut().merge(more),
-            (Op::Without, Value::Map(entries), Value::Set(gone)) if !entries.is_shared() => {
-                entries.make_mut().remove_all(gone)
-            }
-            (Op::Merge, Value::Map(entries), Value::Map(more)) => entries.make_mut().merge(more),
+        match (op, &mut *target) {
+            (Op::Add, _) => *target = value::add(target, value)?,
+            (Op::Concat, Value::List(items)) => items.extend_from_slice(value.as_list()),
+            (Op::Concat, Value::Str(text)) => text.make_mut().append(value),
+            (Op::Union, Value::Set(members)) => members.make_mut().merge(&value.members()),
+            (Op::Without, Value::Map(entries)) if !entries.is_shared() => entries.make_mut().remove_all(value),
+            (Op::Merge, Value::Map(entries)) if let Value::Map(more) = value => entries.make_mut().merge(more),
             _ => *target = self.operate(op, &[target.clone(), value.clone()])?,
         }
         Ok(())
@@ -178,22 +174,14 @@ impl Evaluator {
     /// The same where the value is a list or a set of one item.
     #[inline]
     pub fn update_item(&self, target: &mut Value, op: Op, item: Value) -> Outcome<()> {
-        if let Value::Set(members) = target
-            && members.is_shared()
-            && let Some(set) = value::with_item(members, op, &item)
-        {
-            *target = set;
-            return Ok(());
-        }
         self.afford_own_copy(target)?;
         match (op, target) {
             (Op::Concat, Value::List(items)) => {
                 allow_items(items.len() + 1)?;
                 items.push(item);
             }
-            (Op::Union, Value::Set(members)) => _ = members.make_mut().insert(item, ()),
-            (Op::Difference, Value::Set(members)) => members.make_mut().remove(&item),
-            (Op::Without, Value::Map(entries)) => entries.make_mut().remove(&item),
+            (Op::Union, set) => set.add_member(item),
+            (Op::Difference | Op::Without, whole) => whole.remove_key(&item),
             _ => return Err(internal("an item was added to what is no collection")),
         }
         Ok(())

@@ -192,12 +192,8 @@ impl<'b> Branch<'b> {
 #[inline(always)]
 fn restore(values: &mut [Value], saved: &[Value]) {
     for (value, saved) in values.iter_mut().zip(saved) {
-        match (&mut *value, saved) {
-            (Value::Int(number), Value::Int(saved)) => *number = *saved,
-            (Value::Tuple(own), Value::Tuple(saved)) | (Value::List(own), Value::List(saved))
-                if own.address() == saved.address() => {}
-            (Value::Str(own), Value::Str(saved)) if own.address() == saved.address() => {}
-            _ => value.assign(saved.copy()),
+        if saved.address().is_none() || saved.address() != value.address() {
+            value.assign(saved.copy());
         }
     }
 }

@@ -32,7 +32,7 @@ impl Evaluator {
         while !follow(choice, frame)? {
             let mut fork = self.fork(choice, frame)?;
             let branch = frame.branch()?;
-            let allowed = match branch.dictated.get(branch.followed).map(Value::parts) {
+            let allowed = match branch.dictated.get(branch.followed).map(Value::parts).as_deref() {
                 Some([site, value]) => site.position() == Some(choice.site.place()) && fork.narrow(value).is_some(),
                 _ => fork.count > 0,
             };

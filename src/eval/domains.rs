@@ -50,7 +50,7 @@ impl Reader<'_> {
             ir::Domain::UpTo { item, most } => Domain::UpTo(self.copies(item, most)?),
             ir::Domain::Each { key, item, pattern, rounds } => {
                 let mut items = Vec::new();
-                for round in self.value(rounds)?.parts() {
+                for round in self.value(rounds)?.parts().iter() {
                     bind(pattern, round.clone(), &mut self.frame)?;
                     items.push((key.as_ref().map_or(Ok(NOTHING), |key| self.value(key))?, self.read(item)?));
                 }

@@ -47,7 +47,7 @@ impl Evaluator {
                 self.afford(Cost::of(op, &operands)).map_err(|error| error.at(expr.span))?;
                 Ok(Value::List(Items::of_truths(vec![items[0].is_true(); *count as usize].into())))
             }
-            _ if op == Op::Tuple => Ok(Value::tuple(operands)),
+            _ if op == Op::Tuple => Ok(Value::tuple_of(&operands)),
             _ => self.apply(expr, op, &operands),
         }
     }
@@ -135,7 +135,7 @@ impl Evaluator {
     #[inline(never)]
     fn other(&self, expr: &Expr, frame: &mut Frame) -> Flow<Value> {
         match &expr.kind {
-            Kind::Apply(Op::Tuple, parts) => return Ok(Value::tuple(self.all(parts, frame)?)),
+            Kind::Apply(Op::Tuple, parts) => return Ok(Value::tuple_of(&self.all(parts, frame)?)),
             Kind::Apply(op, operands) => {
                 return self.all(operands, frame).and_then(|operands| self.apply(expr, *op, &operands));
             }
@@ -189,7 +189,7 @@ impl Evaluator {
     }
 
     pub fn show(&self, ty: &Type, value: &Value) -> Outcome<Value> {
-        if matches!(value, Value::Str(_)) {
+        if value.is_text() {
             Ok(value.clone())
         } else {
             Ok(Value::text(self.host.write(self, ty, value, Extent::Whole)?))
@@ -203,7 +203,7 @@ impl Evaluator {
             (Type::Float, _) if rounding == Rounding::Asked => value.to_float()?,
             (Type::Float, _) => value.to_float_with_units()?,
             (Type::Ratio, &Value::Float(chance)) => value::exact_chance(chance)?,
-            (Type::Map(..), Value::Set(_)) => Value::map([]),
+            (Type::Map(..), _) if value.is_set() => Value::map([]),
             (Type::List(item), _) => Value::list(all(item)?),
             (Type::Set(item), _) => Value::set(all(item)?),
             (Type::Tuple(types) | Type::Record(_, types), _) => Value::tuple(

@@ -26,13 +26,8 @@ impl Evaluator {
     #[inline(never)]
     pub(super) fn gather(&self, expr: &Expr, fold: Fold, slot: Slot, loops: &Expr, frame: &mut Frame) -> Flow<Value> {
         let gathered = if let Some(set) = self.set_with_extreme(fold, loops) {
-            let extreme = match (self.eval(set, frame)?, fold) {
-                (Value::Set(members), Fold::Min) => members.least(),
-                (Value::Set(members), _) => members.greatest(),
-                (Value::Map(entries), Fold::Min) => entries.least(),
-                (Value::Map(entries), _) => entries.greatest(),
-                _ => return Err(internal("a set is not one").into()),
-            };
+            let set = self.eval(set, frame)?;
+            let extreme = if fold == Fold::Min { set.least_key() } else { set.greatest_key() };
             extreme.unwrap_or(start_of(fold))
         } else {
             frame.locals[slot] = start_of(fold);

@@ -28,7 +28,7 @@ pub struct Instance {
     pub schedule: Vec<Schedule>,
     /// Whether the start and the plan are those of some later point, and not what the arguments give.
     pub is_restarted: bool,
-    /// Each distinct step: its number as written, and the values that it captures.
+    /// Each distinct step: its number as written, and a list of the values that it captures.
     pub steps: Vec<(usize, Value)>,
     pub marks: Rc<Interner>,
     pub long_chances: Rc<Interner>,
@@ -77,6 +77,7 @@ impl Instance {
 
     pub fn captured<'a>(&'a self, model: &'a Model, transition: Transition) -> impl Iterator<Item = (Slot, &'a Value)> {
         let step = if let Transition::Step(step) = transition { Some(&self.steps[step]) } else { None };
-        step.into_iter().flat_map(|(number, values)| model.steps[*number].captures.iter().copied().zip(values.parts()))
+        step.into_iter()
+            .flat_map(|(number, values)| model.steps[*number].captures.iter().copied().zip(values.as_list()))
     }
 }

@@ -216,8 +216,7 @@ impl Evaluator {
 
     /// Applies an operation, unless there is not the memory or the fuel for it.
     pub fn operate(&self, op: Op, operands: &[Value]) -> Outcome<Value> {
-        let mut result = NOTHING;
-        if value::apply_briefly(op, operands, &mut result) { Ok(result) } else { self.operate_at_length(op, operands) }
+        value::apply_briefly(op, operands).map_or_else(|| self.operate_at_length(op, operands), Ok)
     }
 
     /// The same where that takes more than a moment.

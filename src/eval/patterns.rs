@@ -9,7 +9,7 @@ use crate::value::Value;
 pub(super) fn bind(pattern: &Pattern, value: Value, frame: &mut Frame) -> Outcome<()> {
     match pattern {
         Pattern::Slot(slot) => frame.locals[*slot].assign(value),
-        Pattern::Tuple(patterns) => bind_parts(patterns, value.parts(), frame)?,
+        Pattern::Tuple(patterns) => bind_parts(patterns, &value.parts(), frame)?,
     }
     Ok(())
 }

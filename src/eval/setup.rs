@@ -218,7 +218,7 @@ impl Evaluator {
         }
         let step = (
             number,
-            Value::tuple(
+            Value::list(
                 self.program.models[planner.model].steps[number]
                     .captures
                     .iter()

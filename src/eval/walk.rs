@@ -7,7 +7,7 @@ use super::{Evaluator, Flow, Frame};
 use crate::base::diagnostic::{Fault, Outcome, limit};
 use crate::base::limits;
 use crate::ir::{Expr, Kind, Member, Question};
-use crate::value::{self, Cost, Entries, Items, Op, Shared, Text, Value, slice_bounds};
+use crate::value::{self, Cost, Entries, Items, Op, Shared, Value, slice_bounds};
 
 /// Evenly spaced numbers. The arithmetic wraps, but every number that is given fits.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ pub struct Course {
 pub(super) enum Walk {
     Course(Course),
     Characters {
-        text: Shared<Text>,
+        text: Value,
         offset: usize,
     },
     /// The keys of a packed map, or with `pairs` its entries.
@@ -148,7 +148,7 @@ impl Evaluator {
             View::Course(course) => Walk::Course(course),
             View::LongRange([next, end]) => Walk::Count { next, end, rounds: 0 },
             View::Whole(runs @ Value::Object(_)) => Walk::Runs { runs, rounds: 0 },
-            View::Whole(Value::Str(text)) => Walk::Characters { text, offset: 0 },
+            View::Whole(text) if text.is_text() => Walk::Characters { text, offset: 0 },
             View::Whole(other) => {
                 self.afford(Cost::of_listing(&other))?;
                 Walk::Course(Course::through(other.items()))
@@ -205,7 +205,7 @@ impl Walk {
             Walk::Packed { entries, rank, pairs } => {
                 *rank += 1;
                 let entry = entries.packed_entry(*rank - 1);
-                Ok(entry.map(|(key, value)| if *pairs { Value::tuple([key, value.clone()]) } else { key }))
+                Ok(entry.map(|(key, value)| if *pairs { Value::tuple_of(&[key, value.clone()]) } else { key }))
             }
             Walk::Count { next, end, .. } if *next >= *end => Ok(None),
             Walk::Count { rounds: limits::WHILE_ROUNDS.., .. } | Walk::Runs { rounds: limits::WHILE_ROUNDS.., .. } => {

@@ -141,9 +141,10 @@ pub const FACTOR: &str = "\u{1}weigh";
 
 /// The number that a mark multiplies the run's weight by, unless it is one of the user's own.
 pub fn as_factor(mark: &Value) -> Option<&Value> {
-    let Value::Tuple(_) = mark else { return None };
-    match mark.parts() {
-        [Value::Str(tag), factor] if tag.as_str() == FACTOR => Some(factor),
+    // A `Value::SmallTuple` has no string in it.
+    let Value::Tuple(parts) = mark else { return None };
+    match &parts[..] {
+        [tag, factor] if tag.as_str() == FACTOR => Some(factor),
         _ => None,
     }
 }

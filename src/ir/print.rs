@@ -55,10 +55,10 @@ fn literal(value: &Value) -> String {
     match value {
         Value::Int(_) | Value::Big(_) | Value::Ratio(_) => value.to_ratio().to_string(),
         Value::Float(number) => format!("{number:?}"),
-        Value::Str(_) => format!("{:?}", value.as_str()),
-        Value::Tuple(parts) => format!("({})", commas(parts.iter().map(literal))),
+        Value::SmallStr(_) | Value::Str(_) => format!("{:?}", value.as_str()),
+        Value::SmallTuple(_) | Value::Tuple(_) => format!("({})", items()),
         Value::List(_) => format!("[{}]", items()),
-        Value::Set(_) => format!("{{{}}}", items()),
+        Value::SmallSet(_) | Value::Set(_) => format!("{{{}}}", items()),
         Value::Map(entries) => {
             format!(
                 "{{{}}}",

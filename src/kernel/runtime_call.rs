@@ -64,7 +64,7 @@ impl Assembly {
             Assembly::Pick(options) => known[*options].parts().get(usize::try_from(word()?).ok()?)?.clone(),
             Assembly::Tuple(parts) => {
                 let parts: Vec<Option<Value>> = parts.iter().map(|part| part.value(known, words)).collect();
-                Value::Tuple(parts.into_iter().collect::<Option<_>>()?)
+                Value::tuple_of(&parts.into_iter().collect::<Option<Vec<_>>>()?)
             }
             Assembly::List(items) => {
                 let length = usize::try_from(word()?).ok();
@@ -164,7 +164,7 @@ impl CacheEntry {
                 Root::Local(slot) => &mut locals[slot],
                 Root::Field(field) => &mut fields[field],
             };
-            *variable = assembly.value(self.known.parts(), &mut words)?;
+            *variable = assembly.value(&self.known.parts(), &mut words)?;
         }
         evaluator.inspect(instance, &self.body, fields, locals).ok()?.small()
     }

@@ -47,21 +47,21 @@ impl Domain {
     /// The items of a list or a set. Where they fill a range, or a box of pairs or the like, they are held as that.
     pub fn of_items(written: &[Value]) -> Domain {
         let items = Value::set(written.iter().cloned()).items();
-        let range = |numbers: &mut dyn Iterator<Item = &Value>| {
+        let range = |numbers: &mut dyn Iterator<Item = Value>| {
             let mut ends = (i64::MAX, i64::MIN);
             for number in numbers {
-                let number = bound(number).ok()?;
+                let number = bound(&number).ok()?;
                 ends = (ends.0.min(number), ends.1.max(number));
             }
             Some(Domain::Range { low: ends.0, high: ends.1 })
         };
         let hull = match items.first() {
             None => None,
-            Some(Value::Tuple(first)) => (0..first.len())
-                .map(|place| range(&mut items.iter().map(|item| &item.parts()[place])))
+            Some(first) if first.is_tuple() => (0..first.length())
+                .map(|place| range(&mut items.iter().map(|item| item.parts()[place].clone())))
                 .collect::<Option<_>>()
                 .map(Domain::Tuple),
-            Some(_) => range(&mut items.iter()),
+            Some(_) => range(&mut items.iter().cloned()),
         };
         let start = written.first().filter(|first| is_blank(first)).cloned();
         hull.filter(|hull| hull.size() == Some(items.len() as u64)).unwrap_or(Domain::Listed(items, start))
@@ -133,7 +133,8 @@ impl Domain {
     pub fn from_value(value: &Value) -> Option<Domain> {
         let all = |parts: &Value| parts.parts().iter().map(Domain::from_value).collect::<Option<Vec<_>>>();
         let boxed = |part: &Value| Domain::from_value(part).map(Box::new);
-        let (tag, contents) = value.parts().split_first()?;
+        let parts = value.parts();
+        let (tag, contents) = parts.split_first()?;
         Some(match (tag.small()?, contents) {
             (0, [low, high]) => Domain::Range { low: low.small()?, high: high.small()? },
             (1, [items]) => Domain::Listed(items.items(), None),
@@ -170,11 +171,11 @@ impl Domain {
             }
             Domain::List(parts) | Domain::Tuple(parts) => {
                 parts.len() == value.length()
-                    && parts.iter().zip(value.parts()).all(|(part, value)| part.contains(value))
+                    && parts.iter().zip(&value.parts()).all(|(part, value)| part.contains(value))
             }
             Domain::UpTo(items) => {
                 value.length() <= items.len()
-                    && items.iter().zip(value.parts()).all(|(item, value)| item.contains(value))
+                    && items.iter().zip(&value.parts()).all(|(item, value)| item.contains(value))
             }
             Domain::Subset(item) | Domain::LargeSubset(item) => {
                 value.items().iter().all(|member| item.contains(member))
@@ -193,7 +194,8 @@ impl Domain {
             }
             Domain::Listed(items, _) => items.binary_search(value).ok().map(|place| place as u64),
             Domain::List(parts) | Domain::Tuple(parts) if parts.len() == value.length() => {
-                let digits = parts.iter().zip(value.parts()).map(|(part, value)| part.rank(value));
+                let values = value.parts();
+                let digits = parts.iter().zip(&values).map(|(part, value)| part.rank(value));
                 Some(ranking(parts)?.rank(digits.collect::<Option<SmallVec<[u64; 4]>>>()?))
             }
             Domain::Subset(item) => {
@@ -255,9 +257,9 @@ impl Domain {
 /// Whether a field may begin as this unasked. As with a range, no number but 0 will do.
 fn is_blank(value: &Value) -> bool {
     match value {
-        Value::Tuple(parts) => parts.iter().all(is_blank),
-        Value::Str(_) => true,
-        Value::List(_) | Value::Set(_) | Value::Map(_) => value.length() == 0,
+        Value::SmallTuple(_) | Value::Tuple(_) => value.parts().iter().all(is_blank),
+        Value::SmallStr(_) | Value::Str(_) => true,
+        Value::List(_) | Value::SmallSet(_) | Value::Set(_) | Value::Map(_) => value.length() == 0,
         number => !number.is_true(),
     }
 }

@@ -86,7 +86,9 @@ impl Layout {
     pub fn passed_counters(&self, state: &[Value]) -> impl Iterator<Item = usize> {
         fn add(value: &Value, numbers: &mut Vec<Option<usize>>) {
             match value {
-                Value::List(_) | Value::Tuple(_) => value.parts().iter().for_each(|part| add(part, numbers)),
+                Value::List(_) | Value::SmallTuple(_) | Value::Tuple(_) => {
+                    value.parts().iter().for_each(|part| add(part, numbers))
+                }
                 number => numbers.push(number.position()),
             }
         }
@@ -145,7 +147,7 @@ impl Layout {
             }
             Place::List(parts) | Place::Tuple(parts) if parts.len() != value.length() => return None,
             Place::List(parts) | Place::Tuple(parts) => {
-                return parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
+                return parts.iter().zip(&value.parts()).try_for_each(|(part, value)| self.write_at(part, value, key));
             }
             Place::Text(letters) => return self.write_at(letters, &Value::List(value.items()), key),
             Place::Listed(bits, items) => bits.write(items.binary_search(value).ok()? as u64, key),
@@ -159,7 +161,7 @@ impl Layout {
             Place::UpTo { items, .. } if value.length() > items.len() => return None,
             Place::UpTo { length, items } => {
                 length.write(value.length() as u64, key);
-                return items.iter().zip(value.parts()).try_for_each(|(item, value)| self.write_at(item, value, key));
+                return items.iter().zip(&value.parts()).try_for_each(|(item, value)| self.write_at(item, value, key));
             }
             Place::Subset { item, pieces } => {
                 for member in value.items().iter() {

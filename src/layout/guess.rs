@@ -116,7 +116,7 @@ impl Guess {
                 lengths.add(value.length() as i64);
                 value.as_str().chars().take(FIXED_LENGTH as usize).for_each(|own| letters.add(&Value::character(own)));
             }
-            Guess::Tuple(parts) => parts.iter_mut().zip(value.parts()).for_each(|(part, value)| part.add(value)),
+            Guess::Tuple(parts) => parts.iter_mut().zip(&value.parts()).for_each(|(part, value)| part.add(value)),
             Guess::List { item, lengths } => {
                 lengths.add(value.length() as i64);
                 value.parts().iter().for_each(|value| item.add(value));

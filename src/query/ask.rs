@@ -27,7 +27,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         _ => {}
     }
     let subject = Subject::of(first)?.for_engine(context)?;
-    let optional = |place: usize| rest.get(place).and_then(|given| given.parts().first());
+    let optional = |place: usize| rest.get(place).and_then(|given| given.as_list().first());
     let best = |merit, exact| match optional(0) {
         Some(width) => beam::Beamed::search(context, &subject, merit, width),
         None => Ok(Best::pending(subject.clone(), merit, Precision::of(exact))),
@@ -69,7 +69,7 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
         Question::Distances => distances::distances(context, &subject, optional(0)),
         Question::Runs => Ok(listing::all(subject)),
         Question::Sample => sampling::sample(context, &subject, &rest[0], optional(1)),
-        Question::Replay => runs::replay_from(context.evaluator, &subject, rest[0].parts(), optional(1)),
+        Question::Replay => runs::replay_from(context.evaluator, &subject, &rest[0].parts(), optional(1)),
         Question::Minimize { exact } => best(Merit::LeastScore, exact),
         Question::Maximize { exact } => best(Merit::MostScore, exact),
         Question::Shortest { exact } => best(Merit::FewestMoves, exact),
@@ -112,12 +112,15 @@ pub fn ask(context: Context, question: &Question, operands: &[Value]) -> Outcome
 
 pub fn read(context: Context, member: &Member, owner: &Value, rest: &[Value]) -> Outcome<Value> {
     if let Member::Chosen(name, sites) = member {
-        let choices = owner.parts()[1].parts().iter().map(Value::parts);
-        let mut named = choices.filter_map(|choice| {
-            Some((&choice[1], &sites.iter().find(|(site, _)| choice[0].position() == Some(site.place()))?.1))
+        let owner = owner.parts();
+        let mut named = owner[1].as_list().iter().map(Value::parts).filter_map(|choice| {
+            let (_, path) = sites.iter().find(|(site, _)| choice[0].position() == Some(site.place()))?;
+            Some((choice[1].clone(), path))
         });
         return match (named.next(), named.next()) {
-            (Some((value, path)), None) => Ok(path.iter().fold(value, |value, &place| &value.parts()[place]).clone()),
+            (Some((value, path)), None) => {
+                path.iter().try_fold(value, |value, &place| value.part(place)).ok_or_else(mismatch)
+            }
             (None, _) => Err(fault(format!("this move didn't choose `{name}`"))
                 .help("look at `.name` first, or leave out the moves that don't")),
             _ => Err(fault(format!("this move chose `{name}` more than once"))

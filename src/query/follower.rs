@@ -18,7 +18,8 @@ use std::sync::Arc;
 /// Whatever happens, it ends by agreeing with the others on how the question has ended.
 pub fn obey(context: Context, order: Order, crew: &Crew) -> Outcome<()> {
     let parcel = Value::from_bytes(&order.parcel);
-    let [arguments, operands] = [0, 1].map(|place| parcel.parts()[place].parts());
+    let parcel = parcel.parts();
+    let [arguments, operands] = [0, 1].map(|place| parcel[place].as_list());
     let prepare = || {
         let subject = Subject::of(&context.evaluator.instantiate(ModelId::at(order.model), arguments.to_vec())?)?;
         let subject = order.sweep.iter().try_fold(subject, |subject, bytes| subject.told(context, bytes))?;

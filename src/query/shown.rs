@@ -44,18 +44,18 @@ impl Viewer<'_> {
             (Type::Str, _) => Shown::Text(value.as_str().to_owned()),
             (Type::Enum(id), _) => Shown::Name(program.enums[*id].constants[value.place()?].clone()),
             (Type::Tuple(types), _) => Shown::Tuple(
-                types.iter().zip(value.parts()).map(|(ty, part)| self.view(ty, part)).collect::<Outcome<_>>()?,
+                types.iter().zip(&value.parts()).map(|(ty, part)| self.view(ty, part)).collect::<Outcome<_>>()?,
             ),
             (Type::Record(names, types), _) => {
                 let part = |((name, ty), part): ((&String, &Type), &Value)| Ok((name.clone(), self.view(ty, part)?));
-                Shown::Record(names.iter().zip(types.iter()).zip(value.parts()).map(part).collect::<Outcome<_>>()?)
+                Shown::Record(names.iter().zip(types.iter()).zip(&value.parts()).map(part).collect::<Outcome<_>>()?)
             }
             (&Type::Recurrence { is_whole }, _) => {
                 Shown::Recurrence(Box::new(self.view(&Type::recurrence_parts(is_whole), value)?))
             }
             (Type::List(item), _) => Shown::List(all(item)?),
             (Type::Set(item), _) => Shown::Set(all(item)?),
-            (Type::Variable(_), Value::Set(_)) => Shown::Set(Vec::new()),
+            (Type::Variable(_), _) if value.is_set() => Shown::Set(Vec::new()),
             (Type::Map(key, item), Value::Map(entries)) => Shown::Map {
                 entries: entries
                     .iter()
@@ -90,7 +90,7 @@ impl Viewer<'_> {
             (Facet::State, _) => model
                 .fields
                 .iter()
-                .zip(value.parts())
+                .zip(&value.parts())
                 .filter(|(field, _)| !field.is_hidden())
                 .map(|(field, value)| Ok((field.name.clone(), self.view(&field.ty, value)?)))
                 .collect(),
@@ -175,7 +175,7 @@ impl Viewer<'_> {
     fn action(&self, model: &Model, value: &Value) -> Outcome<Move> {
         let written = model.moves.get(value.parts()[0].place()?);
         let mut chosen = Vec::new();
-        for choice in value.parts()[1].parts() {
+        for choice in &value.parts()[1].parts() {
             let site = &model.sites[SiteId::at(choice.parts()[0].place()?)];
             chosen.push((site.label.clone(), self.view(&site.ty, &choice.parts()[1])?));
         }

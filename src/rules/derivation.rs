@@ -171,7 +171,7 @@ impl Derivation {
 
     pub fn from_bytes(evaluator: &Evaluator, instance: &Instance, bytes: &[u8]) -> Outcome<Derivation> {
         let stored = Value::from_bytes(bytes);
-        let [sweep, marks] = stored.parts() else { return Err(internal("a kept sweep has another form")) };
+        let [sweep, marks] = &*stored.parts() else { return Err(internal("a kept sweep has another form")) };
         let sweep = serde_json::from_str(sweep.as_str()).map_err(|_| internal("a kept sweep has another form"))?;
         Derivation::new(evaluator, instance, sweep, marks.parts().to_vec(), None)
     }

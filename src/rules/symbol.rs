@@ -139,9 +139,9 @@ impl Symbol {
 
     pub fn sort(&self) -> Sort {
         let of_value = |value: &Value| match value {
-            Value::Tuple(_) => Sort::Tuple,
+            Value::SmallTuple(_) | Value::Tuple(_) => Sort::Tuple,
             Value::List(_) => Sort::List,
-            Value::Set(_) => Sort::Set,
+            Value::SmallSet(_) | Value::Set(_) => Sort::Set,
             Value::Map(_) => Sort::Map,
             _ => Sort::Scalar,
         };

@@ -34,7 +34,7 @@ pub struct Declared {
 pub fn add_coordinates(value: &Value, coordinates: &mut Vec<i64>) {
     match value {
         Value::Int(number) => coordinates.push(*number),
-        Value::Tuple(_) | Value::List(_) | Value::Set(_) if !value.is_bulky() => {
+        _ if (value.is_tuple() || value.is_set() || matches!(value, Value::List(_))) && !value.is_bulky() => {
             value.items().iter().for_each(|part| add_coordinates(part, coordinates))
         }
         _ => {}

@@ -1,6 +1,6 @@
-//! Lists, sets and maps.
+//! Lists and maps, and the built-in functions on collections.
 
-use super::{Entries, Items, Members, Op, Value, allow_items, graphs, recurrence, sorting};
+use super::{Entries, Items, Op, Value, allow_items, graphs, recurrence, sorting};
 use crate::base::diagnostic::{Fault, Outcome, fault, plural};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -38,7 +38,6 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             Value::List(items[slice_bounds(from, to.first(), items.len())?].into())
         }
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
-        (Op::Contains, [Value::Set(items), item]) => items.contains(item).into(),
         (Op::Contains, [Value::Map(entries), key]) => entries.contains(key).into(),
         (Op::Concat, [Value::List(a), Value::List(b)]) => {
             allow_items(a.len() + b.len())?;
@@ -50,57 +49,33 @@ fn basic(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             let count = items.len() * copies(times, items.len())?;
             Value::list((0..count).map(|place| items[place % items.len()].clone()))
         }
-        (Op::Union, [Value::Set(a), Value::Set(b)]) => {
-            let (smaller, larger) = by_size(a, b);
-            let mut union = larger.clone();
-            union.merge(smaller);
-            Value::Set(union.into())
-        }
-        (Op::Intersection, [Value::Set(a), Value::Set(b)]) => {
-            let (smaller, larger) = by_size(a, b);
-            Value::Set(smaller.filter(|member| larger.contains(member)).into())
-        }
-        (Op::Difference, [Value::Set(a), Value::Set(b)]) => Value::Set(a.filter(|member| !b.contains(member)).into()),
-        (Op::Subset, [Value::Set(a), Value::Set(b)]) => (a.len() <= b.len() && is_within(a, b)).into(),
-        (Op::ProperSubset, [Value::Set(a), Value::Set(b)]) => (a.len() < b.len() && is_within(a, b)).into(),
         (Op::Merge, [Value::Map(a), Value::Map(b)]) => {
             let mut merged = Entries::clone(a);
             merged.merge(b);
             Value::Map(merged.into())
         }
-        (Op::Without, [Value::Map(entries), Value::Set(gone)]) => {
-            Value::Map(entries.filter(|key| !gone.contains(key)).into())
-        }
-        (Op::ToSet, [set @ Value::Set(_)]) => set.clone(),
+        (Op::Without, [Value::Map(entries), gone]) => Value::Map(entries.filter(|key| !gone.has_key(key)).into()),
         (Op::ToSet, [Value::Map(entries)]) => Value::set(entries.unordered().map(|(key, _)| key.clone())),
         (Op::ToList, [whole]) => Value::List(whole.items()),
         (Op::ToSet, [whole]) => Value::set(whole.items().iter().cloned()),
-        (Op::Faces, [faces]) => die_of(faces.parts())?,
-        (Op::ToMap, [pairs]) => map_of(pairs.parts())?,
+        (Op::Faces, [faces]) => die_of(faces.as_list())?,
+        (Op::ToMap, [pairs]) => map_of(pairs.as_list())?,
         _ => return Ok(None),
     }))
-}
-
-fn by_size<'a>(a: &'a Members, b: &'a Members) -> (&'a Members, &'a Members) {
-    if a.len() < b.len() { (a, b) } else { (b, a) }
-}
-
-fn is_within(members: &Members, others: &Members) -> bool {
-    members.unordered().all(|(member, ())| others.contains(member))
 }
 
 /// The built-in functions.
 fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
     let empty = |name: &str| fault(format!("`{name}` needs at least one item"));
     Ok(Some(match (op, operands) {
-        (Op::Sorted, [list]) => sorting::sorted(list.parts()),
-        (Op::Reversed, [list]) => Value::list(list.parts().iter().rev().cloned()),
-        (Op::Enumerate, [list]) => {
-            Value::list(list.parts().iter().enumerate().map(|(place, item)| Value::tuple([place.into(), item.clone()])))
-        }
-        (Op::Zip, lists) => Value::list(columns(lists, "`zip` needs lists")?.map(Value::Tuple)),
-        (Op::Transpose, [rows]) => Value::list(columns(rows.parts(), "`transpose` needs rows")?.map(Value::List)),
-        (Op::Last, [list]) => list.parts().last().ok_or_else(|| empty("last"))?.clone(),
+        (Op::Sorted, [list]) => sorting::sorted(list.as_list()),
+        (Op::Reversed, [list]) => Value::list(list.as_list().iter().rev().cloned()),
+        (Op::Enumerate, [list]) => Value::list(
+            list.as_list().iter().enumerate().map(|(place, item)| Value::tuple_of(&[place.into(), item.copy()])),
+        ),
+        (Op::Zip, lists) => Value::list(columns(lists, "`zip` needs lists")?.map(|parts| Value::tuple_of(&parts))),
+        (Op::Transpose, [rows]) => Value::list(columns(rows.as_list(), "`transpose` needs rows")?.map(Value::List)),
+        (Op::Last, [list]) => list.as_list().last().ok_or_else(|| empty("last"))?.clone(),
         (Op::IndexOf, [list, item]) => list
             .parts()
             .iter()
@@ -108,8 +83,8 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             .ok_or_else(|| fault("the item is not in the list"))?
             .into(),
         (Op::Flatten, [lists]) => {
-            allow_items(lists.parts().iter().map(|list| list.length() as u128).sum::<u128>())?;
-            Value::list(lists.parts().iter().flat_map(Value::parts).cloned())
+            allow_items(lists.as_list().iter().map(|list| list.length() as u128).sum::<u128>())?;
+            Value::list(lists.as_list().iter().flat_map(Value::as_list).cloned())
         }
         (Op::Values, [Value::Map(entries)]) => Value::list(entries.values().cloned()),
         (Op::Items, [Value::Map(entries)]) => {
@@ -119,7 +94,7 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
         (Op::ArgMax, [whole]) => keyed(whole).into_iter().min_by(|a, b| b.1.cmp(a.1)).ok_or_else(|| empty("argmax"))?.0,
         (Op::Histogram, [list]) => {
             let mut counts = Entries::default();
-            for item in list.parts() {
+            for item in list.as_list() {
                 match counts.get_mut(item) {
                     Some(Value::Int(count)) => *count += 1,
                     _ => _ = counts.insert(item.clone(), Value::Int(1)),
@@ -128,29 +103,26 @@ fn derived(op: Op, operands: &[Value]) -> Outcome<Option<Value>> {
             Value::Map(counts.into())
         }
         (Op::StepBy, [list, step]) => match step.position() {
-            Some(step @ 1..) => Value::list(list.parts().iter().step_by(step).cloned()),
+            Some(step @ 1..) => Value::list(list.as_list().iter().step_by(step).cloned()),
             _ => return Err(fault("`step_by` needs a step of at least 1").help("use `reversed` to count down")),
         },
-        (Op::Permutations, [list]) => selections(list.parts(), list.length(), true)?,
+        (Op::Permutations, [list]) => selections(list.as_list(), list.length(), true)?,
         (Op::Combinations, [_, size]) if size.is_negative() => {
             return Err(fault("`combinations` needs a size that isn't negative"));
         }
-        (Op::Combinations, [list, size]) => selections(list.parts(), size.position().unwrap_or(usize::MAX), false)?,
+        (Op::Combinations, [list, size]) => selections(list.as_list(), size.position().unwrap_or(usize::MAX), false)?,
         (Op::WholeRecurrence | Op::Recurrence, [terms]) => {
-            recurrence::shortest(terms.parts(), op == Op::WholeRecurrence)?
+            recurrence::shortest(terms.as_list(), op == Op::WholeRecurrence)?
         }
-        (Op::Distinct, [list]) => (Value::set(list.parts().iter().cloned()).length() == list.length()).into(),
+        (Op::Distinct, [list]) => (Value::set(list.as_list().iter().cloned()).length() == list.length()).into(),
         (Op::Streaks, [bools]) => {
-            let stretches = bools.parts().split(|item| !item.is_true()).filter(|stretch| !stretch.is_empty());
+            let stretches = bools.as_list().split(|item| !item.is_true()).filter(|stretch| !stretch.is_empty());
             Value::list(stretches.map(|stretch| stretch.len().into()))
         }
         (Op::Connected, [cells]) => graphs::connected(&cells.items(), &graphs::sides(&cells.items())?).into(),
         (Op::Connected, [vertices, edges]) => graphs::connected(&vertices.items(), &edges.items()).into(),
         (Op::IsLoop, [edges]) => graphs::is_loop(&edges.items(), None).into(),
         (Op::IsPath, [edges, from, to]) => (from != to && graphs::is_loop(&edges.items(), Some([from, to]))).into(),
-        (Op::Mex, [Value::Set(items)]) => {
-            (0..).take_while(|&number| items.contains(&Value::Int(number))).count().into()
-        }
         (Op::Grid, [cells, rows, cols]) => {
             let rows = place(cells, rows, cols, Value::text("."))?;
             Value::list(rows.iter().map(|row| Value::text(row.iter().map(Value::as_str).collect::<String>())))
@@ -203,7 +175,6 @@ pub(super) fn copies(times: &Value, size: usize) -> Outcome<usize> {
     Ok(allow_items(&*times.to_big() * size)? / size.max(1))
 }
 
-/// A key may come twice only with the same value, as keeping one of two would hide a mistake.
 fn die_of(faces: &[Value]) -> Outcome<Value> {
     let die = Value::set(faces.iter().cloned());
     if die.length() == faces.len() {
@@ -213,10 +184,11 @@ fn die_of(faces: &[Value]) -> Outcome<Value> {
         .help("write a list, in square brackets, to give an item a chance each time, or `set([...])` for one"))
 }
 
+/// A key may come twice only with the same value, as keeping one of two would hide a mistake.
 fn map_of(pairs: &[Value]) -> Outcome<Value> {
     let mut entries = Entries::default();
     for (place, pair) in pairs.iter().enumerate() {
-        if let [key, value] = pair.parts()
+        if let [key, value] = &*pair.parts()
             && entries.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != *value)
         {
             return Err(fault(format!("entry {} of this map repeats an earlier key with another value", place + 1)));
@@ -231,13 +203,13 @@ fn columns<'a>(rows: &'a [Value], user: &str) -> Outcome<impl Iterator<Item = It
         return Err(fault(format!("{user} of one length, not {width} and {}", other.length())));
     }
     allow_items(width as u128 * rows.len() as u128)?;
-    Ok((0..width).map(|column| rows.iter().map(|row| row.parts()[column].clone()).collect()))
+    Ok((0..width).map(|column| rows.iter().map(|row| row.as_list()[column].clone()).collect()))
 }
 
 fn keyed(whole: &Value) -> Vec<(Value, &Value)> {
     match whole {
         Value::Map(entries) => entries.iter().map(|(key, value)| (key.clone(), value)).collect(),
-        list => list.parts().iter().enumerate().map(|(place, item)| (place.into(), item)).collect(),
+        list => list.as_list().iter().enumerate().map(|(place, item)| (place.into(), item)).collect(),
     }
 }
 
@@ -279,10 +251,9 @@ fn place(cells: &Value, rows: &Value, cols: &Value, blank: Value) -> Outcome<Vec
     let filled = Value::text("#");
     let mut placed = BTreeMap::new();
     for (key, value) in keyed(cells) {
-        let (cell, content) = if key.length() == 2 {
-            (key.parts(), value)
-        } else {
-            (value.parts(), value.parts().get(2).unwrap_or(&filled))
+        let (cell, content) = match key.length() {
+            2 => (key.parts(), value.clone()),
+            _ => (value.parts(), value.part(2).unwrap_or_else(|| filled.clone())),
         };
         let target = cell[0].position().zip(cell[1].position()).and_then(|(row, col)| table.get_mut(row)?.get_mut(col));
         let outside = || {
@@ -294,7 +265,7 @@ fn place(cells: &Value, rows: &Value, cols: &Value, blank: Value) -> Outcome<Vec
             ))
         };
         *target.ok_or_else(outside)? = content.clone();
-        if placed.insert((cell[0].small(), cell[1].small()), content.clone()).is_some_and(|earlier| earlier != *content)
+        if placed.insert((cell[0].small(), cell[1].small()), content.clone()).is_some_and(|earlier| earlier != content)
         {
             return Err(fault(format!(
                 "cell ({}, {}) is given two different contents",

@@ -73,7 +73,7 @@ impl Cost {
     #[inline]
     pub fn of(op: Op, operands: &[Value]) -> Cost {
         match operands {
-            [Value::Str(text), rest @ ..] => of_text(op, text.as_str(), rest),
+            [text, rest @ ..] if text.is_text() => of_text(op, text.as_str(), rest),
             [Value::Int(_) | Value::Big(_) | Value::Ratio(_), ..] => of_numbers(op, operands),
             _ => of_collections(op, operands),
         }
@@ -134,9 +134,9 @@ fn of_collections(op: Op, operands: &[Value]) -> Cost {
     match (op, operands) {
         (Repeat, [items, times]) => Cost::of_items(length(items) * times.to_f64(), ITEM),
         (Concat, lists) => Cost::of_items(total(lists), ITEM),
-        (Flatten, [lists]) => Cost::of_items(total(lists.parts()), ITEM),
+        (Flatten, [lists]) => Cost::of_items(total(&lists.parts()), ITEM),
         (Transpose, [rows]) => {
-            Cost::of_bytes(total(rows.parts()) * ITEM + rows.parts().first().map_or(0.0, length) * BOX)
+            Cost::of_bytes(total(&rows.parts()) * ITEM + rows.parts().first().map_or(0.0, length) * BOX)
         }
         (Slice, [whole, from, to @ ..]) => {
             let end = to.first().map_or(length(whole), Value::to_f64).min(length(whole));

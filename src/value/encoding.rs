@@ -4,7 +4,7 @@
 //! itself, a length, or which of the rarer kinds it is. If they are all ones, the rest of the number follows,
 //! seven bits to a byte. Checkpoints hold these bytes, so they are part of that format.
 
-use super::{Items, Value};
+use super::Value;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use hashbrown::HashMap;
@@ -107,13 +107,17 @@ impl Codec {
         match value {
             &Value::Int(number @ 0..) => write_head(NATURAL, number as u64, bytes),
             &Value::Int(number) => write_head(NEGATIVE, !number as u64, bytes),
-            Value::Str(text) => {
-                write_head(TEXT, text.as_str().len() as u64, bytes);
-                bytes.extend_from_slice(text.as_str().as_bytes());
+            Value::SmallStr(_) | Value::Str(_) => {
+                write_head(TEXT, value.as_str().len() as u64, bytes);
+                bytes.extend_from_slice(value.as_str().as_bytes());
             }
-            Value::Tuple(items) | Value::List(items) => {
-                write_head(if let Value::List(_) = value { LIST } else { TUPLE }, items.len() as u64, bytes);
-                items.iter().for_each(|item| self.write(item, bytes));
+            Value::SmallTuple(_) | Value::Tuple(_) | Value::List(_) => {
+                write_head(if value.is_tuple() { TUPLE } else { LIST }, value.length() as u64, bytes);
+                value.parts().iter().for_each(|item| self.write(item, bytes));
+            }
+            Value::SmallSet(set) => {
+                write_head(SET, value.length() as u64, bytes);
+                set.members().for_each(|member| self.write(&member, bytes));
             }
             Value::Set(members) => {
                 write_head(SET, members.len() as u64, bytes);
@@ -156,15 +160,10 @@ impl Codec {
     }
 
     fn read_rest(&self, kind: u8, number: u64, bytes: &mut &[u8]) -> Value {
-        let mut items = || {
-            let mut items = Items::with_room(number as usize);
-            (0..number).for_each(|_| items.push(self.read(bytes)));
-            items
-        };
         match (kind, number) {
             (NEGATIVE, _) => Value::Int(!number as i64),
-            (TUPLE, _) => Value::Tuple(items()),
-            (LIST, _) => Value::List(items()),
+            (TUPLE, _) => Value::tuple((0..number as usize).map(|_| self.read(bytes))),
+            (LIST, _) => Value::list((0..number as usize).map(|_| self.read(bytes))),
             (SET, _) => Value::set((0..number).map(|_| self.read(bytes))),
             (MAP, _) => Value::map((0..number).map(|_| (self.read(bytes), self.read(bytes)))),
             (TEXT, _) => Value::text(str::from_utf8(take(number as usize, bytes)).expect("internal error: not text")),

@@ -71,6 +71,6 @@ pub(super) fn connected(vertices: &[Value], edges: &[Value]) -> bool {
 pub(super) fn is_loop(edges: &[Value], closing: Option<[&Value; 2]>) -> bool {
     let closing = closing.map(|ends| Value::tuple(ends.map(Value::clone)));
     let edges = || edges.iter().chain(&closing);
-    let vertices = Value::set(edges().flat_map(Value::parts).cloned()).items();
+    let vertices = Value::set(edges().flat_map(|edge| edge.parts().to_vec())).items();
     make_one_loop(vertices.len(), &edges().filter_map(|edge| ends_among(&vertices, edge)).collect::<Vec<_>>())
 }

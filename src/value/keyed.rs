@@ -5,11 +5,9 @@
 
 use super::Value;
 use super::extremes::{Greatest, Least};
-use super::hashing::InlineKey;
-use super::small_sets::Bits;
+use super::small_sets::SmallSet;
 use super::sorting::sorted_places;
 use super::spare_blocks::SpareBlocks;
-use crate::base::usage::Technique;
 use hashbrown::HashTable;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -51,26 +49,40 @@ struct Index {
     greatest: Greatest,
 }
 
-/// An entry's place, with its key's inline key. So the table grows without reading any key, and finds most small ones
-/// without reading them.
+/// An entry's place, with half of its key's digest. So the table grows without reading any key.
 #[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
 struct IndexEntry {
-    inline_key: InlineKey,
+    digest: Digest,
     place: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Digest(u32);
+
+impl Digest {
+    #[inline(always)]
+    fn of(key: &Value) -> Digest {
+        Digest(key.digest() as u32)
+    }
+
+    /// The table reads both ends of the word.
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
 }
 
 impl IndexEntry {
     #[inline(always)]
-    fn is_of<V>(self, key: &Value, inline_key: InlineKey, entries: &[(Value, V)]) -> bool {
-        inline_key == { self.inline_key } && (inline_key.is_unique() || entries[self.place as usize].0 == *key)
+    fn is_of<V>(self, key: &Value, digest: Digest, entries: &[(Value, V)]) -> bool {
+        self.digest == digest && entries[self.place as usize].0 == *key
     }
 }
 
 /// Where a key would go.
 enum Vacancy {
     AmongFew(usize),
-    Indexed(InlineKey),
+    Indexed(Digest),
 }
 
 impl<V> Keyed<V> {
@@ -114,10 +126,9 @@ impl<V: Clone> Keyed<V> {
     #[inline(always)]
     fn find(&self, key: &Value) -> Result<usize, Vacancy> {
         let Some(index) = &self.index else { return self.find_among_few(key).map_err(Vacancy::AmongFew) };
-        let inline_key = InlineKey::of(key);
-        let found =
-            index.places.find(inline_key.hash(), |index_entry| index_entry.is_of(key, inline_key, &self.entries));
-        found.map(|index_entry| index_entry.place as usize).ok_or(Vacancy::Indexed(inline_key))
+        let digest = Digest::of(key);
+        let found = index.places.find(digest.hash(), |index_entry| index_entry.is_of(key, digest, &self.entries));
+        found.map(|index_entry| index_entry.place as usize).ok_or(Vacancy::Indexed(digest))
     }
 
     /// Counting the smaller numbers takes no branch that could be guessed wrong.
@@ -162,9 +173,9 @@ impl<V: Clone> Keyed<V> {
         self.unpack();
         match self.find(&key) {
             Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
-            Err(Vacancy::Indexed(inline_key)) => {
+            Err(Vacancy::Indexed(digest)) => {
                 let index = self.index.as_mut().expect("internal error: a vacancy is in no index");
-                index.add(&key, IndexEntry { inline_key, place: self.entries.len() as u32 });
+                index.add(&key, IndexEntry { digest, place: self.entries.len() as u32 });
                 self.entries.push((key, value));
             }
             Err(Vacancy::AmongFew(place)) => {
@@ -193,12 +204,9 @@ impl<V: Clone> Keyed<V> {
     fn make_index(&mut self) {
         let mut index = Index { places: HashTable::with_capacity(self.entries.len().max(2 * FEW)), ..Index::default() };
         for ((key, _), place) in self.entries.iter().zip(0..) {
-            index.add(key, IndexEntry { inline_key: InlineKey::of(key), place });
+            index.add(key, IndexEntry { digest: Digest::of(key), place });
         }
         self.index = Some(Box::new(index));
-        if InlineKey::of(&self.entries[0].0).is_unique() {
-            Technique::InlineKeys.note_on_thread();
-        }
     }
 
     pub fn remove(&mut self, key: &Value) {
@@ -207,40 +215,37 @@ impl<V: Clone> Keyed<V> {
             _ = self.find(key).map(|place| self.entries.remove(place));
             return;
         };
-        let inline_key = InlineKey::of(key);
-        let is_sought = |index_entry: &IndexEntry| index_entry.is_of(key, inline_key, &self.entries);
-        let Ok(found) = index.places.find_entry(inline_key.hash(), is_sought) else { return };
+        let digest = Digest::of(key);
+        let is_sought = |index_entry: &IndexEntry| index_entry.is_of(key, digest, &self.entries);
+        let Ok(found) = index.places.find_entry(digest.hash(), is_sought) else { return };
         let place = found.remove().0.place;
         index.order.take();
         self.entries.swap_remove(place as usize);
         if let Some((moved, _)) = self.entries.get(place as usize) {
             let was_last = |index_entry: &IndexEntry| index_entry.place as usize == self.entries.len();
-            let index_entry = index.places.find_mut(InlineKey::of(moved).hash(), was_last);
+            let index_entry = index.places.find_mut(Digest::of(moved).hash(), was_last);
             index_entry.expect("internal error: a key is missing from its index").place = place;
         }
     }
 
-    /// Takes time for the smaller of the two.
-    pub fn remove_all(&mut self, gone: &Members) {
+    /// Removes the members of a set. It takes time for the smaller of the two.
+    pub fn remove_all(&mut self, gone: &Value) {
         self.unpack();
         if self.index.is_none() {
-            return match gone.bits() {
-                Some(gone) => self.entries.retain(|(key, _)| !gone.has(key)),
-                None => self.entries.retain(|(key, _)| !gone.contains(key)),
-            };
+            return self.entries.retain(|(key, _)| !gone.has_key(key));
         }
-        if gone.len() <= self.len() {
-            return gone.unordered().for_each(|(key, ())| self.remove(key));
+        if gone.length() <= self.len() {
+            return gone.members().unordered().for_each(|(key, ())| self.remove(key));
         }
         let common: Vec<Value> =
-            self.unordered().map(|(key, _)| key).filter(|key| gone.contains(key)).cloned().collect();
+            self.unordered().map(|(key, _)| key).filter(|key| gone.has_key(key)).cloned().collect();
         common.iter().for_each(|key| self.remove(key));
     }
 
-    /// The keys, if they are few and all small numbers.
+    /// The keys, if they are all small numbers.
     #[inline]
-    pub(super) fn bits(&self) -> Option<Bits> {
-        (self.len() <= Bits::MOST).then(|| Bits::of(self.unordered().map(|(key, _)| key)))?
+    pub(super) fn as_small(&self) -> Option<SmallSet> {
+        (self.len() <= SmallSet::MOST).then(|| SmallSet::of(self.unordered().map(|(key, _)| key)))?
     }
 
     pub fn least(&self) -> Option<Value> {
@@ -295,17 +300,10 @@ impl<V: Clone> Keyed<V> {
     }
 }
 
-impl From<Bits> for Members {
-    fn from(bits: Bits) -> Members {
-        Members::of_sorted(bits.members().map(|member| (member, ())))
-    }
-}
-
 impl Index {
     #[inline]
     fn add(&mut self, key: &Value, index_entry: IndexEntry) {
-        self.places
-            .insert_unique(index_entry.inline_key.hash(), index_entry, |index_entry| index_entry.inline_key.hash());
+        self.places.insert_unique(index_entry.digest.hash(), index_entry, |index_entry| index_entry.digest.hash());
         self.order.take();
         self.least.add(key, self.places.len());
         self.greatest.add(key, self.places.len());

@@ -1,7 +1,11 @@
 //! The values of the language, and the pure operations on them.
 //!
 //! Types are static, so a value carries no more than it must: a bool or an enum constant is an
-//! integer, and a whole ratio is one too. Every value has one form, so equal values hash alike.
+//! integer, and a whole ratio is one too.
+//!
+//! A value is a tag and a word. The word holds all of a number, and of a small tuple, string or set, so those allocate nothing.
+//! For any other value it is the address of a block, with a count of its owners. A tuple or a set that has changed in place stays in
+//! its block, however small it has become, and is equal to its small form in hash and order too.
 
 mod collections;
 mod cost;
@@ -19,9 +23,11 @@ mod operations;
 mod order;
 pub mod parse;
 mod recurrence;
+mod sets;
 mod shared;
-mod shared_sets;
 mod small_sets;
+mod small_strings;
+mod small_tuples;
 mod sorting;
 mod spare_blocks;
 mod string;
@@ -35,27 +41,33 @@ pub use items::{Header, Items};
 pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
-pub use operations::{BRIEF_ITEMS, apply, apply_briefly};
+pub use operations::{BRIEF_ITEMS, apply, apply_briefly, combine_briefly};
 pub use shared::Shared;
-pub use shared_sets::with_item;
-pub use string::Text;
+pub use small_tuples::{BitField, Parts, SmallTuple};
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;
 use crate::base::sizes::saturating_usize;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
+use small_sets::SmallSet;
+use small_strings::SmallStr;
 use std::any::{Any, TypeId};
 use std::rc::Rc;
+use string::Text;
 
-/// General code reads the tags of the first four, and checks that they are as it expects.
+/// General code relies on the numbers of the tags. Code outside this folder that matches on a tuple, a string or a set would miss
+/// one of its two forms, so it asks [`Value::is_tuple`] and the like.
 #[derive(Clone)]
 #[repr(u64)]
 pub enum Value {
-    Int(i64),
+    Int(i64) = 0,
     /// Always finite, and never negative zero.
     Float(f64),
-    Tuple(Items),
+    SmallTuple(SmallTuple),
+    SmallStr(SmallStr),
+    SmallSet(SmallSet),
+    Tuple(Items) = 8,
     List(Items),
     /// An integer that doesn't fit in `Int`.
     Big(Shared<IBig>),
@@ -81,10 +93,6 @@ impl Object {
     }
 }
 
-thread_local! {
-    static ASCII: [Value; 128] = std::array::from_fn(|code| Value::text(char::from(code as u8).to_string()));
-}
-
 pub const NOTHING: Value = Value::Int(0);
 
 impl Value {
@@ -93,29 +101,18 @@ impl Value {
     }
 
     pub fn tuple(parts: impl IntoIterator<Item = Value>) -> Value {
-        Value::Tuple(parts.into_iter().collect())
+        let tuple = Value::Tuple(parts.into_iter().collect());
+        tuple.shrunk().unwrap_or(tuple)
     }
 
-    pub fn set(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::Set(Shared::new(items.into_iter().map(|item| (item, ())).collect()))
+    /// The same for parts that are at hand, which is quicker.
+    #[inline(always)]
+    pub fn tuple_of(parts: &[Value]) -> Value {
+        SmallTuple::of(parts).map_or_else(|| Value::Tuple(parts.into()), Value::SmallTuple)
     }
 
     pub fn map(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
         Value::Map(Shared::new(entries.into_iter().collect()))
-    }
-
-    pub fn text(text: impl AsRef<str> + Into<String>) -> Value {
-        Value::Str(Shared::new(Text::new(text)))
-    }
-
-    /// Strings of one ASCII character are shared, so that reading a text makes none.
-    pub fn character(character: char) -> Value {
-        Value::with_ascii(character, Value::clone).unwrap_or_else(|| Value::text(&*character.encode_utf8(&mut [0; 4])))
-    }
-
-    /// Lends the shared string of an ASCII character, which stays in its place for as long as the thread lives.
-    pub fn with_ascii<T>(character: char, work: impl FnOnce(&Value) -> T) -> Option<T> {
-        ASCII.with(|all| all.get(character as usize).map(work))
     }
 
     pub fn float(number: f64) -> Outcome<Value> {
@@ -137,22 +134,44 @@ impl Value {
         }
     }
 
+    /// All that it holds, unless it has a block.
+    #[inline(always)]
+    fn word(&self) -> Option<u64> {
+        match *self {
+            Value::Int(number) => Some(number as u64),
+            Value::Float(number) => Some(number.to_bits()),
+            Value::SmallTuple(SmallTuple(word)) | Value::SmallSet(SmallSet(word)) => Some(word),
+            Value::SmallStr(text) => Some(text.word()),
+            _ => None,
+        }
+    }
+
+    /// The small form of a value in a block, if it has one.
+    fn shrunk(&self) -> Option<Value> {
+        match self {
+            Value::Tuple(parts) => SmallTuple::of(parts).map(Value::SmallTuple),
+            Value::Set(members) => members.as_small().map(Value::SmallSet),
+            _ => None,
+        }
+    }
+
     /// Whether dropping it does nothing. Testing for that in line spares a call.
     #[inline(always)]
     pub fn owns_nothing(&self) -> bool {
-        matches!(self, Value::Int(_) | Value::Float(_))
+        self.word().is_some()
     }
 
-    /// The same as `*self = new`, and quicker where it has held a number.
+    /// The same as `*self = new`, and quicker where it has owned nothing.
     #[inline(always)]
     pub fn assign(&mut self, new: Value) {
         if self.owns_nothing() { std::mem::forget(std::mem::replace(self, new)) } else { *self = new }
     }
 
-    /// The same as `clone`, and quicker for an integer.
+    /// The same as `clone`, and quicker for one that owns nothing.
     #[inline(always)]
     pub fn copy(&self) -> Value {
-        if let Value::Int(number) = *self { Value::Int(number) } else { self.clone() }
+        // SAFETY: there is nothing that the two could both free.
+        if self.owns_nothing() { unsafe { std::ptr::read(self) } } else { self.clone() }
     }
 
     #[inline]
@@ -179,25 +198,37 @@ impl Value {
         self.position().ok_or_else(|| internal("a value is not the place that its type promises"))
     }
 
+    pub fn is_tuple(&self) -> bool {
+        matches!(self, Value::SmallTuple(_) | Value::Tuple(_))
+    }
+
     /// The parts of a tuple or list; none for any other value.
     #[inline]
-    pub fn parts(&self) -> &[Value] {
+    pub fn parts(&self) -> Parts<'_> {
         match self {
-            Value::Tuple(items) | Value::List(items) => items,
-            _ => &[],
+            Value::SmallTuple(tuple) => tuple.parts(),
+            Value::Tuple(items) | Value::List(items) => Parts::Lent(items),
+            _ => Parts::Lent(&[]),
         }
     }
 
-    pub fn as_str(&self) -> &str {
-        match self {
-            Value::Str(text) => text.as_str(),
-            _ => "",
-        }
+    #[inline]
+    pub fn part(&self, place: usize) -> Option<Value> {
+        if let Value::SmallTuple(tuple) = self { tuple.part(place) } else { self.parts().get(place).cloned() }
+    }
+
+    /// The items of a list, on loan for as long as it is.
+    #[inline]
+    pub fn as_list(&self) -> &[Value] {
+        if let Value::List(items) = self { items } else { unreachable!("internal error: a list was expected") }
     }
 
     #[inline]
     pub fn length(&self) -> usize {
         match self {
+            Value::SmallTuple(tuple) => tuple.length(),
+            Value::SmallStr(text) => text.length(),
+            Value::SmallSet(set) => set.members().len(),
             Value::Str(text) => text.length(),
             Value::Set(items) => items.len(),
             Value::Map(entries) => entries.len(),
@@ -209,6 +240,8 @@ impl Value {
     /// What `for` walks: items, characters or keys.
     pub fn items(&self) -> Items {
         match self {
+            Value::SmallTuple(tuple) => Items::from(&*tuple.parts()),
+            Value::SmallSet(set) => set.members().collect(),
             Value::Tuple(items) | Value::List(items) => items.clone(),
             Value::Set(items) => Items::copies(items.keys()),
             Value::Map(entries) => Items::copies(entries.keys()),
@@ -216,15 +249,14 @@ impl Value {
         }
     }
 
-    /// A string for each character, in a list with room for this many.
+    /// Gives a list or a tuple a block that nothing else shares, so that its parts can be changed.
     #[inline]
-    pub fn characters(text: &str, room: usize) -> Items {
-        if text.is_ascii() {
-            return ASCII.with(|all| Items::copies(text.as_bytes().iter().map(|&code| &all[usize::from(code & 127)])));
+    pub fn unshare(&mut self) {
+        match self {
+            Value::SmallTuple(_) => *self = Value::Tuple(self.items()),
+            Value::Tuple(items) | Value::List(items) => items.unshare(),
+            _ => {}
         }
-        let mut characters = Items::with_room(room);
-        text.chars().for_each(|character| characters.push(Value::character(character)));
-        characters
     }
 
     #[inline]
@@ -240,7 +272,7 @@ impl Value {
 
     /// Whether copying it would take much longer than a call does.
     pub fn is_bulky(&self) -> bool {
-        let is_long = |value: &Value| value.length() > if let Value::Str(_) = value { 160 } else { 32 };
+        let is_long = |value: &Value| value.length() > if value.is_text() { 160 } else { 32 };
         match self {
             _ if is_long(self) => true,
             Value::Tuple(parts) => parts.iter().any(Value::is_bulky),
@@ -249,7 +281,7 @@ impl Value {
         }
     }
 
-    /// Where a shared value lives, which identifies it for as long as it is kept.
+    /// Where the block of a collection or a string lies, which identifies it for as long as it is kept.
     pub fn address(&self) -> Option<usize> {
         Some(match self {
             Value::Str(text) => text.address(),
@@ -303,9 +335,9 @@ impl From<RBig> for Value {
 impl std::fmt::Debug for Value {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Value::Tuple(items) | Value::List(items) => items[..].fmt(out),
-            Value::Str(text) => text.as_str().fmt(out),
-            other => other.to_f64().fmt(out),
+            Value::Int(_) | Value::Float(_) | Value::Big(_) | Value::Ratio(_) => self.to_f64().fmt(out),
+            text if text.is_text() => text.as_str().fmt(out),
+            whole => whole.items()[..].fmt(out),
         }
     }
 }

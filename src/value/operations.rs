@@ -1,49 +1,41 @@
 //! Applies an [`Op`] to operands of the types that the checker has promised.
 
-use super::shared_sets::set_of;
-use super::small_sets::Bits;
-use super::string::Short;
-use super::{Items, Op, Value, collections, floats, integers, numbers, text};
-use crate::base::diagnostic::{Outcome, fault};
+use super::{Items, Op, SmallSet, Value, collections, floats, integers, numbers, sets, text};
+use crate::base::diagnostic::{Outcome, internal};
 
-/// Lists this short take less time to copy than working out their cost would.
+/// Lists and strings this short take less time to copy than working out their cost would.
 pub const BRIEF_ITEMS: usize = 64;
 
-/// Does one of the commonest operations, if its operands are small and it can't fail. Tells whether it did.
+/// Does one of the commonest operations, if its operands are small and it can't fail.
 #[inline(always)]
-pub fn apply_briefly(op: Op, operands: &[Value], into: &mut Value) -> bool {
-    let range = |from: &Value, to: &[Value], length: usize| {
-        Some(from.position()?..to.first().map_or(Some(length), Value::position)?)
-    };
-    let made = match (op, operands) {
-        (Op::Slice, [Value::Str(text), from, to @ ..]) => {
-            let Some(range) = range(from, to, text.length()) else { return false };
-            return put(text.short_slice(range), into);
-        }
-        (Op::Concat, [Value::Str(a), Value::Str(b)]) => return put(a.short_sum(b), into),
-        (Op::ToList, [text @ Value::Str(_)]) if text.length() <= BRIEF_ITEMS => Some(Value::List(text.items())),
-        (Op::Tuple, parts) => Some(Value::Tuple(parts.into())),
+pub fn apply_briefly(op: Op, operands: &[Value]) -> Option<Value> {
+    match (op, operands) {
+        (Op::Tuple, parts) => Some(Value::tuple_of(parts)),
         (Op::List, items) => Some(Value::List(items.into())),
-        (Op::Slice, [Value::List(items), from, to @ ..]) if items.len() <= BRIEF_ITEMS => {
-            range(from, to, items.len()).and_then(|range| items.get(range)).map(|kept| Value::List(Items::from(kept)))
+        (Op::Set, items) => SmallSet::of(items).map(Value::SmallSet),
+        (Op::ToSet, [Value::List(items)]) if items.len() <= BRIEF_ITEMS => SmallSet::of(&**items).map(Value::SmallSet),
+        (Op::ToList, [whole]) if whole.length() <= BRIEF_ITEMS => Some(Value::List(whole.items())),
+        (Op::Slice, [whole, from, to @ ..]) => {
+            let range = from.position()?..to.first().map_or(Some(whole.length()), Value::position)?;
+            match whole {
+                _ if range.len() > BRIEF_ITEMS => None,
+                Value::List(items) if items.len() <= BRIEF_ITEMS => items.get(range).map(Items::from).map(Value::List),
+                text => text.substring(range),
+            }
         }
-        (Op::ToSet, [Value::List(items)]) if items.len() <= BRIEF_ITEMS => Bits::of(&items[..]).map(set_of),
-        (Op::Set, items) => Bits::of(items).map(set_of),
-        (Op::Union | Op::Intersection | Op::Difference, [Value::Set(a), Value::Set(b)]) => {
-            a.bits().and_then(|a| Some(set_of(a.combined(op, b.bits()?))))
-        }
+        (_, [a, b]) => combine_briefly(op, a, b),
         _ => None,
-    };
-    let Some(made) = made else { return false };
-    into.assign(made);
-    true
+    }
 }
 
+/// The same for those that join strings and combine sets.
 #[inline(always)]
-fn put(short: Option<Short>, into: &mut Value) -> bool {
-    let Some(short) = short else { return false };
-    short.put(into);
-    true
+pub fn combine_briefly(op: Op, a: &Value, b: &Value) -> Option<Value> {
+    match (op, a, b) {
+        (_, Value::SmallSet(a), Value::SmallSet(b)) => a.combined(op, *b).map(Value::SmallSet),
+        (Op::Concat, ..) if a.is_text() && a.length() + b.length() <= BRIEF_ITEMS => Some(a.joined(b)),
+        _ => None,
+    }
 }
 
 pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
@@ -60,13 +52,14 @@ pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
         (Min, [a, b]) => a.min(b).clone(),
         (Max, [a, b]) => a.max(b).clone(),
         (InRange, [value, from, to]) => (from <= value && value < to).into(),
-        (Tuple, parts) => Value::tuple(parts.iter().cloned()),
-        (Part(place), [tuple]) if place < tuple.length() => tuple.parts()[place].clone(),
+        (Tuple, parts) => Value::tuple_of(parts),
+        (Part(place), [tuple]) if let Some(part) = tuple.part(place) => part,
         _ => {
             // The likeliest place is tried first.
             let applied = match operands.first() {
-                Some(Value::Str(_)) => text::apply(op, operands),
-                Some(Value::List(_) | Value::Set(_) | Value::Map(_)) => collections::apply(op, operands),
+                Some(text) if text.is_text() => text::apply(op, operands),
+                Some(set) if set.is_set() => sets::apply(op, operands).map(Ok),
+                Some(Value::List(_) | Value::Map(_)) => collections::apply(op, operands),
                 _ => None,
             };
             let applied = applied
@@ -74,7 +67,7 @@ pub fn apply(op: Op, operands: &[Value]) -> Outcome<Value> {
                 .or_else(|| text::apply(op, operands))
                 .or_else(|| collections::apply(op, operands))
                 .or_else(|| integers::apply(op, operands));
-            return applied.unwrap_or_else(|| Err(fault(format!("internal error: {op:?} has the wrong operands"))));
+            return applied.unwrap_or_else(|| Err(internal(&format!("{op:?} has the wrong operands"))));
         }
     })
 }

@@ -1,17 +1,28 @@
-//! Sets of the numbers below 64, such as digits and cells, which are worked on as the bits of a word.
+//! A set of the numbers below 64, such as digits or cells, as the bits of a word. The empty set of any type is one.
 
 use super::{Op, Value};
+use crate::base::usage::Technique;
 
-#[derive(Clone, Copy)]
-pub struct Bits(pub u64);
+#[derive(Clone, Copy, Default)]
+pub struct SmallSet(pub(super) u64);
 
-impl Bits {
+impl SmallSet {
     pub const MOST: usize = u64::BITS as usize;
 
     /// Gives `None` if any value is not such a number.
     #[inline]
-    pub fn of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<Bits> {
-        values.into_iter().try_fold(0, |word, value| Some(word | bit(value)?)).map(Bits)
+    pub fn of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<SmallSet> {
+        values.into_iter().try_fold(SmallSet::default(), SmallSet::with)
+    }
+
+    #[inline]
+    pub fn with(self, value: &Value) -> Option<SmallSet> {
+        bit(value).filter(|_| Technique::SmallSets.is_on()).map(|bit| SmallSet(self.0 | bit))
+    }
+
+    #[inline]
+    pub fn without(self, value: &Value) -> SmallSet {
+        bit(value).map_or(self, |bit| SmallSet(self.0 & !bit))
     }
 
     #[inline]
@@ -19,14 +30,16 @@ impl Bits {
         bit(value).is_some_and(|bit| self.0 & bit != 0)
     }
 
-    /// The union, the intersection or the difference.
+    /// Gives `None` unless the operation is the union, the intersection or the difference.
     #[inline]
-    pub fn combined(self, op: Op, Bits(other): Bits) -> Bits {
-        Bits(match op {
-            Op::Union => self.0 | other,
-            Op::Intersection => self.0 & other,
-            _ => self.0 & !other,
-        })
+    pub fn combined(self, op: Op, SmallSet(other): SmallSet) -> Option<SmallSet> {
+        Technique::SmallSets.note_on_thread();
+        match op {
+            Op::Union => Some(SmallSet(self.0 | other)),
+            Op::Intersection => Some(SmallSet(self.0 & other)),
+            Op::Difference => Some(SmallSet(self.0 & !other)),
+            _ => None,
+        }
     }
 
     /// From the least.
@@ -39,9 +52,13 @@ impl Bits {
             Value::Int(least.into())
         })
     }
+
+    pub fn greatest(self) -> Option<Value> {
+        self.0.checked_ilog2().map(|member| Value::Int(member.into()))
+    }
 }
 
 #[inline(always)]
 fn bit(value: &Value) -> Option<u64> {
-    value.position().filter(|&place| place < Bits::MOST).map(|place| 1 << place)
+    value.position().filter(|&place| place < SmallSet::MOST).map(|place| 1 << place)
 }

@@ -1,6 +1,6 @@
 //! Sorts values by their prefixes.
 //!
-//! Comparing two tuples or strings follows two pointers, which in a large sort are two misses of the cache.
+//! Comparing two large tuples or strings follows two pointers, which in a large sort are two misses of the cache.
 //! So a sort or a heap keeps each value's [`Prefix`] beside it, and looks further only where those are equal.
 
 use super::{Items, Value};
@@ -43,13 +43,13 @@ impl Code {
                 self.push(FLOAT, 1);
                 self.push(if *number < 0.0 { !number.to_bits() } else { number.to_bits() | 1 << 63 }, 8);
             }
-            Value::Str(text) => {
+            text if text.is_text() => {
                 self.push(OPENING, 1);
                 // UTF-8 has no byte 255, so each can be raised above `END`.
                 text.as_str().bytes().take(self.free as usize).for_each(|byte| self.push(u64::from(byte) + 1, 1));
                 self.push(END, 1);
             }
-            Value::Tuple(parts) if !parts.is_empty() => self.add_all(parts)?,
+            tuple if tuple.is_tuple() && tuple.length() > 0 => self.add_all(&tuple.parts())?,
             Value::List(items) => {
                 self.push(OPENING, 1);
                 self.add_all(items)?;

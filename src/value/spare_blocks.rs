@@ -1,4 +1,4 @@
-//! The allocator of values: free lists of small blocks, so that a loop which makes and drops tuples, short strings or small sets
+//! The allocator of values: free lists of small blocks, so that a loop which makes and drops short lists, strings and the like
 //! asks the system for nothing.
 
 use super::Value;

@@ -1,13 +1,15 @@
 //! The operations on strings.
 
-use super::{Op, Text, Value, allow_items, bad_index, parse, slice_bounds};
+use super::{Op, Value, allow_items, bad_index, parse, slice_bounds};
 use crate::base::diagnostic::{Outcome, abridge, fault, limit};
 use crate::base::limits;
 use dashu_int::IBig;
 
 pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
     match (op, operands) {
-        (Op::Join, [pieces, separator @ ..]) => Some(join(pieces.parts(), separator.first().map_or("", Value::as_str))),
+        (Op::Join, [pieces, separator @ ..]) => {
+            Some(join(pieces.as_list(), separator.first().map_or("", Value::as_str)))
+        }
         (Op::Places, [number, places]) => Some(with_places(number, places)),
         (Op::Chr, [code]) => {
             let character = code.small().and_then(|code| char::from_u32(code.try_into().ok()?));
@@ -17,38 +19,38 @@ pub(super) fn apply(op: Op, operands: &[Value]) -> Option<Outcome<Value>> {
                     .ok_or_else(|| fault(format!("no character has the code {}", code.to_big()))),
             )
         }
-        (_, [Value::Str(text), rest @ ..]) => apply_to(op, text, rest).transpose(),
+        (_, [text, rest @ ..]) if text.is_text() => apply_to(op, text, rest).transpose(),
         _ => None,
     }
 }
 
-fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
+fn apply_to(op: Op, whole: &Value, rest: &[Value]) -> Outcome<Option<Value>> {
     use Op::*;
     let text = whole.as_str();
     Ok(Some(match (op, rest) {
-        (Index, [index]) => match index.position().and_then(|place| whole.character(place)) {
-            Some(character) => Value::character(character),
-            None => return Err(bad_index(index, whole.length(), "character")),
-        },
-        (Slice, [from, to @ ..]) => whole.slice(slice_bounds(from, to.first(), whole.length())?),
+        (Index, [index]) => {
+            let character = index.position().and_then(|place| whole.character_at(place));
+            character.ok_or_else(|| bad_index(index, whole.length(), "character"))?
+        }
+        (Slice, [from, to @ ..]) => return Ok(whole.substring(slice_bounds(from, to.first(), whole.length())?)),
         (Contains, [piece]) => text.contains(piece.as_str()).into(),
         (IndexOf, [piece]) => {
             let start = text.find(piece.as_str()).ok_or_else(|| fault("the piece is not in the text"))?;
             text[..start].chars().count().into()
         }
-        (Concat, [Value::Str(other)]) => {
+        (Concat, [other]) => {
             allow_items(text.len() + other.as_str().len())?;
-            whole.sum(other)
+            whole.joined(other)
         }
         (Repeat, [times]) => Value::text(text.repeat(super::collections::copies(times, text.len())?)),
-        (Reversed, []) => whole.reversed(),
+        (Reversed, []) => Value::text(text.chars().rev().collect::<String>()),
         (Lines, []) => Value::list(text.lines().map(Value::text)),
         (Split, []) => Value::list(text.split_whitespace().map(Value::text)),
         (Split | Replace | Occurrences, [piece, ..]) if piece.length() == 0 => {
             return Err(fault("the text to look for is empty").help("`list(text)` gives the characters"));
         }
         (Split, [separator]) => Value::list(text.split(separator.as_str()).map(Value::text)),
-        (Occurrences, [Value::Str(piece)]) => whole.occurrences(piece).into(),
+        (Occurrences, [piece]) => whole.occurrences(piece).into(),
         (Replace, [old, new]) => {
             let old = old.as_str();
             let new = new.as_str();
@@ -59,8 +61,8 @@ fn apply_to(op: Op, whole: &Text, rest: &[Value]) -> Outcome<Option<Value>> {
         (Trim, []) => Value::text(text.trim()),
         (Upper, []) => Value::text(text.to_uppercase()),
         (Lower, []) => Value::text(text.to_lowercase()),
-        (StartsWith, [Value::Str(start)]) => whole.starts_with(start).into(),
-        (EndsWith, [Value::Str(end)]) => whole.ends_with(end).into(),
+        (StartsWith, [start]) => text.starts_with(start.as_str()).into(),
+        (EndsWith, [end]) => text.ends_with(end.as_str()).into(),
         (Ord, []) => match text.chars().next() {
             Some(character) if whole.length() == 1 => (character as usize).into(),
             _ => return Err(fault(format!("`ord` needs one character, not {:?}", abridge(text, 30)))),
@@ -129,10 +131,10 @@ pub(super) fn numerals(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|piece| !piece.is_empty())
 }
 
-impl Text {
-    /// How often a piece that isn't empty comes in it, without overlapping.
+impl Value {
+    /// How often a piece that isn't empty comes in a string, without overlapping.
     #[inline]
-    pub fn occurrences(&self, piece: &Text) -> usize {
+    pub fn occurrences(&self, piece: &Value) -> usize {
         match piece.as_str().as_bytes() {
             [byte] => self.as_str().bytes().filter(|own| own == byte).count(),
             _ => self.as_str().matches(piece.as_str()).count(),

@@ -31,6 +31,7 @@ mod recurrences;
 mod rings;
 mod rules;
 mod shuffles;
+mod small_values;
 mod stacks;
 mod statements;
 #[path = "../common/team.rs"]
@@ -156,15 +157,22 @@ fn general_code_agrees_with_an_oracle_that_copies_everything() {
         SlowStep,
         FlatGrid,
         WrittenList,
-        ShortStrings,
-        InlineKeys,
+        SmallTuples,
+        SmallStrings,
+        SmallSets,
         SpareBlocks,
-        SharedSets,
     ];
     try_cases(
         &[&general[..], &[GivenUpMemo, InterpretedMemo, FlatMemo, PeeledLoop]].concat(),
         |generator, outcomes| hold_to(programs::random(generator), generator, outcomes),
     );
+}
+
+#[test]
+fn values_at_the_edge_of_a_word_agree_with_plain_collections() {
+    try_cases(&[SmallTuples, SmallStrings, SmallSets, GeneralLoop], |generator, outcomes| {
+        hold_to(small_values::random(generator), generator, outcomes)
+    });
 }
 
 #[test]

@@ -271,7 +271,7 @@ impl Generator {
                     members.remove(&7.into());
                 },
             ),
-            // A string is held in another way from sixteen bytes on.
+            // A string is held in another way from nine bytes on.
             17 => with_operand("text = \"abcdefghi\"[@..] + text[len(text) // 2..] + \"xyzzy\"", small, |at, from| {
                 let text = variable!(at, "text", Text);
                 let end: String = text.chars().skip(text.chars().count() / 2).collect();

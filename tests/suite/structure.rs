@@ -176,3 +176,17 @@ fn no_modules_of_a_folder_import_each_other_in_a_circle() {
         left.iter().map(|(from, to)| format!("{} -> {}", from.join("/"), to.join("/"))).collect();
     assert!(circles.is_empty(), "{circles:#?}");
 }
+
+/// `value`, and the code that changes values in place, know which form they have. Any other match must take both.
+#[test]
+fn no_match_on_a_value_misses_its_small_form() {
+    let knows_forms = |module: &Name| module[0] == "value" || matches!(&*module.join("/"), "eval/assign" | "ir");
+    for (module, code) in modules().iter().filter(|(module, _)| !knows_forms(module)) {
+        for (line, kind) in code.lines().flat_map(|line| ["Tuple", "Str", "Set"].map(|kind| (line, kind))) {
+            let names = |form: &str| {
+                line.contains(&format!("(Value::{form}{kind}(")) || line.contains(&format!(" Value::{form}{kind}("))
+            };
+            assert_eq!(names(""), names("Small"), "{}: {line}", module.join("/"));
+        }
+    }
+}

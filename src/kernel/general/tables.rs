@@ -31,7 +31,8 @@ impl Tables {
 
 impl Table {
     fn new(list: &Value, depth: usize) -> Option<Table> {
-        let firsts = std::iter::successors(Some(list), |list| list.parts().first());
+        let firsts =
+            std::iter::successors(Some(list), |list| if let Value::List(items) = list { items.first() } else { None });
         let lengths: Vec<usize> = firsts.take(depth).map(Value::length).collect();
         let count = lengths.iter().try_fold(1usize, |count, &length| count.checked_mul(length))?;
         if !(1..=MOST_CELLS).contains(&count) {

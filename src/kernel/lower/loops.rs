@@ -162,7 +162,7 @@ impl Lowering<'_> {
             }
             Pattern::Tuple(patterns) => {
                 patterns.len() == value.length()
-                    && patterns.iter().zip(value.parts()).all(|(pattern, part)| self.known_with(pattern, part))
+                    && patterns.iter().zip(&value.parts()).all(|(pattern, part)| self.known_with(pattern, part))
             }
         }
     }

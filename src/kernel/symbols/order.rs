@@ -72,7 +72,7 @@ impl Calculator<'_> {
         if let Some((a, b)) = Self::indices_of(a, b) {
             return Ok(self.code.less(a, b));
         }
-        if let (Some(Value::Str(_)), Some(_)) = (a.example(), b.example()) {
+        if a.example().is_some_and(Value::is_text) && b.example().is_some() {
             return self.by_table(Op::Less, &[a.clone(), b.clone()]).and_then(|less| self.number(&less));
         }
         let (a, b) = self.sequences_of(a, b)?;

@@ -166,9 +166,9 @@ impl Calculator<'_> {
         let Some(all) = all.filter(|_| self.code.takes(Technique::SetCombinations)) else { return Ok(None) };
         let mut items = Vec::new();
         let mut present = Vec::new();
-        for combination in all.parts() {
+        for combination in &all.parts() {
             self.check_budget()?;
-            let ranks = || combination.parts().iter().filter_map(Value::position);
+            let ranks = || combination.as_list().iter().filter_map(Value::position);
             let mut masks = vec![0; bits.words.len()];
             ranks().for_each(|rank| masks[rank / 64] |= 1i64 << (rank % 64));
             let mut has_all = ONE;

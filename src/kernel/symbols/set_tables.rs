@@ -2,7 +2,7 @@
 
 use super::symbol::Symbol;
 use super::table::Numbers;
-use super::universe::{box_around, strides};
+use super::universe::{box_around, coordinates, strides};
 use super::{Calculator, Flow, Stop};
 use crate::base::usage::Technique;
 use crate::kernel::build::Range;
@@ -30,9 +30,8 @@ impl SetTable {
         let strides = strides(&ranges);
         let mut words = vec![0; bits.div_ceil(64) as usize];
         for (set, number) in sets.iter().zip(0..) {
-            let Value::Set(members) = set else { return None };
-            for (member, ()) in members.unordered() {
-                let parts = if let Value::Tuple(parts) = member { parts } else { std::slice::from_ref(member) };
+            for (member, ()) in set.members().unordered() {
+                let parts = coordinates(member);
                 let digits = std::iter::once(number).chain(parts.iter().filter_map(Value::small));
                 let bit: i64 = digits.zip(&strides).map(|(digit, (range, stride))| (digit - range.low) * stride).sum();
                 words[bit as usize / 64] |= 1 << (bit % 64);
@@ -50,7 +49,7 @@ impl Calculator<'_> {
     /// Whether a known or picked set has a value. Gives `None` if it has no table.
     pub(super) fn has_by_table(&mut self, set: &Symbol, sought: &Symbol) -> Flow<Option<Operand>> {
         let (index, whole) = match set {
-            Symbol::Known(set @ Value::Set(_)) => (ZERO, set.clone()),
+            Symbol::Known(set) if set.is_set() => (ZERO, set.clone()),
             Symbol::Pick(index, sets) => (*index, Value::List(sets.clone())),
             _ => return Ok(None),
         };

@@ -66,7 +66,7 @@ impl Shape {
     fn opened(options: &[Value]) -> Shape {
         let open = |value: &Value| match value {
             Value::Int(_) => Shape::of_value(value),
-            Value::Tuple(parts) => Shape::Tuple(parts.iter().map(Shape::of_value).collect()),
+            _ if value.is_tuple() => Shape::Tuple(value.parts().iter().map(Shape::of_value).collect()),
             Value::List(items) if items.len() <= LIST_ITEMS => Shape::List {
                 item: Box::new(items.iter().map(Shape::of_value).fold(Shape::Nothing, Shape::join)),
                 length: Range::only(items.len() as i64),

@@ -79,7 +79,7 @@ impl Dress {
     /// The list behind a value, unless it is a map with other keys.
     pub fn take_off(&self, value: &Value) -> Option<Value> {
         match (self, value) {
-            (Dress::Text, Value::Str(_)) => Some(Value::List(value.items())),
+            (Dress::Text, _) if value.is_text() => Some(Value::List(value.items())),
             (Dress::Map(keys), Value::Map(map)) if map.keys().eq(keys.iter()) => {
                 Some(Value::list(map.values().cloned()))
             }
@@ -143,15 +143,15 @@ impl Symbol {
     }
 
     pub fn is_tuple(&self) -> bool {
-        matches!(self, Symbol::Tuple(_)) || matches!(self.example(), Some(Value::Tuple(_)))
+        matches!(self, Symbol::Tuple(_)) || self.example().is_some_and(Value::is_tuple)
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self, Symbol::Dressed(Dress::Text, _)) || matches!(self.example(), Some(Value::Str(_)))
+        matches!(self, Symbol::Dressed(Dress::Text, _)) || self.example().is_some_and(Value::is_text)
     }
 
     pub fn is_set(&self) -> bool {
-        matches!(self, Symbol::Set(_) | Symbol::RankedSet(_)) || matches!(self.example(), Some(Value::Set(_)))
+        matches!(self, Symbol::Set(_) | Symbol::RankedSet(_)) || self.example().is_some_and(Value::is_set)
     }
 
     /// Whether both are surely the same value.
@@ -191,8 +191,10 @@ impl Calculator<'_> {
     pub fn as_tuple(&mut self, symbol: &Symbol) -> Flow<Rc<Vec<Symbol>>> {
         match symbol {
             Symbol::Tuple(parts) => Ok(parts.clone()),
-            Symbol::Known(Value::Tuple(parts)) => Ok(Rc::new(parts.iter().cloned().map(Symbol::Known).collect())),
-            Symbol::Pick(_, options) if matches!(options[0], Value::Tuple(_)) => {
+            Symbol::Known(tuple) if tuple.is_tuple() => {
+                Ok(Rc::new(tuple.parts().iter().cloned().map(Symbol::Known).collect()))
+            }
+            Symbol::Pick(_, options) if options[0].is_tuple() => {
                 let part = |place| self.operation(crate::value::Op::Part(place), std::slice::from_ref(symbol));
                 Ok(Rc::new((0..options[0].length()).map(part).collect::<Flow<_>>()?))
             }
@@ -210,7 +212,7 @@ impl Calculator<'_> {
                 if options.iter().all(|option| matches!(option, Value::List(items) if items.len() <= LIST_ITEMS)) =>
             {
                 let length = self.operation(crate::value::Op::Length, std::slice::from_ref(symbol))?;
-                let longest = options.iter().max_by_key(|option| option.length()).map_or(&[][..], Value::parts);
+                let longest = options.iter().max_by_key(|option| option.length()).map_or(&[][..], Value::as_list);
                 let column = |(place, filler): (usize, &Value)| {
                     let column =
                         options.iter().map(|option| option.parts().get(place).unwrap_or(filler).clone()).collect();
@@ -235,8 +237,8 @@ impl Calculator<'_> {
                 let numbers = Universe::of_numbers(window).expect("internal error: a window is too wide");
                 return self.ranks_in(symbol, &numbers).map(|ranks| Set { window, words: ranks.words });
             }
-            Symbol::Known(value @ Value::Set(_)) => (0.into(), std::slice::from_ref(value)),
-            Symbol::Pick(index, options) if matches!(options[0], Value::Set(_)) => (*index, &options[..]),
+            Symbol::Known(value) if value.is_set() => (0.into(), std::slice::from_ref(value)),
+            Symbol::Pick(index, options) if options[0].is_set() => (*index, &options[..]),
             _ => return self.unsupported("it uses a set that native code can't hold"),
         };
         let Some(window) = options
@@ -259,12 +261,8 @@ impl Calculator<'_> {
 
 /// The stretch of numbers that a known set spans, if its members are plain integers.
 pub fn window_of(set: &Value) -> Option<Range> {
-    let Value::Set(members) = set else { return None };
-    match (members.keys().next(), members.keys().next_back()) {
-        (Some(first), Some(last)) if members.keys().all(|member| member.small().is_some()) => {
-            Some(Range::new(first.small()?, last.small()?))
-        }
-        (None, _) => Some(Range::below(0)),
-        _ => None,
-    }
+    let members = set.is_set().then(|| set.members())?;
+    members
+        .unordered()
+        .try_fold(Range::below(0), |window, (member, ())| Some(window.hull(Range::only(member.small()?))))
 }

@@ -32,7 +32,7 @@ impl Eq for Same {}
 
 impl Hash for Same {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.address().unwrap_or_else(|| self.0.small().unwrap_or(0) as usize).hash(state);
+        self.0.address().unwrap_or_else(|| self.0.digest() as usize).hash(state);
     }
 }
 
@@ -79,7 +79,7 @@ impl Axis {
                 (0..window.count() as i64).filter(|bit| index >> bit & 1 == 1).map(|bit| Value::Int(window.low + bit)),
             ),
             Axis::SubsetsOf(members) => {
-                let members = members.0.parts().iter().enumerate();
+                let members = members.0.as_list().iter().enumerate();
                 Value::set(members.filter(|(bit, _)| index >> bit & 1 == 1).map(|(_, member)| member.clone()))
             }
             Axis::Text(letters) => text_of(&letters.value(index)),
@@ -126,7 +126,7 @@ impl Results {
         if let Some(numbers) = all.iter().map(Value::small).collect::<Option<Vec<_>>>() {
             return Results::Numbers(numbers.into());
         }
-        if all.iter().all(|value| matches!(value, Value::Str(_) | Value::Float(_))) {
+        if all.iter().all(|value| value.is_text() || matches!(value, Value::Float(_))) {
             let mut values = Vec::new();
             let mut known: HashMap<&Value, i64, ahash::RandomState> = HashMap::default();
             let place = |value| {

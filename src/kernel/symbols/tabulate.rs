@@ -82,7 +82,7 @@ impl Calculator<'_> {
         let mut cases = self.allowance.cases(self.span, axis.size());
         for index in 0..axis.size() {
             self.evaluator.watch.check().map_err(Stop::Failed)?;
-            let Some(result) = cases.next(|| compute(axis.value(index).parts())) else {
+            let Some(result) = cases.next(|| compute(&axis.value(index).parts())) else {
                 results.push(None);
                 continue;
             };

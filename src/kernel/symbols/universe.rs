@@ -3,7 +3,7 @@
 use crate::base::ranking::Ranking;
 use crate::kernel::build::Range;
 use crate::layout::Domain;
-use crate::value::{Items, Value};
+use crate::value::{Items, Parts, Value};
 use std::rc::Rc;
 
 /// The most values that a set in native code has bits for.
@@ -20,15 +20,19 @@ pub enum Universe {
     Listed(Items),
 }
 
+/// The parts of a tuple, or any other value by itself.
+pub fn coordinates(member: &Value) -> Parts<'_> {
+    if member.is_tuple() { member.parts() } else { Parts::Lent(std::slice::from_ref(member)) }
+}
+
 /// The least box that holds the members of all these sets, if they are numbers or tuples of them.
 pub fn box_around(sets: &[Value]) -> Option<Vec<Range>> {
     let mut ranges = Vec::new();
     for set in sets {
-        let Value::Set(members) = set else { return None };
-        for (member, ()) in members.unordered() {
-            let parts = if let Value::Tuple(parts) = member { parts } else { std::slice::from_ref(member) };
+        for (member, ()) in set.is_set().then(|| set.members())?.unordered() {
+            let parts = coordinates(member);
             ranges.resize(parts.len(), Range::below(0));
-            for (range, part) in ranges.iter_mut().zip(parts) {
+            for (range, part) in ranges.iter_mut().zip(parts.iter()) {
                 *range = range.hull(Range::only(part.small()?));
             }
         }
@@ -81,10 +85,10 @@ impl Universe {
 
     /// One that holds the members of all these sets.
     pub fn of_values(sets: &[Value]) -> Option<Universe> {
-        let all = sets.iter().map(|set| if let Value::Set(members) = set { Some(members) } else { None });
+        let all = sets.iter().map(|set| set.is_set().then(|| set.members()));
         let all: Vec<_> = all.collect::<Option<_>>()?;
         let mut members = all.iter().flat_map(|set| set.unordered()).map(|(member, ())| member).peekable();
-        let in_box = matches!(members.peek(), Some(Value::Tuple(_))).then(|| Universe::boxed(box_around(sets)?));
+        let in_box = members.peek().is_some_and(|first| first.is_tuple()).then(|| Universe::boxed(box_around(sets)?));
         in_box.flatten().or_else(|| {
             let mut distinct = hashbrown::HashSet::<_, ahash::RandomState>::default();
             let are_few = members.all(|member| !distinct.insert(member) || distinct.len() as u128 <= SET_BITS);
@@ -135,7 +139,7 @@ impl Universe {
                 let digit = |(range, part): (&Range, &Value)| {
                     part.small().filter(|&part| Range::only(part).within(*range)).map(|part| part.abs_diff(range.low))
                 };
-                let digits: Vec<u64> = ranges.iter().zip(member.parts()).map(digit).collect::<Option<_>>()?;
+                let digits: Vec<u64> = ranges.iter().zip(&member.parts()).map(digit).collect::<Option<_>>()?;
                 Some(ranking(ranges).rank(digits) as i64)
             }
             Universe::Listed(members) => members.binary_search(member).ok().map(|rank| rank as i64),

@@ -82,14 +82,14 @@ impl<'a> WeightQuery<'a> {
     }
 
     fn option(self, place: usize) -> Option<&'a Value> {
-        self.options.get(place)?.parts().first()
+        self.options.get(place)?.as_list().first()
     }
 
     /// Floats are tried first. If they lack the promised digits, as where terms cancel, the work is done again exactly.
     pub fn answer(self) -> Outcome<Value> {
         check_modulus(self.option(0))?;
         if has_floats(self.context, self.subject) {
-            if let [answer] = self.attempt(false)?.parts() {
+            if let [answer] = &*self.attempt(false)?.parts() {
                 return Ok(answer.clone());
             }
             self.context.runtime.usage.note(Technique::ExactAfterFloats);

@@ -77,7 +77,7 @@ impl Portable for Decision {
     }
 
     fn from_value(value: &Value) -> Option<Decision> {
-        let [extent, value, best, plies] = value.parts() else { return None };
+        let [extent, value, best, plies] = &*value.parts() else { return None };
         let extent = *[Sought::Value, Sought::BestMove, Sought::BestMoves].get(extent.position()?)?;
         let opening = Opening { extent, value: value.small()?, best: Portable::from_value(best)? };
         Some(match Portable::from_value(plies)? {

@@ -95,16 +95,11 @@ impl<T: Portable> Portable for Option<T> {
 
 /// Counts a value's parts off `left`, and gives `None` if they are more.
 fn count_off(value: &Value, left: &mut usize) -> Option<()> {
-    let own = match value {
-        Value::Str(text) => text.as_str().len() / size_of::<Value>(),
-        _ => 0,
-    };
-    *left = left.checked_sub(1 + own)?;
+    *left = left.checked_sub(1 + value.as_str().len() / size_of::<Value>())?;
     match value {
-        Value::Tuple(items) | Value::List(items) => items.iter().try_for_each(|item| count_off(item, left)),
-        Value::Set(members) => members.keys().try_for_each(|member| count_off(member, left)),
+        _ if value.is_set() => value.members().keys().try_for_each(|member| count_off(member, left)),
         Value::Map(entries) => entries.iter().flat_map(<[&Value; 2]>::from).try_for_each(|part| count_off(part, left)),
-        _ => Some(()),
+        _ => value.parts().iter().try_for_each(|part| count_off(part, left)),
     }
 }
 

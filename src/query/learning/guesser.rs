@@ -121,7 +121,7 @@ fn known_collections(Purpose { context, subject, .. }: Purpose) -> Vec<Items> {
     let globals = reach.globals.iter().filter_map(|&id| evaluator.with_known_global(id, Value::clone));
     let strings = |constant: Value| {
         let items = (constant.length() <= Hints::LONGEST_COLLECTION).then(|| constant.items())?;
-        items.iter().all(|item| matches!(item, Value::Str(_))).then(|| Value::set(items.iter().cloned()).items())
+        items.iter().all(Value::is_text).then(|| Value::set(items.iter().cloned()).items())
     };
     globals.chain(subject.instance.constants.iter().cloned()).filter_map(strings).collect()
 }

@@ -61,7 +61,7 @@ impl Portable for Optimum {
     }
 
     fn from_value(value: &Value) -> Option<Optimum> {
-        let [cost, extent, run, ties] = value.parts() else { return None };
+        let [cost, extent, run, ties] = &*value.parts() else { return None };
         let extents = [Wanted::Existence, Wanted::Cost, Wanted::AnyRun, Wanted::FirstRun, Wanted::Ties];
         let ties = ties.parts().first().map(|ties| ties.to_big().into_owned().try_into()).transpose().ok()?;
         Some(Optimum {

@@ -199,7 +199,7 @@ pub(super) fn replay_from(
     }
     let mut found: Option<(Start, Value)> = None;
     let mut refusal = None;
-    for start in starts.into_iter().filter(|start| from.is_none_or(|from| from.parts() == start.state)) {
+    for start in starts.into_iter().filter(|start| from.is_none_or(|from| *from.parts() == start.state)) {
         match (replay(evaluator, subject, &[start.opening.as_slice(), moves].concat(), &mut |_| {}), &found) {
             (Err(error), _) if error.kind == ErrorKind::Limit => return Err(error),
             (Err(error), _) => _ = refusal.get_or_insert(error),
@@ -240,8 +240,9 @@ pub(super) fn replay(
                 describe(evaluator, subject, std::slice::from_ref(dictated))
             ))
         };
-        let number = dictated.parts()[0].place()?;
-        let choices = dictated.parts()[1].parts();
+        let parts = dictated.parts();
+        let number = parts[0].place()?;
+        let choices = parts[1].as_list();
         let transition = match tasks.next() {
             Some(Task::Step(step)) if subject.instance.steps[step].0 == number => Transition::Step(step),
             Some(Task::Moves) if run.verdict(evaluator)?.is_none_or(|verdict| !verdict.is_final()) => {

@@ -88,15 +88,17 @@ impl Bounds {
                 Interval::NATURAL.negate().into()
             }
             Value::Big(_) | Value::Ratio(_) | Value::Float(_) => Interval::NATURAL.into(),
-            Value::Str(text) if !text.as_str().contains(['-', '−']) => Interval::NATURAL.into(),
-            Value::Tuple(parts) => Bounds::Tuple(parts.iter().map(Bounds::of_value).collect()),
+            _ if value.is_text() && !value.as_str().contains(['-', '−']) => Interval::NATURAL.into(),
+            Value::SmallTuple(_) | Value::Tuple(_) => {
+                Bounds::Tuple(value.parts().iter().map(Bounds::of_value).collect())
+            }
             Value::List(items) => Bounds::items(Bounds::of_all(items.iter())),
-            Value::Set(items) => Bounds::items(Bounds::of_all(items.keys())),
+            Value::SmallSet(_) | Value::Set(_) => Bounds::items(Bounds::of_all(value.members().keys())),
             Value::Map(map) if map.packed_entry(0).is_some() => {
                 Bounds::Entries(Box::new([Bounds::Unknown, Bounds::of_all(map.values())]))
             }
             Value::Map(map) => Bounds::Entries(Box::new([Bounds::of_all(map.keys()), Bounds::of_all(map.values())])),
-            Value::Str(_) | Value::Object(_) => Bounds::Unknown,
+            Value::SmallStr(_) | Value::Str(_) | Value::Object(_) => Bounds::Unknown,
         }
     }
 

@@ -43,7 +43,7 @@ pub fn least_cost(context: Context, instance: &Instance, sign: i64) -> Outcome<O
     let mut bodies: Vec<(&Body, Vec<Bounds>)> =
         model.steps.iter().map(|step| (&step.body, vec![Bounds::Nothing; step.body.slots])).collect();
     for (number, values) in &instance.steps {
-        for (&slot, value) in model.steps[*number].captures.iter().zip(values.parts()) {
+        for (&slot, value) in model.steps[*number].captures.iter().zip(&values.parts()) {
             let known = &mut bodies[*number].1[slot];
             *known = std::mem::replace(known, Bounds::Nothing).join(Bounds::of_value(value));
         }

@@ -52,7 +52,8 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
         let own = new_evaluator(program, watch.beside(), tuning);
         let whole = own.program.plain_code()[site];
         let inputs = own.restore(&snapshot);
-        let [locals, constants, items] = [0, 1, 2].map(|place| inputs.parts()[place].parts());
+        let inputs = inputs.parts();
+        let [locals, constants, items] = [0, 1, 2].map(|place| inputs[place].as_list());
         while let place = next.fetch_add(1, Relaxed)
             && place < count
         {

@@ -229,10 +229,11 @@ impl Grounder<'_> {
     /// For an operation that only moves items about. The evaluator does it, on lists with a float that stands for each.
     fn rearranged(&mut self, op: Op, operands: &[Symbol]) -> Flow<Symbol> {
         fn put_back(value: &Value, symbols: &[Symbol]) -> Symbol {
-            let parts = value.parts().iter().map(|part| put_back(part, symbols));
+            let parts = value.parts();
+            let parts = parts.iter().map(|part| put_back(part, symbols));
             match value {
                 Value::Float(place) => symbols[*place as usize].clone(),
-                Value::Tuple(_) => Symbol::tuple(parts.collect()),
+                _ if value.is_tuple() => Symbol::tuple(parts.collect()),
                 _ => Symbol::sure_list(parts),
             }
         }

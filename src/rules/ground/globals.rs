@@ -126,7 +126,7 @@ impl Grounder<'_> {
     /// A path is a loop through one more vertex, which is joined to its ends.
     fn one_loop(&mut self, edges: &Symbol, ends: &[&Symbol]) -> Flow<Term> {
         let entries = self.entries(edges)?;
-        let keys = Value::set(entries.iter().flat_map(|edge| edge.key.parts()).cloned()).items();
+        let keys = Value::set(entries.iter().flat_map(|edge| edge.key.parts().to_vec())).items();
         let (mut edges, mut literals): (Vec<_>, Vec<_>) =
             entries.iter().filter_map(|edge| Some((graphs::ends_among(&keys, &edge.key)?, edge.guard))).unzip();
         let mut all = Vec::new();

@@ -147,7 +147,7 @@ impl Grounder<'_> {
             Symbol::Known(Value::Map(entries)) => {
                 Ok(entries.iter().map(|(key, value)| entry(key, value.clone())).collect())
             }
-            Symbol::Known(Value::Set(members)) => Ok(members.keys().map(|key| entry(key, false.into())).collect()),
+            Symbol::Known(set) if set.is_set() => Ok(set.items().iter().map(|key| entry(key, false.into())).collect()),
             _ => Err(internal("a set of unknowns is none").into()),
         }
     }

@@ -350,7 +350,7 @@ impl<'a> Grounder<'a> {
         match (pattern, symbol) {
             (Pattern::Slot(slot), symbol) => self.frame.set(*slot, symbol),
             (Pattern::Tuple(patterns), Symbol::Known(value)) if value.length() == patterns.len() => {
-                for (pattern, part) in patterns.iter().zip(value.parts()) {
+                for (pattern, part) in patterns.iter().zip(&value.parts()) {
                     self.bind(pattern, Symbol::Known(part.copy()))?;
                 }
             }

@@ -121,8 +121,8 @@ impl Grounder<'_> {
     fn equal(&mut self, a: &Symbol, b: &Symbol) -> Flow<Term> {
         if let (Symbol::List(list), Symbol::Known(known)) | (Symbol::Known(known), Symbol::List(list)) = (a, b) {
             match &list.source {
-                Some(Source::Streaks(bools)) => return Ok(self.has_streaks(bools, known.parts())),
-                Some(Source::Sorted(items)) => return self.is_arrangement(items, known.parts()),
+                Some(Source::Streaks(bools)) => return Ok(self.has_streaks(bools, &known.parts())),
+                Some(Source::Sorted(items)) => return self.is_arrangement(items, &known.parts()),
                 None => {}
             }
         }

@@ -39,7 +39,11 @@ impl Emitter<'_, '_> {
     fn follow(&mut self, whole: Word, access: &Access) -> Word {
         let index = match access {
             Access::Index(index) => self.whole(index),
-            Access::Part(place) => self.constant(*place as i64),
+            Access::Part(place) => {
+                let is_small = self.is_small_tuple(whole);
+                self.seldom(is_small, |this| _ = this.call_checked(runtime::unshare as *const (), &[whole]));
+                self.constant(*place as i64)
+            }
             Access::Key(key) => {
                 let key = self.address(key);
                 return self.call_checked(runtime::entry as *const (), &[whole, key]);
@@ -53,7 +57,9 @@ impl Emitter<'_, '_> {
     pub(super) fn assign(&mut self, assignment: &Assignment) {
         let Assignment { root, path, op, value } = assignment;
         if let Some((_, bounds)) = assignment.shortening() {
-            let arguments = [self.target(*root, path), self.constant(bounds.len() as i64), self.row(bounds)];
+            let list = self.target(*root, path);
+            let bounds = self.all(bounds);
+            let arguments = [list, self.constant(bounds.len() as i64), self.row(&bounds)];
             self.call_checked(runtime::shorten as *const (), &arguments);
             return;
         }

@@ -1,8 +1,8 @@
-//! Reads the items of lists and tuples.
+//! Reads the items of lists, and of tuples that have a block.
 
 use super::{Emitter, Held};
 use crate::base::usage::Technique;
-use crate::ir::{Expr, Kind, Pattern, Slot};
+use crate::ir::{Expr, Kind};
 use crate::kernel::general::anatomy::{LIST, PAYLOAD, TUPLE, VALUE_BYTES};
 use crate::value::{Header, Op};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -52,21 +52,16 @@ impl Emitter<'_, '_> {
 
     /// The address of the byte that says whether a bool is true, however its list holds it.
     pub(super) fn truth_place(&mut self, header: Word, index: Word) -> Word {
-        let [byte, value, onward] = [(); 3].map(|()| self.following_block());
-        let address = self.builder.append_block_param(onward, I64);
         let is_byte = self.is_below(index, header, Header::TRUTHS);
-        self.builder.ins().brif(is_byte, byte, &[], value, &[]);
-        self.builder.switch_to_block(byte);
-        let place = self.place(header, index, 1);
-        self.builder.ins().jump(onward, &[place.into()]);
-        self.builder.switch_to_block(value);
-        let item = self.item(header, index);
-        let whole = self.as_whole(Held::At(item));
-        self.check_that(whole, IntCC::UnsignedLessThanOrEqual, 1);
-        let low_byte = self.offset(item, i64::from(PAYLOAD) + if cfg!(target_endian = "big") { 7 } else { 0 });
-        self.builder.ins().jump(onward, &[low_byte.into()]);
-        self.builder.switch_to_block(onward);
-        address
+        self.choose(is_byte, |this, is_byte| {
+            if is_byte {
+                return this.place(header, index, 1);
+            }
+            let item = this.item(header, index);
+            let whole = this.as_whole(Held::At(item));
+            this.check_that(whole, IntCC::UnsignedLessThanOrEqual, 1);
+            this.offset(item, i64::from(PAYLOAD) + if cfg!(target_endian = "big") { 7 } else { 0 })
+        })
     }
 
     pub(super) fn truth(&mut self, header: Word, index: Word) -> Held {
@@ -111,10 +106,12 @@ impl Emitter<'_, '_> {
         {
             return item;
         }
+        if let Op::Part(place) = op {
+            return self.part(&operands[0], place);
+        }
         let whole = self.address(&operands[0]);
         let header = self.header(whole);
         let index = match op {
-            Op::Part(place) => self.constant(place as i64),
             Op::Index => self.whole(&operands[1]),
             Op::Length => return Held::Whole(self.length(header)),
             _ => {
@@ -128,60 +125,18 @@ impl Emitter<'_, '_> {
         Held::At(self.item(header, index))
     }
 
+    pub(super) fn all(&mut self, operands: &[Expr]) -> Vec<Held> {
+        operands.iter().map(|operand| self.plain(operand)).collect()
+    }
+
     /// The address of a row of values, which are on loan.
-    pub(super) fn row(&mut self, operands: &[Expr]) -> Word {
-        let row = self.scratch(operands.len().max(1) as i64 * VALUE_BYTES);
-        for (operand, place) in operands.iter().zip(0..) {
-            let held = self.plain(operand);
+    pub(super) fn row(&mut self, values: &[Held]) -> Word {
+        let row = self.scratch(values.len().max(1) as i64 * VALUE_BYTES);
+        for (&held, place) in values.iter().zip(0..) {
             let bits = self.bits_of(held);
             let address = self.offset(row, place * VALUE_BYTES);
             self.write(bits, address);
         }
         row
-    }
-
-    /// The address of a tuple that lies on the stack, for what only looks at it.
-    pub(super) fn lent_tuple(&mut self, parts: &[Expr]) -> Word {
-        let first = self.row(parts);
-        let header = self.scratch(size_of::<Header>() as i64);
-        let owners = self.constant(2);
-        self.store(owners, header, Header::OWNERS);
-        self.store(first, header, Header::FIRST);
-        for (offset, count) in
-            [(Header::LENGTH, parts.len()), (Header::ROOM, 0), (Header::TRUTHS, 0), (Header::FORM, 0)]
-        {
-            let count = self.constant(count as i64);
-            self.set_count(count, header, offset);
-        }
-        let tuple = self.scratch(VALUE_BYTES);
-        self.write_number(TUPLE, header, tuple);
-        tuple
-    }
-
-    pub(super) fn unpack(&mut self, pattern: &Pattern, value: &Expr) {
-        let address = self.address(value);
-        let mut parts = Vec::new();
-        self.find_parts(pattern, address, &mut parts);
-        // Filling one slot may drop the value that the other parts lie in.
-        let copies: Vec<_> = parts.into_iter().map(|(slot, part)| (slot, self.own(Held::At(part)))).collect();
-        for (slot, copy) in copies {
-            let slot = self.local(slot);
-            self.replace(copy, slot);
-        }
-    }
-
-    fn find_parts(&mut self, pattern: &Pattern, address: Word, found: &mut Vec<(Slot, Word)>) {
-        let patterns = match pattern {
-            Pattern::Slot(slot) => return found.push((*slot, address)),
-            Pattern::Tuple(patterns) => patterns,
-        };
-        let header = self.header(address);
-        let length = self.count(header, Header::LENGTH);
-        self.check_that(length, IntCC::Equal, patterns.len() as i64);
-        let first = self.load(header, Header::FIRST);
-        for (pattern, place) in patterns.iter().zip(0..) {
-            let part = self.offset(first, place * VALUE_BYTES);
-            self.find_parts(pattern, part, found);
-        }
     }
 }

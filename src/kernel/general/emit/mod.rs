@@ -8,6 +8,7 @@ mod items;
 mod loops;
 mod numbers;
 mod slots;
+mod tuples;
 mod values;
 
 use super::anatomy::{PAYLOAD, VALUE_BYTES};
@@ -21,7 +22,7 @@ use crate::ir::{Each, Expr, FunctionId, Slot};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{
-    AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind, Value as Word,
+    AbiParam, Block, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind, Type, Value as Word,
 };
 use cranelift_frontend::FunctionBuilder;
 use std::cell::Cell;
@@ -224,6 +225,26 @@ impl Emitter<'_, '_> {
         self.builder.switch_to_block(aside);
         work(self);
         self.go_on_in(onward);
+    }
+
+    /// The word that one of two arms makes.
+    fn choose(&mut self, condition: Word, arm: impl Fn(&mut Self, bool) -> Word) -> Word {
+        let [then, otherwise] = [(); 2].map(|()| self.following_block());
+        self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+        self.join([then, otherwise], I64, arm)
+    }
+
+    /// Fills the two blocks that a branch leads to, and goes on with the word that either has made.
+    fn join(&mut self, blocks: [Block; 2], ty: Type, arm: impl Fn(&mut Self, bool) -> Word) -> Word {
+        let onward = self.following_block();
+        let result = self.builder.append_block_param(onward, ty);
+        for (block, holds) in blocks.into_iter().zip([true, false]) {
+            self.builder.switch_to_block(block);
+            let word = arm(self, holds);
+            self.builder.ins().jump(onward, &[word.into()]);
+        }
+        self.builder.switch_to_block(onward);
+        result
     }
 
     /// Makes a fast path, and the slow one that takes over when one of its checks fails.

@@ -2,7 +2,7 @@
 
 use super::{Emitter, Held};
 use crate::ir::Slot;
-use crate::kernel::general::anatomy::{FLOAT, INT, PAYLOAD};
+use crate::kernel::general::anatomy::{FIRST_OWNING, FLOAT, INT, PAYLOAD};
 use crate::kernel::general::runtime;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value as Word};
@@ -50,8 +50,8 @@ impl Emitter<'_, '_> {
         self.replace(bits, into);
     }
 
-    fn is_owning(&mut self, tag: Word) -> Word {
-        self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, tag, FLOAT)
+    pub(super) fn is_owning(&mut self, tag: Word) -> Word {
+        self.builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThanOrEqual, tag, FIRST_OWNING)
     }
 
     /// The words of a value, counted as one more owner of it.

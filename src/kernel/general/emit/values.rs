@@ -90,16 +90,9 @@ impl Emitter<'_, '_> {
         ty: cranelift_codegen::ir::Type,
         arm: impl Fn(&mut Self, bool) -> Word,
     ) -> Word {
-        let [then, otherwise, onward] = [(); 3].map(|()| self.builder.create_block());
-        let result = self.builder.append_block_param(onward, ty);
+        let [then, otherwise] = [(); 2].map(|()| self.builder.create_block());
         self.test(condition, then, otherwise);
-        for (block, holds) in [(then, true), (otherwise, false)] {
-            self.builder.switch_to_block(block);
-            let word = arm(self, holds);
-            self.builder.ins().jump(onward, &[word.into()]);
-        }
-        self.builder.switch_to_block(onward);
-        result
+        self.join([then, otherwise], ty, arm)
     }
 
     /// Ends the block with a branch on a plain condition.
@@ -213,20 +206,24 @@ impl Emitter<'_, '_> {
 
     /// The commonest operations have functions of their own.
     fn peek_directly(&mut self, op: Op, operands: &[Expr], addresses: &[Word]) -> Option<Held> {
-        let (function, relation) = match (op, self.sources.evaluator.program.resolve(&operands[0].ty)) {
-            (Op::Equal, _) => (runtime::are_equal as *const (), Some(IntCC::NotEqual)),
-            (Op::NotEqual, _) => (runtime::are_equal as *const (), Some(IntCC::Equal)),
-            (Op::Less, _) => (runtime::order as *const (), Some(IntCC::SignedLessThan)),
-            (Op::LessEqual, _) => (runtime::order as *const (), Some(IntCC::SignedLessThanOrEqual)),
-            (Op::Contains, Type::Set(_) | Type::Map(..)) => (runtime::has_key as *const (), Some(IntCC::NotEqual)),
-            (Op::StartsWith, _) => (runtime::starts_with as *const (), Some(IntCC::NotEqual)),
-            (Op::EndsWith, _) => (runtime::ends_with as *const (), Some(IntCC::NotEqual)),
-            (Op::Length, _) => return Some(Held::Whole(self.call(runtime::length as *const (), addresses))),
-            (Op::Lookup, _) => (runtime::look_up as *const (), None),
-            (Op::Index, Type::Str) => (runtime::character as *const (), None),
+        let program = &self.sources.evaluator.program;
+        let mut call = |function: *const ()| self.call(function, addresses);
+        let (result, relation) = match (op, program.resolve(&operands[0].ty)) {
+            (Op::Equal, _) => (self.are_equal(addresses), Some(IntCC::NotEqual)),
+            (Op::NotEqual, _) => (self.are_equal(addresses), Some(IntCC::Equal)),
+            (Op::Less, _) => (call(runtime::order as *const ()), Some(IntCC::SignedLessThan)),
+            (Op::LessEqual, _) => (call(runtime::order as *const ()), Some(IntCC::SignedLessThanOrEqual)),
+            (Op::Contains, Type::Set(_) | Type::Map(..)) => {
+                return Some(Held::Whole(call(runtime::has_key as *const ())));
+            }
+            (Op::Length, _) => return Some(Held::Whole(call(runtime::length as *const ()))),
+            (Op::Lookup, _) => (call(runtime::look_up as *const ()), None),
+            (Op::Index, Type::Str) => {
+                let arguments = [addresses[0], addresses[1], self.scratch(VALUE_BYTES)];
+                (self.call(runtime::character as *const (), &arguments), None)
+            }
             _ => return None,
         };
-        let result = self.call(function, addresses);
         let Some(relation) = relation else {
             self.check(result);
             return Some(Held::At(result));
@@ -235,11 +232,35 @@ impl Emitter<'_, '_> {
         Some(Held::Whole(self.builder.ins().uextend(I64, holds)))
     }
 
+    /// Two values that own nothing are equal if their words are.
+    fn are_equal(&mut self, addresses: &[Word]) -> Word {
+        let [a, b] = [0, 1].map(|place| self.read(addresses[place]));
+        let tags = self.builder.ins().bor(a.tag, b.tag);
+        let has_block = self.is_owning(tags);
+        self.choose(has_block, |this, has_block| match has_block {
+            true => this.call(runtime::are_equal as *const (), addresses),
+            false => {
+                let [tags, payloads] =
+                    [(a.tag, b.tag), (a.payload, b.payload)].map(|(a, b)| this.builder.ins().icmp(IntCC::Equal, a, b));
+                let is_alike = this.builder.ins().band(tags, payloads);
+                this.builder.ins().uextend(I64, is_alike)
+            }
+        })
+    }
+
     pub(super) fn make(&mut self, value: &Expr, slot: Slot) {
         let Kind::Apply(op, operands) = &value.kind else { unreachable!("internal error: there is nothing to make") };
-        let arguments =
-            [self.address_of(op), self.constant(operands.len() as i64), self.row(operands), self.local(slot)];
-        self.call_checked(runtime::operate as *const (), &arguments);
+        let slot = self.local(slot);
+        let by_call = |this: &mut Self, operands: &[Held]| {
+            let arguments = [this.address_of(op), this.constant(operands.len() as i64), this.row(operands), slot];
+            this.call_checked(runtime::operate as *const (), &arguments);
+        };
+        if *op == Op::Tuple {
+            self.tuple(operands, |this, bits| this.replace(bits, slot), by_call);
+        } else {
+            let operands = self.all(operands);
+            by_call(self, &operands);
+        }
     }
 
     /// Until it has an item, the slot holds a float that is not a number.

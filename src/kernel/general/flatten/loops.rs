@@ -20,7 +20,10 @@ fn parts_of_tuple(expr: &Expr) -> Option<&[Expr]> {
 
 fn listed_if_known(values: Expr) -> Expr {
     match &values.kind {
-        Kind::Literal(whole @ (Value::Str(_) | Value::Set(_) | Value::Map(_))) if whole.length() <= LISTED_ITEMS => {
+        Kind::Literal(whole)
+            if (whole.is_text() || whole.is_set() || matches!(whole, Value::Map(_)))
+                && whole.length() <= LISTED_ITEMS =>
+        {
             like(&values, Kind::Literal(Value::List(whole.items())))
         }
         _ => values,

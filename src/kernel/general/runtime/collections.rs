@@ -9,7 +9,7 @@
 use super::Context;
 use crate::base::diagnostic::Outcome;
 use crate::value::{self, NOTHING, Op, Value};
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{from_mut, from_ref, null, null_mut};
 
 /// A panic can't pass through machine code. The evaluator will meet it again.
@@ -36,50 +36,42 @@ pub extern "C" fn length(whole: &Value) -> usize {
 }
 
 pub extern "C" fn has_key(whole: &Value, key: &Value) -> u64 {
-    match whole {
-        Value::Set(members) => members.contains(key).into(),
-        Value::Map(entries) => entries.contains(key).into(),
-        _ => 0,
-    }
-}
-
-pub extern "C" fn starts_with(text: &Value, start: &Value) -> u64 {
-    matches!((text, start), (Value::Str(text), Value::Str(start)) if text.starts_with(start)).into()
-}
-
-pub extern "C" fn ends_with(text: &Value, end: &Value) -> u64 {
-    matches!((text, end), (Value::Str(text), Value::Str(end)) if text.ends_with(end)).into()
+    whole.has_key(key).into()
 }
 
 pub extern "C" fn look_up(map: &Value, key: &Value) -> *const Value {
     if let Value::Map(entries) = map { entries.get(key).map_or(null(), from_ref) } else { null() }
 }
 
-pub extern "C" fn character(text: &Value, index: &Value) -> *const Value {
-    if let Value::Str(text) = text { shared(index.position().and_then(|place| text.character(place))) } else { null() }
+pub extern "C" fn character(text: &Value, index: &Value, scratch: &mut MaybeUninit<Value>) -> *const Value {
+    lend(index.position().and_then(|place| text.character_at(place)), scratch)
 }
 
-/// Only an ASCII character has a string that lasts.
-#[inline]
-fn shared(character: Option<char>) -> *const Value {
-    character.and_then(|character| Value::with_ascii(character, from_ref)).unwrap_or(null())
+/// Nothing will drop what is put in `scratch`, so a value with a block is left to the evaluator.
+#[inline(always)]
+fn lend(value: Option<Value>, scratch: &mut MaybeUninit<Value>) -> *const Value {
+    value.filter(Value::owns_nothing).map_or(null(), |value| scratch.write(value))
 }
 
 /// Does any other operation that makes no collection. Gives the address of the result, which is within an operand or
-/// lasts as long, or is a number in `scratch`. Gives null where the evaluator must do it, as on any error.
-pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, scratch: *mut Value) -> *const Value {
+/// lasts as long, or is in `scratch`. Gives null where the evaluator must do it, as on any error.
+pub unsafe extern "C" fn peek(
+    op: &Op,
+    count: usize,
+    operands: *const &Value,
+    scratch: &mut MaybeUninit<Value>,
+) -> *const Value {
     // SAFETY: the code has written that many addresses there.
     let operands = unsafe { std::slice::from_raw_parts(operands, count) };
-    let number: Value = match (*op, operands) {
+    let result: Value = match (*op, operands) {
         (Op::Get, [Value::Map(entries), key, default]) => return entries.get(key).unwrap_or(default),
         (Op::Min, [a, b]) => return *a.min(b),
         (Op::Max, [a, b]) => return *a.max(b),
-        (Op::Chr, [code]) => return shared(code.small().and_then(|code| u8::try_from(code).ok()).map(char::from)),
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
-        (Op::Contains, [Value::Str(text), piece]) => text.as_str().contains(piece.as_str()).into(),
-        (Op::Occurrences, [Value::Str(text), Value::Str(piece)]) if piece.length() > 0 => {
-            text.occurrences(piece).into()
-        }
+        (Op::Contains, [text, piece]) if text.is_text() => text.as_str().contains(piece.as_str()).into(),
+        (Op::StartsWith, [text, start]) => text.as_str().starts_with(start.as_str()).into(),
+        (Op::EndsWith, [text, end]) => text.as_str().ends_with(end.as_str()).into(),
+        (Op::Occurrences, [text, piece]) if piece.length() > 0 && text.is_text() => text.occurrences(piece).into(),
         // Work on large numbers is charged to the limits, which the evaluator does.
         _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),
         _ => {
@@ -90,15 +82,10 @@ pub unsafe extern "C" fn peek(op: &Op, count: usize, operands: *const &Value, sc
             }
             // SAFETY: `ManuallyDrop` is transparent, and no operation that is peeked at has more operands.
             let copies = unsafe { std::slice::from_raw_parts(copies.as_ptr().cast::<Value>(), count.min(3)) };
-            match tried(|| value::apply(*op, copies)) {
-                Some(number @ (Value::Int(_) | Value::Float(_))) => number,
-                _ => return null(),
-            }
+            return lend(tried(|| value::apply(*op, copies)), scratch);
         }
     };
-    // SAFETY: the code has room for a value there, and a number needs no dropping.
-    unsafe { scratch.write(number) };
-    scratch
+    scratch.write(result)
 }
 
 /// Does any operation on a row of operands, which are on loan.
@@ -108,8 +95,9 @@ pub unsafe extern "C" fn operate(context: &Context, op: &Op, count: usize, row: 
     // SAFETY: see the top of the file. The operands are copies, which keep nothing alive, so `into` changes only last.
     let into = unsafe { &mut *into };
     is_done(|| {
-        if !value::apply_briefly(*op, operands, into) {
-            *into = context.evaluator.operate_at_length(*op, operands)?;
+        match value::apply_briefly(*op, operands) {
+            Some(result) => into.assign(result),
+            None => *into = context.evaluator.operate_at_length(*op, operands)?,
         }
         Ok(())
     })

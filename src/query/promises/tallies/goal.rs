@@ -83,7 +83,7 @@ impl Partial {
     /// Of a list, a tuple or a set.
     fn items(&self) -> Option<Rc<[Partial]>> {
         match self {
-            Known(whole @ (Value::List(_) | Value::Tuple(_) | Value::Set(_))) => {
+            Known(whole) if matches!(whole, Value::List(_)) || whole.is_tuple() || whole.is_set() => {
                 Some(whole.items().iter().cloned().map(Known).collect())
             }
             Parts(parts) => Some(parts.clone()),
