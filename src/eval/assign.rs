@@ -180,7 +180,7 @@ impl Evaluator {
                 allow_items(items.len() + 1)?;
                 items.push(item);
             }
-            (Op::Union, set) => set.add_member(item),
+            (Op::Union, set) => set.add_member(item)?,
             (Op::Difference | Op::Without, whole) => whole.remove_key(&item),
             _ => return Err(internal("an item was added to what is no collection")),
         }

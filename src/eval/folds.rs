@@ -18,7 +18,8 @@ pub fn start_of(fold: Fold) -> Value {
         Fold::Sum | Fold::Any => Value::Int(0),
         Fold::Product | Fold::All => Value::Int(1),
         Fold::Min | Fold::Max => Value::Float(NONE_YET),
-        Fold::List | Fold::Set | Fold::Map => Value::list([]),
+        Fold::Set => Value::set([]),
+        Fold::List | Fold::Map => Value::list([]),
     }
 }
 
@@ -51,7 +52,6 @@ impl Evaluator {
     #[inline(never)]
     pub fn conclude(&self, fold: Fold, gathered: Value) -> Outcome<Value> {
         match fold {
-            Fold::Set => self.operate(Op::ToSet, &[gathered]),
             Fold::Map => self.operate(Op::ToMap, &[gathered]),
             Fold::Min | Fold::Max if is_none_yet(&gathered) => {
                 let name = if fold == Fold::Min { "min" } else { "max" };
@@ -76,7 +76,8 @@ pub(super) fn accumulate(fold: Fold, so_far: &mut Value, item: Value) -> Flow<()
         (Fold::Min, best) if is_none_yet(best) || item < *best => *best = item,
         (Fold::Max, best) if is_none_yet(best) || item > *best => *best = item,
         (Fold::Min | Fold::Max, _) => {}
-        (Fold::List | Fold::Set | Fold::Map, Value::List(items)) => {
+        (Fold::Set, set) => set.add_member(item)?,
+        (Fold::List | Fold::Map, Value::List(items)) => {
             value::allow_items(items.len() + 1)?;
             items.push(item);
         }

@@ -66,7 +66,7 @@ impl Evaluator {
                     continue;
                 };
                 let is_listed = matches!(fold, Fold::List | Fold::Set | Fold::Map);
-                let parts = if is_listed { result.as_list() } else { std::slice::from_ref(&result) };
+                let parts = if is_listed { result.items() } else { [result].into_iter().collect() };
                 for part in parts.iter().filter(|part| !is_none_yet(part)) {
                     accumulate(fold, &mut frame.locals[slot], part.clone()).map_err(|exit| exit.at(body))?;
                 }

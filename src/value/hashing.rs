@@ -17,19 +17,26 @@ fn mix(so_far: u64, word: u64) -> u64 {
     (product as u64 ^ (product >> 64) as u64).wrapping_add(0x2545_f491_4f6c_dd1d)
 }
 
+/// The digest of a value that has this summary.
+#[inline]
+pub(super) fn spread(summary: u64) -> u64 {
+    mix(mix(0x4528_21e6_38d0_1377, summary), 0)
+}
+
 impl Value {
     /// Equal values have equal digests.
     #[inline]
     pub fn digest(&self) -> u64 {
-        mix(self.mixed_into(0x4528_21e6_38d0_1377), 0)
+        spread(self.summary())
     }
 
+    /// The word that holds it, or else a hash of its block.
     #[inline]
-    fn mixed_into(&self, so_far: u64) -> u64 {
-        mix(so_far, self.word().unwrap_or_else(|| self.digest_of_block()))
+    pub(super) fn summary(&self) -> u64 {
+        self.word().unwrap_or_else(|| self.hash_of_block())
     }
 
-    fn digest_of_block(&self) -> u64 {
+    fn hash_of_block(&self) -> u64 {
         match self {
             _ if let Some(word) = self.shrunk().as_ref().and_then(Value::word) => word,
             Value::Big(number) => FIXED_HASH.hash_one(number),
@@ -39,12 +46,12 @@ impl Value {
             Value::Ratio(number) => FIXED_HASH.hash_one(number),
             Value::Str(text) => FIXED_HASH.hash_one(text.as_str().as_bytes()),
             Value::Tuple(items) | Value::List(items) => {
-                items.iter().fold(0xbe54_66cf_34e9_0c6c, |so_far, item| item.mixed_into(so_far))
+                items.iter().fold(0xbe54_66cf_34e9_0c6c, |so_far, item| mix(so_far, item.summary()))
             }
             // A sum is the same in any order.
             Value::Set(members) => members.unordered().map(|(member, ())| member.digest()).fold(0, u64::wrapping_add),
             Value::Map(entries) => {
-                entries.unordered().map(|(key, value)| value.mixed_into(key.digest())).fold(0, u64::wrapping_add)
+                entries.unordered().map(|(key, value)| mix(key.digest(), value.summary())).fold(0, u64::wrapping_add)
             }
             Value::Object(object) => object.identity.digest(),
             _ => unreachable!("internal error: a value in a word has no block"),

@@ -5,11 +5,13 @@
 
 use super::Value;
 use super::extremes::{Greatest, Least};
+use super::hashing::spread;
 use super::small_sets::SmallSet;
 use super::sorting::sorted_places;
 use super::spare_blocks::SpareBlocks;
 use hashbrown::HashTable;
 use std::cell::OnceCell;
+use std::mem::{Discriminant, discriminant};
 use std::rc::Rc;
 
 /// The most entries that do without an index.
@@ -43,46 +45,27 @@ struct Packed<V> {
 #[derive(Default)]
 struct Index {
     places: HashTable<IndexEntry>,
+    /// The tag of all the keys, if each is held in a word. A key with that tag is then told by its summary alone.
+    small_tag: Option<Discriminant<Value>>,
     /// The places in the order of their keys, from when that is read until a key comes or goes.
     order: OnceCell<Box<[u32]>>,
     least: Least,
     greatest: Greatest,
 }
 
-/// An entry's place, with half of its key's digest. So the table grows without reading any key.
+/// An entry's place, with its key's summary. So the table grows without reading any key.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 struct IndexEntry {
-    digest: Digest,
+    summary: u64,
     place: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Digest(u32);
-
-impl Digest {
-    #[inline(always)]
-    fn of(key: &Value) -> Digest {
-        Digest(key.digest() as u32)
-    }
-
-    /// The table reads both ends of the word.
-    #[inline(always)]
-    fn hash(self) -> u64 {
-        u64::from(self.0) << 32 | u64::from(self.0)
-    }
-}
-
-impl IndexEntry {
-    #[inline(always)]
-    fn is_of<V>(self, key: &Value, digest: Digest, entries: &[(Value, V)]) -> bool {
-        self.digest == digest && entries[self.place as usize].0 == *key
-    }
 }
 
 /// Where a key would go.
 enum Vacancy {
     AmongFew(usize),
-    Indexed(Digest),
+    /// With its summary.
+    Indexed(u64),
 }
 
 impl<V> Keyed<V> {
@@ -126,9 +109,9 @@ impl<V: Clone> Keyed<V> {
     #[inline(always)]
     fn find(&self, key: &Value) -> Result<usize, Vacancy> {
         let Some(index) = &self.index else { return self.find_among_few(key).map_err(Vacancy::AmongFew) };
-        let digest = Digest::of(key);
-        let found = index.places.find(digest.hash(), |index_entry| index_entry.is_of(key, digest, &self.entries));
-        found.map(|index_entry| index_entry.place as usize).ok_or(Vacancy::Indexed(digest))
+        let summary = key.summary();
+        let found = index.places.find(spread(summary), index.test_for(key, summary, &self.entries));
+        found.map(|index_entry| index_entry.place as usize).ok_or(Vacancy::Indexed(summary))
     }
 
     /// Counting the smaller numbers takes no branch that could be guessed wrong.
@@ -173,9 +156,9 @@ impl<V: Clone> Keyed<V> {
         self.unpack();
         match self.find(&key) {
             Ok(place) => return Some(std::mem::replace(&mut self.entries[place].1, value)),
-            Err(Vacancy::Indexed(digest)) => {
+            Err(Vacancy::Indexed(summary)) => {
                 let index = self.index.as_mut().expect("internal error: a vacancy is in no index");
-                index.add(&key, IndexEntry { digest, place: self.entries.len() as u32 });
+                index.add(&key, IndexEntry { summary, place: self.entries.len() as u32 });
                 self.entries.push((key, value));
             }
             Err(Vacancy::AmongFew(place)) => {
@@ -204,7 +187,7 @@ impl<V: Clone> Keyed<V> {
     fn make_index(&mut self) {
         let mut index = Index { places: HashTable::with_capacity(self.entries.len().max(2 * FEW)), ..Index::default() };
         for ((key, _), place) in self.entries.iter().zip(0..) {
-            index.add(key, IndexEntry { digest: Digest::of(key), place });
+            index.add(key, IndexEntry { summary: key.summary(), place });
         }
         self.index = Some(Box::new(index));
     }
@@ -215,15 +198,15 @@ impl<V: Clone> Keyed<V> {
             _ = self.find(key).map(|place| self.entries.remove(place));
             return;
         };
-        let digest = Digest::of(key);
-        let is_sought = |index_entry: &IndexEntry| index_entry.is_of(key, digest, &self.entries);
-        let Ok(found) = index.places.find_entry(digest.hash(), is_sought) else { return };
+        let summary = key.summary();
+        let is_sought = index.test_for(key, summary, &self.entries);
+        let Ok(found) = index.places.find_entry(spread(summary), is_sought) else { return };
         let place = found.remove().0.place;
         index.order.take();
         self.entries.swap_remove(place as usize);
         if let Some((moved, _)) = self.entries.get(place as usize) {
             let was_last = |index_entry: &IndexEntry| index_entry.place as usize == self.entries.len();
-            let index_entry = index.places.find_mut(Digest::of(moved).hash(), was_last);
+            let index_entry = index.places.find_mut(moved.digest(), was_last);
             index_entry.expect("internal error: a key is missing from its index").place = place;
         }
     }
@@ -301,9 +284,23 @@ impl<V: Clone> Keyed<V> {
 }
 
 impl Index {
+    /// Tells whether an entry of the index is that of the key.
+    #[inline(always)]
+    fn test_for<'a, V>(
+        &self,
+        key: &'a Value,
+        summary: u64,
+        entries: &'a [(Value, V)],
+    ) -> impl Fn(&IndexEntry) -> bool + use<'a, V> {
+        let is_all_there = self.small_tag == Some(discriminant(key));
+        move |own| summary == { own.summary } && (is_all_there || entries[own.place as usize].0 == *key)
+    }
+
     #[inline]
     fn add(&mut self, key: &Value, index_entry: IndexEntry) {
-        self.places.insert_unique(index_entry.digest.hash(), index_entry, |index_entry| index_entry.digest.hash());
+        let tag = key.owns_nothing().then(|| discriminant(key));
+        self.small_tag = tag.filter(|_| self.places.is_empty() || self.small_tag == tag);
+        self.places.insert_unique(spread(index_entry.summary), index_entry, |own| spread(own.summary));
         self.order.take();
         self.least.add(key, self.places.len());
         self.greatest.add(key, self.places.len());
@@ -321,7 +318,11 @@ impl<V: Clone> Clone for Keyed<V> {
     fn clone(&self) -> Self {
         let mut entries = Row::with_capacity_in(self.entries.len() + 1, SpareBlocks);
         entries.extend(self.entries.iter().map(|(key, value)| (key.copy(), value.clone())));
-        let index = self.index.as_ref().map(|index| Index { places: index.places.clone(), ..Index::default() });
+        let index = self.index.as_ref().map(|index| Index {
+            places: index.places.clone(),
+            small_tag: index.small_tag,
+            ..Index::default()
+        });
         Keyed { entries, index: index.map(Box::new), packed: self.packed.clone() }
     }
 }
@@ -356,7 +357,8 @@ mod tests {
 
         #[test]
         fn it_behaves_as_a_sorted_map(changes in vec((0..12u8, -30..30i64), 0..400)) {
-            let key = |number: i64| Value::tuple([Value::Int(number / 4), Value::Int(number % 4)]);
+            // The last few keys are too large for a word.
+            let key = |number: i64| Value::tuple([number / 4, number % 4 * if number > 27 { 1 << 40 } else { 1 }].map(Value::Int));
             let mut keyed = Keyed::default();
             let mut expected = BTreeMap::new();
             for (step, (change, number)) in changes.into_iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Sets, in either of their forms.
 
-use super::{Members, Op, SmallSet, Value};
+use super::{Members, Op, SmallSet, Value, allow_items};
+use crate::base::diagnostic::Outcome;
 use std::borrow::Cow;
 
 impl Value {
@@ -51,16 +52,20 @@ impl Value {
 
     /// Changes a set in place.
     #[inline]
-    pub fn add_member(&mut self, member: Value) {
+    pub fn add_member(&mut self, member: Value) -> Outcome<()> {
         match self {
             Value::SmallSet(set) if let Some(larger) = set.with(&member) => *set = larger,
-            Value::Set(members) => _ = members.make_mut().insert(member, ()),
+            Value::Set(members) => {
+                allow_items(members.len() + 1)?;
+                members.make_mut().insert(member, ());
+            }
             outgrown => {
                 let mut members = outgrown.members().into_owned();
                 members.insert(member, ());
                 *outgrown = Value::Set(members.into());
             }
         }
+        Ok(())
     }
 
     /// Changes a set or a map in place.

@@ -1,6 +1,6 @@
 //! Strings, in either of their forms: how they are made, cut and joined.
 
-use super::{Items, SmallStr, Value};
+use super::{Items, Shared, SmallStr, Value};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
@@ -137,7 +137,7 @@ impl Value {
 
 fn joined_in_a_block(first: &Value, second: &Value) -> Value {
     let bytes = SmallVec::with_capacity(first.as_str().len() + second.as_str().len());
-    let mut joined = super::Shared::new(Text { bytes, characters: 0, landmarks: OnceCell::new() });
+    let mut joined = Shared::new(Text { bytes, characters: 0, landmarks: OnceCell::new() });
     let text = joined.make_mut();
     text.append(first);
     text.append(second);
@@ -167,6 +167,7 @@ mod tests {
         fn it_behaves_as_a_plain_string(a in string(), b in string(), ends: [usize; 2]) {
             let [first, second] = [&a, &b].map(Value::text);
             prop_assert_eq!((first == second, first.cmp(&second)), (a == b, a.cmp(&b)));
+            prop_assert_eq!((first.starts_with(&second), first.ends_with(&second)), (a.starts_with(&b), a.ends_with(&b)));
             let joined = format!("{a}{b}");
             prop_assert!(is(&first.joined(&second), &joined));
 

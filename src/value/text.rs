@@ -61,8 +61,8 @@ fn apply_to(op: Op, whole: &Value, rest: &[Value]) -> Outcome<Option<Value>> {
         (Trim, []) => Value::text(text.trim()),
         (Upper, []) => Value::text(text.to_uppercase()),
         (Lower, []) => Value::text(text.to_lowercase()),
-        (StartsWith, [start]) => text.starts_with(start.as_str()).into(),
-        (EndsWith, [end]) => text.ends_with(end.as_str()).into(),
+        (StartsWith, [start]) => whole.starts_with(start).into(),
+        (EndsWith, [end]) => whole.ends_with(end).into(),
         (Ord, []) => match text.chars().next() {
             Some(character) if whole.length() == 1 => (character as usize).into(),
             _ => return Err(fault(format!("`ord` needs one character, not {:?}", abridge(text, 30)))),
@@ -131,7 +131,25 @@ pub(super) fn numerals(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|piece| !piece.is_empty())
 }
 
+/// Most pieces differ at once, and that is seen without a call.
+#[inline(always)]
+fn is_piece(own: Option<&[u8]>, piece: &[u8]) -> bool {
+    own.is_some_and(|own| own.iter().zip(piece).all(|(a, b)| a == b))
+}
+
 impl Value {
+    #[inline]
+    pub fn starts_with(&self, start: &Value) -> bool {
+        let [text, start] = [self, start].map(|own| own.as_str().as_bytes());
+        is_piece(text.get(..start.len()), start)
+    }
+
+    #[inline]
+    pub fn ends_with(&self, end: &Value) -> bool {
+        let [text, end] = [self, end].map(|own| own.as_str().as_bytes());
+        is_piece(text.len().checked_sub(end.len()).map(|before| &text[before..]), end)
+    }
+
     /// How often a piece that isn't empty comes in a string, without overlapping.
     #[inline]
     pub fn occurrences(&self, piece: &Value) -> usize {

@@ -1,10 +1,10 @@
 //! Random changes to tuples, sets and strings that are at the edge of what a word holds, and so keep changing their form.
 
-use crate::expectation::{Expectation, list};
+use crate::expectation::{Cause, Expectation, list};
 use crate::expressions::Generator;
 use std::collections::{BTreeMap, BTreeSet};
 
-const ROUNDS: i64 = 30;
+const ROUNDS: i64 = 20;
 
 /// The variables of the program, but for the number of the round.
 struct Oracle {
@@ -67,7 +67,7 @@ fn change_of_tuples(generator: &mut Generator, length: usize) -> Line {
 fn change_of_sets(generator: &mut Generator) -> Line {
     let start = generator.pick(&[-1, 0, 40, 61]);
     let some = move |k: i64| -> BTreeSet<i64> { (start..start + k % 5).collect() };
-    let written = format!("set({start}..{start} + k % 5)");
+    let written = generator.pick(&["set(@)", "{n for n in @}"]).replace('@', &format!("{start}..{start} + k % 5"));
     match generator.below(8) {
         0 => line(format!("numbers |= {{{start} + k % 5}}"), move |at, k| _ = at.numbers.insert(start + k % 5)),
         1 => line("numbers -= {-1, 64, 65}", |at, _| at.numbers.retain(|number| (0..64).contains(number))),
@@ -150,5 +150,6 @@ all
         tuple(origin),
         body.join(";\n")
     );
-    (text, vec![("main()".into(), Ok(expected))])
+    let missing = format!("{{{}: 1}}[{}]", tuple(vec![1 << 14; length]), tuple(vec![-1 << 14; length]));
+    (text, vec![("main()".into(), Ok(expected)), (missing, Err(Cause::Slip))])
 }

@@ -154,9 +154,9 @@ impl Emitter<'_, '_> {
             this.move_value(slot, into);
         };
         match fold {
-            Fold::Set | Fold::Map => by_evaluator(self),
+            Fold::Map => by_evaluator(self),
             Fold::Min | Fold::Max => self.attempt(if_any, by_evaluator),
-            Fold::List | Fold::Sum | Fold::Product | Fold::Any | Fold::All => self.move_value(slot, into),
+            Fold::List | Fold::Set | Fold::Sum | Fold::Product | Fold::Any | Fold::All => self.move_value(slot, into),
         }
     }
 }

@@ -214,8 +214,10 @@ impl Emitter<'_, '_> {
             (Op::Less, _) => (call(runtime::order as *const ()), Some(IntCC::SignedLessThan)),
             (Op::LessEqual, _) => (call(runtime::order as *const ()), Some(IntCC::SignedLessThanOrEqual)),
             (Op::Contains, Type::Set(_) | Type::Map(..)) => {
-                return Some(Held::Whole(call(runtime::has_key as *const ())));
+                (call(runtime::has_key as *const ()), Some(IntCC::NotEqual))
             }
+            (Op::StartsWith, _) => (call(runtime::starts_with as *const ()), Some(IntCC::NotEqual)),
+            (Op::EndsWith, _) => (call(runtime::ends_with as *const ()), Some(IntCC::NotEqual)),
             (Op::Length, _) => return Some(Held::Whole(call(runtime::length as *const ()))),
             (Op::Lookup, _) => (call(runtime::look_up as *const ()), None),
             (Op::Index, Type::Str) => {

@@ -185,7 +185,8 @@ impl Flattener<'_> {
         let step = match fold {
             Fold::Sum => return update(Op::Add, item.clone()),
             Fold::Product => return update(Op::Multiply, item.clone()),
-            Fold::List | Fold::Set | Fold::Map => {
+            Fold::Set => return update(Op::Union, like(whole, Kind::Apply(Op::Set, vec![item.clone()]))),
+            Fold::List | Fold::Map => {
                 return update(Op::Concat, like(whole, Kind::Apply(Op::List, vec![item.clone()])));
             }
             Fold::Any | Fold::All => {

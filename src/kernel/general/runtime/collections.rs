@@ -39,6 +39,14 @@ pub extern "C" fn has_key(whole: &Value, key: &Value) -> u64 {
     whole.has_key(key).into()
 }
 
+pub extern "C" fn starts_with(text: &Value, start: &Value) -> u64 {
+    text.starts_with(start).into()
+}
+
+pub extern "C" fn ends_with(text: &Value, end: &Value) -> u64 {
+    text.ends_with(end).into()
+}
+
 pub extern "C" fn look_up(map: &Value, key: &Value) -> *const Value {
     if let Value::Map(entries) = map { entries.get(key).map_or(null(), from_ref) } else { null() }
 }
@@ -69,8 +77,6 @@ pub unsafe extern "C" fn peek(
         (Op::Max, [a, b]) => return *a.max(b),
         (Op::Contains, [Value::List(items), item]) => items.contains(item).into(),
         (Op::Contains, [text, piece]) if text.is_text() => text.as_str().contains(piece.as_str()).into(),
-        (Op::StartsWith, [text, start]) => text.as_str().starts_with(start.as_str()).into(),
-        (Op::EndsWith, [text, end]) => text.as_str().ends_with(end.as_str()).into(),
         (Op::Occurrences, [text, piece]) if piece.length() > 0 && text.is_text() => text.occurrences(piece).into(),
         // Work on large numbers is charged to the limits, which the evaluator does.
         _ if operands.iter().any(|operand| matches!(operand, Value::Big(_))) => return null(),

@@ -6,8 +6,8 @@
 mod collections;
 
 pub use collections::{
-    are_equal, character, entry, has_key, insert, length, look_up, operate, order, peek, shorten, unshare, update,
-    update_item,
+    are_equal, character, ends_with, entry, has_key, insert, length, look_up, operate, order, peek, shorten,
+    starts_with, unshare, update, update_item,
 };
 
 use crate::base::diagnostic::{Fault, Outcome, internal};
