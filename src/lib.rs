@@ -27,10 +27,6 @@
 //! The library never prints or exits. Progress and warnings arrive as [`Event`]s.
 
 #![deny(missing_docs, clippy::print_stdout, clippy::print_stderr, clippy::exit)]
-#![cfg_attr(
-    target_family = "wasm",
-    allow(dead_code, unused_imports, reason = "a browser has no threads or general code")
-)]
 
 // The command names the library as any other program does.
 extern crate self as trellis;

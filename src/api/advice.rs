@@ -1,8 +1,9 @@
 //! The report on a run that was stopped: what it was doing, and what might help with that.
 
-use crate::base::diagnostic::{Fault, limit};
-use crate::base::events::Progress;
+use crate::base::diagnostic::Fault;
 use crate::base::watch::{Cause, DiskUse, Phase, Stop};
+#[cfg(not(target_family = "wasm"))]
+use crate::base::{diagnostic::limit, events::Progress};
 
 const WHAT_SPILLS: &str = "these can, without dice: counts, scores, best runs, marginals and samples of a sweep; \
                            `layers` and `shortest` of a graph; the value of a game";
@@ -54,6 +55,7 @@ pub fn advised(mut error: Fault, stop: Stop) -> Fault {
 }
 
 /// The report on a run that could not stop in time to give its own.
+#[cfg(not(target_family = "wasm"))]
 pub fn for_abandoned(stop: Stop, progress: Option<&Progress>) -> Fault {
     let mut error = limit(stop.cause.to_string());
     if let Some(Progress { model, step, steps, states, states_so_far, .. }) = progress {

@@ -28,6 +28,10 @@ type Listener<'a> = Box<dyn Fn(&Event) + 'a>;
 
 /// The default is every core, most of the available memory, and no time limit.
 #[derive(Default)]
+#[cfg_attr(
+    target_family = "wasm",
+    expect(dead_code, reason = "a browser has one thread, and its worker is stopped from outside")
+)]
 pub struct Settings<'a> {
     pub(super) threads: Option<usize>,
     pub(super) memory: Option<u64>,

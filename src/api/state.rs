@@ -9,10 +9,10 @@ use super::parameters;
 use super::recipe::{Input, Recipe};
 use crate::base::choice::EngineChoice;
 use crate::base::diagnostic::{ErrorKind, Fault, Outcome, bad_input, internal};
-use crate::base::events::LineTime;
-use crate::base::sorting::ColdSort;
 use crate::base::tuning::Tuning;
 use crate::base::watch::{DiskUse, Phase, Watch};
+#[cfg(not(target_family = "wasm"))]
+use crate::base::{events::LineTime, sorting::ColdSort};
 use crate::crew::Team;
 use crate::disk::Folder;
 use crate::eval::Extent;
@@ -229,6 +229,7 @@ impl SessionState {
     }
 
     /// The lines that have taken time since this was last asked.
+    #[cfg(not(target_family = "wasm"))]
     pub fn time_spent(&self) -> Vec<LineTime> {
         let mut lines: Vec<LineTime> = Vec::new();
         for (spot, time) in self.runtime.watch.profile.take() {

@@ -21,12 +21,14 @@ pub const DISTINCT_STEPS: usize = 20_000_000;
 /// Numbers in one state.
 pub const STATE_PARTS: usize = 1 << 20;
 /// Address space for the stack. Only the part in use takes memory.
+#[cfg(not(target_family = "wasm"))]
 pub const STACK_BYTES: usize = if usize::BITS >= 64 { 4096 << 20 } else { 256 << 20 };
 /// What a thread is taken to have left where the system doesn't say.
 pub const LEAST_STACK_BYTES: usize = 1 << 20;
 /// Stack kept free for the work between two checks of its depth.
 pub const STACK_RESERVE: usize = if cfg!(target_family = "wasm") { 4 << 20 } else { 64 << 20 };
 /// The least `ulimit` that holds the program, its smallest stack and a second thread.
+#[cfg(not(target_family = "wasm"))]
 pub const LEAST_ADDRESS_SPACE: u64 = 500_000_000;
 /// Address space that the allocator sets aside for each further thread.
 pub const THREAD_BYTES: u64 = 64 << 20;

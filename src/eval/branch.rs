@@ -131,6 +131,7 @@ impl<'b> Branch<'b> {
     }
 
     /// Keeps all that a later branch needs to start from here.
+    #[cfg(not(target_family = "wasm"))]
     pub fn visit(&mut self, landmark: Landmark, locals: &[Value]) {
         self.visits.push(Visit {
             landmark,
@@ -146,6 +147,7 @@ impl<'b> Branch<'b> {
     /// After a drop, moves on to the next option of the last choice, if nobody need hear of that and there is a
     /// landmark to start from. It is never [`Landmark::TOP`], and on `None` nothing has changed.
     #[inline]
+    #[cfg(not(target_family = "wasm"))]
     pub fn skip(&mut self, locals: &mut [Value]) -> Option<Landmark> {
         let has_option = self.trail.last().is_some_and(|fork| fork.taken + 1 < fork.count);
         let has_landmark = self.visits.first().is_some_and(|visit| visit.followed < self.trail.len());

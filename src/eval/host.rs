@@ -7,7 +7,7 @@ use super::{Branch, Course, Evaluator, Instance, Landmark, Transition};
 use crate::base::diagnostic::Outcome;
 use crate::base::usage::Usage;
 use crate::contract::Task;
-use crate::ir::{Body, Expr, FunctionId, GlobalId, Program, Question, Type};
+use crate::ir::{Body, Expr, FunctionId, GlobalId, Question, Type};
 use crate::value::Value;
 use std::rc::Rc;
 use std::time::Duration;
@@ -100,6 +100,7 @@ pub struct Timings {
 
 /// Something that is compiled as a whole.
 #[derive(Clone, Copy)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser has no general code"))]
 pub enum Unit<'a> {
     Function(FunctionId),
     /// The rest of a `for` or a `while`.
@@ -108,8 +109,9 @@ pub enum Unit<'a> {
     Body(&'a Body),
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl<'a> Unit<'a> {
-    pub fn code(self, program: &'a Program) -> &'a Expr {
+    pub fn code(self, program: &'a crate::ir::Program) -> &'a Expr {
         match self {
             Unit::Function(id) => &program.functions[id].body.expr,
             Unit::Loop(whole) => whole,
@@ -119,6 +121,7 @@ impl<'a> Unit<'a> {
 }
 
 /// How a piece of code came to its end.
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser has no general code"))]
 pub enum Ending {
     Finished(Value),
     Returned(Value),

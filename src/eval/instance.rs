@@ -41,15 +41,15 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// For a model of rules: the instance whose keys are those of its sweep, and are all zeros at the start. Its steps have no code.
-    pub fn with_steps(&self, layout: Layout, steps: usize) -> Instance {
+    /// One with no start and no steps as yet.
+    pub(super) fn new(model: ModelId, constants: Vec<Value>, layout: Layout) -> Instance {
         Instance {
-            model: self.model,
-            constants: self.constants.clone(),
+            model,
+            constants,
             start: Vec::new(),
             start_key: vec![0; layout.width],
             layout,
-            schedule: (0..steps).map(Schedule::Step).collect(),
+            schedule: Vec::new(),
             is_restarted: false,
             steps: Vec::new(),
             marks: Rc::default(),
@@ -58,6 +58,12 @@ impl Instance {
             tally_passed: Arc::default(),
             hosted: OnceCell::new(),
         }
+    }
+
+    /// For a model of rules: the instance whose keys are those of its sweep, and are all zeros at the start. Its steps have no code.
+    pub fn with_steps(&self, layout: Layout, steps: usize) -> Instance {
+        let schedule = (0..steps).map(Schedule::Step).collect();
+        Instance { schedule, ..Instance::new(self.model, self.constants.clone(), layout) }
     }
 
     /// What the host keeps with this instance. It always asks for the same type.

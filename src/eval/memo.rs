@@ -1,9 +1,8 @@
 //! The tables of `memo` functions, which the evaluator and native code fill together.
 
 use super::window::Window;
-use super::{Activity, CompiledFunction, Depth, Evaluator, Flow, Frame, Lazy, Locals};
-use crate::base::diagnostic::{Fault, Outcome, fault, internal};
-use crate::base::profile::Spot;
+use super::{CompiledFunction, Depth, Evaluator, Lazy};
+use crate::base::diagnostic::{Outcome, internal};
 use crate::base::ranking::Ranking;
 use crate::base::system::{Pages, nested, prefer_huge_pages, zeroed_pages};
 use crate::base::usage::Technique;
@@ -12,7 +11,7 @@ use crate::ir::{FunctionId, Type};
 use crate::layout::{Bits, Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -27,7 +26,7 @@ const FLAT_CELLS: u64 = 1 << 27;
 /// The hashed keys from which a window is first considered. Each later look needs twice as many.
 const FIRST_REVIEW: usize = 4;
 
-type Key = SmallVec<[u64; 3]>;
+pub(super) type Key = SmallVec<[u64; 3]>;
 
 /// What a cell holds once it is neither `EMPTY` nor `BUSY`.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +111,7 @@ impl Memo {
     }
 
     #[inline]
-    fn get(&self, key: &[u64]) -> u64 {
+    pub(super) fn get(&self, key: &[u64]) -> u64 {
         match &self.flat {
             Some(flat) => flat.get(flat.index(key)),
             None if let Some((window, index)) = self.in_window(key) => window.get(index),
@@ -121,7 +120,7 @@ impl Memo {
     }
 
     #[inline]
-    fn put(&self, key: &[u64], cell: u64) {
+    pub(super) fn put(&self, key: &[u64], cell: u64) {
         match &self.flat {
             Some(flat) => flat.put(flat.index(key), cell),
             None if let Some((window, index)) = self.in_window(key) => window.put(index, cell),
@@ -190,7 +189,7 @@ impl Memo {
     }
 
     #[inline]
-    fn value(&self, cell: u64) -> Value {
+    pub(super) fn value(&self, cell: u64) -> Value {
         if self.cells == Cells::Floats {
             Value::Float(f64::from_bits(!cell))
         } else if is_plain(cell) {
@@ -224,7 +223,7 @@ fn empty_cells(count: u64) -> Option<Pages> {
     Some(cells)
 }
 
-fn is_plain(cell: u64) -> bool {
+pub(super) fn is_plain(cell: u64) -> bool {
     cell & 1 == 1
 }
 
@@ -257,70 +256,5 @@ impl Evaluator {
             depth: self.depth.clone(),
             watch: self.watch.clone(),
         })
-    }
-
-    /// The result that a `memo fn` has for these arguments already, if its keys are short. Most calls are for one, and it moves nothing.
-    #[inline]
-    pub(super) fn known_result(&self, id: FunctionId, arguments: &[Value]) -> Option<Value> {
-        let Lazy::Ready(memo) = &*self.memos[id].borrow() else { return None };
-        let mut words = [0; 8];
-        let key = words.get_mut(..memo.layout.width)?;
-        arguments.iter().enumerate().try_for_each(|(place, argument)| memo.layout.write_brief(place, argument, key))?;
-        Some(memo.get(key)).filter(|&cell| cell != EMPTY && cell != BUSY).map(|cell| memo.value(cell))
-    }
-
-    #[inline(never)]
-    pub(super) fn recall(&self, id: FunctionId, arguments: Locals) -> Flow<Value> {
-        let memo = self.memo(id)?;
-        let mut key: Key = smallvec![0; memo.layout.width];
-        for (place, argument) in arguments.iter().enumerate() {
-            if memo.layout.write(place, argument, &mut key).is_none() {
-                return Err(self.outside_domain(id, &memo, place, &arguments).into());
-            }
-        }
-        match memo.get(&key) {
-            EMPTY => {}
-            BUSY => return Err(self.needs_itself(id, &arguments).into()),
-            cell => return Ok(memo.value(cell)),
-        }
-        if let Some(value) = self.try_natively(id, &memo, &key)? {
-            return Ok(value);
-        }
-        memo.put(&key, BUSY);
-        let value = self.enter(id, arguments, &mut Frame::new(&mut [], &[], Activity::None));
-        memo.put(&key, value.as_ref().map_or(EMPTY, |value| memo.cell(value)));
-        value
-    }
-
-    #[inline(never)]
-    fn try_natively(&self, id: FunctionId, memo: &Memo, key: &[u64]) -> Outcome<Option<Value>> {
-        // Machine code spends no fuel, so a speculation can't use it.
-        if self.fuel.is_speculating() || !self.host.prepare_memo(self, id)? {
-            return Ok(None);
-        }
-        let spot = Spot::of(self.program.functions[id].body.expr.span);
-        let cell = self.watch.profile.visit(spot, || memo.fill_natively(key));
-        if is_plain(cell) {
-            return Ok(Some(memo.value(cell)));
-        }
-        self.watch.check()?;
-        self.host.memo_gave_up(self, id);
-        Ok(None)
-    }
-
-    #[cold]
-    fn needs_itself(&self, id: FunctionId, arguments: &[Value]) -> Fault {
-        fault(format!("`{}` needs its own result", self.show_call(id, arguments)))
-            .help("for states that can come round again, write a `model` or a `game`")
-    }
-
-    #[cold]
-    fn outside_domain(&self, id: FunctionId, memo: &Memo, place: usize, arguments: &[Value]) -> Fault {
-        let name = &self.program.functions[id].formals[place].0;
-        fault(format!(
-            "in `{}`, `{name}` is outside its domain {}",
-            self.show_call(id, arguments),
-            memo.layout.domains[place]
-        ))
     }
 }

@@ -4,6 +4,7 @@
 
 mod assign;
 mod branch;
+mod calls;
 mod choices;
 mod domains;
 mod expression;
@@ -15,7 +16,10 @@ mod instance;
 mod loops;
 mod memo;
 mod patterns;
+mod recall;
 mod recent;
+#[cfg(not(target_family = "wasm"))]
+mod service;
 mod setup;
 mod sharing;
 mod snapshot;
@@ -27,18 +31,26 @@ mod window;
 pub use assign::misfit_slice;
 pub use branch::{Branch, Landmark};
 pub use choices::chances;
-pub use folds::{NONE_YET, start_of};
+pub use folds::start_of;
 pub use fuel::Fuel;
 pub use host::{CompiledFunction, Ending, Extent, GeneralCode, Host, Rounds, Scope, SoughtEdge, Timings, Unit};
 pub use instance::{Instance, Transition};
-pub use memo::{BUSY, Cells, EMPTY, Memo, PLAIN_RESULTS};
+pub use memo::{Memo, PLAIN_RESULTS};
 pub use patterns::misfit_pattern;
 pub use snapshot::{InstanceSnapshot, Snapshot};
 pub use transition::Successor;
-pub use walk::{Course, Stride, endless_loop};
+pub use walk::Course;
 pub use window::{WINDOW_CELLS, WINDOW_REACH, Window};
+// For general code, which a browser does without.
+#[cfg(not(target_family = "wasm"))]
+pub use {
+    calls::RELEASED,
+    folds::NONE_YET,
+    memo::{BUSY, Cells, EMPTY},
+    walk::{Stride, endless_loop},
+};
 
-use crate::base::diagnostic::{ErrorKind, Fault, Outcome, abridge, bad_input, fault, internal, limit};
+use crate::base::diagnostic::{Fault, Outcome, abridge, bad_input, fault, internal, limit};
 use crate::base::limits;
 use crate::base::profile::Spot;
 use crate::base::system::{nested, remaining_stack};
@@ -49,9 +61,6 @@ use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// What is left in the place of a bulky argument after its last use. No float of the language is this.
-pub const RELEASED: Value = Value::Float(f64::NAN);
 
 pub struct Evaluator {
     pub program: Rc<Program>,
@@ -256,6 +265,11 @@ impl Evaluator {
         self.force(&self.globals[id], &global.name, || self.host.global(self, id, &compute))
     }
 
+    /// Lends a global's value, if that has been worked out. It stays in its place until the evaluator runs again.
+    pub fn with_known_global<T>(&self, id: GlobalId, work: impl FnOnce(&Value) -> T) -> Option<T> {
+        if let Lazy::Ready(value) = &*self.globals[id].borrow() { Some(work(value)) } else { None }
+    }
+
     #[cold]
     fn force<T: Clone>(&self, cell: &RefCell<Lazy<T>>, name: &str, compute: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         if let Lazy::Running = cell.replace(Lazy::Running) {
@@ -306,75 +320,6 @@ impl Evaluator {
             Err(Exit::Failed(fault)) => Err(fault),
             Err(_) => Ok(std::mem::replace(&mut frame.returned, NOTHING)),
         }
-    }
-
-    /// Calls a function that uses no field.
-    pub fn call(&self, id: FunctionId, arguments: &[Value], constants: &[Value]) -> Outcome<Value> {
-        match self.invoke(id, arguments.iter().cloned().collect(), &mut Frame::new(&mut [], constants, Activity::None))
-        {
-            Ok(value) => Ok(value),
-            Err(Exit::Failed(fault)) => Err(fault),
-            Err(_) => Ok(NOTHING),
-        }
-    }
-
-    #[inline(always)]
-    fn invoke(&self, id: FunctionId, arguments: Locals, caller: &mut Frame) -> Flow<Value> {
-        if self.program.functions[id].memo.is_some() {
-            self.recall(id, arguments)
-        } else if matches!(caller.activity, Activity::Transition(_))
-            && !self.fuel.is_speculating()
-            && self.keeps_recent_calls(id)
-        {
-            self.recall_recent(id, arguments, caller)
-        } else {
-            self.enter(id, arguments, caller)
-        }
-    }
-
-    #[inline(never)]
-    fn enter(&self, id: FunctionId, mut locals: Locals, caller: &mut Frame) -> Flow<Value> {
-        let function = &self.program.functions[id];
-        let spot = Spot::of(function.body.expr.span);
-        let (_, mut scope) = caller.split();
-        scope.branch.take_if(|_| !function.helper);
-        if let Some(code) = self.code_of(id)? {
-            return self.watch.profile.visit(spot, || code.call(self, &mut locals, scope))?.into_flow(caller);
-        }
-        let fuel_before = self.fuel.reading();
-        locals.resize(function.body.slots, NOTHING);
-        let mut frame = Frame::within(&mut locals, scope);
-        let result = self.watch.profile.visit(spot, || self.deeper(|| self.eval(&function.body.expr, &mut frame)));
-        self.heat.warm(id, self.fuel.reading().saturating_sub(fuel_before));
-        match result {
-            Err(Exit::Return) => Ok(frame.returned),
-            Err(Exit::Failed(fault)) => Err(self.within_call(fault, id, frame.locals).into()),
-            other => other,
-        }
-    }
-
-    /// Notes the innermost calls, which for a `memo fn` that needs itself are the cycle.
-    #[cold]
-    pub fn within_call(&self, fault: Fault, id: FunctionId, arguments: &[Value]) -> Fault {
-        if fault.notes.len() >= 6 || fault.kind == ErrorKind::Input || self.is_unheard() {
-            return fault;
-        }
-        fault.note(format!("in the call {}", self.show_call(id, arguments)))
-    }
-
-    /// Whether an error needs no notes, as it is about a limit or will be thrown away.
-    fn is_unheard(&self) -> bool {
-        self.watch.stopped() || self.fuel.is_speculating()
-    }
-
-    /// A bulky argument is shown by its name, as general code may have let go of it.
-    fn show_call(&self, id: FunctionId, arguments: &[Value]) -> String {
-        let function = &self.program.functions[id];
-        let shown = |((name, ty), value): (&(String, Type), &Value)| {
-            if *value == RELEASED || value.is_bulky() { name.clone() } else { self.brief(ty, value) }
-        };
-        let shown: Vec<String> = function.formals.iter().zip(arguments).map(shown).collect();
-        format!("{}({})", function.name, shown.join(", "))
     }
 
     /// A value as a message shows it.

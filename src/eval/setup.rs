@@ -11,10 +11,8 @@ use crate::ir::{Expr, Id, Model, ModelId};
 use crate::layout::{Domain, Layout, Place};
 use crate::value::Value;
 use hashbrown::HashMap;
-use std::cell::{OnceCell, RefCell};
 use std::ops::ControlFlow;
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub(super) struct Planner {
     model: ModelId,
@@ -73,21 +71,7 @@ impl Evaluator {
             &mut Frame::new(&mut new_locals(model.schedule.slots), &constants, Activity::Planning(&mut planner)),
         )?;
         let Planner { schedule, steps, .. } = planner;
-        let mut instance = Instance {
-            model: id,
-            constants,
-            start_key: Vec::new(),
-            layout,
-            start,
-            schedule,
-            is_restarted: false,
-            steps,
-            marks: Rc::default(),
-            long_chances: Rc::default(),
-            misfit: RefCell::default(),
-            tally_passed: Arc::default(),
-            hosted: OnceCell::new(),
-        };
+        let mut instance = Instance { start, schedule, steps, ..Instance::new(id, constants, layout) };
         let mut key = vec![0; instance.layout.width];
         self.pack(&instance, &instance.start, &mut key)
             .map_err(|error| error.note("at the start").help("give the field a start value inside its domain"))?;
@@ -164,19 +148,14 @@ impl Evaluator {
     /// The same instance, with keys for only those states that are in these domains. Its start must be.
     pub fn packed_as(&self, instance: &Instance, domains: Vec<Domain>) -> Outcome<Instance> {
         let mut packed = Instance {
-            model: instance.model,
-            constants: instance.constants.clone(),
-            layout: instance.layout.narrowed(domains),
             start: instance.start.clone(),
-            start_key: Vec::new(),
             schedule: instance.schedule.clone(),
             is_restarted: instance.is_restarted,
             steps: instance.steps.clone(),
             marks: instance.marks.clone(),
             long_chances: instance.long_chances.clone(),
-            misfit: RefCell::default(),
             tally_passed: instance.tally_passed.clone(),
-            hosted: OnceCell::new(),
+            ..Instance::new(instance.model, instance.constants.clone(), instance.layout.narrowed(domains))
         };
         let mut key = vec![0; packed.layout.width];
         self.pack(&packed, &packed.start, &mut key)?;

@@ -5,7 +5,6 @@ use crate::base::diagnostic::{Outcome, internal};
 use crate::ir::{GlobalId, ModelId};
 use crate::layout::{Domain, Interner, Pool};
 use crate::value::Value;
-use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -89,19 +88,10 @@ impl Evaluator {
         }
         layout.interner = Interner::on(snapshot.fields.clone());
         Ok(Instance {
-            model: snapshot.model,
-            constants,
-            layout,
-            start: Vec::new(),
-            start_key: Vec::new(),
-            schedule: Vec::new(),
-            steps: Vec::new(),
             marks: Interner::on(snapshot.marks.clone()).into(),
             long_chances: Interner::on(snapshot.long_chances.clone()).into(),
-            misfit: RefCell::default(),
             tally_passed: snapshot.tally_passed.clone(),
-            is_restarted: false,
-            hosted: OnceCell::new(),
+            ..Instance::new(snapshot.model, constants, layout)
         })
     }
 }

@@ -176,7 +176,7 @@ impl Evaluator {
         if let (None, Some(game)) = (&branch.mover, &self.program.models[branch.instance.model].game) {
             branch.mover = Some(self.inspect(branch.instance, &game.turn, branch.source, &[])?);
         }
-        Ok(branch.mover.clone().unwrap_or(NOTHING))
+        Ok(branch.mover.clone().ok_or_else(|| internal("`mover` was used outside a game"))?)
     }
 
     pub(super) fn is_stuck(&self, Branch { instance, source, .. }: &Branch) -> Outcome<bool> {

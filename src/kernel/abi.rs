@@ -72,6 +72,7 @@ pub enum Optimisation {
 
 /// How a routine adds.
 #[derive(Clone, Copy)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser's code doesn't add"))]
 pub struct Adding {
     pub addition: Addition,
     /// No key may then have all its bits set.

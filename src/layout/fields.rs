@@ -8,8 +8,6 @@ use crate::base::sorting::ColdSort;
 use crate::value::Value;
 use std::cmp::Ordering;
 
-const BRIEF_PARTS: usize = 6;
-
 pub struct Layout {
     /// As they are declared.
     pub domains: Vec<Domain>,
@@ -131,7 +129,9 @@ impl Layout {
 
     /// The same for a value that takes no time to write, and so may be written twice. It fails for any other.
     #[inline(always)]
+    #[cfg(not(target_family = "wasm"))]
     pub fn write_brief(&self, field: usize, value: &Value, key: &mut [u64]) -> Option<()> {
+        const BRIEF_PARTS: usize = 6;
         match (&self.places[field], value) {
             (Place::AnyInt(bits), &Value::Int(number)) if number >= -LARGEST_BOUND => bits.write(number as u64, key),
             (place, _) if value.length() <= BRIEF_PARTS => self.write_at(place, value, key)?,

@@ -8,7 +8,6 @@ use super::spare_blocks::SpareBlocks;
 use allocator_api2::alloc::Allocator;
 use std::alloc::{self, Layout};
 use std::cell::Cell;
-use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
@@ -46,15 +45,19 @@ enum Form {
     Widened,
 }
 
+/// Where machine code finds each field.
+#[cfg(not(target_family = "wasm"))]
 impl Header {
-    pub const OWNERS: i32 = offset_of!(Header, owners) as i32;
-    pub const FIRST: i32 = offset_of!(Header, first) as i32;
-    pub const LENGTH: i32 = offset_of!(Header, length) as i32;
-    pub const ROOM: i32 = offset_of!(Header, room) as i32;
-    pub const TRUTHS: i32 = offset_of!(Header, truths) as i32;
+    pub const OWNERS: i32 = std::mem::offset_of!(Header, owners) as i32;
+    pub const FIRST: i32 = std::mem::offset_of!(Header, first) as i32;
+    pub const LENGTH: i32 = std::mem::offset_of!(Header, length) as i32;
+    pub const ROOM: i32 = std::mem::offset_of!(Header, room) as i32;
+    pub const TRUTHS: i32 = std::mem::offset_of!(Header, truths) as i32;
     /// Zero there says that `first` is the address of values.
-    pub const FORM: i32 = offset_of!(Header, form) as i32;
+    pub const FORM: i32 = std::mem::offset_of!(Header, form) as i32;
+}
 
+impl Header {
     #[inline]
     fn layout(places: usize) -> Layout {
         assert!(places <= u32::MAX as usize / 2, "internal error: a list is far past the limit on items");

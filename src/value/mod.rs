@@ -37,13 +37,16 @@ pub use collections::{bad_index, missing_key, slice_bounds};
 pub use cost::Cost;
 pub use encoding::Codec;
 pub use floats::{WHOLE_FLOATS, exact_chance};
-pub use items::{Header, Items};
+pub use items::Items;
 pub use keyed::{Entries, Members, PackedKeys};
 pub use numbers::{add, multiply};
 pub use op::Op;
 pub use operations::{BRIEF_ITEMS, apply, apply_briefly, combine_briefly};
 pub use shared::Shared;
-pub use small_tuples::{BitField, Parts, SmallTuple};
+pub use small_tuples::{Parts, SmallTuple};
+// For general code, which a browser does without.
+#[cfg(not(target_family = "wasm"))]
+pub use {items::Header, small_tuples::BitField};
 
 use crate::base::diagnostic::{Outcome, fault, internal, limit};
 use crate::base::limits;

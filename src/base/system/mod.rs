@@ -14,6 +14,7 @@ pub use browser::*;
 #[cfg(not(target_family = "wasm"))]
 pub use os::*;
 
+#[cfg(not(target_family = "wasm"))]
 use super::diagnostic::{Outcome, limit};
 use super::limits;
 
@@ -97,6 +98,7 @@ pub fn address_space_share() -> u64 {
 }
 
 /// Refuses an address space so small that an allocation would fail before a limit could be reported.
+#[cfg(not(target_family = "wasm"))]
 pub fn check_address_space() -> Outcome<()> {
     let allowed = address_space();
     let least = limits::LEAST_ADDRESS_SPACE;
@@ -115,6 +117,7 @@ pub fn worker_stack_bytes(threads: usize) -> usize {
 }
 
 /// As many of the `wanted` threads as the address space has room for.
+#[cfg(not(target_family = "wasm"))]
 pub fn affordable_threads(wanted: usize) -> usize {
     usize::try_from(1 + address_space_share() / limits::THREAD_BYTES).map_or(wanted, |most| wanted.min(most))
 }
