@@ -72,7 +72,7 @@ export class App {
   private listen(): void {
     const attempt = (work: () => Promise<void> | void): void => {
       notify("");
-      Promise.resolve(work()).catch((error: unknown) => notify(messageOf(error)));
+      new Promise((resolve) => resolve(work())).catch((error: unknown) => notify(messageOf(error)));
     };
     const actions: Record<string, () => Promise<void> | void> = {
       run: () => this.runAndReveal(),

@@ -152,8 +152,8 @@ export class Editor {
   }
 
   private async complete(context: CompletionContext): Promise<CompletionResult | null> {
-    const word = context.matchBefore(/[A-Za-z_]\w*/);
-    if (!word && !context.explicit && !context.matchBefore(/[A-Za-z_)\]]\./)) return null;
+    const word = context.matchBefore(/[\p{L}_][\p{L}\p{M}\p{N}_]*/u);
+    if (!word && !context.explicit && !context.matchBefore(/[\p{L}\p{M}_)\]]\./u)) return null;
     const found = await this.client
       .ask("complete", { ...this.request(context.state), at: context.pos })
       .catch(() => []);
@@ -162,6 +162,6 @@ export class Editor {
       type: ICONS[sort] ?? "variable",
       info: detail ? () => prose(`\`\`\`\n${detail}\n\`\`\`\n${documentation}`) : undefined,
     }));
-    return { from: word?.from ?? context.pos, options, validFor: /^\w*$/ };
+    return { from: word?.from ?? context.pos, options, validFor: /^[\p{L}\p{M}\p{N}_]*$/u };
   }
 }

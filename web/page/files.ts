@@ -6,11 +6,10 @@ import { element } from "./dom";
 const MOST_BYTES = 20e6;
 
 /** Gives the name and the text of a file, decoded as the command would. Nothing comes if the user cancels. */
-export async function chooseFile(client: Client, accept = ""): Promise<{ name: string; text: string }> {
+export async function chooseFile(client: Client): Promise<{ name: string; text: string }> {
   const file = await new Promise<File>((resolve) => {
     const input = element("input", {
       type: "file",
-      accept,
       onchange: () => input.files?.[0] && resolve(input.files[0]),
     });
     input.click();

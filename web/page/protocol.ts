@@ -57,7 +57,6 @@ export interface Answer {
 }
 
 export interface Progress {
-  model: string;
   step: number;
   steps: number | null;
   states: number;

@@ -7,8 +7,7 @@ use trellis::{Error, Event, Format, Progress, Settings, Style};
 
 fn tell(event: &Event) {
     match event {
-        Event::Progress(Progress { model, step, steps, states_so_far, best, .. }) => post(json!({"progress": {
-            "model": model,
+        Event::Progress(Progress { step, steps, states_so_far, best, .. }) => post(json!({"progress": {
             "step": step,
             "steps": steps.map(|steps| steps as f64),
             "states": states_so_far,

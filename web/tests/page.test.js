@@ -218,6 +218,14 @@ test("running out of memory or depth points to the command, and the page goes on
   assert.match(await run(page), /^Done/);
 });
 
+test("sizes whose product passes 32 bits are no trouble", async (own) => {
+  const page = await visit(own);
+  const step = "step { choose bit in 0..2; n = (2 * n + bit) % 262144 }";
+  await write(page, `model Bits {\nstate n: 0..262144\nfor _ in 0..19 { ${step} }\n}\nask ways = count(Bits)`);
+  await run(page);
+  assert.equal(await answers(page), `{"ways":${2 ** 19}}\n`);
+});
+
 test("recursion goes far deeper than one of the browser's stacks allows", async (own) => {
   const page = await visit(own);
   for (const kind of ["fn", "memo fn"]) {
