@@ -189,8 +189,12 @@ impl Constraints {
         };
         let mut terms = Terms::default();
         let mut memo = Memo::default();
-        let statement =
-            |old: &Statement| Statement { term: terms.copy(&self.terms, old.term, &table, &mut memo), ..old.clone() };
+        let statement = |old: &Statement| {
+            let term = terms.copy(&self.terms, old.term, &table, &mut memo);
+            // A mark can't be taken back, as it would be on the edges of `1 - a - b`.
+            let takes_back = matches!(old.role, Role::Mark(_)) && terms.bounds(term).0 < 0;
+            Statement { term: if takes_back { terms.is(term, 1) } else { term }, ..old.clone() }
+        };
         let statements = self.statements.iter().map(statement).collect();
         let mut constraints = Constraints { terms, variables, statements: Vec::new(), settled };
         constraints.add(statements);
