@@ -21,6 +21,9 @@ use hashbrown::HashSet;
 /// would make a large automaton and many clauses.
 const FEW_CASES: u64 = 1 << 12;
 const WORK_FOR_A_CASE: u64 = 8;
+/// A case that an earlier part of its rule excuses may never end. It gets this much fuel, until this many have run out.
+const EXCUSED_FUEL: u64 = 1 << 20;
+const UNFINISHED_CASES: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Cases {
@@ -144,8 +147,10 @@ impl<'a> Grounder<'a> {
         let axis = |term| self.axis_of(term).map(|(place, values)| Axis { place, term, values });
         let axes: Vec<Axis> = terms.into_iter().map(axis).collect::<Flow<_>>()?;
         let is_decided = |condition: &Term| self.terms.support([*condition]).iter().all(|own| variables.contains(own));
-        let conditions = self.conditions.iter().chain(&self.premises).filter(|_| by_variables && may_loop);
-        let conditions: Vec<Term> = conditions.copied().filter(is_decided).collect();
+        let [conditions, premises]: [Vec<Term>; 2] = [&self.conditions, &self.premises]
+            .map(|all| all.iter().copied().filter(|_| by_variables && may_loop).filter(is_decided).collect());
+        // In a clash, each part of an `and` or an `all` stands alone, so it needs its values where an earlier one is false.
+        let mut patience = if self.surroundings.is_some() { UNFINISHED_CASES } else { 0 };
         let ranking = Ranking::new(axes.iter().map(|axis| axis.values.len() as u64)).ok_or_else(too_many_cases)?;
         let strides: Vec<u64> = ranking.strides().collect();
         let mut results = Vec::new();
@@ -161,9 +166,16 @@ impl<'a> Grounder<'a> {
                 false => along(axes.partition_point(|axis| axis.term < term)),
             };
             let is_reached = conditions.iter().all(|&condition| of(condition) != 0);
+            let is_excused = premises.iter().any(|&premise| of(premise) == 0);
             let values: smallvec::SmallVec<[Value; 4]> =
                 operands.iter().map(|operand| operand.value(&mut of)).collect();
-            let result = is_reached.then(|| work(&values)).transpose();
+            if is_reached && is_excused && patience > 0 {
+                let result = self.evaluator.fuel.speculate(EXCUSED_FUEL, || work(&values)).result;
+                patience -= u32::from(result.is_none());
+                results.push(result.and_then(Result::ok));
+                continue;
+            }
+            let result = (is_reached && !is_excused).then(|| work(&values)).transpose();
             failed[case as usize] = result.is_err().into();
             // Each such case may take a long time, so the first is looked into at once.
             if let Some(error) = result.as_ref().err().filter(|error| error.kind == ErrorKind::Limit) {
