@@ -5,7 +5,7 @@ use crate::base::diagnostic::internal;
 use crate::ir::{Access, Assignment, Expr, Pattern, Root};
 use crate::rules::symbol::{BLANK, Entry, Item, Sort, Symbol};
 use crate::rules::terms::{FALSE, TRUE, Term, nearest};
-use crate::value::Op;
+use crate::value::{Op, Value};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -241,10 +241,14 @@ impl<'a> Grounder<'a> {
             let entries = self.possible_values(key)?.into_iter().map(entry).collect();
             return self.operate(Op::Merge, &[whole, Symbol::keyed(Sort::Map, entries)]);
         }
-        let index = self.term(key)?;
+        // An index that could be huge where this isn't reached is no term.
+        let index = key.term(self.terms);
         let mut items = self.by_place(&whole)?.to_vec();
         for (item, place) in items.iter_mut().zip(0..) {
-            let is_changed = self.terms.is(index, place);
+            let is_changed = match index {
+                Some(index) => self.terms.is(index, place),
+                None => self.test(Op::Equal, key, &Symbol::Known(Value::Int(place)))?,
+            };
             item.symbol = self.merge(is_changed, &[item.symbol.clone(), new.clone()])?;
         }
         Ok(Symbol::list(items))
