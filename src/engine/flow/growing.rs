@@ -3,7 +3,6 @@
 use super::Engine;
 use super::spread::Workspace;
 use crate::base::diagnostic::Outcome;
-use crate::base::sizes::saturating_usize;
 use crate::base::usage::Technique;
 use crate::engine::store::table::Table;
 
@@ -56,11 +55,12 @@ impl Engine<'_> {
             PerKey::Number => (Technique::FlatNumbers, 1, self.tuning.keys_for_a_state / DENSER_THAN_BITS),
         };
         let is_dense = |keys: &usize| *keys <= states.saturating_mul(sparseness) && self.usage.takes(technique);
-        let Some(keys) = self.space.key_bits.map(|bits| saturating_usize(1u64 << bits)).filter(is_dense) else {
+        // Every key must be an index, which in a browser has 32 bits.
+        let Some(keys) = self.space.key_bits.and_then(|bits| 1usize.checked_shl(bits)).filter(is_dense) else {
             return Ok(None);
         };
         let words = keys.div_ceil(keys_in_a_word);
-        self.watch.charge(words * size_of::<u32>())?;
+        self.watch.charge(words.saturating_mul(size_of::<u32>()))?;
         Ok(Some(vec![0; words]))
     }
 }
