@@ -127,13 +127,15 @@ impl Style {
         let mut shares = shares(cells(), Scale::FromLeast).into_iter();
         let margin = if self.width.is_none_or(|room| row_width(width) <= room) { " " } else { "" };
         let header: String =
-            (0..rows[0].len()).map(|column| format!(" {:>width$}{margin}", column_name(column))).collect();
+            (0..rows[0].len()).map(|column| format!(" {}{margin}", align_right(&column_name(column), width))).collect();
         let mut lines = vec![self.dim(format!("{:label_width$} {header}", "").trim_end())];
         for (row, number) in rows.iter().zip(1..) {
             let cells: String = row
                 .iter()
                 .zip(&mut shares)
-                .map(|(cell, share)| self.paint(heat_style(share), &format!(" {:>width$}{margin}", write(cell))))
+                .map(|(cell, share)| {
+                    self.paint(heat_style(share), &format!(" {}{margin}", align_right(&write(cell), width)))
+                })
                 .collect();
             lines.push(format!("{} {}", self.dim(&format!("{number:label_width$}")), cells.trim_end()));
         }

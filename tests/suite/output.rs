@@ -90,3 +90,10 @@ fn a_failed_test_is_a_failure_when_nobody_reads_the_output() {
     drop(child.stdout.take());
     assert_eq!(ended(child).status, 1);
 }
+
+#[test]
+fn a_table_may_have_a_cell_of_any_width() {
+    let zeros = "0".repeat(70_000);
+    let gap = " ".repeat(70_000);
+    Folder::with("ask a = [[10 ** 70000]]").run(&[]).prints(&format!("a =\n     {gap}A\n  1  1{zeros}"));
+}
