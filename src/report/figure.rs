@@ -2,6 +2,9 @@
 
 use super::art::Art;
 use super::{Position, Shown};
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use dashu_ratio::RBig;
 use unicode_width::UnicodeWidthStr;
 
 pub enum Figure<'a> {
@@ -98,7 +101,6 @@ pub enum Scale {
 /// Where each amount lies between the scale's start and the greatest, from 0 to 1. Amounts too large for a float are
 /// scaled down together.
 pub fn shares<'s>(amounts: impl Iterator<Item = &'s Shown> + Clone, scale: Scale) -> Vec<f64> {
-    use dashu_base::BitTest;
     let bits = |amount: &Shown| if let Shown::Int(number) = amount { number.bit_len() } else { 0 };
     let dropped = amounts.clone().map(bits).max().unwrap_or(0).saturating_sub(900);
     let size = |amount: &Shown| {
@@ -148,9 +150,28 @@ pub fn compact(amount: &Shown) -> String {
             let (sign, digits) = digits.split_at(usize::from(size < 0.0));
             format!("{sign}{}.{}e{}", &digits[..1], &digits[1..3], digits.len() - 1)
         }
+        (Shown::Ratio(ratio), size) if !size.is_normal() => beyond_floats(ratio),
         (_, size) if (0.001..1000.0).contains(&size.abs()) => {
             format!("{size:.*}", if size.abs() < 1.0 { 3 } else { 2 })
         }
         (_, size) => format!("{size:.2e}"),
     }
+}
+
+/// Three digits of a ratio that is too large or too small for a float.
+fn beyond_floats(ratio: &RBig) -> String {
+    let bits = ratio.numerator().bit_len() as f64 - ratio.denominator().bit_len() as f64;
+    let tens = (bits * std::f64::consts::LOG10_2) as isize;
+    let scale = RBig::from(UBig::from(10u8).pow(tens.unsigned_abs()));
+    let scaled = if tens < 0 { ratio * scale } else { ratio / scale };
+    let text = format!("{:.2e}", scaled.to_f64().value());
+    let (digits, more) = text.split_once('e').expect("internal error: a float has no exponent");
+    format!("{digits}e{}", tens + more.parse::<isize>().expect("internal error: an exponent is no number"))
+}
+
+#[test]
+fn a_ratio_beyond_floats_keeps_its_digits() {
+    let huge = RBig::from(UBig::from(10u8).pow(400)) / RBig::from(3u8);
+    assert_eq!(compact(&Shown::Ratio(Box::new(-RBig::ONE / &huge))), "-3.00e-400");
+    assert_eq!(compact(&Shown::Ratio(Box::new(huge))), "3.33e399");
 }
