@@ -63,6 +63,8 @@ pub(super) struct Context<'a> {
     pub place: Place,
     /// A helper sees all of its model's names, where a `let` sees only those above it.
     is_helper: bool,
+    /// Where a `let` is read again, how many of its model's names came before it.
+    names_above: Option<usize>,
     pub permitted: PermittedEffects,
     pub effects: Effects,
     pub slots: usize,
@@ -83,6 +85,10 @@ impl<'a> Context<'a> {
 
     pub fn of_function(file: usize, model: Option<ModelId>, place: Place) -> Self {
         Context { is_helper: model.is_some(), ..Context::new(file, model, place) }
+    }
+
+    pub fn of_let(file: usize, model: Option<ModelId>, names_above: usize) -> Self {
+        Context { names_above: Some(names_above), ..Context::new(file, model, Place::Setup) }
     }
 
     pub fn local(&self, name: &str) -> Option<&Local> {
@@ -207,7 +213,8 @@ impl<'a> Checker<'a> {
     pub(super) fn entity_of_model(&self, name: &str) -> Option<Entity> {
         let scope = &self.models[self.context.model?];
         let is_to_come = self.context.is_helper && scope.promised.contains(name);
-        scope.names.get(name).copied().or(is_to_come.then_some(Entity::Undeclared))
+        let is_in_sight = |_: &Entity| self.context.names_above.is_none_or(|count| scope.order[name] < count);
+        scope.names.get(name).copied().filter(is_in_sight).or(is_to_come.then_some(Entity::Undeclared))
     }
 
     pub(super) fn unknown_name(&self, name: &str) -> Fault {

@@ -11,6 +11,8 @@ pub(super) struct Scope<'a> {
     pub file: usize,
     progress: Progress<&'a tree::Model>,
     pub names: HashMap<&'a str, Entity>,
+    /// For each of those, how many came before it.
+    pub order: HashMap<&'a str, usize>,
     /// The names of all its `let`s and fields, which `names` gains one by one.
     pub promised: HashSet<&'a str>,
     /// The types of the arguments and `let`s.
@@ -57,6 +59,7 @@ impl<'a> Checker<'a> {
             file,
             progress: Progress::Waiting(tree),
             names: HashMap::new(),
+            order: HashMap::new(),
             promised: declared_names(tree),
             constants: Vec::new(),
             derived: Vec::new(),
@@ -111,7 +114,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name_in(&mut self, id: ModelId, name: &'a tree::Name, entity: Entity) {
         self.note_new_entity(name, entity, Some(id));
-        if self.models[id].names.insert(&name.text, entity).is_some() {
+        let scope = &mut self.models[id];
+        scope.order.entry(&name.text).or_insert(scope.names.len());
+        if scope.names.insert(&name.text, entity).is_some() {
             self.errors.push(defined_twice(name));
         }
     }

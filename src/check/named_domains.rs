@@ -3,7 +3,7 @@
 //! `let Cell = (0..6, 0..6)` is a value too, and `let Row = [bool; n]` is none. Where such a name stands for a domain, its
 //! text is read again as one. How it is written decides between that and taking the items of its value.
 
-use super::context::{Context, Place};
+use super::context::Context;
 use super::{Checker, Entity, node};
 use crate::base::diagnostic::{Outcome, fault};
 use crate::base::source::Span;
@@ -26,6 +26,8 @@ pub(super) enum Writing {
 pub(super) struct Let<'a> {
     file: usize,
     tree: &'a tree::Expr,
+    /// How many names its model had by then. A later one must not hide what the text meant.
+    names_above: usize,
     writing: Option<Writing>,
     is_being_read: bool,
 }
@@ -34,7 +36,8 @@ type Key = (Entity, Option<ModelId>);
 
 impl<'a> Checker<'a> {
     pub(super) fn note_let(&mut self, entity: Entity, file: usize, model: Option<ModelId>, tree: &'a tree::Expr) {
-        self.lets.insert((entity, model), Let { file, tree, writing: None, is_being_read: false });
+        let names_above = model.map_or(0, |model| self.models[model].names.len());
+        self.lets.insert((entity, model), Let { file, tree, names_above, writing: None, is_being_read: false });
     }
 
     fn key_of(&self, name: &str) -> Option<Key> {
@@ -49,9 +52,9 @@ impl<'a> Checker<'a> {
         }
         // One that names itself is a plain value, and a mistake.
         own.writing = Some(Writing::Plain);
-        let Let { file, tree, .. } = *own;
+        let Let { file, tree, names_above, .. } = *own;
         let mut writing = Writing::Plain;
-        self.body(Context::new(file, key.1, Place::Setup), |checker| {
+        self.body(Context::of_let(file, key.1, names_above), |checker| {
             writing = checker.writing(tree, &[]);
             Default::default()
         });
@@ -118,9 +121,9 @@ impl<'a> Checker<'a> {
         if self.writing_of(key) != Writing::Certain {
             return None;
         }
-        let Let { file, tree, .. } = *self.lets.get(&key)?;
+        let Let { file, tree, names_above, .. } = *self.lets.get(&key)?;
         let check = |checker: &mut Self| node(Kind::Nothing, checker.domain(tree).1, tree.span);
-        Some(self.body(Context::new(file, model, Place::Setup), check).0)
+        Some(self.body(Context::of_let(file, model, names_above), check).0)
     }
 
     /// Gives `None` if the name is just that of a value.
@@ -136,7 +139,7 @@ impl<'a> Checker<'a> {
         }
         self.lets.insert(key, Let { is_being_read: true, ..own });
         let mut reading = Ok(None);
-        let (Body { slots, .. }, _) = self.body(Context::new(own.file, key.1, Place::Setup), |checker| {
+        let (Body { slots, .. }, _) = self.body(Context::of_let(own.file, key.1, own.names_above), |checker| {
             reading = checker.reading(own.tree);
             Default::default()
         });
