@@ -306,6 +306,19 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// For code that takes two operands the other way round. If either has an effect, `first` is still worked out first.
+    pub(super) fn in_written_order(
+        &mut self,
+        [first, second]: [Expr; 2],
+        check: impl FnOnce(&mut Self, Expr, Expr) -> Outcome<Expr>,
+    ) -> Outcome<Expr> {
+        if self.has_effect(&first) || self.has_effect(&second) {
+            self.with_value(first, |checker, first| check(checker, first, second))
+        } else {
+            check(self, first, second)
+        }
+    }
+
     /// Computes `value` once, for `check` to use as often as it likes.
     pub(super) fn with_value(
         &mut self,

@@ -59,7 +59,10 @@ impl<'a> Checker<'a> {
                 return Ok(apply(Op::Range, [from, end], Type::list(Type::Int), span));
             }
             (Times, Type::List(_) | Type::Str, Type::Int) => return Ok(apply(Op::Repeat, [left, right], a, span)),
-            (Times, Type::Int, Type::List(_) | Type::Str) => return Ok(apply(Op::Repeat, [right, left], b, span)),
+            (Times, Type::Int, Type::List(_) | Type::Str) => {
+                return self
+                    .in_written_order([left, right], |_, times, items| Ok(apply(Op::Repeat, [items, times], b, span)));
+            }
             (Power, Type::Int | Type::Float, Type::Int) => return Ok(apply(Op::Power, [left, right], a, span)),
             (Power, Type::Ratio, Type::Int) => return Ok(apply(Op::RatioPower, [left, right], a, span)),
             (Power, ..) if a.is_number() && b.is_number() => {
@@ -222,7 +225,7 @@ impl<'a> Checker<'a> {
         }
         let a = left.ty.clone();
         let b = right.ty.clone();
-        let (mut operands, _) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
+        let (operands, _) = self.common(vec![left, right], "").map_err(|_| self.misuse(operator, &a, &b))?;
         if matches!(operator, Equal | NotEqual) {
             return Ok(apply(if operator == Equal { Op::Equal } else { Op::NotEqual }, operands, Type::Bool, span));
         }
@@ -230,8 +233,14 @@ impl<'a> Checker<'a> {
         let reversed = matches!(operator, Greater | GreaterEqual);
         Ok(match self.concrete(&operands[0]) {
             Type::Set(_) => {
-                operands.rotate_left(reversed.into());
-                apply(if strict { Op::ProperSubset } else { Op::Subset }, operands, Type::Bool, span)
+                let op = if strict { Op::ProperSubset } else { Op::Subset };
+                if reversed {
+                    self.in_written_order(super::pair(operands)?, |_, whole, part| {
+                        Ok(apply(op, [part, whole], Type::Bool, span))
+                    })?
+                } else {
+                    apply(op, operands, Type::Bool, span)
+                }
             }
             Type::Map(..) | Type::Of(..) => return Err(self.misuse(operator, &a, &b)),
             _ if reversed => not(apply(if strict { Op::LessEqual } else { Op::Less }, operands, Type::Bool, span)),
@@ -253,7 +262,9 @@ impl<'a> Checker<'a> {
             Kind::Apply(Op::Range, bounds) => {
                 apply(Op::InRange, std::iter::once(item).chain(bounds).collect::<Vec<_>>(), Type::Bool, span)
             }
-            _ => apply(Op::Contains, [whole, item], Type::Bool, span),
+            _ => self.in_written_order([item, whole], |_, item, whole| {
+                Ok(apply(Op::Contains, [whole, item], Type::Bool, span))
+            })?,
         })
     }
 }

@@ -153,9 +153,11 @@ impl<'a> Checker<'a> {
             }
             Some(sought) => {
                 let sought = self.given(sought);
-                self.with_value(sought, |checker, sought| {
-                    checker.fold_over(Fold::Sum, subject, span, &mut |checker, item| {
-                        checker.compare(Operator::Equal, item, sought.clone(), span)
+                self.in_written_order([subject, sought], |checker, subject, sought| {
+                    checker.with_value(sought, |checker, sought| {
+                        checker.fold_over(Fold::Sum, subject, span, &mut |checker, item| {
+                            checker.compare(Operator::Equal, item, sought.clone(), span)
+                        })
                     })
                 })
             }

@@ -75,7 +75,7 @@ impl Checker<'_> {
         self.program.sources.text(line.span).starts_with('-')
     }
 
-    fn has_effect(&self, code: &Expr) -> bool {
+    pub(super) fn has_effect(&self, code: &Expr) -> bool {
         code.contains(&mut |inner| match inner.kind {
             Kind::Call(id, _) => self.program.functions[id].effects.acts,
             Kind::Ask(Question::Trace(..), _) | Kind::Assign(_) | Kind::Return(_) | Kind::Break | Kind::Continue => {
