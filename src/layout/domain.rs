@@ -260,6 +260,7 @@ fn is_blank(value: &Value) -> bool {
         Value::SmallTuple(_) | Value::Tuple(_) => value.parts().iter().all(is_blank),
         Value::SmallStr(_) | Value::Str(_) => true,
         Value::List(_) | Value::SmallSet(_) | Value::Set(_) | Value::Map(_) => value.length() == 0,
+        Value::Float(number) => *number == 0.0,
         number => !number.is_true(),
     }
 }
