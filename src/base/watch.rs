@@ -255,6 +255,12 @@ impl Watch {
         self.check()
     }
 
+    /// The same for `count` things of `bytes` each, whose product may be too much for 32 bits.
+    #[inline]
+    pub(crate) fn charge_each(&self, count: usize, bytes: usize) -> Outcome<()> {
+        self.charge(count.saturating_mul(bytes))
+    }
+
     /// The byte that generated code polls; it is zero while the run may go on.
     pub fn flag_address(&self) -> i64 {
         self.alarm.is_raised.as_ptr() as i64

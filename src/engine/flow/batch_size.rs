@@ -24,7 +24,11 @@ impl BatchSize {
     }
 
     pub fn after(self, states: usize, edges: usize) -> BatchSize {
-        let fan_out = if edges > states * self.fan_out.max(BatchSize::EDGES) { edges / states } else { self.fan_out };
-        BatchSize { fan_out, credit: (self.credit + edges / BatchSize::EDGES_FOR_A_BATCH).saturating_sub(1) }
+        let room = states.saturating_mul(self.fan_out.max(BatchSize::EDGES));
+        let fan_out = if edges > room { edges / states } else { self.fan_out };
+        BatchSize {
+            fan_out,
+            credit: self.credit.saturating_add(edges / BatchSize::EDGES_FOR_A_BATCH).saturating_sub(1),
+        }
     }
 }

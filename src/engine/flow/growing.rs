@@ -60,7 +60,7 @@ impl Engine<'_> {
             return Ok(None);
         };
         let words = keys.div_ceil(keys_in_a_word);
-        self.watch.charge(words.saturating_mul(size_of::<u32>()))?;
+        self.watch.charge_each(words, size_of::<u32>())?;
         Ok(Some(vec![0; words]))
     }
 }

@@ -52,7 +52,7 @@ impl Engine<'_> {
     /// The values of a graph's states, by their numbers.
     pub(in crate::engine) fn pull<R: Rule>(&self, reached: &Reached, rule: &R) -> Attempt<Result<Vec<R::Value>, Snag>> {
         let states = reached.numbering.len();
-        self.watch.charge(states * size_of::<R::Value>())?;
+        self.watch.charge_each(states, size_of::<R::Value>())?;
         self.usage.note(Technique::Pull);
         let mut pull = Pull {
             engine: self,
@@ -97,7 +97,8 @@ impl Engine<'_> {
         let tasks: Vec<Task> = steps(self.schedule()).take(layers.len() - 1).collect();
         for ([layer, next], task) in layers.array_windows().zip(tasks).rev() {
             let Some(onward) = values else { break };
-            self.watch.charge(next.len() * (next.width * 8 + 16) + 2 * layer.len() * size_of::<R::Value>())?;
+            let for_values = layer.len().saturating_mul(2 * size_of::<R::Value>());
+            self.watch.charge(next.len().saturating_mul(next.width * 8 + 16).saturating_add(for_values))?;
             let numbering = Numbering::of_table(next.clone(), self.workers)?;
             let mut stretches: Vec<Stretch<Valued<R::Value>>> = Vec::new();
             self.drive(task, &self.batches(&layer.slices()), &mut stretches, |own, batch, edges| {

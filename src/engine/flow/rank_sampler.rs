@@ -110,7 +110,8 @@ impl RankSampler {
         } else {
             HASHED_FOR_A_DRAW * (1 + self.wasted / PATIENCE)
         };
-        self.credit += if engine.tuning.pays_for_samples { layer.len() / rate } else { 4 * layer.len() };
+        let earned = if engine.tuning.pays_for_samples { layer.len() / rate } else { 4 * layer.len() };
+        self.credit = self.credit.saturating_add(earned);
         self.kept.retain(|known| allowance.sparseness(&known.classes) <= 4.0 * known.sparseness);
         if !self.kept.is_empty() {
             let mut keys = Vec::new();
@@ -200,7 +201,7 @@ impl RankSampler {
             candidates.sort_by_key(|(classes, _)| classes.size());
             match candidates.first() {
                 None => break,
-                Some((_, news)) if news * KEYS_FOR_A_NEW_MISS <= added.len() => {
+                Some((_, news)) if *news <= added.len() / KEYS_FOR_A_NEW_MISS => {
                     return Ok(Some(candidates.swap_remove(0).0));
                 }
                 // By now the sizes tell the cuts apart.

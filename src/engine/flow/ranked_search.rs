@@ -140,12 +140,14 @@ impl RankedSearch {
         }
         let known = if unranked.is_empty() { 0 } else { count(seen) };
         let new = classes.add(&unranked);
-        let left = (*credit + STATE_COST * states).checked_sub(seen.len() + known + unranked.len() / 2);
+        let left = credit
+            .saturating_add(states.saturating_mul(STATE_COST))
+            .checked_sub(seen.len() + known + unranked.len() / 2);
         let fits = unranked.is_empty() || classes.fits(RANKS_FOR_A_STATE * (known + new) as u64);
         let Some(left) = left.filter(|_| fits) else {
             unranked.sort_unstable();
             unranked.dedup();
-            engine.watch.charge(16 * (count(seen) + unranked.len()))?;
+            engine.watch.charge_each(count(seen) + unranked.len(), 16)?;
             let [seen, layer] = [seen, layer].map(|bits| keys_of(rank, bits).chain(unranked.iter().copied()).collect());
             engine.usage.note(Technique::UnrankedSearch);
             return Ok(Some(Unranked { seen, layer }));

@@ -25,7 +25,7 @@ impl Engine<'_> {
     {
         let Reached { numbering, mut open, finals, .. } = reached;
         let undecided = R::Value::default();
-        self.watch.charge(numbering.len() * size_of::<R::Value>())?;
+        self.watch.charge_each(numbering.len(), size_of::<R::Value>())?;
         self.usage.note(Technique::GameRounds);
         let mut values = vec![undecided.clone(); numbering.len()];
         for (place, key) in finals.keys().records().enumerate() {

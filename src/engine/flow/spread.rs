@@ -40,8 +40,8 @@ pub struct Workspace {
     /// Whether to merge each source shard's edges among themselves before scattering them.
     pub combining: bool,
     /// Edges made, and records scattered, since these were last reset.
-    pub edges: usize,
-    pub scattered: usize,
+    pub edges: u64,
+    pub scattered: u64,
     /// How many rounds the last spread took.
     pub rounds: usize,
 }
@@ -138,7 +138,7 @@ impl Engine<'_> {
         let stretches = &mut workspace.stretches[..used];
         let arriving = records_in(stretches, stride);
         workspace.fan_out = arriving / batches.iter().map(|batch| batch.len()).sum::<usize>().max(1);
-        workspace.scattered += arriving;
+        workspace.scattered += arriving as u64;
 
         let mut merges = self.merge(stretches, arriving, table, loops, is_linked);
         self.watch.check()?;
@@ -149,7 +149,7 @@ impl Engine<'_> {
         }
         for Stretch { output: scatter, .. } in stretches {
             scatter.empty_buckets();
-            workspace.edges += std::mem::take(&mut scatter.edges);
+            workspace.edges += std::mem::take(&mut scatter.edges) as u64;
             clipped |= std::mem::take(&mut scatter.clipped);
         }
         Ok(clipped)

@@ -190,7 +190,7 @@ impl Engine<'_> {
         let mut next_look = if may_rank { self.tuning.ranked_states } else { usize::MAX };
         while !search.layer.is_empty() {
             if search.seen.len() >= next_look {
-                next_look = LOOKS_APART * search.seen.len();
+                next_look = search.seen.len().saturating_mul(LOOKS_APART);
                 // Where no move leads back, each layer tends to have new halves, and ranking them costs more than hashing.
                 if let Some(seen) = search.seen.keys_if_revisited(self, Keys { words: &search.layer, stride: 1 })
                     && let Some(ranked) = RankedSearch::of(self, &seen, &search.layer)?

@@ -131,7 +131,7 @@ impl Sweep {
         workspace.combining = Technique::Combining.is_on()
             && self.loose_bits != 0
             && self.spare.shards.len() > 1
-            && workspace.edges >= 3 * self.spare.len();
+            && workspace.edges >= 3 * self.spare.len() as u64;
         std::mem::swap(&mut self.layer, &mut self.spare);
         Ok(true)
     }

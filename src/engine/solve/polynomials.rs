@@ -108,7 +108,7 @@ impl Engine<'_> {
         modulus: Option<u64>,
     ) -> Attempt<Vec<Polynomial>> {
         let Linking { links, nodes, .. } = linking;
-        self.watch.charge(8 * links.targets.len() + 40 * *nodes as usize)?;
+        self.watch.charge_each(links.targets.len() + 5 * *nodes as usize, 8)?;
         let sources = links.sources();
         let arriving = Reversed::new(*nodes as usize, || (0..sources.len()).map(|edge| (edge, links.target(edge))));
         let mut next = vec![None; *nodes as usize];

@@ -149,7 +149,7 @@ impl<'g, N: Number> WeighedGraph<'g, N> {
     /// The graph must have only nodes that lead to the goal, or else just the start.
     pub fn new(engine: &'g Engine, graph: &'g Graph, factors: Factors) -> Outcome<WeighedGraph<'g, N>> {
         engine.usage.note(Technique::StoredWeights);
-        engine.watch.charge(2 * graph.len() * size_of::<N>())?;
+        engine.watch.charge_each(graph.len(), 2 * size_of::<N>())?;
         let factors = factors(0).iter().map(N::from_ratio).collect();
         let mut weighed = WeighedGraph { graph, factors, onward: vec![N::default(); graph.len()], watch: engine.watch };
         for node in (0..graph.len()).rev() {

@@ -89,7 +89,8 @@ impl Polynomial {
         if count < 2 {
             return parts.last().map(|(only, _)| Polynomial { least, ..only.clone() });
         }
-        let terms = Some(end.abs_diff(least)).filter(|&terms| terms <= SPARSENESS * filled + SPARE_TERMS)? as usize;
+        let terms = Some(end.abs_diff(least)).filter(|&terms| terms <= SPARSENESS * filled + SPARE_TERMS)?;
+        let terms = usize::try_from(terms).ok().filter(|&terms| terms <= isize::MAX as usize / 8 / planes)?;
         let mut sum = Coefficients { terms, digits: vec![0; planes * terms], load: 0, filled: 0 };
         with_best_instructions(
             #[inline(always)]

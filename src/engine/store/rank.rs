@@ -72,7 +72,9 @@ impl Classes {
     /// Whether it has no more ranks than this, and tables that are not far longer.
     pub fn fits(&self, ranks: u64) -> bool {
         let entries = self.greatest_minor.max(1 << self.cut.bits);
-        self.size <= ranks.min(MOST_RANKS) && entries <= ranks.saturating_mul(8).min(1 << MOST_HALF_BITS)
+        // A rank is an index, which in a browser has 32 bits.
+        self.size <= ranks.min(MOST_RANKS).min(isize::MAX as u64)
+            && entries <= ranks.saturating_mul(8).min(1 << MOST_HALF_BITS)
     }
 
     #[inline(always)]

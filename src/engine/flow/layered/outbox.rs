@@ -238,11 +238,12 @@ impl<'e> Outbox<'e> {
             scatter.empty_buckets();
         }
         self.words += words;
-        self.workspace.edges += edges;
+        self.workspace.edges += edges as u64;
         // Combining needs whole shards to show its worth, and the first rounds have less.
         let is_judged = self.workspace.combining && self.sources > self.engine.tuning.combined_batch;
         self.may_combine &= !(is_judged && 2 * words / self.stride() > edges);
-        self.workspace.combining = self.may_combine && self.workspace.edges >= COMBINED_FAN_OUT * self.sources.max(1);
+        self.workspace.combining =
+            self.may_combine && self.workspace.edges >= (COMBINED_FAN_OUT * self.sources.max(1)) as u64;
     }
 
     /// Tells whether any process has more rounds to come.

@@ -181,7 +181,7 @@ impl<'a> Beam<'a> {
     /// Of the states that may beat the best run.
     fn promises(&self, layer: &Table, steps_left: Option<u128>) -> Outcome<Vec<Promise>> {
         let Beam { engine, incumbent: Incumbent { aim, .. }, .. } = *self;
-        engine.watch.charge(layer.len() * (size_of::<Promise>() + 9))?;
+        engine.watch.charge_each(layer.len(), size_of::<Promise>() + 9)?;
         let transitions = steps_left.map_or(1, |left| left.min(u32::MAX.into()) as i64);
         let is_capped = steps_left.is_some_and(|left| left > transitions as u128);
         let least =

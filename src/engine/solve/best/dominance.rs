@@ -161,7 +161,7 @@ pub fn thin(engine: &Engine, layer: &mut Table, ties: Ties) -> Outcome<()> {
 }
 
 fn sorted_entries(engine: &Engine, layer: &Table) -> Outcome<Vec<Entry>> {
-    engine.watch.charge(layer.len() * (size_of::<Entry>() + 2))?;
+    engine.watch.charge_each(layer.len(), size_of::<Entry>() + 2)?;
     let hasher = ahash::RandomState::with_seeds(1, 2, 3, 4);
     let mut entries = Vec::with_capacity(layer.len());
     for (keys, shard) in layer.slices().into_iter().zip(0..) {

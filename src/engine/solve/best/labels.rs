@@ -105,7 +105,7 @@ impl<'a> Labels<'a> {
     fn label_new_states(&mut self) -> Attempt<()> {
         let first = self.len();
         let end = self.frontier.len();
-        self.engine.watch.charge((end - first) * 56)?;
+        self.engine.watch.charge_each(end - first, 56)?;
         self.verdicts.clear();
         self.engine.add_verdicts(&[self.frontier.keys_from(first)], &mut self.scratch, &mut self.verdicts)?;
         let status = |verdict: &Verdict| if verdict.is_final() { Status::Goal } else { Status::Fresh };

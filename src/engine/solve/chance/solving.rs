@@ -69,7 +69,7 @@ fn solve<N: Number>(
         }
         played = Some(surely_played(dice, watch)?);
     }
-    watch.charge(graph.len() * size_of::<Option<N>>())?;
+    watch.charge_each(graph.len(), size_of::<Option<N>>())?;
     let mut odds = Odds { dice: dice.clone(), objective, method, values: vec![None; graph.len()] };
     // Making the dice has judged stuck positions, and refused any choice that is not allowed.
     let criterion = Criterion {

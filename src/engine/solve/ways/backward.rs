@@ -74,7 +74,8 @@ impl Shape {
             });
             for offset in &mut self.offsets[nodes] {
                 let start = u32::try_from(self.sizes[level]).map_err(|_| Refusal::TooLarge)?;
-                self.sizes[level] += std::mem::replace(offset, start) as usize;
+                let lanes = std::mem::replace(offset, start) as usize;
+                self.sizes[level] = self.sizes[level].checked_add(lanes).ok_or(Refusal::TooLarge)?;
             }
         }
         self.live = live;
@@ -87,7 +88,7 @@ impl Shape {
         let mut spare = Vec::new();
         let reuses = keep == Keep::Start && self.is_layered;
         for level in (0..self.sizes.len()).rev() {
-            engine.watch.charge(self.sizes[level] * size_of::<T>())?;
+            engine.watch.charge_each(self.sizes[level], size_of::<T>())?;
             // Fresh zeros take no memory until the threads write them.
             let size = self.sizes[level];
             let mut numbers = std::mem::take(&mut spare);

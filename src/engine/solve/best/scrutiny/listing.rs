@@ -222,7 +222,7 @@ impl<'a> Listing<'a> {
         let time = self.nodes[sources[0]].time + u32::from(self.length.is_some());
         let targets = Keys { words: &edges.keys, stride: width };
         let goals = self.goals(time, targets)?;
-        self.engine.watch.charge(targets.len() * (size_of::<Node>() + 8 * width + 32))?;
+        self.engine.watch.charge_each(targets.len(), size_of::<Node>() + 8 * width + 32)?;
         for (&source, own) in sources.iter().zip(edges.by_source(sources.len())) {
             let first = self.edges.len() as u32;
             for edge in own.clone() {

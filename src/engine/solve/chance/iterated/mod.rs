@@ -73,9 +73,8 @@ impl<N: Number> Odds<N> {
     /// Gives the part's nodes their values, if iteration suits it and succeeds, and tells whether it did.
     pub(super) fn iterate_values(&mut self, part: &Part, means: Means) -> Outcome<bool> {
         let Some(errors) = self.method.errors_for(part) else { return Ok(false) };
-        means
-            .watch
-            .charge(part.nodes.iter().map(|&node| 100 + 80 * part.dice.graph.links.of(node as usize).len()).sum())?;
+        let edges: usize = part.nodes.iter().map(|&node| part.dice.graph.links.of(node as usize).len()).sum();
+        means.watch.charge(edges.saturating_mul(80).saturating_add(part.len().saturating_mul(100)))?;
         let Some(system) = self.equations(part) else { return Ok(false) };
         // Whoever wants the goal missed is content to idle.
         let sign = if self.objective.wants_more(Player::First) { 1.0 } else { -1.0 };
