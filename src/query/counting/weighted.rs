@@ -229,6 +229,7 @@ impl<'a> WeightQuery<'a> {
 
     /// The endings of a model of rules, which are its runs.
     pub fn of_runs(self, runs: Vec<Run>) -> Outcome<Value> {
+        check_modulus(self.option(0))?;
         let weighed = |run: Run| (Value::tuple(run.state.clone()), Total::Exact(run.weight()));
         self.value(runs.into_iter().map(weighed).collect())?.ok_or_else(mismatch)
     }
