@@ -95,7 +95,7 @@ impl Files {
     }
 
     fn add_unit(&mut self, path: &Path, text: &str, watch: &Watch) -> Outcome<usize> {
-        watch.charge(text.len() * BYTES_TO_CHECK_ONE)?;
+        watch.charge_each(text.len(), BYTES_TO_CHECK_ONE)?;
         let source = self.add_text(&path.display().to_string(), text)?.clone();
         self.paths.push(path.to_owned());
         let file = match &mut self.damage {

@@ -9,6 +9,7 @@ use super::state::SessionState;
 use super::worker::Worker;
 use crate::base::data::{Data, Integer};
 use crate::base::diagnostic::Outcome;
+use crate::base::locks::locked;
 use crate::base::text::printable_lines;
 use crate::base::usage::Usage;
 use crate::base::watch::Phase;
@@ -17,7 +18,7 @@ use crate::query::explain::{Detail, explain, explain_model};
 use crate::report;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A checked problem with its parameters, its `memo` tables and its compiled code.
 ///
@@ -101,7 +102,7 @@ impl Session {
     }
 
     fn idle(&self) -> MutexGuard<'_, Option<Worker>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.idle)
     }
 
     /// Runs `work` on the session's thread, or on a new one if that is busy or has been given up.

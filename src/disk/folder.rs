@@ -7,6 +7,7 @@ use super::label::{Label, Legacy, has_id, random_name};
 use super::lock::Lock;
 use super::trouble::{damage_in, trouble_in};
 use crate::base::diagnostic::{Fault, Outcome, bad_input, limit};
+use crate::base::locks::locked;
 use crate::base::sorting::ColdSort;
 use crate::base::system::{free_disk_space, show_bytes};
 use hashbrown::{HashMap, HashSet};
@@ -16,7 +17,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 /// The ending of a file of blocks.
@@ -186,7 +187,7 @@ impl Folder {
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.contents)
     }
 
     pub(super) fn name(&self, middle: &str, ending: &str) -> String {

@@ -28,7 +28,7 @@ pub fn data_file(text: &str, watch: &Watch) -> Outcome<Object> {
             _ => Err(bad_input("the data must be an object of parameters, such as {\"n\": 3}")),
         };
     }
-    watch.charge(text.matches([',', '=']).count() * BYTES_FOR_TOML)?;
+    watch.charge_each(text.matches([',', '=']).count(), BYTES_FOR_TOML)?;
     let table = DeTable::parse(text).map_err(|error| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         bad_input(format!(
@@ -58,7 +58,7 @@ fn is_json(text: &str) -> bool {
 }
 
 fn json(text: &str, watch: &Watch) -> Outcome<Data> {
-    watch.charge(text.len() + text.matches(',').count() * BYTES_FOR_JSON)?;
+    watch.charge(text.matches(',').count().saturating_mul(BYTES_FOR_JSON).saturating_add(text.len()))?;
     let parsed = serde_json::from_str(text).map_err(|error| bad_input(format!("this is not valid JSON: {error}")))?;
     refuse_repeated_names(text).map(|()| of_json(parsed))
 }

@@ -145,7 +145,7 @@ impl NativeKernel {
                 return true;
             }
             capacity *= 2;
-            if status != Status::Full as u64 || self.watch.charge(capacity * (self.target_width + 1) * 8).is_err() {
+            if status != Status::Full as u64 || self.watch.charge_each(capacity, (self.target_width + 1) * 8).is_err() {
                 break;
             }
         }

@@ -195,7 +195,7 @@ impl<'a> Builder<'a> {
         let mut memo = Memo::default();
         let mut numbers = Memo::<u32>::default();
         for (&(position, options), variable) in order.iter().zip(0..) {
-            own.work += (nodes.len() * options) as u64;
+            own.work += nodes.len() as u64 * options as u64;
             if own.work > allowance {
                 return Ok(None);
             }
@@ -244,7 +244,7 @@ fn partial_sums(
     let mut sums = vec![offset];
     let mut layers = Vec::new();
     for &(position, options) in order {
-        allowance = allowance.checked_sub((sums.len() * options) as u64)?;
+        allowance = allowance.checked_sub(sums.len() as u64 * options as u64)?;
         let (part, times) = parts[parts.partition_point(|&(part, _)| terms.first_variable(part) < Some(position))];
         let own = terms.scaled_bounds(part, times);
         left = (left.0 - own.0, left.1 - own.1);

@@ -4,6 +4,7 @@
 //! edges' denominators, which is found by trying.
 
 use crate::base::diagnostic::{Outcome, internal};
+use crate::base::locks::locked;
 use crate::contract::{Edges, Kernel, Keys, Marking};
 use crate::engine::store::algebra::Weights;
 use crate::engine::store::number::{Number, common_multiple};
@@ -117,7 +118,7 @@ impl Scales {
         let needed =
             products.iter().fold(self.multiple.clone(), |so_far, own| common_multiple(&so_far, own.denominator()));
         if needed != self.multiple {
-            let mut known = self.needed.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut known = locked(&self.needed);
             *known = common_multiple(&known, &needed);
             return (Vec::new(), 0);
         }

@@ -1,12 +1,13 @@
 //! The threads that share a question's work.
 
+use crate::base::locks::locked;
 use crate::base::system::{self, Instant, worker_stack_bytes};
 use crate::base::tuning::Tuning;
 use crate::base::usage::{Technique, Usage};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// The threads start only when there is work enough for them.
@@ -149,7 +150,7 @@ impl Workers {
             return items.iter_mut().enumerate().for_each(|(place, item)| task(place, item));
         }
         let queue = Mutex::new(items.iter_mut().enumerate());
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || locked(&queue).next();
         self.together(helpers, &|| std::iter::from_fn(next).for_each(|(place, item)| task(place, item)));
     }
 

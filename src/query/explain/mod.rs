@@ -175,7 +175,8 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
             _ if *held != instance.layout.domains[number] => " (a first guess)".into(),
             _ => String::new(),
         };
-        lines.push(format!("  {:name_width$}  {}{note}", field.name, instance.layout.describe(number)));
+        let padding = " ".repeat(name_width.saturating_sub(field.name.chars().count()));
+        lines.push(format!("  {}{padding}  {}{note}", field.name, instance.layout.describe(number)));
     }
     let kernels = Kernels { context, subject: crate::kernel::Subject { instance, format, wants: needs.wants(format) } };
     lines.extend(describe_jobs(kernels, model, detail)?);

@@ -38,7 +38,7 @@ pub fn share(context: Context, rounds: &Rounds) -> Option<Vec<Option<Value>>> {
     let threads = runtime.workers.threads();
     let tuning = context.tuning();
     let for_a_thread = snapshot.copy_bytes() + runtime.watch.budget.peak() as usize;
-    if !runtime.watch.budget.has_room(2 * threads * for_a_thread) {
+    if !runtime.watch.budget.has_room(for_a_thread.saturating_mul(2 * threads)) {
         return None;
     }
 

@@ -173,7 +173,7 @@ impl Clauses<'_> {
         let mut edges = 0;
         for ladder in &bound.ladders {
             let earlier = &rooms[rooms.len() - 1];
-            edges += (earlier.len() * ladder.len()) as u64;
+            edges += earlier.len() as u64 * ladder.len() as u64;
             self.affords(edges).then_some(())?;
             rest -= top(ladder);
             let left = earlier.iter().flat_map(|room| ladder.iter().map(move |rung| room - rung.0));

@@ -33,7 +33,7 @@ impl Grounder<'_> {
     /// item reads several variables, each pair differs.
     fn distinct(&mut self, list: &Symbol) -> Flow<Term> {
         let items = self.walked(list)?;
-        let few = (items.len() * items.len()).max(64) as u64;
+        let few = (items.len() as u64).pow(2).max(64);
         let is_simple = |item: &Item| {
             let own = std::slice::from_ref(&item.symbol);
             self.read_one_variable(own) && self.few_cases(own, few).is_some()

@@ -105,7 +105,7 @@ impl Grounder<'_> {
                 rows.entry(key).or_insert_with(|| vec![None; wholes.len()])[place] = Some(Item { guard, symbol });
             }
         }
-        self.terms.work += (rows.len() * wholes.len()) as u64;
+        self.terms.work += rows.len() as u64 * wholes.len() as u64;
         Ok(rows.into_iter().collect())
     }
 
