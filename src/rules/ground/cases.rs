@@ -31,6 +31,8 @@ pub(super) struct Cases {
     deadline: Option<u64>,
     /// The reading at which any code is given up, as the call that it is in can be tabulated for less.
     pub break_even: Option<u64>,
+    /// For a clash: when each table that has been made has no value, in a case that an earlier part excuses.
+    pub blanks: Vec<Term>,
     /// Whether a decision tree is being made, and the variables that are fixed in the case in hand.
     is_splitting: bool,
     fixed: Vec<(Variable, usize)>,
@@ -155,6 +157,7 @@ impl<'a> Grounder<'a> {
         let strides: Vec<u64> = ranking.strides().collect();
         let mut results = Vec::new();
         let mut failed = vec![0; ranking.count() as usize];
+        let mut excused = failed.clone();
         let mut memo = Memo::default();
         for case in 0..ranking.count() {
             self.evaluator.check_progress()?;
@@ -169,6 +172,7 @@ impl<'a> Grounder<'a> {
             let is_excused = premises.iter().any(|&premise| of(premise) == 0);
             let values: smallvec::SmallVec<[Value; 4]> =
                 operands.iter().map(|operand| operand.value(&mut of)).collect();
+            excused[case as usize] = (is_reached && is_excused).into();
             if is_reached && is_excused && patience > 0 {
                 let result = self.evaluator.fuel.speculate(EXCUSED_FUEL, || work(&values)).result;
                 patience -= u32::from(result.is_none());
@@ -187,6 +191,11 @@ impl<'a> Grounder<'a> {
         self.terms.work += ranking.count();
         let fails = self.nested(&axes, &failed);
         self.refuse_if(fails, &operands, work)?;
+        if self.surroundings.is_some() {
+            excused.iter_mut().zip(&results).for_each(|(excused, result)| *excused &= i64::from(result.is_none()));
+            let is_blank = self.nested(&axes, &excused);
+            self.cases.blanks.push(is_blank);
+        }
         let some = results.iter().flatten().next().ok_or(Exit::Dead)?;
         let results = || results.iter().map(|result| result.as_ref().unwrap_or(some));
         if let Some(numbers) = results().map(small).collect::<Option<Vec<_>>>() {

@@ -414,8 +414,9 @@ impl<'a> Grounder<'a> {
                 self.term(&whole)
             }
             _ => {
+                let earlier_tables = self.cases.blanks.len();
                 let whole = self.condition(condition)?;
-                let guard = self.guard();
+                let guard = self.guard_with_values(earlier_tables);
                 let origin =
                     Rc::new(Origin { span, coordinates: self.coordinates.clone(), label: self.label(span, part) });
                 for conjunct in self.terms.conjuncts(whole) {
@@ -425,6 +426,19 @@ impl<'a> Grounder<'a> {
                 Ok(whole)
             }
         }
+    }
+
+    /// The guard of a rule that has made the tables after so many. Where an earlier part is false and one of them has no value,
+    /// the rule is taken to hold, so that no clash rests on a value that was made up.
+    fn guard_with_values(&mut self, earlier_tables: usize) -> Term {
+        let guard = self.guard();
+        let is_blank = self.terms.any(self.cases.blanks.split_off(earlier_tables));
+        if is_blank == FALSE {
+            return guard;
+        }
+        let is_needed = self.terms.all(self.premises.clone());
+        let counts = self.terms.implies(is_blank, is_needed);
+        self.terms.all([guard, counts])
     }
 
     fn score(&mut self, amount: &Symbol, span: Span) -> Flow<()> {
