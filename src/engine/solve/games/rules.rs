@@ -25,7 +25,7 @@ impl Stuck {
 /// What a move scores for its mover, which in a game without scores is nothing.
 #[inline(always)]
 pub fn gain(edges: &Edges, edge: usize) -> i64 {
-    edges.scores.get(edge).copied().unwrap_or(0)
+    if edges.scores.is_empty() { 0 } else { edges.scores[edge] }
 }
 
 /// The width in which values are kept.
