@@ -46,6 +46,10 @@ impl Reader<'_> {
                 map(entries.iter().map(entry).collect())
             }
             (Type::Str, Data::Text(text)) => Ok(Value::text(text)),
+            // The parsers don't keep how an exponent was written.
+            (Type::Str, Data::Name(number)) if number.contains(['e', 'E']) && number.parse::<f64>().is_ok() => {
+                Err(bad_input(format!("expected `str`, but found the number {number}")).help("put it in quotes"))
+            }
             (_, Data::Text(text)) => reading.whole(ty, text),
             (Type::Int | Type::Ratio, Data::Int(number)) => Ok(number.0.clone().into()),
             (_, other) => match word(other) {

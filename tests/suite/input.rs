@@ -118,6 +118,9 @@ fn what_is_ambiguous_is_refused_with_its_cause_file_and_line() {
     let folder = Folder::with("param n = 1\nask a = n");
     folder.save("d.json", r#"{"n": 1, "n": 2}"#);
     folder.run(&["--data", "d.json"]).fails(2, &["given twice"]);
+    let labels = Folder::with("param label = \"\"\nask a = label");
+    labels.save("d.json", r#"{"label": 1e3}"#);
+    labels.run(&["--data", "d.json"]).fails(2, &["found the number", "in quotes"]);
     folder.save("n.txt", b"caf\xE9");
     folder.run(&["--set", "n=@n.txt"]).fails(2, &["line 1 is not UTF-8"]);
 }
