@@ -42,7 +42,7 @@ pub struct Progress {
     pub model: String,
     /// The number of steps taken, or of layers searched.
     pub step: u64,
-    /// How many steps there are, for a sweep.
+    /// How many steps there are, for a sweep whose steps can be counted in these two fields.
     pub steps: Option<u128>,
     /// States in the latest layer.
     pub states: usize,

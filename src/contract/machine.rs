@@ -65,6 +65,9 @@ pub trait Observer {
     /// The pass goes on from a checkpoint, which has this many layers behind it.
     fn resumed(&self, _layers: u128) {}
 
+    /// A sweep has taken this many steps at one stroke, and tells of none of their layers.
+    fn skipped(&self, _steps: u128) {}
+
     /// A search has found a better run.
     fn improved(&self, _run: &Path, _score: i128) {}
 

@@ -97,3 +97,17 @@ fn a_table_may_have_a_cell_of_any_width() {
     let gap = " ".repeat(70_000);
     Folder::with("ask a = [[10 ** 70000]]").run(&[]).prints(&format!("a =\n     {gap}A\n  1  1{zeros}"));
 }
+
+#[test]
+fn a_stopped_sweep_counts_the_steps_that_it_took_by_squaring() {
+    let folder = Folder::with(
+        "model M {
+           state x: 0..3
+           state bits: [bool; 60]
+           for _ in 0..10 ** 12 { step { choose k in 0..2; x = (x + k) % 3 } }
+           for i in 0..60 { step { choose bit in [false, true]; bits[i] = bit } }
+         }
+         ask a = count(M, mod = 1000003)",
+    );
+    folder.run(&["--memory", "150MB"]).fails(3, &["had taken 10000000000", "of its 1000000000060 steps"]);
+}

@@ -161,7 +161,10 @@ fn describe_model(context: Context, subject: &Subject, detail: Detail) -> Outcom
     let format = &needs.key_format(context.evaluator, instance)?;
     let kind = match () {
         _ if model.game.is_some() => "a game".into(),
-        _ if model.is_sweep() => format!("a sweep of {} steps", Schedule::length(&instance.schedule)),
+        _ if model.is_sweep() => match Schedule::length(&instance.schedule) {
+            u128::MAX => "a sweep of over 10^38 steps".to_owned(),
+            steps => format!("a sweep of {steps} steps"),
+        },
         _ => "a graph".into(),
     };
     let mut lines =

@@ -41,6 +41,8 @@ pub struct History<'a> {
 #[derive(Default)]
 pub struct Pass {
     pub layers: u64,
+    /// The steps of a sweep whose layers are not among those.
+    skipped: u128,
     pub states: u64,
     /// The sizes of the latest layers.
     pub sizes: VecDeque<usize>,
@@ -87,6 +89,12 @@ impl<'a> History<'a> {
     /// How many steps there are, for a sweep.
     pub fn steps(&self) -> Option<u128> {
         self.subject.model(self.context.evaluator).is_sweep().then(|| Schedule::length(&self.subject.instance.schedule))
+    }
+
+    /// How many steps a sweep has taken, and how many it has, unless those are too many to count.
+    pub fn place(&self, pass: &Pass) -> Option<(u128, u128)> {
+        let steps = self.steps().filter(|&steps| steps < u128::MAX)?;
+        Some((pass.skipped.saturating_add(pass.layers.saturating_sub(1).into()), steps))
     }
 
     /// It says nothing of a check, or of work that is about to begin again in another way.
@@ -153,11 +161,12 @@ impl Observer for History<'_> {
         }
         if (states > 100 || pass.layers.is_multiple_of(64)) && self.reported.get().elapsed() > PROGRESS_INTERVAL {
             self.reported.set(Instant::now());
+            let place = self.place(pass).and_then(|(taken, steps)| Some((u64::try_from(taken).ok()?, steps)));
             self.context.runtime.monitor.tell(|| {
                 Event::Progress(Progress {
                     model: self.subject.model(self.context.evaluator).name.clone(),
-                    step: pass.layers - 1,
-                    steps: self.steps(),
+                    step: place.map_or(pass.layers - 1, |(taken, _)| taken),
+                    steps: place.map(|(_, steps)| steps),
                     states,
                     states_so_far: pass.states,
                     best: self.status.best.get(),
@@ -180,8 +189,15 @@ impl Observer for History<'_> {
         self.context.execution.inspect(|execution| execution.won_by(rival));
     }
 
+    fn skipped(&self, steps: u128) {
+        let pass = &mut *self.pass.borrow_mut();
+        pass.skipped = pass.skipped.saturating_add(steps);
+    }
+
     fn resumed(&self, layers: u128) {
-        self.pass.borrow_mut().layers = layers.try_into().unwrap_or(u64::MAX / 2);
+        let counted = layers.min((u64::MAX / 2).into());
+        self.pass.borrow_mut().layers = counted as u64;
+        self.pass.borrow_mut().skipped = layers - counted;
         let name = &self.subject.model(self.context.evaluator).name;
         self.context
             .runtime

@@ -36,10 +36,10 @@ impl Reasons<'_> {
     /// Adds to the error of a run that was stopped.
     pub fn with_growth(&self, error: Fault) -> Fault {
         let pass = self.history.pass();
-        let taken = pass.layers.saturating_sub(1);
-        let progress = match self.history.steps() {
-            Some(steps) => format!("had taken {taken} of its {steps} steps"),
-            None => format!("had been searched to layer {taken}"),
+        let layer = pass.layers.saturating_sub(1);
+        let progress = match self.history.place(&pass) {
+            Some((taken, steps)) => format!("had taken {taken} of its {steps} steps"),
+            None => format!("had been searched to layer {layer}"),
         };
         let latest: Vec<String> =
             pass.sizes.iter().skip(pass.sizes.len().saturating_sub(6)).map(usize::to_string).collect();
@@ -47,7 +47,7 @@ impl Reasons<'_> {
             .note(format!("`{}` {progress}, with {} states in all", self.model().name, pass.states))
             .note(format!("its latest layers had {} states", latest.join(", ")));
         if self.model().rules.is_some() {
-            return self.with_widest_rules(error, taken);
+            return self.with_widest_rules(error, layer);
         }
         let states = self.sampled_states();
         let mut varieties = Vec::new();

@@ -98,6 +98,7 @@ impl<'p> Pass<'p> {
         self.stage.current = layer;
         self.outlook = None;
         self.stage.facts.taken = self.stage.facts.taken.saturating_add(steps);
+        engine.observer.skipped(steps);
         Ok(true)
     }
 
